@@ -1,0 +1,127 @@
+//! An experiment: a protocol, a ring, a scheduler and a start, checked and ready to run, with its types erased.
+
+use crate::engine::{Engine, LARGEST_LIMIT, Measure, Runner, Setup, Simulate};
+use crate::error::{Result, bad, require};
+use crate::protocol::{Start, configuration};
+use crate::random::mix;
+use crate::scheduler::Scheduler;
+use crate::store::Identity;
+use crate::text;
+use std::{path::Path, sync::Arc};
+
+/// What a user says of an experiment, besides its protocol and size.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub start: &'a str,
+    pub scheduler: Option<&'a str>,
+    pub measure: Measure,
+    pub limit: Option<u64>,
+    pub seed: u64,
+    pub engine: Engine,
+}
+
+/// A protocol on a ring of one size.
+pub trait Ring: Send + Sync {
+    fn prepare(&self, protocol: &str, request: Request) -> Result<Experiment>;
+    fn curve(&self) -> Option<String>;
+}
+
+/// The trials of one experiment.
+pub trait Trials: Send + Sync {
+    fn runner(&self, engine: Engine) -> Box<dyn Runner + '_>;
+}
+
+#[derive(Clone)]
+pub struct Experiment {
+    pub id: Identity,
+    pub engine: Engine,
+    /// The bytes that each thread needs.
+    pub memory: u64,
+    /// A guess at the seconds of a trial, for the order of work and until one has been timed.
+    pub cost: f64,
+    pub trials: Arc<dyn Trials>,
+}
+
+impl<M: Simulate> Trials for Setup<M> {
+    fn runner(&self, engine: Engine) -> Box<dyn Runner + '_> {
+        M::runner(self, engine, fearless_simd::Level::new())
+    }
+}
+
+/// 128 bits that stand for a configuration's text.
+fn fingerprint(text: &str) -> String {
+    let hash = |seed: u64| text.bytes().fold(seed, |hash, byte| mix(hash.wrapping_add(byte.into())));
+    format!("{:016x}{:016x}", hash(1), hash(2 << 32))
+}
+
+/// The setup that a request names, and the start's canonical name.
+fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, String)> {
+    let scheduler = request.scheduler.map(|text| Scheduler::parse(text, &M::ABOUT)).transpose()?;
+    let mut setup = Setup::new(model.clone(), scheduler.unwrap_or_else(|| Scheduler::default_for(&M::ABOUT)));
+    (setup.measure, setup.seed) = (request.measure, request.seed);
+    if let Scheduler::Adversary(name) = &setup.scheduler {
+        let adversary =
+            model.adversary(name).ok_or_else(|| bad!("{} lists adversary:{name} but lacks it", M::ABOUT.name))?;
+        setup.limit = adversary.max_steps().map_or(setup.limit, |limit| limit.clamp(1, LARGEST_LIMIT));
+        setup.adversary = Some(adversary.into());
+    }
+    if request.measure == Measure::Service {
+        // Room for n circulations by a token that only wanders.
+        let n = model.n() as u64;
+        let room = if M::ABOUT.reach == crate::protocol::Reach::ReadsLeft { 2 } else { 4 };
+        setup.limit = setup.limit.max(n.saturating_pow(room).saturating_mul(100)).min(LARGEST_LIMIT);
+    }
+    if let Some(limit) = request.limit {
+        require!((1..=LARGEST_LIMIT).contains(&limit), "--max-steps must be from 1 to 2^62, not {limit}");
+        setup.limit = limit;
+    }
+    let name = if let Some(path) = request.start.trim_start().strip_prefix("file:") {
+        setup.start = Start::Given(configuration::parse(&**model, &text::read(Path::new(path))?, path)?.into());
+        format!("file:{path}")
+    } else {
+        let (start, name) = Start::parse(&**model, request.start)?;
+        setup.start = start;
+        name
+    };
+    Ok((setup, name))
+}
+
+impl Experiment {
+    /// `start` is the start's name in the results.
+    pub fn new<M: Simulate>(protocol: &str, setup: Setup<M>, start: String, engine: Engine) -> Result<Self> {
+        let id = Identity {
+            protocol: protocol.into(),
+            scheduler: setup.scheduler.to_string(),
+            start,
+            seed: setup.seed,
+            measure: setup.measure,
+            n: setup.model.n() as u64,
+            limit: setup.limit,
+            configuration: match &setup.start {
+                Start::Given(ring) => fingerprint(&configuration::show(&*setup.model, ring)),
+                _ => String::new(),
+            },
+            metrics: setup.metrics().into_iter().map(String::from).collect(),
+        };
+        let engines = M::engines(&setup);
+        require!(
+            engine == Engine::Auto || engines.contains(&engine),
+            "engine {engine} does not apply to {id}; those that do are auto, {}",
+            text::listed(&engines)
+        );
+        let (engine, n) = (if engine == Engine::Auto { engines[0] } else { engine }, id.n as f64);
+        let cost = 1e-7 + if matches!(engine, Engine::Sweep | Engine::PackedSweep) { 2e-8 * n } else { 1e-9 * n * n };
+        Ok(Self { id, engine, memory: M::memory(&setup, engine), cost, trials: Arc::new(setup) })
+    }
+}
+
+impl<M: Simulate> Ring for Arc<M> {
+    fn prepare(&self, protocol: &str, request: Request) -> Result<Experiment> {
+        let (setup, start) = resolve(self, request)?;
+        Experiment::new(protocol, setup, start, request.engine)
+    }
+
+    fn curve(&self) -> Option<String> {
+        M::curve(self)
+    }
+}

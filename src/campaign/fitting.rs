@@ -1,0 +1,126 @@
+//! Sorting means into curves, and fitting each.
+
+use super::Catalog;
+use crate::error::{Result, require};
+use crate::stats::{Estimate, Fit, Law, Point, fit};
+use crate::store::{Dataset, Observation, Series, Table, row};
+use crate::text;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The fit of one metric of one protocol, scheduler and start. A name that the data do not give is empty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Curve {
+    /// The protocol.
+    pub protocol: String,
+    /// The scheduler.
+    pub scheduler: String,
+    /// The start.
+    pub start: String,
+    /// The metric.
+    pub metric: String,
+    /// What the sizes share, such as `M=2`, where a protocol's constants jump with n; otherwise empty.
+    pub class: String,
+    /// The law and the verdict.
+    pub fit: Fit,
+    /// Every mean of the curve, fitted or not, in order of n.
+    pub(crate) observations: Vec<Observation>,
+}
+
+impl Curve {
+    /// The names that the curve has, for a heading.
+    pub(crate) fn title(&self) -> String {
+        let names = [&self.protocol, &self.scheduler, &self.start, &self.class];
+        let title = text::listed(names.into_iter().filter(|name| !name.is_empty()));
+        if title.is_empty() { self.metric.clone() } else { title }
+    }
+}
+
+impl Dataset {
+    /// Fits each curve of a metric, which by default is `steps`, or the first if there is no such.
+    ///
+    /// Without a `claim`, the steps of a built-in protocol are tested against its paper's bound. Rows with censored
+    /// trials are left out, and the fit's notes say so.
+    pub fn fit(&self, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
+        self.fit_with(&Catalog::default(), metric, claim)
+    }
+
+    pub(crate) fn fit_with(&self, catalog: &Catalog, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
+        let metrics: BTreeSet<&str> = self.observations.iter().map(|o| o.series.metric.as_str()).collect();
+        require!(!metrics.is_empty(), "there are no finished trials yet; run some first");
+        let find = |wanted: &str| metrics.iter().copied().find(|known| known.eq_ignore_ascii_case(wanted.trim()));
+        let found = metric.map_or_else(|| find("steps").or(metrics.first().copied()), find);
+        let Some(found) = found else {
+            return Err(crate::error::bad!(
+                "the data have no metric `{}`; choose from {}",
+                metric.unwrap_or(""),
+                text::listed(metrics)
+            ));
+        };
+        let mut groups: BTreeMap<(&Series, String), Vec<Observation>> = BTreeMap::new();
+        for o in self.observations.iter().filter(|o| o.series.metric == found) {
+            let class = catalog.ring(&o.series.protocol, o.n).ok().and_then(|(ring, _)| ring.curve());
+            groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
+        }
+        let classes = |series: &Series| groups.keys().filter(|(other, _)| *other == series).count();
+        let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
+            let bound = catalog.entry(&series.protocol).ok().and_then(|entry| entry.about.bound);
+            let claim = claim.or(bound.filter(|_| found == "steps").and_then(|bound| bound.parse().ok()));
+            let mut curve = Curve::of(series, class, observations.clone(), claim);
+            if classes(series) > 1 {
+                curve
+                    .fit
+                    .notes
+                    .push(format!("the sizes with {class} are fitted apart, since the constants depend on that"));
+            }
+            curve
+        };
+        Ok(groups.iter().map(curve).collect())
+    }
+}
+
+impl Curve {
+    fn of(series: &Series, class: &str, mut observations: Vec<Observation>, claim: Option<Law>) -> Self {
+        observations.sort_by_key(|o| o.n);
+        let points: Vec<Point> =
+            observations.iter().filter(|o| !o.censored).filter_map(|o| Some(Point::new(o.n, o.mean, o.se?))).collect();
+        let mut fit = fit(&points, claim);
+        let mut leave_out = |why: &str, applies: fn(&Observation) -> bool| {
+            let sizes = text::listed(observations.iter().filter(|o| applies(o)).map(|o| o.n));
+            if !sizes.is_empty() {
+                fit.notes.insert(0, format!("not fitted, {why}: n = {sizes}"));
+            }
+        };
+        leave_out("for want of a standard error", |o| !o.censored && o.se.is_none());
+        leave_out("because censored trials make the mean a lower bound", |o| o.censored);
+        let Series { protocol, scheduler, start, metric } = series.clone();
+        Self { protocol, scheduler, start, metric, class: class.into(), fit, observations }
+    }
+}
+
+/// The rows of `fits.csv`.
+pub(crate) fn fits_table(curves: &[Curve]) -> Table {
+    let columns = "protocol,scheduler,start,metric,law,constant,constant_low,constant_high,exponent,exponent_low,\
+                   exponent_high,claim,verdict,class,n_low,n_high,notes";
+    // Six digits are more than a fit knows, and hide the last bits in which platforms differ.
+    let rounded = |value: f64| text::significant(value, 6).parse::<f64>().ok().filter(|value| value.is_finite());
+    let three = |e: Option<Estimate>| {
+        row![e.and_then(|e| rounded(e.value)), e.and_then(|e| rounded(e.low)), e.and_then(|e| rounded(e.high))]
+    };
+    let cells = |Curve { protocol, scheduler, start, metric, class, fit, .. }: &Curve| {
+        let (name, size) =
+            (|law: Option<Law>| law.map(|law| law.to_string()), |point: Option<&Point>| point.map(|point| point.n));
+        let verdict = fit.verdict.map(|verdict| verdict.to_string());
+        let rest = row![
+            name(fit.claim),
+            verdict,
+            class,
+            size(fit.points.first()),
+            size(fit.points.last()),
+            fit.notes.join(". ")
+        ];
+        [row![protocol, scheduler, start, metric, name(fit.law)], three(fit.constant), three(fit.exponent), rest]
+            .concat()
+    };
+    Table::new(columns, curves.iter().map(cells))
+}

@@ -1,0 +1,62 @@
+//! Joining result folders.
+
+use super::Shard;
+use crate::error::{Result, require};
+use crate::store::{Archive, Folder, Results};
+use crate::text;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+/// Adds the trials of some result folders to `output`, which may be new or one of them, and writes its tables.
+///
+/// Every trial counts once, however often it is stored. [`Results::warnings`] names the shards that are missing.
+pub fn merge(inputs: impl IntoIterator<Item = impl AsRef<Path>>, output: impl AsRef<Path>) -> Result<Results> {
+    let inputs: Vec<_> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
+    merge_until(&inputs, output.as_ref(), "", &AtomicBool::new(false))
+}
+
+pub(crate) fn merge_until(
+    inputs: &[impl AsRef<Path>],
+    output: &Path,
+    command: &str,
+    stop: &AtomicBool,
+) -> Result<Results> {
+    let inputs = inputs.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    require!(!inputs.is_empty(), "there is nothing to merge; give at least one folder");
+    // Reading all together finds any clash before anything is written.
+    let existing = Folder::inspect(output)?.filter(Folder::has_journal);
+    let all = Folder::read_all(inputs.iter().chain(&existing))?;
+    let folder = Folder::create(output, command)?;
+    folder.journal(0, command).absorb(&all, &folder.read()?)?;
+    let warnings = [all.damage.clone(), missing(&all)].concat();
+    drop(all);
+    Ok(Results { warnings, ..Results::of(&folder.derive(stop)?.ledger) })
+}
+
+/// A line for each command whose trials are not all there.
+fn missing(archive: &Archive) -> Vec<String> {
+    let mut lines = Vec::new();
+    for assignment in &archive.assignments {
+        let count = assignment.shards;
+        let lacks = |(share, (id, _)): (std::ops::Range<u64>, &(_, u64))| {
+            !share.is_empty() && archive.ledger.0.get(id).is_none_or(|blocks| !blocks.gaps(share).is_empty())
+        };
+        let unfinished = |&index: &u64| Shard { index, count }.shares(assignment).zip(&assignment.trials).any(lacks);
+        let shards: Vec<u64> = (0..count).filter(unfinished).collect();
+        let runs = shards.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+        if let (Some((id, trials)), false) = (assignment.trials.first(), shards.is_empty()) {
+            let what = format!("the run of {} with {} trials", id.protocol, text::grouped(*trials));
+            lines.push(match count {
+                1 => format!("{what} is unfinished; run its command again"),
+                _ => format!(
+                    "{what} lacks all or part of shards {} of {count}; run them and merge again",
+                    runs.collect::<Vec<_>>().join(",")
+                ),
+            });
+        }
+    }
+    lines
+}

@@ -1,0 +1,28 @@
+//! Plans, and running them on rayon.
+
+mod catalog;
+mod experiment;
+mod fitting;
+mod forecast;
+mod memory;
+mod merge;
+mod plan;
+mod queue;
+mod run;
+mod shard;
+mod sizes;
+mod worker;
+
+pub use catalog::Catalog;
+pub use fitting::Curve;
+pub use merge::merge;
+pub use plan::Plan;
+pub use run::{Campaign, Progress};
+pub use sizes::parse_sizes;
+
+pub(crate) use experiment::Experiment;
+pub(crate) use fitting::fits_table;
+pub(crate) use forecast::Forecast;
+pub(crate) use merge::merge_until;
+pub(crate) use plan::Goal;
+pub(crate) use shard::Shard;

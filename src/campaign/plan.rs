@@ -1,0 +1,174 @@
+//! What to run: the product of some sizes, starts and schedulers of one protocol.
+
+use super::experiment::Request;
+use super::{Campaign, Catalog, Experiment};
+use crate::engine::{Engine, Measure};
+use crate::error::{Result, require};
+use crate::store::{Results, Tally};
+
+pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
+pub(crate) const MOST_TRIALS: u64 = 1_000_000_000_000_000;
+
+/// How many trials an experiment gets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Goal {
+    Trials(u64),
+    /// Until the first metric's interval is within this share of its mean, on either side.
+    Precision(f64),
+}
+
+impl Goal {
+    /// A precision is first tested on this many trials, and then at four fixed prefixes in each doubling.
+    const FIRST_TEST: u64 = 128;
+
+    /// The first prefix of the trials at which the goal may be met.
+    pub fn first_prefix(self) -> u64 {
+        match self {
+            Self::Trials(trials) => trials,
+            Self::Precision(_) => Self::FIRST_TEST,
+        }
+    }
+
+    pub fn next_prefix(prefix: u64) -> u64 {
+        prefix + (1 << (prefix.ilog2() - 2))
+    }
+
+    /// The trials that a precision needs, judging by a sample. A skewed sample with a narrow interval has most likely
+    /// just missed its tail, so Cochran's rule of 25 trials for each unit of squared skewness is applied, doubled.
+    pub fn trials_needed(share: f64, sample: &Tally) -> Option<f64> {
+        let values = &sample.metrics[0];
+        let (half, mean) = (values.moments.half_width()?, values.moments.mean());
+        // Equal values have an interval that shrinks as 1 / trials.
+        let excess =
+            if values.min == values.max { half / (share * mean.max(1.0)) } else { (half / (share * mean)).powi(2) };
+        Some((sample.trials() as f64 * excess).max(50.0 * values.skewness().powi(2)).max(Self::FIRST_TEST as f64))
+    }
+
+    /// Whether a whole prefix of the trials meets the goal.
+    pub fn is_met(self, prefix: &Tally) -> bool {
+        match self {
+            Self::Trials(_) => true,
+            Self::Precision(share) => {
+                let trials = prefix.trials();
+                trials >= MOST_TRIALS
+                    || Self::trials_needed(share, prefix).is_some_and(|needed| needed <= trials as f64)
+            }
+        }
+    }
+}
+
+/// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, and are checked
+/// when the plan is run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    protocol: String,
+    sizes: Vec<u64>,
+    starts: Vec<String>,
+    /// Empty for the protocol's default.
+    schedulers: Vec<String>,
+    pub(crate) goal: Goal,
+    seed: u64,
+    measure: Measure,
+    max_steps: Option<u64>,
+    engine: Engine,
+}
+
+impl Plan {
+    /// 1,000 trials at each size, from `random` under `synchronous`, with seed 0.
+    pub fn new(protocol: &str, sizes: impl IntoIterator<Item = u64>) -> Self {
+        Self {
+            protocol: protocol.into(),
+            sizes: sizes.into_iter().take(MOST_EXPERIMENTS + 1).collect(),
+            starts: vec!["random".into()],
+            schedulers: Vec::new(),
+            goal: Goal::Trials(1000),
+            seed: 0,
+            measure: Measure::default(),
+            max_steps: None,
+            engine: Engine::Auto,
+        }
+    }
+
+    /// The starts, such as `full` or `faults:3`.
+    pub fn starts(self, starts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { starts: starts.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The schedulers, such as `central` or `distributed:0.3`.
+    pub fn schedulers(self, schedulers: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { schedulers: schedulers.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Runs trials `0..trials` of each experiment.
+    pub fn trials(self, trials: u64) -> Self {
+        Self { goal: Goal::Trials(trials), ..self }
+    }
+
+    /// Runs each experiment until the 95% interval of its first metric is within `share` of the mean: 0.01 for ±1%.
+    pub fn precision(self, share: f64) -> Self {
+        Self { goal: Goal::Precision(share), ..self }
+    }
+
+    /// The seed.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// What is measured.
+    pub fn measure(self, measure: Measure) -> Self {
+        Self { measure, ..self }
+    }
+
+    /// Censors trials of more steps.
+    pub fn max_steps(self, limit: u64) -> Self {
+        Self { max_steps: Some(limit), ..self }
+    }
+
+    /// The engine. It changes only the speed.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Runs the plan on every core, with the built-in protocols. [`Campaign`] has the other options.
+    pub fn run(&self) -> Result<Results> {
+        Campaign::new([self.clone()]).run()
+    }
+
+    /// Calls `each` with every combination of the plan.
+    pub(crate) fn map<T>(&self, mut each: impl FnMut(&str, u64, Request) -> Result<T>) -> Result<Vec<T>> {
+        let schedulers: Vec<_> = self.schedulers.iter().map(|name| Some(name.as_str())).collect();
+        let schedulers = if schedulers.is_empty() { vec![None] } else { schedulers };
+        let count = self.sizes.len().saturating_mul(self.starts.len()).saturating_mul(schedulers.len());
+        require!(count > 0, "the plan is empty; give at least one size and one start");
+        require!(
+            count <= MOST_EXPERIMENTS,
+            "the plan has {count} experiments, and the most is {MOST_EXPERIMENTS}; split it"
+        );
+        let Self { measure, max_steps: limit, seed, engine, .. } = *self;
+        let mut all = Vec::new();
+        for &scheduler in &schedulers {
+            for start in &self.starts {
+                for &n in &self.sizes {
+                    all.push(each(&self.protocol, n, Request { start, scheduler, measure, limit, seed, engine })?);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub(crate) fn experiments(&self, catalog: &Catalog) -> Result<Vec<Experiment>> {
+        match self.goal {
+            Goal::Trials(trials) => {
+                require!((1..=MOST_TRIALS).contains(&trials), "--trials must be from 1 to 1e15, not {trials}")
+            }
+            Goal::Precision(share) => {
+                require!(
+                    (1e-6..=0.5).contains(&share),
+                    "--precision must be from 0.0001% to 50%, not {}%; try 1%",
+                    share * 100.0
+                );
+            }
+        }
+        self.map(|protocol, n, request| catalog.ring(protocol, n).and_then(|(ring, name)| ring.prepare(&name, request)))
+    }
+}

@@ -1,0 +1,267 @@
+//! The commands and flags, with their help.
+
+use crate::claims::Effort;
+use crate::{Engine, Law, Measure, Plan, text};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+/// Fast, exact and repeatable measurement of self-stabilizing ring protocols.
+#[derive(Parser)]
+#[command(
+    name = "ringlab",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  ringlab verify                                         test the papers' claims
+  ringlab run higham-myers -n 1024 --trials 1e5          one experiment, with its histogram
+  ringlab run johnen -n 2^4..2^10:odd --scheduler central -o sweep
+  ringlab fit sweep --claim n^3                          which law do the means follow?
+  ringlab list                                           protocols, starts, schedulers and engines"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Test the claims of Higham and Myers' and Johnen's papers
+    #[command(after_help = "\
+Examples:
+  ringlab verify                          about a minute on two cores
+  ringlab verify --effort full -o full    larger rings and more trials; run it again to resume")]
+    Verify(Verify),
+
+    /// Run seeded trials over sizes, starts and schedulers
+    #[command(
+        allow_negative_numbers = true,
+        after_help = "\
+Examples:
+  ringlab run higham-myers -n 64 --trials 1e6
+  ringlab run higham-myers -n 2^4..2^16 --start random,staggered --precision 1% -o hm
+  ringlab run johnen -n 15,63,255 --scheduler central,distributed:0.3 --format csv
+  ringlab run johnen -n 2^4..2^14:odd --trials 1e6 -o big --slurm 100 > sweep.sh"
+    )]
+    Run(Run),
+
+    /// Fit growth laws to the means of a result folder or a CSV file
+    #[command(after_help = "\
+Examples:
+  ringlab fit hm                            against the protocol's own bound
+  ringlab fit mine.csv --claim 'n log n'    columns n, mean and se, or n and a value for each trial")]
+    Fit(Fit),
+
+    /// The probability that a trial exceeds some number of steps
+    #[command(after_help = "Example:\n  ringlab tail hm --steps 1e4,1e5")]
+    Tail(Tail),
+
+    /// Join result folders, counting every trial once
+    #[command(after_help = "\
+Examples:
+  ringlab merge shard-0 shard-1 -o whole
+  ringlab merge big -o big                  check a shared folder for missing shards")]
+    Merge(Merge),
+
+    /// List the protocols with their starts and metrics, the schedulers and the engines
+    List(Printing),
+
+    /// Print a script of shell completions
+    #[command(after_help = "Example:\n  ringlab completions bash > ~/.local/share/bash-completion/completions/ringlab")]
+    Completions { shell: clap_complete::Shell },
+
+    /// Print the man page of ringlab, or of one command
+    #[command(after_help = "Example:\n  ringlab man run | man -l -")]
+    Man { command: Option<String> },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Printing {
+    /// The form of the results on stdout
+    #[arg(long, value_enum, default_value = "table")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Resources {
+    /// [default: every core that the process may use]
+    #[arg(long, value_name = "K", value_parser = text::count)]
+    pub threads: Option<u64>,
+    /// What running trials may use together, such as 4G; fewer run at once if need be [default: what is free]
+    #[arg(long, value_name = "BYTES", value_parser = memory)]
+    pub memory: Option<u64>,
+    /// Show no progress
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The result folder [default: ringlab-results/EFFORT]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// quick takes about a minute on two cores, full about half an hour
+    #[arg(long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
+        .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
+    pub effort: Effort,
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+/// The experiments of a command.
+#[derive(Args)]
+pub struct Sweep {
+    /// A protocol of `ringlab list`, with any parameters: herman:p=0.3
+    pub protocol: String,
+    /// Ring sizes: 64, 15,63,255, 3..9, 3..21:2, 10..1e6:x10, 2^4..2^20, or odd ones with 2^4..2^10:odd
+    #[arg(short = 'n', long = "sizes", value_name = "SIZES")]
+    pub sizes: String,
+    /// Starts, separated by commas
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "random")]
+    pub start: Vec<String>,
+    /// Schedulers, separated by commas [default: synchronous, or central if the protocol needs it]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub scheduler: Vec<String>,
+}
+
+impl Sweep {
+    pub fn plan(&self) -> crate::Result<Plan> {
+        Ok(Plan::new(&self.protocol, crate::parse_sizes(&self.sizes)?).starts(&self.start).schedulers(&self.scheduler))
+    }
+}
+
+/// What else decides a trial.
+#[derive(Args)]
+pub struct Trial {
+    /// Equal seeds give equal results, on any machine
+    #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
+    pub seed: u64,
+    /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate
+    #[arg(long, default_value = "stabilization", value_parser = PossibleValuesParser::new(["stabilization", "service"])
+        .map(|name| if name == "service" { Measure::Service } else { Measure::Stabilization }))]
+    pub measure: Measure,
+    /// Censor trials of more steps [default: far beyond any that converges]
+    #[arg(long, value_name = "N", value_parser = text::count)]
+    pub max_steps: Option<u64>,
+}
+
+impl Trial {
+    pub fn apply(&self, plan: Plan) -> Plan {
+        self.max_steps.into_iter().fold(plan.seed(self.seed).measure(self.measure), Plan::max_steps)
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub sweep: Sweep,
+    /// Trials of each experiment, up to 1e15
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = text::count)]
+    pub trials: u64,
+    /// Instead, run until the 95% interval of the steps is within this share of their mean: 1% or 0.01
+    #[arg(long, value_name = "SHARE", conflicts_with = "trials", value_parser = share)]
+    pub precision: Option<f64>,
+    #[command(flatten)]
+    pub trial: Trial,
+    /// An engine of `ringlab list`; it changes only the speed
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub engine: Engine,
+    /// Keep the results in a folder; the same command again runs only what is missing
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Also write every trial to DIR/trials.csv
+    #[arg(long)]
+    pub raw: bool,
+    /// Run only share I of K, numbered from 0
+    #[arg(long, value_name = "I/K", value_parser = shard)]
+    pub shard: Option<(u64, u64)>,
+    /// Run nothing; print a script that submits K shards to Slurm and merges them
+    #[arg(long, value_name = "K", requires = "output", conflicts_with_all = ["shard", "dry_run"], value_parser = text::count)]
+    pub slurm: Option<u64>,
+    /// Run only a short pilot; print the experiments, their engines, time, memory and the trials that a precision needs
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print the probability of exceeding each of these steps; as CSV or JSON, in place of the summary
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = text::count)]
+    pub tail: Vec<u64>,
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+/// Means to be fitted.
+#[derive(Args)]
+pub struct Data {
+    /// A result folder, or a CSV file with n, mean and se, or with n and a value for each trial
+    #[arg(value_name = "DIR|FILE.csv")]
+    pub path: PathBuf,
+    /// A bound to test, such as 'n log n' or 'O(N^3)' [default: the protocol's own]
+    #[arg(long, value_name = "LAW")]
+    pub claim: Option<Law>,
+    /// [default: steps]
+    #[arg(long)]
+    pub metric: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Fit {
+    #[command(flatten)]
+    pub data: Data,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Tail {
+    /// A result folder
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Numbers of steps, separated by commas
+    #[arg(long, value_name = "LIST", required = true, value_delimiter = ',', value_parser = text::count)]
+    pub steps: Vec<u64>,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// Result folders
+    #[arg(value_name = "DIR", required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// The folder that gets them all; it may be new, or one of them
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    number.trim().parse::<f64>().map(|number| number / whole).map_err(|_| "write it like 1% or 0.01")
+}
+
+fn shard(text: &str) -> crate::Result<(u64, u64)> {
+    let (index, count) =
+        text.split_once('/').ok_or_else(|| crate::error::bad!("write it like 0/8, the first of eight"))?;
+    Ok((text::count(index)?, text::count(count)?))
+}
+
+fn memory(text: &str) -> Result<u64, &'static str> {
+    let upper = text.trim().to_uppercase();
+    let number = upper.trim_end_matches(['B', 'I']);
+    let power = ["K", "M", "G", "T"].iter().position(|unit| number.ends_with(unit)).map_or(0, |place| place + 1);
+    let value = number[..number.len() - power.min(1)].trim().parse::<f64>().ok().filter(|&value| value > 0.0);
+    let base: f64 = if upper.ends_with("IB") { 1024.0 } else { 1000.0 };
+    value.map(|value| (value * base.powi(power as i32)) as u64).ok_or("write it like 500M or 4G")
+}

@@ -1,0 +1,44 @@
+//! Ctrl-C and SIGTERM: save, say how to go on, and leave within two seconds.
+
+use super::{command_line, output::tell};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::{thread, time::Duration};
+
+static STATUS: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+static ADVICE: OnceLock<String> = OnceLock::new();
+
+/// A run saves within a tenth of a second. Work that does not look at the flag has nothing to save, and is cut off.
+const GRACE: Duration = Duration::from_millis(1500);
+
+/// The flag that a signal sets; `folder` is where the work is saved.
+pub fn watch(folder: Option<&Path>) -> Arc<AtomicBool> {
+    ADVICE.get_or_init(|| match folder {
+        Some(folder) => {
+            format!("what is finished is in {}; to go on, run this again:\n  {}", folder.display(), command_line())
+        }
+        None => "nothing was saved; with -o DIR a run can be resumed".into(),
+    });
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal just ends the process, which the journal survives.
+        signal_hook::flag::register_usize(signal, STATUS.clone(), 128 + signal as usize).ok();
+        signal_hook::flag::register(signal, stop.clone()).ok();
+    }
+    thread::spawn(|| {
+        while STATUS.load(Ordering::Relaxed) == 0 {
+            thread::sleep(Duration::from_millis(100));
+        }
+        thread::sleep(GRACE);
+        std::process::exit(farewell().into());
+    });
+    stop
+}
+
+/// Says how to go on, and gives the exit status.
+pub fn farewell() -> u8 {
+    tell(format!("interrupted: {}", ADVICE.get().map_or("", String::as_str)));
+    STATUS.load(Ordering::SeqCst).max(130) as u8
+}

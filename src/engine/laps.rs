@@ -1,0 +1,166 @@
+//! `laps`: `johnen` once a single Privilege is left, visiting only the Marks.
+//!
+//! The scheduler then has no choice, and the Privilege advances one place a step. After one lap of it, colours differ
+//! only at Marks and at the Privilege, and no Mark that waits has a Token. So the ring is legitimate as soon as one
+//! Mark is left, and the colours can be forgotten.
+
+use super::active::Active;
+use super::frame::{Charges, Frame};
+use super::{Outcome, Progress, Setup, Walk};
+use crate::protocol::Shared;
+use crate::protocol::johnen::{Johnen, MARKS, PRIVILEGES};
+use crate::{random::Coins, scheduler::Scheduler};
+
+pub struct Laps<'a> {
+    setup: &'a Setup<Shared<Johnen>>,
+    /// The engines of the phase with several Privileges.
+    active: Active<'a, Johnen>,
+    frame: Frame<'a, true>,
+    /// For each Mark, the step in which its holder moves next; increasing.
+    turns: Vec<u64>,
+    charges: Vec<u8>,
+}
+
+impl<'a> Laps<'a> {
+    pub fn new(setup: &'a Setup<Shared<Johnen>>) -> Self {
+        Self { setup, active: Active::new(setup), frame: Frame::new(setup), turns: vec![], charges: vec![] }
+    }
+
+    pub fn trial(&mut self, trial: u64) -> Outcome {
+        let Setup { model, scheduler, limit, .. } = self.setup;
+        if *scheduler == Scheduler::Synchronous {
+            // Privileges that move together never merge.
+            self.frame.begin(trial);
+            if self.frame.privileges() > 1 {
+                return self.frame.finish();
+            }
+        }
+        self.active.begin(trial);
+        self.active.advance(*limit, |counts| counts[PRIVILEGES] == 1);
+        self.active.advance(*limit.min(&(self.active.time() + model.n as u64)), |_| false);
+        if self.active.counts()[MARKS] == 1 || self.active.time() == *limit {
+            return self.active.stabilize();
+        }
+
+        let (before, n, privilege) = (self.active.progress(), model.n, self.active.enabled()[0]);
+        self.turns.clear();
+        self.charges.clear();
+        for (turn, i) in (before.steps + 1..).zip((privilege..n).chain(0..privilege)) {
+            let charge = Charges::at(&model.rules, self.active.ring(), i).mark;
+            if charge != 0 {
+                self.turns.push(turn);
+                self.charges.push(charge);
+            }
+        }
+        let coins = self.active.coins;
+        let merged = fearless_simd::dispatch!(fearless_simd::Level::new(), _ => if scheduler.serial() {
+            self.merge(#[inline(always)] |t| serial_halt(&coins, t))
+        } else {
+            let offset = (privilege + n) as u64 - (before.steps + 1) % n as u64;
+            self.merge(#[inline(always)] |t| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n))
+        });
+        let steps = merged.min(*limit);
+        let (moves, rounds) = (before.moves + (steps - before.steps), before.rounds + (steps - before.steps));
+        Progress { steps, moves, rounds, milestone: steps }.outcome(merged <= *limit, *limit)
+    }
+
+    /// The step after which one Mark is left, or some step past the limit. `halt(t)` is the first step from `t` on
+    /// whose coin keeps a Mark where it is.
+    #[inline(always)]
+    fn merge(&mut self, halt: impl Fn(u64) -> u64) -> u64 {
+        let (n, m, limit) = (self.setup.model.n as u64, self.setup.model.rules.m, self.setup.limit);
+        let (turns, charges) = (&mut self.turns, &mut self.charges);
+        loop {
+            let Some(mut from) = laps_without_meeting(turns, n, limit, &halt) else { return u64::MAX };
+            // The rest of this lap, closing up the list behind the Marks that vanish.
+            let (mut kept, mut left, count) = (from, turns.len(), turns.len());
+            while from < count {
+                let ahead = if from + 1 < count { from + 1 } else { 0 };
+                let halted = halt(turns[from]);
+                if halted < turns[ahead] {
+                    (turns[kept], charges[kept]) = (halted + n, charges[from]);
+                    kept += 1;
+                } else {
+                    charges[ahead] = (charges[ahead] + charges[from]) % m;
+                    let cancelled = charges[ahead] == 0;
+                    left -= 1 + usize::from(cancelled);
+                    if left == 1 {
+                        return turns[ahead] - 1;
+                    }
+                    from += usize::from(cancelled);
+                }
+                from += 1;
+            }
+            turns.truncate(kept);
+            charges.truncate(kept);
+            if charges[0] == 0 {
+                turns.remove(0);
+                charges.remove(0);
+            }
+        }
+    }
+}
+
+/// Goes round until some Mark is about to reach the next, and gives its index; `None` once past the limit.
+#[inline(always)]
+fn laps_without_meeting(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
+    // Most laps have few Marks, which a loop of known length keeps in registers.
+    #[inline(always)]
+    fn few<const K: usize>(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
+        let mut copy: [u64; K] = std::array::from_fn(|j| turns[j]);
+        let meeting = any(&mut copy, n, limit, halt);
+        turns.copy_from_slice(&copy);
+        meeting
+    }
+    #[inline(always)]
+    fn any(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
+        let count = turns.len();
+        while turns[0] <= limit {
+            for j in 0..count {
+                let halted = halt(turns[j]);
+                if halted >= turns[if j + 1 < count { j + 1 } else { 0 }] {
+                    return Some(j);
+                }
+                turns[j] = halted + n;
+            }
+        }
+        None
+    }
+    match turns.len() {
+        2 => few::<2>(turns, n, limit, halt),
+        3 => few::<3>(turns, n, limit, halt),
+        4 => few::<4>(turns, n, limit, halt),
+        5 => few::<5>(turns, n, limit, halt),
+        _ => any(turns, n, limit, halt),
+    }
+}
+
+/// Coins addressed by step: a run of passes is a run of zeros in one word, or rarely in more.
+#[inline(always)]
+fn serial_halt(coins: &Coins, mut t: u64) -> u64 {
+    loop {
+        let ahead = coins.time_word(0, t / 64) >> (t % 64);
+        if ahead != 0 {
+            return t + u64::from(ahead.trailing_zeros());
+        }
+        std::hint::cold_path();
+        t = (t | 63) + 1;
+    }
+}
+
+/// Coins addressed by step and processor; the Privilege is at `i` in step `t`. Four at a time, since a branch on each
+/// would be a coin flip for the processor too.
+#[inline(always)]
+fn ring_halt(coins: &Coins, mut t: u64, mut i: usize, n: usize) -> u64 {
+    loop {
+        let mut ahead = 0u32;
+        for k in 0..4 {
+            ahead |= u32::from(coins.ring_coin(0, t + k, i)) << k;
+            i = crate::protocol::right_of(i, n);
+        }
+        if ahead != 0 {
+            return t + u64::from(ahead.trailing_zeros());
+        }
+        t += 4;
+    }
+}

@@ -1,0 +1,181 @@
+//! Every engine against `reference`, trial for trial, on every instruction set that the machine has.
+
+use super::*;
+use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::protocol::johnen::{Johnen, JohnenWeak};
+use crate::protocol::{Parameters, Passing, Shared, configuration};
+use fearless_simd::Level;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+fn levels() -> Vec<Level> {
+    #[allow(unused_mut)]
+    let mut levels = vec![Level::new(), Level::fallback(), Level::baseline()];
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    levels.extend(
+        [Level::new().as_avx2().map(Level::Avx2), Level::new().as_sse4_2().map(Level::Sse4_2)].iter().flatten(),
+    );
+    levels
+}
+
+fn setup<M: Model>(name: &str, n: usize, start: &str, scheduler: &str) -> Setup<M> {
+    let model = Arc::new(M::new(n, &mut Parameters::parse(&M::ABOUT, name).unwrap()).unwrap());
+    let start = Start::parse(&*model, start).unwrap().0;
+    let adversary = scheduler.strip_prefix("adversary:").map(|name| model.adversary(name).unwrap().into());
+    Setup { start, adversary, seed: 7, ..Setup::new(model, Scheduler::parse(scheduler, &M::ABOUT).unwrap()) }
+}
+
+fn outcomes<M: Simulate>(setup: &Setup<M>, engine: Engine, level: Level, trials: u64) -> Vec<Option<Outcome>> {
+    let (mut outcomes, mut runner) = (vec![None; trials as usize], M::runner(setup, engine, level));
+    for range in [0..1, 1..trials] {
+        runner.run(range, &mut |trial, outcome| assert!(outcomes[trial as usize].replace(outcome).is_none()));
+    }
+    outcomes
+}
+
+/// Compares the engines, and gives the reference's outcomes.
+fn assert_engines_agree<M: Simulate>(setup: &Setup<M>, trials: u64) -> Vec<Outcome> {
+    let expected = outcomes(setup, Engine::Reference, Level::new(), trials);
+    for engine in M::engines(setup).into_iter().filter(|&engine| engine != Engine::Reference) {
+        let vectorized = !matches!(engine, Engine::Active | Engine::Laps);
+        for level in levels().into_iter().take(if vectorized { usize::MAX } else { 1 }) {
+            for (trial, pair) in outcomes(setup, engine, level, trials).iter().zip(&expected).enumerate() {
+                let (name, n, Setup { start, scheduler, limit, .. }) = (M::ABOUT.name, setup.model.n(), setup);
+                assert_eq!(
+                    pair.0, pair.1,
+                    "{name} n={n} {start:?} {scheduler} limit={limit} {engine} {level:?} #{trial}"
+                );
+            }
+        }
+    }
+    expected.into_iter().flatten().collect()
+}
+
+/// Also at limits that censor some trials, and that one trial just meets and just misses.
+fn assert_agree_at_all_limits<M: Simulate>(mut setup: Setup<M>, trials: u64) {
+    let whole = assert_engines_agree(&setup, trials);
+    let steps = whole[0].values[0];
+    for limit in [1, steps / 3, steps.saturating_sub(1), steps].into_iter().filter(|&limit| limit > 0) {
+        setup.limit = limit;
+        for (cut, whole) in assert_engines_agree(&setup, trials.div_ceil(3)).iter().zip(&whole) {
+            assert_eq!(cut.censored, whole.censored || whole.values[0] > limit);
+            assert!(if cut.censored { cut.values[0] == limit } else { cut == whole });
+            assert!(cut.values.iter().zip(whole.values).all(|(&cut, whole)| cut <= whole));
+        }
+    }
+}
+
+#[test]
+fn higham_myers_engines_agree() {
+    let starts = ["random", "full", "producers", "staggered", "envelopes", "empty", "settled", "faults:1", "faults:2"];
+    for n in [2, 3, 4, 5, 8, 13, 31, 62, 63, 64, 65, 127, 128, 129, 255, 256, 257, 513, 577] {
+        for start in starts {
+            let trials = (40_000 / (n * n) as u64).clamp(if n > 300 { 2 } else { 10 }, 1500);
+            assert_agree_at_all_limits(setup::<Passing<HighamMyers>>("", n, start, "synchronous"), trials);
+        }
+    }
+}
+
+#[test]
+fn sweep_agrees_with_packed_where_its_tree_has_three_levels() {
+    for (n, start) in
+        [(4096, "random"), (4161, "producers"), (4100, "envelopes"), (4095, "staggered"), (4097, "faults:9")]
+    {
+        let setup = setup::<Passing<HighamMyers>>("", n, start, "synchronous");
+        let [packed, sweep, both] = [Engine::Packed, Engine::Sweep, Engine::PackedSweep]
+            .map(|engine| outcomes(&setup, engine, Level::new(), 6));
+        assert_eq!((&packed, &packed), (&sweep, &both), "{start}");
+    }
+}
+
+fn higham_myers_from(text: &str) -> Setup<Passing<HighamMyers>> {
+    let setup = setup::<Passing<HighamMyers>>("", configuration::words(text).len(), "random", "synchronous");
+    Setup { start: Start::Given(configuration::parse(&*setup.model, text, "").unwrap().into()), ..setup }
+}
+
+/// Processor 0 sends tails in step 1 and is killed in step 2 by one of the start's envelopes. With the right coins
+/// the producers downstream kill whatever would come round, and processor 1 times out in step 2n + 2.
+#[test]
+fn a_non_producer_that_was_passed_can_still_time_out() {
+    let mut words = ["PT1", "N16", "PH8", "PT8", "PT6", "PH8", "PT8", "H8>N16"];
+    for rotation in 0..words.len() {
+        let setup = higham_myers_from(&words.join(" "));
+        assert_engines_agree(&setup, 400);
+        let (mut walk, watched) = (Passing::walk(&setup), (1 + rotation) % 8);
+        let late = (0..400).filter(|&trial| {
+            walk.begin(trial);
+            while walk.time() < 17 && walk.step() {}
+            walk.ring()[watched] == (Processor { producer: false, heads: false, count: 1 }, None)
+        });
+        assert!(late.count() > 0, "rotation {rotation}");
+        words.rotate_right(1);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    /// Starts that no named one resembles: counts bunched at their ends, and any mix of producers and envelopes.
+    #[test]
+    fn higham_myers_engines_agree_on_odd_starts(
+        cells in prop::collection::vec((0..8u32, any::<bool>(), 0..6u32, 0..8u32, any::<bool>(), 0..6u32), 2..80),
+        producers in 0..9u32,
+        envelopes in 0..9u32,
+    ) {
+        let n = cells.len() as u32;
+        let count = |pick: u32, top: u32| [1, 2, top / 2, top - 1, top, top][pick as usize].clamp(1, top);
+        let ring = cells.iter().map(|&(kind, heads, timer, link, flip, age)| {
+            let producer = kind < producers;
+            let p = Processor { producer, heads: heads && producer, count: count(timer, if producer { n } else { 2 * n }) };
+            (p, (link < envelopes).then(|| Envelope { heads: flip, count: count(age, n) }))
+        });
+        let setup = setup::<Passing<HighamMyers>>("", n as usize, "random", "synchronous");
+        assert_engines_agree(&Setup { start: Start::Given(ring.collect()), ..setup }, 12);
+    }
+}
+
+#[test]
+fn synchronous_johnen_engines_agree() {
+    // M is 2, 3, 4, 5, 7 and 8 among these.
+    for n in [3, 4, 5, 6, 12, 60, 63, 64, 65, 66, 127, 128, 129, 132, 255, 256, 257, 420] {
+        let trials = (30_000 / (n * n) as u64).clamp(if n > 200 { 3 } else { 10 }, 300);
+        for start in ["random", "zeros", "faults:1", "faults:3", "settled"] {
+            assert_agree_at_all_limits(setup::<Shared<JohnenWeak>>("", n, start, "synchronous"), trials);
+            assert_agree_at_all_limits(setup::<Shared<Johnen>>("", n, start, "synchronous"), trials);
+        }
+        if n < 260 {
+            assert_agree_at_all_limits(
+                setup::<Shared<Johnen>>("", n, "one-privilege", "synchronous"),
+                trials.div_ceil(4),
+            );
+        }
+    }
+}
+
+#[test]
+fn johnen_engines_agree_under_every_scheduler() {
+    let schedulers = ["central", "distributed", "distributed:0.05", "locally-central", "round-robin", "bounded:2"];
+    for n in [3, 4, 6, 7, 12, 33, 60, 64, 65, 129] {
+        let trials = (10_000 / (n * n) as u64).clamp(3, 200);
+        for scheduler in schedulers {
+            for start in ["random", "zeros", "faults:2"] {
+                assert_agree_at_all_limits(setup::<Shared<JohnenWeak>>("", n, start, scheduler), trials);
+                assert_agree_at_all_limits(setup::<Shared<Johnen>>("", n, start, scheduler), trials);
+            }
+            assert_agree_at_all_limits(setup::<Shared<Johnen>>("", n, "one-privilege", scheduler), trials);
+        }
+        if n < 40 {
+            assert_agree_at_all_limits(setup::<Shared<Johnen>>("", n, "random", "adversary:slow"), trials);
+            assert_engines_agree(&setup::<Shared<JohnenWeak>>("", n, "zeros", "adversary:starve"), 3);
+        }
+    }
+}
+
+#[test]
+fn service_is_the_same_on_every_engine() {
+    for scheduler in ["synchronous", "central", "round-robin", "distributed"] {
+        let setup = setup::<Shared<Johnen>>("", 8, "random", scheduler);
+        let outcomes = assert_engines_agree(&Setup { measure: Measure::Service, ..setup }, 50);
+        assert!(outcomes.iter().all(|outcome| outcome.values[0] >= 8 && outcome.values[1] >= 64));
+    }
+}

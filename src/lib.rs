@@ -1,0 +1,53 @@
+//! Fast, exact and repeatable measurement of self-stabilizing ring protocols.
+//!
+//! A *trial* runs a *protocol* on a ring of n processors, from a *start* and under a *scheduler*, until the
+//! configuration is *legitimate*, and yields some *metrics*, such as `steps`. It is a function of those four, the seed
+//! and its own number: not of the engine, the threads or the machine. The trials of one such combination are an
+//! *experiment*, and a [`Plan`] is a product of experiments.
+//!
+//! This does what `ringlab run` and `ringlab fit` do:
+//!
+//! ```
+//! use ringlab::{Plan, Verdict, parse_sizes};
+//!
+//! let plan = Plan::new("higham-myers", parse_sizes("2^4..2^11")?).starts(["full", "staggered"]).trials(3000);
+//! let results = plan.run()?;
+//! for row in results.rows().iter().filter(|row| row.metric == "steps") {
+//!     println!("{} at n = {}: {:.1} steps, within {:?}", row.start, row.n, row.mean, row.interval);
+//! }
+//!
+//! let curves = results.dataset().fit(Some("steps"), Some("n log n".parse()?))?;
+//! assert_eq!((curves[0].start.as_str(), curves[0].fit.verdict), ("full", Some(Verdict::Loose)));
+//! assert_eq!((curves[1].start.as_str(), curves[1].fit.verdict), ("staggered", Some(Verdict::Tight)));
+//! # Ok::<(), ringlab::Error>(())
+//! ```
+//!
+//! A [`Campaign`] adds a result folder, shards and progress. The [`protocol`] module is for protocols of your own.
+
+// Each of these layers imports only from those before it.
+mod error;
+mod text;
+
+mod random;
+
+pub mod protocol;
+
+mod scheduler;
+
+mod engine;
+
+mod stats;
+
+mod store;
+
+mod campaign;
+
+mod claims;
+
+pub mod cli;
+
+pub use campaign::{Campaign, Catalog, Curve, Plan, Progress, merge, parse_sizes};
+pub use engine::{Engine, Measure};
+pub use error::{Error, Result};
+pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};
+pub use store::{Dataset, Results, Row, Tail};

@@ -1,0 +1,64 @@
+//! The parameters in a protocol's name, as in `herman:p=0.3`.
+
+use super::{About, Probability};
+use crate::error::{Result, bad, require};
+use crate::text;
+use std::collections::BTreeMap;
+
+/// The parameters that the user gave. A protocol reads them in its `new`; one that is absent gives `None`.
+#[derive(Debug)]
+pub struct Parameters {
+    protocol: &'static str,
+    /// Reading a value puts it in its canonical spelling, so that `p=.30` and `p=0.3` are one experiment.
+    values: BTreeMap<&'static str, String>,
+}
+
+impl Parameters {
+    /// Reads the `:key=value` parts of `name`.
+    pub(crate) fn parse(about: &About, name: &str) -> Result<Self> {
+        let mut values = BTreeMap::new();
+        for part in name.split(':').skip(1) {
+            let known = text::listed(about.parameters.iter().map(|(key, _)| format!("{key}=VALUE")));
+            require!(!known.is_empty(), "{} has no parameters; leave out `:{part}`", about.name);
+            let (key, value) = part.split_once('=').unwrap_or(("", ""));
+            let key = about.parameters.iter().find(|(name, _)| name.eq_ignore_ascii_case(key.trim()));
+            let (key, _) =
+                key.ok_or_else(|| bad!("`{part}` is not a parameter of {}; it takes {known}", about.name))?;
+            require!(values.insert(*key, value.trim().to_lowercase()).is_none(), "`{name}` sets {key} twice; keep one");
+        }
+        Ok(Self { protocol: about.name, values })
+    }
+
+    /// The protocol's name with its parameters, in the canonical spelling.
+    pub(crate) fn name(&self) -> String {
+        self.values.iter().fold(self.protocol.into(), |name, (key, value)| format!("{name}:{key}={value}"))
+    }
+
+    fn read<T: ToString>(&mut self, key: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        let Some(text) = self.values.get_mut(key) else { return Ok(None) };
+        let value = parse(text).ok_or_else(|| bad!("{key} of {} must be {wanted}, not `{text}`", self.protocol))?;
+        *text = value.to_string();
+        Ok(Some(value))
+    }
+
+    /// A whole number.
+    pub fn count(&mut self, key: &str) -> Result<Option<u64>> {
+        self.read(key, "a whole number", |value| text::count(value).ok())
+    }
+
+    /// A finite number.
+    pub fn number(&mut self, key: &str) -> Result<Option<f64>> {
+        self.read(key, "a number", |value| value.parse().ok().filter(|x: &f64| x.is_finite()))
+    }
+
+    /// A probability strictly between 0 and 1.
+    pub fn probability(&mut self, key: &str) -> Result<Option<Probability>> {
+        let valid = |value: &str| value.parse().ok().filter(|&p| Probability::new(p).is_some());
+        Ok(self.read(key, "a probability from 1e-9 to below 1", valid)?.and_then(Probability::new))
+    }
+
+    /// One of the given lower-case words.
+    pub fn word(&mut self, key: &str, words: &[&'static str]) -> Result<Option<&'static str>> {
+        self.read(key, &words.join(" or "), |value| words.iter().copied().find(|word| *word == value))
+    }
+}

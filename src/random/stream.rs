@@ -1,0 +1,110 @@
+//! A trial's key, and the sequential generators of its start and its scheduler.
+
+use super::{Coins, Dice, GAMMA, Probability, mix, sealed::Sealed};
+use rand::Rng;
+use rand_pcg::Pcg64Dxsm;
+
+/// All the randomness of one trial. It ignores the protocol and the start, which so share random numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct TrialKey {
+    hash: u64,
+    n: usize,
+}
+
+impl TrialKey {
+    #[inline]
+    pub fn new(seed: u64, n: usize, trial: u64) -> Self {
+        let absorb = |hash: u64, part: u64| mix(hash.wrapping_add(GAMMA.wrapping_mul(part.wrapping_add(1))));
+        Self { hash: [seed, n as u64, trial].into_iter().fold(0, absorb), n }
+    }
+
+    #[inline]
+    fn part(self, index: u64) -> u64 {
+        mix(self.hash.wrapping_add(GAMMA.wrapping_mul(index + 1)))
+    }
+
+    /// State and stream are both hashed: PCG streams that differ in only one of them are correlated.
+    #[inline]
+    fn stream(self, first: u64) -> Stream {
+        let wide = |index| u128::from(self.part(index)) << 64 | u128::from(self.part(index + 1));
+        Stream(Pcg64Dxsm::new(wide(first), wide(first + 2)))
+    }
+
+    /// The coins; `serial` says that the scheduler never moves more than one processor.
+    #[inline]
+    pub fn coins(self, serial: bool) -> Coins {
+        Coins::new(self.part(0), self.n, serial)
+    }
+
+    #[inline]
+    pub fn start(self) -> Sampler {
+        Sampler { stream: self.stream(1), word: 0, spent: Sampler::BUDGET }
+    }
+
+    #[inline]
+    pub fn scheduler(self) -> Stream {
+        self.stream(5)
+    }
+}
+
+/// A sequential generator. Only its raw words come from `rand`, whose range sampling may change between versions.
+#[derive(Clone, Debug)]
+pub struct Stream(Pcg64Dxsm);
+
+impl Stream {
+    #[inline(always)]
+    pub fn word(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
+    /// A number in `0..k`; each has probability within 2^-64 of `1 / k`.
+    #[inline(always)]
+    pub fn below(&mut self, k: usize) -> usize {
+        ((u128::from(self.word()) * k as u128) >> 64) as usize
+    }
+
+    #[inline(always)]
+    pub fn chance(&mut self, p: Probability) -> bool {
+        self.word() < p.threshold()
+    }
+}
+
+/// Draws a start, taking several small choices from one word as the digits of a mixed radix.
+///
+/// A word serves at most 2^32 joint outcomes, so each has its probability to a relative 2^-32.
+pub struct Sampler {
+    stream: Stream,
+    word: u64,
+    spent: u64,
+}
+
+impl Sampler {
+    const BUDGET: u64 = 1 << 32;
+
+    /// Takes a fresh word. Every processor begins with one, which keeps different starts in step.
+    #[inline(always)]
+    pub fn fresh(&mut self) -> &mut Self {
+        (self.word, self.spent) = (self.stream.word(), 1);
+        self
+    }
+}
+
+impl Sealed for Sampler {}
+
+impl Dice for Sampler {
+    #[inline(always)]
+    fn below(&mut self, k: u32) -> u32 {
+        if self.spent * u64::from(k) > Self::BUDGET {
+            self.fresh();
+        }
+        self.spent *= u64::from(k);
+        let product = u128::from(self.word) * u128::from(k);
+        self.word = product as u64;
+        (product >> 64) as u32
+    }
+
+    #[inline]
+    fn chance(&mut self, p: Probability) -> bool {
+        self.stream.chance(p)
+    }
+}

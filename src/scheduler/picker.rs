@@ -1,0 +1,109 @@
+//! A scheduler at work in one trial.
+
+use super::{Scheduler, bounded::Bound};
+use crate::protocol::{Adversary, Probability, left_of, right_of};
+use crate::random::{Stream, TrialKey};
+use std::sync::Arc;
+
+/// Picks the movers of each step. Its buffers are kept from trial to trial.
+pub struct Picker<S> {
+    scheduler: Scheduler,
+    /// Who decides under `adversary:` and `worst`.
+    adversary: Option<Arc<dyn Adversary<S>>>,
+    stream: Stream,
+    last_mover: usize,
+    bound: Bound,
+    order: Vec<usize>,
+    taken: Vec<bool>,
+}
+
+impl<S> Picker<S> {
+    pub fn new(scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
+        let stream = TrialKey::new(0, 0, 0).scheduler();
+        Self { scheduler, adversary, stream, last_mover: 0, bound: Bound::default(), order: vec![], taken: vec![] }
+    }
+
+    /// Begins a trial.
+    pub fn reset(&mut self, key: TrialKey, n: usize) {
+        (self.stream, self.last_mover) = (key.scheduler(), 0);
+        match self.scheduler {
+            Scheduler::Bounded(_) => self.bound.reset(n),
+            Scheduler::LocallyCentral => self.taken.resize(n, false),
+            _ => {}
+        }
+    }
+
+    /// The place in `enabled` of the mover of a serial scheduler. `enabled` is in ring order and not empty.
+    #[inline(always)]
+    pub fn pick_one(&mut self, ring: &[S], enabled: &[usize]) -> usize {
+        match self.scheduler {
+            Scheduler::Central => self.stream.below(enabled.len()),
+            Scheduler::RoundRobin => {
+                let rank = left_of(enabled.partition_point(|&i| i < self.last_mover), enabled.len());
+                self.last_mover = enabled[rank];
+                rank
+            }
+            Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.stream),
+            _ => {
+                let mut picked = std::mem::take(&mut self.order);
+                self.ask_adversary(ring, enabled, &mut picked);
+                let rank = enabled.partition_point(|&i| i < picked[0]);
+                self.order = picked;
+                rank
+            }
+        }
+    }
+
+    /// Replaces `picked` by the movers, in ring order. `enabled` is in ring order and not empty.
+    pub fn pick(&mut self, ring: &[S], enabled: &[usize], picked: &mut Vec<usize>) {
+        picked.clear();
+        match self.scheduler {
+            Scheduler::Synchronous => picked.extend(enabled),
+            Scheduler::Distributed(p) => match Probability::new(p) {
+                Some(p) => self.distributed(p, enabled, picked),
+                None => picked.extend(enabled),
+            },
+            Scheduler::LocallyCentral => self.locally_central(enabled, picked),
+            Scheduler::Adversary(_) | Scheduler::Worst => self.ask_adversary(ring, enabled, picked),
+            _ => picked.push(enabled[self.pick_one(ring, enabled)]),
+        }
+    }
+
+    fn ask_adversary(&self, ring: &[S], enabled: &[usize], picked: &mut Vec<usize>) {
+        picked.clear();
+        self.adversary.as_ref().expect("this scheduler comes with its adversary").pick(ring, enabled, picked);
+        let valid = picked.is_sorted_by(|a, b| a < b) && picked.iter().all(|i| enabled.binary_search(i).is_ok());
+        assert!(valid && !picked.is_empty(), "an adversary must pick some enabled processors, in ring order");
+    }
+
+    /// Redrawing an empty set would take about 1 / (k p) tries. Where that is many, force one uniform processor in:
+    /// this favours a set in proportion to its size, which accepting it with probability 1 / size undoes exactly.
+    fn distributed(&mut self, p: Probability, enabled: &[usize], picked: &mut Vec<usize>) {
+        let rare = u128::from(p.threshold()) * (enabled.len() as u128) < 1 << 64;
+        loop {
+            let forced = if rare { enabled[self.stream.below(enabled.len())] } else { usize::MAX };
+            picked.resize(enabled.len(), 0);
+            let mut count = 0;
+            for &i in enabled {
+                picked[count] = i;
+                count += usize::from(self.stream.chance(p) | (i == forced));
+            }
+            picked.truncate(count);
+            if if rare { self.stream.below(count) == 0 } else { count > 0 } {
+                return;
+            }
+        }
+    }
+
+    fn locally_central(&mut self, enabled: &[usize], picked: &mut Vec<usize>) {
+        let n = self.taken.len();
+        self.order.clear();
+        self.order.extend(enabled);
+        for place in 0..enabled.len() {
+            self.order.swap(place, place + self.stream.below(enabled.len() - place));
+            let i = self.order[place];
+            self.taken[i] = !self.taken[left_of(i, n)] && !self.taken[right_of(i, n)];
+        }
+        picked.extend(enabled.iter().filter(|&&i| std::mem::take(&mut self.taken[i])));
+    }
+}

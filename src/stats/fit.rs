@@ -1,0 +1,304 @@
+//! Which law the means follow, and what that says of a claimed bound. docs/fitting.md explains the method.
+
+use super::least_squares::{Form, Freed, Solution, solve};
+use super::{Law, Z95};
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+use std::fmt;
+
+const N_LOG_N: Law = Law::new(1.0, 1);
+
+/// The laws that are always tried. A claim adds itself and its neighbours one logarithm away.
+const RIVALS: [(f64, i32); 11] =
+    [(0., 0), (0., 1), (1., 0), (1., 1), (1., 2), (1.5, 0), (2., 0), (2., 1), (3., 0), (3., 1), (4., 0)];
+
+/// The fewest sizes, and the least ratio of the largest to the smallest, that allow a verdict.
+const FEWEST_SIZES: usize = 4;
+const NARROWEST_RANGE: u64 = 8;
+
+/// Verdicts rest on this many standard deviations.
+const SIGMAS: f64 = 3.0;
+
+/// A law whose chi-square is this much above the best one's is out.
+const MARGIN: f64 = 14.0;
+
+/// `tight` needs the exponent to be known to lie this close to the claim's.
+const RESOLUTION: f64 = 0.1;
+
+/// A leading term below this share of the largest mean does not make its law the leading one.
+const MATERIAL: f64 = 0.2;
+
+/// The mean at one size, with its standard error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Point {
+    /// The size of the ring.
+    pub n: u64,
+    /// The mean.
+    pub mean: f64,
+    /// Its standard error; 0 for an exact value.
+    pub se: f64,
+}
+
+impl Point {
+    /// The mean at size `n`, with standard error `se`.
+    pub fn new(n: u64, mean: f64, se: f64) -> Self {
+        Self { n, mean, se }
+    }
+
+    /// Whether a growth law can pass through it.
+    pub(crate) fn usable(&self) -> bool {
+        self.n >= 2 && (1e-100..1e100).contains(&self.mean) && (0.0..1e100).contains(&self.se)
+    }
+}
+
+/// A value with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The best value.
+    pub value: f64,
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+impl Estimate {
+    pub(crate) fn normal(value: f64, error: f64) -> Self {
+        Self { value, low: value - Z95 * error, high: value + Z95 * error }
+    }
+}
+
+impl fmt::Display for Estimate {
+    /// Shows the farther end, as in `4.52 ± 0.13`.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match crate::text::with_error(self.value, Some((self.high - self.value).max(self.value - self.low))) {
+            (value, Some(error)) => write!(f, "{value} ± {error}"),
+            (value, None) => f.write_str(&value),
+        }
+    }
+}
+
+/// What the data say of a claim O(f), over the sizes tried. It is evidence, never proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// A multiple of f, with lower-order terms, fits, and its faster and slower rivals do not.
+    Tight,
+    /// The mean grows more slowly than f.
+    Loose,
+    /// It grows faster.
+    Exceeded,
+    /// Too few sizes, too narrow a range or too much noise to say.
+    Inconclusive,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// The result of [`fit`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The law that fits best, unless the sizes are too few to tell.
+    pub law: Option<Law>,
+    /// Its leading constant.
+    pub constant: Option<Estimate>,
+    /// The power of n when it is fitted freely, the law's logarithms aside.
+    pub exponent: Option<Estimate>,
+    /// The claim that was tested, if any.
+    pub claim: Option<Law>,
+    /// The verdict on it.
+    pub verdict: Option<Verdict>,
+    /// The points that were fitted, in order. The smallest sizes are left out while no law fits them.
+    pub points: Vec<Point>,
+    /// For each two successive sizes: the sizes, and the slope between them on logarithmic axes.
+    pub local_exponents: Vec<(u64, u64, Estimate)>,
+    /// What a reader should know: why a verdict is inconclusive, and what was left out.
+    pub notes: Vec<String>,
+    curve: Option<Solution>,
+}
+
+impl Fit {
+    /// The law with its constant, as in `(4.52 ± 0.13) n log n`.
+    pub(crate) fn formula(&self) -> Option<String> {
+        Some(format!("({}) {}", self.constant?, self.law?))
+    }
+
+    /// The fitted mean at `n`, lower-order terms included. It is meant for the range of [`Self::points`].
+    pub fn at(&self, n: f64) -> Option<f64> {
+        self.curve.map(|curve| curve.at(n))
+    }
+}
+
+/// Fits rival growth laws to the means, and judges `claim`. Points at one size are pooled as independent samples.
+pub fn fit(points: &[Point], claim: Option<Law>) -> Fit {
+    let mut fit =
+        Fit { claim, verdict: claim.map(|_| Verdict::Inconclusive), points: pooled(points), ..Fit::default() };
+    if let left_out @ 1.. = points.iter().filter(|point| !point.usable()).count() {
+        fit.notes.push(format!("left out {left_out} of the rows, which lack a positive mean or an n of at least 2"));
+    }
+    fit.local_exponents = fit.points.windows(2).map(|pair| local_exponent(pair[0], pair[1])).collect();
+    if !spans(&fit.points, FEWEST_SIZES, NARROWEST_RANGE) {
+        fit.notes.push(format!(
+            "too few sizes or too narrow a range: a fit needs {FEWEST_SIZES} sizes over a factor of {NARROWEST_RANGE}"
+        ));
+        return fit;
+    }
+
+    let all = std::mem::take(&mut fit.points);
+    let mut contest = Contest::new(&all, claim, 1.0);
+    while !contest.adequate() && spans(&contest.points[1..], FEWEST_SIZES + 1, 2 * NARROWEST_RANGE) {
+        contest = Contest::new(&contest.points[1..], claim, 1.0);
+    }
+    if !contest.adequate() {
+        let scale = (contest.least_chi2() / contest.freedom()).sqrt();
+        fit.notes.push(format!("no law fits within the errors, so they were widened {scale:.1} times"));
+        contest = Contest::new(contest.points, claim, scale);
+    }
+    if contest.points.len() < all.len() {
+        fit.notes.push(format!("sizes below {} are left out: no law fits them with the rest", contest.points[0].n));
+    }
+    fit.points = contest.points.to_vec();
+    contest.describe(&mut fit);
+    fit.verdict = claim.map(|claim| contest.verdict(claim));
+    if fit.verdict == Some(Verdict::Inconclusive) {
+        fit.notes.push("the data do not tell the claim from its rivals; add larger sizes or more trials".into());
+    }
+    fit
+}
+
+/// The usable points in order, one for each size.
+fn pooled(points: &[Point]) -> Vec<Point> {
+    let mut points: Vec<Point> = points.iter().copied().filter(Point::usable).collect();
+    points.sort_by(|a, b| a.n.cmp(&b.n).then(a.mean.total_cmp(&b.mean)));
+    let pool = |same: &[Point]| {
+        let weight = |point: &Point| point.se.max(1e-12 * point.mean).powi(-2);
+        let total: f64 = same.iter().map(weight).sum();
+        let mean = same.iter().map(|point| point.mean * weight(point) / total).sum();
+        if let [only] = same { *only } else { Point::new(same[0].n, mean, total.powf(-0.5)) }
+    };
+    points.chunk_by(|a, b| a.n == b.n).map(pool).collect()
+}
+
+fn spans(points: &[Point], sizes: usize, range: u64) -> bool {
+    // Odd sizes such as 2^k + 1 fall just short of a whole factor.
+    points.len() >= sizes && points[points.len() - 1].n as f64 >= 0.9 * range as f64 * points[0].n as f64
+}
+
+fn local_exponent(a: Point, b: Point) -> (u64, u64, Estimate) {
+    let run = ((b.n - a.n) as f64 / a.n as f64).ln_1p();
+    (a.n, b.n, Estimate::normal((b.mean / a.mean).ln() / run, (a.se / a.mean).hypot(b.se / b.mean) / run))
+}
+
+/// Every rival, fitted to the same points.
+struct Contest<'a> {
+    points: &'a [Point],
+    scale: f64,
+    laws: Vec<(Law, Solution)>,
+    /// A plain power, and a power on top of a linear term.
+    free: [Freed<'a>; 2],
+}
+
+impl<'a> Contest<'a> {
+    fn new(points: &'a [Point], claim: Option<Law>, scale: f64) -> Self {
+        let mut laws = RIVALS.map(|(power, logs)| Law::new(power, logs)).to_vec();
+        for law in claim.iter().flat_map(|claim| (-1..=1).map(|more| Law::new(claim.power, claim.logs + more))) {
+            if law.logs >= 0 && !laws.contains(&law) {
+                laws.push(law);
+            }
+        }
+        let laws = laws.into_iter().map(|law| (law, solve(points, Form::Law(law), scale))).collect();
+        Self { points, scale, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(points, law, scale)) }
+    }
+
+    fn freedom(&self) -> f64 {
+        self.points.len() as f64 - 2.0
+    }
+
+    fn least_chi2(&self) -> f64 {
+        let all = self.laws.iter().map(|(_, solution)| solution).chain(self.free.iter().map(|free| &free.best));
+        all.map(|solution| solution.chi2).fold(f64::INFINITY, f64::min)
+    }
+
+    fn adequate(&self) -> bool {
+        ChiSquared::new(self.freedom()).is_ok_and(|chi2| chi2.sf(self.least_chi2().min(1e9)) > 0.001)
+    }
+
+    /// The share of the largest mean that `constant` times `law` makes up.
+    fn share(&self, law: Law, constant: f64) -> f64 {
+        let last = self.points[self.points.len() - 1];
+        constant * law.at(last.n as f64) / last.mean
+    }
+
+    fn fits(&self, solution: &Solution) -> bool {
+        solution.chi2 <= self.least_chi2() + MARGIN
+    }
+
+    /// The laws that fit, and whose leading term is really there; best first. A law with a nil leading term is only
+    /// its companion in disguise.
+    fn plausible(&self) -> Vec<(Law, Solution)> {
+        let leads = |law: Law, s: &Solution| s.leading() > SIGMAS * s.error && self.share(law, s.leading()) > MATERIAL;
+        let mut laws: Vec<_> = self.laws.iter().copied().filter(|(law, s)| self.fits(s) && leads(*law, s)).collect();
+        laws.sort_by(|a, b| a.1.chi2.total_cmp(&b.1.chi2));
+        laws
+    }
+
+    fn describe(&self, fit: &mut Fit) {
+        let exponent = |law: Law, free: &Freed| {
+            let (low, high) = free.interval(Z95);
+            Some(Estimate { value: law.power + free.shift, low: law.power + low, high: law.power + high })
+        };
+        let plausible = self.plausible();
+        if let Some(&(law, solution)) = plausible.first() {
+            (fit.law, fit.curve) = (Some(law), Some(solution));
+            fit.constant = Some(Estimate::normal(solution.leading(), solution.error));
+            fit.exponent = exponent(law, &Freed::new(self.points, law, self.scale));
+            if plausible.len() > 1 {
+                fit.notes.push(format!("these fit too: {}", crate::text::listed(plausible[1..].iter().map(|p| p.0))));
+            }
+            return;
+        }
+        // A free power. Its constant moves with its exponent, so its interval is taken along the exponent's.
+        let bent = !self.fits(&self.free[0].best) && self.free[1].interval(Z95).0 > 0.0;
+        let (base, free) = if bent { (N_LOG_N, &self.free[1]) } else { (Law::new(0.0, 0), &self.free[0]) };
+        let constant = |e: f64| {
+            let solution = solve(self.points, Form::freed(base, e), self.scale);
+            let divisor = if bent { e } else { 1.0 };
+            Estimate::normal(solution.leading() / divisor, solution.error / divisor)
+        };
+        let (low, high) = free.interval(Z95);
+        let [best, a, b] = [free.shift, low, high].map(constant);
+        fit.constant = Some(Estimate {
+            low: best.low.min(a.value).min(b.value),
+            high: best.high.max(a.value).max(b.value),
+            ..best
+        });
+        (fit.law, fit.curve) = (Some(Law::new(base.power + free.shift, 0)), Some(free.best));
+        fit.exponent = exponent(base, free);
+    }
+
+    fn verdict(&self, claim: Law) -> Verdict {
+        let plausible: Vec<Law> = self.plausible().into_iter().map(|(law, _)| law).collect();
+        let (low, high) = Freed::new(self.points, claim, self.scale).interval(SIGMAS);
+        if plausible.contains(&claim) {
+            let alone = plausible.len() == 1 && -RESOLUTION < low && high < RESOLUTION;
+            return if alone { Verdict::Tight } else { Verdict::Inconclusive };
+        }
+        // A leading term lost in the noise is not an absent one.
+        let own = solve(self.points, Form::Law(claim), self.scale);
+        if self.fits(&own) && self.share(claim, own.leading() + SIGMAS * own.error) > 2.0 * MATERIAL {
+            return Verdict::Inconclusive;
+        }
+        match plausible[..] {
+            [] if high < 0.0 => Verdict::Loose,
+            [] if low > 0.0 => Verdict::Exceeded,
+            [_, ..] if plausible.iter().all(|law| *law < claim) => Verdict::Loose,
+            [_, ..] if plausible.iter().all(|law| *law > claim) => Verdict::Exceeded,
+            _ => Verdict::Inconclusive,
+        }
+    }
+}

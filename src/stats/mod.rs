@@ -1,0 +1,17 @@
+//! Tallies that add, intervals, histograms and growth fits. Nothing here knows of rings.
+
+mod fit;
+mod interval;
+mod law;
+mod least_squares;
+mod tally;
+
+pub use fit::{Estimate, Fit, Point, Verdict, fit};
+pub use law::Law;
+pub use tally::Bin;
+
+pub(crate) use interval::{Z95, proportion_interval, student_95};
+pub(crate) use tally::{Distribution, Recorder};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,140 @@
+use super::*;
+use crate::random::TrialKey;
+
+fn distribution(values: impl IntoIterator<Item = (u64, u64)>) -> Distribution {
+    let mut recorder = Recorder::default();
+    values.into_iter().for_each(|(trial, value)| recorder.record(trial, value));
+    recorder.finish()
+}
+
+#[test]
+fn moments_are_exact_for_huge_values() {
+    let huge = distribution((0..1000).map(|trial| (trial, u64::MAX - 1 - trial % 2)));
+    assert!((huge.moments.sd().unwrap() - 0.5 * (1000.0f64 / 999.0).sqrt()).abs() < 1e-15);
+    assert_eq!((huge.min, huge.max, huge.max_trial), (u64::MAX - 2, u64::MAX - 1, 0));
+    assert_eq!(huge.histogram().iter().map(|bin| bin.count).sum::<u64>(), 1000);
+}
+
+#[test]
+fn parts_add_to_the_whole_in_any_order() {
+    let values = |trials: std::ops::Range<u64>| trials.map(|trial| (trial, (trial % 700).pow(3)));
+    let mut sum = distribution(values(900..2000));
+    sum.add(&distribution(values(0..900)));
+    assert_eq!(sum, distribution(values(0..2000)));
+    assert_eq!(sum.max_trial, 699);
+    for bin in sum.histogram() {
+        assert_eq!(bin.count, values(0..2000).filter(|(_, value)| (bin.low..=bin.high).contains(value)).count() as u64);
+    }
+}
+
+#[test]
+fn quantiles_and_tails_are_exact_below_2048_and_bracketed_above() {
+    let small = distribution((1..=2000).map(|value| (value, value)));
+    assert_eq!([500, 999].map(|q| (small.quantile(q).low, small.quantile(q).high)), [(1000, 1000), (1998, 1998)]);
+    assert_eq!(small.exceeding(1990), (10, 10));
+    let large = distribution((1..=100_000).map(|value| (value, value)));
+    assert_eq!((large.quantile(900).low, large.quantile(900).high), (89_984, 90_047));
+    assert_eq!(large.exceeding(90_000), (9953, 10_017));
+}
+
+#[test]
+fn one_trial_or_equal_trials_claim_no_false_precision() {
+    assert_eq!(distribution([(0, 5)]).moments.interval(), None);
+    let (low, high) = distribution([(0, 8), (1, 8)]).moments.interval().unwrap();
+    assert!(low < 2.0 && high > 14.0);
+    let (low, high) = distribution((0..1000).map(|trial| (trial, 0))).moments.interval().unwrap();
+    assert!(low == 0.0 && (high - 0.00368).abs() < 1e-5);
+}
+
+/// The expected values are SciPy's `t.ppf` and `beta.ppf`.
+#[test]
+fn quantiles_of_t_and_intervals_of_proportions() {
+    for (freedom, t) in [(1, 12.706_205), (9, 2.262_157), (999, 1.962_341), (1000, 1.962_339), (1 << 40, 1.959_964)] {
+        assert!((student_95(freedom) - t).abs() < 1e-5, "{freedom}");
+    }
+    let cases =
+        [(0, 10, 0.0, 0.308_497), (3, 10, 0.066_740, 0.652_453), (0, 1 << 40, 0.0, 3.355_016e-12), (1, 1, 0.025, 1.0)];
+    for (k, n, low, high) in cases {
+        let got = proportion_interval(k, n);
+        assert!((got.0 - low).abs() <= 1e-4 * low && (got.1 - high).abs() <= 1e-4 * high, "{k}/{n}: {got:?}");
+    }
+    let (exact, wilson) = (proportion_interval(1000, 10_000), proportion_interval(1001, 10_000));
+    assert!((exact.0 - wilson.0).abs() < 3e-4 && (exact.1 - wilson.1).abs() < 3e-4);
+}
+
+#[test]
+fn claims_are_read_as_people_write_them() {
+    let spellings = [
+        ("n log n", &["n*log(n)", "O(N log N)", "nlogn", "n ln n", "Θ(n·lg n)", r"O(n \log n)"][..]),
+        ("n^3", &["O(N^3)", "N³", "n**3", "n*n^2", "n^{3}"]),
+        ("n^1.5", &["n sqrt(n)", "n^(3/2)"]),
+        ("n log^2 n", &["n log² n", "n (log n)^2", "n*log(n)^2", "n log n log n"]),
+        ("1", &["O(1)"]),
+    ];
+    for (law, texts) in spellings {
+        texts.iter().chain([&law]).for_each(|text| assert_eq!(text.parse::<Law>().unwrap().to_string(), law));
+    }
+    for text in
+        ["", "2^n", "n log log n", "n log n^2", "n log2 n", "n^", "n^99", "(n", "n)", "n + 1", "n^(1/0)", "n^(0/0)"]
+    {
+        assert!(text.parse::<Law>().is_err(), "{text}");
+    }
+}
+
+/// Means at the sizes 2^4 to 2^`top`, with relative normal noise.
+fn made_up(law: impl Fn(f64) -> f64, top: u32, noise: f64, seed: u64) -> Vec<Point> {
+    let mut stream = TrialKey::new(seed, 0, 0).scheduler();
+    let mut normal = move || (0..12).map(|_| stream.word() as f64 / u64::MAX as f64).sum::<f64>() - 6.0;
+    let point = |n: u64| Point::new(n, law(n as f64) * (1.0 + noise * normal()), law(n as f64) * noise);
+    (4..=top).map(|k| 1 << k).map(point).collect()
+}
+
+/// How many of 40 noisy data sets get each of tight, loose, exceeded and inconclusive.
+fn verdicts(law: impl Fn(f64) -> f64, claim: &str, top: u32, noise: f64) -> [usize; 4] {
+    let mut counts = [0; 4];
+    for seed in 0..40 {
+        counts[fit(&made_up(&law, top, noise, seed), claim.parse().ok()).verdict.unwrap() as usize] += 1;
+    }
+    counts
+}
+
+#[test]
+fn verdicts_on_made_up_data_with_lower_order_terms() {
+    for (b, c) in [(0.0, 0.0), (3.0, 10.0), (-1.0, 5.0), (10.0, -20.0)] {
+        let judge = |lead: fn(f64) -> f64| verdicts(|n| lead(n) + b * n + c + n.sqrt(), "n log n", 20, 0.001);
+        assert_eq!(judge(|n| 2.4 * n + 2.0 * n.ln()), [0, 40, 0, 0], "{b}");
+        assert_eq!(judge(|n| 1.3 * n * n.ln()), [40, 0, 0, 0], "{b}");
+        assert_eq!(judge(|n| 0.5 * n * n.ln().powi(2) + n * n.ln()), [0, 0, 40, 0], "{b}");
+        assert_eq!(judge(|n| n.powf(1.5)), [0, 0, 40, 0], "{b}");
+        assert_eq!(judge(|n| 3.0 * n.powf(1.1)), [0, 0, 40, 0], "{b}");
+    }
+    assert_eq!(verdicts(|n| 0.014 * n.powi(3) + 0.1 * n * n, "n^3", 12, 0.003), [40, 0, 0, 0]);
+    assert_eq!(verdicts(|n| 0.1 * n * n + n, "n^3", 12, 0.003), [0, 40, 0, 0]);
+    assert_eq!(verdicts(|n| n.powi(3) * n.ln(), "n^3", 12, 0.003), [0, 0, 40, 0]);
+    assert_eq!(verdicts(|n| n.powf(2.5), "n^3", 12, 0.003), [0, 40, 0, 0]);
+}
+
+#[test]
+fn weak_data_are_inconclusive_and_never_wrong() {
+    assert_eq!(verdicts(|n| n * n.ln(), "n log n", 5, 0.001), [0, 0, 0, 40]);
+    for (top, noise) in [(7, 0.001), (8, 0.05), (12, 0.3), (20, 0.1), (12, 0.01)] {
+        let [_, loose, exceeded, _] = verdicts(|n| n * n.ln() + n, "n log n", top, noise);
+        assert_eq!(loose + exceeded, 0, "{top} {noise}");
+        assert_eq!(verdicts(|n| n.powf(1.1), "n log n", top, noise)[0], 0, "{top} {noise}");
+    }
+    let flat = fit(&[16, 64, 256, 1024].map(|n| Point::new(n, 0.0, 0.0)), "n".parse().ok());
+    assert_eq!((flat.verdict, flat.law), (Some(Verdict::Inconclusive), None));
+}
+
+#[test]
+fn the_constant_and_the_exponent_are_recovered_with_honest_intervals() {
+    let fits: Vec<_> =
+        (0..100).map(|seed| fit(&made_up(|n| 4.5 * n * n.ln() - 3.0 * n + 2.0, 20, 0.002, seed), None)).collect();
+    let covers = |of: fn(&Fit) -> Estimate, truth| {
+        fits.iter().filter(|fit| (of(fit).low..=of(fit).high).contains(&truth)).count()
+    };
+    assert!(covers(|fit| fit.constant.unwrap(), 4.5) >= 84 && covers(|fit| fit.exponent.unwrap(), 1.0) >= 84);
+    assert!((fits[0].constant.unwrap().value - 4.5).abs() < 0.05);
+    let free = fit(&made_up(|n| 2.0 * n.powf(1.25), 20, 0.001, 0), None);
+    assert!((free.law.unwrap().power - 1.25).abs() < 0.005 && (free.constant.unwrap().value - 2.0).abs() < 0.05);
+}

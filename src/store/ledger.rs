@@ -1,0 +1,184 @@
+//! Which trials of which experiments are done, and their tallies.
+//!
+//! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
+//! blocks are disjoint or nested, so counting every trial once needs no subtraction.
+
+use crate::error::{Result, bad};
+use crate::{engine::Measure, stats::Distribution};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt, ops::Range};
+
+/// What was simulated, and not how much of it. Rows are in this type's order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    pub protocol: String,
+    pub scheduler: String,
+    pub start: String,
+    pub seed: u64,
+    pub measure: Measure,
+    pub n: u64,
+    pub limit: u64,
+    /// A hash of the configuration of a `file:` or `worst` start; otherwise empty.
+    pub configuration: String,
+    pub metrics: Vec<String>,
+}
+
+impl Identity {
+    /// What the rows of a table show.
+    fn visible(&self) -> impl PartialEq {
+        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, self.n)
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    pub first: u64,
+    pub count: u64,
+}
+
+impl Block {
+    /// The largest block of at most `most` trials at the beginning of a range that is not empty.
+    pub fn at_front(range: &Range<u64>, most: u64) -> Self {
+        let length = (range.end - range.start).min(most).max(1);
+        Self { first: range.start, count: 1 << length.ilog2().min(range.start.trailing_zeros()) }
+    }
+
+    pub fn trials(self) -> Range<u64> {
+        self.first..self.first + self.count
+    }
+
+    pub fn on_grid(self) -> bool {
+        self.count.is_power_of_two() && self.first.is_multiple_of(self.count) && self.first.max(self.count) < 1 << 62
+    }
+}
+
+/// Disjoint blocks, each with a value.
+#[derive(Clone, Debug)]
+pub struct Blocks<T>(BTreeMap<u64, (Block, T)>);
+
+impl<T> Default for Blocks<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> Blocks<T> {
+    /// Adds a block unless it is held already, in place of those that it holds.
+    pub fn insert(&mut self, block: Block, value: T) -> bool {
+        let trials = block.trials();
+        if self.0.range(..=block.first).next_back().is_some_and(|(_, (held, _))| held.trials().end >= trials.end) {
+            return false;
+        }
+        self.0.extract_if(trials, |_, _| true).for_each(drop);
+        self.0.insert(block.first, (block, value));
+        true
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Block, T)> {
+        self.0.values()
+    }
+
+    /// The parts of `wanted` that no block holds, in order.
+    pub fn gaps(&self, wanted: Range<u64>) -> Vec<Range<u64>> {
+        let held = self.iter().map(|(block, _)| block.trials()).chain(std::iter::once(wanted.end..wanted.end));
+        let mut next = wanted.start;
+        let gap = |held: Range<u64>| {
+            let gap = next..held.start.min(wanted.end);
+            next = next.max(held.end);
+            gap
+        };
+        held.map(gap).filter(|gap| !gap.is_empty()).collect()
+    }
+}
+
+/// The sum of some trials of one experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub censored: u64,
+    /// In the order of [`Identity::metrics`].
+    pub metrics: Vec<Distribution>,
+}
+
+impl Tally {
+    pub fn trials(&self) -> u64 {
+        self.metrics[0].moments.count
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.censored += other.censored;
+        self.metrics.iter_mut().zip(&other.metrics).for_each(|(mine, theirs)| mine.add(theirs));
+    }
+}
+
+impl Blocks<Tally> {
+    /// Inserts a block, and joins halves into wholes, so that a run of any length keeps only a few tallies.
+    pub fn record(&mut self, mut block: Block, tally: Tally) {
+        let mut fresh = self.insert(block, tally);
+        while fresh {
+            let halves = [block.first & !block.count, block.first | block.count];
+            fresh = halves.iter().all(|first| self.0.get(first).is_some_and(|(half, _)| half.count == block.count));
+            if fresh
+                && let Some((_, right)) = self.0.remove(&halves[1])
+                && let Some(left) = self.0.get_mut(&halves[0])
+            {
+                block = Block { first: halves[0], count: 2 * block.count };
+                left.0 = block;
+                left.1.add(&right);
+            }
+        }
+    }
+
+    /// The sum of the blocks that begin before trial `end`.
+    pub fn sum_before(&self, end: u64) -> Option<Tally> {
+        let mut tallies = self.0.range(..end).map(|(_, (_, tally))| tally);
+        let mut sum = tallies.next()?.clone();
+        tallies.for_each(|tally| sum.add(tally));
+        Some(sum)
+    }
+}
+
+/// The finished blocks of each experiment.
+#[derive(Clone, Debug, Default)]
+pub struct Ledger(pub BTreeMap<Identity, Blocks<Tally>>);
+
+impl Ledger {
+    /// The blocks of an experiment, which is refused if rows could not tell it from one that is here.
+    pub fn entry(&mut self, id: &Identity) -> Result<&mut Blocks<Tally>> {
+        let neighbours = [self.0.range(..id).next_back(), self.0.range(id..).next()];
+        if let Some((other, _)) =
+            neighbours.iter().flatten().find(|(other, _)| *other != id && other.visible() == id.visible())
+        {
+            let difference = if other.limit != id.limit {
+                format!("--max-steps {} and {}", other.limit, id.limit)
+            } else if other.configuration != id.configuration {
+                "different contents of the start".into()
+            } else {
+                "different metrics".into()
+            };
+            return Err(bad!("{id} would be in one folder twice, with {difference}; keep them in separate folders"));
+        }
+        Ok(self.0.entry(id.clone()).or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nested_blocks_count_once_in_either_order() {
+        let (mut blocks, block) = (Blocks::default(), |first, count| Block { first, count });
+        let added = [block(4, 2), block(6, 1), block(4, 4), block(5, 1), block(4, 4), block(9, 1)]
+            .map(|b| blocks.insert(b, ()));
+        assert_eq!(added, [true, true, true, false, false, true]);
+        assert_eq!(blocks.gaps(1..12), [1..4, 8..9, 10..12]);
+        assert_eq!(blocks.gaps(5..7), []);
+        assert_eq!([Block::at_front(&(12..100), 64), Block::at_front(&(0..100), 50)], [block(12, 4), block(0, 32)]);
+    }
+}

@@ -1,0 +1,178 @@
+//! Summaries of finished trials.
+
+use super::{Dataset, Folder, Identity, Ledger, Observation, Series, Table, Tally, row};
+use crate::Result;
+use crate::stats::{Bin, proportion_interval};
+use std::path::Path;
+
+/// One metric of one experiment: a row of `summary.csv`, with its histogram.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Row {
+    /// The protocol, with its parameters.
+    pub protocol: String,
+    /// The scheduler.
+    pub scheduler: String,
+    /// The start.
+    pub start: String,
+    /// The size of the ring.
+    pub n: u64,
+    /// The metric.
+    pub metric: String,
+    /// The seed.
+    pub seed: u64,
+    /// The trials, censored ones included.
+    pub trials: u64,
+    /// The trials that were stuck or passed the limit. If there are any, the mean is a lower bound.
+    pub censored: u64,
+    /// The mean.
+    pub mean: f64,
+    /// The sample standard deviation; one trial has none.
+    pub sd: Option<f64>,
+    /// The standard error of the mean.
+    pub se: Option<f64>,
+    /// The 95% interval of the mean.
+    pub interval: Option<(f64, f64)>,
+    /// The least value.
+    pub min: u64,
+    /// The 50%, 90%, 99% and 99.9% quantiles, by nearest rank.
+    pub quantiles: [u64; 4],
+    /// No quantile is too high by this much or more, and none is too low; 1 means that they are exact.
+    pub resolution: u64,
+    /// The greatest value.
+    pub max: u64,
+    /// The first trial that has it.
+    pub max_trial: u64,
+    /// Up to 64 bins of one width, without the empty ones.
+    pub histogram: Vec<Bin>,
+}
+
+/// How likely a trial is to exceed a number of steps.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tail {
+    /// The row of the experiment's first metric.
+    pub row: Row,
+    /// The number of steps.
+    pub threshold: u64,
+    /// The trials known to exceed it.
+    pub exceeding: u64,
+    /// The trials that may or may not: those in the threshold's own bucket, and those censored below it.
+    pub unresolved: u64,
+    /// A 95% interval for the probability, whichever way the unresolved trials fall.
+    pub interval: (f64, f64),
+}
+
+/// The results of some experiments, in a fixed order.
+#[derive(Clone, Debug, Default)]
+pub struct Results {
+    pub(crate) tallies: Vec<(Identity, Tally)>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Results {
+    /// Everything in a result folder's journal.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let archive = Folder::open(folder.as_ref())?.read()?;
+        Ok(Self { warnings: archive.damage, ..Self::of(&archive.ledger) })
+    }
+
+    pub(crate) fn of(ledger: &Ledger) -> Self {
+        let sums = ledger.0.iter().filter_map(|(id, blocks)| Some((id.clone(), blocks.sum_before(u64::MAX)?)));
+        Self { tallies: sums.collect(), warnings: Vec::new() }
+    }
+
+    /// What the reader should be told: censored trials, damaged records, missing shards.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A row for each metric of each experiment.
+    pub fn rows(&self) -> Vec<Row> {
+        self.tallies
+            .iter()
+            .flat_map(|(id, tally)| (0..id.metrics.len()).map(move |k| summarize(id, tally, k)))
+            .collect()
+    }
+
+    /// For each experiment, the probability that its first metric exceeds `threshold`.
+    pub fn tails(&self, threshold: u64) -> Vec<Tail> {
+        let tail = |(id, tally): &(Identity, Tally)| {
+            let (mut surely, mut perhaps) = tally.metrics[0].exceeding(threshold);
+            // A censored trial is recorded at the limit, and is beyond it by an unknown amount.
+            if threshold >= id.limit {
+                (surely, perhaps) = (if threshold == id.limit { tally.censored } else { 0 }, tally.censored);
+            }
+            if id.measure == crate::Measure::Service && tally.censored > 0 {
+                (surely, perhaps) =
+                    (tally.metrics[0].exceeding(threshold).0, (perhaps + tally.censored).min(tally.trials()));
+            }
+            let interval =
+                (proportion_interval(surely, tally.trials()).0, proportion_interval(perhaps, tally.trials()).1);
+            Tail { row: summarize(id, tally, 0), threshold, exceeding: surely, unresolved: perhaps - surely, interval }
+        };
+        self.tallies.iter().map(tail).collect()
+    }
+
+    /// The means, ready to be fitted.
+    pub fn dataset(&self) -> Dataset {
+        let observe = |row: Row| Observation {
+            series: Series { protocol: row.protocol, scheduler: row.scheduler, start: row.start, metric: row.metric },
+            n: row.n,
+            seed: row.seed.to_string(),
+            censored: row.censored > 0,
+            mean: row.mean,
+            se: row.se,
+            interval: row.interval,
+            histogram: row.histogram,
+        };
+        Dataset { observations: self.rows().into_iter().map(observe).collect(), warnings: self.warnings.clone() }
+    }
+
+    pub(crate) fn summary(&self) -> Table {
+        let columns = "protocol,scheduler,start,n,metric,seed,trials,censored,mean,sd,se,ci_low,ci_high,\
+                       min,p50,p90,p99,p999,max,max_trial,resolution";
+        let cells = |r: Row| {
+            let ((low, high), [p50, p90, p99, p999]) = (r.interval.unzip(), r.quantiles);
+            let what = row![r.protocol, r.scheduler, r.start, r.n, r.metric, r.seed, r.trials, r.censored];
+            let spread = row![r.min, p50, p90, p99, p999, r.max, r.max_trial, r.resolution];
+            [what, row![r.mean, r.sd, r.se, low, high], spread].concat()
+        };
+        Table::new(columns, self.rows().into_iter().map(cells))
+    }
+
+    pub(crate) fn histograms(&self) -> Table {
+        let bins = |r: Row| {
+            let cells = |bin: &Bin| {
+                row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, bin.low, bin.high, bin.count]
+            };
+            r.histogram.iter().map(cells).collect::<Vec<_>>()
+        };
+        Table::new("protocol,scheduler,start,n,metric,seed,low,high,count", self.rows().into_iter().flat_map(bins))
+    }
+}
+
+fn summarize(id: &Identity, tally: &Tally, metric: usize) -> Row {
+    let values = &tally.metrics[metric];
+    let quantiles = [500, 900, 990, 999].map(|per_mille| values.quantile(per_mille));
+    Row {
+        protocol: id.protocol.clone(),
+        scheduler: id.scheduler.clone(),
+        start: id.start.clone(),
+        n: id.n,
+        metric: id.metrics[metric].clone(),
+        seed: id.seed,
+        trials: tally.trials(),
+        censored: tally.censored,
+        mean: values.moments.mean(),
+        sd: values.moments.sd(),
+        se: values.moments.se(),
+        interval: values.moments.interval(),
+        min: values.min,
+        quantiles: quantiles.map(|bucket| bucket.high),
+        resolution: quantiles.iter().map(|bucket| bucket.high - bucket.low + 1).max().unwrap_or(1),
+        max: values.max,
+        max_trial: values.max_trial,
+        histogram: values.histogram(),
+    }
+}

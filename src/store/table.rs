@@ -1,0 +1,85 @@
+//! A table of plain values, and its CSV and JSON forms.
+
+use std::io::{self, Write};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Empty,
+    Text(String),
+    Whole(u64),
+    Number(f64),
+}
+
+macro_rules! cell_from {
+    ($($type:ty => $variant:ident),*) => {$(
+        impl From<$type> for Cell {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+cell_from!(String => Text, &String => Text, &str => Text, u64 => Whole, f64 => Number);
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Empty, Into::into)
+    }
+}
+
+/// A row of cells from values of any of their types.
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::store::Cell::from($value)),*] };
+}
+pub(crate) use row;
+
+impl Cell {
+    /// The cell in a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    pub fn csv(&self) -> String {
+        match self {
+            Self::Empty => String::new(),
+            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Self::Text(text) => text.clone(),
+            Self::Whole(value) => value.to_string(),
+            Self::Number(value) => value.to_string(),
+        }
+    }
+
+    fn json(&self) -> serde_json::Value {
+        match self {
+            Self::Empty => serde_json::Value::Null,
+            Self::Text(text) => text.as_str().into(),
+            Self::Whole(value) => (*value).into(),
+            Self::Number(value) if value.is_finite() => (*value).into(),
+            Self::Number(value) => value.to_string().into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// `columns` are separated by commas.
+    pub fn new(columns: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        Self { columns: columns.split(',').map(String::from).collect(), rows: rows.into_iter().collect() }
+    }
+
+    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        // Written to memory first, so that an error of `out` keeps its kind.
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        csv.write_record(&self.columns)?;
+        self.rows.iter().try_for_each(|row| csv.write_record(row.iter().map(Cell::csv)))?;
+        out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+    }
+
+    /// An array with an object for each row.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let object = |row: &Vec<Cell>| self.columns.iter().cloned().zip(row.iter().map(Cell::json)).collect();
+        let objects = self.rows.iter().map(|row| format!("\n{}", serde_json::Value::Object(object(row))));
+        writeln!(out, "[{}\n]", objects.collect::<Vec<_>>().join(","))
+    }
+}

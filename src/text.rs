@@ -1,0 +1,145 @@
+//! Text as people type, save and read it.
+
+use crate::error::{Result, bad, require};
+use std::{fs::File, io::Read, path::Path};
+
+/// Reads a whole number written as `1000`, `1_000`, `1e3`, `2.5e3` or `2^10`.
+pub fn count(text: &str) -> Result<u64> {
+    let plain = text.trim().replace('_', "").to_ascii_lowercase();
+    let digits = |s: &str| !s.is_empty() && s.bytes().all(|b| b.is_ascii_digit());
+    let malformed = || bad!("`{text}` is not a whole number; write it like 1000, 1_000, 1e3 or 2^10");
+    let value = if let Some((base, power)) = plain.split_once('^') {
+        if !digits(base) || !digits(power) {
+            return Err(malformed());
+        }
+        base.parse::<u64>().ok().zip(power.parse().ok()).and_then(|(base, power)| base.checked_pow(power))
+    } else {
+        let (mantissa, power) = plain.split_once('e').unwrap_or((&plain, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (fraction, power) = (fraction.trim_end_matches('0'), power.trim_start_matches('+'));
+        if !digits(whole) || !digits(power) || !(fraction.is_empty() || digits(fraction)) {
+            return Err(malformed());
+        }
+        let zeros =
+            power.parse::<u32>().unwrap_or(u32::MAX).checked_sub(fraction.len() as u32).ok_or_else(malformed)?;
+        let significant = format!("{whole}{fraction}").parse::<u64>().ok();
+        significant.zip(10u64.checked_pow(zeros)).and_then(|(a, b)| a.checked_mul(b))
+    };
+    value.ok_or_else(|| bad!("`{text}` is too large; counts end at 2^64 - 1"))
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(value: impl Into<u128>) -> String {
+    let digits = value.into().to_string();
+    let mut text = String::new();
+    for (i, digit) in digits.chars().enumerate() {
+        if i > 0 && (digits.len() - i).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `value` to `digits` significant digits, in plain notation unless it is huge or tiny.
+pub fn significant(value: f64, digits: usize) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return format!("{}", value + 0.0);
+    }
+    let magnitude = value.abs().log10().floor() as i32;
+    if !(-5..15).contains(&magnitude) {
+        return format!("{value:.*e}", digits.saturating_sub(1));
+    }
+    format!("{value:.*}", (digits as i32 - 1 - magnitude).max(0) as usize)
+}
+
+/// A value and its error, both to the error's second digit.
+pub fn with_error(value: f64, error: Option<f64>) -> (String, Option<String>) {
+    let error = error.filter(|error| *error > 0.0 && error.is_finite());
+    let decimals =
+        error.map_or(if value.fract() == 0.0 { 0 } else { 3 }, |e| (1.0 - e.log10().floor()).clamp(0.0, 12.0) as usize);
+    let show = |value: f64| {
+        let plain = format!("{:.decimals$}", value.abs());
+        let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
+        let sign = if value < 0.0 { "-" } else { "" };
+        whole
+            .parse::<u128>()
+            .map_or_else(|_| significant(value, 4), |whole| format!("{sign}{}{fraction}", grouped(whole)))
+    };
+    (show(value), error.map(show))
+}
+
+/// A number of bytes, in decimal units.
+pub fn bytes(count: u64) -> String {
+    let unit = (count.max(1).ilog10() as usize / 3).min(4);
+    format!("{} {}", significant(count as f64 / 1000f64.powi(unit as i32), 2), ["B", "kB", "MB", "GB", "TB"][unit])
+}
+
+/// A duration, in the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    let units = [(3.156e7, "years"), (86_400.0, "days"), (3600.0, "h"), (60.0, "min"), (1.0, "s")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "s"));
+    format!("{} {unit}", significant(seconds.max(0.001) / size, 2))
+}
+
+/// The items, separated by commas.
+pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// `word` as one word of a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    let safe = |c: char| c.is_ascii_alphanumeric() || "-_./:,=+%@".contains(c);
+    if !word.is_empty() && word.chars().all(safe) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The most that is read from a file that a user brings.
+const LARGEST_FILE: u64 = 1 << 30;
+
+/// Reads a user's text file: UTF-8, UTF-16 or Latin-1, with or without a byte-order mark. Lines end in `\n`.
+pub fn read(path: &Path) -> Result<String> {
+    let mut raw = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut raw))
+        .map_err(|error| bad!("cannot read {}: {error}; check the path", path.display()))?;
+    require!(raw.len() as u64 <= LARGEST_FILE, "{} is larger than 1 GiB; give a smaller file", path.display());
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&raw.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+    };
+    let text = match raw[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(raw).unwrap_or_else(|error| error.as_bytes().iter().map(|&b| char::from(b)).collect()),
+    };
+    require!(!text.contains('\0'), "{} is not a text file; save it as plain text or CSV", path.display());
+    Ok(text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_read_in_every_spelling() {
+        for (text, value) in [("0", 0), ("1_000", 1000), ("1e6", 1_000_000), ("2.5E3", 2500), ("2^20", 1 << 20)] {
+            assert_eq!(count(text).unwrap(), value);
+        }
+        assert_eq!(count("9007199254740993").unwrap(), (1 << 53) + 1);
+        for text in ["", "-1", "1.5", "1e-3", "nan", "2^", "^2", "1e", "0x10"] {
+            assert!(count(text).unwrap_err().to_string().contains("not a whole number"), "{text}");
+        }
+        for text in ["2^64", "1e20", "18446744073709551616", "1e99999999999"] {
+            assert!(count(text).unwrap_err().to_string().contains("too large"), "{text}");
+        }
+    }
+
+    #[test]
+    fn numbers_and_words_are_shown_for_people() {
+        assert_eq!(grouped(1_234_567u64), "1,234,567");
+        assert_eq!(significant(0.014_159, 3), "0.0142");
+        assert_eq!(with_error(1234.5678, Some(0.0432)), ("1,234.568".into(), Some("0.043".into())));
+        assert_eq!(bytes(2_400_000_000), "2.4 GB");
+        assert_eq!(duration(7300.0), "2.0 h");
+        assert_eq!(shell_word("it's $x"), r"'it'\''s $x'");
+    }
+}
