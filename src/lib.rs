@@ -36,6 +36,8 @@ mod scheduler;
 
 mod engine;
 
+mod exact;
+
 mod stats;
 
 mod store;
@@ -46,7 +48,7 @@ mod claims;
 
 pub mod cli;
 
-pub use campaign::{Campaign, Catalog, Curve, Plan, Progress, merge, parse_sizes};
+pub use campaign::{Campaign, Catalog, Curve, Exact, Plan, Progress, merge, parse_sizes};
 pub use engine::{Engine, Measure};
 pub use error::{Error, Result};
 pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};

@@ -1,7 +1,10 @@
 //! An experiment: a protocol, a ring, a scheduler and a start, checked and ready to run, with its types erased.
 
+use super::Exact;
+use super::search::{Found, Search};
 use crate::engine::{Engine, LARGEST_LIMIT, Measure, Runner, Setup, Simulate};
 use crate::error::{Result, bad, require};
+use crate::exact::{self, Solve};
 use crate::protocol::{Start, configuration};
 use crate::random::mix;
 use crate::scheduler::Scheduler;
@@ -22,8 +25,14 @@ pub struct Request<'a> {
 
 /// A protocol on a ring of one size.
 pub trait Ring: Send + Sync {
+    /// Finds what is wrong with the names in a request.
+    fn check(&self, request: Request) -> Result<()>;
     fn prepare(&self, protocol: &str, request: Request) -> Result<Experiment>;
+    fn solve(&self, protocol: &str, request: Request) -> Result<Vec<Exact>>;
+    fn search(&self, protocol: &str, request: Request, search: &Search) -> Result<Found>;
     fn curve(&self) -> Option<String>;
+    /// How many states a processor has.
+    fn states(&self) -> u64;
 }
 
 /// The trials of one experiment.
@@ -54,7 +63,25 @@ fn fingerprint(text: &str) -> String {
     format!("{:016x}{:016x}", hash(1), hash(2 << 32))
 }
 
-/// The setup that a request names, and the start's canonical name.
+const WORST: &str = "worst";
+
+/// Solves the ring if the scheduler or the start is to be the worst, and puts that one in.
+fn with_worst<M: Solve>(mut setup: Setup<M>, worst_start: bool) -> Result<Setup<M>> {
+    let worst_scheduler = matches!(setup.scheduler, Scheduler::Worst | Scheduler::WorstCentral);
+    if worst_start || worst_scheduler {
+        // The adversary must know every configuration, whatever start comes to be used.
+        let solution = exact::Solution::new(&setup, true)?;
+        if worst_start {
+            setup.start = Start::Given(solution.chain.ring(solution.worst_state(0)).into());
+        }
+        if worst_scheduler {
+            setup.adversary = Some(Arc::new(solution.into_policy()));
+        }
+    }
+    Ok(setup)
+}
+
+/// The setup that a request names, apart from what is `worst`, and the start's canonical name.
 fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, String)> {
     let scheduler = request.scheduler.map(|text| Scheduler::parse(text, &M::ABOUT)).transpose()?;
     let mut setup = Setup::new(model.clone(), scheduler.unwrap_or_else(|| Scheduler::default_for(&M::ABOUT)));
@@ -78,6 +105,8 @@ fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, S
     let name = if let Some(path) = request.start.trim_start().strip_prefix("file:") {
         setup.start = Start::Given(configuration::parse(&**model, &text::read(Path::new(path))?, path)?.into());
         format!("file:{path}")
+    } else if request.start.trim().eq_ignore_ascii_case(WORST) {
+        WORST.into()
     } else {
         let (start, name) = Start::parse(&**model, request.start)?;
         setup.start = start;
@@ -115,10 +144,60 @@ impl Experiment {
     }
 }
 
-impl<M: Simulate> Ring for Arc<M> {
+impl<M: Simulate + Solve> Ring for Arc<M> {
+    fn check(&self, request: Request) -> Result<()> {
+        if request.start.trim_start().starts_with("file:") {
+            return Ok(());
+        }
+        resolve(self, request).map(drop)
+    }
+
+    fn solve(&self, protocol: &str, request: Request) -> Result<Vec<Exact>> {
+        require!(
+            request.measure == Measure::Stabilization,
+            "only stabilization is solved exactly; sample service with `run`"
+        );
+        let (setup, start) = resolve(self, request)?;
+        let worst = start == WORST;
+        let solution = exact::Solution::new(&setup, worst)?;
+        let (protocol, scheduler, n) = (protocol.to_string(), setup.scheduler.to_string(), self.n() as u64);
+        let row = |exact::Answer { metric, mean, sd, error, ring }| Exact {
+            protocol: protocol.clone(),
+            scheduler: scheduler.clone(),
+            start: start.clone(),
+            n,
+            metric: String::from(metric),
+            mean,
+            sd,
+            error,
+            states: solution.chain.states() as u64,
+            configuration: Option::map(ring, |ring: Vec<M::Cell>| configuration::show(&**self, &ring)),
+        };
+        Ok(solution.answers().into_iter().map(row).collect())
+    }
+
+    fn search(&self, protocol: &str, request: Request, search: &Search) -> Result<Found> {
+        let (setup, _) = resolve(self, Request { start: "random", ..request })?;
+        let setup = with_worst(setup, false)?;
+
+        let (ring, candidates, from) = search.run(&setup)?;
+        let text = configuration::show(&**self, &ring);
+        let setup = Setup { start: Start::Given(ring.into()), ..setup };
+        Ok(Found {
+            text,
+            candidates,
+            from,
+            experiment: Experiment::new(protocol, setup, "found".into(), Engine::Auto)?,
+        })
+    }
+
+    fn states(&self) -> u64 {
+        M::states(self)
+    }
+
     fn prepare(&self, protocol: &str, request: Request) -> Result<Experiment> {
         let (setup, start) = resolve(self, request)?;
-        Experiment::new(protocol, setup, start, request.engine)
+        Experiment::new(protocol, with_worst(setup, start == WORST)?, start, request.engine)
     }
 
     fn curve(&self) -> Option<String> {

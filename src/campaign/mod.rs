@@ -9,8 +9,10 @@ mod merge;
 mod plan;
 mod queue;
 mod run;
+mod search;
 mod shard;
 mod sizes;
+mod solving;
 mod worker;
 
 pub use catalog::Catalog;
@@ -19,10 +21,12 @@ pub use merge::merge;
 pub use plan::Plan;
 pub use run::{Campaign, Progress};
 pub use sizes::parse_sizes;
+pub use solving::Exact;
 
 pub(crate) use experiment::Experiment;
 pub(crate) use fitting::fits_table;
 pub(crate) use forecast::Forecast;
 pub(crate) use merge::merge_until;
 pub(crate) use plan::Goal;
+pub(crate) use search::{Budget, Search};
 pub(crate) use shard::Shard;

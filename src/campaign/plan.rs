@@ -21,6 +21,22 @@ impl Goal {
     /// A precision is first tested on this many trials, and then at four fixed prefixes in each doubling.
     const FIRST_TEST: u64 = 128;
 
+    pub fn check(self) -> Result<()> {
+        match self {
+            Self::Trials(trials) => {
+                require!((1..=MOST_TRIALS).contains(&trials), "--trials must be from 1 to 1e15, not {trials}")
+            }
+            Self::Precision(share) => {
+                require!(
+                    (1e-6..=0.5).contains(&share),
+                    "--precision must be from 0.0001% to 50%, not {}%; try 1%",
+                    share * 100.0
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The first prefix of the trials at which the goal may be met.
     pub fn first_prefix(self) -> u64 {
         match self {
@@ -135,7 +151,7 @@ impl Plan {
     }
 
     /// Calls `each` with every combination of the plan.
-    pub(crate) fn map<T>(&self, mut each: impl FnMut(&str, u64, Request) -> Result<T>) -> Result<Vec<T>> {
+    pub(crate) fn map<'a, T>(&'a self, mut each: impl FnMut(&str, u64, Request<'a>) -> Result<T>) -> Result<Vec<T>> {
         let schedulers: Vec<_> = self.schedulers.iter().map(|name| Some(name.as_str())).collect();
         let schedulers = if schedulers.is_empty() { vec![None] } else { schedulers };
         let count = self.sizes.len().saturating_mul(self.starts.len()).saturating_mul(schedulers.len());
@@ -157,18 +173,9 @@ impl Plan {
     }
 
     pub(crate) fn experiments(&self, catalog: &Catalog) -> Result<Vec<Experiment>> {
-        match self.goal {
-            Goal::Trials(trials) => {
-                require!((1..=MOST_TRIALS).contains(&trials), "--trials must be from 1 to 1e15, not {trials}")
-            }
-            Goal::Precision(share) => {
-                require!(
-                    (1e-6..=0.5).contains(&share),
-                    "--precision must be from 0.0001% to 50%, not {}%; try 1%",
-                    share * 100.0
-                );
-            }
-        }
+        self.goal.check()?;
+        // `worst` takes seconds to prepare, so every name is checked first.
+        self.map(|protocol, n, request| catalog.ring(protocol, n)?.0.check(request))?;
         self.map(|protocol, n, request| catalog.ring(protocol, n).and_then(|(ring, name)| ring.prepare(&name, request)))
     }
 }

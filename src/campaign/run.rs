@@ -181,6 +181,11 @@ impl Campaign {
     }
 }
 
+pub(super) fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}; lower --threads")))
+}
+
 struct Job {
     experiment: Experiment,
     goal: Goal,
@@ -232,9 +237,7 @@ impl Run<'_> {
         if self.progress.total == 0 {
             return Ok(());
         }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool =
-            pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}; lower --threads")))?;
+        let pool = pool(threads)?;
         let experiments: Vec<Experiment> = self.jobs.iter().map(|job| job.experiment.clone()).collect();
         let (queue, (sender, results)) = (self.queue.clone(), mpsc::sync_channel(4 * threads + 16));
         // Not a scoped spawn: an interrupted run must not wait for a trial that may take hours.

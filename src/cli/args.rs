@@ -53,6 +53,20 @@ Examples:
   ringlab fit mine.csv --claim 'n log n'    columns n, mean and se, or n and a value for each trial")]
     Fit(Fit),
 
+    /// Solve small rings exactly, from the protocol's rules
+    #[command(after_help = "\
+Examples:
+  ringlab exact higham-myers -n 2..4 --start random,worst
+  ringlab exact johnen -n 5 --start worst --scheduler central,worst")]
+    Exact(Exact),
+
+    /// Search for the start with the largest mean, on a ring too large to solve
+    #[command(after_help = "\
+Example:
+  ringlab worst higham-myers -n 16 -o start.txt
+  ringlab run higham-myers -n 16 --start file:start.txt,staggered")]
+    Worst(Worst),
+
     /// The probability that a trial exceeds some number of steps
     #[command(after_help = "Example:\n  ringlab tail hm --steps 1e4,1e5")]
     Tail(Tail),
@@ -194,6 +208,63 @@ pub struct Run {
     /// Print the probability of exceeding each of these steps; as CSV or JSON, in place of the summary
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = text::count)]
     pub tail: Vec<u64>,
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Exact {
+    #[command(flatten)]
+    pub sweep: Sweep,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+/// One ring under one scheduler.
+#[derive(Args)]
+pub struct Single {
+    /// A protocol of `ringlab list`, with any parameters
+    pub protocol: String,
+    /// The size of the ring
+    #[arg(short, value_parser = text::count)]
+    pub n: u64,
+    /// [default: synchronous, or central if the protocol needs it]
+    #[arg(long)]
+    pub scheduler: Option<String>,
+    #[command(flatten)]
+    pub trial: Trial,
+}
+
+impl Single {
+    pub fn plan(&self) -> Plan {
+        self.trial.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
+    }
+}
+
+#[derive(Args)]
+pub struct Worst {
+    #[command(flatten)]
+    pub single: Single,
+    /// Write the configuration here, as --start file: reads it
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Replace FILE if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// How long to search
+    #[arg(long, value_name = "S", default_value = "20", value_parser = text::count)]
+    pub seconds: u64,
+    /// Instead, search with so many trials, which makes the search repeatable
+    #[arg(long, value_name = "TRIALS", conflicts_with = "seconds", value_parser = text::count)]
+    pub budget: Option<u64>,
+    /// Begin from random configurations alone, and not from the named starts too
+    #[arg(long)]
+    pub random_only: bool,
+    /// Fresh trials that measure what was found [default: as many as ±0.5% takes]
+    #[arg(long, value_name = "N", value_parser = text::count)]
+    pub trials: Option<u64>,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]

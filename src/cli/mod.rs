@@ -1,6 +1,7 @@
 //! The command line: arguments in, text out. Nothing else in the crate prints.
 
 mod args;
+mod exact;
 mod fit;
 mod list;
 mod output;
@@ -9,6 +10,7 @@ mod run;
 mod signals;
 mod slurm;
 mod verify;
+mod worst;
 
 use crate::{Catalog, Error, Result, text};
 use args::{Cli, Command};
@@ -36,6 +38,8 @@ fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
         Command::Verify(args) => verify::verify(args, catalog),
         Command::Run(args) => run::run(args, catalog),
         Command::Fit(args) => fit::fit(args, &catalog),
+        Command::Exact(args) => exact::exact(args, &catalog),
+        Command::Worst(args) => worst::worst(args, catalog),
         Command::Tail(args) => run::tail(args),
         Command::Merge(args) => run::merge(args),
         Command::List(args) => list::list(args, &catalog),

@@ -1,10 +1,12 @@
 //! Results to stdout, everything else to stderr.
 
 use super::args::{Format, Printing};
+use crate::error::{bad, require};
 use crate::store::{Cell, Table};
 use crate::{Error, Result, text};
 use console::{Alignment, measure_text_width, pad_str};
 use std::io::{self, Write};
+use std::path::Path;
 
 /// Names from a user's file must not drive the terminal.
 fn printable(text: &str) -> String {
@@ -27,6 +29,16 @@ pub fn warn(warnings: &[String]) {
 pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     write(&mut out).and_then(|()| out.flush()).map_err(|source| Error::Io { action: "write to stdout".into(), source })
+}
+
+/// Refuses a file that is in the way or cannot be made, before the work that it is to hold.
+pub fn check_writable(path: &Path, force: bool) -> Result<()> {
+    let shown = path.display();
+    require!(!path.exists() || path.is_file(), "{shown} is not a plain file; give a file's name");
+    require!(force || !path.exists(), "{shown} exists; give another name, or --force to replace it");
+    let probe = path.with_file_name(format!(".{}.tmp", std::process::id()));
+    let made = std::fs::File::create_new(&probe).and_then(|_| std::fs::remove_file(&probe));
+    made.map_err(|error| bad!("cannot write {shown}: {error}; give a file in a folder that you may write to"))
 }
 
 impl Printing {

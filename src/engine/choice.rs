@@ -110,10 +110,11 @@ impl<P: MessagePassing> Simulate for Passing<P> {
             Start::Faults(k) if 16 * k < n => "settled",
             _ => "random",
         };
-        // `packed` costs steps times words. `sweep` costs events, and its prelude pays only among many envelopes.
+        // The crossovers are measured. `packed` costs steps times words. `sweep` costs events, and its prelude pays only among many envelopes.
         let (packed_up_to, sweeps) = match name {
-            "random" | "full" | "envelopes" => (24 * lanes, [PackedSweep, Sweep]),
-            "empty" | "settled" => (32 * lanes, [Sweep, PackedSweep]),
+            "random" | "full" => (16 * lanes, [PackedSweep, Sweep]),
+            "envelopes" | "empty" => (24 * lanes, [PackedSweep, Sweep]),
+            "settled" => (32 * lanes, [Sweep, PackedSweep]),
             _ => (24 * lanes, [Sweep, PackedSweep]),
         };
         let mut engines = vec![sweeps[0], sweeps[1], Reference];
@@ -134,8 +135,7 @@ impl<P: MessagePassing> Simulate for Passing<P> {
         match (setup.synchronous(), engine) {
             (Some(setup), Engine::Packed) => Box::new(packed::higham_myers::Packed { setup, level }),
             (Some(setup), Engine::Sweep | Engine::PackedSweep) => {
-                let mut sweep = Sweep::new(setup, level, if engine == Engine::Sweep { 1 } else { LONGEST_PRELUDE });
-                Box::new(move |trial| sweep.trial(trial))
+                Box::new(Sweep::new(setup, level, if engine == Engine::Sweep { 1 } else { LONGEST_PRELUDE }))
             }
             _ => setup.walking(PassingWalk::new(setup)),
         }
@@ -150,20 +150,21 @@ impl<P: SharedState> Simulate for Shared<P> {
     fn engines(setup: &Setup<Self>) -> Vec<Engine> {
         use Engine::*;
         let n = setup.model.n;
-        let few_marks = matches!(setup.start, Start::Faults(k) if 64 * k < n);
+
         let mut engines = if let Some(setup) = setup.synchronous::<Shared<Johnen>>() {
-            let one_privilege = match &setup.start {
+            let few_privileges = match &setup.start {
                 Start::Named(named) => named.name() == "one-privilege" && n > 48,
                 Start::Given(_) => n > 256,
-                _ => few_marks,
+                Start::Faults(k) => n > 160 * k,
+                Start::Random => false,
             };
-            if one_privilege {
+            if few_privileges {
                 vec![Laps, PackedActive, Active, Packed]
             } else {
                 vec![PackedActive, Packed, Active, Laps]
             }
         } else if setup.synchronous::<Shared<JohnenWeak>>().is_some() {
-            if few_marks { vec![Active, PackedActive, Packed] } else { vec![PackedActive, Packed, Active] }
+            vec![PackedActive, Packed, Active]
         } else if setup.of::<Shared<Johnen>>(|_| true).is_some() {
             vec![Laps, Active]
         } else {

@@ -37,37 +37,42 @@ impl<'a> Laps<'a> {
         }
         self.active.begin(trial);
         self.active.advance(*limit, |counts| counts[PRIVILEGES] == 1);
-        self.active.advance(*limit.min(&(self.active.time() + model.n as u64)), |_| false);
+        // One more step ends the round under way; from then on every step is a round.
+        self.active.advance(*limit.min(&(self.active.time() + 1)), |_| false);
         if self.active.counts()[MARKS] == 1 || self.active.time() == *limit {
             return self.active.stabilize();
         }
 
         let (before, n, privilege) = (self.active.progress(), model.n, self.active.enabled()[0]);
-        self.turns.clear();
-        self.charges.clear();
+        self.turns.resize(n, 0);
+        self.charges.resize(n, 0);
+        let mut marks = 0;
         for (turn, i) in (before.steps + 1..).zip((privilege..n).chain(0..privilege)) {
-            let charge = Charges::at(&model.rules, self.active.ring(), i).mark;
-            if charge != 0 {
-                self.turns.push(turn);
-                self.charges.push(charge);
-            }
+            (self.turns[marks], self.charges[marks]) = (turn, Charges::at(&model.rules, self.active.ring(), i).mark);
+            marks += usize::from(self.charges[marks] != 0);
         }
+        self.turns.truncate(marks);
+        self.charges.truncate(marks);
         let coins = self.active.coins;
         let merged = fearless_simd::dispatch!(fearless_simd::Level::new(), _ => if scheduler.serial() {
-            self.merge(#[inline(always)] |t| serial_halt(&coins, t))
+            self.merge(#[inline(always)] |t, guess| serial_halt(&coins, t, guess))
         } else {
             let offset = (privilege + n) as u64 - (before.steps + 1) % n as u64;
-            self.merge(#[inline(always)] |t| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n))
+            self.merge(#[inline(always)] |t, _| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n))
         });
+        if merged <= before.steps + n as u64 {
+            // Within the first lap the colours still matter.
+            return self.active.stabilize();
+        }
         let steps = merged.min(*limit);
         let (moves, rounds) = (before.moves + (steps - before.steps), before.rounds + (steps - before.steps));
         Progress { steps, moves, rounds, milestone: steps }.outcome(merged <= *limit, *limit)
     }
 
-    /// The step after which one Mark is left, or some step past the limit. `halt(t)` is the first step from `t` on
+    /// The step after which one Mark is left, or some step past the limit. `halt(t, _)` is the first step from `t` on
     /// whose coin keeps a Mark where it is.
     #[inline(always)]
-    fn merge(&mut self, halt: impl Fn(u64) -> u64) -> u64 {
+    fn merge(&mut self, halt: impl Fn(u64, u64) -> u64) -> u64 {
         let (n, m, limit) = (self.setup.model.n as u64, self.setup.model.rules.m, self.setup.limit);
         let (turns, charges) = (&mut self.turns, &mut self.charges);
         loop {
@@ -76,7 +81,7 @@ impl<'a> Laps<'a> {
             let (mut kept, mut left, count) = (from, turns.len(), turns.len());
             while from < count {
                 let ahead = if from + 1 < count { from + 1 } else { 0 };
-                let halted = halt(turns[from]);
+                let halted = halt(turns[from], turns[from]);
                 if halted < turns[ahead] {
                     (turns[kept], charges[kept]) = (halted + n, charges[from]);
                     kept += 1;
@@ -103,21 +108,29 @@ impl<'a> Laps<'a> {
 
 /// Goes round until some Mark is about to reach the next, and gives its index; `None` once past the limit.
 #[inline(always)]
-fn laps_without_meeting(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
-    // Most laps have few Marks, which a loop of known length keeps in registers.
+fn laps_without_meeting(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64, u64) -> u64) -> Option<usize> {
+    // Most laps have few Marks, which a loop of known length keeps in registers. Each then waits on its own last
+    // coins, unless the next are fetched early, from where it would be had it not moved.
     #[inline(always)]
-    fn few<const K: usize>(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
+    fn few<const K: usize>(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64, u64) -> u64) -> Option<usize> {
         let mut copy: [u64; K] = std::array::from_fn(|j| turns[j]);
-        let meeting = any(&mut copy, n, limit, halt);
+        let mut guesses = copy;
+        let meeting = any(
+            &mut copy,
+            n,
+            limit,
+            #[inline(always)]
+            |j, t| halt(t, std::mem::replace(&mut guesses[j], t + n)),
+        );
         turns.copy_from_slice(&copy);
         meeting
     }
     #[inline(always)]
-    fn any(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64) -> u64) -> Option<usize> {
+    fn any(turns: &mut [u64], n: u64, limit: u64, mut halt: impl FnMut(usize, u64) -> u64) -> Option<usize> {
         let count = turns.len();
         while turns[0] <= limit {
             for j in 0..count {
-                let halted = halt(turns[j]);
+                let halted = halt(j, turns[j]);
                 if halted >= turns[if j + 1 < count { j + 1 } else { 0 }] {
                     return Some(j);
                 }
@@ -130,20 +143,30 @@ fn laps_without_meeting(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u6
         2 => few::<2>(turns, n, limit, halt),
         3 => few::<3>(turns, n, limit, halt),
         4 => few::<4>(turns, n, limit, halt),
-        5 => few::<5>(turns, n, limit, halt),
-        _ => any(turns, n, limit, halt),
+        _ => any(
+            turns,
+            n,
+            limit,
+            #[inline(always)]
+            |_, t| halt(t, t),
+        ),
     }
 }
 
-/// Coins addressed by step: a run of passes is a run of zeros in one word, or rarely in more.
+/// Coins addressed by step: a run of passes is a run of zeros in one word, or rarely in more. `guess` is a step at or
+/// before `t`, which is usually in the same word.
 #[inline(always)]
-fn serial_halt(coins: &Coins, mut t: u64) -> u64 {
+fn serial_halt(coins: &Coins, mut t: u64, guess: u64) -> u64 {
+    let halted = t + u64::from((coins.time_word(0, guess / 64) >> (t % 64)).trailing_zeros());
+    if halted <= guess | 63 {
+        return halted;
+    }
+    std::hint::cold_path();
     loop {
         let ahead = coins.time_word(0, t / 64) >> (t % 64);
         if ahead != 0 {
             return t + u64::from(ahead.trailing_zeros());
         }
-        std::hint::cold_path();
         t = (t | 63) + 1;
     }
 }

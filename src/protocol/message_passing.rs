@@ -153,6 +153,10 @@ impl<P: MessagePassing> Model for Passing<P> {
         (self.rules.random_state(dice), self.rules.random_message(dice))
     }
 
+    fn vary(&self, cell: Self::Cell, dice: &mut impl Dice) -> Self::Cell {
+        if dice.coin() { (self.rules.random_state(dice), cell.1) } else { (cell.0, self.rules.random_message(dice)) }
+    }
+
     fn check_start(&self, start: &NamedStart) -> Result<()> {
         self.rules.check_start(start)
     }

@@ -48,6 +48,8 @@ pub(crate) trait Model: Sized + Send + Sync + 'static {
     fn states(&self) -> u64;
     fn adversary(&self, name: &str) -> Option<Box<dyn Adversary<Self::Cell>>>;
     fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell;
+    /// A cell that differs from `cell` in one part, drawn anew.
+    fn vary(&self, cell: Self::Cell, dice: &mut impl Dice) -> Self::Cell;
     fn check_start(&self, start: &NamedStart) -> Result<()>;
     /// Hands the cells of a named start to `put`, from processor 0 on. `put` may draw too.
     fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, put: impl FnMut(usize, Self::Cell, &mut Sampler));

@@ -157,6 +157,15 @@ impl<P: SharedState> Shared<P> {
         P::ABOUT.milestone.is_none_or(|(_, what)| counts[what] == 1)
     }
 
+    /// Every outcome of the move of `p`, with its probability.
+    pub fn moves(&self, p: View<P::State>) -> Vec<(View<P::State>, f64)> {
+        outcomes(|dice| {
+            let mut moved = p;
+            self.rules.act(&mut moved, dice);
+            moved
+        })
+    }
+
     /// Every state, with its probability in the start `random`.
     pub fn all_states(&self) -> Vec<(P::State, f64)> {
         outcomes(|dice| self.rules.random_state(dice))
@@ -198,6 +207,10 @@ impl<P: SharedState> Model for Shared<P> {
 
     #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> P::State {
+        self.rules.random_state(dice)
+    }
+
+    fn vary(&self, _: P::State, dice: &mut impl Dice) -> P::State {
         self.rules.random_state(dice)
     }
 

@@ -93,7 +93,12 @@ impl<Cell: Copy> Start<Cell> {
                     put(i, model.random_cell(dice.fresh()));
                 }
             }
-            Self::Named(named) => model.draw_named(named, &mut dice, |i, cell, _| put(i, cell)),
+            Self::Named(named) => model.draw_named(
+                named,
+                &mut dice,
+                #[inline(always)]
+                |i, cell, _| put(i, cell),
+            ),
             Self::Faults(faults) => {
                 let mut left = *faults as u32;
                 model.draw_named(&NamedStart::SETTLED, &mut dice, |i, settled, dice| {

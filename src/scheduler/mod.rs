@@ -72,7 +72,10 @@ impl Scheduler {
             ("worst", None) => Self::Worst,
             ("worst", Some("central")) => Self::WorstCentral,
             _ => {
-                return Err(bad!("unknown scheduler `{text}`; choose from {}", text::listed(FORMS.iter().map(|f| f.0))));
+                return Err(bad!(
+                    "unknown scheduler `{text}`; choose from {}",
+                    text::listed(FORMS.iter().map(|f| f.0))
+                ));
             }
         };
         match about.schedulers {

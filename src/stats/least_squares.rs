@@ -4,7 +4,10 @@ use super::{Law, Point, interval::bisect};
 
 /// With a million trials no short formula fits small rings. So every law may also be off by `c * mean / n^decay`,
 /// for each of these `(decay, spread)`, where c has a normal prior of that spread.
-const CORRECTIONS: [(f64, f64); 2] = [(0.5, 1.0), (1.0, 4.0)];
+const CORRECTIONS: [(f64, f64); 3] = [(0.5, 1.0), (1.0, 4.0), (2.0, 100.0)];
+
+/// The two main terms and the corrections.
+const TERMS: usize = 2 + CORRECTIONS.len();
 
 /// No mean is trusted to follow a formula more closely than this share of itself.
 const MODEL_ERROR: f64 = 2e-4;
@@ -36,7 +39,7 @@ impl Form {
 pub struct Solution {
     pub form: Form,
     /// Of the two main terms, then of the corrections.
-    coefficients: [f64; 4],
+    coefficients: [f64; TERMS],
     /// The standard error of the leading coefficient.
     pub error: f64,
     pub chi2: f64,
@@ -61,19 +64,20 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// Fits `form`, with every error multiplied by `scale`, by Gram-Schmidt. The leading term goes last, so that the
 /// last diagonal element gives its error.
 pub fn solve(points: &[Point], form: Form, scale: f64) -> Solution {
-    let mut columns: [Vec<f64>; 5] = Default::default();
+    let mut columns: [Vec<f64>; TERMS + 1] = Default::default();
     let mut add_row =
-        |row: [f64; 5], error: f64| columns.iter_mut().zip(row).for_each(|(c, value)| c.push(value / error));
+        |row: [f64; TERMS + 1], error: f64| columns.iter_mut().zip(row).for_each(|(c, value)| c.push(value / error));
     for point in points {
         let n = point.n as f64;
-        let ([f, g], [c, d]) = (form.terms(n), CORRECTIONS.map(|(decay, _)| point.mean / n.powf(decay)));
-        add_row([d, c, g, f, point.mean], scale * point.se.hypot(MODEL_ERROR * point.mean));
+        let ([f, g], [c, d, e]) = (form.terms(n), CORRECTIONS.map(|(decay, _)| point.mean / n.powf(decay)));
+        add_row([e, d, c, g, f, point.mean], scale * point.se.hypot(MODEL_ERROR * point.mean));
     }
-    add_row([0.0, 1.0, 0.0, 0.0, 0.0], CORRECTIONS[0].1);
-    add_row([1.0, 0.0, 0.0, 0.0, 0.0], CORRECTIONS[1].1);
+    for (column, (_, spread)) in CORRECTIONS.iter().rev().enumerate() {
+        add_row(std::array::from_fn(|k| f64::from(k == column)), *spread);
+    }
 
-    let mut r = [[0.0; 5]; 4];
-    for k in 0..4 {
+    let mut r = [[0.0; TERMS + 1]; TERMS];
+    for k in 0..TERMS {
         let (done, rest) = columns.split_at_mut(k + 1);
         r[k][k] = dot(&done[k], &done[k]).sqrt();
         done[k].iter_mut().for_each(|value| *value /= r[k][k]);
@@ -82,13 +86,13 @@ pub fn solve(points: &[Point], form: Form, scale: f64) -> Solution {
             column.iter_mut().zip(&done[k]).for_each(|(value, unit)| *value -= r[k][j] * unit);
         }
     }
-    let mut x = [0.0; 4];
-    for k in (0..4).rev() {
-        x[k] = (r[k][4] - dot(&r[k][k + 1..4], &x[k + 1..])) / r[k][k];
+    let mut x = [0.0; TERMS];
+    for k in (0..TERMS).rev() {
+        x[k] = (r[k][TERMS] - dot(&r[k][k + 1..TERMS], &x[k + 1..])) / r[k][k];
     }
     x.reverse();
-    let chi2 = dot(&columns[4], &columns[4]);
-    Solution { form, coefficients: x, error: 1.0 / r[3][3], chi2: if chi2.is_nan() { f64::INFINITY } else { chi2 } }
+    let (chi2, error) = (dot(&columns[TERMS], &columns[TERMS]), 1.0 / r[TERMS - 1][TERMS - 1]);
+    Solution { form, coefficients: x, error, chi2: if chi2.is_nan() { f64::INFINITY } else { chi2 } }
 }
 
 /// A law whose exponent is fitted too.

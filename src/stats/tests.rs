@@ -110,6 +110,8 @@ fn verdicts_on_made_up_data_with_lower_order_terms() {
     }
     assert_eq!(verdicts(|n| 0.014 * n.powi(3) + 0.1 * n * n, "n^3", 12, 0.003), [40, 0, 0, 0]);
     assert_eq!(verdicts(|n| 0.1 * n * n + n, "n^3", 12, 0.003), [0, 40, 0, 0]);
+    let crowded = fit(&made_up(|n| 0.09 * n * n + 12.0, 12, 0.002, 0), None);
+    assert_eq!(crowded.law, "n^2".parse().ok());
     assert_eq!(verdicts(|n| n.powi(3) * n.ln(), "n^3", 12, 0.003), [0, 0, 40, 0]);
     assert_eq!(verdicts(|n| n.powf(2.5), "n^3", 12, 0.003), [0, 40, 0, 0]);
 }

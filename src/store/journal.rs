@@ -94,10 +94,10 @@ impl Archive {
 
     fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) -> Result<()> {
         match Record::parse(line) {
-            Some(Record::Command { assignment, .. }) => drop(self.assignments.insert(assignment)),
+            Some(Record::Command { assignment, .. }) => _ = self.assignments.insert(assignment),
             Some(Record::Tally { experiment, block, tally }) => self.ledger.entry(&experiment)?.record(block, tally),
             Some(Record::Trials { experiment, block, .. }) => {
-                drop(self.raw.entry(experiment).or_default().insert(block, place))
+                self.raw.entry(experiment).or_default().insert(block, place);
             }
             None if line.ends_with(b"\n") => {
                 self.damage.push(format!("{}: the record is damaged, and its trials do not count", name()))

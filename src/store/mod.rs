@@ -15,6 +15,6 @@ pub use results::{Results, Row, Tail};
 
 pub(crate) use folder::Folder;
 pub(crate) use import::{Observation, Series};
-pub(crate) use journal::{Archive, Assignment, Journal};
+pub(crate) use journal::{Archive, Assignment, Journal, replace};
 pub(crate) use ledger::{Block, Blocks, Identity, Ledger, Tally};
 pub(crate) use table::{Cell, Table, row};

@@ -129,19 +129,47 @@ impl<'a, S: Simd> Lanes<'a, S> {
             if self.trials == [None; MOST_LANES] {
                 return;
             }
-            self.block();
-            let mut going = splat(self.simd, 0);
-            for lane in 0..Words::<S>::LEN {
-                match self.trials[lane].zip(self.outcome(lane)) {
-                    Some((trial, outcome)) => {
-                        sink(trial, outcome);
-                        self.trials[lane] = None;
-                    }
-                    None => going[lane] = u64::MAX,
+            match self.shape.words {
+                1 => self.in_registers::<1>(sink),
+                2 => self.in_registers::<2>(sink),
+                _ => {
+                    let mut words = std::mem::take(&mut self.words);
+                    self.round(&mut words, sink);
+                    self.words = words;
                 }
             }
-            self.thin_the_past(going);
         }
+    }
+
+    /// A ring of known, few words stays in registers.
+    #[inline(always)]
+    fn in_registers<const WORDS: usize>(&mut self, sink: &mut dyn FnMut(u64, Outcome)) {
+        let mut words = [self.words[0]; WORDS];
+        words.copy_from_slice(&self.words);
+        self.round(&mut words, sink);
+        self.words.copy_from_slice(&words);
+    }
+
+    /// Makes a block of steps, and frees the lanes whose outcome is then known.
+    #[inline(always)]
+    fn round(&mut self, words: &mut [Word<S>], sink: &mut dyn FnMut(u64, Outcome)) {
+        self.block(words);
+        let (mut producers, mut envelopes) = (splat(self.simd, 0), splat(self.simd, 0));
+        for word in &*words {
+            producers += word.planes.producer.count_ones();
+            envelopes += word.planes.envelope.count_ones();
+        }
+        let mut going = splat(self.simd, 0);
+        for lane in 0..Words::<S>::LEN {
+            match self.trials[lane].zip(self.outcome(lane, producers[lane] == 1 && envelopes[lane] == 1)) {
+                Some((trial, outcome)) => {
+                    sink(trial, outcome);
+                    self.trials[lane] = None;
+                }
+                None => going[lane] = u64::MAX,
+            }
+        }
+        self.thin_the_past(words, going);
     }
 
     /// Starts a trial in a lane whose past is empty.
@@ -175,14 +203,15 @@ impl<'a, S: Simd> Lanes<'a, S> {
     }
 
     #[inline(always)]
-    fn block(&mut self) {
-        let (shape, zero, limit) = (self.shape, splat(self.simd, 0), splat(self.simd, self.setup.limit));
+    fn block(&mut self, words: &mut [Word<S>]) {
+        let (shape, zero, limit) =
+            (Shape { words: words.len(), ..self.shape }, splat(self.simd, 0), splat(self.simd, self.setup.limit));
         let stride = self.setup.key(0).coins(false).stride();
         let Self { mut time, mut counter, mut totals, mut steps, mut messages, .. } = *self;
         for row in self.past.chunks_exact_mut(shape.words) {
             (time, counter) = (time + 1, counter + stride);
             let (mut carry, mut sent, mut timeouts, mut disturbed) = ([zero; 3], zero, zero, zero);
-            for (w, (word, past)) in self.words.iter_mut().zip(row).enumerate() {
+            for (w, (word, past)) in words.iter_mut().zip(row).enumerate() {
                 let Word { mut planes, touched, touched_before, renewed } = *word;
                 let idle = past.near & !touched;
                 let due = blend::<S>(planes.producer, idle, past.far & !(touched | touched_before));
@@ -200,7 +229,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
                 [planes.envelope, planes.envelope_heads] = [moving[0], moving[1]];
                 *word = Word { planes, touched: touched | past.near, touched_before, renewed: moving[2] };
             }
-            let first = &mut self.words[0];
+            let first = &mut words[0];
             first.planes.envelope |= carry[0];
             first.planes.envelope_heads |= carry[1];
             first.renewed |= carry[2];
@@ -212,30 +241,26 @@ impl<'a, S: Simd> Lanes<'a, S> {
         (self.time, self.counter, self.totals, self.steps, self.messages) = (time, counter, totals, steps, messages);
     }
 
-    /// The outcome of a lane's trial, if it is known.
+    /// The outcome of a lane's trial, if it is known; `pair` says that it has one producer and one envelope.
     #[inline(always)]
-    fn outcome(&self, lane: usize) -> Option<Outcome> {
+    fn outcome(&self, lane: usize, pair: bool) -> Option<Outcome> {
         let (steps, limit) = (self.steps[lane], self.setup.limit);
-        let one = |plane: fn(&Planes<S>) -> &Words<S>| {
-            self.words.iter().map(|word| plane(&word.planes)[lane].count_ones()).sum::<u32>() == 1
-        };
-        let quiet = self.time[lane] - steps >= self.setup.model.n as u64;
-        let known = steps > limit || (quiet && one(|planes| &planes.producer) && one(|planes| &planes.envelope));
+        let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.model.n as u64);
         let values = [steps.min(limit), self.messages[lane], self.totals[1][lane], 0];
         known.then_some(Outcome { censored: steps > limit, values })
     }
 
     /// Keeps only each last touch of the block, and nothing in the lanes that are not `going`.
     #[inline(always)]
-    fn thin_the_past(&mut self, going: Words<S>) {
-        let (shape, zero) = (self.shape, splat(self.simd, 0));
+    fn thin_the_past(&mut self, words: &mut [Word<S>], going: Words<S>) {
+        let (shape, zero) = (Shape { words: words.len(), ..self.shape }, splat(self.simd, 0));
         // On the way back, `touched` and `renewed` gather the later steps.
-        for word in &mut self.words {
+        for word in &mut *words {
             (word.touched_before, word.touched, word.renewed) = (word.touched & going, zero, zero);
         }
         for row in self.past.chunks_exact_mut(shape.words).rev() {
-            let mut carry = (self.words[0].renewed | row[0].renewed) & 1;
-            for (w, (word, past)) in self.words.iter_mut().zip(row).enumerate().rev() {
+            let mut carry = (words[0].renewed | row[0].renewed) & 1;
+            for (w, (word, past)) in words.iter_mut().zip(row).enumerate().rev() {
                 let (touched, renewed) = (word.touched | past.near, word.renewed | past.renewed);
                 past.near &= !word.touched & going;
                 past.far &= going;
@@ -244,7 +269,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
                 carry = renewed & 1;
             }
         }
-        for word in &mut self.words {
+        for word in &mut *words {
             (word.touched, word.renewed) = (zero, zero);
         }
     }

@@ -40,6 +40,11 @@ impl BitTree {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, i: usize) {
+        super::slab::prefetch(self.bits.as_raw_slice(), i / 64);
+    }
+
     pub fn contains(&self, i: usize) -> bool {
         self.bits[i]
     }
@@ -75,6 +80,12 @@ impl BitTree {
             }
             i /= 64;
         }
+    }
+
+    /// The first processor of the word of `from`, and that word's members from `from` on.
+    #[inline(always)]
+    pub fn word_from(&self, from: usize) -> (usize, u64) {
+        (from / 64 * 64, self.bits.as_raw_slice()[from / 64] & u64::MAX << (from % 64))
     }
 
     /// The least member that is at least `from`, which is at most n.

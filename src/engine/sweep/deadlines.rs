@@ -2,14 +2,18 @@
 //! processor's [`Timer`] still shows it.
 
 use super::bit_tree::BitTree;
+use super::slab::{CACHED, prefetch};
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 
 /// A cell of space-time as `line << 28 | processor`, which sorts in the order of the sweep. The 36 bits of a line hold
 /// 274 n on the largest ring; a trial that long has a probability below 2^-100.
 pub type Key = u64;
 
 pub const NEVER: Key = u64::MAX;
+
+/// So many events take about as long as a read from memory.
+const LOOKAHEAD: usize = 6;
 
 #[inline(always)]
 pub fn key(line: u64, i: usize) -> Key {
@@ -22,7 +26,8 @@ pub fn place(key: Key) -> (u64, usize) {
 }
 
 /// A processor's deadline, as 30 bits of its line, and its role. Live deadlines span fewer than 2^30 lines.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Timer(pub u32);
 
 impl Timer {
@@ -60,36 +65,59 @@ impl Timer {
 
 /// The deadlines that the sweep begins with. They are dealt into buckets of lines, and a bucket is sorted only when
 /// its time comes, by when most of it is void.
-#[derive(Default)]
-pub struct Calendar {
+pub struct Calendar<'a> {
     /// A bucket is `1 << shift` lines.
     shift: u32,
-    processors: Vec<u32>,
+    /// A place for each processor. It is free for other use until [`Self::fill`].
+    pub processors: &'a mut [u32],
     /// Where each bucket ends in `processors`.
     ends: Vec<u32>,
-    opened: usize,
+    /// The bucket, and the place in `processors`, that come next.
+    bucket: usize,
+    next: usize,
     /// The open bucket, latest first, on top of `NEVER`.
     ready: Vec<Key>,
     live: Vec<Key>,
     counts: Vec<u32>,
 }
 
-impl Calendar {
+impl<'a> Calendar<'a> {
+    /// The most deadlines that are opened at once. Tests use few, to reach that path on small rings.
+    const PIECE: usize = if cfg!(test) { 100 } else { 1 << 16 };
+
+    pub fn new(processors: &'a mut [u32]) -> Self {
+        Self { shift: 0, processors, ends: vec![], bucket: 0, next: 0, ready: vec![], live: vec![], counts: vec![] }
+    }
+
+    /// A deadline that will be first soon, or some other key.
+    #[inline(always)]
+    pub fn upcoming(&self) -> Key {
+        self.ready[self.ready.len().saturating_sub(LOOKAHEAD)]
+    }
+
     /// Takes the deadline of every stop; all are before line `lines`.
     #[inline(always)]
     pub fn fill(&mut self, stops: &BitTree, timers: &[Timer], lines: u64) {
         let shift = (lines.ilog2() / 2 + 1).max(7);
-        (self.shift, self.opened) = (shift, 0);
+        (self.shift, self.bucket, self.next) = (shift, 0, 0);
         self.ends.clear();
         self.ends.resize((lines >> shift) as usize + 1, 0);
         let ends = &mut self.ends[..];
         stops.for_each(|i| ends[(timers[i].early_line() >> shift) as usize] += 1);
-        self.processors.resize(to_starts(ends), 0);
+        to_starts(ends);
         stops.for_each(|i| {
             let end = &mut ends[(timers[i].early_line() >> shift) as usize];
             self.processors[*end as usize] = i as u32;
             *end += 1;
         });
+        // From `staggered` one bucket holds the whole ring. Sorted, it can be opened a piece at a time.
+        let mut begin = 0;
+        for &end in &*ends {
+            let bucket = &mut self.processors[std::mem::replace(&mut begin, end) as usize..end as usize];
+            if bucket.len() > Self::PIECE {
+                bucket.sort_unstable_by_key(|&i| key(timers[i as usize].early_line(), i as usize));
+            }
+        }
         self.ready.clear();
         self.ready.push(NEVER);
         self.open(timers);
@@ -110,17 +138,20 @@ impl Calendar {
 
     /// Opens buckets until one has a live deadline. Reading all its timers at once also brings them into the cache.
     fn open(&mut self, timers: &[Timer]) {
-        while self.ready.len() == 1 && self.opened < self.ends.len() {
-            let begin = self.opened.checked_sub(1).map_or(0, |before| self.ends[before]);
-            let bucket = &self.processors[begin as usize..self.ends[self.opened] as usize];
+        while self.ready.len() == 1 && self.bucket < self.ends.len() {
+            let (number, end) = (self.bucket as u64, self.ends[self.bucket] as usize);
+            let bucket = &self.processors[self.next..end.min(self.next + Self::PIECE)];
+            self.next += bucket.len();
+            self.bucket += usize::from(self.next == end);
             self.live.resize(bucket.len(), 0);
             let mut count = 0;
-            for &i in bucket {
+            for (index, &i) in bucket.iter().enumerate() {
+                prefetch(timers, bucket.get(index + 8 * LOOKAHEAD).map_or(0, |&later| later as usize));
                 let timer = timers[i as usize];
                 self.live[count] = key(timer.early_line(), i as usize);
-                count += usize::from((timer != Timer::VOID) & (timer.early_line() >> self.shift == self.opened as u64));
+                count += usize::from((timer != Timer::VOID) & (timer.early_line() >> self.shift == number));
             }
-            self.opened += 1;
+
             let (live, width) = (&self.live[..count], 1usize << self.shift);
             if count * 16 < width {
                 self.ready.extend(live);
@@ -142,70 +173,102 @@ impl Calendar {
     }
 }
 
-/// Turns counts into the places where their runs begin, and gives the total.
+/// Turns counts into the places where their runs begin.
 #[inline(always)]
-fn to_starts(counts: &mut [u32]) -> usize {
-    counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total)) as usize
+fn to_starts(counts: &mut [u32]) {
+    counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
 }
 
 /// The deadlines of producers that have sent during the sweep. They are born in order.
-#[derive(Default)]
-pub struct Renewals {
-    queue: VecDeque<Key>,
-    /// How many at the front were live when last looked at.
+pub struct Renewals<'a> {
+    /// The queue is `keys[head..tail]`, and `keys[tail]` is `NEVER`.
+    keys: &'a mut [Key],
+    /// How much of `keys` is in use.
+    room: usize,
+    head: usize,
+    tail: usize,
+    /// The deadlines before this place were live when last looked at.
     sifted: usize,
 }
 
-impl Renewals {
+impl<'a> Renewals<'a> {
     const BATCH: usize = 128;
 
-    pub fn clear(&mut self) {
-        self.queue.clear();
-        self.sifted = 0;
+    /// The places to set aside. Each producer has one live deadline, so the ring bounds the queue.
+    pub fn capacity(n: usize) -> usize {
+        (n / 8 * 13).max((8 * n).min(1 << 16))
+    }
+
+    pub fn new(keys: &'a mut [Key]) -> Self {
+        Self { room: 0, keys, head: 0, tail: 0, sifted: 0 }
+    }
+
+    /// A deadline that will be first soon, or some other key.
+    #[inline(always)]
+    pub fn upcoming(&self) -> Key {
+        self.keys[self.tail.min(self.head + LOOKAHEAD)]
+    }
+
+    /// Empties the queue. It shares a budget of memory with the `envelopes` that are waiting.
+    pub fn clear(&mut self, envelopes: usize) {
+        self.room = self.keys.len() - envelopes;
+        (self.keys[0], self.head, self.tail, self.sifted) = (NEVER, 0, 0, 0);
     }
 
     #[inline(always)]
     pub fn push(&mut self, key: Key, timers: &[Timer]) {
-        if self.queue.len() == self.queue.capacity() {
+        if self.tail + 2 > self.room {
             self.make_room(timers);
         }
-        self.queue.push_back(key);
+        self.keys[self.tail..self.tail + 2].copy_from_slice(&[key, NEVER]);
+        self.tail += 1;
     }
 
-    /// Each producer has one live deadline, so dropping the void ones bounds the queue by the ring.
+    /// Moves the queue to the front. If that would gain little it drops the void deadlines too, which costs more.
     #[cold]
     fn make_room(&mut self, timers: &[Timer]) {
-        if self.queue.len() >= timers.len() / 2 {
-            self.queue.retain(|&key| timers[place(key).1].shows(place(key).0));
-            self.sifted = 0;
+        let mut kept = self.tail - self.head;
+        if self.head > self.room / 8 {
+            self.keys.copy_within(self.head..self.tail, 0);
+        } else {
+            kept = 0;
+            for index in self.head..self.tail {
+                prefetch(timers, place(self.keys[self.tail.min(index + 8 * LOOKAHEAD)]).1);
+                let key = self.keys[index];
+                self.keys[kept] = key;
+                kept += usize::from(timers[place(key).1].shows(place(key).0));
+            }
         }
-        self.queue
-            .reserve_exact((self.queue.len() / 2).max(timers.len() / 2 - self.queue.len().min(timers.len() / 2)) + 64);
+        (self.head, self.tail, self.sifted) = (0, kept, 0);
+        self.room = self.room.max(kept + kept / 16 + 2);
     }
 
     #[inline(always)]
     pub fn first(&self) -> Key {
-        self.queue.front().copied().unwrap_or(NEVER)
+        self.keys[self.head]
     }
 
     /// Drops the first deadline. Now and then it sifts the next batch, without a branch on each.
     #[inline(always)]
     pub fn pop(&mut self, timers: &[Timer]) {
-        self.queue.pop_front();
-        if self.sifted > 0 {
-            self.sifted -= 1;
-            return;
+        self.head += 1;
+        if self.head >= self.sifted {
+            self.sifted = self.tail.min(self.head + Self::BATCH);
+            let next = &self.keys[self.sifted..self.tail.min(self.sifted + Self::BATCH)];
+            if timers.len() > CACHED {
+                next.iter().for_each(|&key| prefetch(timers, place(key).1));
+            }
+            let batch = &mut self.keys[self.head..self.sifted];
+            let mut live = [0; Self::BATCH];
+            let mut count = 0;
+            for &key in &*batch {
+                live[count % Self::BATCH] = key;
+                count += usize::from(timers[place(key).1].shows(place(key).0));
+            }
+            let void = batch.len() - count;
+            batch[void..].copy_from_slice(&live[..count]);
+            self.head += void;
         }
-        let front = self.queue.as_mut_slices().0;
-        let batch = front.len().min(Self::BATCH);
-        let mut void = batch;
-        for index in (0..batch).rev() {
-            let key = front[index];
-            front[void - 1] = key;
-            void -= usize::from(timers[place(key).1].shows(place(key).0));
-        }
-        self.queue.drain(..void);
-        self.sifted = batch - void;
     }
 }
 

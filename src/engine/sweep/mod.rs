@@ -10,17 +10,19 @@
 mod bit_tree;
 mod deadlines;
 mod prelude;
+mod slab;
 
 pub use prelude::LONGEST as LONGEST_PRELUDE;
 
-use super::{Outcome, Setup};
+use super::{Outcome, Runner, Setup};
 use crate::protocol::{Passing, higham_myers::HighamMyers};
 use crate::random::Coins;
 use bit_tree::BitTree;
 use deadlines::{Calendar, Key, NEVER, Renewals, Timer, Watches, key, place};
 use fearless_simd::Level;
 use prelude::Prelude;
-use std::{cmp::Reverse, collections::VecDeque};
+use slab::{CACHED, Slab, prefetch};
+use std::{cmp::Reverse, collections::VecDeque, ops::Range};
 
 /// An envelope that waits for its line. It is at processor 0, unless the prelude left it further on.
 #[derive(Clone, Copy)]
@@ -91,17 +93,17 @@ impl Books {
 }
 
 /// The ring on the current line.
-struct Ring {
+struct Ring<'a> {
     n: usize,
     /// The steps of the prelude.
     prelude: u64,
     coins: Coins,
     /// The producers and the watched non-producers. Only their timers, and void ones, are ever read.
     stops: BitTree,
-    timers: Vec<Timer>,
+    timers: &'a mut [Timer],
     flights: VecDeque<Flight>,
-    calendar: Calendar,
-    renewals: Renewals,
+    calendar: Calendar<'a>,
+    renewals: Renewals<'a>,
     watches: Watches,
     books: Books,
 }
@@ -110,7 +112,9 @@ pub struct Sweep<'a> {
     setup: &'a Setup<Passing<HighamMyers>>,
     level: Level,
     prelude: Prelude,
-    ring: Ring,
+    timers: Slab<Timer>,
+    processors: Slab<u32>,
+    keys: Slab<Key>,
 }
 
 impl<'a> Sweep<'a> {
@@ -122,25 +126,56 @@ impl<'a> Sweep<'a> {
     /// The first `prelude` steps, or as many as is possible, are made on bit planes.
     pub fn new(setup: &'a Setup<Passing<HighamMyers>>, level: Level, prelude: u64) -> Self {
         let n = setup.model.n;
-        let prelude = prelude.min(n as u64).min(setup.limit);
-        let (coins, flights, calendar, renewals, watches, books) = Default::default();
-        let (stops, timers) = (BitTree::new(n), vec![Timer::VOID; n]);
-        let ring = Ring { n, prelude, coins, stops, timers, flights, calendar, renewals, watches, books };
-        Self { setup, level, prelude: Prelude::new(n, prelude), ring }
-    }
-
-    pub fn trial(&mut self, trial: u64) -> Outcome {
-        let (key, ring) = (self.setup.key(trial), &mut self.ring);
-        (ring.coins, ring.books) = (key.coins(false), Books { limit: self.setup.limit, ..Books::default() });
-        ring.flights.clear();
-        ring.renewals.clear();
-        ring.watches.clear();
-        fearless_simd::dispatch!(self.level, simd => self.prelude.run(simd, self.setup, key, ring));
-        fearless_simd::dispatch!(self.level, _ => ring.sweep())
+        let prelude = Prelude::new(n, prelude.min(n as u64).min(setup.limit));
+        Self {
+            setup,
+            level,
+            prelude,
+            timers: Slab::new(n),
+            processors: Slab::new(n),
+            keys: Slab::new(Renewals::capacity(n)),
+        }
     }
 }
 
-impl Ring {
+impl Runner for Sweep<'_> {
+    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        let (setup, n) = (self.setup, self.setup.model.n);
+        let ring = &mut Ring {
+            n,
+            prelude: self.prelude.steps,
+            coins: Coins::default(),
+            stops: BitTree::new(n),
+            timers: self.timers.as_mut_slice(),
+            flights: VecDeque::with_capacity(n),
+            calendar: Calendar::new(self.processors.as_mut_slice()),
+            renewals: Renewals::new(self.keys.as_mut_slice()),
+            watches: Watches::new(),
+            books: Books::default(),
+        };
+        for trial in trials {
+            let key = setup.key(trial);
+            (ring.coins, ring.books) = (key.coins(false), Books { limit: setup.limit, ..Books::default() });
+            ring.flights.clear();
+
+            ring.watches.clear();
+            fearless_simd::dispatch!(self.level, simd => self.prelude.run(simd, setup, key, ring));
+            sink(trial, fearless_simd::dispatch!(self.level, _ => ring.sweep()));
+        }
+    }
+}
+
+impl Ring<'_> {
+    /// Fetches what an envelope that sets out from a coming deadline will meet.
+    #[inline(always)]
+    fn anticipate(&self, deadline: Key) {
+        if self.n > CACHED {
+            let i = place(deadline).1;
+            self.stops.prefetch(i);
+            [0, 16, 32, 48].into_iter().for_each(|ahead| prefetch(self.timers, i + ahead));
+        }
+    }
+
     #[inline(always)]
     fn line(&self, t: u64, i: usize) -> u64 {
         t + (self.n - i) as u64
@@ -163,7 +198,8 @@ impl Ring {
     #[inline(always)]
     fn sweep(&mut self) -> Outcome {
         let n = self.n;
-        self.calendar.fill(&self.stops, &self.timers, 3 * n as u64 + self.prelude + 2);
+        self.calendar.fill(&self.stops, self.timers, 3 * n as u64 + self.prelude + 2);
+        self.renewals.clear(self.flights.len());
         let (mut books, mut now) = (self.books, 0);
         let horizon = self.line(books.limit, 0);
         loop {
@@ -186,9 +222,11 @@ impl Ring {
             } else {
                 let timer = self.timers[i];
                 if deadline == calendar {
-                    self.calendar.pop(&self.timers);
+                    self.calendar.pop(self.timers);
+                    self.anticipate(self.calendar.upcoming());
                 } else if deadline == renewal {
-                    self.renewals.pop(&self.timers);
+                    self.renewals.pop(self.timers);
+                    self.anticipate(self.renewals.upcoming());
                 } else {
                     self.watches.pop();
                 }
@@ -211,7 +249,7 @@ impl Ring {
     fn send(&mut self, line: u64, i: usize) -> bool {
         let (heads, due) = (self.coins.ring_coin(0, self.time(line, i), i), line + self.n as u64);
         self.timers[i] = Timer::producer(due, heads);
-        self.renewals.push(key(due, i), &self.timers);
+        self.renewals.push(key(due, i), self.timers);
         heads
     }
 
@@ -228,8 +266,13 @@ impl Ring {
         mut original: bool,
     ) -> bool {
         let n = self.n;
+        // The stops of the current word that lie ahead; no change to the ring adds one before the envelope.
+        let (mut base, mut ahead) = self.stops.word_from(from);
         loop {
-            let mut i = self.stops.next(from);
+            if ahead == 0 {
+                (base, ahead) = self.stops.word_from(self.stops.next(from));
+            }
+            let mut i = base + ahead.trailing_zeros() as usize;
             if i > expiry {
                 i = expiry;
                 self.stops.insert(i);
@@ -238,6 +281,7 @@ impl Ring {
                 self.flights.push_back(Flight::new(line + n as u64, expiry + 1 - n, heads, original));
                 return true;
             } else {
+                ahead &= ahead - 1;
                 let timer = self.timers[i];
                 if timer.role() == Timer::WATCHED {
                     if i < expiry {

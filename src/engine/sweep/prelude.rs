@@ -60,10 +60,10 @@ struct Tile<S: Simd> {
 }
 
 pub struct Prelude {
-    steps: u64,
+    pub steps: u64,
     /// The start's producers, flips, envelopes and their flips.
     planes: [BitVec<u64, Lsb0>; 4],
-    envelope_counts: Vec<u32>,
+
     /// Where and when the start's processors, and its envelopes, would time out within the prelude; in ring order.
     soon: [Vec<(u32, u32)>; 2],
     inputs: Vec<Inputs>,
@@ -76,7 +76,7 @@ impl Prelude {
         Self {
             steps,
             planes: std::array::from_fn(|_| bitvec![u64, Lsb0; 0; 64 * (n.div_ceil(64) + MOST_LANES)]),
-            envelope_counts: vec![0; n],
+
             soon: Default::default(),
             inputs: vec![Inputs::default(); steps as usize],
             silenced: Vec::new(),
@@ -84,10 +84,12 @@ impl Prelude {
     }
 
     /// Draws the start. Until its tile is done, a processor's timer holds the step in which it would time out.
+    /// The envelopes' counts borrow the calendar's room.
     #[inline(always)]
-    fn load(&mut self, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, timers: &mut [Timer]) {
+    fn load(&mut self, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
         let (n, steps, mut gatherer) = (setup.model.n, self.steps as u32, Gatherer::new(setup.model.n));
-        let (counts, [processors, envelopes]) = (&mut self.envelope_counts[..n], &mut self.soon);
+        let (timers, counts) = (&mut ring.timers[..n], &mut ring.calendar.processors[..n]);
+        let [processors, envelopes] = &mut self.soon;
         processors.clear();
         envelopes.clear();
         setup.start.draw(
@@ -184,7 +186,7 @@ impl Prelude {
     pub fn run<S: Simd>(&mut self, simd: S, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
         let (n, lanes, steps) = (ring.n, Words::<S>::LEN, self.steps);
         let words = Shape::of(n).words;
-        self.load(setup, key, &mut ring.timers);
+        self.load(setup, key, ring);
         self.silenced.clear();
         self.tile::<S, true>(simd, &ring.coins, n, words.saturating_sub(lanes));
         for first in (0..words).step_by(lanes) {
@@ -236,7 +238,7 @@ impl Prelude {
         for bit in ones(tile.planes.envelope[lane]) {
             let (i, original) = (64 * w + bit, tile.moving[2][lane] >> bit & 1 == 1);
             let origin = if i >= steps as usize { i - steps as usize } else { i + n - steps as usize };
-            let lasts = if original { self.envelope_counts[origin].into() } else { stamp(1, bit) + n as u64 };
+            let lasts = if original { ring.calendar.processors[origin].into() } else { stamp(1, bit) + n as u64 };
             let heads = tile.planes.envelope_heads[lane] >> bit & 1 == 1;
             ring.flights.push_back(Flight::new(ring.line(steps + 1, i), (lasts - steps) as usize, heads, original));
         }

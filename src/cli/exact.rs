@@ -1,0 +1,24 @@
+//! `exact`.
+
+use super::args;
+use super::output::aligned;
+use crate::store::{Table, row};
+use crate::{Catalog, Exact, Result};
+
+pub fn exact(args: args::Exact, catalog: &Catalog) -> Result<()> {
+    let rows = args.sweep.plan()?.exact(catalog)?;
+    let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
+    let cells = |r: &Exact| [what(r), row![r.mean, r.sd, r.error, r.states, r.configuration.as_ref()]].concat();
+    let table =
+        Table::new("protocol,scheduler,start,n,metric,mean,sd,error,states,configuration", rows.iter().map(cells));
+    args.printing.print(&table, || {
+        let digits = |value: f64| format!("{value:.9}");
+        let cells =
+            |r: &Exact| [what(r), row![digits(r.mean), r.sd.map(digits), r.states, r.configuration.as_ref()]].concat();
+        let table =
+            Table::new("protocol,scheduler,start,n,metric,mean,sd,states,configuration", rows.iter().map(cells));
+        let error = rows.iter().map(|r| r.error).fold(0.0, f64::max);
+        let endless = if rows.iter().any(|r| r.mean.is_infinite()) { " inf: the ring may never converge." } else { "" };
+        format!("{}\nBefore rounding, the numerical error is below {:.0e}.{endless}\n", aligned(&table), 1.5 * error)
+    })
+}

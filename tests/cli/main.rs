@@ -1,0 +1,79 @@
+//! The `ringlab` command, driven as a user would.
+
+mod bad_input;
+mod campaigns;
+mod fitting;
+mod running;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// A row of a CSV table, by column.
+type Record = BTreeMap<String, String>;
+
+fn records(csv: &str) -> Vec<Record> {
+    csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
+}
+
+fn number(record: &Record, column: &str) -> f64 {
+    record[column].parse().unwrap_or_else(|_| panic!("{column} of {record:?}"))
+}
+
+/// A file of the project.
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// An empty folder to run commands in.
+struct Lab(tempfile::TempDir);
+
+impl Lab {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// A command line for `sh`, in which `ringlab` is the binary under test.
+    fn shell(&self, line: &str) -> Command {
+        let folder = Path::new(env!("CARGO_BIN_EXE_ringlab")).parent().unwrap();
+        let mut command = Command::new("sh");
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        command.args(["-c", line]).current_dir(self.0.path()).env("PATH", path);
+        command
+    }
+
+    fn output(&self, arguments: &str) -> (Option<i32>, String, String) {
+        let Output { status, stdout, stderr } = self.shell(&format!("exec ringlab {arguments}")).output().unwrap();
+        (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+    }
+
+    /// Runs a command that must succeed, and gives its stdout and stderr.
+    fn run(&self, arguments: &str) -> (String, String) {
+        let (status, stdout, stderr) = self.output(arguments);
+        assert_eq!(status, Some(0), "{arguments}: {stderr}");
+        (stdout, stderr)
+    }
+
+    fn table(&self, arguments: &str) -> Vec<Record> {
+        records(&self.run(&format!("{arguments} --format csv")).0)
+    }
+
+    /// Runs a command that must be refused, with `words` in the message.
+    fn refuses(&self, arguments: &str, words: &str) {
+        let (status, stdout, stderr) = self.output(arguments);
+        assert!(status == Some(2) && stdout.is_empty() && stderr.contains(words), "{arguments}: {status:?} {stderr}");
+    }
+}
