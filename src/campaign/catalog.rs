@@ -3,7 +3,8 @@
 use super::experiment::Ring;
 use crate::engine::LARGEST_RING;
 use crate::error::{Result, bad, require};
-use crate::protocol::{About, MessagePassing, Model, Parameters, Passing, Shared, SharedState, higham_myers, johnen};
+use crate::protocol::{About, MessagePassing, Model, Parameters, Passing, Shared, SharedState};
+use crate::protocol::{bcd, bgj, dijkstra, herman, higham_myers, israeli_jalfon, johnen};
 use crate::text;
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ impl Default for Catalog {
             .with_message_passing::<higham_myers::Dual>()
             .with_message_passing::<higham_myers::Attrition>()
             .with_shared_state::<johnen::Johnen>()
-            .with_shared_state::<johnen::JohnenWeak>()
+            .with_shared_state::<johnen::JohnenWeak>().with_shared_state::<herman::Herman>().with_shared_state::<israeli_jalfon::IsraeliJalfon>().with_shared_state::<bgj::Bgj>().with_shared_state::<bcd::Bcd>().with_shared_state::<dijkstra::Dijkstra>()
     }
 }
 

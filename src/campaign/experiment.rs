@@ -93,6 +93,9 @@ fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, S
         setup.adversary = Some(adversary.into());
     }
     if request.measure == Measure::Service {
+        require!(
+            !matches!(setup.scheduler, Scheduler::Worst | Scheduler::WorstCentral),
+            "`{}` is the worst scheduler for stabilization, and says nothing of service; try round-robin", setup.scheduler);
         // Room for n circulations by a token that only wanders.
         let n = model.n() as u64;
         let room = if M::ABOUT.reach == crate::protocol::Reach::ReadsLeft { 2 } else { 4 };

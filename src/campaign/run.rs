@@ -6,6 +6,7 @@ use super::{Catalog, Experiment, Goal, Plan, Shard, memory, queue::Queue};
 use crate::error::{Error, Result, require};
 use crate::store::{Archive, Assignment, Folder, Journal, Ledger, Results};
 use crate::text;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -110,6 +111,11 @@ impl Campaign {
         let threads = self.threads.unwrap_or(given.map_or(cores, |given| given.min(cores)));
         require!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}, not {threads}");
         Ok((threads, self.memory.unwrap_or_else(memory::available)))
+    }
+
+    /// Does `work` on each item, on the campaign's threads.
+    pub(crate) fn in_parallel<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+        pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 
     /// Checks everything, and gives each experiment once with its goal, in the order of the results.

@@ -199,7 +199,8 @@ impl Search {
                     mean: 0.0,
                 },
             });
-            for trials in STAGES {
+            if !model.admits(&here.ring) { continue; }
+for trials in STAGES {
                 judge.reseed();
                 let mut holder = judge.sample(&here.ring, trials, |_| true);
                 // The later stages are for climbs that may beat the best.
@@ -211,7 +212,7 @@ impl Search {
                     let mut ring = here.ring.clone();
                     mutate(&*model, &mut ring, &mut dice);
                     failures += 1;
-                    if ring != here.ring {
+                    if ring != here.ring && model.admits(&ring) {
                         let challenger = judge.sample(&ring, trials, |so_far| may_win(so_far, &holder));
                         tried += 1;
                         if challenger == holder[..challenger.len().min(holder.len())] {

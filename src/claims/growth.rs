@@ -1,88 +1,87 @@
 //! The bounds on stabilization time, each tested by a sweep and a fit.
 
+use super::claim::{extent, select, statement};
 use super::{Claim, Effort};
-use crate::{Curve, Plan, Row, text};
+use crate::{Curve, Plan, Row, Verdict};
 
-/// One curve that bears on a bound.
-pub struct Bound {
-    pub id: &'static str,
+/// A sweep over sizes 2^k + `offset`, which fixes Johnen's M.
+#[derive(Clone, Copy)]
+pub struct Sweep {
     pub protocol: &'static str,
     pub scheduler: &'static str,
     pub start: &'static str,
-    /// The sizes are 2^k plus this, which fixes Johnen's M.
-    offset: i64,
+    pub offset: i64,
     /// The least k, and the greatest at each effort.
-    powers: (u32, [u32; 2]),
-    /// A trial costs about `n^degree` units, and each size gets `budget` of them at the quick effort.
-    degree: i32,
-    budget: f64,
+    pub powers: (u32, [u32; 2]),
+    /// A trial costs about `n^degree` units, and at the quick effort each size gets `budget` of them.
+    pub degree: i32,
+    pub budget: f64,
 }
 
-const fn higham_myers(id: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Bound {
-    Bound {
-        id,
-        protocol: "higham-myers",
-        scheduler: "synchronous",
-        start,
-        offset: 0,
-        powers: (4, largest),
-        degree: 1,
-        budget,
-    }
+const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
+    Sweep { protocol: "higham-myers", scheduler: "synchronous", start, offset: 0, powers: (4, largest), degree: 1, budget }
 }
 
-const fn johnen(
-    id: &'static str,
-    scheduler: &'static str,
-    start: &'static str,
-    largest: [u32; 2],
-    budget: f64,
-) -> Bound {
-    Bound { id, protocol: "johnen", scheduler, start, offset: -1, powers: (4, largest), degree: 2, budget }
+const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
+    Sweep { protocol: "johnen", scheduler, start, offset: -1, powers: (4, largest), degree: 2, budget }
 }
 
-pub const BOUNDS: &[Bound] = &[
-    higham_myers("hm-5.1-staggered", "staggered", [20, 24], 1.5e7),
-    higham_myers("hm-5.1-producers", "producers", [20, 24], 1.5e7),
-    higham_myers("hm-5.1-random", "random", [20, 25], 6e7),
-    higham_myers("hm-5.1-full", "full", [20, 24], 2e7),
-    johnen("j-time-one-privilege", "synchronous", "one-privilege", [12, 14], 6e8),
-    johnen("j-time-central", "central", "random", [12, 14], 5e8),
-    johnen("j-time-synchronous", "synchronous", "random", [12, 14], 6e8),
+const BOUNDS: [(&str, Sweep); 8] = [
+    ("hm-5.1-staggered", higham_myers("staggered", [19, 24], 8e6)),
+    ("hm-5.1-producers", higham_myers("producers", [19, 24], 1e7)),
+    ("hm-5.1-random", higham_myers("random", [21, 26], 4e7)),
+    ("hm-5.1-full", higham_myers("full", [20, 24], 1.5e7)),
+    ("j-time-one-privilege", johnen("central", "one-privilege", [13, 16], 2e9)),
+    ("j-time-central", johnen("central", "random", [12, 14], 4e8)),
+    ("j-time-synchronous", johnen("synchronous", "random", [12, 14], 8e8)),
+    ("j-time-adversary", Sweep { powers: (3, [7, 8]), degree: 4, ..johnen("adversary:slow", "random", [0; 2], 1e9) }),
 ];
 
-impl Bound {
-    pub fn plans(&self, effort: Effort) -> impl Iterator<Item = Plan> {
-        let (least, [quick, full]) = self.powers;
-        (least..=effort.pick(quick, full)).map(move |k| {
-            let n = (1u64 << k).saturating_add_signed(self.offset);
-            let affordable = self.budget * effort.pick(1.0, 20.0) / (n as f64).powi(self.degree);
-            let trials = two_digits(affordable as u64).clamp(effort.pick(32, 48), effort.pick(500_000, 2_000_000));
-            Plan::new(self.protocol, [n]).starts([self.start]).schedulers([self.scheduler]).trials(trials)
-        })
+impl Sweep {
+    fn plan(&self, n: u64, effort: Effort) -> Plan {
+        let affordable = two_digits((self.budget * effort.pick(1.0, 16.0) / (n as f64).powi(self.degree)) as u64);
+        // The full effort gives the small rings of the main sweeps a million trials, whatever they cost.
+        let least = if effort == Effort::Full && n <= 128 && BOUNDS[..7].iter().any(|(_, main)| main.is(self)) { 1_000_000 } else { 24 };
+        let most = if self.degree > 2 { effort.pick(20_000, 200_000) } else { effort.pick(400_000, 2_000_000) };
+        Plan::new(self.protocol, [n]).starts([self.start]).schedulers([self.scheduler]).trials(affordable.clamp(least, most))
     }
 
-    pub fn judge(&self, curves: &[Curve], rows: &[Row]) -> Claim {
-        let (source, bound) = match self.protocol {
-            "higham-myers" => ("Higham and Myers, Theorem 5.1", "O(n log n)"),
-            _ => ("Johnen, section 1", "O(N^3)"),
-        };
-        let Self { protocol, scheduler, start, .. } = *self;
-        let curve = curves.iter().find(|c| (&*c.protocol, &*c.scheduler, &*c.start) == (protocol, scheduler, start));
-        let own =
-            |r: &&Row| (&*r.protocol, &*r.scheduler, &*r.start, &*r.metric) == (protocol, scheduler, start, "steps");
-        let rows: Vec<&Row> = rows.iter().filter(own).collect();
-        let [least, most] = [rows.first(), rows.last()].map(|row| text::grouped(row.map_or(0, |row| row.n)));
-        let trials = text::grouped(rows.iter().map(|row| row.trials).sum::<u64>());
-        let formula = curve.and_then(|curve| curve.fit.formula()).unwrap_or_else(|| "not fitted".into());
-        Claim {
-            id: self.id.into(),
-            source: source.into(),
-            statement: format!("{protocol} stabilizes in {bound} expected steps (from {start}, under {scheduler})"),
-            evidence: format!("mean steps {formula}; {trials} trials on n = {least} to {most}"),
-            verdict: curve.and_then(|curve| curve.fit.verdict).unwrap_or(crate::Verdict::Inconclusive).to_string(),
-        }
+    pub fn plans(&self, effort: Effort) -> impl Iterator<Item = Plan> {
+        let (least, [quick, full]) = self.powers;
+        (least..=effort.pick(quick, full)).map(move |k| self.plan((1u64 << k).saturating_add_signed(self.offset), effort))
     }
+
+    fn is(&self, other: &Self) -> bool {
+        (self.protocol, self.scheduler, self.start) == (other.protocol, other.scheduler, other.start)
+    }
+
+    pub fn curve<'a>(&self, curves: &'a [Curve]) -> Option<&'a Curve> {
+        curves.iter().find(|c| [&c.protocol, &c.scheduler, &c.start] == [self.protocol, self.scheduler, self.start])
+    }
+}
+
+/// The sweep of one of the bounds.
+pub fn sweep(id: &str) -> Option<Sweep> {
+    BOUNDS.iter().find(|bound| bound.0 == id).map(|bound| bound.1)
+}
+
+pub fn plans(effort: Effort) -> Vec<Plan> {
+    let largest = sweep("j-time-one-privilege").filter(|_| effort == Effort::Full).map(|sweep| sweep.plan(100_001, effort));
+    BOUNDS.iter().flat_map(|(_, sweep)| sweep.plans(effort)).chain(largest).collect()
+}
+
+pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
+    let (source, bound) = if protocol == "johnen" { ("section 1", "O(N^3)") } else { ("Theorem 5.1", "O(n log n)") };
+    let judge = |(id, sweep): &(&str, Sweep)| {
+        let Sweep { scheduler, start, .. } = *sweep;
+        let fit = sweep.curve(curves).map(|curve| &curve.fit);
+        let formula = fit.and_then(|fit| fit.formula()).unwrap_or_else(|| "not fitted".into());
+        let caveat = if scheduler.starts_with("adversary") { "; a heuristic, so a lower bound on the worst case" } else { "" };
+        let evidence = format!("mean steps {formula}; {}{caveat}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
+        let text = format!("stabilization takes {bound} expected steps (from {start}, under {scheduler})");
+        statement(id, source, &text).judged(fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive), evidence)
+    };
+    BOUNDS.iter().filter(|(_, sweep)| sweep.protocol == protocol).map(judge).collect()
 }
 
 /// Rounded down to two significant digits.

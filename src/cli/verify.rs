@@ -1,7 +1,7 @@
 //! `verify`.
 
 use super::args;
-use super::output::{tell, warn, wrapped};
+use super::output::{aligned, tell, warn, wrapped};
 use crate::claims::{self, Claim};
 use crate::{Campaign, Catalog, Result, text};
 use std::path::Path;
@@ -9,10 +9,17 @@ use std::path::Path;
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
     let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
-    let findings = claims::verify(&campaign, args.effort)?;
-    drop(display);
+    let findings = claims::verify(&campaign, args.effort, || {
+        drop(display);
+        if !args.resources.quiet {
+            tell("the trials are done; checking small rings exhaustively");
+        }
+    })?;
     warn(findings.results.warnings());
-    args.printing.print(&claims::table(&findings.claims), || findings.claims.iter().map(describe).collect())?;
+    args.printing.print(&claims::table(&findings.claims), || {
+        let claims: String = findings.claims.iter().map(describe).collect();
+        format!("{claims}\n{}\n{}", aligned(&findings.comparison), overview(&findings.claims))
+    })?;
     let trials: u64 = findings.results.tallies.iter().map(|(_, tally)| tally.trials()).sum();
     tell(format!(
         "\n{} trials; summary.csv, histogram.csv, fits.csv and claims.csv are in {}",
@@ -22,8 +29,26 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     Ok(())
 }
 
+/// The verdicts in a few lines, for the end of the screen.
+fn overview(claims: &[Claim]) -> String {
+    let meanings = [
+        ("holds", "on every size checked"),
+        ("tight", "the data are consistent with the bound and with nothing slower"),
+        ("loose", "the data are consistent with the bound, and grow more slowly"),
+        ("fails", "run a replay command in the result folder to see it"),
+        ("exceeded", "the data grow faster than the bound"),
+        ("inconclusive", "the data do not decide"),
+    ];
+    let line = |(verdict, meaning): (&str, &str)| {
+        let ids: Vec<_> = claims.iter().filter(|claim| claim.verdict == verdict).map(|claim| &claim.id).collect();
+        let named = if verdict == "holds" { String::new() } else { wrapped(&text::listed(&ids), "      ") };
+        (!ids.is_empty()).then(|| format!("{:3} {verdict}: {meaning}\n{named}", ids.len()))
+    };
+    meanings.into_iter().filter_map(line).collect()
+}
+
 fn describe(claim: &Claim) -> String {
     let indent = " ".repeat(14);
-    let heading = wrapped(&format!("{}: {}", claim.source, claim.statement), &indent);
+    let heading = wrapped(&format!("{}: {} [{}]", claim.source, claim.statement, claim.id), &indent);
     heading.replacen(&indent, &format!("{:14}", claim.verdict), 1) + &wrapped(&claim.evidence, &format!("{indent}  "))
 }

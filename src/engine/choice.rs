@@ -7,6 +7,7 @@ use super::reference::{PassingWalk, SharedWalk};
 use super::sweep::{LONGEST_PRELUDE, Sweep};
 use super::{Measure, Runner, Setup, Walk, packed, service};
 use crate::error::{Error, Result, bad};
+use crate::protocol::herman::Herman;
 use crate::protocol::higham_myers::HighamMyers;
 use crate::protocol::johnen::{Johnen, JohnenWeak, Sstc};
 use crate::protocol::{MessagePassing, Model, Passing, Shared, SharedState, Start};
@@ -42,7 +43,7 @@ impl Engine {
     pub(crate) const ALL: [(Self, &str, &str); 8] = [
         (Self::Auto, "auto", "the fastest that applies"),
         (Self::Reference, "reference", "the papers' pseudocode; any protocol"),
-        (Self::Packed, "packed", "bit planes; higham-myers, and johnen and johnen-weak under synchronous"),
+        (Self::Packed, "packed", "bit planes; higham-myers, herman, and johnen and johnen-weak under synchronous"),
         (Self::Sweep, "sweep", "event by event; higham-myers"),
         (Self::PackedSweep, "packed+sweep", "packed while the ring is crowded, then sweep"),
         (Self::Active, "active", "only the enabled processors; any shared-state protocol"),
@@ -165,6 +166,9 @@ impl<P: SharedState> Simulate for Shared<P> {
             }
         } else if setup.synchronous::<Shared<JohnenWeak>>().is_some() {
             vec![PackedActive, Packed, Active]
+        } else if let Some(setup) = setup.synchronous::<Shared<Herman>>() {
+            // Only in the random-pass form are few processors enabled.
+            if setup.model.rules.passes && n > 400 * packed::lanes(Level::new()) { vec![Active, Packed] } else { vec![Packed, Active] }
         } else if setup.of::<Shared<Johnen>>(|_| true).is_some() {
             vec![Laps, Active]
         } else {
@@ -187,6 +191,8 @@ impl<P: SharedState> Simulate for Shared<P> {
         } else if let (Some(setup), Engine::Laps) = (setup.of(|_| true), engine) {
             let mut laps = Laps::new(setup);
             Box::new(move |trial| laps.trial(trial))
+        } else if let (Some(setup), Engine::Packed) = (setup.synchronous(), engine) {
+            Box::new(packed::herman::Packed { setup, level })
         } else if let Some(setup) = setup.synchronous() {
             synchronous_johnen::<true>(setup, engine, level)
         } else if let Some(setup) = setup.synchronous() {

@@ -172,6 +172,28 @@ fn johnen_engines_agree_under_every_scheduler() {
 }
 
 #[test]
+fn the_classics_engines_agree() {
+    use crate::protocol::{bcd::Bcd, bgj::Bgj, dijkstra::Dijkstra, herman::Herman, israeli_jalfon::IsraeliJalfon};
+    for name in ["", ":p=0.3", ":p=0.75:form=pass", ":form=pass"] {
+        for n in [3, 7, 63, 65, 127, 129, 257] {
+            for start in ["random", "full", &format!("gaps:1:{}:{}", n / 2, n / 2)] {
+                assert_agree_at_all_limits(setup::<Shared<Herman>>(name, n, start, "synchronous"), if n < 100 { 30 } else { 9 });
+            }
+        }
+    }
+    for (n, start) in [3, 4, 5, 12, 33].into_iter().flat_map(|n| [(n, "random"), (n, "full")]) {
+        for scheduler in ["central", "round-robin", "bounded:1", "synchronous", "distributed", "locally-central"] {
+            assert_agree_at_all_limits(setup::<Shared<Bgj>>("", n, start, scheduler), 20);
+            assert_agree_at_all_limits(setup::<Shared<Bcd>>("", n, start, scheduler), 20);
+            assert_agree_at_all_limits(setup::<Shared<Dijkstra>>("", n, start, scheduler), 20);
+            if Scheduler::parse(scheduler, &Shared::<IsraeliJalfon>::ABOUT).is_ok() {
+                assert_agree_at_all_limits(setup::<Shared<IsraeliJalfon>>("", n, start, scheduler), 20);
+            }
+        }
+    }
+}
+
+#[test]
 fn service_is_the_same_on_every_engine() {
     for scheduler in ["synchronous", "central", "round-robin", "distributed"] {
         let setup = setup::<Shared<Johnen>>("", 8, "random", scheduler);

@@ -1,6 +1,6 @@
 //! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
 
-use super::symmetry::{Code, Symmetry};
+use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
 use super::{Class, Marginal, choices, for_each_choice};
 use crate::error::{Error, Result, bad};
 use crate::protocol::Value;
@@ -57,7 +57,10 @@ impl<Cell: Value> Chain<Cell> {
         self.codes.len()
     }
 
-    pub fn actions(&self, state: usize) -> Range<usize> {
+    /// The states of the start, which are the first.
+pub(super) fn starts(&self) -> Range<usize> { 0..self.start.len() }
+
+pub fn actions(&self, state: usize) -> Range<usize> {
         self.first_action[state] as usize..self.first_action[state + 1] as usize
     }
 
@@ -105,7 +108,7 @@ impl<Cell: Value> Chain<Cell> {
                 sum(states.start..middle, term) + sum(middle..states.end, term)
             }
         }
-        let all = 0..self.start.len();
+        let all = self.starts();
         sum(all.clone(), &|state| self.start[state] * value(state)) / sum(all, &|state| self.start[state])
     }
 
@@ -118,6 +121,8 @@ impl<Cell: Value> Chain<Cell> {
 pub(super) struct Builder<Cell> {
     chain: Chain<Cell>,
     pub options: Options,
+/// What the scheduler remembers: in the state being expanded, until it is set for the edges to be added.
+pub memory: u8,
     name: &'static str,
     n: usize,
     /// The states of the whole space, roughly, and how much more may be listed.
@@ -172,7 +177,7 @@ impl<Cell: Value> Builder<Cell> {
             (false, false) => TRIED_TRANSITIONS,
             (false, true) => 0.0,
         };
-        Ok(Self { chain, options, name, n, space, allowance })
+        Ok(Self { chain, options, memory: 0, name, n, space, allowance })
     }
 
     pub fn n(&self) -> usize {
@@ -209,7 +214,7 @@ impl<Cell: Value> Builder<Cell> {
     #[inline]
     fn state(&mut self, ring: &[Class]) -> u32 {
         let Chain { symmetry, codes, index, .. } = &mut self.chain;
-        *index.entry(symmetry.canonical(ring).0).or_insert_with_key(|&code| {
+        *index.entry(symmetry.canonical(ring).0 | Code::from(self.memory) << MEMORY_SHIFT).or_insert_with_key(|&code| {
             codes.push(code);
             codes.len() as u32 - 1
         })
@@ -238,11 +243,17 @@ impl<Cell: Value> Builder<Cell> {
         while let Some(&code) = self.chain.codes.get(self.chain.done.len()) {
             ring.clear();
             ring.extend(self.chain.symmetry.decode(code));
-            let done = expand(&mut self, &ring)?;
+            self.memory = (code >> MEMORY_SHIFT) as u8;
+let done = expand(&mut self, &ring)?;
             self.chain.done.push(done);
             self.chain.first_action.push(self.chain.movers.len() as u32);
         }
         Ok(self.chain)
+    }
+
+    /// Takes the state being expanded out of the start, and says whether it was there.
+    pub fn exclude(&mut self) -> bool {
+        self.chain.start.get_mut(self.chain.done.len()).map(|p| *p = 0.0).is_some()
     }
 
     /// The states that are known, for a look at their cost before any is expanded.

@@ -71,17 +71,21 @@ impl<M: Solve> Solution<M> {
         self.values.mean[state][0]
     }
 
-    /// The first state with the largest mean of a reward.
+    fn worst_mean(&self, reward: usize) -> f64 {
+        self.chain.starts().map(|state| self.values.mean[state][reward]).fold(0.0, f64::max)
+    }
+
+    /// The first state of the start with the largest mean of a reward.
     pub fn worst_state(&self, reward: usize) -> usize {
-        let most = self.values.mean.iter().map(|mean| mean[reward]).fold(0.0, f64::max);
-        self.values.mean.iter().position(|mean| mean[reward] >= most * (1.0 - Self::TIE)).unwrap_or(0)
+        let most = self.worst_mean(reward);
+        self.chain.starts().find(|&state| self.values.mean[state][reward] >= most * (1.0 - Self::TIE)).unwrap_or(0)
     }
 
     pub fn answers(&self) -> Vec<Answer<M::Cell>> {
         let Values { mean: means, variance, .. } = &self.values;
         let answer = |&(metric, k): &(&'static str, usize)| {
             if self.worst_start {
-                let (state, mean) = (self.worst_state(k), means.iter().map(|mean| mean[k]).fold(0.0, f64::max));
+                let (state, mean) = (self.worst_state(k), self.worst_mean(k));
                 return Answer {
                     metric,
                     mean,

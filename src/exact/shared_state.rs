@@ -4,7 +4,7 @@ use super::chain::{Builder, check_size, unknown};
 use super::{Chain, Class, Marginal, Options, Solve, add_start, choices, for_each_choice};
 use crate::engine::Setup;
 use crate::error::{Error, Result, bad};
-use crate::protocol::{Counts, Dice, Model, Reach, Shared, SharedState, View, left_of, right_of};
+use crate::protocol::{Counts, Dice, Reach, Shared, SharedState, View, left_of, right_of};
 use crate::random::outcomes;
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
@@ -41,11 +41,6 @@ impl<P: SharedState> Solve for Shared<P> {
         // A heuristic adversary need not treat alike what the rules treat alike.
         let heuristic = matches!(setup.scheduler, Scheduler::Adversary(_));
         options.numbered |= heuristic || P::ABOUT.distinguished || setup.scheduler == Scheduler::RoundRobin;
-        if P::ABOUT.distinguished && setup.scheduler == Scheduler::RoundRobin {
-            return Err(bad!(
-                "{name} has a distinguished processor, so it is not solved under round-robin; sample it with `run`"
-            ));
-        }
         let generators = if heuristic || cells.len() > 256 { Vec::new() } else { generators(model, &cells, &classes)? };
         let mut builder = Builder::new((name, n), (cells, classes), options, &generators)?;
 
@@ -155,6 +150,10 @@ impl<P: SharedState> Explorer<'_, P> {
             adversary.pick(&cells, &members(enabled).collect::<Vec<_>>(), &mut picked);
             return Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)]);
         }
+        if self.setup.scheduler == Scheduler::RoundRobin {
+            let below = enabled & ((1 << builder.memory) - 1);
+            return Rc::new(vec![(1 << if below == 0 { enabled } else { below }.ilog2(), 1.0)]);
+        }
         let subsets =
             || std::iter::successors(Some(enabled), move |set| Some((set - 1) & enabled).filter(|&set| set != 0));
         let picks = self.picks.entry(enabled).or_insert_with(|| {
@@ -162,8 +161,7 @@ impl<P: SharedState> Explorer<'_, P> {
                 Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
                 Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
                 Scheduler::Worst => subsets().map(|set| (set, 1.0)).collect(),
-                // The last mover is kept at place 0.
-                Scheduler::RoundRobin => vec![(1 << enabled.ilog2(), 1.0)],
+                
                 Scheduler::Distributed(p) if p < 1.0 => {
                     let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
                     let chance =
@@ -187,7 +185,8 @@ impl<P: SharedState> Explorer<'_, P> {
         let (locals, n, mut counts) = (self.locals(builder, ring)?, ring.len(), Counts::default());
         locals.iter().for_each(|local| Shared::<P>::recount(&mut counts, 0, local.flags));
         let enabled = (0..n).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
-        let legitimate = self.setup.model.legitimate(&counts);
+        if P::ABOUT.needs_a_token && counts[0] == 0 && builder.exclude() { return Ok([true; 3]); }
+let legitimate = self.setup.model.legitimate(&counts);
         let done = [legitimate, legitimate, legitimate || Shared::<P>::at_milestone(&counts)];
         if legitimate || enabled == 0 {
             return Ok(done);
@@ -208,8 +207,11 @@ impl<P: SharedState> Explorer<'_, P> {
                         (next[left_of(i, n)], next[right_of(i, n)]) = (left, right);
                     }
                 }
-                if self.setup.scheduler == Scheduler::RoundRobin {
-                    next.rotate_left(movers[0]);
+                // An anonymous ring is turned to keep its last mover at place 0.
+                match self.setup.scheduler {
+                    Scheduler::RoundRobin if P::ABOUT.distinguished => builder.memory = movers[0] as u8,
+                    Scheduler::RoundRobin => next.rotate_left(movers[0]),
+                    _ => {}
                 }
                 builder.add_edge(&next, p, [1, movers.len() as u8, 1]);
                 Ok(())

@@ -5,6 +5,9 @@ use super::{Class, Marginal};
 /// A configuration's classes as digits, processor 0 first.
 pub type Code = u128;
 
+/// The bits of a code from here up hold what the scheduler remembers.
+pub const MEMORY_SHIFT: usize = 120;
+
 pub struct Symmetry {
     n: usize,
     bits: u32,
@@ -21,7 +24,7 @@ impl Symmetry {
 
     /// The bits of a digit, if `n` of them fit in a code.
     pub fn bits(n: usize, classes: usize) -> Option<u32> {
-        Some(classes.max(2).next_power_of_two().ilog2()).filter(|&bits| bits <= Class::BITS && n * bits as usize <= 128)
+        Some(classes.max(2).next_power_of_two().ilog2()).filter(|&bits| bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT)
     }
 
     pub fn new(n: usize, classes: usize, bits: u32, rotates: bool, generators: &[Vec<Class>]) -> Self {

@@ -41,7 +41,7 @@ pub struct About {
     pub(crate) milestone: Option<(&'static str, usize)>,
     pub(crate) reach: Reach,
     pub(crate) schedulers: Schedulers,
-    pub(crate) distinguished: bool,
+    pub(crate) distinguished: bool, pub(crate) needs_a_token: bool,
 }
 
 impl About {
@@ -60,7 +60,7 @@ impl About {
             milestone: None,
             reach: Reach::ReadsLeft,
             schedulers: Schedulers::Any,
-            distinguished: false,
+            distinguished: false, needs_a_token: false,
         }
     }
 
@@ -112,6 +112,12 @@ impl About {
     pub const fn schedulers(self, schedulers: Schedulers) -> Self {
         assert!(!matches!(self.reach, Reach::WritesBoth), "a rule that writes its neighbours moves alone");
         Self { schedulers, ..self }
+    }
+
+    /// For a shared-state protocol whose states are the tokens themselves: a ring without any is no configuration.
+    /// Starts are drawn again until they have one.
+    pub const fn needs_a_token(self) -> Self {
+        Self { needs_a_token: true, ..self }
     }
 
     /// Processor 0 has rules of its own; see [`View::distinguished`](super::View::distinguished).

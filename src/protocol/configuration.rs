@@ -74,6 +74,7 @@ pub fn parse<M: Model>(model: &M, text: &str, source: &str) -> Result<Vec<M::Cel
     match ring {
         Ok(_) if count != n => Err(bad!("{source} has {count} processors, but n is {n}; use -n {count}")),
         Err(error) if count != n => Err(bad!("{error} (and the file has {count} words, but n is {n})")),
-        ring => ring,
+        Ok(ring) if !model.admits(&ring) => Err(bad!("{source} has no token, and {} needs one; add one", M::ABOUT.name)),
+ring => ring,
     }
 }

@@ -115,7 +115,7 @@ impl<P: MessagePassing> Model for Passing<P> {
     const ABOUT: About = About {
         counts: if P::ABOUT.counts.len() == 2 { P::ABOUT.counts } else { &["messages", "leaders"] },
         smallest: if P::ABOUT.smallest < 2 { 2 } else { P::ABOUT.smallest },
-        schedulers: Schedulers::Synchronous,
+        schedulers: Schedulers::Synchronous, needs_a_token: false,
         ..P::ABOUT
     };
 

@@ -4,8 +4,13 @@
 //! [`Catalog`](crate::Catalog).
 
 mod about;
+pub(crate) mod bcd;
+pub(crate) mod bgj;
 pub(crate) mod configuration;
+pub(crate) mod dijkstra;
+pub(crate) mod herman;
 pub(crate) mod higham_myers;
+pub(crate) mod israeli_jalfon;
 pub(crate) mod johnen;
 mod johnen_adversaries;
 mod message_passing;
@@ -55,6 +60,10 @@ pub(crate) trait Model: Sized + Send + Sync + 'static {
     fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, put: impl FnMut(usize, Self::Cell, &mut Sampler));
     /// Bit `k` says whether processor `i` holds the `k`th thing that is counted.
     fn holdings(&self, ring: &[Self::Cell], i: usize) -> u8;
+    /// Whether the protocol is defined on this configuration.
+    fn admits(&self, ring: &[Self::Cell]) -> bool {
+        !Self::ABOUT.needs_a_token || (0..ring.len()).any(|i| self.holdings(ring, i) & 1 == 1)
+    }
     fn show(&self, cell: Self::Cell) -> String;
     /// The inverse of `show`, in any letter case. An error says what the values are.
     fn reader(&self) -> impl FnMut(&str) -> std::result::Result<Self::Cell, String>;

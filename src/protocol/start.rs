@@ -2,7 +2,8 @@
 
 use super::{About, Dice, Model};
 use crate::error::{Result, bad, require};
-use crate::{random::TrialKey, text};
+use crate::random::{Sampler, TrialKey};
+use crate::text;
 use std::sync::Arc;
 
 /// One of the starts that a protocol lists in [`About::starts`], with the numbers that the user gave it.
@@ -85,8 +86,13 @@ impl<Cell: Copy> Start<Cell> {
 
     /// Hands a trial's first configuration to `put`, from processor 0 on, so that an engine can pack it as it comes.
     #[inline(always)]
-    pub fn draw<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, mut put: impl FnMut(usize, Cell)) {
-        let (n, mut dice) = (model.n(), key.start());
+    pub fn draw<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, put: impl FnMut(usize, Cell)) {
+        self.draw_with(model, &mut key.start(), put);
+    }
+
+    #[inline(always)]
+    fn draw_with<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, mut put: impl FnMut(usize, Cell)) {
+        let n = model.n();
         match self {
             Self::Random => {
                 for i in 0..n {
@@ -95,13 +101,13 @@ impl<Cell: Copy> Start<Cell> {
             }
             Self::Named(named) => model.draw_named(
                 named,
-                &mut dice,
+                dice,
                 #[inline(always)]
                 |i, cell, _| put(i, cell),
             ),
             Self::Faults(faults) => {
                 let mut left = *faults as u32;
-                model.draw_named(&NamedStart::SETTLED, &mut dice, |i, settled, dice| {
+                model.draw_named(&NamedStart::SETTLED, dice, |i, settled, dice| {
                     // Selection sampling: every set of K processors is equally likely.
                     let faulty = left > 0 && dice.below((n - i) as u32) < left;
                     left -= u32::from(faulty);
@@ -114,8 +120,13 @@ impl<Cell: Copy> Start<Cell> {
 
     /// Replaces `ring` by a trial's first configuration.
     pub fn fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) {
-        ring.clear();
-        ring.reserve_exact(model.n());
-        self.draw(model, key, |_, cell| ring.push(cell));
+        let mut dice = key.start();
+        // A start that never has a token is the protocol's fault, and ends as a stuck trial.
+        for _ in 0..1000 {
+            ring.clear();
+            ring.reserve_exact(model.n());
+            self.draw_with(model, &mut dice, |_, cell| ring.push(cell));
+            if model.admits(ring) { return; }
+        }
     }
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod campaigns;
 mod fitting;
 mod running;
+mod solving;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

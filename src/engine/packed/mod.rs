@@ -3,6 +3,7 @@
 //! A vector holds the same word of several trials, one to a lane, and a lane whose trial ends takes up the next.
 //! Each kernel is written once; `fearless_simd` compiles it for every instruction set and picks one at run time.
 
+pub mod herman;
 pub mod higham_myers;
 pub mod johnen;
 mod synchronous;

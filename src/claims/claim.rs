@@ -1,0 +1,123 @@
+//! A claim, its evidence and its verdict.
+
+use crate::protocol::{Model, configuration};
+use crate::store::{Table, row};
+use crate::{Row, text};
+
+/// A row of `claims.csv`.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub id: String,
+    pub source: String,
+    pub statement: String,
+    pub evidence: String,
+    /// `holds` or `fails`, or a fit's verdict on a bound.
+    pub verdict: String,
+    /// The name and the contents of the start file that the evidence replays.
+    pub file: Option<(String, String)>,
+}
+
+pub fn table(claims: &[Claim]) -> Table {
+    let cells = |c: &Claim| row![&c.id, &c.source, &c.statement, &c.evidence, &c.verdict];
+    Table::new("id,source,statement,evidence,verdict", claims.iter().map(cells))
+}
+
+/// A configuration, and the command that shows what is wrong with it.
+pub struct Example {
+    ring: String,
+    command: String,
+}
+
+impl Example {
+    /// `verb` is `trace` or `run`; `flags` follow the start.
+    pub fn new<M: Model>(model: &M, ring: &[M::Cell], verb: &str, flags: &str) -> Self {
+        let command = format!("ringlab {verb} {} -n {} --start file:FILE {flags}", M::ABOUT.name, model.n());
+        Self { ring: configuration::show(model, ring), command: command.trim_end().into() }
+    }
+}
+
+/// What a check found at one size.
+pub enum Finding {
+    /// With a figure to be listed for each size, if it is not empty.
+    Holds(String),
+    /// A claim that something exists, with the thing.
+    Shown(Example),
+    Fails(String, Option<Example>),
+}
+
+impl Finding {
+    /// Holds unless there is a counterexample.
+    pub fn unless(counterexample: Option<Example>, why: &str) -> Self {
+        counterexample.map_or(Self::Holds(String::new()), |example| Self::Fails(why.into(), Some(example)))
+    }
+}
+
+/// A claim before it is tested.
+#[derive(Clone, Copy)]
+pub struct Statement<'a> {
+    pub id: &'a str,
+    pub source: &'a str,
+    pub text: &'a str,
+}
+
+/// A statement of Higham and Myers' paper, or of Johnen's, by the first letter of its id.
+pub fn statement<'a>(id: &'a str, source: &'a str, text: &'a str) -> Statement<'a> {
+    Statement { id, source, text }
+}
+
+impl Statement<'_> {
+    pub fn judged(self, verdict: impl ToString, evidence: String) -> Claim {
+        let paper = match self.id.split('-').next() {
+            Some("hm") => "Higham and Myers, ",
+            Some("j") => "Johnen, ",
+            _ => "",
+        };
+        let (source, verdict) = (format!("{paper}{}", self.source), verdict.to_string());
+        Claim { id: self.id.into(), source, statement: self.text.into(), evidence, verdict, file: None }
+    }
+
+    pub fn decided(self, holds: bool, evidence: String) -> Claim {
+        self.judged(if holds { "holds" } else { "fails" }, evidence)
+    }
+
+    /// Goes through the findings at each size up to the first failure; `figure` names what they list.
+    pub fn exhaustive(self, figure: &str, findings: impl IntoIterator<Item = (usize, Finding)>) -> Claim {
+        let (mut sizes, mut figures, mut shown) = (Vec::new(), Vec::new(), None);
+        for (n, finding) in findings {
+            match finding {
+                Finding::Holds(figure) => figures.extend(Some(figure).filter(|figure| !figure.is_empty())),
+                Finding::Shown(example) => _ = shown.get_or_insert(example),
+                Finding::Fails(why, example) => return self.decided(false, format!("exhaustive; at n = {n}, {why}")).with(example),
+            }
+            sizes.push(n);
+        }
+        let figures = if figures.is_empty() { String::new() } else { format!("; {figure} {}", text::listed(figures)) };
+        self.decided(true, format!("exhaustive at n = {}{figures}", text::listed(sizes))).with(shown)
+    }
+}
+
+impl Claim {
+    /// Adds an example to the evidence; its command is run in the result folder.
+    pub fn with(mut self, example: Option<Example>) -> Self {
+        if let Some(Example { ring, command }) = example {
+            let name = format!("examples/{}.txt", self.id);
+            let command = command.replace("FILE", &name);
+            self.evidence += &format!("; the start is {ring}; replay: {command}");
+            self.file = Some((name, format!("# {}: {}\n# {command}\n{ring}\n", self.source, self.statement)));
+        }
+        self
+    }
+}
+
+/// The rows of one metric of one curve, in order of n.
+pub fn select<'a>(rows: &'a [Row], [protocol, scheduler, start, metric]: [&str; 4]) -> Vec<&'a Row> {
+    rows.iter().filter(|r| [&r.protocol, &r.scheduler, &r.start, &r.metric] == [protocol, scheduler, start, metric]).collect()
+}
+
+/// How many trials the rows have, and on which sizes.
+pub fn extent(rows: &[&Row]) -> String {
+    let sizes = rows.iter().map(|row| row.n);
+    let [least, most] = [sizes.clone().min(), sizes.max()].map(|n| text::grouped(n.unwrap_or(0)));
+    let trials = text::grouped(rows.iter().map(|row| row.trials).sum::<u64>());
+    if least == most { format!("{trials} trials at n = {least}") } else { format!("{trials} trials on n = {least} to {most}") }
+}

@@ -1,0 +1,51 @@
+//! One table of every protocol's memory, growth law and service time.
+
+use super::Effort;
+use super::claim::select;
+use super::growth::{self, Sweep};
+use crate::store::{Table, row};
+use crate::{Catalog, Curve, Measure, Plan, Result, Row};
+
+/// The rings on which the bits are counted and the service is timed.
+const MEMORY_RING: u64 = 1001;
+const SERVICE_RING: u64 = 31;
+
+const fn odd(protocol: &'static str, scheduler: &'static str, start: &'static str, largest: u32, degree: i32, budget: f64) -> Sweep {
+    Sweep { protocol, scheduler, start, offset: -1, powers: (4, [largest, largest + 1]), degree, budget }
+}
+
+/// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.
+const OTHERS: [Sweep; 8] = [
+    odd("higham-myers-dual", "synchronous", "full", 8, 2, 1e7),
+    odd("attrition", "synchronous", "full", 8, 2, 1e7),
+    odd("johnen-weak", "synchronous", "random", 10, 2, 3e8),
+    odd("herman", "synchronous", "random", 10, 2, 5e8),
+    odd("israeli-jalfon", "central", "random", 9, 2, 1.5e7),
+    odd("bgj", "central", "random", 8, 3, 8e8),
+    odd("bcd", "central", "random", 9, 2, 3e7),
+    odd("dijkstra", "central", "random", 10, 2, 1e7),
+];
+
+fn sweeps() -> impl Iterator<Item = Sweep> {
+    ["hm-5.1-random", "j-time-central"].into_iter().filter_map(growth::sweep).chain(OTHERS)
+}
+
+pub fn plans(effort: Effort) -> Vec<Plan> {
+    let service = |Sweep { protocol, scheduler, start, .. }| {
+        Plan::new(protocol, [SERVICE_RING]).schedulers([scheduler]).starts([start]).measure(Measure::Service).trials(effort.pick(40, 1000))
+    };
+    OTHERS.iter().flat_map(|sweep| sweep.plans(effort)).chain(sweeps().map(service)).collect()
+}
+
+pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table> {
+    let cells = |sweep: Sweep| {
+        let Sweep { protocol, scheduler, start, .. } = sweep;
+        let bits = (catalog.ring(protocol, MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
+        let law = sweep.curve(curves).and_then(|curve| curve.fit.formula());
+        let service = select(rows, [protocol, scheduler, start, "circulation_steps"]).into_iter().find(|row| row.n == SERVICE_RING);
+        let service = service.map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
+        Ok(row![protocol, scheduler, start, bits, law, service])
+    };
+    let columns = format!("protocol,scheduler,start,bits_at_{MEMORY_RING},mean_steps,circulation_at_{SERVICE_RING}");
+    Ok(Table::new(&columns, sweeps().map(cells).collect::<Result<Vec<_>>>()?))
+}

@@ -1,0 +1,71 @@
+//! Higham and Myers' appendix: DUAL-SSTC, and the duality of producers and envelopes.
+
+use super::claim::{Example, Finding};
+use super::higham_myers::{Cell, Space};
+use crate::protocol::higham_myers::{Dual, Envelope, Processor};
+use crate::protocol::{MessagePassing, Passing, configuration};
+use crate::random::outcomes;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Every outcome of one step of the whole ring, with its probability.
+fn step<P: MessagePassing<State = Processor, Message = Envelope>>(rules: &P, ring: &[Cell]) -> Vec<(Vec<Cell>, f64)> {
+    outcomes(|dice| {
+        let (states, mut sent): (Vec<_>, Vec<_>) = ring.iter().map(|&(p, m)| rules.step(p, m, dice)).map(|(p, m, _)| (p, m)).unzip();
+        sent.rotate_right(1);
+        states.into_iter().zip(sent).collect()
+    })
+}
+
+/// The configuration of DUAL-SSTC: without the non-producers' counters.
+fn project(ring: &[Cell]) -> Vec<Cell> {
+    ring.iter().map(|&(p, m)| (Processor { count: if p.producer { p.count } else { 0 }, ..p }, m)).collect()
+}
+
+fn least_rotation(ring: Vec<Cell>) -> Vec<Cell> {
+    (0..ring.len()).map(|first| [&ring[first..], &ring[..first]].concat()).min().unwrap_or_default()
+}
+
+/// A distribution of rings after `change`, up to rotation. The probabilities are dyadic, so they add exactly.
+fn distribution(rings: Vec<(Vec<Cell>, f64)>, change: impl Fn(&[Cell]) -> Vec<Cell>) -> BTreeMap<Vec<Cell>, f64> {
+    let mut distribution = BTreeMap::new();
+    rings.into_iter().for_each(|(ring, p)| *distribution.entry(least_rotation(change(&ring))).or_insert(0.0) += p);
+    distribution
+}
+
+/// The configurations possible at time 3n, up to rotation. A state of the chain forgets what its next step ignores,
+/// so they are made by a real step from the states before.
+fn late(space: &Space) -> BTreeSet<Vec<Cell>> {
+    let before = &space.possible[3 * space.n() - 1];
+    let steps = (0..before.len()).filter(|&state| before[state]).flat_map(|state| step(&space.setup.model.rules, &space.chain.ring(state)));
+    steps.map(|(ring, _)| least_rotation(ring)).collect()
+}
+
+pub fn equivalence(space: &Space) -> Finding {
+    let (model, dual) = (&*space.setup.model, Dual::on(space.n() as u32));
+    let differs = |ring: &Vec<Cell>| distribution(step(&model.rules, ring), project) != distribution(step(&dual, &project(ring)), project);
+    let example = late(space).into_iter().find(differs).map(|ring| Example::new(model, &ring, "trace", "--steps 1"));
+    Finding::unless(example, "their next steps differ from a configuration possible at time 3n")
+}
+
+/// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
+pub fn mirror(space: &Space, exchange_flips: bool) -> Finding {
+    let dual = Passing { rules: Dual::on(space.n() as u32), n: space.n() };
+    let interchange = |&(p, received): &Cell| {
+        let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };
+        let envelope = p.producer.then_some(Envelope { heads: p.heads ^ exchange_flips, count: p.count });
+        (received.map_or(Processor { producer: false, heads: false, count: 0 }, producer), envelope)
+    };
+    let image = |ring: &[Cell]| ring.iter().rev().map(interchange).collect::<Vec<_>>();
+    let rings: BTreeSet<_> = late(space).iter().map(|ring| least_rotation(project(ring))).collect();
+    let differs = |ring: &&Vec<Cell>| distribution(step(&dual.rules, ring), project) != distribution(step(&dual.rules, &image(ring)), image);
+    let failures: Vec<_> = rings.iter().filter(differs).collect();
+    let Some(first) = failures.first() else { return Finding::Holds(String::new()) };
+    let why = format!(
+        "it fails on {} of the {} configurations possible at time 3n; for one, whose image is {}, a competition is \
+         lost on one side and won on the other",
+        failures.len(),
+        rings.len(),
+        configuration::show(&dual, &image(first))
+    );
+    Finding::Fails(why, Some(Example::new(&dual, first, "trace", "--steps 1")))
+}
