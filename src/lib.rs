@@ -46,6 +46,8 @@ mod campaign;
 
 mod claims;
 
+mod report;
+
 pub mod cli;
 
 pub use campaign::{Campaign, Catalog, Curve, Exact, Plan, Progress, merge, parse_sizes};

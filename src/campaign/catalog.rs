@@ -28,7 +28,12 @@ impl Default for Catalog {
             .with_message_passing::<higham_myers::Dual>()
             .with_message_passing::<higham_myers::Attrition>()
             .with_shared_state::<johnen::Johnen>()
-            .with_shared_state::<johnen::JohnenWeak>().with_shared_state::<herman::Herman>().with_shared_state::<israeli_jalfon::IsraeliJalfon>().with_shared_state::<bgj::Bgj>().with_shared_state::<bcd::Bcd>().with_shared_state::<dijkstra::Dijkstra>()
+            .with_shared_state::<johnen::JohnenWeak>()
+            .with_shared_state::<herman::Herman>()
+            .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
+            .with_shared_state::<bgj::Bgj>()
+            .with_shared_state::<bcd::Bcd>()
+            .with_shared_state::<dijkstra::Dijkstra>()
     }
 }
 

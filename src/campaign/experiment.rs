@@ -1,8 +1,9 @@
 //! An experiment: a protocol, a ring, a scheduler and a start, checked and ready to run, with its types erased.
 
 use super::Exact;
+use super::replay::{self, Trace};
 use super::search::{Found, Search};
-use crate::engine::{Engine, LARGEST_LIMIT, Measure, Runner, Setup, Simulate};
+use crate::engine::{Engine, LARGEST_LIMIT, Measure, Profiler, Runner, Setup, Simulate};
 use crate::error::{Result, bad, require};
 use crate::exact::{self, Solve};
 use crate::protocol::{Start, configuration};
@@ -38,6 +39,9 @@ pub trait Ring: Send + Sync {
 /// The trials of one experiment.
 pub trait Trials: Send + Sync {
     fn runner(&self, engine: Engine) -> Box<dyn Runner + '_>;
+    fn profiler(&self, engine: Engine) -> Profiler<'_>;
+    /// See [`replay::trace`].
+    fn trace(&self, trial: u64, steps: Option<u64>, seconds: f64) -> Result<Trace<'_>>;
 }
 
 #[derive(Clone)]
@@ -54,6 +58,14 @@ pub struct Experiment {
 impl<M: Simulate> Trials for Setup<M> {
     fn runner(&self, engine: Engine) -> Box<dyn Runner + '_> {
         M::runner(self, engine, fearless_simd::Level::new())
+    }
+
+    fn profiler(&self, engine: Engine) -> Profiler<'_> {
+        M::profiler(self, engine)
+    }
+
+    fn trace(&self, trial: u64, steps: Option<u64>, seconds: f64) -> Result<Trace<'_>> {
+        replay::trace(self, trial, steps, seconds)
     }
 }
 
@@ -95,7 +107,9 @@ fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, S
     if request.measure == Measure::Service {
         require!(
             !matches!(setup.scheduler, Scheduler::Worst | Scheduler::WorstCentral),
-            "`{}` is the worst scheduler for stabilization, and says nothing of service; try round-robin", setup.scheduler);
+            "`{}` is the worst scheduler for stabilization, and says nothing of service; try round-robin",
+            setup.scheduler
+        );
         // Room for n circulations by a token that only wanders.
         let n = model.n() as u64;
         let room = if M::ABOUT.reach == crate::protocol::Reach::ReadsLeft { 2 } else { 4 };
@@ -119,6 +133,18 @@ fn resolve<M: Simulate>(model: &Arc<M>, request: Request) -> Result<(Setup<M>, S
 }
 
 impl Experiment {
+    /// The profile of this experiment, as an experiment of its own, so that it resumes, shards and merges as one.
+    pub fn profile(&self, counts: &[&str]) -> Self {
+        let (profile, metrics) =
+            (counts.iter().take(2).map(|&name| name.into()).collect(), self.id.metrics[..1].into());
+        // Only `sweep` with its shortest prelude dates every event, and that keeps more deadlines.
+        Self {
+            id: Identity { profile, metrics, ..self.id.clone() },
+            memory: self.memory.max(64 * self.id.n),
+            ..self.clone()
+        }
+    }
+
     /// `start` is the start's name in the results.
     pub fn new<M: Simulate>(protocol: &str, setup: Setup<M>, start: String, engine: Engine) -> Result<Self> {
         let id = Identity {
@@ -127,6 +153,7 @@ impl Experiment {
             start,
             seed: setup.seed,
             measure: setup.measure,
+            profile: Vec::new(),
             n: setup.model.n() as u64,
             limit: setup.limit,
             configuration: match &setup.start {
@@ -142,7 +169,13 @@ impl Experiment {
             text::listed(&engines)
         );
         let (engine, n) = (if engine == Engine::Auto { engines[0] } else { engine }, id.n as f64);
-        let cost = 1e-7 + if matches!(engine, Engine::Sweep | Engine::PackedSweep) { 2e-8 * n } else { 1e-9 * n * n };
+        let cost = 1e-7
+            + match engine {
+                Engine::Sweep | Engine::PackedSweep => 5e-8 * n,
+                // Some schedulers keep many Privileges alive.
+                _ if matches!(setup.scheduler, Scheduler::RoundRobin | Scheduler::Adversary(_)) => 1e-9 * n * n * n,
+                _ => 1e-9 * n * n,
+            };
         Ok(Self { id, engine, memory: M::memory(&setup, engine), cost, trials: Arc::new(setup) })
     }
 }

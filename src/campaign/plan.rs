@@ -87,6 +87,7 @@ pub struct Plan {
     measure: Measure,
     max_steps: Option<u64>,
     engine: Engine,
+    profile: bool,
 }
 
 impl Plan {
@@ -102,6 +103,7 @@ impl Plan {
             measure: Measure::default(),
             max_steps: None,
             engine: Engine::Auto,
+            profile: false,
         }
     }
 
@@ -145,6 +147,11 @@ impl Plan {
         Self { engine, ..self }
     }
 
+    /// Also measures the mean counts against time, for a folder's `profile.csv`. Each trial is then run twice.
+    pub fn profile(self, profile: bool) -> Self {
+        Self { profile, ..self }
+    }
+
     /// Runs the plan on every core, with the built-in protocols. [`Campaign`] has the other options.
     pub fn run(&self) -> Result<Results> {
         Campaign::new([self.clone()]).run()
@@ -174,8 +181,19 @@ impl Plan {
 
     pub(crate) fn experiments(&self, catalog: &Catalog) -> Result<Vec<Experiment>> {
         self.goal.check()?;
+        require!(
+            !self.profile || self.measure == Measure::Stabilization,
+            "--profile follows stabilization; leave out --measure service"
+        );
         // `worst` takes seconds to prepare, so every name is checked first.
         self.map(|protocol, n, request| catalog.ring(protocol, n)?.0.check(request))?;
-        self.map(|protocol, n, request| catalog.ring(protocol, n).and_then(|(ring, name)| ring.prepare(&name, request)))
+        let mut all = self.map(|protocol, n, request| {
+            catalog.ring(protocol, n).and_then(|(ring, name)| ring.prepare(&name, request))
+        })?;
+        let counts = catalog.entry(&self.protocol)?.about.counts;
+        all.extend(
+            all.iter().filter(|_| self.profile).map(|experiment| experiment.profile(counts)).collect::<Vec<_>>(),
+        );
+        Ok(all)
     }
 }

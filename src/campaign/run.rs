@@ -114,7 +114,11 @@ impl Campaign {
     }
 
     /// Does `work` on each item, on the campaign's threads.
-    pub(crate) fn in_parallel<T: Sync, U: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    pub(crate) fn in_parallel<T: Sync, U: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<U> + Sync,
+    ) -> Result<Vec<U>> {
         pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 
@@ -227,7 +231,7 @@ impl Run<'_> {
             }
             job.wanted.end = Goal::next_prefix(job.wanted.end);
         }
-        if with_raw {
+        if with_raw && job.experiment.id.profile.is_empty() {
             lacking.extend(raw.map_or_else(|| vec![job.wanted.clone()], |raw| raw.gaps(job.wanted.clone())));
         }
         let lacking = union(lacking);
@@ -273,7 +277,7 @@ impl Run<'_> {
     fn accept(&mut self, Finished { slot, block, tally, outcomes }: Finished) -> Result<()> {
         let job = &mut self.jobs[slot];
         if let Some(journal) = &mut self.journal {
-            if self.campaign.raw {
+            if !outcomes.is_empty() {
                 journal.record_trials(&job.experiment.id, block, &outcomes)?;
             }
             journal.record(&job.experiment.id, block, tally.clone())?;
@@ -305,12 +309,12 @@ impl Run<'_> {
                 continue;
             };
             let (trials, censored, limit) = (tally.trials(), tally.censored, id.limit);
-            if censored > 0 {
+            if censored > 0 && id.profile.is_empty() {
                 results.warnings.push(format!(
                     "{id}: {censored} of {trials} trials were stuck or passed --max-steps {limit}, so its means are lower bounds"
                 ));
             }
-            if trials > wanted.end && self.campaign.shard == Shard::WHOLE {
+            if trials > wanted.end && self.campaign.shard == Shard::WHOLE && id.profile.is_empty() {
                 results
                     .warnings
                     .push(format!("{id}: the folder holds {trials} trials, more than were asked for; all are shown"));

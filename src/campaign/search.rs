@@ -199,8 +199,10 @@ impl Search {
                     mean: 0.0,
                 },
             });
-            if !model.admits(&here.ring) { continue; }
-for trials in STAGES {
+            if !model.admits(&here.ring) {
+                continue;
+            }
+            for trials in STAGES {
                 judge.reseed();
                 let mut holder = judge.sample(&here.ring, trials, |_| true);
                 // The later stages are for climbs that may beat the best.

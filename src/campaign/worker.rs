@@ -1,10 +1,10 @@
 //! A thread's work: blocks of trials into tallies.
 
 use super::{Experiment, queue::Queue};
-use crate::engine::{Outcome, Runner};
+use crate::engine::{Outcome, Profiler, Runner, checkpoints_before};
 use crate::error::{Error, Result};
-use crate::stats::Recorder;
-use crate::store::{Block, Tally};
+use crate::stats::{Moments, Recorder};
+use crate::store::{Block, Identity, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{sync::mpsc::SyncSender, time::Instant};
 
@@ -16,29 +16,65 @@ pub struct Finished {
     pub outcomes: Vec<Outcome>,
 }
 
-/// Runs a block, and gives its tally and, if `raw`, its outcomes.
-pub fn run_block(
-    experiment: &Experiment,
-    runner: &mut dyn Runner,
-    block: Block,
-    raw: bool,
-) -> Result<(Tally, Vec<Outcome>)> {
-    let mut recorders: Vec<Recorder> = experiment.id.metrics.iter().map(|_| Recorder::default()).collect();
-    let (mut censored, mut outcomes) = (0, vec![Outcome::default(); if raw { block.count as usize } else { 0 }]);
-    runner.run(block.trials(), &mut |trial, outcome| {
-        censored += u64::from(outcome.censored);
-        recorders.iter_mut().zip(outcome.values).for_each(|(recorder, value)| recorder.record(trial, value));
-        if raw {
-            outcomes[(trial - block.first) as usize] = outcome;
+enum Machine<'a> {
+    Outcomes(Box<dyn Runner + 'a>),
+    Profiles(Profiler<'a>),
+}
+
+/// An experiment's engine on one thread.
+pub struct Bench<'a> {
+    id: &'a Identity,
+    machine: Machine<'a>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(Experiment { id, engine, trials, .. }: &'a Experiment) -> Self {
+        Self {
+            id,
+            machine: if id.profile.is_empty() {
+                Machine::Outcomes(trials.runner(*engine))
+            } else {
+                Machine::Profiles(trials.profiler(*engine))
+            },
         }
-    });
-    let tally = Tally { censored, metrics: recorders.into_iter().map(Recorder::finish).collect() };
-    match tally.metrics.iter().find(|metric| metric.max == u64::MAX) {
-        Some(metric) => Err(Error::Failed(format!(
-            "a count of trial {} of {} passed 2^64; lower n or --max-steps",
-            metric.max_trial, experiment.id
-        ))),
-        None => Ok((tally, outcomes)),
+    }
+
+    /// Runs a block, and gives its tally and, if `raw` and this is no profile, its outcomes.
+    pub fn run(&mut self, block: Block, raw: bool) -> Result<(Tally, Vec<Outcome>)> {
+        let mut recorders: Vec<Recorder> = self.id.metrics.iter().map(|_| Recorder::default()).collect();
+        let (mut censored, mut profile) = (0, Vec::new());
+        let mut outcomes =
+            vec![Outcome::default(); if raw && self.id.profile.is_empty() { block.count as usize } else { 0 }];
+        let mut record = |trial: u64, outcome: Outcome| {
+            censored += u64::from(outcome.censored);
+            recorders.iter_mut().zip(outcome.values).for_each(|(recorder, value)| recorder.record(trial, value));
+            if let Some(place) = outcomes.get_mut((trial - block.first) as usize) {
+                *place = outcome;
+            }
+        };
+        match &mut self.machine {
+            Machine::Outcomes(runner) => runner.run(block.trials(), &mut record),
+            Machine::Profiles(profiler) => {
+                let mut counts = vec![[0; 2]; checkpoints_before(self.id.limit + 1)];
+                profile.resize(counts.len(), [Moments::default(); 2]);
+                for trial in block.trials() {
+                    record(trial, profiler(trial, &mut counts));
+                    profile
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .zip(counts.as_flattened())
+                        .for_each(|(sum, &count)| sum.record(count.into()));
+                }
+            }
+        }
+        let tally = Tally { censored, metrics: recorders.into_iter().map(Recorder::finish).collect(), profile };
+        match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
+            Some(trial) => Err(Error::Failed(format!(
+                "a count of trial {trial} of {} passed 2^64; lower n or --max-steps",
+                self.id
+            ))),
+            None => Ok((tally, outcomes)),
+        }
     }
 }
 
@@ -47,11 +83,10 @@ pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &Sync
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
         let attempt = catch_unwind(AssertUnwindSafe(|| {
-            let (mut runner, mut last) = (None, None);
+            let (mut bench, mut last) = (None, None);
             while let Some(block) = queue.take(slot, last) {
                 let began = Instant::now();
-                let runner = runner.get_or_insert_with(|| experiment.trials.runner(experiment.engine));
-                let done = run_block(experiment, &mut **runner, block, raw);
+                let done = bench.get_or_insert_with(|| Bench::new(experiment)).run(block, raw);
                 last = Some((block.count, began.elapsed().as_secs_f64()));
                 // Nobody listens once the run is over.
                 results.send(done.map(|(tally, outcomes)| Finished { slot, block, tally, outcomes })).ok();

@@ -87,7 +87,9 @@ impl Statement<'_> {
             match finding {
                 Finding::Holds(figure) => figures.extend(Some(figure).filter(|figure| !figure.is_empty())),
                 Finding::Shown(example) => _ = shown.get_or_insert(example),
-                Finding::Fails(why, example) => return self.decided(false, format!("exhaustive; at n = {n}, {why}")).with(example),
+                Finding::Fails(why, example) => {
+                    return self.decided(false, format!("exhaustive; at n = {n}, {why}")).with(example);
+                }
             }
             sizes.push(n);
         }
@@ -111,7 +113,9 @@ impl Claim {
 
 /// The rows of one metric of one curve, in order of n.
 pub fn select<'a>(rows: &'a [Row], [protocol, scheduler, start, metric]: [&str; 4]) -> Vec<&'a Row> {
-    rows.iter().filter(|r| [&r.protocol, &r.scheduler, &r.start, &r.metric] == [protocol, scheduler, start, metric]).collect()
+    rows.iter()
+        .filter(|r| [&r.protocol, &r.scheduler, &r.start, &r.metric] == [protocol, scheduler, start, metric])
+        .collect()
 }
 
 /// How many trials the rows have, and on which sizes.
@@ -119,5 +123,9 @@ pub fn extent(rows: &[&Row]) -> String {
     let sizes = rows.iter().map(|row| row.n);
     let [least, most] = [sizes.clone().min(), sizes.max()].map(|n| text::grouped(n.unwrap_or(0)));
     let trials = text::grouped(rows.iter().map(|row| row.trials).sum::<u64>());
-    if least == most { format!("{trials} trials at n = {least}") } else { format!("{trials} trials on n = {least} to {most}") }
+    if least == most {
+        format!("{trials} trials at n = {least}")
+    } else {
+        format!("{trials} trials on n = {least} to {most}")
+    }
 }

@@ -10,7 +10,14 @@ use crate::{Catalog, Curve, Measure, Plan, Result, Row};
 const MEMORY_RING: u64 = 1001;
 const SERVICE_RING: u64 = 31;
 
-const fn odd(protocol: &'static str, scheduler: &'static str, start: &'static str, largest: u32, degree: i32, budget: f64) -> Sweep {
+const fn odd(
+    protocol: &'static str,
+    scheduler: &'static str,
+    start: &'static str,
+    largest: u32,
+    degree: i32,
+    budget: f64,
+) -> Sweep {
     Sweep { protocol, scheduler, start, offset: -1, powers: (4, [largest, largest + 1]), degree, budget }
 }
 
@@ -32,7 +39,11 @@ fn sweeps() -> impl Iterator<Item = Sweep> {
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     let service = |Sweep { protocol, scheduler, start, .. }| {
-        Plan::new(protocol, [SERVICE_RING]).schedulers([scheduler]).starts([start]).measure(Measure::Service).trials(effort.pick(40, 1000))
+        Plan::new(protocol, [SERVICE_RING])
+            .schedulers([scheduler])
+            .starts([start])
+            .measure(Measure::Service)
+            .trials(effort.pick(40, 1000))
     };
     OTHERS.iter().flat_map(|sweep| sweep.plans(effort)).chain(sweeps().map(service)).collect()
 }
@@ -42,7 +53,9 @@ pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table>
         let Sweep { protocol, scheduler, start, .. } = sweep;
         let bits = (catalog.ring(protocol, MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
         let law = sweep.curve(curves).and_then(|curve| curve.fit.formula());
-        let service = select(rows, [protocol, scheduler, start, "circulation_steps"]).into_iter().find(|row| row.n == SERVICE_RING);
+        let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
+            .into_iter()
+            .find(|row| row.n == SERVICE_RING);
         let service = service.map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
         Ok(row![protocol, scheduler, start, bits, law, service])
     };

@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Every outcome of one step of the whole ring, with its probability.
 fn step<P: MessagePassing<State = Processor, Message = Envelope>>(rules: &P, ring: &[Cell]) -> Vec<(Vec<Cell>, f64)> {
     outcomes(|dice| {
-        let (states, mut sent): (Vec<_>, Vec<_>) = ring.iter().map(|&(p, m)| rules.step(p, m, dice)).map(|(p, m, _)| (p, m)).unzip();
+        let (states, mut sent): (Vec<_>, Vec<_>) =
+            ring.iter().map(|&(p, m)| rules.step(p, m, dice)).map(|(p, m, _)| (p, m)).unzip();
         sent.rotate_right(1);
         states.into_iter().zip(sent).collect()
     })
@@ -36,13 +37,17 @@ fn distribution(rings: Vec<(Vec<Cell>, f64)>, change: impl Fn(&[Cell]) -> Vec<Ce
 /// so they are made by a real step from the states before.
 fn late(space: &Space) -> BTreeSet<Vec<Cell>> {
     let before = &space.possible[3 * space.n() - 1];
-    let steps = (0..before.len()).filter(|&state| before[state]).flat_map(|state| step(&space.setup.model.rules, &space.chain.ring(state)));
+    let steps = (0..before.len())
+        .filter(|&state| before[state])
+        .flat_map(|state| step(&space.setup.model.rules, &space.chain.ring(state)));
     steps.map(|(ring, _)| least_rotation(ring)).collect()
 }
 
 pub fn equivalence(space: &Space) -> Finding {
     let (model, dual) = (&*space.setup.model, Dual::on(space.n() as u32));
-    let differs = |ring: &Vec<Cell>| distribution(step(&model.rules, ring), project) != distribution(step(&dual, &project(ring)), project);
+    let differs = |ring: &Vec<Cell>| {
+        distribution(step(&model.rules, ring), project) != distribution(step(&dual, &project(ring)), project)
+    };
     let example = late(space).into_iter().find(differs).map(|ring| Example::new(model, &ring, "trace", "--steps 1"));
     Finding::unless(example, "their next steps differ from a configuration possible at time 3n")
 }
@@ -57,12 +62,13 @@ pub fn mirror(space: &Space, exchange_flips: bool) -> Finding {
     };
     let image = |ring: &[Cell]| ring.iter().rev().map(interchange).collect::<Vec<_>>();
     let rings: BTreeSet<_> = late(space).iter().map(|ring| least_rotation(project(ring))).collect();
-    let differs = |ring: &&Vec<Cell>| distribution(step(&dual.rules, ring), project) != distribution(step(&dual.rules, &image(ring)), image);
+    let differs = |ring: &&Vec<Cell>| {
+        distribution(step(&dual.rules, ring), project) != distribution(step(&dual.rules, &image(ring)), image)
+    };
     let failures: Vec<_> = rings.iter().filter(differs).collect();
     let Some(first) = failures.first() else { return Finding::Holds(String::new()) };
     let why = format!(
-        "it fails on {} of the {} configurations possible at time 3n; for one, whose image is {}, a competition is \
-         lost on one side and won on the other",
+        "it fails on {} of the {} configurations possible at time 3n; one of them steps otherwise than its image {}",
         failures.len(),
         rings.len(),
         configuration::show(&dual, &image(first))

@@ -19,7 +19,15 @@ pub struct Sweep {
 }
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep { protocol: "higham-myers", scheduler: "synchronous", start, offset: 0, powers: (4, largest), degree: 1, budget }
+    Sweep {
+        protocol: "higham-myers",
+        scheduler: "synchronous",
+        start,
+        offset: 0,
+        powers: (4, largest),
+        degree: 1,
+        budget,
+    }
 }
 
 const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
@@ -34,21 +42,29 @@ const BOUNDS: [(&str, Sweep); 8] = [
     ("j-time-one-privilege", johnen("central", "one-privilege", [13, 16], 2e9)),
     ("j-time-central", johnen("central", "random", [12, 14], 4e8)),
     ("j-time-synchronous", johnen("synchronous", "random", [12, 14], 8e8)),
-    ("j-time-adversary", Sweep { powers: (3, [7, 8]), degree: 4, ..johnen("adversary:slow", "random", [0; 2], 1e9) }),
+    ("j-time-adversary", Sweep { degree: 3, ..johnen("adversary:slow", "random", [8, 9], 1.2e9) }),
 ];
 
 impl Sweep {
     fn plan(&self, n: u64, effort: Effort) -> Plan {
         let affordable = two_digits((self.budget * effort.pick(1.0, 16.0) / (n as f64).powi(self.degree)) as u64);
         // The full effort gives the small rings of the main sweeps a million trials, whatever they cost.
-        let least = if effort == Effort::Full && n <= 128 && BOUNDS[..7].iter().any(|(_, main)| main.is(self)) { 1_000_000 } else { 24 };
-        let most = if self.degree > 2 { effort.pick(20_000, 200_000) } else { effort.pick(400_000, 2_000_000) };
-        Plan::new(self.protocol, [n]).starts([self.start]).schedulers([self.scheduler]).trials(affordable.clamp(least, most))
+        let least = if effort == Effort::Full && n <= 128 && BOUNDS[..7].iter().any(|(_, main)| main.is(self)) {
+            1_000_000
+        } else {
+            24
+        };
+        let most = if self.degree > 2 { effort.pick(50_000, 1_000_000) } else { effort.pick(400_000, 2_000_000) };
+        Plan::new(self.protocol, [n])
+            .starts([self.start])
+            .schedulers([self.scheduler])
+            .trials(affordable.clamp(least, most))
     }
 
     pub fn plans(&self, effort: Effort) -> impl Iterator<Item = Plan> {
         let (least, [quick, full]) = self.powers;
-        (least..=effort.pick(quick, full)).map(move |k| self.plan((1u64 << k).saturating_add_signed(self.offset), effort))
+        (least..=effort.pick(quick, full))
+            .map(move |k| self.plan((1u64 << k).saturating_add_signed(self.offset), effort))
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -66,8 +82,18 @@ pub fn sweep(id: &str) -> Option<Sweep> {
 }
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let largest = sweep("j-time-one-privilege").filter(|_| effort == Effort::Full).map(|sweep| sweep.plan(100_001, effort));
-    BOUNDS.iter().flat_map(|(_, sweep)| sweep.plans(effort)).chain(largest).collect()
+    let largest =
+        sweep("j-time-one-privilege").filter(|_| effort == Effort::Full).map(|sweep| sweep.plan(100_001, effort));
+    // The report shows how the counts fall on one ring of each main sweep.
+    let profile = |(_, sweep): &(&str, Sweep)| {
+        sweep.plan(if sweep.offset == 0 { 4096 } else { 511 }, effort).trials(effort.pick(300, 10_000)).profile(true)
+    };
+    BOUNDS
+        .iter()
+        .flat_map(|(_, sweep)| sweep.plans(effort))
+        .chain(largest)
+        .chain(BOUNDS[..7].iter().map(profile))
+        .collect()
 }
 
 pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
@@ -76,8 +102,10 @@ pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
         let Sweep { scheduler, start, .. } = *sweep;
         let fit = sweep.curve(curves).map(|curve| &curve.fit);
         let formula = fit.and_then(|fit| fit.formula()).unwrap_or_else(|| "not fitted".into());
-        let caveat = if scheduler.starts_with("adversary") { "; a heuristic, so a lower bound on the worst case" } else { "" };
-        let evidence = format!("mean steps {formula}; {}{caveat}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
+        let caveat =
+            if scheduler.starts_with("adversary") { "; a heuristic, so a lower bound on the worst case" } else { "" };
+        let evidence =
+            format!("mean steps {formula}; {}{caveat}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
         let text = format!("stabilization takes {bound} expected steps (from {start}, under {scheduler})");
         statement(id, source, &text).judged(fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive), evidence)
     };

@@ -99,14 +99,20 @@ impl Space {
 
     /// The states possible at time 3n that satisfy `test`.
     fn late(&self, test: impl Fn(usize, Facts) -> bool) -> Vec<bool> {
-        self.possible[3 * self.n()].iter().enumerate().map(|(state, &late)| late && test(state, self.facts[state])).collect()
+        self.possible[3 * self.n()]
+            .iter()
+            .enumerate()
+            .map(|(state, &late)| late && test(state, self.facts[state]))
+            .collect()
     }
 
     /// A path through the layers to `end`, which is in the last of them.
     fn path(&self, layers: &[Vec<bool>], end: usize, go_on: impl Fn(Facts) -> bool) -> Vec<usize> {
         let mut path = vec![end];
         for layer in layers.iter().rev().skip(1) {
-            let leads = |&state: &usize| layer[state] && go_on(self.facts[state]) && self.chain.successors(state).any(|next| next == path[0]);
+            let leads = |&state: &usize| {
+                layer[state] && go_on(self.facts[state]) && self.chain.successors(state).any(|next| next == path[0])
+            };
             path.splice(0..0, (0..layer.len()).find(leads));
         }
         path
@@ -119,7 +125,9 @@ impl Space {
         let mut walk = Passing::walk(&setup);
         let follows = |&trial: &u64| {
             walk.begin(trial);
-            path[1..].iter().all(|&state| walk.step() && self.chain.find(walk.ring()).is_some_and(|found| found.0 == state))
+            path[1..]
+                .iter()
+                .all(|&state| walk.step() && self.chain.find(walk.ring()).is_some_and(|found| found.0 == state))
         };
         let trial = (0..1 << 22).find(follows).map_or_else(String::new, |trial| format!("--trial {trial} "));
         Example::new(&*self.setup.model, &ring, "trace", &format!("{trial}--steps {}", path.len()))
@@ -140,10 +148,18 @@ impl Space {
     }
 
     /// Fails if, from a late state that satisfies `from`, the first step that satisfies `until` can be `bad`.
-    fn next_event(&self, why: &str, from: fn(Facts) -> bool, until: fn(Facts) -> bool, bad: impl Fn(usize, Facts) -> bool) -> Finding {
+    fn next_event(
+        &self,
+        why: &str,
+        from: fn(Facts) -> bool,
+        until: fn(Facts) -> bool,
+        bad: impl Fn(usize, Facts) -> bool,
+    ) -> Finding {
         let mut doomed: Vec<bool> = self.late(|state, facts| until(facts) && bad(state, facts));
         loop {
-            let more = self.late(|state, facts| doomed[state] || (!until(facts) && self.chain.successors(state).any(|next| doomed[next])));
+            let more = self.late(|state, facts| {
+                doomed[state] || (!until(facts) && self.chain.successors(state).any(|next| doomed[next]))
+            });
             if more == doomed {
                 return self.never_late(why, |state, facts| from(facts) && doomed[state]);
             }
@@ -168,15 +184,21 @@ impl Space {
         let applies = |facts: Facts| facts.envelopes >= 2 && facts.surplus() <= 0;
         let ratio = |state: usize| after[state] / f64::from(self.facts[state].envelopes);
         let late = self.late(|_, facts| applies(facts));
-        match self.never_late("the envelopes shrink too slowly from the configuration", |state, f| applies(f) && ratio(state) > 0.875) {
-            Finding::Holds(_) => Finding::Holds(format!("{:.4}", (0..late.len()).filter(|&s| late[s]).map(ratio).fold(0.0, f64::max))),
+        match self.never_late("the envelopes shrink too slowly from the configuration", |state, f| {
+            applies(f) && ratio(state) > 0.875
+        }) {
+            Finding::Holds(_) => {
+                Finding::Holds(format!("{:.4}", (0..late.len()).filter(|&s| late[s]).map(ratio).fold(0.0, f64::max)))
+            }
             failure => failure,
         }
     }
 
     fn quarter(&self) -> Finding {
         let loses = self.mean_after(2 * self.n(), Facts::significant, |facts| f64::from(facts.losses > 0));
-        self.never_late("the flips already drawn make that probability 0", |state, f| f.surplus() == 0 && f.envelopes >= 2 && loses[state] < 0.25)
+        self.never_late("the flips already drawn make that probability less", |state, f| {
+            f.surplus() == 0 && f.envelopes >= 2 && loses[state] < 0.25
+        })
     }
 
     /// Lemma 4.1 needs only the rule: how often can non-producers pass one envelope on?
@@ -219,7 +241,8 @@ pub fn claims(rules: impl Fn(u32) -> HighamMyers, largest: usize) -> Result<Vec<
         attrition.push((n, super::johnen::never_converges(&setup(Attrition::on(n as u32), n), "")?));
     }
     let on = |id, source, text, check: &dyn Fn(&Space) -> Finding| {
-        statement(id, source, text).exhaustive("the largest ratios are", spaces.iter().map(|space| (space.n(), check(space))))
+        statement(id, source, text)
+            .exhaustive("the largest ratios are", spaces.iter().map(|space| (space.n(), check(space))))
     };
     let endless = |space: &Space, state: usize| endless[space.n() - 2][state];
     let pair = |facts: Facts| facts.producers == 1 && facts.envelopes == 1;
@@ -227,39 +250,88 @@ pub fn claims(rules: impl Fn(u32) -> HighamMyers, largest: usize) -> Result<Vec<
         on("hm-4.1", "Lemma 4.1", "from time n on, every envelope has been sent by a producer", &Space::forwarding),
         statement("hm-4.2", "Lemma 4.2", "every processor has sent an envelope by step 3n").exhaustive(
             "",
-            numbered.iter().map(|s| (s.n(), s.never_for(3 * s.n(), "processor 0 sends nothing in 3n steps", |f| !f.first_sends))),
+            numbered
+                .iter()
+                .map(|s| (s.n(), s.never_for(3 * s.n(), "processor 0 sends nothing in 3n steps", |f| !f.first_sends))),
         ),
         on("hm-4.3", "Lemma 4.3", "no non-producer times out after time 3n", &|s| {
             s.never_late("one is about to", |_, f| f.non_producer_times_out)
         }),
         on("hm-4.4", "Lemma 4.4", "after 3n, if Prod >= Env then no envelope is among the next time-outs", &|s| {
-            s.next_event("one can be, from the configuration", |f| f.surplus() >= 0, Facts::time_out, |_, f| f.envelope_times_out)
+            s.next_event(
+                "one can be, from the configuration",
+                |f| f.surplus() >= 0,
+                Facts::time_out,
+                |_, f| f.envelope_times_out,
+            )
         }),
         on("hm-4.5", "Lemma 4.5", "after 3n, if Prod > Env then Prod >= Env after the next time-outs", &|s| {
-            s.next_event("they can reverse the majority", |f| f.surplus() > 0, Facts::time_out, |at, _| s.leads_to(at, |f| f.surplus() < 0))
+            s.next_event(
+                "they can reverse the majority",
+                |f| f.surplus() > 0,
+                Facts::time_out,
+                |at, _| s.leads_to(at, |f| f.surplus() < 0),
+            )
         }),
         on("hm-4.6", "Lemma 4.6", "after 3n, if Env >= Prod then no producer is among the next time-outs", &|s| {
-            s.next_event("one can be, from the configuration", |f| f.surplus() <= 0, Facts::time_out, |_, f| f.producer_times_out)
+            s.next_event(
+                "one can be, from the configuration",
+                |f| f.surplus() <= 0,
+                Facts::time_out,
+                |_, f| f.producer_times_out,
+            )
         }),
         on("hm-4.7", "Lemma 4.7", "after 3n, if Env > Prod then Env >= Prod after the next time-outs", &|s| {
-            s.next_event("they can reverse the majority", |f| f.surplus() < 0, Facts::time_out, |at, _| s.leads_to(at, |f| f.surplus() > 0))
+            s.next_event(
+                "they can reverse the majority",
+                |f| f.surplus() < 0,
+                Facts::time_out,
+                |at, _| s.leads_to(at, |f| f.surplus() > 0),
+            )
         }),
         on("hm-4.8", "Lemma 4.8", "a time-out or a competition comes at least every 2n steps", &|s| {
             s.never_for(2 * s.n(), "2n steps pass without one", |f| !f.significant())
         }),
         on("hm-4.9", "Lemma 4.9", "after 3n, Prod = Env stays so, and both reach 1 with probability 1", &|s| {
-            s.never_late("that can go wrong from the configuration", |at, f| f.surplus() == 0 && (endless(s, at) || s.leads_to(at, |f| f.surplus() != 0)))
+            s.never_late("that can go wrong from the configuration", |at, f| {
+                f.surplus() == 0 && (endless(s, at) || s.leads_to(at, |f| f.surplus() != 0))
+            })
         }),
-        on("hm-4.9-proof", "proof of Lemma 4.9", "if Prod = Env >= 2, the next significant step removes a pair with probability at least 1/4", &Space::quarter),
-        on("hm-4.10", "Theorem 4.10", "every configuration converges with probability 1", &|s| s.never_late("convergence may fail from the configuration", |at, _| endless(s, at))),
+        on(
+            "hm-4.9-proof",
+            "proof of Lemma 4.9",
+            "if Prod = Env >= 2, the next significant step removes a pair with probability at least 1/4",
+            &Space::quarter,
+        ),
+        on("hm-4.10", "Theorem 4.10", "every configuration converges with probability 1", &|s| {
+            s.never_late("convergence may fail from the configuration", |at, _| endless(s, at))
+        }),
         on("hm-4.10-closure", "Theorem 4.10", "after 3n, one producer and one envelope stay one of each", &|s| {
             s.never_late("the pair is about to change", |at, f| pair(f) && s.leads_to(at, |f| !pair(f)))
         }),
-        on("hm-5.1-decay", "proof of Theorem 5.1", "after 3n, if Env >= Prod, 2n steps shrink two or more envelopes to 7/8 in expectation", &Space::decay),
-        on("hm-5.1-producer", "proof of Theorem 5.1", "after 3n there is at least one producer", &|s| s.never_late("there is none", |_, f| f.producers == 0)),
+        on(
+            "hm-5.1-decay",
+            "proof of Theorem 5.1",
+            "after 3n, if Env >= Prod, 2n steps shrink two or more envelopes to 7/8 in expectation",
+            &Space::decay,
+        ),
+        on("hm-5.1-producer", "proof of Theorem 5.1", "after 3n there is at least one producer", &|s| {
+            s.never_late("there is none", |_, f| f.producers == 0)
+        }),
         on("hm-dual", "section 7", "after 3n, DUAL-SSTC behaves as SSTC does", &duality::equivalence),
-        on("hm-7.2", "Theorem 7.2", "after 3n, interchanging producers and envelopes and reversing the ring commutes with a step", &|s| duality::mirror(s, false)),
-        on("hm-7.2-repaired", "Theorem 7.2, repaired", "the same, if heads and tails are exchanged too and rings are compared up to rotation", &|s| duality::mirror(s, true)),
-        statement("hm-attrition", "section 3.1", "basic attrition alone is not self-stabilizing").exhaustive("", attrition),
+        on(
+            "hm-7.2",
+            "Theorem 7.2",
+            "after 3n, interchanging producers and envelopes and reversing the ring commutes with a step",
+            &|s| duality::mirror(s, false),
+        ),
+        on(
+            "hm-7.2-repaired",
+            "Theorem 7.2, repaired",
+            "the same, if heads and tails are exchanged too and rings are compared up to rotation",
+            &|s| duality::mirror(s, true),
+        ),
+        statement("hm-attrition", "section 3.1", "basic attrition alone is not self-stabilizing")
+            .exhaustive("", attrition),
     ])
 }

@@ -14,14 +14,29 @@ use std::sync::Arc;
 type Holders = [u32; 3];
 
 fn holders<const P: bool>(rules: &Sstc<P>, ring: &[Variables]) -> Holders {
-    let bits = |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| u32::from(has(&View::at(ring, i))) << i).sum();
+    let bits =
+        |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| u32::from(has(&View::at(ring, i))) << i).sum();
     [bits(&|p| rules.token(p)), bits(&|p| rules.mark(p)), bits(&|p| rules.enabled(p))]
 }
 
 /// Calls `visit` with the movers and the result of every step from `ring` whose movers are in `allowed`, as bits.
-pub fn for_each_step<const P: bool>(model: &Shared<Sstc<P>>, ring: &[Variables], allowed: u32, visit: &mut dyn FnMut(u32, &[Variables])) {
-    fn choose(moves: &[(usize, Vec<Variables>)], next: &mut [Variables], movers: u32, visit: &mut dyn FnMut(u32, &[Variables])) {
-        let Some(((i, outcomes), rest)) = moves.split_first() else { return if movers != 0 { visit(movers, next) } };
+pub fn for_each_step<const P: bool>(
+    model: &Shared<Sstc<P>>,
+    ring: &[Variables],
+    allowed: u32,
+    visit: &mut dyn FnMut(u32, &[Variables]),
+) {
+    fn choose(
+        moves: &[(usize, Vec<Variables>)],
+        next: &mut [Variables],
+        movers: u32,
+        visit: &mut dyn FnMut(u32, &[Variables]),
+    ) {
+        let Some(((i, outcomes), rest)) = moves.split_first() else {
+            return if movers != 0 {
+                visit(movers, next)
+            };
+        };
         let before = next[*i];
         for &outcome in outcomes {
             next[*i] = outcome;
@@ -31,7 +46,8 @@ pub fn for_each_step<const P: bool>(model: &Shared<Sstc<P>>, ring: &[Variables],
         choose(rest, next, movers, visit);
     }
     let able = (0..ring.len()).filter(|&i| allowed >> i & 1 == 1 && model.rules.enabled(&View::at(ring, i)));
-    let moves: Vec<_> = able.map(|i| (i, model.moves(View::at(ring, i)).iter().map(|moved| moved.0.me).collect())).collect();
+    let moves: Vec<_> =
+        able.map(|i| (i, model.moves(View::at(ring, i)).iter().map(|moved| moved.0.me).collect())).collect();
     choose(&moves, &mut ring.to_vec(), 0, visit);
 }
 
@@ -70,9 +86,15 @@ const INVARIANTS: [Invariant; 7] = [
     ("marks", "Observation 2.1", "there is a Mark, and Marks never increase", |s| s.keeps(MARKS)),
     ("deadlock", "Observation 2.1", "some processor is always enabled", |s| s.movers != 0),
     ("l1", "Observation 2.1", "L1, one Mark, is closed", |s| s.count(MARKS).0 != 1 || s.count(MARKS).1 == 1),
-    ("tokens", "Observation 2.2", "in L1 there is a Token, and Tokens never increase", |s| s.count(MARKS).0 != 1 || s.keeps(TOKENS)),
-    ("l2", "Observation 2.2", "L2, one Mark and one Token, is closed", |s| !s.in_l2() || (s.count(MARKS).1, s.count(TOKENS).1) == (1, 1)),
-    ("fair", "abstract", "circulation is 1-fair: in L2 the Token goes one place right when its holder moves", |s| !s.in_l2() || s.is_fair()),
+    ("tokens", "Observation 2.2", "in L1 there is a Token, and Tokens never increase", |s| {
+        s.count(MARKS).0 != 1 || s.keeps(TOKENS)
+    }),
+    ("l2", "Observation 2.2", "L2, one Mark and one Token, is closed", |s| {
+        !s.in_l2() || (s.count(MARKS).1, s.count(TOKENS).1) == (1, 1)
+    }),
+    ("fair", "abstract", "circulation is 1-fair: in L2 the Token goes one place right when its holder moves", |s| {
+        !s.in_l2() || s.is_fair()
+    }),
     ("privileges", "section 3", "there is a Privilege, and Privileges never increase", |s| s.keeps(PRIVILEGES)),
 ];
 
@@ -81,18 +103,28 @@ fn setup<const P: bool>(rules: Sstc<P>, scheduler: Scheduler) -> Setup<Shared<Ss
 }
 
 /// The first `count` invariants of the protocol that `rules` makes, with ids that begin with `prefix`.
-fn invariants<const P: bool>(rules: &impl Fn(usize) -> Sstc<P>, sizes: &[usize], prefix: &str, count: usize) -> Result<Vec<Claim>> {
+fn invariants<const P: bool>(
+    rules: &impl Fn(usize) -> Sstc<P>,
+    sizes: &[usize],
+    prefix: &str,
+    count: usize,
+) -> Result<Vec<Claim>> {
     let mut findings: Vec<Vec<(usize, Finding)>> = INVARIANTS.iter().map(|_| Vec::new()).collect();
     for &n in sizes {
         let setup = setup(rules(n), Scheduler::Central);
-        let (model, chain) = (&*setup.model, Shared::chain(&setup, Options { everything: true, ..Options::default() })?);
+        let (model, chain) =
+            (&*setup.model, Shared::chain(&setup, Options { everything: true, ..Options::default() })?);
         let mut broken: [Option<usize>; INVARIANTS.len()] = Default::default();
         for state in 0..chain.states() {
             let ring = chain.ring(state);
             let before = holders(&model.rules, &ring);
             let mut test = |movers: u32, next: &[Variables]| {
                 let step = Step { n, before, movers, after: holders(&model.rules, next) };
-                broken.iter_mut().zip(INVARIANTS).filter(|(_, invariant)| !invariant.3(&step)).for_each(|(at, _)| _ = at.get_or_insert(state));
+                broken
+                    .iter_mut()
+                    .zip(INVARIANTS)
+                    .filter(|(_, invariant)| !invariant.3(&step))
+                    .for_each(|(at, _)| _ = at.get_or_insert(state));
             };
             match before[PRIVILEGES] {
                 0 => test(0, &ring),
@@ -100,7 +132,8 @@ fn invariants<const P: bool>(rules: &impl Fn(usize) -> Sstc<P>, sizes: &[usize],
             }
         }
         for (findings, state) in findings.iter_mut().zip(broken) {
-            let example = state.map(|state| Example::new(model, &chain.ring(state), "trace", "--scheduler distributed --steps 1"));
+            let example = state
+                .map(|state| Example::new(model, &chain.ring(state), "trace", "--scheduler distributed --steps 1"));
             findings.push((n, Finding::unless(example, "some step breaks it")));
         }
     }
@@ -120,9 +153,11 @@ fn worst<M: Solve>(setup: &Setup<M>, flags: &str) -> Result<(f64, Example)> {
 
 /// The claim that some configuration may never converge.
 pub fn never_converges<M: Solve>(setup: &Setup<M>, flags: &str) -> Result<Finding> {
-    Ok(match worst(setup, &format!("{flags} --steps 12").trim_start().to_owned())? {
+    Ok(match worst(setup, format!("{flags} --steps 12").trim_start())? {
         (mean, example) if mean.is_infinite() => Finding::Shown(example),
-        (mean, _) => Finding::Fails(format!("every configuration converges, in at most {mean:.4} expected steps"), None),
+        (mean, _) => {
+            Finding::Fails(format!("every configuration converges, in at most {mean:.4} expected steps"), None)
+        }
     })
 }
 
@@ -142,24 +177,40 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, sizes: &[usiz
 const BOUNDED: [&str; 3] = ["bounded:1", "bounded:2", "bounded:4"];
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    vec![Plan::new("johnen-weak", [4, 5, 6, 12, 33]).starts(["random", "zeros"]).schedulers(BOUNDED).trials(effort.pick(1000, 50_000))]
+    vec![
+        Plan::new("johnen-weak", [5, 9, 17, 33, 65])
+            .starts(["zeros"])
+            .schedulers(BOUNDED)
+            .trials(effort.pick(1000, 50_000)),
+    ]
 }
 
 pub fn bounded_convergence(rows: &[Row]) -> Claim {
-    let rows: Vec<&Row> = rows.iter().filter(|r| r.protocol == "johnen-weak" && r.metric == "steps" && BOUNDED.contains(&&*r.scheduler)).collect();
+    let rows: Vec<&Row> = rows
+        .iter()
+        .filter(|r| r.protocol == "johnen-weak" && r.metric == "steps" && BOUNDED.contains(&&*r.scheduler))
+        .collect();
     let censored: u64 = rows.iter().map(|row| row.censored).sum();
-    let mut evidence = format!("sampled under {}: {censored} of {} failed to converge", BOUNDED.join(", "), extent(&rows));
+    let mut evidence =
+        format!("sampled under {}: {censored} of {} failed to converge", BOUNDED.join(", "), extent(&rows));
     if let Some(Row { n, scheduler, start, max_trial, .. }) = rows.iter().find(|row| row.censored > 0) {
-        evidence += &format!("; replay: ringlab trace johnen-weak -n {n} --scheduler {scheduler} --start {start} --trial {max_trial}");
+        evidence += &format!(
+            "; replay: ringlab trace johnen-weak -n {n} --scheduler {scheduler} --start {start} --trial {max_trial}"
+        );
     }
-    statement("j-weak-bounded", "section 2", "SSTC_Weak converges under a k-bounded scheduler").decided(censored == 0 && !rows.is_empty(), evidence)
+    statement("j-weak-bounded", "section 2", "SSTC_Weak converges under a k-bounded scheduler")
+        .decided(censored == 0 && !rows.is_empty(), evidence)
 }
 
 pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let weak_sizes = effort.pick(&[3, 4, 5, 7][..], &[3, 4, 5, 6, 7]);
-    let starved = |&n: &usize| Ok((n, never_converges(&setup(JohnenWeak::on(n), Scheduler::WorstCentral), "--scheduler worst:central")?));
-    let unfair = statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")
-        .exhaustive("", weak_sizes[1..].iter().map(starved).collect::<Result<Vec<_>>>()?);
+    let starved = |&n: &usize| {
+        Ok((n, never_converges(&setup(JohnenWeak::on(n), Scheduler::WorstCentral), "--scheduler worst:central")?))
+    };
+    let unfair =
+        statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")
+            .exhaustive("", weak_sizes[1..].iter().map(starved).collect::<Result<Vec<_>>>()?);
     let weak = invariants(&JohnenWeak::on, weak_sizes, "j-weak", INVARIANTS.len() - 1)?;
-    Ok([weak, vec![bounded_convergence(rows), unfair], privileged(Johnen::on, effort.pick(&[3, 4, 5], &[3, 4, 5, 7]))?].concat())
+    Ok([weak, vec![bounded_convergence(rows), unfair], privileged(Johnen::on, effort.pick(&[3, 4, 5], &[3, 4, 5, 7]))?]
+        .concat())
 }

@@ -44,7 +44,13 @@ pub struct Findings {
 /// Tests every claim with the threads and the folder of `campaign`, and writes what it finds there. `announce` is told
 /// when the sampling is over and the exhaustive checks begin.
 pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> Result<Findings> {
-    let plans = [growth::plans(effort), johnen::plans(effort), service::plans(effort), classics::plans(effort), comparison::plans(effort)];
+    let plans = [
+        growth::plans(effort),
+        johnen::plans(effort),
+        service::plans(effort),
+        classics::plans(effort),
+        comparison::plans(effort),
+    ];
     let results = campaign.with_plans(plans.concat()).run()?;
     announce();
     let (rows, curves) = (results.rows(), results.dataset().fit_with(&campaign.catalog, Some("steps"), None)?);

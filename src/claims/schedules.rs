@@ -31,32 +31,48 @@ impl<const P: bool> Schedules<P> {
     pub fn new(rules: Sstc<P>, rule: Rule) -> Self {
         let (n, m) = (rules.n, usize::from(rules.m));
         let digit = |pattern: usize, i: usize| if P && i > 0 { (pattern / m.pow(i as u32 - 1) % m) as u8 } else { 0 };
-        let ring = |pattern| (0..n).map(|i| Variables { pr: digit(pattern, i), mr: (i % m) as u8, c: 0 }).collect::<Vec<_>>();
+        let ring =
+            |pattern| (0..n).map(|i| Variables { pr: digit(pattern, i), mr: (i % m) as u8, c: 0 }).collect::<Vec<_>>();
         let lasts = if rule == Rule::RoundRobin { n } else { 1 };
         let patterns = 0..if P { m.pow(n as u32 - 1) } else { 1 };
-        let nodes: Vec<Node> = patterns.flat_map(|pattern| (0..lasts).map(move |last| (ring(pattern), last, 0))).collect();
+        let nodes: Vec<Node> =
+            patterns.flat_map(|pattern| (0..lasts).map(move |last| (ring(pattern), last, 0))).collect();
         let mut index: FxHashMap<Node, usize> = nodes.iter().cloned().zip(0..).collect();
         let mut all = Self { model: Shared { rules, n }, nodes, edges: Vec::new() };
         while let Some((ring, last, repeats)) = all.nodes.get(all.edges.len()).cloned() {
             let enabled: u32 = (0..n).map(|i| u32::from(rules.enabled(&View::at(&ring, i))) << i).sum();
             let turn = (1..=n).map(|back| (last + n - back) % n).find(|i| enabled >> i & 1 == 1).unwrap_or(0);
             let mut edges = Vec::new();
-            for_each_step(&all.model, &ring, if rule == Rule::RoundRobin { 1 << turn } else { enabled }, &mut |movers, next| {
-                let (mover, shift) = (movers.trailing_zeros() as usize, movers as usize & 1);
-                let repeats = if mover == 0 { 0 } else if mover == last { repeats + 1 } else { 1 };
-                let memory = match rule {
-                    Rule::Synchronous if movers != enabled => return,
-                    Rule::Bounded(k) if !movers.is_power_of_two() || repeats > k => return,
-                    Rule::Bounded(_) => (mover, repeats),
-                    Rule::RoundRobin => ((mover + n - shift) % n, 0),
-                    _ => (0, 0),
-                };
-                let node = (normalized(next, shift, rules.m), memory.0, memory.1);
-                edges.push((movers, *index.entry(node).or_insert_with_key(|node| {
-                    all.nodes.push(node.clone());
-                    all.nodes.len() - 1
-                })));
-            });
+            for_each_step(
+                &all.model,
+                &ring,
+                if rule == Rule::RoundRobin { 1 << turn } else { enabled },
+                &mut |movers, next| {
+                    let (mover, shift) = (movers.trailing_zeros() as usize, movers as usize & 1);
+                    let repeats = if mover == 0 {
+                        0
+                    } else if mover == last {
+                        repeats + 1
+                    } else {
+                        1
+                    };
+                    let memory = match rule {
+                        Rule::Synchronous if movers != enabled => return,
+                        Rule::Bounded(k) if !movers.is_power_of_two() || repeats > k => return,
+                        Rule::Bounded(_) => (mover, repeats),
+                        Rule::RoundRobin => ((mover + n - shift) % n, 0),
+                        _ => (0, 0),
+                    };
+                    let node = (normalized(next, shift, rules.m), memory.0, memory.1);
+                    edges.push((
+                        movers,
+                        *index.entry(node).or_insert_with_key(|node| {
+                            all.nodes.push(node.clone());
+                            all.nodes.len() - 1
+                        }),
+                    ));
+                },
+            );
             edges.sort_unstable();
             edges.dedup();
             all.edges.push(edges);
@@ -72,7 +88,9 @@ impl<const P: bool> Schedules<P> {
         for _ in 0..places {
             let onward = totals.clone();
             for &node in &order {
-                let total = |&(movers, next): &(u32, usize)| gain(movers) + if movers & 1 == 1 { onward[next] } else { totals[next] };
+                let total = |&(movers, next): &(u32, usize)| {
+                    gain(movers) + if movers & 1 == 1 { onward[next] } else { totals[next] }
+                };
                 totals[node] = self.edges[node].iter().map(total).max().unwrap_or(0);
             }
         }
@@ -90,7 +108,10 @@ impl<const P: bool> Schedules<P> {
         loop {
             let before = order.len();
             for (node, edges) in self.edges.iter().enumerate() {
-                if !placed[node] && !edges.is_empty() && edges.iter().all(|&(movers, next)| movers & 1 == 1 || placed[next]) {
+                if !placed[node]
+                    && !edges.is_empty()
+                    && edges.iter().all(|&(movers, next)| movers & 1 == 1 || placed[next])
+                {
                     placed[node] = true;
                     order.push(node);
                 }
@@ -103,7 +124,8 @@ impl<const P: bool> Schedules<P> {
 
     /// A configuration from which the Token advances and may then have to wait.
     pub fn halting(&self) -> Option<Vec<Variables>> {
-        let halts = |&(movers, next): &(u32, usize)| movers & 1 == 1 && self.edges[next].iter().any(|edge| edge.0 & 1 == 0);
+        let halts =
+            |&(movers, next): &(u32, usize)| movers & 1 == 1 && self.edges[next].iter().any(|edge| edge.0 & 1 == 0);
         self.edges.iter().position(|edges| edges.iter().any(halts)).map(|node| self.nodes[node].0.clone())
     }
 }
@@ -113,5 +135,7 @@ fn normalized(ring: &[Variables], first: usize, m: u8) -> Vec<Variables> {
     let (origin, turned) = (ring[first], ring[first..].iter().chain(&ring[..first]));
     let second = turned.clone().map(|p| p.c).find(|&c| c != origin.c);
     let colour = |c: u8| if c == origin.c { 0 } else { 2 - u8::from(Some(c) == second) };
-    turned.map(|p| Variables { pr: (p.pr + m - origin.pr) % m, mr: (p.mr + m - origin.mr) % m, c: colour(p.c) }).collect()
+    turned
+        .map(|p| Variables { pr: (p.pr + m - origin.pr) % m, mr: (p.mr + m - origin.mr) % m, c: colour(p.c) })
+        .collect()
 }

@@ -4,30 +4,36 @@ use super::claim::{Example, Finding, extent, select, statement};
 use super::schedules::{Rule, Schedules};
 use super::{Claim, Effort, space};
 use crate::protocol::johnen::{Johnen, JohnenWeak, Sstc};
-use crate::{Fit, Law, Measure, Plan, Point, Row, Verdict, fit, text};
-
-/// Odd sizes that have an odd number of Privileges at every second processor.
-const SIZES: [u64; 5] = [7, 15, 31, 63, 127];
+use crate::{Law, Measure, Plan, Point, Row, Verdict, fit, text};
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let plan = |protocol, n| Plan::new(protocol, [n]).measure(Measure::Service).trials(effort.pick(20, 200));
-    let at = |n: u64| {
-        [
-            plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n / 2)]),
-            plan("johnen", n).starts(["random"]),
-            plan("johnen-weak", n).schedulers(["bounded:2"]).starts(["settled"]),
-        ]
+    // One less than a power of two, so that M = 2 and every second processor makes an odd number of Privileges.
+    let sizes = |largest: u32| (3..=largest).map(|k| (1u64 << k) - 1);
+    let plan = |protocol, n: u64| {
+        Plan::new(protocol, [n]).measure(Measure::Service).trials((effort.pick(2000, 40_000) / n).max(4))
     };
-    SIZES.into_iter().flat_map(at).collect()
+    // From a given start, round-robin leaves nothing to chance that matters.
+    let in_turn = |n| plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n / 2)]).trials(2);
+    let bounded = |n| plan("johnen-weak", n).schedulers(["bounded:2"]).starts(["settled"]);
+    sizes(9).map(in_turn).chain(sizes(7).map(|n| plan("johnen", n))).chain(sizes(10).map(bounded)).collect()
 }
 
 /// Whether the most that `gain` can add up to while the Token advances `places` is within `bound`.
-fn within<const P: bool>(all: &Schedules<P>, places: usize, gain: impl Fn(u32) -> u64, bound: usize, flags: &str) -> Finding {
+fn within<const P: bool>(
+    all: &Schedules<P>,
+    places: usize,
+    gain: impl Fn(u32) -> u64,
+    bound: usize,
+    flags: &str,
+) -> Finding {
     match all.longest(places, gain) {
         (Some(most), _) if most <= bound as u64 => Finding::Holds(most.to_string()),
         (most, ring) => {
             let most = most.map_or("unbounded".into(), |most| most.to_string());
-            Finding::Fails(format!("it can be {most}, against {bound}"), Some(Example::new(&all.model, &ring, "run", flags)))
+            Finding::Fails(
+                format!("it can be {most}, against {bound}"),
+                Some(Example::new(&all.model, &ring, "run", flags)),
+            )
         }
     }
 }
@@ -37,7 +43,8 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
     let under = |rule| (3..=largest).map(|n| Schedules::new(rules(n), rule)).collect::<Vec<_>>();
     let (unfair, synchronous, in_turn) = (under(Rule::Unfair), under(Rule::Synchronous), under(Rule::RoundRobin));
     let on = |id, source, text, all: &[Schedules<P>], check: &dyn Fn(&Schedules<P>, usize) -> Finding| {
-        statement(id, source, text).exhaustive("the worst cases are", all.iter().map(|all| (all.model.n, check(all, all.model.n))))
+        statement(id, source, text)
+            .exhaustive("the worst cases are", all.iter().map(|all| (all.model.n, check(all, all.model.n))))
     };
     let (replay, slowly) = ("--measure service --trials 1", "--measure service --trials 1 --scheduler round-robin");
     vec![
@@ -48,75 +55,148 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             let moves_of = |i: usize| move |movers: u32| u64::from(movers & 1 == 0 && movers >> i & 1 == 1);
             within(all, 1, moves_of((1..n).max_by_key(|&i| all.longest(1, moves_of(i)).0).unwrap_or(1)), n, slowly)
         }),
-        on("j-service", "section 3", "N circulations of SSTC take at most 3N^3 steps under any scheduler", &unfair, &|all, n| {
-            within(all, n * n, |_| 1, 3 * n.pow(3), slowly)
-        }),
-        on("j-synchronous-first", "section 3", "a synchronous circulation of SSTC takes N steps (the first one too)", &synchronous, &|all, n| {
-            within(all, n, |_| 1, n, replay)
-        }),
-        on("j-synchronous-later", "section 3, repaired", "once the Token has moved, a synchronous circulation of SSTC takes N steps", &synchronous, &|all, _| {
-            Finding::unless(all.halting().map(|ring| Example::new(&all.model, &ring, "run", replay)), "it can have to wait again")
-        }),
-        on("j-slow", "section 3", "with the Privileges served in turn, a circulation takes N^2 steps", &in_turn, &|all, n| match all.longest(n, |_| 1) {
-            (Some(most), ring) if most < (n * n) as u64 => {
-                Finding::Fails(format!("the slowest takes {most}, not {}", n * n), Some(Example::new(&all.model, &ring, "run", slowly)))
-            }
-            _ => Finding::Holds(String::new()),
-        }),
+        on(
+            "j-service",
+            "section 3",
+            "N circulations of SSTC take at most 3N^3 steps under any scheduler",
+            &unfair,
+            &|all, n| within(all, n * n, |_| 1, 3 * n.pow(3), slowly),
+        ),
+        on(
+            "j-synchronous-first",
+            "section 3",
+            "a synchronous circulation of SSTC takes N steps (the first one too)",
+            &synchronous,
+            &|all, n| within(all, n, |_| 1, n, replay),
+        ),
+        on(
+            "j-synchronous-later",
+            "section 3, repaired",
+            "once the Token has moved, a synchronous circulation of SSTC takes N steps",
+            &synchronous,
+            &|all, _| {
+                Finding::unless(
+                    all.halting().map(|ring| Example::new(&all.model, &ring, "run", replay)),
+                    "it can have to wait again",
+                )
+            },
+        ),
+        on(
+            "j-slow",
+            "section 3",
+            "with the Privileges served in turn, a circulation takes N^2 steps",
+            &in_turn,
+            &|all, n| match all.longest(n, |_| 1) {
+                (Some(most), ring) if most < (n * n) as u64 => Finding::Fails(
+                    format!("the slowest takes {most}, not {}", n * n),
+                    Some(Example::new(&all.model, &ring, "run", slowly)),
+                ),
+                _ => Finding::Holds(String::new()),
+            },
+        ),
     ]
 }
 
-/// The exact worst cases of N circulations of the weak protocol.
-fn weak_bounded(claimed: Law) -> (Verdict, String) {
-    let (sizes, bounds) = ([5, 9, 17, 33, 65], [1, 2, 4, 8]);
-    let worst = |n: usize, k| Schedules::new(JohnenWeak::on(n), Rule::Bounded(k)).longest(n * n, |_| 1).0.map_or(f64::INFINITY, |most| most as f64);
-    let in_n = fit(&sizes.map(|n| Point::new(n as u64, worst(n, 2), 0.0)), Some(claimed));
+/// The verdicts on each law, from the exact worst cases of N circulations of the weak protocol.
+fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
+    let (sizes, bounds) = ([9, 13, 17, 25, 33, 49, 65, 97, 129, 193], [1, 2, 4, 8]);
+    let worst = |n: usize, k| {
+        Schedules::new(JohnenWeak::on(n), Rule::Bounded(k))
+            .longest(n * n, |_| 1)
+            .0
+            .map_or(f64::INFINITY, |most| most as f64)
+    };
+    let points = sizes.map(|n| Point::new(n as u64, worst(n, 1), 0.0));
     let ratios = bounds.map(|k| worst(9, k) / (81.0 * f64::from(k)));
-    let evidence = format!(
-        "exhaustive with one mover a step: for k = 2 the worst case over n = {} is {}; at n = 9 and k = {} it is {} times k N^2",
-        text::listed(sizes),
-        in_n.formula().unwrap_or_default(),
-        text::listed(bounds),
-        text::listed(ratios.map(|ratio| format!("{ratio:.2}")))
-    );
-    let linear_in_k = ratios.is_sorted_by(|a, b| a >= b);
-    (in_n.verdict.filter(|_| linear_in_k).unwrap_or(Verdict::Exceeded), evidence)
+    claimed.map(|law| {
+        let in_n = fit(&points, Some(law));
+        let evidence = format!(
+            "exhaustive with one mover a step: for k = 1 the worst case on n = 9 to 193 is {}; at n = 9 and k = {} it is {} times k N^2",
+            in_n.formula().unwrap_or_else(|| "not fitted".into()),
+            text::listed(bounds),
+            text::listed(ratios.map(|ratio| format!("{ratio:.2}")))
+        );
+        let linear_in_k = ratios.is_sorted_by(|a, b| a >= b);
+        (in_n.verdict.filter(|_| linear_in_k).unwrap_or(Verdict::Exceeded), evidence)
+    })
 }
 
 fn measured(rows: &[&Row], claimed: Law) -> (Verdict, String) {
-    let points: Vec<_> = rows.iter().filter(|row| row.censored == 0).filter_map(|row| Some(Point::new(row.n, row.mean, row.se?))).collect();
-    let fit: Fit = fit(&points, Some(claimed));
+    let points: Vec<_> = rows
+        .iter()
+        .filter(|row| row.censored == 0)
+        .filter_map(|row| Some(Point::new(row.n, row.mean, row.se?)))
+        .collect();
+    let fit = fit(&points, Some(claimed));
     let formula = fit.formula().unwrap_or_else(|| "not fitted".into());
     (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {formula}; {}", extent(rows)))
 }
 
 pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {
     let in_turn = |metric: &str| {
-        let mut own: Vec<&Row> = rows.iter().filter(|r| r.start.starts_with("privileges:") && r.metric == metric).collect();
+        let mut own: Vec<&Row> =
+            rows.iter().filter(|r| r.start.starts_with("privileges:") && r.metric == metric).collect();
         own.sort_by_key(|row| row.n);
         own
     };
     let power = |power| Law::new(power, 0);
-    let judged = |id, source, text, (verdict, evidence): (Verdict, String)| statement(id, source, text).judged(verdict, evidence);
-    let row = |memory: String, under: &str, (verdict, evidence): (Verdict, String)| (verdict, format!("{memory}; {under}: {evidence}"));
+    let judged = |id, source, text, (verdict, evidence): (Verdict, String)| {
+        statement(id, source, text).judged(verdict, evidence)
+    };
+    let row = |memory: String, under: &str, (verdict, evidence): (Verdict, String)| {
+        (verdict, format!("{memory}; {under}: {evidence}"))
+    };
     let synchronous = select(rows, ["johnen", "synchronous", "random", "n_circulations_steps"]);
     let bounded = select(rows, ["johnen-weak", "bounded:2", "settled", "n_circulations_steps"]);
     let (weak_bits, bits) = (space::odd_ring_bits(JohnenWeak::on(3)), space::odd_ring_bits(Johnen::on(3)));
 
-    let weak_synchronous = (3..=9).map(|n| (n, within(&Schedules::new(JohnenWeak::on(n), Rule::Synchronous), n, |_| 1, n, "--measure service")));
+    let weak_synchronous = (3..=9)
+        .map(|n| (n, within(&Schedules::new(JohnenWeak::on(n), Rule::Synchronous), n, |_| 1, n, "--measure service")));
+    let [figure, prose] = weak_bounded([power(2.0), power(1.0)]);
     let mut claims = privileged(Johnen::on, effort.pick(7, 9));
     claims.extend([
-        judged("j-slow-order", "section 3, repaired", "with N/2 Privileges served in turn, a circulation takes O(N^2) steps", measured(&in_turn("circulation_steps"), power(2.0))),
-        statement("j-weak-synchronous", "section 3", "a synchronous circulation of SSTC_Weak takes N steps").exhaustive("the worst cases are", weak_synchronous),
-        judged("j-weak-service", "Figure 1", "N circulations of SSTC_Weak take O(k N^2) steps under a k-bounded scheduler", weak_bounded(power(2.0))),
-        judged("j-weak-service-text", "section 1", "N circulations of SSTC_Weak take O(k N) steps", weak_bounded(power(1.0))),
-        judged("j-figure-weak", "Figure 1", "row SSTC_Weak, k-bounded: N circulations in O(k N^2) steps", row(weak_bits, "under bounded:2", measured(&bounded, power(2.0)))),
-        judged("j-figure-synchronous", "Figure 1", "row SSTC, synchronous: N circulations in N steps", row(bits.clone(), "from random", measured(&synchronous, power(1.0)))),
-        judged("j-figure-unfair", "Figure 1", "row SSTC, unfair: N circulations in 3N^3 steps", row(bits, "N/2 Privileges in turn", measured(&in_turn("n_circulations_steps"), power(3.0)))),
+        judged(
+            "j-slow-order",
+            "section 3, repaired",
+            "with N/2 Privileges served in turn, a circulation takes O(N^2) steps",
+            measured(&in_turn("circulation_steps"), power(2.0)),
+        ),
+        statement("j-weak-synchronous", "section 3", "a synchronous circulation of SSTC_Weak takes N steps")
+            .exhaustive("the worst cases are", weak_synchronous),
+        judged(
+            "j-weak-service",
+            "Figure 1",
+            "N circulations of SSTC_Weak take O(k N^2) steps under a k-bounded scheduler",
+            figure,
+        ),
+        judged("j-weak-service-text", "section 1", "N circulations of SSTC_Weak take O(k N) steps", prose),
+        judged(
+            "j-figure-weak",
+            "Figure 1",
+            "row SSTC_Weak, k-bounded: N circulations in O(k N^2) steps",
+            row(weak_bits, "under bounded:2", measured(&bounded, power(2.0))),
+        ),
+        judged(
+            "j-figure-synchronous",
+            "Figure 1",
+            "row SSTC, synchronous: N circulations in N steps",
+            row(bits.clone(), "from random", measured(&synchronous, power(1.0))),
+        ),
+        judged(
+            "j-figure-unfair",
+            "Figure 1",
+            "row SSTC, unfair: N circulations in 3N^3 steps",
+            row(bits, "N/2 Privileges in turn", measured(&in_turn("n_circulations_steps"), power(3.0))),
+        ),
     ]);
     // A bound that is exceeded is shown so by the first trial of its largest ring.
-    for (id, command) in [("j-weak-service-text", "johnen-weak -n 127 --scheduler bounded:2 --start settled"), ("j-figure-synchronous", "johnen -n 127")] {
-        if let Some(claim) = claims.iter_mut().find(|claim| claim.id == id && claim.verdict == Verdict::Exceeded.to_string()) {
+    for (id, command) in [
+        ("j-weak-service-text", "johnen-weak -n 127 --scheduler bounded:2 --start settled"),
+        ("j-figure-synchronous", "johnen -n 127"),
+    ] {
+        if let Some(claim) =
+            claims.iter_mut().find(|claim| claim.id == id && claim.verdict == Verdict::Exceeded.to_string())
+        {
             claim.evidence += &format!("; replay: ringlab run {command} --measure service --trials 1");
         }
     }

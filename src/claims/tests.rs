@@ -14,7 +14,11 @@ fn fallen(claims: &[Claim]) -> Vec<&str> {
 fn higham_myers_faults(rules: impl Fn(u32) -> HighamMyers) -> Vec<String> {
     let claims = higham_myers::claims(rules, 3).unwrap();
     assert!(claims.iter().all(|claim| claim.verdict == "holds" || claim.file.is_some()));
-    fallen(&claims).into_iter().filter(|id| !["hm-4.9-proof", "hm-5.1-producer", "hm-7.2"].contains(id)).map(Into::into).collect()
+    fallen(&claims)
+        .into_iter()
+        .filter(|id| !["hm-4.9-proof", "hm-5.1-producer", "hm-7.2"].contains(id))
+        .map(Into::into)
+        .collect()
 }
 
 #[test]
@@ -27,14 +31,19 @@ fn of_higham_and_myers_claims_only_the_errata_fall() {
 
 #[test]
 fn a_non_producer_timer_of_n_breaks_lemma_4_3() {
-    assert_eq!(higham_myers_faults(|n| HighamMyers { patience: n, ..HighamMyers::on(n) }), ["PIN"]);
+    assert_eq!(higham_myers_faults(|n| HighamMyers { patience: n, ..HighamMyers::on(n) }), ["hm-4.3", "hm-dual"]);
 }
 
 #[test]
 fn timers_that_are_too_long_or_too_short_break_the_other_lemmas() {
-    assert_eq!(higham_myers_faults(|n| HighamMyers { patience: 4 * n, ..HighamMyers::on(n) }), ["PIN"]);
-    assert_eq!(higham_myers_faults(|n| HighamMyers { lap: n + 1, ..HighamMyers::on(n) }), ["PIN"]);
-    assert_eq!(higham_myers_faults(|n| HighamMyers { lap: n - 1, ..HighamMyers::on(n) }), ["PIN"]);
+    assert_eq!(
+        higham_myers_faults(|n| HighamMyers { patience: 4 * n, ..HighamMyers::on(n) }),
+        ["hm-4.2", "hm-4.3", "hm-4.8", "hm-4.10-closure", "hm-dual"]
+    );
+    let long = higham_myers_faults(|n| HighamMyers { lap: n + 1, ..HighamMyers::on(n) });
+    let short = higham_myers_faults(|n| HighamMyers { lap: n - 1, ..HighamMyers::on(n) });
+    assert!(long.contains(&"hm-4.1".into()), "{long:?}");
+    assert!(["hm-4.4", "hm-4.6", "hm-4.9", "hm-4.10"].iter().all(|id| short.contains(&id.to_string())), "{short:?}");
 }
 
 #[test]
@@ -52,7 +61,10 @@ fn an_m_that_divides_n_loses_the_mark_and_deadlocks() {
     let claims = johnen::privileged(|n| Johnen { n, m: 2 }, &[4]).unwrap();
     assert_eq!(fallen(&claims), ["j-marks", "j-deadlock", "j-privileges", "j-converges"]);
     assert!(fallen(&service::privileged(|n| Johnen { n, m: 3 }, 3)).contains(&"j-service"));
-    assert_eq!(fallen(&space::johnen(|n| Johnen { n, m: 2 + n.ilog2() as u8 })), ["j-m-odd", "j-m-2520", "j-m-average"]);
+    assert_eq!(
+        fallen(&space::johnen(|n| Johnen { n, m: 2 + n.ilog2() as u8 })),
+        ["j-m-odd", "j-m-2520", "j-m-average"]
+    );
 }
 
 #[test]
@@ -67,15 +79,15 @@ fn sampled_and_counted_claims_can_fall_too() {
     assert!(!space::logarithmic(&[2, 4, 8, 16].map(|n| (n, 1 << n))).0);
     assert_eq!(fallen(&space::higham_myers(HighamMyers::on)), [""; 0]);
     let plan = Plan::new("johnen-weak", [9]).schedulers(["bounded:1"]);
-    let verdicts = [plan.clone(), plan.max_steps(20)].map(|plan| johnen::bounded_convergence(&plan.run().unwrap().rows()).verdict);
+    let verdicts =
+        [plan.clone(), plan.max_steps(20)].map(|plan| johnen::bounded_convergence(&plan.run().unwrap().rows()).verdict);
     assert_eq!(verdicts, ["holds", "fails"]);
 
-    let (about, plan) = (statement("", "", ""), Plan::new("herman:p=0.3", [7]));
+    let (about, plan) = (statement("", "", ""), Plan::new("herman:p=0.3:form=pass", [7]));
     assert_eq!(classics::solved(about, plan.clone(), &Catalog::default(), &[48.0 / 7.0], 3).unwrap().verdict, "fails");
     let rows = plan.starts(["gaps:2:2:3"]).trials(100_000).run().unwrap().rows();
     assert_eq!(classics::sampled(about, &[&rows[0]], 48.0 / 7.0).verdict, "fails");
 
-    // A scheduler that serves Privileges in turn is slower than n^2, and a claim of n^2 must say so.
     let results = Plan::new("johnen", [15, 31, 63, 127, 255]).schedulers(["central"]).trials(2000).run().unwrap();
     let verdict = |claim: &str| {
         let curves = results.dataset().fit(None, claim.parse().ok()).unwrap();

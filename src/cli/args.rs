@@ -53,6 +53,20 @@ Examples:
   ringlab fit mine.csv --claim 'n log n'    columns n, mean and se, or n and a value for each trial")]
     Fit(Fit),
 
+    /// Write an HTML page and SVG figures of a result folder or a CSV file
+    #[command(after_help = "\
+Examples:
+  ringlab report hm
+  ringlab report mine.csv --claim n^2       writes mine-report/")]
+    Report(Report),
+
+    /// Replay one trial: as text, as counts over time, or as a space-time diagram
+    #[command(after_help = "\
+Examples:
+  ringlab trace higham-myers -n 4 --start staggered
+  ringlab trace johnen-weak -n 101 --trial 7 -o trial.png --save-start start.txt")]
+    Trace(Trace),
+
     /// Solve small rings exactly, from the protocol's rules
     #[command(after_help = "\
 Examples:
@@ -156,7 +170,7 @@ impl Sweep {
 
 /// What else decides a trial.
 #[derive(Args)]
-pub struct Trial {
+pub struct Chance {
     /// Equal seeds give equal results, on any machine
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
@@ -169,7 +183,7 @@ pub struct Trial {
     pub max_steps: Option<u64>,
 }
 
-impl Trial {
+impl Chance {
     pub fn apply(&self, plan: Plan) -> Plan {
         self.max_steps.into_iter().fold(plan.seed(self.seed).measure(self.measure), Plan::max_steps)
     }
@@ -186,7 +200,7 @@ pub struct Run {
     #[arg(long, value_name = "SHARE", conflicts_with = "trials", value_parser = share)]
     pub precision: Option<f64>,
     #[command(flatten)]
-    pub trial: Trial,
+    pub chance: Chance,
     /// An engine of `ringlab list`; it changes only the speed
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub engine: Engine,
@@ -196,6 +210,9 @@ pub struct Run {
     /// Also write every trial to DIR/trials.csv
     #[arg(long)]
     pub raw: bool,
+    /// Also measure the mean counts against time, for DIR/profile.csv; without -o, print them
+    #[arg(long)]
+    pub profile: bool,
     /// Run only share I of K, numbered from 0
     #[arg(long, value_name = "I/K", value_parser = shard)]
     pub shard: Option<(u64, u64)>,
@@ -234,13 +251,48 @@ pub struct Single {
     #[arg(long)]
     pub scheduler: Option<String>,
     #[command(flatten)]
-    pub trial: Trial,
+    pub chance: Chance,
 }
 
 impl Single {
     pub fn plan(&self) -> Plan {
-        self.trial.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
+        self.chance.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
     }
+}
+
+#[derive(Args)]
+pub struct Trace {
+    #[command(flatten)]
+    pub single: Single,
+    /// The start
+    #[arg(long, default_value = "random")]
+    pub start: String,
+    /// The trial's number, such as a row's max_trial
+    #[arg(long, value_name = "I", default_value = "0", value_parser = text::count)]
+    pub trial: u64,
+    /// Show so many steps [default: the whole trial and a little more]
+    #[arg(long, value_name = "N", value_parser = text::count)]
+    pub steps: Option<u64>,
+    /// A diagram, or the counts over time
+    #[arg(short, long, value_name = "FILE.png|svg|csv")]
+    pub output: Option<PathBuf>,
+    /// Write the trial's first configuration, as --start file: reads it
+    #[arg(long, value_name = "FILE")]
+    pub save_start: Option<PathBuf>,
+    /// Replace files that exist
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub data: Data,
+    /// Where to write report.html and figures/ [default: DIR, or FILE-report]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -6,9 +6,11 @@ mod fit;
 mod list;
 mod output;
 mod progress;
+mod report;
 mod run;
 mod signals;
 mod slurm;
+mod trace;
 mod verify;
 mod worst;
 
@@ -40,6 +42,8 @@ fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
         Command::Fit(args) => fit::fit(args, &catalog),
         Command::Exact(args) => exact::exact(args, &catalog),
         Command::Worst(args) => worst::worst(args, catalog),
+        Command::Trace(args) => trace::trace(args, &catalog),
+        Command::Report(args) => report::report(args, &catalog),
         Command::Tail(args) => run::tail(args),
         Command::Merge(args) => run::merge(args),
         Command::List(args) => list::list(args, &catalog),

@@ -1,6 +1,6 @@
 //! `run`, `merge` and `tail`: the commands that print summaries.
 
-use super::args::{self, Format, Printing};
+use super::args::{self, Printing};
 use super::output::{self, aligned, tell, warn};
 use super::{command_line, signals, slurm};
 use crate::campaign::{Forecast, merge_until};
@@ -8,7 +8,7 @@ use crate::store::{Folder, Table, row};
 use crate::{Campaign, Catalog, Result, Results, Row, text};
 
 pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
-    let plan = args.trial.apply(args.sweep.plan()?).engine(args.engine).trials(args.trials);
+    let plan = args.chance.apply(args.sweep.plan()?).profile(args.profile).engine(args.engine).trials(args.trials);
     let plan = args.precision.into_iter().fold(plan, crate::Plan::precision);
     let mut campaign = Campaign::new([plan]).catalog(catalog).raw(args.raw);
     campaign = args.output.iter().fold(campaign, Campaign::folder);
@@ -29,12 +29,12 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
     let results = campaign.run()?;
     drop(display);
     warn(results.warnings());
-    if args.tail.is_empty() || args.printing.format == Format::Table {
-        print(&results, args.printing)?;
-    }
-    if !args.tail.is_empty() {
-        print_tails(&results, &args.tail, args.printing, "\n")?;
-    }
+    // CSV and JSON hold one table, so what was asked for besides takes the summary's place.
+    let profile = (args.profile && args.output.is_none()).then(|| results.profiles());
+    let extras: Vec<Table> =
+        (!args.tail.is_empty()).then(|| tails(&results, &args.tail)).into_iter().chain(profile).collect();
+    let for_people = || extras.iter().fold(summary(&results), |text, table| format!("{text}\n{}", aligned(table)));
+    args.printing.print(extras.first().unwrap_or(&results.summary()), for_people)?;
     if let Some(folder) = args.output.filter(|_| !args.resources.quiet) {
         tell(format!("results are in {}", folder.display()));
     }
@@ -50,7 +50,8 @@ pub fn merge(args: args::Merge) -> Result<()> {
 pub fn tail(args: args::Tail) -> Result<()> {
     let results = Results::open(&args.folder)?;
     warn(results.warnings());
-    print_tails(&results, &args.steps, args.printing, "")
+    let table = tails(&results, &args.steps);
+    args.printing.print(&table, || aligned(&table))
 }
 
 pub fn print(results: &Results, printing: Printing) -> Result<()> {
@@ -89,7 +90,7 @@ fn summary(results: &Results) -> String {
     let mut text = rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n");
     match &rows[..] {
         [] => text += "no trials\n",
-        [first, ..] if results.tallies.len() == 1 => text += &histogram(first),
+        [first, ..] if results.experiments().count() == 1 => text += &histogram(first),
         _ => {}
     }
     if rows.iter().any(|row| row.resolution > 1) {
@@ -119,7 +120,7 @@ fn histogram(row: &Row) -> String {
     format!("\n{}", aligned(&Table::new(&format!("{},to,trials,", row.metric), (0..).zip(counts).map(line))))
 }
 
-fn print_tails(results: &Results, thresholds: &[u64], printing: Printing, above: &str) -> Result<()> {
+fn tails(results: &Results, thresholds: &[u64]) -> Table {
     let cells = |crate::Tail { row: r, threshold, exceeding, unresolved, interval: (low, high) }| {
         let probability = exceeding as f64 / r.trials as f64;
         row![
@@ -140,8 +141,7 @@ fn print_tails(results: &Results, thresholds: &[u64], printing: Printing, above:
     };
     let columns =
         "protocol,scheduler,start,n,metric,seed,trials,threshold,exceeding,unresolved,probability,ci_low,ci_high";
-    let table = Table::new(columns, thresholds.iter().flat_map(|&steps| results.tails(steps)).map(cells));
-    printing.print(&table, || format!("{above}{}", aligned(&table)))
+    Table::new(columns, thresholds.iter().flat_map(|&steps| results.tails(steps)).map(cells))
 }
 
 fn forecast(campaign: &Campaign, args: &args::Run) -> Result<()> {

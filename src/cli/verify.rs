@@ -1,14 +1,14 @@
 //! `verify`.
 
-use super::args;
 use super::output::{aligned, tell, warn, wrapped};
+use super::{args, report};
 use crate::claims::{self, Claim};
 use crate::{Campaign, Catalog, Result, text};
 use std::path::Path;
 
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
-    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
+    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog.clone()).folder(&folder));
     let findings = claims::verify(&campaign, args.effort, || {
         drop(display);
         if !args.resources.quiet {
@@ -16,16 +16,14 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
         }
     })?;
     warn(findings.results.warnings());
+    let page = report::write(&args::Data { path: folder.clone(), claim: None, metric: None }, &folder, &catalog)?;
     args.printing.print(&claims::table(&findings.claims), || {
         let claims: String = findings.claims.iter().map(describe).collect();
         format!("{claims}\n{}\n{}", aligned(&findings.comparison), overview(&findings.claims))
     })?;
-    let trials: u64 = findings.results.tallies.iter().map(|(_, tally)| tally.trials()).sum();
-    tell(format!(
-        "\n{} trials; summary.csv, histogram.csv, fits.csv and claims.csv are in {}",
-        text::grouped(trials),
-        folder.display()
-    ));
+    let trials = text::grouped(findings.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
+    tell(format!("\n{trials} trials; summary.csv, histogram.csv, fits.csv and claims.csv are in {}", folder.display()));
+    tell(format!("the report is {}", page.display()));
     Ok(())
 }
 

@@ -3,9 +3,10 @@
 use super::active::Active;
 use super::frame::Frame;
 use super::laps::Laps;
+use super::profile::walked;
 use super::reference::{PassingWalk, SharedWalk};
 use super::sweep::{LONGEST_PRELUDE, Sweep};
-use super::{Measure, Runner, Setup, Walk, packed, service};
+use super::{Measure, Profiler, Runner, Setup, Walk, packed, service};
 use crate::error::{Error, Result, bad};
 use crate::protocol::herman::Herman;
 use crate::protocol::higham_myers::HighamMyers;
@@ -76,6 +77,8 @@ pub(crate) trait Simulate: Model {
     fn memory(setup: &Setup<Self>, engine: Engine) -> u64;
     /// `engine` must be one of [`Self::engines`].
     fn runner(setup: &Setup<Self>, engine: Engine, level: Level) -> Box<dyn Runner + '_>;
+    /// The engine that is nearest to `engine` among those that can count as they go.
+    fn profiler(setup: &Setup<Self>, engine: Engine) -> Profiler<'_>;
     /// The fastest engine that shows every configuration.
     fn walk(setup: &Setup<Self>) -> impl Walk<Cell = Self::Cell>;
 }
@@ -142,6 +145,17 @@ impl<P: MessagePassing> Simulate for Passing<P> {
         }
     }
 
+    fn profiler(setup: &Setup<Self>, engine: Engine) -> Profiler<'_> {
+        match setup
+            .synchronous()
+            .filter(|_| engine != Engine::Reference)
+            .map(|setup| Sweep::new(setup, Level::new(), 1))
+        {
+            Some(mut sweep) => Box::new(move |trial, counts| sweep.profile(trial, counts)),
+            None => walked(PassingWalk::new(setup)),
+        }
+    }
+
     fn walk(setup: &Setup<Self>) -> impl Walk<Cell = Self::Cell> {
         PassingWalk::new(setup)
     }
@@ -168,7 +182,11 @@ impl<P: SharedState> Simulate for Shared<P> {
             vec![PackedActive, Packed, Active]
         } else if let Some(setup) = setup.synchronous::<Shared<Herman>>() {
             // Only in the random-pass form are few processors enabled.
-            if setup.model.rules.passes && n > 400 * packed::lanes(Level::new()) { vec![Active, Packed] } else { vec![Packed, Active] }
+            if setup.model.rules.passes && n > 400 * packed::lanes(Level::new()) {
+                vec![Active, Packed]
+            } else {
+                vec![Packed, Active]
+            }
         } else if setup.of::<Shared<Johnen>>(|_| true).is_some() {
             vec![Laps, Active]
         } else {
@@ -199,6 +217,21 @@ impl<P: SharedState> Simulate for Shared<P> {
             synchronous_johnen::<false>(setup, engine, level)
         } else {
             setup.walking(Active::new(setup))
+        }
+    }
+
+    fn profiler(setup: &Setup<Self>, engine: Engine) -> Profiler<'_> {
+        if engine == Engine::Reference {
+            walked(SharedWalk::new(setup))
+        } else if let Some(mut laps) = setup.of(|_| true).map(Laps::new) {
+            Box::new(move |trial, counts| laps.profile(trial, counts))
+        } else if let Some(mut frame) = setup.synchronous::<Shared<JohnenWeak>>().map(Frame::new) {
+            Box::new(move |trial, counts| {
+                frame.begin(trial);
+                frame.profile(counts)
+            })
+        } else {
+            walked(Active::new(setup))
         }
     }
 

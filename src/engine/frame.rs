@@ -4,7 +4,7 @@
 //! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
-use super::{Outcome, Progress, Setup};
+use super::{Outcome, Profile, Progress, Setup, checkpoint};
 use crate::protocol::johnen::{Sstc, Variables};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
@@ -110,6 +110,15 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     pub fn finish(&mut self) -> Outcome {
         self.advance(self.setup.limit);
         self.progress.outcome(self.legitimate(), self.setup.limit)
+    }
+
+    /// Runs a trial that has just begun, and notes its counts.
+    pub fn profile(&mut self, profile: &mut Profile) -> Outcome {
+        for (k, counts) in profile.iter_mut().enumerate() {
+            self.advance(checkpoint(k).min(self.setup.limit));
+            *counts = [self.tokens() as u32, self.marks as u32];
+        }
+        self.finish()
     }
 
     /// Steps until the ring is legitimate or `until` steps are made.

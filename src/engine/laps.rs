@@ -5,11 +5,13 @@
 //! Mark is left, and the colours can be forgotten.
 
 use super::active::Active;
-use super::frame::{Charges, Frame};
-use super::{Outcome, Progress, Setup, Walk};
+use super::frame::{Charges, Frame, add_colours};
+use super::{Outcome, Profile, Progress, Setup, Walk, checkpoint};
 use crate::protocol::Shared;
 use crate::protocol::johnen::{Johnen, MARKS, PRIVILEGES};
-use crate::{random::Coins, scheduler::Scheduler};
+use crate::random::{Coins, Dice};
+use crate::scheduler::Scheduler;
+use std::collections::VecDeque;
 
 pub struct Laps<'a> {
     setup: &'a Setup<Shared<Johnen>>,
@@ -67,6 +69,64 @@ impl<'a> Laps<'a> {
         let steps = merged.min(*limit);
         let (moves, rounds) = (before.moves + (steps - before.steps), before.rounds + (steps - before.steps));
         Progress { steps, moves, rounds, milestone: steps }.outcome(merged <= *limit, *limit)
+    }
+
+    /// Runs a trial, and notes its counts. The one Token comes and goes with the colours, so this keeps them.
+    pub fn profile(&mut self, trial: u64, profile: &mut Profile) -> Outcome {
+        let (outcome, Setup { model, scheduler, .. }) = (self.trial(trial), self.setup);
+        if *scheduler == Scheduler::Synchronous && self.frame.privileges() > 1 {
+            self.frame.begin(trial);
+            return self.frame.profile(profile);
+        }
+        let (n, end) = (model.n, outcome.values[0]);
+        let mut notes = profile.iter_mut().enumerate().map(|(k, counts)| (checkpoint(k).min(end), counts)).peekable();
+        // `active` goes on until one Privilege is left, and then for one lap.
+        self.active.begin(trial);
+        let mut lap_ends = u64::MAX;
+        while let Some(&(t, _)) = notes.peek().filter(|(t, _)| *t <= lap_ends) {
+            self.active.advance(t, |counts| lap_ends == u64::MAX && counts[PRIVILEGES] == 1);
+            if self.active.counts()[PRIVILEGES] == 1 {
+                lap_ends = lap_ends.min(self.active.time() + n as u64);
+            }
+            if let Some((_, counts)) = notes.next_if(|_| self.active.time() == t) {
+                counts.copy_from_slice(&self.active.counts()[..2]);
+            }
+        }
+        if notes.peek().is_none() {
+            return outcome;
+        }
+        self.active.advance(lap_ends, |_| false);
+        let (privilege, coins) = (self.active.enabled()[0], self.active.coins);
+        let at = |i| Charges::at(&model.rules, self.active.ring(), i);
+        let ahead = (lap_ends + 1..).zip((privilege..n).chain(0..privilege)).map(|(turn, i)| (turn, at(i)));
+        let mut marks: VecDeque<_> = ahead.filter(|(_, charges)| charges.mark != 0).collect();
+        // The colour difference that travels with the Privilege.
+        let mut carried = if at(privilege).mark == 0 { at(privilege).colour } else { 0 };
+        let dice = |t: u64| coins.of_move(t, (privilege + ((t - lap_ends - 1) % n as u64) as usize) % n);
+        while marks.len() > 1
+            && notes.peek().is_some()
+            && let Some((turn, mut mark)) = marks.pop_front()
+        {
+            let (count, meeting) = (marks.len() as u32 + 1, marks[0].0);
+            let halted = (turn..meeting).find(|&t| dice(t).coin());
+            mark.colour = add_colours(mark.colour, carried);
+            while let Some((t, counts)) = notes.next_if(|(t, _)| *t < halted.unwrap_or(meeting - 1)) {
+                *counts = [u32::from(if t + 1 < turn { carried != 0 } else { mark.colour == 0 }), count];
+            }
+            if let Some(t) = halted {
+                let mut dice = dice(t);
+                let new = if dice.coin() && mark.colour == 0 { 1 + u8::from(dice.coin()) } else { 0 };
+                (carried, mark.colour) = ((3 - new) % 3, mark.colour + new);
+                marks.push_back((t + n as u64, mark));
+            } else {
+                (carried, marks[0].1.mark) = (mark.colour, (marks[0].1.mark + mark.mark) % model.rules.m);
+                if let Some((_, cancelled)) = marks.pop_front_if(|(_, next)| next.mark == 0) {
+                    carried = add_colours(carried, cancelled.colour);
+                }
+            }
+        }
+        notes.for_each(|(_, counts)| *counts = [1, 1]);
+        outcome
     }
 
     /// The step after which one Mark is left, or some step past the limit. `halt(t, _)` is the first step from `t` on

@@ -5,12 +5,14 @@ mod choice;
 mod frame;
 mod laps;
 mod packed;
+mod profile;
 mod reference;
 mod service;
 mod sweep;
 
 pub use choice::Engine;
 pub(crate) use choice::Simulate;
+pub(crate) use profile::{Profile, Profiler, checkpoint, checkpoints_before};
 pub(crate) use reference::Walk;
 
 use crate::protocol::{Adversary, Model, Start};

@@ -48,6 +48,22 @@ fn assert_engines_agree<M: Simulate>(setup: &Setup<M>, trials: u64) -> Vec<Outco
             }
         }
     }
+    if setup.measure == Measure::Stabilization {
+        let profiles = [Engine::Reference, Engine::Auto].map(|engine| {
+            let (mut profiler, mut profile) =
+                (M::profiler(setup, engine), vec![[0; 2]; checkpoints_before(setup.limit + 1)]);
+            (0..trials.div_ceil(4)).map(|trial| (profiler(trial, &mut profile), profile.clone())).collect::<Vec<_>>()
+        });
+        assert_eq!(
+            profiles[0],
+            profiles[1],
+            "{} n={} {:?} {}",
+            M::ABOUT.name,
+            setup.model.n(),
+            setup.start,
+            setup.scheduler
+        );
+    }
     expected.into_iter().flatten().collect()
 }
 
@@ -177,7 +193,10 @@ fn the_classics_engines_agree() {
     for name in ["", ":p=0.3", ":p=0.75:form=pass", ":form=pass"] {
         for n in [3, 7, 63, 65, 127, 129, 257] {
             for start in ["random", "full", &format!("gaps:1:{}:{}", n / 2, n / 2)] {
-                assert_agree_at_all_limits(setup::<Shared<Herman>>(name, n, start, "synchronous"), if n < 100 { 30 } else { 9 });
+                assert_agree_at_all_limits(
+                    setup::<Shared<Herman>>(name, n, start, "synchronous"),
+                    if n < 100 { 30 } else { 9 },
+                );
             }
         }
     }
@@ -190,6 +209,13 @@ fn the_classics_engines_agree() {
                 assert_agree_at_all_limits(setup::<Shared<IsraeliJalfon>>("", n, start, scheduler), 20);
             }
         }
+    }
+}
+
+#[test]
+fn checkpoints_are_counted_rightly() {
+    for t in 0..300 {
+        assert_eq!(checkpoints_before(t), (0..40).filter(|&k| checkpoint(k) < t).count());
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The most states, after symmetry, and the most transitions and start configurations that are listed.
-pub const MOST_STATES: f64 = 4e6;
+pub const MOST_STATES: f64 = 5e6;
 const MOST_TRANSITIONS: f64 = 1.2e8;
 
 /// Where the whole space is too large, a start may still reach little of it; so many transitions are tried.
@@ -58,9 +58,11 @@ impl<Cell: Value> Chain<Cell> {
     }
 
     /// The states of the start, which are the first.
-pub(super) fn starts(&self) -> Range<usize> { 0..self.start.len() }
+    pub(super) fn starts(&self) -> Range<usize> {
+        0..self.start.len()
+    }
 
-pub fn actions(&self, state: usize) -> Range<usize> {
+    pub fn actions(&self, state: usize) -> Range<usize> {
         self.first_action[state] as usize..self.first_action[state + 1] as usize
     }
 
@@ -121,8 +123,8 @@ pub fn actions(&self, state: usize) -> Range<usize> {
 pub(super) struct Builder<Cell> {
     chain: Chain<Cell>,
     pub options: Options,
-/// What the scheduler remembers: in the state being expanded, until it is set for the edges to be added.
-pub memory: u8,
+    /// What the scheduler remembers: in the state being expanded, until it is set for the edges to be added.
+    pub memory: u8,
     name: &'static str,
     n: usize,
     /// The states of the whole space, roughly, and how much more may be listed.
@@ -244,7 +246,7 @@ impl<Cell: Value> Builder<Cell> {
             ring.clear();
             ring.extend(self.chain.symmetry.decode(code));
             self.memory = (code >> MEMORY_SHIFT) as u8;
-let done = expand(&mut self, &ring)?;
+            let done = expand(&mut self, &ring)?;
             self.chain.done.push(done);
             self.chain.first_action.push(self.chain.movers.len() as u32);
         }

@@ -1,7 +1,7 @@
 //! The chain of a message-passing protocol.
 //!
 //! A cell matters only through its next step, so cells whose steps are alike are one class: a producer that receives
-//! an envelope, say, whatever the two counts. At n = 4 that leaves Higham-Myers 22 of its 144 cells.
+//! an envelope, say, whatever the two counts. At n = 4 that leaves Higham-Myers 24 of its 144 cells.
 
 use super::chain::{Builder, check_size, unknown};
 use super::symmetry::merged;

@@ -161,7 +161,7 @@ impl<P: SharedState> Explorer<'_, P> {
                 Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
                 Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
                 Scheduler::Worst => subsets().map(|set| (set, 1.0)).collect(),
-                
+
                 Scheduler::Distributed(p) if p < 1.0 => {
                     let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
                     let chance =
@@ -185,8 +185,10 @@ impl<P: SharedState> Explorer<'_, P> {
         let (locals, n, mut counts) = (self.locals(builder, ring)?, ring.len(), Counts::default());
         locals.iter().for_each(|local| Shared::<P>::recount(&mut counts, 0, local.flags));
         let enabled = (0..n).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
-        if P::ABOUT.needs_a_token && counts[0] == 0 && builder.exclude() { return Ok([true; 3]); }
-let legitimate = self.setup.model.legitimate(&counts);
+        if P::ABOUT.needs_a_token && counts[0] == 0 && builder.exclude() {
+            return Ok([true; 3]);
+        }
+        let legitimate = self.setup.model.legitimate(&counts);
         let done = [legitimate, legitimate, legitimate || Shared::<P>::at_milestone(&counts)];
         if legitimate || enabled == 0 {
             return Ok(done);

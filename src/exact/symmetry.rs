@@ -24,7 +24,8 @@ impl Symmetry {
 
     /// The bits of a digit, if `n` of them fit in a code.
     pub fn bits(n: usize, classes: usize) -> Option<u32> {
-        Some(classes.max(2).next_power_of_two().ilog2()).filter(|&bits| bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT)
+        Some(classes.max(2).next_power_of_two().ilog2())
+            .filter(|&bits| bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT)
     }
 
     pub fn new(n: usize, classes: usize, bits: u32, rotates: bool, generators: &[Vec<Class>]) -> Self {

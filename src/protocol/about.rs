@@ -41,7 +41,8 @@ pub struct About {
     pub(crate) milestone: Option<(&'static str, usize)>,
     pub(crate) reach: Reach,
     pub(crate) schedulers: Schedulers,
-    pub(crate) distinguished: bool, pub(crate) needs_a_token: bool,
+    pub(crate) distinguished: bool,
+    pub(crate) needs_a_token: bool,
 }
 
 impl About {
@@ -60,7 +61,8 @@ impl About {
             milestone: None,
             reach: Reach::ReadsLeft,
             schedulers: Schedulers::Any,
-            distinguished: false, needs_a_token: false,
+            distinguished: false,
+            needs_a_token: false,
         }
     }
 

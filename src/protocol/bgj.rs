@@ -19,10 +19,11 @@ impl SharedState for Bgj {
     /// d and p, both in 0..M: they show the deterministic and the probabilistic tokens.
     type State = (u8, u8);
 
-    const ABOUT: About = About::new("bgj", "Beauquier, Gradinariu and Johnen's two kinds of token (reconstructed for even n)")
-        .bound("n^3")
-        .counts(&["tokens", "deterministic"])
-        .starts(&[("full", "every variable 0, so everyone has both tokens")]);
+    const ABOUT: About =
+        About::new("bgj", "Beauquier, Gradinariu and Johnen's two kinds of token (reconstructed for even n)")
+            .bound("n^3")
+            .counts(&["tokens", "deterministic"])
+            .starts(&[("full", "every variable 0, so everyone has both tokens")]);
 
     fn new(n: usize, _: &mut Parameters) -> Result<Self> {
         Ok(Self { m: smallest_non_divisor(n) })

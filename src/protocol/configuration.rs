@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use std::fmt::Debug;
 
 /// The largest ring that a file may give: reading one lists the protocol's states, whose number may grow with n.
-const LARGEST: usize = 1 << 20;
+pub const LARGEST: usize = 1 << 20;
 
 /// A value as one word: its `Debug` form, with `/` between its fields.
 pub fn word(value: impl Debug) -> String {
@@ -74,7 +74,9 @@ pub fn parse<M: Model>(model: &M, text: &str, source: &str) -> Result<Vec<M::Cel
     match ring {
         Ok(_) if count != n => Err(bad!("{source} has {count} processors, but n is {n}; use -n {count}")),
         Err(error) if count != n => Err(bad!("{error} (and the file has {count} words, but n is {n})")),
-        Ok(ring) if !model.admits(&ring) => Err(bad!("{source} has no token, and {} needs one; add one", M::ABOUT.name)),
-ring => ring,
+        Ok(ring) if !model.admits(&ring) => {
+            Err(bad!("{source} has no token, and {} needs one; add one", M::ABOUT.name))
+        }
+        ring => ring,
     }
 }

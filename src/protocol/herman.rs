@@ -21,7 +21,10 @@ impl SharedState for Herman {
             ("p", "the coin's bias (0.5)"),
             ("form", "bit (default): a holder draws 1 with probability p. pass: it passes with probability p"),
         ])
-        .starts(&[("full", "every bit 1, so everyone has a token"), ("gaps:A:B:...", "tokens at these gaps, which add up to n")]);
+        .starts(&[
+            ("full", "every bit 1, so everyone has a token"),
+            ("gaps:A:B:...", "tokens at these gaps, which add up to n"),
+        ]);
 
     fn new(n: usize, parameters: &mut Parameters) -> Result<Self> {
         require!(n % 2 == 1, "herman needs an odd ring, where a token always exists, not n = {n}; try sizes with :odd");
@@ -61,7 +64,11 @@ impl SharedState for Herman {
     fn check_start(&self, start: &NamedStart) -> Result<()> {
         let (gaps, n) = (start.numbers(), self.n);
         let fits = gaps.len() % 2 == 1 && gaps.iter().all(|gap| (1..=n).contains(gap)) && gaps.iter().sum::<u64>() == n;
-        require!(gaps.is_empty() || fits, "give an odd number of positive gaps that add up to n = {n}, like gaps:1:1:{}", n - 2);
+        require!(
+            gaps.is_empty() || fits,
+            "give an odd number of positive gaps that add up to n = {n}, like gaps:1:1:{}",
+            n - 2
+        );
         Ok(())
     }
 

@@ -14,15 +14,26 @@ impl Adversary<Variables> for Slow {
             // One move would leave one Privilege, and the scheduler no choice ever again.
             return picked.extend(enabled);
         }
-        let mark = |i: usize| rules.mark(&View::at(ring, i % n));
-        let spares_privileges = |&i: &usize| enabled.len() == n || !rules.privilege(&View::at(ring, right_of(i, n)));
-        let free = || enabled.iter().copied().filter(spares_privileges);
-        let room = |i: usize| {
-            let ahead = (1..=n).find(|d| mark(i + d)).unwrap_or(n);
-            let behind = (1..=n).find(|d| mark(i + n - d)).unwrap_or(n);
-            ahead * n / behind
+        let mark = |i: usize| rules.mark(&View::at(ring, i));
+        // Only the last of a row of Privileges can move without merging. Rows are long and few, so bisect for it.
+        let row_end = |first: usize| {
+            let (mut last, mut beyond) = (first, enabled.len());
+            while last + 1 < beyond {
+                let middle = last.midpoint(beyond);
+                *(if enabled[middle] - enabled[first] == middle - first { &mut last } else { &mut beyond }) = middle;
+            }
+            last
         };
-        picked.extend(free().find(|&i| !mark(i)).or_else(|| free().max_by_key(|&i| room(i))));
+        let ends =
+            || std::iter::successors(Some(row_end(0)), |&end| (end + 1 < enabled.len()).then(|| row_end(end + 1)));
+        let free = || ends().map(|end| enabled[end]).filter(|&i| i + 1 < n || enabled[0] != 0);
+        let room = |i: usize| {
+            let around = || (i + 1..n).chain(0..i);
+            (1 + around().position(mark).unwrap_or(n)) * n / (1 + around().rev().position(mark).unwrap_or(n))
+        };
+        let choice = free().find(|&i| !mark(i)).or_else(|| free().max_by_key(|&i| room(i)));
+        // On a full ring something must merge.
+        picked.push(choice.or_else(|| (0..n).find(|&i| !mark(i))).unwrap_or(0));
     }
 }
 

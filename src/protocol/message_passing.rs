@@ -112,10 +112,12 @@ impl<P: MessagePassing> Passing<P> {
 
 impl<P: MessagePassing> Model for Passing<P> {
     type Cell = (P::State, Option<P::Message>);
+    const SHARED_STATE: bool = false;
     const ABOUT: About = About {
         counts: if P::ABOUT.counts.len() == 2 { P::ABOUT.counts } else { &["messages", "leaders"] },
         smallest: if P::ABOUT.smallest < 2 { 2 } else { P::ABOUT.smallest },
-        schedulers: Schedulers::Synchronous, needs_a_token: false,
+        schedulers: Schedulers::Synchronous,
+        needs_a_token: false,
         ..P::ABOUT
     };
 

@@ -42,6 +42,7 @@ impl<T: Copy + Eq + Hash + Debug + Send + Sync + 'static> Value for T {}
 pub(crate) trait Model: Sized + Send + Sync + 'static {
     type Cell: Value;
     const ABOUT: About;
+    const SHARED_STATE: bool;
 
     fn new(n: usize, parameters: &mut Parameters) -> Result<Self>;
     fn n(&self) -> usize;

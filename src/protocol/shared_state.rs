@@ -174,6 +174,7 @@ impl<P: SharedState> Shared<P> {
 
 impl<P: SharedState> Model for Shared<P> {
     type Cell = P::State;
+    const SHARED_STATE: bool = true;
     const ABOUT: About = if P::ABOUT.smallest < 3 { P::ABOUT.smallest(3) } else { P::ABOUT };
 
     fn new(n: usize, parameters: &mut Parameters) -> Result<Self> {

@@ -126,7 +126,9 @@ impl<Cell: Copy> Start<Cell> {
             ring.clear();
             ring.reserve_exact(model.n());
             self.draw_with(model, &mut dice, |_, cell| ring.push(cell));
-            if model.admits(ring) { return; }
+            if model.admits(ring) {
+                return;
+            }
         }
     }
 }

@@ -4,7 +4,8 @@ use super::{Law, Point, interval::bisect};
 
 /// With a million trials no short formula fits small rings. So every law may also be off by `c * mean / n^decay`,
 /// for each of these `(decay, spread)`, where c has a normal prior of that spread.
-const CORRECTIONS: [(f64, f64); 3] = [(0.5, 1.0), (1.0, 4.0), (2.0, 100.0)];
+/// In effect a formula is trusted little at n = 16, and more and more above it.
+const CORRECTIONS: [(f64, f64); 4] = [(0.5, 0.5), (1.0, 6.0), (2.0, 256.0), (3.0, 4096.0)];
 
 /// The two main terms and the corrections.
 const TERMS: usize = 2 + CORRECTIONS.len();
@@ -69,8 +70,8 @@ pub fn solve(points: &[Point], form: Form, scale: f64) -> Solution {
         |row: [f64; TERMS + 1], error: f64| columns.iter_mut().zip(row).for_each(|(c, value)| c.push(value / error));
     for point in points {
         let n = point.n as f64;
-        let ([f, g], [c, d, e]) = (form.terms(n), CORRECTIONS.map(|(decay, _)| point.mean / n.powf(decay)));
-        add_row([e, d, c, g, f, point.mean], scale * point.se.hypot(MODEL_ERROR * point.mean));
+        let ([f, g], [c, d, e, h]) = (form.terms(n), CORRECTIONS.map(|(decay, _)| point.mean / n.powf(decay)));
+        add_row([h, e, d, c, g, f, point.mean], scale * point.se.hypot(MODEL_ERROR * point.mean));
     }
     for (column, (_, spread)) in CORRECTIONS.iter().rev().enumerate() {
         add_row(std::array::from_fn(|k| f64::from(k == column)), *spread);

@@ -11,7 +11,7 @@ pub use law::Law;
 pub use tally::Bin;
 
 pub(crate) use interval::{Z95, proportion_interval, student_95};
-pub(crate) use tally::{Distribution, Recorder};
+pub(crate) use tally::{Distribution, Moments, Recorder};
 
 #[cfg(test)]
 mod tests;

@@ -148,6 +148,10 @@ impl Folder {
             let results = Results::of(&archive.ledger);
             self.write_table("summary.csv", &results.summary())?;
             self.write_table("histogram.csv", &results.histograms())?;
+            Some(results.profiles())
+                .iter()
+                .filter(|table| !table.rows.is_empty())
+                .try_for_each(|table| self.write_table("profile.csv", table))?;
             if !archive.raw.is_empty() {
                 let written = self.write("trials.csv", |out| write_trials(&archive, stop, out));
                 written.map_err(|error| if stop.load(Ordering::Relaxed) { Error::Interrupted } else { error })?;

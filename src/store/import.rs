@@ -16,6 +16,8 @@ pub struct Series {
     pub metric: String,
 }
 
+type Interval = (f64, f64);
+
 /// One mean.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
@@ -25,15 +27,25 @@ pub struct Observation {
     pub censored: bool,
     pub mean: f64,
     pub se: Option<f64>,
-    pub interval: Option<(f64, f64)>,
+    pub interval: Option<Interval>,
     /// Empty if it is not known.
     pub histogram: Vec<Bin>,
+}
+
+/// The mean of one count against time; the series' metric is the count's name.
+#[derive(Clone, Debug)]
+pub struct Convergence {
+    pub series: Series,
+    pub n: u64,
+    /// The step, the mean and its interval.
+    pub points: Vec<(u64, f64, Option<Interval>)>,
 }
 
 /// Means by ring size, of any number of protocols, schedulers, starts and metrics.
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
     pub(crate) observations: Vec<Observation>,
+    pub(crate) profiles: Vec<Convergence>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -53,11 +65,10 @@ impl Dataset {
             return Ok(Results::open(path)?.dataset());
         }
         // A published folder may have kept only its tables.
-        let (mut dataset, histograms) =
-            (Self::from_file(&path.join("summary.csv"), metric)?, path.join("histogram.csv"));
-        if histograms.exists() {
-            in_file(&histograms, |sheet| dataset.add_histograms(sheet))?;
-        }
+        let mut dataset = Self::from_file(&path.join("summary.csv"), metric)?;
+        let beside = |name| Some(path.join(name)).filter(|file| file.exists());
+        beside("histogram.csv").map(|file| in_file(&file, |sheet| dataset.add_histograms(sheet))).transpose()?;
+        beside("profile.csv").map(|file| in_file(&file, |sheet| dataset.add_profiles(sheet))).transpose()?;
         Ok(dataset)
     }
 
@@ -66,7 +77,20 @@ impl Dataset {
             in_file(path, |sheet| if sheet.has("mean") { means(sheet, metric) } else { trials(sheet, metric) })?;
         require!(!observations.is_empty(), "{} has a header but no rows; add some", path.display());
         observations.sort_by(|a, b| (&a.series, a.n, &a.seed).cmp(&(&b.series, b.n, &b.seed)));
-        Ok(Self { observations, warnings: Vec::new() })
+        Ok(Self { observations, ..Self::default() })
+    }
+
+    fn add_profiles(&mut self, sheet: &mut Sheet) -> Result<()> {
+        sheet.learn_notation(&["n", "step"], &["mean", "ci_low", "ci_high"])?;
+        for line in sheet.lines() {
+            let ((series, n, _), step) = (identify(&line, "")?, line.whole("step")?);
+            let point = (step, line.number("mean")?, line.optional("ci_low")?.zip(line.optional("ci_high")?));
+            match self.profiles.last_mut() {
+                Some(last) if step > 0 => last.points.push(point),
+                _ => self.profiles.push(Convergence { series, n, points: vec![point] }),
+            }
+        }
+        Ok(())
     }
 
     fn add_histograms(&mut self, sheet: &mut Sheet) -> Result<()> {

@@ -273,7 +273,7 @@ mod tests {
         for trial in 0..300 {
             let mut recorder = Recorder::default();
             recorder.record(trial, trial % 3);
-            let tally = Tally { censored: 0, metrics: vec![recorder.finish()] };
+            let tally = Tally { censored: 0, metrics: vec![recorder.finish()], profile: Vec::new() };
             journal.record(&id, Block { first: trial, count: 1 }, tally).unwrap();
             journal.flush().unwrap();
         }

@@ -3,8 +3,9 @@
 //! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
 //! blocks are disjoint or nested, so counting every trial once needs no subtraction.
 
+use crate::engine::Measure;
 use crate::error::{Result, bad};
-use crate::{engine::Measure, stats::Distribution};
+use crate::stats::{Distribution, Moments};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt, ops::Range};
 
@@ -16,6 +17,9 @@ pub struct Identity {
     pub start: String,
     pub seed: u64,
     pub measure: Measure,
+    /// The names of the counts, if this is the profile of an experiment and not the experiment itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<String>,
     pub n: u64,
     pub limit: u64,
     /// A hash of the configuration of a `file:` or `worst` start; otherwise empty.
@@ -26,7 +30,7 @@ pub struct Identity {
 impl Identity {
     /// What the rows of a table show.
     fn visible(&self) -> impl PartialEq {
-        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, self.n)
+        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
     }
 }
 
@@ -103,6 +107,9 @@ pub struct Tally {
     pub censored: u64,
     /// In the order of [`Identity::metrics`].
     pub metrics: Vec<Distribution>,
+    /// For each checkpoint up to the limit, the first two counts; empty unless this is a profile.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<[Moments; 2]>,
 }
 
 impl Tally {
@@ -112,6 +119,11 @@ impl Tally {
 
     fn add(&mut self, other: &Self) {
         self.censored += other.censored;
+        self.profile
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(other.profile.as_flattened())
+            .for_each(|(mine, theirs)| mine.add(theirs));
         self.metrics.iter_mut().zip(&other.metrics).for_each(|(mine, theirs)| mine.add(theirs));
     }
 }

@@ -14,7 +14,7 @@ pub use import::Dataset;
 pub use results::{Results, Row, Tail};
 
 pub(crate) use folder::Folder;
-pub(crate) use import::{Observation, Series};
+pub(crate) use import::{Convergence, Observation, Series};
 pub(crate) use journal::{Archive, Assignment, Journal, replace};
 pub(crate) use ledger::{Block, Blocks, Identity, Ledger, Tally};
 pub(crate) use table::{Cell, Table, row};

@@ -1,7 +1,8 @@
 //! Summaries of finished trials.
 
-use super::{Dataset, Folder, Identity, Ledger, Observation, Series, Table, Tally, row};
+use super::{Convergence, Dataset, Folder, Identity, Ledger, Observation, Series, Table, Tally, row};
 use crate::Result;
+use crate::engine::{Measure, checkpoint, checkpoints_before};
 use crate::stats::{Bin, proportion_interval};
 use std::path::Path;
 
@@ -66,6 +67,7 @@ pub struct Tail {
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
+    /// The experiments, and their profiles.
     pub(crate) tallies: Vec<(Identity, Tally)>,
     pub(crate) warnings: Vec<String>,
 }
@@ -87,12 +89,50 @@ impl Results {
         &self.warnings
     }
 
+    pub(crate) fn experiments(&self) -> impl Iterator<Item = &(Identity, Tally)> {
+        self.tallies.iter().filter(|(id, _)| id.profile.is_empty())
+    }
+
+    /// Each count of each profile, up to the first checkpoint that no trial outlasted.
+    fn convergence(&self) -> Vec<(&Identity, u64, Convergence)> {
+        let mut all = Vec::new();
+        for (id, tally) in &self.tallies {
+            for (what, name) in id.profile.iter().enumerate().take(2) {
+                let (protocol, scheduler, start) = (id.protocol.clone(), id.scheduler.clone(), id.start.clone());
+                let moments =
+                    tally.profile.iter().take(checkpoints_before(tally.metrics[0].max) + 1).map(|pair| &pair[what]);
+                let points =
+                    moments.enumerate().map(|(k, count)| (checkpoint(k), count.mean(), count.interval())).collect();
+                all.push((
+                    id,
+                    tally.trials(),
+                    Convergence {
+                        series: Series { protocol, scheduler, start, metric: name.clone() },
+                        n: id.n,
+                        points,
+                    },
+                ));
+            }
+        }
+        all
+    }
+
+    pub(crate) fn profiles(&self) -> Table {
+        let rows = |(id, trials, Convergence { series, points, .. }): (&Identity, u64, Convergence)| {
+            let what = row![series.protocol, series.scheduler, series.start, id.n, series.metric, id.seed, trials];
+            points.into_iter().map(move |(step, mean, ends)| {
+                [what.clone(), row![step, mean, ends.map(|e| e.0), ends.map(|e| e.1)]].concat()
+            })
+        };
+        Table::new(
+            "protocol,scheduler,start,n,metric,seed,trials,step,mean,ci_low,ci_high",
+            self.convergence().into_iter().flat_map(rows),
+        )
+    }
+
     /// A row for each metric of each experiment.
     pub fn rows(&self) -> Vec<Row> {
-        self.tallies
-            .iter()
-            .flat_map(|(id, tally)| (0..id.metrics.len()).map(move |k| summarize(id, tally, k)))
-            .collect()
+        self.experiments().flat_map(|(id, tally)| (0..id.metrics.len()).map(move |k| summarize(id, tally, k))).collect()
     }
 
     /// For each experiment, the probability that its first metric exceeds `threshold`.
@@ -103,7 +143,7 @@ impl Results {
             if threshold >= id.limit {
                 (surely, perhaps) = (if threshold == id.limit { tally.censored } else { 0 }, tally.censored);
             }
-            if id.measure == crate::Measure::Service && tally.censored > 0 {
+            if id.measure == Measure::Service && tally.censored > 0 {
                 (surely, perhaps) =
                     (tally.metrics[0].exceeding(threshold).0, (perhaps + tally.censored).min(tally.trials()));
             }
@@ -111,7 +151,7 @@ impl Results {
                 (proportion_interval(surely, tally.trials()).0, proportion_interval(perhaps, tally.trials()).1);
             Tail { row: summarize(id, tally, 0), threshold, exceeding: surely, unresolved: perhaps - surely, interval }
         };
-        self.tallies.iter().map(tail).collect()
+        self.experiments().map(tail).collect()
     }
 
     /// The means, ready to be fitted.
@@ -126,7 +166,12 @@ impl Results {
             interval: row.interval,
             histogram: row.histogram,
         };
-        Dataset { observations: self.rows().into_iter().map(observe).collect(), warnings: self.warnings.clone() }
+        let profiles = self.convergence().into_iter().map(|(.., profile)| profile).collect();
+        Dataset {
+            observations: self.rows().into_iter().map(observe).collect(),
+            profiles,
+            warnings: self.warnings.clone(),
+        }
     }
 
     pub(crate) fn summary(&self) -> Table {

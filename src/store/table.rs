@@ -1,6 +1,8 @@
 //! A table of plain values, and its CSV and JSON forms.
 
+use crate::error::{Result, bad};
 use std::io::{self, Write};
+use std::path::Path;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -66,6 +68,16 @@ impl Table {
     /// `columns` are separated by commas.
     pub fn new(columns: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
         Self { columns: columns.split(',').map(String::from).collect(), rows: rows.into_iter().collect() }
+    }
+
+    /// A CSV file that ringlab wrote, with every cell as text.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (text, damaged) =
+            (crate::text::read(path)?, |error| bad!("{} is damaged ({error}); run `verify` again", path.display()));
+        let mut reader = csv::Reader::from_reader(text.as_bytes());
+        let columns = reader.headers().map_err(damaged)?.iter().map(String::from).collect();
+        let rows = reader.records().map(|record| Ok(record.map_err(damaged)?.iter().map(Cell::from).collect()));
+        Ok(Self { columns, rows: rows.collect::<Result<_>>()? })
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {

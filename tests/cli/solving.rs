@@ -11,7 +11,10 @@ fn data(name: &str) -> Vec<Record> {
 fn cases() -> BTreeMap<String, Vec<Record>> {
     let mut cases: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for r in data("exact.csv") {
-        cases.entry(format!("{} -n {} --scheduler {} --start {}", r["protocol"], r["n"], r["scheduler"], r["start"])).or_default().push(r);
+        cases
+            .entry(format!("{} -n {} --scheduler {} --start {}", r["protocol"], r["n"], r["scheduler"], r["start"]))
+            .or_default()
+            .push(r);
     }
     cases
 }
@@ -21,7 +24,10 @@ fn metric<'a>(rows: &'a [Record], name: &str) -> &'a Record {
 }
 
 fn assert_within_five_sigma(row: &Record, mean: f64) {
-    assert!(row["censored"] == "0" && (number(row, "mean") - mean).abs() <= 5.0 * number(row, "se") + 1e-9, "{mean}: {row:?}");
+    assert!(
+        row["censored"] == "0" && (number(row, "mean") - mean).abs() <= 5.0 * number(row, "se") + 1e-9,
+        "{mean}: {row:?}"
+    );
 }
 
 #[test]
@@ -44,7 +50,8 @@ fn samples_match_every_reference_row() {
     let lab = Lab::new();
     for (case, expected) in cases() {
         let endless = metric(&expected, "steps")["mean"] == "inf";
-        let rows = lab.table(&format!("run {case} {}", if endless { "--trials 200 --max-steps 500" } else { "--trials 100000" }));
+        let rows = lab
+            .table(&format!("run {case} {}", if endless { "--trials 200 --max-steps 500" } else { "--trials 100000" }));
         // What is sampled under `worst` is the worst for the steps alone.
         for expected in expected.iter().filter(|row| !case.contains("worst") || row["metric"] == "steps") {
             let row = metric(&rows, &expected["metric"]);
@@ -81,7 +88,9 @@ fn samples_match_exact_where_there_is_no_reference() {
         let sampled = lab.table(&format!("run {case} --trials 40000"));
         for exact in lab.table(&format!("exact {case}")) {
             let maximized = exact["start"] == "worst" || exact["scheduler"].starts_with("worst");
-            let same = |row: &&Record| ["scheduler", "start", "n", "metric"].iter().all(|&column| row[column] == exact[column]);
+            let same = |row: &&Record| {
+                ["scheduler", "start", "n", "metric"].iter().all(|&column| row[column] == exact[column])
+            };
             if !maximized || exact["metric"] == "steps" {
                 assert_within_five_sigma(sampled.iter().find(same).unwrap(), number(&exact, "mean"));
             }
@@ -89,13 +98,15 @@ fn samples_match_exact_where_there_is_no_reference() {
     }
 }
 
-/// An independent count of rounds, which only the synchronous chain determines: from `zeros` on a ring of 3, the
-/// first step under `central` leaves one Privilege and ends the round, so every step is a round.
+/// Only the synchronous chain determines rounds, so here are two cases worked by hand. From `zeros` on a ring of 3 the
+/// steps are geometric with mean 2; the first round takes two of them if there are two, and every later round one.
 #[test]
-fn rounds_lie_between_their_extremes() {
+fn rounds_are_those_that_can_be_worked_out() {
     let lab = Lab::new();
-    let rows = lab.table("run johnen -n 3 --scheduler central --start zeros");
-    assert_eq!(metric(&rows, "rounds")["mean"], metric(&rows, "steps")["mean"]);
+    assert_within_five_sigma(
+        metric(&lab.table("run johnen -n 3 --scheduler central --start zeros --trials 1e5"), "rounds"),
+        1.5,
+    );
     // Five Privileges that round-robin keeps apart take five steps a round.
     lab.write("start", "p0m0c0 p1m0c0 p1m1c0 p0m0c0 p0m1c0 p1m0c0 p1m1c0 p0m1c0 p0m0c0 p1m1c0 p1m0c0");
     let rows = lab.table("run johnen -n 11 --scheduler round-robin --start file:start --trials 1");
@@ -109,22 +120,35 @@ fn exact_reproduces_the_published_values() {
     for row in data("published.csv") {
         let scheduler = row["scheduler"].replace(" distributed", "").replace(' ', ":");
         let start = row["start"].split(' ').next().unwrap();
-        let rows = lab.table(&format!("exact {} -n {} --scheduler {scheduler} --start {start}", row["protocol"], row["n"]));
+        let rows =
+            lab.table(&format!("exact {} -n {} --scheduler {scheduler} --start {start}", row["protocol"], row["n"]));
         let decimals = row["value"].split_once('.').map_or(0, |(_, decimals)| decimals.len() as i32);
         let rounded = row["source"].contains("digits") || row["source"].contains("rounded");
-        assert!((number(&rows[0], "mean") - value(&row["value"])).abs() < if rounded { 0.5 / 10f64.powi(decimals) } else { 1e-8 }, "{row:?}");
+        assert!(
+            (number(&rows[0], "mean") - value(&row["value"])).abs()
+                < if rounded { 0.5 / 10f64.powi(decimals) } else { 1e-8 },
+            "{row:?}"
+        );
     }
     let worst = |case: &str| number(&lab.table(&format!("exact {case} --start worst"))[0], "mean");
     assert!((worst("herman -n 17") - 4.0 * 5.0 * 6.0 * 6.0 / 17.0).abs() < 1e-8);
-    assert!((worst("herman:p=0.3 -n 7") - 7.00405).abs() < 1e-5 && (worst("herman:form=pass:p=0.3 -n 7") - 8.16327).abs() < 1e-5);
+    assert!(
+        (worst("herman:p=0.3 -n 7") - 7.00405).abs() < 1e-5
+            && (worst("herman:form=pass:p=0.3 -n 7") - 8.16327).abs() < 1e-5
+    );
     assert!((worst("johnen -n 5 --scheduler worst") - 38.2).abs() < 1e-8);
-    assert!(worst("dijkstra:k=3 -n 4").is_infinite() && worst("dijkstra:k=3 -n 4 --scheduler worst:central").is_finite());
+    assert!(
+        worst("dijkstra:k=3 -n 4").is_infinite() && worst("dijkstra:k=3 -n 4 --scheduler worst:central").is_finite()
+    );
 }
 
 #[test]
 fn samples_of_large_rings_match_the_published_formulas() {
     let lab = Lab::new();
-    assert_within_five_sigma(&lab.table("run herman -n 1001 --start gaps:100:400:501")[0], 4.0 * 100.0 * 400.0 * 501.0 / 1001.0);
+    assert_within_five_sigma(
+        &lab.table("run herman -n 1001 --start gaps:100:400:501")[0],
+        4.0 * 100.0 * 400.0 * 501.0 / 1001.0,
+    );
     assert_within_five_sigma(&lab.table("run israeli-jalfon -n 200 --start full")[0], 200.0 * 199.0 / 2.0);
     lab.refuses("run herman -n 8", "odd ring");
     lab.refuses("run herman -n 9 --start gaps:4:5", "odd number");
@@ -137,7 +161,10 @@ fn the_worst_start_can_be_read_back_and_large_rings_are_refused() {
     let lab = Lab::new();
     let worst = lab.table("exact higham-myers -n 3 --start worst").remove(0);
     lab.write("worst", &worst["configuration"]);
-    assert!((number(&lab.table("exact higham-myers -n 3 --start file:worst")[0], "mean") - number(&worst, "mean")).abs() < 1e-9);
+    assert!(
+        (number(&lab.table("exact higham-myers -n 3 --start file:worst")[0], "mean") - number(&worst, "mean")).abs()
+            < 1e-9
+    );
     lab.refuses("exact johnen -n 3,9", "about 23,887,872 states");
     lab.refuses("run higham-myers -n 1e8 --start worst", "at least 2^100000000");
     lab.refuses("exact johnen -n 4 --scheduler bounded:2", "sample it");
@@ -152,7 +179,12 @@ fn a_start_file_may_be_typed_in_any_way() {
         lab.run("run higham-myers -n 3 --start file:start --format csv").0
     });
     assert!(results.iter().all(|result| *result == results[0]));
-    let wrong = [("N1\n\nPH4 N1", "line 3: `PH4` is not a state"), ("N1 N1 H0>N1", "messages are T1 to T3"), ("N1 N1", "use -n 2"), ("# none", "no processors")];
+    let wrong = [
+        ("N1\n\nPH4 N1", "line 3: `PH4` is not a state"),
+        ("N1 N1 H0>N1", "messages are T1 to T3"),
+        ("N1 N1", "use -n 2"),
+        ("# none", "no processors"),
+    ];
     for (text, words) in wrong {
         lab.write("start", text);
         lab.refuses("run higham-myers -n 3 --start file:start", words);
@@ -166,7 +198,8 @@ fn the_slow_adversary_lies_between_central_and_the_worst() {
     let lab = Lab::new();
     for n in [3, 4, 5] {
         let rows = lab.table(&format!("exact johnen -n {n} --scheduler central,adversary:slow,worst"));
-        let means: Vec<f64> = rows.iter().filter(|row| row["metric"] == "steps").map(|row| number(row, "mean")).collect();
+        let means: Vec<f64> =
+            rows.iter().filter(|row| row["metric"] == "steps").map(|row| number(row, "mean")).collect();
         assert!(means[0] < means[1] && means[1] <= means[2], "{n}: {means:?}");
     }
     for n in [6, 7, 16, 31] {
@@ -181,7 +214,10 @@ fn starved_and_stuck_trials_are_censored() {
     let starved = lab.table("run johnen-weak -n 4..9,200 --start zeros --scheduler adversary:starve --trials 20");
     assert!(starved.iter().all(|row| row["censored"] == "20"));
     lab.write("tokens", "m0c0 m1c1 m2c2 m0c0");
-    assert_eq!(lab.table("run johnen-weak -n 4 --start file:tokens --scheduler adversary:starve --trials 20")[0]["censored"], "20");
+    assert_eq!(
+        lab.table("run johnen-weak -n 4 --start file:tokens --scheduler adversary:starve --trials 20")[0]["censored"],
+        "20"
+    );
     for case in ["higham-myers-dual -n 50 --start empty", "attrition -n 50 --start producers"] {
         assert_eq!(lab.table(&format!("run {case} --max-steps 2^62"))[0]["censored"], "1000");
     }
@@ -208,7 +244,9 @@ fn service_times_are_those_that_can_be_worked_out() {
 #[test]
 fn intervals_cover_the_exact_mean_though_runs_stop_on_their_width() {
     // Only the library is quick enough for so many runs.
-    for (protocol, n, start, share) in [("johnen-weak", 5, "faults:1", 0.2), ("johnen", 3, "faults:1", 0.5), ("higham-myers", 4, "random", 0.05)] {
+    for (protocol, n, start, share) in
+        [("johnen-weak", 5, "faults:1", 0.2), ("johnen", 3, "faults:1", 0.5), ("higham-myers", 4, "random", 0.05)]
+    {
         let plan = ringlab::Plan::new(protocol, [n]).starts([start]).precision(share);
         let exact = plan.exact(&ringlab::Catalog::default()).unwrap()[0].mean;
         let rows = ringlab::Campaign::new((0..4000).map(|seed| plan.clone().seed(seed))).run().unwrap().rows();

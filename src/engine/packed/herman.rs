@@ -35,8 +35,17 @@ impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn new(simd: S, setup: &'a Setup<Shared<Herman>>) -> Self {
         let (shape, zero, p) = (Shape::of(setup.model.n), splat(simd, 0), setup.model.rules.p.threshold());
-        let draws = (p.trailing_zeros()..64).rev().map(|bit| (splat(simd, (p >> bit & 1).wrapping_neg()), zero)).collect();
-        Self { simd, setup, shape, bits: vec![zero; shape.words], draws, clock: 0, stride: setup.key(0).coins(false).stride() }
+        let draws =
+            (p.trailing_zeros()..64).rev().map(|bit| (splat(simd, (p >> bit & 1).wrapping_neg()), zero)).collect();
+        Self {
+            simd,
+            setup,
+            shape,
+            bits: vec![zero; shape.words],
+            draws,
+            clock: 0,
+            stride: setup.key(0).coins(false).stride(),
+        }
     }
 }
 
@@ -44,13 +53,20 @@ impl<S: Simd> Kernel<S> for Lanes<'_, S> {
     #[inline(always)]
     fn load(&mut self, lane: usize, trial: u64) {
         let (key, mut gatherer) = (self.setup.key(trial), Gatherer::new(self.setup.model.n));
-        self.setup.start.draw(&*self.setup.model, key, #[inline(always)] |i, bit| {
-            if let Some([word]) = gatherer.push(i, [bit]) {
-                self.bits[i / 64][lane] = word;
-            }
-        });
+        self.setup.start.draw(
+            &*self.setup.model,
+            key,
+            #[inline(always)]
+            |i, bit| {
+                if let Some([word]) = gatherer.push(i, [bit]) {
+                    self.bits[i / 64][lane] = word;
+                }
+            },
+        );
         let coins = key.coins(false);
-        (0..).zip(&mut self.draws).for_each(|(draw, (_, origin))| origin[lane] = coins.origin(draw).wrapping_sub(self.clock));
+        (0..)
+            .zip(&mut self.draws)
+            .for_each(|(draw, (_, origin))| origin[lane] = coins.origin(draw).wrapping_sub(self.clock));
     }
 
     #[inline(always)]

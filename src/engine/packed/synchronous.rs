@@ -21,7 +21,10 @@ pub trait Kernel<S: Simd> {
     /// Makes a step, and reports on the configuration before it.
     fn step(&mut self) -> Census<S>;
     /// Finishes a lane's trial on another engine, if that is faster while `busy` lanes share the vector.
-    fn hand_over(&mut self, lane: usize, trial: u64, progress: Progress, marks: u64, busy: usize) -> Option<Outcome> { let _ = (lane, trial, progress, marks, busy); None }
+    fn hand_over(&mut self, lane: usize, trial: u64, progress: Progress, marks: u64, busy: usize) -> Option<Outcome> {
+        let _ = (lane, trial, progress, marks, busy);
+        None
+    }
 }
 
 /// Steps between offers to hand over.

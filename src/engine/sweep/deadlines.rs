@@ -5,6 +5,7 @@ use super::bit_tree::BitTree;
 use super::slab::{CACHED, prefetch};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 /// A cell of space-time as `line << 28 | processor`, which sorts in the order of the sweep. The 36 bits of a line hold
 /// 274 n on the largest ring; a trial that long has a probability below 2^-100.
@@ -63,6 +64,15 @@ impl Timer {
     }
 }
 
+/// A bucket of the calendar, or a part of a huge one.
+struct Piece {
+    places: Range<usize>,
+    /// Its deadlines' keys. A timer that has been set again since belongs to another queue, and may be anywhere.
+    keys: Range<Key>,
+    /// It is a whole bucket, in the order of its processors.
+    whole: bool,
+}
+
 /// The deadlines that the sweep begins with. They are dealt into buckets of lines, and a bucket is sorted only when
 /// its time comes, by when most of it is void.
 pub struct Calendar<'a> {
@@ -72,9 +82,8 @@ pub struct Calendar<'a> {
     pub processors: &'a mut [u32],
     /// Where each bucket ends in `processors`.
     ends: Vec<u32>,
-    /// The bucket, and the place in `processors`, that come next.
-    bucket: usize,
-    next: usize,
+    /// What is still to be opened, latest first.
+    pieces: Vec<Piece>,
     /// The open bucket, latest first, on top of `NEVER`.
     ready: Vec<Key>,
     live: Vec<Key>,
@@ -83,10 +92,10 @@ pub struct Calendar<'a> {
 
 impl<'a> Calendar<'a> {
     /// The most deadlines that are opened at once. Tests use few, to reach that path on small rings.
-    const PIECE: usize = if cfg!(test) { 100 } else { 1 << 16 };
+    const PIECE: usize = if cfg!(test) { 40 } else { 1 << 16 };
 
     pub fn new(processors: &'a mut [u32]) -> Self {
-        Self { shift: 0, processors, ends: vec![], bucket: 0, next: 0, ready: vec![], live: vec![], counts: vec![] }
+        Self { shift: 0, processors, ends: vec![], pieces: vec![], ready: vec![], live: vec![], counts: vec![] }
     }
 
     /// A deadline that will be first soon, or some other key.
@@ -99,7 +108,7 @@ impl<'a> Calendar<'a> {
     #[inline(always)]
     pub fn fill(&mut self, stops: &BitTree, timers: &[Timer], lines: u64) {
         let shift = (lines.ilog2() / 2 + 1).max(7);
-        (self.shift, self.bucket, self.next) = (shift, 0, 0);
+        self.shift = shift;
         self.ends.clear();
         self.ends.resize((lines >> shift) as usize + 1, 0);
         let ends = &mut self.ends[..];
@@ -110,12 +119,26 @@ impl<'a> Calendar<'a> {
             self.processors[*end as usize] = i as u32;
             *end += 1;
         });
-        // From `staggered` one bucket holds the whole ring. Sorted, it can be opened a piece at a time.
-        let mut begin = 0;
-        for &end in &*ends {
-            let bucket = &mut self.processors[std::mem::replace(&mut begin, end) as usize..end as usize];
+        self.pieces.clear();
+        for (number, &end) in ends.iter().enumerate().rev() {
+            let (begin, first) =
+                (number.checked_sub(1).map_or(0, |before| ends[before]) as usize, (number as u64) << shift);
+            let (bucket, first) = (&mut self.processors[begin..end as usize], key(first, 0));
             if bucket.len() > Self::PIECE {
-                bucket.sort_unstable_by_key(|&i| key(timers[i as usize].early_line(), i as usize));
+                // From `staggered` one bucket holds the whole ring. Sorted, it can be opened a piece at a time.
+                let key_of = |&i: &u32| key(timers[i as usize].early_line(), i as usize);
+                bucket.sort_unstable_by_key(key_of);
+                self.pieces.extend(bucket.chunks(Self::PIECE).enumerate().rev().map(|(k, piece)| Piece {
+                    places: begin + k * Self::PIECE..begin + k * Self::PIECE + piece.len(),
+                    keys: key_of(&piece[0])..key_of(&piece[piece.len() - 1]) + 1,
+                    whole: false,
+                }));
+            } else if !bucket.is_empty() {
+                self.pieces.push(Piece {
+                    places: begin..end as usize,
+                    keys: first..first + key(1 << shift, 0),
+                    whole: true,
+                });
             }
         }
         self.ready.clear();
@@ -138,22 +161,23 @@ impl<'a> Calendar<'a> {
 
     /// Opens buckets until one has a live deadline. Reading all its timers at once also brings them into the cache.
     fn open(&mut self, timers: &[Timer]) {
-        while self.ready.len() == 1 && self.bucket < self.ends.len() {
-            let (number, end) = (self.bucket as u64, self.ends[self.bucket] as usize);
-            let bucket = &self.processors[self.next..end.min(self.next + Self::PIECE)];
-            self.next += bucket.len();
-            self.bucket += usize::from(self.next == end);
+        while self.ready.len() == 1
+            && let Some(Piece { places, keys, whole }) = self.pieces.pop()
+        {
+            let bucket = &self.processors[places];
             self.live.resize(bucket.len(), 0);
             let mut count = 0;
             for (index, &i) in bucket.iter().enumerate() {
                 prefetch(timers, bucket.get(index + 8 * LOOKAHEAD).map_or(0, |&later| later as usize));
                 let timer = timers[i as usize];
                 self.live[count] = key(timer.early_line(), i as usize);
-                count += usize::from((timer != Timer::VOID) & (timer.early_line() >> self.shift == number));
+                count += usize::from(
+                    (timer != Timer::VOID) & (self.live[count].wrapping_sub(keys.start) < keys.end - keys.start),
+                );
             }
 
             let (live, width) = (&self.live[..count], 1usize << self.shift);
-            if count * 16 < width {
+            if count * 16 < width || !whole {
                 self.ready.extend(live);
                 self.ready[1..].sort_unstable_by_key(|&key| Reverse(key));
                 continue;

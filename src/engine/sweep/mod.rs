@@ -14,7 +14,7 @@ mod slab;
 
 pub use prelude::LONGEST as LONGEST_PRELUDE;
 
-use super::{Outcome, Runner, Setup};
+use super::{Outcome, Profile, Runner, Setup, checkpoints_before};
 use crate::protocol::{Passing, higham_myers::HighamMyers};
 use crate::random::Coins;
 use bit_tree::BitTree;
@@ -106,6 +106,8 @@ struct Ring<'a> {
     renewals: Renewals<'a>,
     watches: Watches,
     books: Books,
+    /// What the envelopes and the producers gain up to each checkpoint from the one before; empty if nobody asks.
+    gains: &'a mut Profile,
 }
 
 pub struct Sweep<'a> {
@@ -140,6 +142,24 @@ impl<'a> Sweep<'a> {
 
 impl Runner for Sweep<'_> {
     fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        self.run_noting(trials, &mut [], sink);
+    }
+}
+
+impl Sweep<'_> {
+    /// Runs a trial, and notes its counts. The prelude must be one step, since its events are not dated.
+    pub fn profile(&mut self, trial: u64, profile: &mut Profile) -> Outcome {
+        let mut found = Outcome::default();
+        profile.fill([0; 2]);
+        self.run_noting(trial..trial + 1, profile, &mut |_, outcome| found = outcome);
+        profile[0] = self.prelude.first_counts();
+        for k in 2..profile.len() {
+            profile[k] = [0, 1].map(|what| profile[k][what].wrapping_add(profile[k - 1][what]));
+        }
+        found
+    }
+
+    fn run_noting(&mut self, trials: Range<u64>, gains: &mut Profile, sink: &mut dyn FnMut(u64, Outcome)) {
         let (setup, n) = (self.setup, self.setup.model.n);
         let ring = &mut Ring {
             n,
@@ -152,6 +172,7 @@ impl Runner for Sweep<'_> {
             renewals: Renewals::new(self.keys.as_mut_slice()),
             watches: Watches::new(),
             books: Books::default(),
+            gains,
         };
         for trial in trials {
             let key = setup.key(trial);
@@ -200,6 +221,7 @@ impl Ring<'_> {
         let n = self.n;
         self.calendar.fill(&self.stops, self.timers, 3 * n as u64 + self.prelude + 2);
         self.renewals.clear(self.flights.len());
+        self.note(1, [self.books.envelopes as i32, self.books.producers as i32]);
         let (mut books, mut now) = (self.books, 0);
         let horizon = self.line(books.limit, 0);
         loop {
@@ -233,7 +255,7 @@ impl Ring<'_> {
                 if !timer.shows(line) {
                     continue;
                 }
-                books.time_out(self.time(line, i), timer.role() == Timer::WATCHED, true);
+                self.time_out(&mut books, self.time(line, i), timer.role() == Timer::WATCHED, true);
                 let heads = self.send(line, i);
                 self.travel(&mut books, line, i + 1, i + n, heads, false)
             };
@@ -242,6 +264,21 @@ impl Ring<'_> {
                 return books.outcome();
             }
         }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, t: u64, [envelopes, producers]: [i32; 2]) {
+        if !self.gains.is_empty()
+            && let Some(gains) = self.gains.get_mut(checkpoints_before(t))
+        {
+            *gains = [gains[0].wrapping_add_signed(envelopes), gains[1].wrapping_add_signed(producers)];
+        }
+    }
+
+    #[inline(always)]
+    fn time_out(&mut self, books: &mut Books, t: u64, new_producer: bool, new_envelope: bool) {
+        books.time_out(t, new_producer, new_envelope);
+        self.note(t, [new_envelope.into(), new_producer.into()]);
     }
 
     /// Processor `i` flips a coin and sends it.
@@ -276,7 +313,7 @@ impl Ring<'_> {
             if i > expiry {
                 i = expiry;
                 self.stops.insert(i);
-                books.time_out(self.time(line, i), true, false);
+                self.time_out(books, self.time(line, i), true, false);
             } else if i == n {
                 self.flights.push_back(Flight::new(line + n as u64, expiry + 1 - n, heads, original));
                 return true;
@@ -289,10 +326,11 @@ impl Ring<'_> {
                         from = i + 1;
                         continue;
                     }
-                    books.time_out(self.time(line, i), true, false);
+                    self.time_out(books, self.time(line, i), true, false);
                 } else if timer.role() | (u32::from(!heads) << 2) == Timer::TAILS {
                     self.forget(i);
                     books.loss(self.time(line, i));
+                    self.note(self.time(line, i), [-1, -1]);
                     if original {
                         self.watch_after_silence(i, timer);
                     }

@@ -83,6 +83,11 @@ impl Prelude {
         }
     }
 
+    /// The envelopes and the producers of the last start.
+    pub fn first_counts(&self) -> [u32; 2] {
+        [2, 0].map(|plane| self.planes[plane].count_ones() as u32)
+    }
+
     /// Draws the start. Until its tile is done, a processor's timer holds the step in which it would time out.
     /// The envelopes' counts borrow the calendar's room.
     #[inline(always)]

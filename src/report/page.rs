@@ -1,0 +1,188 @@
+//! The report: one self-contained HTML page, and each of its figures as a file.
+
+use super::figures::{self, Figure};
+use super::plot::MOST_SERIES;
+use super::{SIGNATURE, escape};
+use crate::error::{Error, Result, bad, require};
+use crate::store::{Cell, Dataset, Table, replace, row};
+use crate::{Curve, text};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const STYLE: &str = "
+body { font: 16px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 1160px; margin: 0 auto; padding: 0 14px 40px; }
+h1, h2, figcaption, p, td { overflow-wrap: break-word; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc; break-after: avoid; }
+nav a { margin-right: 1em; display: inline-block; }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)); gap: 22px; }
+figure { margin: 0; break-inside: avoid; }
+svg { width: 100%; height: auto; }
+figcaption, small { font-size: 14px; color: #555; }
+table { border-collapse: collapse; font-size: 14px; width: 100%; margin: 1em 0; }
+th, td { text-align: left; vertical-align: top; padding: 4px 10px 4px 0; border-bottom: 1px solid #e4e4e4; }
+tr { break-inside: avoid; }
+.fails, .exceeded { font-weight: bold; color: #b34700; }
+.tight, .loose { font-weight: bold; color: #0064a0; }
+@media screen and (max-width: 700px) {
+  thead { display: none; }
+  tr { display: block; padding: 6px 0; border-bottom: 1px solid #ccc; }
+  td { display: block; border: 0; padding: 0; overflow-wrap: anywhere; }
+  td:empty { display: none; }
+  td::before { content: attr(data-name) ': '; color: #666; font-weight: normal; }
+}
+@media print { body { font-size: 11px; } table, figcaption { font-size: 9px; } nav { display: none; } .figures { grid-template-columns: 1fr 1fr; } }
+";
+
+pub struct Contents<'a> {
+    /// Where the data came from.
+    pub name: &'a str,
+    pub dataset: &'a Dataset,
+    pub curves: &'a [Curve],
+    /// Further tables, such as the claims, with their headings.
+    pub tables: Vec<(&'a str, Table)>,
+}
+
+fn table(table: &Table) -> String {
+    let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { cell.csv() };
+    let used = |k: &usize| table.rows.iter().any(|row| !text(&row[*k]).is_empty());
+    let columns: Vec<_> =
+        (0..table.columns.len()).filter(used).map(|k| (k, escape(&table.columns[k].replace('_', " ")))).collect();
+    let line = |row: &Vec<Cell>| {
+        let cell = |(k, name): &(usize, String)| {
+            let text = escape(&text(&row[*k]));
+            format!("<td data-name=\"{name}\" class=\"{}\">{text}</td>", if name == "verdict" { &text } else { "" })
+        };
+        format!("<tr>{}</tr>\n", columns.iter().map(cell).collect::<String>())
+    };
+    let head: String = columns.iter().map(|(_, name)| format!("<th>{name}</th>")).collect();
+    format!(
+        "<table><thead><tr>{head}</tr></thead><tbody>\n{}</tbody></table>\n",
+        table.rows.iter().map(line).collect::<String>()
+    )
+}
+
+fn fits(curves: &[Curve]) -> Table {
+    let cells = |Curve { scheduler, start, class, fit, observations, .. }: &Curve| {
+        let mut sizes: Vec<_> =
+            [observations.first(), observations.last()].iter().flatten().map(|o| text::grouped(o.n)).collect();
+        sizes.dedup();
+        let [exponent, claim, verdict] = [
+            fit.exponent.map(|e| e.to_string()),
+            fit.claim.map(|c| format!("O({c})")),
+            fit.verdict.map(|v| v.to_string()),
+        ];
+        row![scheduler, start, class, sizes.join(" to "), fit.formula(), exponent, claim, verdict, fit.notes.join(". ")]
+    };
+    Table::new("scheduler,start,class,n,fitted law,free exponent,claim,verdict,notes", curves.iter().map(cells))
+}
+
+/// The page under construction, and the files of its figures.
+#[derive(Default)]
+struct Page {
+    body: String,
+    headings: Vec<String>,
+    files: Vec<(String, String)>,
+}
+
+impl Page {
+    fn heading(&mut self, text: &str) {
+        self.body += &format!("<h2 id=\"part{}\">{}</h2>\n", self.headings.len(), escape(text));
+        self.headings.push(escape(text));
+    }
+
+    fn figures(&mut self, subject: &str, figures: impl IntoIterator<Item = Figure>) {
+        for Figure { kind, caption, plot } in figures {
+            let words = subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let stem: String =
+                words.flat_map(|word| word.chars().chain(['-'])).take(80).collect::<String>().to_lowercase() + kind;
+            let numbered = (1..).map(|k| if k == 1 { format!("{stem}.svg") } else { format!("{stem}-{k}.svg") });
+            let name =
+                numbered.into_iter().find(|name| self.files.iter().all(|file| file.0 != *name)).unwrap_or_default();
+            let svg = plot.draw().svg();
+            self.body += &format!(
+                "<figure>{svg}<figcaption>{caption} <a href=\"figures/{name}\">SVG</a></figcaption></figure>\n"
+            );
+            self.files.push((name, svg));
+        }
+    }
+}
+
+impl Contents<'_> {
+    fn page(&self) -> (String, Vec<(String, String)>) {
+        let mut page = Page::default();
+        for curves in self.curves.chunk_by(|a, b| a.protocol == b.protocol) {
+            let protocol = &curves[0].protocol;
+            page.heading(if protocol.is_empty() { &curves[0].metric } else { protocol });
+            page.body += &(table(&fits(curves)) + "<div class=\"figures\">\n");
+            curves.chunks(MOST_SERIES).for_each(|some| page.figures(protocol, figures::growth(some)));
+            let own = |a: &crate::store::Convergence| {
+                (a.series.protocol.clone(), a.series.scheduler.clone(), a.series.start.clone())
+            };
+            for profiles in self
+                .dataset
+                .profiles
+                .chunk_by(|a, b| own(a) == own(b))
+                .filter(|some| some[0].series.protocol == *protocol)
+            {
+                page.figures(&format!("{:?}", own(&profiles[0])), figures::convergence(profiles));
+            }
+            curves.iter().for_each(|curve| page.figures(&curve.title(), figures::distributions(curve)));
+            page.body += "</div>\n";
+        }
+        for (heading, contents) in &self.tables {
+            page.heading(heading);
+            page.body += &table(contents);
+        }
+        let links: String =
+            page.headings.iter().enumerate().map(|(k, text)| format!("<a href=\"#part{k}\">{text}</a> ")).collect();
+        let warnings: String = self
+            .dataset
+            .warnings
+            .iter()
+            .map(|warning| format!("<p class=\"fails\">{}</p>\n", escape(warning)))
+            .collect();
+        let (name, body) = (escape(self.name), &page.body);
+        let html = format!(
+            "<!doctype html>{SIGNATURE}\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" href=\"data:,\">\n\
+             <title>ringlab: {name}</title>\n<style>{STYLE}</style></head><body>\n<h1>ringlab: {name}</h1>\n\
+             <p>Intervals are 95%, and logarithms natural. A verdict is evidence about one start and one scheduler over the \
+             sizes tried, never a proof: <span class=\"tight\">tight</span> and <span class=\"loose\">loose</span> are both \
+             consistent with the bound, and loose means that the data grow more slowly.</p>\n\
+             {warnings}<nav>{links}</nav>\n{body}</body></html>\n"
+        );
+        (html, page.files)
+    }
+}
+
+fn is_ours(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(400)]).contains(SIGNATURE))
+}
+
+/// Writes `report.html` and `figures/` in `folder`, and gives the page's path. It replaces only an earlier report.
+pub fn write(contents: &Contents, folder: &Path) -> Result<PathBuf> {
+    let ((html, figures), page, below) = (contents.page(), folder.join("report.html"), folder.join("figures"));
+    let files: Vec<_> =
+        figures.into_iter().map(|(name, svg)| (below.join(name), svg)).chain([(page.clone(), html)]).collect();
+    for (path, _) in &files {
+        require!(
+            !path.exists() || is_ours(path),
+            "{} is not from ringlab; move it, or give another folder with -o",
+            path.display()
+        );
+    }
+    fs::create_dir_all(&below)
+        .map_err(|error| bad!("cannot write to {}: {error}; give another folder with -o", folder.display()))?;
+    // The page lists the figures that were its own; a copy that someone made under another name stays.
+    let old = fs::read_to_string(&page).unwrap_or_default();
+    let listed =
+        old.split("<a href=\"figures/").skip(1).filter_map(|rest| Path::new(rest.split('"').next()?).file_name());
+    for stale in
+        listed.map(|name| below.join(name)).filter(|path| is_ours(path) && files.iter().all(|file| file.0 != *path))
+    {
+        fs::remove_file(&stale).map_err(Error::io("remove", &stale))?;
+    }
+    let changed = files.iter().filter(|(path, text)| !fs::read(path).is_ok_and(|old| old == text.as_bytes()));
+    changed.into_iter().try_for_each(|(path, text)| replace(path, |out| out.write_all(text.as_bytes())))?;
+    Ok(page)
+}

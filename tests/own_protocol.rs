@@ -1,0 +1,91 @@
+//! Protocols from outside the crate: the examples, and some with mistakes.
+
+use ringlab::protocol::{About, Dice, Parameters, Reach, SharedState, View};
+use ringlab::{Campaign, Catalog, Engine, Plan};
+
+#[allow(dead_code)]
+#[path = "../examples/biased_johnen.rs"]
+mod biased_johnen;
+#[allow(dead_code)]
+#[path = "../examples/impatient.rs"]
+mod impatient;
+
+fn catalog() -> Catalog {
+    Catalog::default().with_shared_state::<biased_johnen::BiasedJohnen>().with_message_passing::<impatient::Impatient>()
+}
+
+#[test]
+fn the_examples_equal_the_originals_at_the_papers_parameters_and_differ_elsewhere() {
+    let steps = |protocol| Plan::new(protocol, [3]).exact(&catalog()).unwrap()[0].mean;
+    for (original, same, other) in [
+        ("johnen", "biased-johnen", "biased-johnen:p=0.8"),
+        ("higham-myers", "impatient:factor=2", "impatient:factor=1"),
+    ] {
+        assert!((steps(original) - steps(same)).abs() < 1e-10 && (steps(original) - steps(other)).abs() > 0.01);
+        let row =
+            Campaign::new([Plan::new(other, [3]).trials(100_000)]).catalog(catalog()).run().unwrap().rows().remove(0);
+        assert!((row.mean - steps(other)).abs() < 5.0 * row.se.unwrap(), "{row:?}");
+    }
+}
+
+/// A processor that disagrees with a neighbour copies one of the two, until all agree.
+/// `FAULT` adds a false symmetry, a state that is never drawn, or a panic.
+struct Voter<const FAULT: u8>;
+
+impl<const FAULT: u8> SharedState for Voter<FAULT> {
+    type State = u8;
+    const ABOUT: About = About::new("voter", "").reach(Reach::ReadsBoth);
+
+    fn new(_: usize, _: &mut Parameters) -> ringlab::Result<Self> {
+        Ok(Self)
+    }
+
+    fn random_state(&self, dice: &mut impl Dice) -> u8 {
+        dice.below(3) as u8
+    }
+
+    fn enabled(&self, p: &View<u8>) -> bool {
+        p.me != p.left || p.me != p.right
+    }
+
+    fn act(&self, p: &mut View<u8>, dice: &mut impl Dice) {
+        assert!(FAULT != 3);
+        p.me = if dice.coin() { p.left } else { p.right } + if FAULT == 2 { 7 } else { 0 };
+    }
+
+    fn legitimate(&self, counts: &[u32]) -> bool {
+        counts[0] == 0
+    }
+
+    fn symmetries(&self, state: u8) -> Vec<u8> {
+        vec![if FAULT == 1 { state / 2 } else { (state + 1) % 3 }]
+    }
+}
+
+#[test]
+fn a_protocol_that_reads_both_neighbours_runs_alike_on_both_engines_and_exactly() {
+    let catalog = Catalog::default().with_shared_state::<Voter<0>>();
+    let plan = Plan::new("voter", [3, 5, 7])
+        .schedulers(["central", "distributed", "round-robin", "locally-central"])
+        .trials(5000);
+    let run = |engine| Campaign::new([plan.clone().engine(engine)]).catalog(catalog.clone()).run().unwrap().rows();
+    let rows = run(Engine::Active);
+    assert_eq!(rows, run(Engine::Reference));
+    for exact in plan.exact(&catalog).unwrap() {
+        let row = rows
+            .iter()
+            .find(|row| (&row.scheduler, row.n, &row.metric) == (&exact.scheduler, exact.n, &exact.metric))
+            .unwrap();
+        assert!((row.mean - exact.mean).abs() < 5.0 * row.se.unwrap(), "{exact:?}");
+    }
+}
+
+#[test]
+fn a_protocols_mistakes_are_reported() {
+    let plan = Plan::new("voter", [4]);
+    let solving = |catalog: Catalog| plan.exact(&catalog).unwrap_err().to_string();
+    assert!(solving(Catalog::default().with_shared_state::<Voter<1>>()).contains("symmetry 0"));
+    assert!(solving(Catalog::default().with_shared_state::<Voter<2>>()).contains("voter"));
+    let panicking = Campaign::new([plan.clone()]).catalog(Catalog::default().with_shared_state::<Voter<3>>());
+    assert!(panicking.run().unwrap_err().to_string().contains("panicked"));
+}
