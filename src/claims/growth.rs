@@ -2,6 +2,7 @@
 
 use super::claim::{extent, select, statement};
 use super::{Claim, Effort};
+use crate::stats::relative_verdict;
 use crate::{Curve, Plan, Row, Verdict};
 
 /// A sweep over sizes 2^k + `offset`, which fixes Johnen's M.
@@ -42,12 +43,12 @@ const BOUNDS: [(&str, Sweep); 8] = [
     ("j-time-one-privilege", johnen("central", "one-privilege", [13, 16], 2e9)),
     ("j-time-central", johnen("central", "random", [12, 14], 4e8)),
     ("j-time-synchronous", johnen("synchronous", "random", [12, 14], 8e8)),
-    ("j-time-adversary", Sweep { degree: 3, ..johnen("adversary:slow", "random", [8, 9], 1.2e9) }),
+    ("j-time-adversary", Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 5e8) }),
 ];
 
 impl Sweep {
     fn plan(&self, n: u64, effort: Effort) -> Plan {
-        let affordable = two_digits((self.budget * effort.pick(1.0, 16.0) / (n as f64).powi(self.degree)) as u64);
+        let affordable = two_digits((self.budget * effort.pick(1.0, 12.0) / (n as f64).powi(self.degree)) as u64);
         // The full effort gives the small rings of the main sweeps a million trials, whatever they cost.
         let least = if effort == Effort::Full && n <= 128 && BOUNDS[..7].iter().any(|(_, main)| main.is(self)) {
             1_000_000
@@ -102,12 +103,21 @@ pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
         let Sweep { scheduler, start, .. } = *sweep;
         let fit = sweep.curve(curves).map(|curve| &curve.fit);
         let formula = fit.and_then(|fit| fit.formula()).unwrap_or_else(|| "not fitted".into());
-        let caveat =
-            if scheduler.starts_with("adversary") { "; a heuristic, so a lower bound on the worst case" } else { "" };
-        let evidence =
-            format!("mean steps {formula}; {}{caveat}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
+        let mut evidence =
+            format!("mean steps {formula}; {}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
+        let mut verdict = fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive);
+        // An adversary has no fast engine, so its rings are too small for a fit of their own.
+        let central = self::sweep("j-time-central").and_then(|sweep| sweep.curve(curves)).map(|curve| &curve.fit);
+        if let (true, Some(fit), Some(central)) = (scheduler.starts_with("adversary"), fit, central)
+            && let (relative, Some(slope)) = relative_verdict(&fit.points, &central.points)
+        {
+            evidence += &format!(
+                "; its ratio to the steps under central grows with exponent {slope}; a heuristic bounds the worst case only from below"
+            );
+            verdict = if central.verdict == Some(Verdict::Tight) { relative } else { verdict };
+        }
         let text = format!("stabilization takes {bound} expected steps (from {start}, under {scheduler})");
-        statement(id, source, &text).judged(fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive), evidence)
+        statement(id, source, &text).judged(verdict, evidence)
     };
     BOUNDS.iter().filter(|(_, sweep)| sweep.protocol == protocol).map(judge).collect()
 }

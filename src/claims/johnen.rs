@@ -10,12 +10,15 @@ use crate::scheduler::Scheduler;
 use crate::{Plan, Result, Row};
 use std::sync::Arc;
 
+/// Some processors, as bits; so no ring here has more than 128.
+pub type Set = u128;
+
 /// Who holds Tokens, Marks and Privileges, as bits. Whoever is enabled counts as privileged.
-type Holders = [u32; 3];
+type Holders = [Set; 3];
 
 fn holders<const P: bool>(rules: &Sstc<P>, ring: &[Variables]) -> Holders {
     let bits =
-        |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| u32::from(has(&View::at(ring, i))) << i).sum();
+        |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| Set::from(has(&View::at(ring, i))) << i).sum();
     [bits(&|p| rules.token(p)), bits(&|p| rules.mark(p)), bits(&|p| rules.enabled(p))]
 }
 
@@ -23,14 +26,14 @@ fn holders<const P: bool>(rules: &Sstc<P>, ring: &[Variables]) -> Holders {
 pub fn for_each_step<const P: bool>(
     model: &Shared<Sstc<P>>,
     ring: &[Variables],
-    allowed: u32,
-    visit: &mut dyn FnMut(u32, &[Variables]),
+    allowed: Set,
+    visit: &mut dyn FnMut(Set, &[Variables]),
 ) {
     fn choose(
         moves: &[(usize, Vec<Variables>)],
         next: &mut [Variables],
-        movers: u32,
-        visit: &mut dyn FnMut(u32, &[Variables]),
+        movers: Set,
+        visit: &mut dyn FnMut(Set, &[Variables]),
     ) {
         let Some(((i, outcomes), rest)) = moves.split_first() else {
             return if movers != 0 {
@@ -55,7 +58,7 @@ pub fn for_each_step<const P: bool>(
 struct Step {
     n: usize,
     before: Holders,
-    movers: u32,
+    movers: Set,
     after: Holders,
 }
 
@@ -118,7 +121,7 @@ fn invariants<const P: bool>(
         for state in 0..chain.states() {
             let ring = chain.ring(state);
             let before = holders(&model.rules, &ring);
-            let mut test = |movers: u32, next: &[Variables]| {
+            let mut test = |movers: Set, next: &[Variables]| {
                 let step = Step { n, before, movers, after: holders(&model.rules, next) };
                 broken
                     .iter_mut()

@@ -1,6 +1,7 @@
 //! Johnen's claims about waiting and service time, and her Figure 1.
 
 use super::claim::{Example, Finding, extent, select, statement};
+use super::johnen::Set;
 use super::schedules::{Rule, Schedules};
 use super::{Claim, Effort, space};
 use crate::protocol::johnen::{Johnen, JohnenWeak, Sstc};
@@ -15,14 +16,18 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
     // From a given start, round-robin leaves nothing to chance that matters.
     let in_turn = |n| plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n / 2)]).trials(2);
     let bounded = |n| plan("johnen-weak", n).schedulers(["bounded:2"]).starts(["settled"]);
-    sizes(9).map(in_turn).chain(sizes(7).map(|n| plan("johnen", n))).chain(sizes(10).map(bounded)).collect()
+    sizes(effort.pick(8, 9))
+        .map(in_turn)
+        .chain(sizes(7).map(|n| plan("johnen", n)))
+        .chain(sizes(effort.pick(9, 10)).map(bounded))
+        .collect()
 }
 
 /// Whether the most that `gain` can add up to while the Token advances `places` is within `bound`.
 fn within<const P: bool>(
     all: &Schedules<P>,
     places: usize,
-    gain: impl Fn(u32) -> u64,
+    gain: impl Fn(Set) -> u64,
     bound: usize,
     flags: &str,
 ) -> Finding {
@@ -52,7 +57,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             within(all, 1, |movers| u64::from(movers & 1 == 0), n * (n - 1) / 2, slowly)
         }),
         on("j-wait-moves", "section 3", "meanwhile another processor moves at most N times", &unfair, &|all, n| {
-            let moves_of = |i: usize| move |movers: u32| u64::from(movers & 1 == 0 && movers >> i & 1 == 1);
+            let moves_of = |i: usize| move |movers: Set| u64::from(movers & 1 == 0 && movers >> i & 1 == 1);
             within(all, 1, moves_of((1..n).max_by_key(|&i| all.longest(1, moves_of(i)).0).unwrap_or(1)), n, slowly)
         }),
         on(
@@ -99,7 +104,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
 
 /// The verdicts on each law, from the exact worst cases of N circulations of the weak protocol.
 fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
-    let (sizes, bounds) = ([9, 13, 17, 25, 33, 49, 65, 97, 129, 193], [1, 2, 4, 8]);
+    let (sizes, bounds) = ([9, 13, 17, 25, 33, 49, 65, 81, 97, 127], [1, 2, 4, 8]);
     let worst = |n: usize, k| {
         Schedules::new(JohnenWeak::on(n), Rule::Bounded(k))
             .longest(n * n, |_| 1)
@@ -111,7 +116,7 @@ fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
     claimed.map(|law| {
         let in_n = fit(&points, Some(law));
         let evidence = format!(
-            "exhaustive with one mover a step: for k = 1 the worst case on n = 9 to 193 is {}; at n = 9 and k = {} it is {} times k N^2",
+            "exhaustive with one mover a step: for k = 1 the worst case on n = 9 to 127 is {}; at n = 9 and k = {} it is {} times k N^2",
             in_n.formula().unwrap_or_else(|| "not fitted".into()),
             text::listed(bounds),
             text::listed(ratios.map(|ratio| format!("{ratio:.2}")))

@@ -136,7 +136,7 @@ pub struct Verify {
     /// The result folder [default: ringlab-results/EFFORT]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// quick takes about a minute on two cores, full about half an hour
+    /// quick takes about a minute on two cores, full about twenty
     #[arg(long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
         .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
     pub effort: Effort,
@@ -276,6 +276,9 @@ pub struct Trace {
     /// A diagram, or the counts over time
     #[arg(short, long, value_name = "FILE.png|svg|csv")]
     pub output: Option<PathBuf>,
+    /// Draw in a frame that moves with the Marks, or else the tokens, so that their wandering shows
+    #[arg(long, requires = "output")]
+    pub follow: bool,
     /// Write the trial's first configuration, as --start file: reads it
     #[arg(long, value_name = "FILE")]
     pub save_start: Option<PathBuf>,

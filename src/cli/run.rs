@@ -66,7 +66,7 @@ fn summary(results: &Results) -> String {
         let half = r.interval.map(|(_, high)| high - r.mean);
         let (mean, half) = text::with_error(r.mean, half);
         let (bound, censored) = if r.censored > 0 { ("≥ ", Some(r.censored)) } else { ("", None) };
-        let sd = r.sd.map(|sd| text::significant(sd, 3));
+        let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
         row![
             r.n,
             &r.metric,

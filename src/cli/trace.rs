@@ -42,7 +42,7 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     match args.output.as_ref().zip(kind.as_deref()) {
         Some((path, "csv")) => replace(path, |out| counts(&mut trace).write_csv(out))?,
         Some((path, kind)) => {
-            let diagram = Diagram::of(&mut trace, id.n as usize, &title);
+            let diagram = Diagram::of(&mut trace, id.n as usize, &title, args.follow);
             replace(path, |out| out.write_all(&if kind == "png" { diagram.png() } else { diagram.svg().into() }))?;
         }
         None if args.printing.format != Format::Table => {}

@@ -19,8 +19,9 @@ pub struct Diagram(Canvas);
 
 impl Diagram {
     /// Replays the trace to its end.
-    pub fn of(trace: &mut Trace, n: usize, title: &str) -> Self {
-        let (image, binned) = paint(trace, n);
+    /// With `follow`, the picture moves with the Marks, whose drift would hide their wandering.
+    pub fn of(trace: &mut Trace, n: usize, title: &str, follow: bool) -> Self {
+        let (image, binned) = paint(trace, n, follow);
         let (height, steps) = ((image.pixels.len() / WIDTH) as f64, trace.end as f64);
         let (x, y) = (Axis::between(-0.5, n as f64 - 0.5), Axis::between(-0.5, steps + 0.5));
         let rows = y.ticks((height / 70.0) as usize + 1, 1.0);
@@ -45,7 +46,12 @@ impl Diagram {
             canvas.line([(left - 4.0, at), (left, at)], GREY, 1.0);
             canvas.text((left - 8.0, at + 5.0), &label, 1.0, 200.0);
         }
-        canvas.text((left.midpoint(right), bottom + 40.0), "processor", 0.5, 200.0);
+        canvas.text(
+            (left.midpoint(right), bottom + 40.0),
+            if follow { "processor, in the moving frame" } else { "processor" },
+            0.5,
+            400.0,
+        );
         canvas.shapes.push(Shape::Text {
             at: (18.0, top.midpoint(bottom)),
             text: "step".into(),
@@ -93,8 +99,34 @@ impl Diagram {
     }
 }
 
+/// A frame that keeps one Mark in place, or one token where there are no Marks. They only ever move to the right.
+#[derive(Default)]
+struct Frame {
+    /// Where the followed one is, and how many there were.
+    anchor: Option<(usize, u32)>,
+    shift: usize,
+    /// Its last advance between two looks.
+    pace: usize,
+}
+
+impl Frame {
+    /// How far the frame has moved by now.
+    fn shift(&mut self, trace: &Trace, n: usize) -> usize {
+        let what = trace.counts.iter().position(|name| ["marks", "producers"].contains(name)).unwrap_or(0);
+        let (from, before) = self.anchor.unwrap_or((0, 0));
+        if let Some(ahead) = (0..n).find(|ahead| trace.replay.holdings((from + ahead) % n) >> what & 1 == 1) {
+            // If some have vanished, the followed one may be among them; the next one then takes over where it is.
+            let count = trace.replay.counts()[what];
+            self.pace = if count == before { ahead } else { self.pace.min(ahead) };
+            (self.anchor, self.shift) = (Some(((from + ahead) % n, count)), (self.shift + self.pace) % n);
+        }
+        (self.shift + n / 2) % n
+    }
+}
+
 /// The picture, and whether a pixel stands for more than one cell.
-fn paint(trace: &mut Trace, n: usize) -> (Image, bool) {
+fn paint(trace: &mut Trace, n: usize, follow: bool) -> (Image, bool) {
+    let mut frame = Frame::default();
     let (configurations, columns) = (trace.end + 1, n.min(WIDTH));
     let rows = configurations.min(HEIGHT as u64) as usize;
     let height = (rows * (WIDTH / columns).clamp(12, 40)).min(HEIGHT);
@@ -109,8 +141,9 @@ fn paint(trace: &mut Trace, n: usize) -> (Image, bool) {
         let mut seen = vec![[0u32; 4]; columns];
         for look in 0..looks {
             trace.replay.advance(first + (beyond - first) * look / looks);
+            let shift = if follow { frame.shift(trace, n) } else { 0 };
             for (i, holdings) in (0..n).map(|i| (i, trace.replay.holdings(i))).filter(|(_, holdings)| *holdings != 0) {
-                seen[i * columns / n]
+                seen[(i + n - shift) % n * columns / n]
                     .iter_mut()
                     .enumerate()
                     .for_each(|(what, seen)| *seen += u32::from(holdings >> what & 1));

@@ -110,7 +110,12 @@ impl Page {
 impl Contents<'_> {
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut page = Page::default();
-        for curves in self.curves.chunk_by(|a, b| a.protocol == b.protocol) {
+        // The protocols that were studied most come first.
+        let mut protocols: Vec<_> = self.curves.chunk_by(|a, b| a.protocol == b.protocol).collect();
+        protocols.sort_by_key(|curves| {
+            std::cmp::Reverse(curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
+        });
+        for curves in protocols {
             let protocol = &curves[0].protocol;
             page.heading(if protocol.is_empty() { &curves[0].metric } else { protocol });
             page.body += &(table(&fits(curves)) + "<div class=\"figures\">\n");

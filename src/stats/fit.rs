@@ -171,6 +171,36 @@ pub fn fit(points: &[Point], claim: Option<Law>) -> Fit {
     fit
 }
 
+/// The verdict on `points`, given that `known` points at the same sizes follow the claim tightly, with the slope of
+/// their ratio on logarithmic axes. The ratio cancels most lower-order terms, so small sizes go further than in a fit.
+pub fn relative_verdict(points: &[Point], known: &[Point]) -> (Verdict, Option<Estimate>) {
+    let pairs = points.iter().filter_map(|a| Some((a, known.iter().find(|b| b.n == a.n && b.usable() && a.usable())?)));
+    // What does not cancel is taken to be of the order of 1 / n.
+    let term = |(a, b): (&Point, &Point)| {
+        (
+            (a.n as f64).ln(),
+            (a.mean / b.mean).ln(),
+            (a.se / a.mean).hypot(b.se / b.mean).hypot(0.5 / a.n as f64).powi(-2),
+        )
+    };
+    let terms: Vec<_> = pairs.map(term).collect();
+    if terms.len() < FEWEST_SIZES {
+        return (Verdict::Inconclusive, None);
+    }
+    let centre = terms.iter().map(|(x, _, w)| w * x).sum::<f64>() / terms.iter().map(|term| term.2).sum::<f64>();
+    let spread: f64 = terms.iter().map(|(x, _, w)| w * (x - centre).powi(2)).sum();
+    let (slope, error) = (terms.iter().map(|(x, y, w)| w * (x - centre) * y).sum::<f64>() / spread, spread.powf(-0.5));
+    // A logarithm more or less has a slope of 1 / ln n.
+    let (low, high, limit) = (slope - SIGMAS * error, slope + SIGMAS * error, 0.5 / centre);
+    let verdict = match (low > -limit && high < limit, low > limit, high < -limit) {
+        (true, ..) => Verdict::Tight,
+        (_, true, _) => Verdict::Exceeded,
+        (.., true) => Verdict::Loose,
+        _ => Verdict::Inconclusive,
+    };
+    (verdict, Some(Estimate::normal(slope, error)))
+}
+
 /// The usable points in order, one for each size.
 fn pooled(points: &[Point]) -> Vec<Point> {
     let mut points: Vec<Point> = points.iter().copied().filter(Point::usable).collect();

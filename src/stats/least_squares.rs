@@ -117,13 +117,16 @@ impl<'a> Freed<'a> {
         (log_ratio(last) - log_ratio(first)) / (last.n as f64 / first.n as f64).ln()
     }
 
+    /// Infinite where the leading term does not lead: its companion would pass for the law, one power higher.
+    fn chi2(points: &[Point], form: Form, scale: f64) -> f64 {
+        let (solution, last) = (solve(points, form, scale), points[points.len() - 1]);
+        let least = if let Form::Law(law) = form { 0.5 * last.mean / law.at(last.n as f64) } else { 0.0 };
+        if solution.leading() > least { solution.chi2 } else { f64::INFINITY }
+    }
+
     /// `points` are in order of n, with at least two sizes.
     pub fn new(points: &'a [Point], law: Law, scale: f64) -> Self {
-        // With a leading term that is nothing or negative, the companion would pass for the law, one power higher.
-        let chi2 = |e: f64| {
-            let solution = solve(points, Form::freed(law, e), scale);
-            if solution.leading() > 0.0 { solution.chi2 } else { f64::INFINITY }
-        };
+        let chi2 = |e: f64| Self::chi2(points, Form::freed(law, e), scale);
         let (centre, cell) = (Self::centre(points, law), Self::REACH / f64::from(Self::GRID));
         let grid = (-Self::GRID..=Self::GRID).map(|k| centre + cell * f64::from(k)).map(|e| (e, chi2(e)));
         let rough = grid.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(centre, |best| best.0);
@@ -133,7 +136,7 @@ impl<'a> Freed<'a> {
 
     /// The shifts whose chi-square is within `z` standard deviations of the best, as far as the search reaches.
     pub fn interval(&self, z: f64) -> (f64, f64) {
-        let slack = |e: f64| self.best.chi2 + z * z - solve(self.points, Form::freed(self.law, e), self.scale).chi2;
+        let slack = |e: f64| self.best.chi2 + z * z - Self::chi2(self.points, Form::freed(self.law, e), self.scale);
         let edge =
             |side: f64| self.shift + side * bisect(0.0, Self::REACH, |distance| slack(self.shift + side * distance));
         (edge(-1.0), edge(1.0))

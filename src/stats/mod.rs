@@ -10,6 +10,7 @@ pub use fit::{Estimate, Fit, Point, Verdict, fit};
 pub use law::Law;
 pub use tally::Bin;
 
+pub(crate) use fit::relative_verdict;
 pub(crate) use interval::{Z95, proportion_interval, student_95};
 pub(crate) use tally::{Distribution, Moments, Recorder};
 

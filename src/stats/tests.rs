@@ -117,6 +117,16 @@ fn verdicts_on_made_up_data_with_lower_order_terms() {
 }
 
 #[test]
+fn a_ratio_to_a_known_curve_tells_a_constant_from_a_logarithm() {
+    let known = |n: f64| n.powi(3) + 100.0 * n;
+    let judge = |factor: fn(f64) -> f64, noise| {
+        relative_verdict(&made_up(|n| factor(n) * known(n), 8, noise, 1), &made_up(known, 8, 0.002, 2)).0
+    };
+    let verdicts = [judge(|_| 3.0, 0.01), judge(f64::ln, 0.01), judge(|n| n.powf(-0.3), 0.01), judge(|_| 3.0, 0.2)];
+    assert_eq!(verdicts, [Verdict::Tight, Verdict::Exceeded, Verdict::Loose, Verdict::Inconclusive]);
+}
+
+#[test]
 fn weak_data_are_inconclusive_and_never_wrong() {
     assert_eq!(verdicts(|n| n * n.ln(), "n log n", 5, 0.001), [0, 0, 0, 40]);
     for (top, noise) in [(7, 0.001), (8, 0.05), (12, 0.3), (20, 0.1), (12, 0.01)] {
