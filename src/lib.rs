@@ -55,3 +55,8 @@ pub use engine::{Engine, Measure};
 pub use error::{Error, Result};
 pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};
 pub use store::{Dataset, Results, Row, Tail};
+
+/// Compiles the tutorial's code.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/own-protocol.md")]
+struct Tutorial;

@@ -2,7 +2,7 @@
 
 use super::Catalog;
 use crate::error::{Result, require};
-use crate::stats::{Estimate, Fit, Law, Point, fit};
+use crate::stats::{Estimate, Fit, Law, Point, Z95, fit, student_95};
 use crate::store::{Dataset, Observation, Series, Table, row};
 use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
@@ -82,9 +82,7 @@ impl Dataset {
 impl Curve {
     fn of(series: &Series, class: &str, mut observations: Vec<Observation>, claim: Option<Law>) -> Self {
         observations.sort_by_key(|o| o.n);
-        let points: Vec<Point> =
-            observations.iter().filter(|o| !o.censored).filter_map(|o| Some(Point::new(o.n, o.mean, o.se?))).collect();
-        let mut fit = fit(&points, claim);
+        let mut fit = fit(&points(&observations), claim);
         let mut leave_out = |why: &str, applies: fn(&Observation) -> bool| {
             let sizes = text::listed(observations.iter().filter(|o| applies(o)).map(|o| o.n));
             if !sizes.is_empty() {
@@ -96,6 +94,22 @@ impl Curve {
         let Series { protocol, scheduler, start, metric } = series.clone();
         Self { protocol, scheduler, start, metric, class: class.into(), fit, observations }
     }
+}
+
+/// The means that can be fitted. The spread of a handful of trials may be far too small by chance, so such rows get
+/// the relative spread of them all, widened for what even that leaves uncertain.
+fn points(observations: &[Observation]) -> Vec<Point> {
+    const HANDFUL: u64 = 8;
+    let usable = || observations.iter().filter(|o| !o.censored).filter_map(|o| Some((o, o.se?)));
+    let few = |o: &Observation| o.trials.filter(|trials| (2..HANDFUL).contains(trials) && o.mean > 0.0);
+    let spreads =
+        usable().filter_map(|(o, se)| few(o).map(|trials| (trials - 1, (se / o.mean).powi(2) * trials as f64)));
+    let (freedom, squares) =
+        spreads.fold((0, 0.0), |sum, (freedom, variance)| (sum.0 + freedom, sum.1 + freedom as f64 * variance));
+    let pooled = |trials: u64| (squares / (freedom * trials) as f64).sqrt() * (student_95(freedom) / Z95).powi(2);
+    usable()
+        .map(|(o, se)| Point::new(o.n, o.mean, few(o).map_or(se, |trials| se.max(o.mean * pooled(trials)))))
+        .collect()
 }
 
 /// The rows of `fits.csv`.

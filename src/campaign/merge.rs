@@ -28,7 +28,7 @@ pub(crate) fn merge_until(
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
     let folder = Folder::create(output, command)?;
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
-    let warnings = [all.damage.clone(), missing(&all)].concat();
+    let warnings = [all.damage.clone(), all.partly_raw(), missing(&all)].concat();
     drop(all);
     Ok(Results { warnings, ..Results::of(&folder.derive(stop)?.ledger) })
 }

@@ -185,7 +185,9 @@ impl Campaign {
         saved.and(outcome)?;
         if let Some(folder) = &folder {
             run.archive.ledger = Ledger::default();
-            run.archive.ledger = folder.derive(&self.stop)?.ledger;
+            let derived = folder.derive(&self.stop)?;
+            run.archive.damage.extend(derived.partly_raw());
+            run.archive.ledger = derived.ledger;
         }
         Ok(run.results())
     }

@@ -22,7 +22,7 @@ pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
 fn describe(curve: &Curve) -> String {
     let (fit, mut text) = (&curve.fit, format!("{}\n", curve.title()));
     let mut line = |label: &str, value: String| {
-        text += &wrapped(&value, &" ".repeat(19)).replacen(&" ".repeat(19), &format!("  {label:17}"), 1);
+        text += &wrapped(&value, &" ".repeat(19)).replacen(&" ".repeat(19), &format!("  {label:16} "), 1);
     };
     if let (Some(formula), [first, .., last]) = (fit.formula(), &fit.points[..]) {
         let (low, high) = (text::grouped(first.n), text::grouped(last.n));

@@ -30,6 +30,9 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         .experiments(catalog)?
         .pop()
         .ok_or_else(|| bad!("the plan is empty"))?;
+    if args.output.is_none() && args.printing.format == Format::Table && experiment.id.n > TEXT_RING {
+        tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
+    }
     let (id, mut trace) = (&experiment.id, experiment.trials.trace(args.trial, args.steps, experiment.cost)?);
     let title = format!("{id}, seed {}, trial {}", id.seed, args.trial);
 
@@ -45,11 +48,9 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
             let diagram = Diagram::of(&mut trace, id.n as usize, &title, args.follow);
             replace(path, |out| out.write_all(&if kind == "png" { diagram.png() } else { diagram.svg().into() }))?;
         }
-        None if args.printing.format != Format::Table => {}
-        None if id.n <= TEXT_RING && trace.end <= TEXT_STEPS => shown = configurations(&mut trace) + "\n",
-        None => {
-            tell(format!("text shows up to {TEXT_RING} processors and {TEXT_STEPS} steps; see --steps, or -o FILE.png"))
-        }
+        None if args.printing.format != Format::Table || id.n > TEXT_RING => {}
+        None if trace.end <= TEXT_STEPS => shown = configurations(&mut trace) + "\n",
+        None => tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 
     let (censored, values) = (trace.outcome.censored, &trace.outcome.values[..id.metrics.len()]);

@@ -38,6 +38,9 @@ impl<'a> Laps<'a> {
             }
         }
         self.active.begin(trial);
+        if scheduler.serial() {
+            self.active.merge_privileges(*limit);
+        }
         self.active.advance(*limit, |counts| counts[PRIVILEGES] == 1);
         // One more step ends the round under way; from then on every step is a round.
         self.active.advance(*limit.min(&(self.active.time() + 1)), |_| false);

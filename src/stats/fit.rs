@@ -280,7 +280,11 @@ impl<'a> Contest<'a> {
     fn describe(&self, fit: &mut Fit) {
         let exponent = |law: Law, free: &Freed| {
             let (low, high) = free.interval(Z95);
-            Some(Estimate { value: law.power + free.shift, low: law.power + low, high: law.power + high })
+            free.is_bounded().then_some(Estimate {
+                value: law.power + free.shift,
+                low: law.power + low,
+                high: law.power + high,
+            })
         };
         let plausible = self.plausible();
         if let Some(&(law, solution)) = plausible.first() {
@@ -295,6 +299,9 @@ impl<'a> Contest<'a> {
         // A free power. Its constant moves with its exponent, so its interval is taken along the exponent's.
         let bent = !self.fits(&self.free[0].best) && self.free[1].interval(Z95).0 > 0.0;
         let (base, free) = if bent { (N_LOG_N, &self.free[1]) } else { (Law::new(0.0, 0), &self.free[0]) };
+        if !free.is_bounded() {
+            return fit.notes.push("no power of n describes the means".into());
+        }
         let constant = |e: f64| {
             let solution = solve(self.points, Form::freed(base, e), self.scale);
             let divisor = if bent { e } else { 1.0 };

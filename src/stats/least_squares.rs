@@ -134,6 +134,13 @@ impl<'a> Freed<'a> {
         Self { points, law, scale, shift, best: solve(points, Form::freed(law, shift), scale) }
     }
 
+    /// Whether the data hold the exponent in on both sides, and not just the reach of the search.
+    pub fn is_bounded(&self) -> bool {
+        let (low, high) = self.interval(super::Z95);
+        let inside = |end: f64| (1e-9..0.99 * Self::REACH).contains(&(end - self.shift).abs());
+        inside(low) && inside(high) && self.best.leading() > 0.0
+    }
+
     /// The shifts whose chi-square is within `z` standard deviations of the best, as far as the search reaches.
     pub fn interval(&self, z: f64) -> (f64, f64) {
         let slack = |e: f64| self.best.chi2 + z * z - Self::chi2(self.points, Form::freed(self.law, e), self.scale);

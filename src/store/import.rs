@@ -4,7 +4,7 @@ use super::sheet::{Line, Sheet};
 use super::{Folder, Results};
 use crate::error::{Error, Result, bad, require};
 use crate::stats::{Bin, Recorder, Z95, student_95};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// What the points of one curve share. A name that a file does not give is empty.
@@ -24,6 +24,8 @@ pub struct Observation {
     pub series: Series,
     pub n: u64,
     pub seed: String,
+    /// The number of trials, if it is known.
+    pub trials: Option<u64>,
     pub censored: bool,
     pub mean: f64,
     pub se: Option<f64>,
@@ -50,8 +52,8 @@ pub struct Dataset {
 }
 
 /// Columns of a file of single trials that are not metrics.
-const BOOKKEEPING: [&str; 12] =
-    ["", "x", "n", "trial", "run", "rep", "index", "id", "row", "seed", "censored", "metric"];
+const BOOKKEEPING: [&str; 13] =
+    ["", "x", "n", "trial", "run", "rep", "index", "id", "row", "seed", "censored", "converged", "metric"];
 
 impl Dataset {
     /// Reads a result folder, or a CSV file with the columns `n`, `mean` and `se`, or with `n` and a value for each
@@ -73,11 +75,14 @@ impl Dataset {
     }
 
     fn from_file(path: &Path, metric: Option<&str>) -> Result<Self> {
-        let mut observations =
-            in_file(path, |sheet| if sheet.has("mean") { means(sheet, metric) } else { trials(sheet, metric) })?;
+        let mut warnings = Vec::new();
+        let mut observations = in_file(path, |sheet| {
+            sheet.focus(&Sheet::column_name(metric.unwrap_or("steps")));
+            if sheet.has("mean") { means(sheet, metric) } else { trials(sheet, metric, &mut warnings) }
+        })?;
         require!(!observations.is_empty(), "{} has a header but no rows; add some", path.display());
         observations.sort_by(|a, b| (&a.series, a.n, &a.seed).cmp(&(&b.series, b.n, &b.seed)));
-        Ok(Self { observations, ..Self::default() })
+        Ok(Self { observations, warnings, ..Self::default() })
     }
 
     fn add_profiles(&mut self, sheet: &mut Sheet) -> Result<()> {
@@ -124,22 +129,39 @@ fn identify(line: &Line, metric: &str) -> Result<(Series, u64, String)> {
     Ok((series, line.whole("n")?, seed))
 }
 
+/// A column of yes and no, or of counts; `None` if it is absent or empty.
+fn flag(line: &Line, column: &str) -> Result<Option<bool>> {
+    Ok(match line.text(column).to_lowercase().as_str() {
+        "" => None,
+        "false" | "no" => Some(false),
+        "true" | "yes" => Some(true),
+        _ => Some(line.whole(column)? > 0),
+    })
+}
+
 fn censored(line: &Line) -> Result<bool> {
-    match line.text("censored").to_lowercase().as_str() {
-        "" | "false" | "no" => Ok(false),
-        "true" | "yes" => Ok(true),
-        _ => Ok(line.whole("censored")? > 0),
-    }
+    Ok(flag(line, "censored")? == Some(true) || flag(line, "converged")? == Some(false))
 }
 
 fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
-    let has_se = sheet.has("se");
+    // What `exact` prints has a bound on its error in place of a standard error.
+    let exact = sheet.has("states") && sheet.has("error") && !sheet.has("se");
+    let (has_se, se_column) = (
+        exact || sheet.has("se"),
+        if exact {
+            "error"
+        } else if sheet.has("se") {
+            "se"
+        } else {
+            "sd"
+        },
+    );
     require!(
         has_se || (sheet.has("sd") && sheet.has("trials")),
         "there is a column mean, but no se (or sd and trials); add one. The columns are {}",
         sheet.columns()
     );
-    sheet.learn_notation(&["n", "trials"], &["mean", if has_se { "se" } else { "sd" }, "ci_low", "ci_high"])?;
+    sheet.learn_notation(&["n", "trials"], &["mean", se_column, "ci_low", "ci_high"])?;
     let (mut seen, mut observations) = (BTreeMap::new(), Vec::new());
     for line in sheet.lines() {
         let (series, n, seed) = identify(&line, metric.unwrap_or("steps"))?;
@@ -150,7 +172,7 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
                 line.number
             ));
         }
-        let (mean, se) = (line.number("mean")?, line.optional(if has_se { "se" } else { "sd" })?);
+        let (mean, se) = (line.number("mean")?, line.optional(se_column)?);
         let se =
             if has_se { se } else { se.zip(Some(line.whole("trials")?)).map(|(sd, count)| sd / (count as f64).sqrt()) };
         let se = se.filter(|se| se.is_finite());
@@ -160,6 +182,7 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
             series,
             n,
             seed,
+            trials: line.whole("trials").ok(),
             censored: censored(&line)?,
             mean,
             se,
@@ -170,7 +193,7 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
     Ok(observations)
 }
 
-fn trials(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
+fn trials(sheet: &mut Sheet, metric: Option<&str>, warnings: &mut Vec<String>) -> Result<Vec<Observation>> {
     let labels = ["protocol", "scheduler", "start"];
     let others: Vec<String> =
         sheet.names().filter(|name| !BOOKKEEPING.contains(name) && !labels.contains(name)).map(Into::into).collect();
@@ -191,6 +214,19 @@ fn trials(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
         !sheet.has("se") && !sheet.has("sd"),
         "with se or sd the rows look like means, but there is no column mean; rename `{column}` to mean"
     );
+    if let Some(weight) = others.iter().find(|name| ["count", "freq", "frequency", "weight"].contains(&name.as_str())) {
+        return Err(bad!(
+            "with a column {weight} the rows look like a histogram; give a row for each trial, or remove that column"
+        ));
+    }
+    for other in others.iter().filter(|name| **name != column) {
+        let kinds: BTreeSet<_> = sheet.lines().map(|line| line.text(other).to_string()).collect();
+        if (2..=sheet.lines().count() / 4).contains(&kinds.len())
+            && (kinds.len() <= 4 || kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic)))
+        {
+            warnings.push(format!("rows that differ in `{other}` are pooled; to fit them apart, rename that column to protocol, scheduler or start"));
+        }
+    }
     sheet.learn_notation(&["n"], &[&column])?;
     let mut groups: BTreeMap<_, (Vec<f64>, bool)> = BTreeMap::new();
     for line in sheet.lines() {
@@ -222,5 +258,15 @@ fn summarize(series: Series, n: u64, mut values: Vec<f64>, censored: bool) -> Ob
         values.iter().for_each(|&value| recorder.record(0, value as u64));
         histogram = recorder.finish().histogram();
     }
-    Observation { series, n, seed: String::new(), censored, mean, se, interval, histogram }
+    Observation {
+        series,
+        n,
+        seed: String::new(),
+        trials: Some(values.len() as u64),
+        censored,
+        mean,
+        se,
+        interval,
+        histogram,
+    }
 }

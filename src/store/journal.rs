@@ -107,6 +107,17 @@ impl Archive {
         Ok(())
     }
 
+    /// A line for each experiment of which only some single trials are stored.
+    pub fn partly_raw(&self) -> Vec<String> {
+        let line = |(id, raw): (&Identity, &Blocks<_>)| {
+            let (single, all) = (raw.trials(), self.ledger.0.get(id)?.trials());
+            (single < all).then(|| {
+                format!("{id}: trials.csv has {single} of the {all} trials; run again with --raw for the rest")
+            })
+        };
+        self.raw.iter().filter_map(line).collect()
+    }
+
     /// Gives every stored single trial to `visit`, in order, a block at a time.
     pub(super) fn for_each_raw(
         &self,

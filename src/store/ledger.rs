@@ -88,6 +88,10 @@ impl<T> Blocks<T> {
         self.0.values()
     }
 
+    pub fn trials(&self) -> u64 {
+        self.iter().map(|(block, _)| block.count).sum()
+    }
+
     /// The parts of `wanted` that no block holds, in order.
     pub fn gaps(&self, wanted: Range<u64>) -> Vec<Range<u64>> {
         let held = self.iter().map(|(block, _)| block.trials()).chain(std::iter::once(wanted.end..wanted.end));

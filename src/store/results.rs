@@ -160,6 +160,7 @@ impl Results {
             series: Series { protocol: row.protocol, scheduler: row.scheduler, start: row.start, metric: row.metric },
             n: row.n,
             seed: row.seed.to_string(),
+            trials: Some(row.trials),
             censored: row.censored > 0,
             mean: row.mean,
             se: row.se,

@@ -7,8 +7,8 @@ use csv::StringRecord;
 /// Other names of the columns that are read.
 const SYNONYMS: [(&str, &[&str]); 6] = [
     ("n", &["size", "ring_size", "processors", "nodes"]),
-    ("mean", &["average", "avg", "mean_steps", "steps_mean"]),
-    ("se", &["sem", "stderr", "std_err", "std_error", "standard_error", "s_e", "se_steps", "steps_se"]),
+    ("mean", &["average", "avg"]),
+    ("se", &["sem", "stderr", "std_err", "std_error", "standard_error", "s_e"]),
     ("sd", &["std", "stdev", "stddev", "std_dev", "standard_deviation"]),
     ("protocol", &["algorithm"]),
     ("scheduler", &["daemon"]),
@@ -91,9 +91,18 @@ impl Sheet {
             })
         };
         let (above, at, delimiter, header) = search(b",;\t|").or_else(spaced).ok_or_else(|| {
-            bad!("no line is a header with a column {key}; begin with one, such as `n,mean,se` or `n,steps`")
+            bad!(
+                "no line is a header with a column {key} and another; begin with one, such as `n,mean,se` or `n,steps`"
+            )
         })?;
 
+        // R's `summarise(n = n())` calls the number of trials n.
+        if let Some(other) = header.iter().find(|name| *name != key && Self::column_name(name) == key) {
+            return Err(bad!(
+                "line {}: both `{key}` and `{other}` could be the ring's size; rename the one that is not",
+                above + 1
+            ));
+        }
         let mut rows: Vec<_> =
             records(&text[at..], delimiter).map(|(line, record)| (line + above + 1, record)).collect();
         let is_header = |record: &StringRecord| record.iter().map(Self::column_name).eq(header.iter().cloned());
@@ -114,6 +123,16 @@ impl Sheet {
             );
         }
         Ok(Self { header, delimiter, rows, notation: Notation::default() })
+    }
+
+    /// Where several metrics stand side by side, as in `mean_steps` or `steps_mean`, takes this one's columns.
+    pub fn focus(&mut self, metric: &str) {
+        let plain = |name: &str| {
+            name.strip_suffix(&format!("_{metric}")).or(name.strip_prefix(&format!("{metric}_"))).map(Self::column_name)
+        };
+        for name in &mut self.header {
+            *name = plain(name).filter(|plain| ["mean", "se", "sd"].contains(&plain.as_str())).unwrap_or(name.clone());
+        }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

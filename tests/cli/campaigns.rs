@@ -42,6 +42,7 @@ fn more_trials_sizes_and_raw_add_up_to_the_uninterrupted_run() {
     lab.run(&format!("{SWEEP} --trials 3000 -o whole"));
     lab.run("run johnen -n 9 --scheduler central --trials 777 -o parts");
     lab.run(&format!("{SWEEP} --trials 1001 -o parts"));
+    assert!(lab.run("run johnen -n 5 --trials 1500 -o parts").1.contains("1001 of the 1500 trials"));
     lab.run(&format!("{SWEEP} --trials 3000 -o parts"));
     lab.assert_same_tables("whole", "parts");
     let files = lab.journal("parts", "log").len();
@@ -213,7 +214,7 @@ fn a_stored_folder_of_format_1_opens_whole_and_resumes() {
     let (lab, stored) = (Lab::new(), project("tests/data/format-1"));
     assert!(lab.shell(&format!("cp -R '{}' stored", stored.display())).status().unwrap().success());
     assert_eq!(lab.run("merge stored -o copy").1, "");
-    for file in ["summary.csv", "histogram.csv", "trials.csv"] {
+    for file in ["summary.csv", "histogram.csv", "trials.csv", "profile.csv"] {
         let [old, new] = ["stored", "copy"].map(|folder| records(&lab.read(&format!("{folder}/{file}"))));
         assert_eq!(old.len(), new.len());
         // Later versions may add columns, and platforms differ in the last bits of a quantile of t.

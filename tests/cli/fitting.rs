@@ -22,7 +22,7 @@ fn every_spelling_of_a_file_gives_the_clean_files_fit() {
     let expected = lab.table("fit clean.csv --claim 'n log n'");
     assert!(expected[0]["verdict"] == "tight" && (number(&expected[0], "constant") - 3.0).abs() < 1e-3);
     let grouped = |n: u64| if n < 1000 { n.to_string() } else { format!("{}.{:03}", n / 1000, n % 1000) };
-    let variants: [Vec<u8>; 11] = [
+    let variants: [Vec<u8>; 12] = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
         clean.replace(',', ";").replace('.', ",").into(),
         file("N;Mean;SE\n", |_, n, mean, se| format!("{};{}\n", grouped(n), format!("{mean};{se}").replace('.', ",")))
@@ -35,7 +35,12 @@ fn every_spelling_of_a_file_gives_the_clean_files_fit() {
         file("sep=;\nRing size;Mean (steps);Std. Error;;\r", |_, n, mean, se| format!("{n};{mean};{se};;\r")).into(),
         file("n,mean,se\n", |_, n, mean, se| format!("{n},\"{mean}\",\"{se}\"\n").replace('.', ",")).into(),
         file("n,mean,sd,trials\n", |_, n, mean, se| format!("{n},{mean},{},16\n", 4.0 * se)).into(),
-        file("trial,n,steps\n", |_, n, mean, se| format!("0,{n},{}\n1,{n},{}\n", mean - se, mean + se)).into(),
+        file("trial,n,steps\n", |_, n, mean, se| {
+            format!("0,{n},{}\n1,{n},{}\n", mean - 3.0 * se, mean + 3.0 * se).repeat(5)
+        })
+        .into(),
+        file("n,mean_moves,se_moves,steps_mean,steps_se\n", |_, n, mean, se| format!("{n},{},1,{mean},{se}\n", n * n))
+            .into(),
     ];
     for (k, variant) in variants.iter().enumerate() {
         lab.write("variant.csv", variant);
@@ -60,6 +65,8 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
         ("n;mean;se\n4;1.234;1\n", "line 2: mean `1.234` may be 1.234 or 1234"),
         ("n;mean;se\n4;1,5;1\n8;2.5;1\n", "line 3: `2.5` needs the decimal mark"),
         ("n,mean,se,kind\n4,5,1,a\n4,7,1,b\n", "line 3: n = 4 is in line 2 too"),
+        ("size,mean,se,n\n4,5,1,100\n", "both `n` and `size`"),
+        ("n,steps,count\n4,5,100\n", "histogram"),
         ("n,mean,se,mean\n4,5,1,6\n", "2 columns are named mean"),
     ];
     for (text, words) in cases {
@@ -76,6 +83,36 @@ fn a_folder_its_summary_and_its_single_trials_give_one_fit() {
     assert_eq!(expected[0]["law"], "n log n");
     for file in ["summary.csv", "trials.csv"] {
         assert_eq!(lab.table(&format!("fit out/{file} --metric messages")), expected, "{file}");
+    }
+}
+
+#[test]
+fn other_columns_are_heeded_or_named() {
+    let lab = Lab::new();
+    lab.write(
+        "two.csv",
+        file("n,mean_steps,se_steps,mean_moves,se_moves\n", |_, n, mean, se| format!("{n},{mean},{se},{},1\n", n * n)),
+    );
+    assert_eq!(lab.table("fit two.csv --metric moves")[0]["law"], "n^2");
+    lab.write(
+        "kinds.csv",
+        file("n,variant,steps,converged\n", |k, n, mean, _| format!("{n},a,{mean},TRUE\n{n},b,{n},{}\n", k < 11)),
+    );
+    let (stdout, stderr) = lab.run("fit kinds.csv");
+    assert!(stderr.contains("differ in `variant`") && stdout.contains("lower bound: n = 16384"), "{stdout}{stderr}");
+    lab.run("exact herman -n 3..9:2 --format csv > exact.csv");
+    assert_eq!(lab.table("fit exact.csv")[0]["verdict"], "inconclusive");
+}
+
+#[test]
+fn a_handful_of_trials_gives_no_false_verdict() {
+    for (seed, trials) in (0..40).flat_map(|seed| [(seed, 2), (seed, 3)]) {
+        let plan = ringlab::Plan::new("higham-myers", (4..=12).map(|k| 1 << k))
+            .starts(["staggered"])
+            .seed(seed)
+            .trials(trials);
+        let verdict = plan.run().unwrap().dataset().fit(None, None).unwrap()[0].fit.verdict.unwrap();
+        assert!([ringlab::Verdict::Tight, ringlab::Verdict::Inconclusive].contains(&verdict), "{seed} {trials}");
     }
 }
 

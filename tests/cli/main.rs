@@ -3,6 +3,7 @@
 mod bad_input;
 mod campaigns;
 mod fitting;
+mod manual;
 mod pictures;
 mod running;
 mod solving;
