@@ -14,6 +14,7 @@ mod search;
 mod shard;
 mod sizes;
 mod solving;
+mod supervisor;
 mod worker;
 
 pub use catalog::Catalog;

@@ -60,7 +60,7 @@ pub struct Statement<'a> {
     pub text: &'a str,
 }
 
-/// A statement of Higham and Myers' paper, or of Johnen's, by the first letter of its id.
+/// An id that begins with `hm-` or `j-` names the paper, and `source` the place in it.
 pub fn statement<'a>(id: &'a str, source: &'a str, text: &'a str) -> Statement<'a> {
     Statement { id, source, text }
 }

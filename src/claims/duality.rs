@@ -1,7 +1,7 @@
 //! Higham and Myers' appendix: DUAL-SSTC, and the duality of producers and envelopes.
 
 use super::claim::{Example, Finding};
-use super::higham_myers::{Cell, Space};
+use super::executions::{Cell, Executions};
 use crate::protocol::higham_myers::{Dual, Envelope, Processor};
 use crate::protocol::{MessagePassing, Passing, configuration};
 use crate::random::outcomes;
@@ -35,7 +35,7 @@ fn distribution(rings: Vec<(Vec<Cell>, f64)>, change: impl Fn(&[Cell]) -> Vec<Ce
 
 /// The configurations possible at time 3n, up to rotation. A state of the chain forgets what its next step ignores,
 /// so they are made by a real step from the states before.
-fn late(space: &Space) -> BTreeSet<Vec<Cell>> {
+fn late(space: &Executions) -> BTreeSet<Vec<Cell>> {
     let before = &space.possible[3 * space.n() - 1];
     let steps = (0..before.len())
         .filter(|&state| before[state])
@@ -43,7 +43,7 @@ fn late(space: &Space) -> BTreeSet<Vec<Cell>> {
     steps.map(|(ring, _)| least_rotation(ring)).collect()
 }
 
-pub fn equivalence(space: &Space) -> Finding {
+pub fn equivalence(space: &Executions) -> Finding {
     let (model, dual) = (&*space.setup.model, Dual::on(space.n() as u32));
     let differs = |ring: &Vec<Cell>| {
         distribution(step(&model.rules, ring), project) != distribution(step(&dual, &project(ring)), project)
@@ -53,7 +53,7 @@ pub fn equivalence(space: &Space) -> Finding {
 }
 
 /// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
-pub fn mirror(space: &Space, exchange_flips: bool) -> Finding {
+pub fn mirror(space: &Executions, exchange_flips: bool) -> Finding {
     let dual = Passing { rules: Dual::on(space.n() as u32), n: space.n() };
     let interchange = |&(p, received): &Cell| {
         let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };

@@ -4,6 +4,7 @@ mod claim;
 mod classics;
 mod comparison;
 mod duality;
+mod executions;
 mod growth;
 mod higham_myers;
 mod johnen;
@@ -14,6 +15,7 @@ mod space;
 pub use claim::{Claim, table};
 
 use crate::campaign::fits_table;
+use crate::protocol::{higham_myers::HighamMyers, johnen::Johnen};
 use crate::store::{Folder, Table};
 use crate::{Campaign, Result, Results};
 
@@ -57,13 +59,13 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
 
     type Part<'a> = &'a (dyn Fn() -> Result<Vec<Claim>> + Sync);
     let parts: [Part; 8] = [
-        &|| higham_myers::claims(crate::protocol::higham_myers::HighamMyers::on, effort.pick(4, 5)),
+        &|| higham_myers::claims(HighamMyers::on, effort.pick(4, 5)),
         &|| Ok(growth::claims("higham-myers", &curves, &rows)),
-        &|| Ok(space::higham_myers(crate::protocol::higham_myers::HighamMyers::on)),
+        &|| Ok(space::higham_myers(HighamMyers::on)),
         &|| johnen::claims(effort, &rows),
         &|| Ok(growth::claims("johnen", &curves, &rows)),
         &|| Ok(service::claims(effort, &rows)),
-        &|| Ok(space::johnen(crate::protocol::johnen::Johnen::on)),
+        &|| Ok(space::johnen(Johnen::on)),
         &|| classics::claims(effort, &campaign.catalog, &rows),
     ];
     let claims = campaign.in_parallel(&parts, |part| part())?.concat();

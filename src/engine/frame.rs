@@ -4,7 +4,7 @@
 //! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
-use super::{Outcome, Profile, Progress, Setup, checkpoint};
+use super::{Outcome, Profile, Progress, Setup, checkpoint, with_bit_instructions};
 use crate::protocol::johnen::{Sstc, Variables};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
@@ -123,12 +123,15 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
 
     /// Steps until the ring is legitimate or `until` steps are made.
     fn advance(&mut self, until: u64) {
-        // The dispatch only unlocks the processor's newer scalar instructions.
-        fearless_simd::dispatch!(fearless_simd::Level::new(), _ => {
-            while self.progress.steps < until && !self.legitimate() {
-                self.step();
-            }
-        });
+        with_bit_instructions(
+            fearless_simd::Level::new(),
+            #[inline(always)]
+            || {
+                while self.progress.steps < until && !self.legitimate() {
+                    self.step();
+                }
+            },
+        );
     }
 
     #[inline(always)]

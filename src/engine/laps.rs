@@ -6,7 +6,7 @@
 
 use super::active::Active;
 use super::frame::{Charges, Frame, add_colours};
-use super::{Outcome, Profile, Progress, Setup, Walk, checkpoint};
+use super::{Outcome, Profile, Progress, Setup, Walk, checkpoint, with_bit_instructions};
 use crate::protocol::Shared;
 use crate::protocol::johnen::{Johnen, MARKS, PRIVILEGES};
 use crate::random::{Coins, Dice};
@@ -59,12 +59,24 @@ impl<'a> Laps<'a> {
         self.turns.truncate(marks);
         self.charges.truncate(marks);
         let coins = self.active.coins;
-        let merged = fearless_simd::dispatch!(fearless_simd::Level::new(), _ => if scheduler.serial() {
-            self.merge(#[inline(always)] |t, guess| serial_halt(&coins, t, guess))
-        } else {
-            let offset = (privilege + n) as u64 - (before.steps + 1) % n as u64;
-            self.merge(#[inline(always)] |t, _| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n))
-        });
+        let merged = with_bit_instructions(
+            fearless_simd::Level::new(),
+            #[inline(always)]
+            || {
+                if scheduler.serial() {
+                    self.merge(
+                        #[inline(always)]
+                        |t, guess| serial_halt(&coins, t, guess),
+                    )
+                } else {
+                    let offset = (privilege + n) as u64 - (before.steps + 1) % n as u64;
+                    self.merge(
+                        #[inline(always)]
+                        |t, _| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n),
+                    )
+                }
+            },
+        );
         if merged <= before.steps + n as u64 {
             // Within the first lap the colours still matter.
             return self.active.stabilize();

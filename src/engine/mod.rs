@@ -121,5 +121,16 @@ impl<F: FnMut(u64) -> Outcome> Runner for F {
     }
 }
 
+/// Runs scalar `work`, which must be inlined, with the bit instructions that came with AVX2 if the processor has them.
+#[inline(always)]
+fn with_bit_instructions<T>(level: fearless_simd::Level, work: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = level.as_avx2() {
+        return fearless_simd::Simd::vectorize(avx2, work);
+    }
+    let _ = level;
+    work()
+}
+
 #[cfg(test)]
 mod tests;

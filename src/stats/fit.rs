@@ -1,31 +1,17 @@
 //! Which law the means follow, and what that says of a claimed bound. docs/fitting.md explains the method.
 
-use super::least_squares::{Form, Freed, Solution, solve};
+use super::contest::Contest;
+use super::least_squares::Solution;
 use super::{Law, Z95};
-use statrs::distribution::{ChiSquared, ContinuousCDF};
+
 use std::fmt;
-
-const N_LOG_N: Law = Law::new(1.0, 1);
-
-/// The laws that are always tried. A claim adds itself and its neighbours one logarithm away.
-const RIVALS: [(f64, i32); 11] =
-    [(0., 0), (0., 1), (1., 0), (1., 1), (1., 2), (1.5, 0), (2., 0), (2., 1), (3., 0), (3., 1), (4., 0)];
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a verdict.
 const FEWEST_SIZES: usize = 4;
 const NARROWEST_RANGE: u64 = 8;
 
 /// Verdicts rest on this many standard deviations.
-const SIGMAS: f64 = 3.0;
-
-/// A law whose chi-square is this much above the best one's is out.
-const MARGIN: f64 = 14.0;
-
-/// `tight` needs the exponent to be known to lie this close to the claim's.
-const RESOLUTION: f64 = 0.1;
-
-/// A leading term below this share of the largest mean does not make its law the leading one.
-const MATERIAL: f64 = 0.2;
+pub(super) const SIGMAS: f64 = 3.0;
 
 /// The mean at one size, with its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,7 +105,7 @@ pub struct Fit {
     pub local_exponents: Vec<(u64, u64, Estimate)>,
     /// What a reader should know: why a verdict is inconclusive, and what was left out.
     pub notes: Vec<String>,
-    curve: Option<Solution>,
+    pub(super) curve: Option<Solution>,
 }
 
 impl Fit {
@@ -222,120 +208,4 @@ fn spans(points: &[Point], sizes: usize, range: u64) -> bool {
 fn local_exponent(a: Point, b: Point) -> (u64, u64, Estimate) {
     let run = ((b.n - a.n) as f64 / a.n as f64).ln_1p();
     (a.n, b.n, Estimate::normal((b.mean / a.mean).ln() / run, (a.se / a.mean).hypot(b.se / b.mean) / run))
-}
-
-/// Every rival, fitted to the same points.
-struct Contest<'a> {
-    points: &'a [Point],
-    scale: f64,
-    laws: Vec<(Law, Solution)>,
-    /// A plain power, and a power on top of a linear term.
-    free: [Freed<'a>; 2],
-}
-
-impl<'a> Contest<'a> {
-    fn new(points: &'a [Point], claim: Option<Law>, scale: f64) -> Self {
-        let mut laws = RIVALS.map(|(power, logs)| Law::new(power, logs)).to_vec();
-        for law in claim.iter().flat_map(|claim| (-1..=1).map(|more| Law::new(claim.power, claim.logs + more))) {
-            if law.logs >= 0 && !laws.contains(&law) {
-                laws.push(law);
-            }
-        }
-        let laws = laws.into_iter().map(|law| (law, solve(points, Form::Law(law), scale))).collect();
-        Self { points, scale, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(points, law, scale)) }
-    }
-
-    fn freedom(&self) -> f64 {
-        self.points.len() as f64 - 2.0
-    }
-
-    fn least_chi2(&self) -> f64 {
-        let all = self.laws.iter().map(|(_, solution)| solution).chain(self.free.iter().map(|free| &free.best));
-        all.map(|solution| solution.chi2).fold(f64::INFINITY, f64::min)
-    }
-
-    fn adequate(&self) -> bool {
-        ChiSquared::new(self.freedom()).is_ok_and(|chi2| chi2.sf(self.least_chi2().min(1e9)) > 0.001)
-    }
-
-    /// The share of the largest mean that `constant` times `law` makes up.
-    fn share(&self, law: Law, constant: f64) -> f64 {
-        let last = self.points[self.points.len() - 1];
-        constant * law.at(last.n as f64) / last.mean
-    }
-
-    fn fits(&self, solution: &Solution) -> bool {
-        solution.chi2 <= self.least_chi2() + MARGIN
-    }
-
-    /// The laws that fit, and whose leading term is really there; best first. A law with a nil leading term is only
-    /// its companion in disguise.
-    fn plausible(&self) -> Vec<(Law, Solution)> {
-        let leads = |law: Law, s: &Solution| s.leading() > SIGMAS * s.error && self.share(law, s.leading()) > MATERIAL;
-        let mut laws: Vec<_> = self.laws.iter().copied().filter(|(law, s)| self.fits(s) && leads(*law, s)).collect();
-        laws.sort_by(|a, b| a.1.chi2.total_cmp(&b.1.chi2));
-        laws
-    }
-
-    fn describe(&self, fit: &mut Fit) {
-        let exponent = |law: Law, free: &Freed| {
-            let (low, high) = free.interval(Z95);
-            free.is_bounded().then_some(Estimate {
-                value: law.power + free.shift,
-                low: law.power + low,
-                high: law.power + high,
-            })
-        };
-        let plausible = self.plausible();
-        if let Some(&(law, solution)) = plausible.first() {
-            (fit.law, fit.curve) = (Some(law), Some(solution));
-            fit.constant = Some(Estimate::normal(solution.leading(), solution.error));
-            fit.exponent = exponent(law, &Freed::new(self.points, law, self.scale));
-            if plausible.len() > 1 {
-                fit.notes.push(format!("these fit too: {}", crate::text::listed(plausible[1..].iter().map(|p| p.0))));
-            }
-            return;
-        }
-        // A free power. Its constant moves with its exponent, so its interval is taken along the exponent's.
-        let bent = !self.fits(&self.free[0].best) && self.free[1].interval(Z95).0 > 0.0;
-        let (base, free) = if bent { (N_LOG_N, &self.free[1]) } else { (Law::new(0.0, 0), &self.free[0]) };
-        if !free.is_bounded() {
-            return fit.notes.push("no power of n describes the means".into());
-        }
-        let constant = |e: f64| {
-            let solution = solve(self.points, Form::freed(base, e), self.scale);
-            let divisor = if bent { e } else { 1.0 };
-            Estimate::normal(solution.leading() / divisor, solution.error / divisor)
-        };
-        let (low, high) = free.interval(Z95);
-        let [best, a, b] = [free.shift, low, high].map(constant);
-        fit.constant = Some(Estimate {
-            low: best.low.min(a.value).min(b.value),
-            high: best.high.max(a.value).max(b.value),
-            ..best
-        });
-        (fit.law, fit.curve) = (Some(Law::new(base.power + free.shift, 0)), Some(free.best));
-        fit.exponent = exponent(base, free);
-    }
-
-    fn verdict(&self, claim: Law) -> Verdict {
-        let plausible: Vec<Law> = self.plausible().into_iter().map(|(law, _)| law).collect();
-        let (low, high) = Freed::new(self.points, claim, self.scale).interval(SIGMAS);
-        if plausible.contains(&claim) {
-            let alone = plausible.len() == 1 && -RESOLUTION < low && high < RESOLUTION;
-            return if alone { Verdict::Tight } else { Verdict::Inconclusive };
-        }
-        // A leading term lost in the noise is not an absent one.
-        let own = solve(self.points, Form::Law(claim), self.scale);
-        if self.fits(&own) && self.share(claim, own.leading() + SIGMAS * own.error) > 2.0 * MATERIAL {
-            return Verdict::Inconclusive;
-        }
-        match plausible[..] {
-            [] if high < 0.0 => Verdict::Loose,
-            [] if low > 0.0 => Verdict::Exceeded,
-            [_, ..] if plausible.iter().all(|law| *law < claim) => Verdict::Loose,
-            [_, ..] if plausible.iter().all(|law| *law > claim) => Verdict::Exceeded,
-            _ => Verdict::Inconclusive,
-        }
-    }
 }

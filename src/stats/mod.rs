@@ -1,5 +1,6 @@
 //! Tallies that add, intervals, histograms and growth fits. Nothing here knows of rings.
 
+mod contest;
 mod fit;
 mod interval;
 mod law;

@@ -1,6 +1,6 @@
 //! A result folder: a marker with the format's version, the journal, and the tables derived from it.
 
-use super::journal::{replace, unique_word};
+use super::atomic::{replace, unique_word};
 use super::{Archive, Cell, Journal, Results, Table};
 use crate::error::{Error, Result, bad, require};
 use serde::{Deserialize, Serialize};

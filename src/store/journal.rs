@@ -1,144 +1,12 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
-use super::{Block, Blocks, Identity, Ledger, Tally};
+use super::record::Record;
+use super::{Archive, Assignment, Block, Blocks, Identity, Ledger, Tally, replace};
 use crate::engine::Outcome;
 use crate::error::{Error, Result};
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
-/// The trials that a command was asked for, over all its shards.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Assignment {
-    pub shards: u64,
-    pub trials: Vec<(Identity, u64)>,
-}
-
-/// Every record stands alone, so that damage to one loses nothing else.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Record {
-    Command {
-        version: String,
-        command: String,
-        assignment: Assignment,
-    },
-    Tally {
-        experiment: Identity,
-        block: Block,
-        tally: Tally,
-    },
-    /// For each trial: 1 if it is censored, then its metrics, then zeros.
-    Trials {
-        experiment: Identity,
-        block: Block,
-        trials: Vec<[u64; 5]>,
-    },
-}
-
-impl Record {
-    /// The CRC-32 of the JSON in hexadecimal, a space, the JSON, a newline.
-    fn append_to(&self, lines: &mut Vec<u8>) {
-        let json = serde_json::to_vec(self).expect("a record has only strings and whole numbers");
-        lines.extend(format!("{:08x} ", crc32fast::hash(&json)).bytes().chain(json).chain([b'\n']));
-    }
-
-    fn parse(line: &[u8]) -> Option<Self> {
-        let (sum, json) = line.trim_ascii_end().split_at_checked(9)?;
-        let intact = sum == format!("{:08x} ", crc32fast::hash(json)).as_bytes();
-        intact.then(|| serde_json::from_slice(json).ok())?.filter(|record| match record {
-            Self::Command { assignment, .. } => assignment.shards > 0,
-            Self::Tally { experiment, block, tally } => {
-                let shaped = (1..=4).contains(&tally.metrics.len()) && tally.metrics.len() == experiment.metrics.len();
-                block.on_grid() && shaped && tally.metrics.iter().all(|metric| metric.is_of(block.count))
-            }
-            Self::Trials { block, trials, .. } => block.on_grid() && trials.len() as u64 == block.count,
-        })
-    }
-}
-
-/// Everything that some journals hold, each trial once.
-#[derive(Default)]
-pub struct Archive {
-    pub ledger: Ledger,
-    /// Where the records of single trials are: a place in `files`, and an offset.
-    pub raw: BTreeMap<Identity, Blocks<(usize, u64)>>,
-    pub assignments: BTreeSet<Assignment>,
-    /// A line for each damaged record.
-    pub damage: Vec<String>,
-    files: Vec<PathBuf>,
-}
-
-impl Archive {
-    /// Names begin with the shard, so in their order neighbouring blocks meet and join early.
-    pub(super) fn read(mut files: Vec<PathBuf>) -> Result<Self> {
-        files.sort_by(|a, b| (a.file_name(), a).cmp(&(b.file_name(), b)));
-        files.dedup();
-        let mut archive = Self::default();
-        for (place, path) in files.iter().enumerate() {
-            let mut reader = BufReader::new(File::open(path).map_err(Error::io("read", path))?);
-            let (mut line, mut offset) = (Vec::new(), 0);
-            for number in 1.. {
-                line.clear();
-                match reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))? {
-                    0 => break,
-                    _ => archive.take(&line, (place, offset), || format!("{}, line {number}", path.display()))?,
-                }
-                offset += line.len() as u64;
-            }
-        }
-        Ok(Self { files, ..archive })
-    }
-
-    fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) -> Result<()> {
-        match Record::parse(line) {
-            Some(Record::Command { assignment, .. }) => _ = self.assignments.insert(assignment),
-            Some(Record::Tally { experiment, block, tally }) => self.ledger.entry(&experiment)?.record(block, tally),
-            Some(Record::Trials { experiment, block, .. }) => {
-                self.raw.entry(experiment).or_default().insert(block, place);
-            }
-            None if line.ends_with(b"\n") => {
-                self.damage.push(format!("{}: the record is damaged, and its trials do not count", name()))
-            }
-            None => self.damage.push(format!("{}: the record is unfinished, and its trials do not count", name())),
-        }
-        Ok(())
-    }
-
-    /// A line for each experiment of which only some single trials are stored.
-    pub fn partly_raw(&self) -> Vec<String> {
-        let line = |(id, raw): (&Identity, &Blocks<_>)| {
-            let (single, all) = (raw.trials(), self.ledger.0.get(id)?.trials());
-            (single < all).then(|| {
-                format!("{id}: trials.csv has {single} of the {all} trials; run again with --raw for the rest")
-            })
-        };
-        self.raw.iter().filter_map(line).collect()
-    }
-
-    /// Gives every stored single trial to `visit`, in order, a block at a time.
-    pub(super) fn for_each_raw(
-        &self,
-        mut visit: impl FnMut(&Identity, Block, &[[u64; 5]]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut line = Vec::new();
-        for (id, blocks) in &self.raw {
-            for &(block, (place, offset)) in blocks.iter() {
-                let mut file = File::open(&self.files[place])?;
-                file.seek(SeekFrom::Start(offset))?;
-                line.clear();
-                BufReader::new(file).read_until(b'\n', &mut line)?;
-                let Some(Record::Trials { trials, .. }) = Record::parse(&line) else {
-                    return Err(io::Error::other(format!("{} changed while it was read", self.files[place].display())));
-                };
-                visit(id, block, &trials)?;
-            }
-        }
-        Ok(())
-    }
-}
 
 /// One process's part of a journal. Its files are made when there is something to write.
 pub struct Journal {
@@ -248,27 +116,6 @@ impl Journal {
     }
 }
 
-/// A word that no other writer has, on this host or another.
-pub(super) fn unique_word() -> String {
-    use std::hash::BuildHasher;
-    format!("{:016x}", std::hash::RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now())))
-}
-
-/// Writes a file under a hidden name and renames it, so that it is never seen half written.
-pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let temporary = path.with_file_name(format!(".{}.tmp", unique_word()));
-    let attempt = File::create_new(&temporary).and_then(|file| {
-        let mut out = io::BufWriter::new(file);
-        write(&mut out)?;
-        out.into_inner()?.sync_data()?;
-        fs::rename(&temporary, path)
-    });
-    if attempt.is_err() {
-        fs::remove_file(&temporary).ok();
-    }
-    attempt.map_err(Error::io("write", path))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -288,7 +135,7 @@ mod tests {
             journal.record(&id, Block { first: trial, count: 1 }, tally).unwrap();
             journal.flush().unwrap();
         }
-        assert!(fs::read_to_string(&path).unwrap().lines().count() < 60);
+        assert!(std::fs::read_to_string(&path).unwrap().lines().count() < 60);
         let sum = Archive::read(vec![path]).unwrap().ledger.0[&id].sum_before(u64::MAX).unwrap();
         assert_eq!((sum.trials(), sum.metrics[0].moments.mean()), (300, 1.0));
     }

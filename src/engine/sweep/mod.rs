@@ -14,7 +14,7 @@ mod slab;
 
 pub use prelude::LONGEST as LONGEST_PRELUDE;
 
-use super::{Outcome, Profile, Runner, Setup, checkpoints_before};
+use super::{Outcome, Profile, Runner, Setup, checkpoints_before, with_bit_instructions};
 use crate::protocol::{Passing, higham_myers::HighamMyers};
 use crate::random::Coins;
 use bit_tree::BitTree;
@@ -181,7 +181,14 @@ impl Sweep<'_> {
 
             ring.watches.clear();
             fearless_simd::dispatch!(self.level, simd => self.prelude.run(simd, setup, key, ring));
-            sink(trial, fearless_simd::dispatch!(self.level, _ => ring.sweep()));
+            sink(
+                trial,
+                with_bit_instructions(
+                    self.level,
+                    #[inline(always)]
+                    || ring.sweep(),
+                ),
+            );
         }
     }
 }

@@ -1,0 +1,194 @@
+//! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
+
+use super::run::pool;
+use super::worker::{self, Finished};
+use super::{Campaign, Experiment, Goal, Progress, Shard, queue::Queue};
+use crate::error::{Error, Result};
+use crate::store::{Archive, Assignment, Folder, Journal, Ledger, Results};
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+const FLUSH_EVERY: Duration = Duration::from_secs(2);
+const REPORT_EVERY: Duration = Duration::from_millis(100);
+
+/// Bounds the memory of a block of single trials.
+const LARGEST_RAW_BLOCK: u64 = 1 << 14;
+
+impl Campaign {
+    pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
+        let stored = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
+        let mut archive =
+            stored.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())?;
+        jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
+        let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
+        let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
+
+        let trials = jobs.iter().map(|(experiment, goal)| (experiment.id.clone(), goal.first_prefix())).collect();
+        let assignment = Assignment { shards: self.shard.count, trials };
+        if let Some(journal) = journal.as_mut().filter(|_| !archive.assignments.contains(&assignment)) {
+            journal.announce(&assignment)?;
+        }
+        let share = |((experiment, goal), wanted)| Job { experiment, goal, wanted, outstanding: 0 };
+        let mut jobs: Vec<Job> = jobs.into_iter().zip(self.shard.shares(&assignment)).map(share).collect();
+        jobs.sort_by(|a, b| b.experiment.cost.total_cmp(&a.experiment.cost));
+
+        let (threads, memory) = self.resources()?;
+        let largest_block = if self.raw { LARGEST_RAW_BLOCK } else { u64::MAX };
+        let queue = Arc::new(Queue::new(jobs.iter().map(|job| &job.experiment), memory, threads, largest_block));
+        let mut run = Run { campaign: self, jobs, archive, journal, queue, progress: Progress::default() };
+        let outcome = run.supervise(threads);
+        run.queue.close();
+        let saved = run.journal.as_mut().map_or(Ok(()), Journal::flush);
+        saved.and(outcome)?;
+        if let Some(folder) = &folder {
+            run.archive.ledger = Ledger::default();
+            let derived = folder.derive(&self.stop)?;
+            run.archive.damage.extend(derived.partly_raw());
+            run.archive.ledger = derived.ledger;
+        }
+        Ok(run.results())
+    }
+}
+
+struct Job {
+    experiment: Experiment,
+    goal: Goal,
+    /// The trials asked for so far, and how many of them are queued or running.
+    wanted: Range<u64>,
+    outstanding: u64,
+}
+
+struct Run<'a> {
+    campaign: &'a Campaign,
+    /// In the order of the queue's slots.
+    jobs: Vec<Job>,
+    archive: Archive,
+    journal: Option<Journal>,
+    queue: Arc<Queue>,
+    progress: Progress,
+}
+
+impl Run<'_> {
+    /// Queues what a job lacks. If it lacks nothing and has not met its goal, it first asks for the next prefix.
+    fn replenish(&mut self, slot: usize, with_raw: bool) -> Result<()> {
+        let job = &mut self.jobs[slot];
+        let raw = self.archive.raw.get(&job.experiment.id);
+        let blocks = self.archive.ledger.entry(&job.experiment.id)?;
+        let mut lacking = Vec::new();
+        loop {
+            lacking.extend(blocks.gaps(job.wanted.clone()));
+            let whole = |tally: &crate::store::Tally| tally.trials() == job.wanted.end;
+            let open = matches!(job.goal, Goal::Precision(_)) && lacking.is_empty();
+            // A prefix that ends inside a stored block cannot be tested, and is passed over.
+            if !open || blocks.sum_before(job.wanted.end).filter(whole).is_some_and(|prefix| job.goal.is_met(&prefix)) {
+                break;
+            }
+            job.wanted.end = Goal::next_prefix(job.wanted.end);
+        }
+        if with_raw && job.experiment.id.profile.is_empty() {
+            lacking.extend(raw.map_or_else(|| vec![job.wanted.clone()], |raw| raw.gaps(job.wanted.clone())));
+        }
+        let lacking = union(lacking);
+        job.outstanding = lacking.iter().map(|range| range.end - range.start).sum();
+        self.progress.total += job.outstanding;
+        self.queue.add(slot, lacking);
+        Ok(())
+    }
+
+    fn supervise(&mut self, threads: usize) -> Result<()> {
+        let raw = self.campaign.raw;
+        (0..self.jobs.len()).try_for_each(|slot| self.replenish(slot, raw))?;
+        if self.progress.total == 0 {
+            return Ok(());
+        }
+        let pool = pool(threads)?;
+        let experiments: Vec<Experiment> = self.jobs.iter().map(|job| job.experiment.clone()).collect();
+        let (queue, (sender, results)) = (self.queue.clone(), mpsc::sync_channel(4 * threads + 16));
+        // Not a scoped spawn: an interrupted run must not wait for a trial that may take hours.
+        pool.spawn_broadcast(move |_| worker::work(&queue, &experiments, raw, &sender));
+
+        let began = Instant::now();
+        let (mut flushed, mut reported) = (began, began);
+        while self.progress.done < self.progress.total {
+            if let Ok(finished) = results.recv_timeout(REPORT_EVERY) {
+                self.accept(finished?)?;
+            }
+            if self.campaign.stop.load(Ordering::Relaxed) {
+                return Err(Error::Interrupted);
+            }
+            if flushed.elapsed() >= FLUSH_EVERY {
+                self.journal.as_mut().map_or(Ok(()), Journal::flush)?;
+                flushed = Instant::now();
+            }
+            if let Some(observer) = self.campaign.observer.as_ref().filter(|_| reported.elapsed() >= REPORT_EVERY) {
+                observer(self.estimate(began.elapsed(), threads));
+                reported = Instant::now();
+            }
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, Finished { slot, block, tally, outcomes }: Finished) -> Result<()> {
+        let job = &mut self.jobs[slot];
+        if let Some(journal) = &mut self.journal {
+            if !outcomes.is_empty() {
+                journal.record_trials(&job.experiment.id, block, &outcomes)?;
+            }
+            journal.record(&job.experiment.id, block, tally.clone())?;
+        }
+        self.archive.ledger.entry(&job.experiment.id)?.record(block, tally);
+        job.outstanding -= block.count;
+        self.progress.done += block.count;
+        if job.outstanding == 0 { self.replenish(slot, false) } else { Ok(()) }
+    }
+
+    fn estimate(&self, elapsed: Duration, threads: usize) -> Progress {
+        let work: f64 =
+            self.queue.seconds().iter().zip(&self.jobs).map(|(each, job)| each * job.outstanding as f64).sum();
+        let left = work / threads as f64;
+        let fraction =
+            if self.progress.done > 0 { elapsed.as_secs_f64() / (elapsed.as_secs_f64() + left) } else { 0.0 };
+        Progress {
+            fraction,
+            left: Duration::try_from_secs_f64(left).ok().filter(|_| self.progress.done > 0),
+            ..self.progress
+        }
+    }
+
+    fn results(mut self) -> Results {
+        self.jobs.sort_by(|a, b| a.experiment.id.cmp(&b.experiment.id));
+        let mut results = Results { tallies: Vec::new(), warnings: self.archive.damage };
+        for Job { experiment: Experiment { id, .. }, wanted, .. } in self.jobs {
+            let Some(tally) = self.archive.ledger.0.get(&id).and_then(|blocks| blocks.sum_before(u64::MAX)) else {
+                continue;
+            };
+            let (trials, censored, limit) = (tally.trials(), tally.censored, id.limit);
+            if censored > 0 && id.profile.is_empty() {
+                results.warnings.push(format!(
+                    "{id}: {censored} of {trials} trials were stuck or passed --max-steps {limit}, so its means are lower bounds"
+                ));
+            }
+            if trials > wanted.end && self.campaign.shard == Shard::WHOLE && id.profile.is_empty() {
+                results
+                    .warnings
+                    .push(format!("{id}: the folder holds {trials} trials, more than were asked for; all are shown"));
+            }
+            results.tallies.push((id, tally));
+        }
+        results
+    }
+}
+
+/// The same trials, as disjoint ranges in order.
+fn union(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+        touches
+    });
+    ranges
+}

@@ -1,0 +1,219 @@
+//! Every execution of Higham and Myers' protocol on one ring, and questions about them all.
+//!
+//! Time t is the configuration after t steps. The configurations possible at a time only shrink as it grows, so what
+//! holds of all those at time 3n holds for every r >= 3n.
+
+use super::claim::{Example, Finding};
+use crate::engine::{Setup, Simulate, Walk};
+use crate::exact::Chain;
+use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::protocol::{Event, MessagePassing, Passing, Start};
+use crate::random::outcomes;
+
+pub type Cell = (Processor, Option<Envelope>);
+
+/// What a configuration has, and what its next step holds. No coin affects that step's events.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    pub producers: u32,
+    pub envelopes: u32,
+    competitions: u32,
+    losses: u32,
+    pub producer_times_out: bool,
+    pub envelope_times_out: bool,
+    pub non_producer_times_out: bool,
+    pub first_sends: bool,
+}
+
+impl Facts {
+    fn of(rules: &HighamMyers, ring: &[Cell]) -> Self {
+        let mut facts = Self::default();
+        for (i, &(p, received)) in ring.iter().enumerate() {
+            let (_, sent, event) = rules.step(p, received, &mut crate::random::Coins::default().of_move(1, i));
+            facts.producers += u32::from(p.producer);
+            facts.envelopes += u32::from(received.is_some());
+            facts.competitions += u32::from(p.producer && received.is_some());
+            facts.losses += u32::from(event == Event::Loss);
+            facts.first_sends |= i == 0 && sent.is_some();
+            *match (p.producer, received) {
+                (_, Some(_)) => &mut facts.envelope_times_out,
+                (true, None) => &mut facts.producer_times_out,
+                (false, None) => &mut facts.non_producer_times_out,
+            } |= event == Event::TimeOut;
+        }
+        facts
+    }
+
+    pub fn time_out(self) -> bool {
+        self.producer_times_out || self.envelope_times_out || self.non_producer_times_out
+    }
+
+    pub fn significant(self) -> bool {
+        self.time_out() || self.competitions > 0
+    }
+
+    /// Prod - Env.
+    pub fn surplus(self) -> i64 {
+        i64::from(self.producers) - i64::from(self.envelopes)
+    }
+}
+
+/// Sets of states at successive times; each is reached from the one before.
+type Layers = Vec<Vec<bool>>;
+
+/// Every configuration of one ring.
+pub struct Executions {
+    pub setup: Setup<Passing<HighamMyers>>,
+    pub chain: Chain<Cell>,
+    facts: Vec<Facts>,
+    /// The states that are possible at each time up to 3n.
+    pub possible: Layers,
+}
+
+impl Executions {
+    pub fn new(setup: Setup<Passing<HighamMyers>>, chain: Chain<Cell>) -> Self {
+        let facts = (0..chain.states()).map(|state| Facts::of(&setup.model.rules, &chain.ring(state))).collect();
+        let mut space = Self { setup, chain, facts, possible: Vec::new() };
+        space.possible = space.layers(vec![true; space.chain.states()], 3 * space.n(), |_| true);
+        space
+    }
+
+    pub fn n(&self) -> usize {
+        self.setup.model.n
+    }
+
+    /// Where `first` leads in up to `steps` steps, all of them from states that `go_on` accepts.
+    fn layers(&self, first: Vec<bool>, steps: usize, go_on: impl Fn(Facts) -> bool) -> Layers {
+        let next = |layer: &Vec<bool>| {
+            let mut next = vec![false; layer.len()];
+            let from = (0..layer.len()).filter(|&state| layer[state] && go_on(self.facts[state]));
+            from.flat_map(|state| self.chain.successors(state)).for_each(|state| next[state] = true);
+            Some(next)
+        };
+        std::iter::successors(Some(first), next).take(steps + 1).collect()
+    }
+
+    /// The states possible at time 3n that satisfy `test`.
+    fn late(&self, test: impl Fn(usize, Facts) -> bool) -> Vec<bool> {
+        self.possible[3 * self.n()]
+            .iter()
+            .enumerate()
+            .map(|(state, &late)| late && test(state, self.facts[state]))
+            .collect()
+    }
+
+    /// A path through the layers to `end`, which is in the last of them.
+    fn path(&self, layers: &[Vec<bool>], end: usize, go_on: impl Fn(Facts) -> bool) -> Vec<usize> {
+        let mut path = vec![end];
+        for layer in layers.iter().rev().skip(1) {
+            let leads = |&state: &usize| {
+                layer[state] && go_on(self.facts[state]) && self.chain.successors(state).any(|next| next == path[0])
+            };
+            path.splice(0..0, (0..layer.len()).find(leads));
+        }
+        path
+    }
+
+    /// The path's first configuration, and a trial whose coins follow it.
+    fn example(&self, path: &[usize]) -> Example {
+        let ring = self.chain.ring(path[0]);
+        let setup = Setup { start: Start::Given(ring.clone().into()), ..self.setup.clone() };
+        let mut walk = Passing::walk(&setup);
+        let follows = |&trial: &u64| {
+            walk.begin(trial);
+            path[1..]
+                .iter()
+                .all(|&state| walk.step() && self.chain.find(walk.ring()).is_some_and(|found| found.0 == state))
+        };
+        let trial = (0..1 << 22).find(follows).map_or_else(String::new, |trial| format!("--trial {trial} "));
+        Example::new(&*self.setup.model, &ring, "trace", &format!("{trial}--steps {}", path.len()))
+    }
+
+    /// Fails if some state possible at time 3n is `bad`.
+    pub fn never_late(&self, why: &str, bad: impl Fn(usize, Facts) -> bool) -> Finding {
+        let found = self.late(bad).iter().position(|&bad| bad);
+        let example = found.map(|state| self.example(&self.path(&self.possible, state, |_| true)));
+        Finding::unless(example, &format!("{why} at time {}", 3 * self.n()))
+    }
+
+    /// Fails if some execution has `steps` steps, all from states that satisfy `test`.
+    pub fn never_for(&self, steps: usize, why: &str, test: impl Fn(Facts) -> bool) -> Finding {
+        let layers = self.layers(vec![true; self.chain.states()], steps, &test);
+        let found = layers[steps].iter().position(|&reached| reached);
+        Finding::unless(found.map(|state| self.example(&self.path(&layers, state, &test))), why)
+    }
+
+    /// Fails if, from a late state that satisfies `from`, the first step that satisfies `until` can be `bad`.
+    pub fn next_event(
+        &self,
+        why: &str,
+        from: fn(Facts) -> bool,
+        until: fn(Facts) -> bool,
+        bad: impl Fn(usize, Facts) -> bool,
+    ) -> Finding {
+        let mut doomed: Vec<bool> = self.late(|state, facts| until(facts) && bad(state, facts));
+        loop {
+            let more = self.late(|state, facts| {
+                doomed[state] || (!until(facts) && self.chain.successors(state).any(|next| doomed[next]))
+            });
+            if more == doomed {
+                return self.never_late(why, |state, facts| from(facts) && doomed[state]);
+            }
+            doomed = more;
+        }
+    }
+
+    pub fn leads_to(&self, state: usize, test: impl Fn(Facts) -> bool) -> bool {
+        self.chain.successors(state).any(|next| test(self.facts[next]))
+    }
+
+    /// The mean of `value` after `steps` steps from each state, or on arriving at one that satisfies `stop`.
+    fn mean_after(&self, steps: usize, stop: impl Fn(Facts) -> bool, value: impl Fn(Facts) -> f64) -> Vec<f64> {
+        (0..steps).fold(self.facts.iter().map(|&facts| value(facts)).collect(), |later: Vec<f64>, _| {
+            let onward = |state| self.chain.all_edges(state).iter().map(|edge| edge.p * later[edge.to as usize]).sum();
+            (0..later.len()).map(|state| if stop(self.facts[state]) { later[state] } else { onward(state) }).collect()
+        })
+    }
+
+    pub fn decay(&self) -> Finding {
+        let after = self.mean_after(2 * self.n(), |_| false, |facts| facts.envelopes.into());
+        let applies = |facts: Facts| facts.envelopes >= 2 && facts.surplus() <= 0;
+        let ratio = |state: usize| after[state] / f64::from(self.facts[state].envelopes);
+        let late = self.late(|_, facts| applies(facts));
+        match self.never_late("the envelopes shrink too slowly from the configuration", |state, f| {
+            applies(f) && ratio(state) > 0.875
+        }) {
+            Finding::Holds(_) => {
+                Finding::Holds(format!("{:.4}", (0..late.len()).filter(|&s| late[s]).map(ratio).fold(0.0, f64::max)))
+            }
+            failure => failure,
+        }
+    }
+
+    pub fn quarter(&self) -> Finding {
+        let loses = self.mean_after(2 * self.n(), Facts::significant, |facts| f64::from(facts.losses > 0));
+        self.never_late("the flips already drawn make that probability less", |state, f| {
+            f.surplus() == 0 && f.envelopes >= 2 && loses[state] < 0.25
+        })
+    }
+
+    /// Lemma 4.1 needs only the rule: how often can non-producers pass one envelope on?
+    pub fn forwarding(&self) -> Finding {
+        let (model, n) = (&self.setup.model, self.n());
+        let relays: Vec<_> = model.all_states().into_iter().map(|(p, _)| p).filter(|p| !p.producer).collect();
+        let pass_on = |&envelope: &Envelope| {
+            let steps = relays.iter().flat_map(move |&p| outcomes(|dice| model.rules.step(p, Some(envelope), dice)));
+            steps.filter_map(|((after, sent, _), _)| sent.filter(|_| !after.producer))
+        };
+        let all: Vec<_> = model.all_messages().into_iter().filter_map(|(envelope, _)| envelope).collect();
+        let survives = |&&first: &&Envelope| {
+            let onward = |set: std::collections::BTreeSet<Envelope>, _| set.iter().flat_map(pass_on).collect();
+            !(0..n).fold([first].into(), onward).is_empty()
+        };
+        let example = all.iter().find(survives).map(|&envelope| {
+            let ring: Vec<Cell> = (0..n).map(|i| (relays[relays.len() - 1], (i == 0).then_some(envelope))).collect();
+            Example::new(&**model, &ring, "trace", &format!("--steps {n}"))
+        });
+        Finding::unless(example, "an envelope is passed on n times")
+    }
+}

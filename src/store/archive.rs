@@ -1,0 +1,90 @@
+//! Reading journals.
+
+use super::record::Record;
+use super::{Assignment, Block, Blocks, Identity, Ledger};
+use crate::error::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::PathBuf;
+
+/// Everything that some journals hold, each trial once.
+#[derive(Default)]
+pub struct Archive {
+    pub ledger: Ledger,
+    /// Where the records of single trials are: a place in `files`, and an offset.
+    pub raw: BTreeMap<Identity, Blocks<(usize, u64)>>,
+    pub assignments: BTreeSet<Assignment>,
+    /// A line for each damaged record.
+    pub damage: Vec<String>,
+    files: Vec<PathBuf>,
+}
+
+impl Archive {
+    /// Names begin with the shard, so in their order neighbouring blocks meet and join early.
+    pub(super) fn read(mut files: Vec<PathBuf>) -> Result<Self> {
+        files.sort_by(|a, b| (a.file_name(), a).cmp(&(b.file_name(), b)));
+        files.dedup();
+        let mut archive = Self::default();
+        for (place, path) in files.iter().enumerate() {
+            let mut reader = BufReader::new(File::open(path).map_err(Error::io("read", path))?);
+            let (mut line, mut offset) = (Vec::new(), 0);
+            for number in 1.. {
+                line.clear();
+                match reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))? {
+                    0 => break,
+                    _ => archive.take(&line, (place, offset), || format!("{}, line {number}", path.display()))?,
+                }
+                offset += line.len() as u64;
+            }
+        }
+        Ok(Self { files, ..archive })
+    }
+
+    fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) -> Result<()> {
+        match Record::parse(line) {
+            Some(Record::Command { assignment, .. }) => _ = self.assignments.insert(assignment),
+            Some(Record::Tally { experiment, block, tally }) => self.ledger.entry(&experiment)?.record(block, tally),
+            Some(Record::Trials { experiment, block, .. }) => {
+                self.raw.entry(experiment).or_default().insert(block, place);
+            }
+            None if line.ends_with(b"\n") => {
+                self.damage.push(format!("{}: the record is damaged, and its trials do not count", name()))
+            }
+            None => self.damage.push(format!("{}: the record is unfinished, and its trials do not count", name())),
+        }
+        Ok(())
+    }
+
+    /// A line for each experiment of which only some single trials are stored.
+    pub fn partly_raw(&self) -> Vec<String> {
+        let line = |(id, raw): (&Identity, &Blocks<_>)| {
+            let (single, all) = (raw.trials(), self.ledger.0.get(id)?.trials());
+            (single < all).then(|| {
+                format!("{id}: trials.csv has {single} of the {all} trials; run again with --raw for the rest")
+            })
+        };
+        self.raw.iter().filter_map(line).collect()
+    }
+
+    /// Gives every stored single trial to `visit`, in order, a block at a time.
+    pub(super) fn for_each_raw(
+        &self,
+        mut visit: impl FnMut(&Identity, Block, &[[u64; 5]]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut line = Vec::new();
+        for (id, blocks) in &self.raw {
+            for &(block, (place, offset)) in blocks.iter() {
+                let mut file = File::open(&self.files[place])?;
+                file.seek(SeekFrom::Start(offset))?;
+                line.clear();
+                BufReader::new(file).read_until(b'\n', &mut line)?;
+                let Some(Record::Trials { trials, .. }) = Record::parse(&line) else {
+                    return Err(io::Error::other(format!("{} changed while it was read", self.files[place].display())));
+                };
+                visit(id, block, &trials)?;
+            }
+        }
+        Ok(())
+    }
+}

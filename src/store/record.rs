@@ -1,0 +1,54 @@
+//! A line of a journal.
+
+use super::{Block, Identity, Tally};
+use serde::{Deserialize, Serialize};
+
+/// The trials that a command was asked for, over all its shards.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Assignment {
+    pub shards: u64,
+    pub trials: Vec<(Identity, u64)>,
+}
+
+/// Every record stands alone, so that damage to one loses nothing else.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Record {
+    Command {
+        version: String,
+        command: String,
+        assignment: Assignment,
+    },
+    Tally {
+        experiment: Identity,
+        block: Block,
+        tally: Tally,
+    },
+    /// For each trial: 1 if it is censored, then its metrics, then zeros.
+    Trials {
+        experiment: Identity,
+        block: Block,
+        trials: Vec<[u64; 5]>,
+    },
+}
+
+impl Record {
+    /// The CRC-32 of the JSON in hexadecimal, a space, the JSON, a newline.
+    pub fn append_to(&self, lines: &mut Vec<u8>) {
+        let json = serde_json::to_vec(self).expect("a record has only strings and whole numbers");
+        lines.extend(format!("{:08x} ", crc32fast::hash(&json)).bytes().chain(json).chain([b'\n']));
+    }
+
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        let (sum, json) = line.trim_ascii_end().split_at_checked(9)?;
+        let intact = sum == format!("{:08x} ", crc32fast::hash(json)).as_bytes();
+        intact.then(|| serde_json::from_slice(json).ok())?.filter(|record| match record {
+            Self::Command { assignment, .. } => assignment.shards > 0,
+            Self::Tally { experiment, block, tally } => {
+                let shaped = (1..=4).contains(&tally.metrics.len()) && tally.metrics.len() == experiment.metrics.len();
+                block.on_grid() && shaped && tally.metrics.iter().all(|metric| metric.is_of(block.count))
+            }
+            Self::Trials { block, trials, .. } => block.on_grid() && trials.len() as u64 == block.count,
+        })
+    }
+}
