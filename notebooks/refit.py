@@ -87,5 +87,6 @@ def plot_ratio(rows: pd.DataFrame, law: str) -> None:
         error = (curve["ci_high"] - curve["mean"]) / unit
         axes.errorbar(curve["n"], curve["mean"] / unit, error, marker="o", markersize=3, label=f"{scheduler}, {start}")
     axes.set(xscale="log", xlabel="ring size n", ylabel=f"mean steps / ({law})", ylim=(0, None))
+    axes.tick_params(which="minor", labelbottom=False)
     axes.legend()
     plt.show()

@@ -139,7 +139,10 @@ fn outline(o: &Observation, unit: f64) -> Vec<(f64, f64)> {
 
 /// The histograms and the tails of one curve.
 pub fn distributions(curve: &Curve) -> Vec<Figure> {
-    let known: Vec<&Observation> = curve.observations.iter().filter(|o| trials(o) > 0.0).collect();
+    // The spike of a censored size at the limit would flatten all the others.
+    let all_censored = curve.observations.iter().all(|o| o.censored);
+    let known: Vec<&Observation> =
+        curve.observations.iter().filter(|o| trials(o) > 0.0 && o.censored == all_censored).collect();
     // Sizes with few trials are mostly noise, and are shown only if there are no others.
     let plenty = known.iter().map(|o| trials(o)).fold(0.0, f64::max).min(1000.0);
     let chosen = spread(known.into_iter().filter(|o| trials(o) >= plenty).collect());
