@@ -13,6 +13,7 @@ const CASES: &[(&str, &str, &str, u64, &[Engine])] = &[
     ("johnen", "synchronous", "random", 255, &[Packed, Active, PackedActive]),
     ("johnen", "central", "random", 255, &[Active, Laps]),
     ("johnen", "central", "one-privilege", 255, &[Active, Laps]),
+    ("herman", "synchronous", "random", 63, &[Packed, Active]),
 ];
 
 fn engines(criterion: &mut Criterion) {

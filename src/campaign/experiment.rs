@@ -215,7 +215,6 @@ impl<M: Simulate + Solve> Ring for Arc<M> {
     fn search(&self, protocol: &str, request: Request, search: &Search) -> Result<Found> {
         let (setup, _) = resolve(self, Request { start: "random", ..request })?;
         let setup = with_worst(setup, false)?;
-
         let (ring, candidates, from) = search.run(&setup)?;
         let text = configuration::show(&**self, &ring);
         let setup = Setup { start: Start::Given(ring.into()), ..setup };

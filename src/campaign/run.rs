@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 const MOST_THREADS: usize = 4096;
+
 /// How far a run has come. Trials that were stored before it began are not counted.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]

@@ -9,7 +9,6 @@ use crate::engine::{Setup, Simulate};
 use crate::error::{Error, Result, require};
 use crate::protocol::{Dice, Start};
 use crate::random::{Sampler, TrialKey, mix};
-
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -9,7 +9,7 @@ pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
     let args::Data { path, claim, metric } = &args.data;
     let dataset = Dataset::open(path, metric.as_deref())?;
     let curves = dataset.fit_with(catalog, metric.as_deref(), *claim)?;
-    warn(&dataset.warnings);
+    warn(dataset.warnings());
     let left_out = |curve: &Curve| {
         curve.observations.iter().any(|o| o.censored).then(|| format!("{}: {}", curve.title(), curve.fit.notes[0]))
     };

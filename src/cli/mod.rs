@@ -1,15 +1,19 @@
 //! The command line: arguments in, text out. Nothing else in the crate prints.
 
 mod args;
+mod dry_run;
 mod exact;
 mod fit;
 mod list;
+mod merge;
 mod output;
 mod progress;
 mod report;
 mod run;
 mod signals;
 mod slurm;
+mod summary;
+mod tail;
 mod trace;
 mod verify;
 mod worst;
@@ -44,8 +48,8 @@ fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
         Command::Worst(args) => worst::worst(args, catalog),
         Command::Trace(args) => trace::trace(args, &catalog),
         Command::Report(args) => report::report(args, &catalog),
-        Command::Tail(args) => run::tail(args),
-        Command::Merge(args) => run::merge(args),
+        Command::Tail(args) => tail::tail(args),
+        Command::Merge(args) => merge::merge(args),
         Command::List(args) => list::list(args, &catalog),
         Command::Completions { shell } => {
             let mut script = Vec::new();

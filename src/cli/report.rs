@@ -18,7 +18,7 @@ pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
 /// Writes the report of some data in `folder`, and gives the page's path.
 pub fn write(Data { path, claim, metric }: &Data, folder: &Path, catalog: &Catalog) -> Result<PathBuf> {
     let dataset = Dataset::open(path, metric.as_deref())?;
-    warn(&dataset.warnings);
+    warn(dataset.warnings());
     let curves = dataset.fit_with(catalog, metric.as_deref(), *claim)?;
     let beside = [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv")]
         .map(|(heading, file)| (heading, path.join(file)));

@@ -2,7 +2,7 @@
 
 use super::args::{self, Format};
 use super::output::{self, check_writable, tell, warn};
-use super::{command_line, run};
+use super::{command_line, summary};
 use crate::campaign::{Budget, Search};
 use crate::error::require;
 use crate::{Campaign, Catalog, Result, store, text};
@@ -40,5 +40,5 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
     let results = campaign.run_jobs(vec![(found.experiment, plan.goal)])?;
     drop(display);
     warn(results.warnings());
-    run::print(&results, args.printing)
+    summary::print(&results, args.printing)
 }

@@ -114,7 +114,8 @@ impl<P: MessagePassing> Simulate for Passing<P> {
             Start::Faults(k) if 16 * k < n => "settled",
             _ => "random",
         };
-        // The crossovers are measured. `packed` costs steps times words. `sweep` costs events, and its prelude pays only among many envelopes.
+        // The crossovers are measured. `packed` costs steps times words. `sweep` costs events, and its prelude pays
+        // only among many envelopes.
         let (packed_up_to, sweeps) = match name {
             "random" | "full" => (16 * lanes, [PackedSweep, Sweep]),
             "envelopes" | "empty" => (24 * lanes, [PackedSweep, Sweep]),
@@ -165,7 +166,6 @@ impl<P: SharedState> Simulate for Shared<P> {
     fn engines(setup: &Setup<Self>) -> Vec<Engine> {
         use Engine::*;
         let n = setup.model.n;
-
         let mut engines = if let Some(setup) = setup.synchronous::<Shared<Johnen>>() {
             let few_privileges = match &setup.start {
                 Start::Named(named) => named.name() == "one-privilege" && n > 48,
@@ -207,7 +207,7 @@ impl<P: SharedState> Simulate for Shared<P> {
         if engine == Engine::Reference {
             setup.walking(SharedWalk::new(setup))
         } else if let (Some(setup), Engine::Laps) = (setup.of(|_| true), engine) {
-            let mut laps = Laps::new(setup);
+            let mut laps = Laps::new(setup, level);
             Box::new(move |trial| laps.trial(trial))
         } else if let (Some(setup), Engine::Packed) = (setup.synchronous(), engine) {
             Box::new(packed::herman::Packed { setup, level })
@@ -223,9 +223,11 @@ impl<P: SharedState> Simulate for Shared<P> {
     fn profiler(setup: &Setup<Self>, engine: Engine) -> Profiler<'_> {
         if engine == Engine::Reference {
             walked(SharedWalk::new(setup))
-        } else if let Some(mut laps) = setup.of(|_| true).map(Laps::new) {
+        } else if let Some(mut laps) = setup.of(|_| true).map(|setup| Laps::new(setup, Level::new())) {
             Box::new(move |trial, counts| laps.profile(trial, counts))
-        } else if let Some(mut frame) = setup.synchronous::<Shared<JohnenWeak>>().map(Frame::new) {
+        } else if let Some(mut frame) =
+            setup.synchronous::<Shared<JohnenWeak>>().map(|setup| Frame::new(setup, Level::new()))
+        {
             Box::new(move |trial, counts| {
                 frame.begin(trial);
                 frame.profile(counts)
@@ -245,7 +247,7 @@ fn synchronous_johnen<const PRIVILEGED: bool>(
     engine: Engine,
     level: Level,
 ) -> Box<dyn Runner + '_> {
-    let mut frame = Frame::new(setup);
+    let mut frame = Frame::new(setup, level);
     match engine {
         Engine::Active => Box::new(move |trial| {
             frame.begin(trial);

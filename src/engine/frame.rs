@@ -8,6 +8,7 @@ use super::{Outcome, Profile, Progress, Setup, checkpoint, with_bit_instructions
 use crate::protocol::johnen::{Sstc, Variables};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
+use fearless_simd::Level;
 
 /// What distinguishes a processor from its left neighbour.
 #[derive(Clone, Copy)]
@@ -48,6 +49,7 @@ const PRIVILEGE: u8 = 4;
 
 pub struct Frame<'a, const PRIVILEGED: bool> {
     setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
+    level: Level,
     coins: Coins,
     cells: Vec<u8>,
     /// In cyclic order, on distinct cells. One without a Mark is never on a privileged cell.
@@ -61,9 +63,9 @@ pub struct Frame<'a, const PRIVILEGED: bool> {
 }
 
 impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
-    pub fn new(setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>) -> Self {
-        let (coins, progress) = Default::default();
-        Self { setup, coins, cells: vec![], walkers: vec![], marks: 0, privileges: 0, loose: 0, progress, ring: vec![] }
+    pub fn new(setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>, level: Level) -> Self {
+        let (coins, cells, walkers, progress, ring) = Default::default();
+        Self { setup, level, coins, cells, walkers, marks: 0, privileges: 0, loose: 0, progress, ring }
     }
 
     /// Takes up a trial at its first configuration.
@@ -124,7 +126,7 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     /// Steps until the ring is legitimate or `until` steps are made.
     fn advance(&mut self, until: u64) {
         with_bit_instructions(
-            fearless_simd::Level::new(),
+            self.level,
             #[inline(always)]
             || {
                 while self.progress.steps < until && !self.legitimate() {

@@ -11,10 +11,12 @@ use crate::protocol::Shared;
 use crate::protocol::johnen::{Johnen, MARKS, PRIVILEGES};
 use crate::random::{Coins, Dice};
 use crate::scheduler::Scheduler;
+use fearless_simd::Level;
 use std::collections::VecDeque;
 
 pub struct Laps<'a> {
     setup: &'a Setup<Shared<Johnen>>,
+    level: Level,
     /// The engines of the phase with several Privileges.
     active: Active<'a, Johnen>,
     frame: Frame<'a, true>,
@@ -24,8 +26,15 @@ pub struct Laps<'a> {
 }
 
 impl<'a> Laps<'a> {
-    pub fn new(setup: &'a Setup<Shared<Johnen>>) -> Self {
-        Self { setup, active: Active::new(setup), frame: Frame::new(setup), turns: vec![], charges: vec![] }
+    pub fn new(setup: &'a Setup<Shared<Johnen>>, level: Level) -> Self {
+        Self {
+            setup,
+            level,
+            active: Active::new(setup),
+            frame: Frame::new(setup, level),
+            turns: vec![],
+            charges: vec![],
+        }
     }
 
     pub fn trial(&mut self, trial: u64) -> Outcome {
@@ -60,7 +69,7 @@ impl<'a> Laps<'a> {
         self.charges.truncate(marks);
         let coins = self.active.coins;
         let merged = with_bit_instructions(
-            fearless_simd::Level::new(),
+            self.level,
             #[inline(always)]
             || {
                 if scheduler.serial() {

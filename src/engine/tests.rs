@@ -37,8 +37,9 @@ fn outcomes<M: Simulate>(setup: &Setup<M>, engine: Engine, level: Level, trials:
 fn assert_engines_agree<M: Simulate>(setup: &Setup<M>, trials: u64) -> Vec<Outcome> {
     let expected = outcomes(setup, Engine::Reference, Level::new(), trials);
     for engine in M::engines(setup).into_iter().filter(|&engine| engine != Engine::Reference) {
-        let vectorized = !matches!(engine, Engine::Active | Engine::Laps);
-        for level in levels().into_iter().take(if vectorized { usize::MAX } else { 1 }) {
+        // A scalar engine is compiled twice: with the bit instructions that came with AVX2, and without.
+        let scalar = matches!(engine, Engine::Active | Engine::Laps);
+        for level in levels().into_iter().take(if scalar { 2 } else { usize::MAX }) {
             for (trial, pair) in outcomes(setup, engine, level, trials).iter().zip(&expected).enumerate() {
                 let (name, n, Setup { start, scheduler, limit, .. }) = (M::ABOUT.name, setup.model.n(), setup);
                 assert_eq!(

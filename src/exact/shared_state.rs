@@ -161,7 +161,6 @@ impl<P: SharedState> Explorer<'_, P> {
                 Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
                 Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
                 Scheduler::Worst => subsets().map(|set| (set, 1.0)).collect(),
-
                 Scheduler::Distributed(p) if p < 1.0 => {
                     let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
                     let chance =

@@ -74,6 +74,11 @@ impl Dataset {
         Ok(dataset)
     }
 
+    /// What the reader should be told: damaged records, or rows that were pooled though a column tells them apart.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     fn from_file(path: &Path, metric: Option<&str>) -> Result<Self> {
         let mut warnings = Vec::new();
         let mut observations = in_file(path, |sheet| {

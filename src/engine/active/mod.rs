@@ -1,8 +1,9 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
+mod privileges;
+
 use super::{Outcome, Progress, Setup, Walk};
-use crate::protocol::johnen::{Johnen, MARKS};
-use crate::protocol::{Counts, Reach, Shared, SharedState, View, left_of, right_of};
+use crate::protocol::{Counts, Reach, Shared, SharedState, left_of, right_of};
 use crate::{random::Coins, scheduler::Picker};
 
 pub struct Active<'a, P: SharedState> {
@@ -210,46 +211,6 @@ impl<'a, P: SharedState> Active<'a, P> {
             self.enabled.push(i);
         }
         self.enabled.extend(woken);
-    }
-}
-
-impl Active<'_, Johnen> {
-    /// [`Self::advance`] under a serial scheduler, for as long as there are several Privileges and several Marks.
-    /// Such a ring is not legitimate whatever its Tokens, so they are counted only afterwards.
-    pub(super) fn merge_privileges(&mut self, until: u64) {
-        let (rules, n, coins, mut books) = (self.model.rules, self.model.n, self.coins, self.books);
-        let (ring, since, enabled) = (&mut self.ring[..n], &mut self.since[..n], &mut self.enabled);
-        while books.progress.steps < until && enabled.len() > 1 && books.counts[MARKS] > 1 {
-            books.begin_step::<Johnen>(enabled.len(), 1);
-            let rank = self.picker.pick_one(ring, enabled);
-            let (i, right) = (enabled[rank], right_of(enabled[rank], n));
-            let before = View::at(ring, i);
-            let mut p = before;
-            rules.act(&mut p, &mut coins.of_move(books.progress.steps, i));
-            ring[i] = p.me;
-            books.end_wait(&mut since[i]);
-            let [was, is] = [before, p].map(|p| View { left: p.me, me: p.right, ..p });
-            if rules.mark(&before) {
-                books.counts[MARKS] += u32::from(rules.mark(&p)) + u32::from(rules.mark(&is));
-                books.counts[MARKS] -= 1 + u32::from(rules.mark(&was));
-            }
-            if !rules.privilege(&was) {
-                (enabled[rank], since[right]) = (right, books.progress.steps);
-                if right == 0 {
-                    enabled.rotate_right(1);
-                }
-            } else {
-                enabled.remove(rank);
-                if !rules.privilege(&is) {
-                    books.end_wait(&mut since[right]);
-                    enabled.remove(if right == 0 { 0 } else { rank });
-                }
-            }
-        }
-        if books.progress.steps > self.books.progress.steps {
-            self.books = books;
-            self.survey();
-        }
     }
 }
 

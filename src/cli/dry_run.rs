@@ -1,0 +1,47 @@
+//! `run --dry-run`.
+
+use super::{args, output::aligned};
+use crate::campaign::Forecast;
+use crate::store::{Table, row};
+use crate::{Campaign, Result, text};
+
+pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
+    let (forecasts, (threads, memory)) = (campaign.forecast()?, campaign.resources()?);
+    let at_once = |f: &Forecast| (threads as u64).min(memory / f.experiment.memory.max(1)).max(1);
+    // An experiment of few trials can share the machine with the others, but not one trial with itself.
+    let seconds = |f: &Forecast| Some(f.seconds? * f.to_run? as f64 / at_once(f) as f64);
+    let what = |f: &Forecast| {
+        let id = &f.experiment.id;
+        row![
+            &id.protocol,
+            &id.scheduler,
+            &id.start,
+            id.n,
+            f.experiment.engine.to_string(),
+            f.trials,
+            f.to_run,
+            f.pilot_trials,
+            f.for_precision
+        ]
+    };
+    let bytes = |f: &Forecast| f.experiment.memory * at_once(f);
+    let columns = "protocol,scheduler,start,n,engine,trials,to_run,pilot_trials,trials_for_precision";
+    let table = Table::new(
+        &format!("{columns},seconds,bytes"),
+        forecasts.iter().map(|f| [what(f), row![seconds(f), bytes(f)]].concat()),
+    );
+    args.printing.print(&table, || {
+        let cells = |f: &Forecast| [what(f), row![seconds(f).map_or("?".into(), text::duration), text::bytes(bytes(f))]].concat();
+        let longest = forecasts.iter().filter(|f| f.to_run > Some(0)).filter_map(|f| f.seconds).fold(0.0, f64::max);
+        let total = text::duration(forecasts.iter().filter_map(seconds).sum::<f64>().max(longest));
+        let total = match forecasts.iter().filter(|f| seconds(f).is_none()).count() {
+            0 => format!("About {total} on {threads} threads."),
+            unknown => format!("The pilot was too short for {unknown} of the experiments; smaller sizes in the sweep would let it extrapolate."),
+        };
+        let percent = 100.0 * args.precision.unwrap_or(0.01);
+        format!(
+            "{}\n{total}\ntrials_for_precision is for ±{percent}%. Rows without pilot trials are scaled from the row above.\n",
+            aligned(&Table::new(&format!("{columns},time,memory"), forecasts.iter().map(cells)))
+        )
+    })
+}

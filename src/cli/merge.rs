@@ -1,0 +1,11 @@
+//! `merge`.
+
+use super::{args, command_line, output::warn, signals, summary};
+use crate::Result;
+use crate::campaign::merge_until;
+
+pub fn merge(args: args::Merge) -> Result<()> {
+    let results = merge_until(&args.inputs, &args.output, &command_line(), &signals::watch(Some(&args.output)))?;
+    warn(results.warnings());
+    summary::print(&results, args.printing)
+}

@@ -1,0 +1,71 @@
+//! The summary of some experiments, as the terminal shows it.
+
+use super::{args::Printing, output::aligned};
+use crate::store::{Table, row};
+use crate::{Result, Results, Row, text};
+
+pub fn print(results: &Results, printing: Printing) -> Result<()> {
+    printing.print(&results.summary(), || summary(results))
+}
+
+/// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too.
+pub fn summary(results: &Results) -> String {
+    let rows = results.rows();
+    let heading = |r: &Row| format!("{}, scheduler {}, start {}, seed {}", r.protocol, r.scheduler, r.start, r.seed);
+    let cells = |r: &Row| {
+        let half = r.interval.map(|(_, high)| high - r.mean);
+        let (mean, half) = text::with_error(r.mean, half);
+        let (bound, censored) = if r.censored > 0 { ("≥ ", Some(r.censored)) } else { ("", None) };
+        let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
+        row![
+            r.n,
+            &r.metric,
+            r.trials,
+            censored,
+            format!("{bound}{mean}"),
+            half,
+            sd,
+            r.min,
+            r.quantiles[0],
+            r.quantiles[2],
+            r.max,
+            r.max_trial
+        ]
+    };
+    let block = |rows: &[Row]| {
+        let table =
+            Table::new("n,metric,trials,censored,mean,± 95%,sd,min,p50,p99,max,max_trial", rows.iter().map(cells));
+        format!("{}\n{}", heading(&rows[0]), aligned(&table))
+    };
+    let mut text = rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n");
+    match &rows[..] {
+        [] => text += "no trials\n",
+        [first, ..] if results.experiments().count() == 1 => text += &histogram(first),
+        _ => {}
+    }
+    if rows.iter().any(|row| row.resolution > 1) {
+        text += "\nQuantiles are exact below 2,048, and at most 0.1% too high above it.\n";
+    }
+    if rows.iter().any(|row| row.trials == 1) {
+        text += "\nOne trial gives no interval.\n";
+    }
+    text
+}
+
+fn histogram(row: &Row) -> String {
+    const LINES: u64 = 20;
+    const WIDTH: f64 = 50.0;
+    let fine = row.histogram[0].high - row.histogram[0].low + 1;
+    let width = fine * ((row.max / fine - row.min / fine) / LINES + 1);
+    let first = row.histogram[0].low;
+    let mut counts = vec![0; ((row.max - first) / width + 1) as usize];
+    row.histogram.iter().for_each(|bin| counts[((bin.low - first) / width) as usize] += bin.count);
+    let tallest = counts.iter().copied().max().unwrap_or(1);
+    let line = |(k, count): (u64, u64)| {
+        let eighths = (8.0 * WIDTH * count as f64 / tallest as f64).ceil() as usize;
+        let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+        let low = first + k * width;
+        row![low, (width > 1).then(|| low.saturating_add(width - 1)), count, format!("{bar:50}")]
+    };
+    format!("\n{}", aligned(&Table::new(&format!("{},to,trials,", row.metric), (0..).zip(counts).map(line))))
+}
