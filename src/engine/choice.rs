@@ -11,7 +11,7 @@ use crate::error::{Error, Result, bad};
 use crate::protocol::herman::Herman;
 use crate::protocol::higham_myers::HighamMyers;
 use crate::protocol::johnen::{Johnen, JohnenWeak, Sstc};
-use crate::protocol::{MessagePassing, Model, Passing, Shared, SharedState, Start};
+use crate::protocol::{MessagePassing, Model, Passing, Probability, Shared, SharedState, Start};
 use crate::{scheduler::Scheduler, text};
 use fearless_simd::Level;
 use std::{any::Any, fmt, str::FromStr};
@@ -119,6 +119,7 @@ impl<P: MessagePassing> Simulate for Passing<P> {
         let (packed_up_to, sweeps) = match name {
             "random" | "full" => (16 * lanes, [PackedSweep, Sweep]),
             "envelopes" | "empty" => (24 * lanes, [PackedSweep, Sweep]),
+            "staggered" => (16 * lanes, [Sweep, PackedSweep]),
             "settled" => (32 * lanes, [Sweep, PackedSweep]),
             _ => (24 * lanes, [Sweep, PackedSweep]),
         };
@@ -181,8 +182,9 @@ impl<P: SharedState> Simulate for Shared<P> {
         } else if setup.synchronous::<Shared<JohnenWeak>>().is_some() {
             vec![PackedActive, Packed, Active]
         } else if let Some(setup) = setup.synchronous::<Shared<Herman>>() {
-            // Only in the random-pass form are few processors enabled.
-            if setup.model.rules.passes && n > 400 * packed::lanes(Level::new()) {
+            // Only in the random-pass form are few processors enabled. A biased coin costs `packed` several draws.
+            let Herman { passes, p, .. } = setup.model.rules;
+            if passes && n > packed::lanes(Level::new()) * if p == Probability::HALF { 240 } else { 125 } {
                 vec![Active, Packed]
             } else {
                 vec![Packed, Active]
