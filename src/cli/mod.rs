@@ -53,7 +53,7 @@ fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
         Command::List(args) => list::list(args, &catalog),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "ringlab", &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), program(), &mut script);
             output::write(|out| out.write_all(&script))
         }
         Command::Man { command } => {
