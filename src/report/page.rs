@@ -71,7 +71,17 @@ fn fits(curves: &[Curve]) -> Table {
             fit.claim.map(|c| format!("O({c})")),
             fit.verdict.map(|v| v.to_string()),
         ];
-        row![scheduler, start, class, sizes.join(" to "), fit.formula(), exponent, claim, verdict, fit.notes.join(". ")]
+        row![
+            scheduler,
+            start,
+            class,
+            sizes.join(" to "),
+            fit.formula(),
+            exponent,
+            claim,
+            verdict,
+            sentences(&fit.notes)
+        ]
     };
     Table::new("scheduler,start,class,n,fitted law,free exponent,claim,verdict,notes", curves.iter().map(cells))
 }
@@ -190,4 +200,13 @@ pub fn write(contents: &Contents, folder: &Path) -> Result<PathBuf> {
     let changed = files.iter().filter(|(path, text)| !fs::read(path).is_ok_and(|old| old == text.as_bytes()));
     changed.into_iter().try_for_each(|(path, text)| replace(path, |out| out.write_all(text.as_bytes())))?;
     Ok(page)
+}
+
+/// Notes begin in lower case and have no full stop, which suits a terminal but not a paragraph.
+fn sentences(notes: &[String]) -> String {
+    let sentence = |note: &String| {
+        let (first, rest) = note.split_at_checked(1).unwrap_or(("", note));
+        format!("{}{rest}.", first.to_uppercase())
+    };
+    notes.iter().map(sentence).collect::<Vec<_>>().join(" ")
 }

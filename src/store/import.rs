@@ -74,7 +74,7 @@ impl Dataset {
         Ok(dataset)
     }
 
-    /// What the reader should be told: damaged records, or rows that were pooled though a column tells them apart.
+    /// What the reader should be told: damaged records, and rows that may have been pooled or parted by mistake.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -87,6 +87,7 @@ impl Dataset {
         })?;
         require!(!observations.is_empty(), "{} has a header but no rows; add some", path.display());
         observations.sort_by(|a, b| (&a.series, a.n, &a.seed).cmp(&(&b.series, b.n, &b.seed)));
+        warnings.extend(lookalikes(&observations));
         Ok(Self { observations, warnings, ..Self::default() })
     }
 
@@ -116,6 +117,24 @@ impl Dataset {
         }
         Ok(())
     }
+}
+
+/// A line for each name that differs from another only in letter case or in the punctuation around it. Such a slip
+/// takes a row out of its curve.
+fn lookalikes(observations: &[Observation]) -> BTreeSet<String> {
+    let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
+    for Series { protocol, scheduler, start, metric } in observations.iter().map(|o| &o.series) {
+        for (column, name) in [("protocol", protocol), ("scheduler", scheduler), ("start", start), ("metric", metric)] {
+            let plain = name.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+            let first = *spellings.entry((column, plain)).or_insert(name);
+            if first != name {
+                lines.insert(format!(
+                    "{column} `{first}` and `{name}` are kept apart; if they are one, spell them alike"
+                ));
+            }
+        }
+    }
+    lines
 }
 
 /// Runs `read` on the file, and puts the file's name in front of its errors.

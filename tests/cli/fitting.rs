@@ -100,6 +100,10 @@ fn other_columns_are_heeded_or_named() {
     );
     let (stdout, stderr) = lab.run("fit kinds.csv");
     assert!(stderr.contains("differ in `variant`") && stdout.contains("lower bound: n = 16384"), "{stdout}{stderr}");
+    for (first, warns) in [("full", false), ("Full", true), ("full.", true), ("empty", false)] {
+        lab.write("slip.csv", format!("start,n,mean,se\n{first},8,20,1\nfull,16,40,1\n"));
+        assert_eq!(lab.run("fit slip.csv").1.contains("spell them alike"), warns, "{first}");
+    }
     lab.run("exact herman -n 3..9:2 --format csv > exact.csv");
     assert_eq!(lab.table("fit exact.csv")[0]["verdict"], "inconclusive");
 }
