@@ -1,7 +1,8 @@
 //! The rival laws, fitted to the same points and compared.
 
 use super::fit::SIGMAS;
-use super::least_squares::{Form, Freed, Solution, solve};
+use super::freed::Freed;
+use super::means::{Form, Means, Solution};
 use super::{Estimate, Fit, Law, Point, Verdict, Z95};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
@@ -20,25 +21,44 @@ const RESOLUTION: f64 = 0.1;
 /// A leading term below this share of the largest mean does not make its law the leading one.
 const MATERIAL: f64 = 0.2;
 
+/// A curve has settled once its slope is its law's, to within this share of what one logarithm adds.
+const SETTLED: f64 = 0.3;
+
 /// Every rival, fitted to the same points.
 pub struct Contest<'a> {
     pub points: &'a [Point],
-    scale: f64,
+    means: Means<'a>,
     laws: Vec<(Law, Solution)>,
     /// A plain power, and a power on top of a linear term.
     free: [Freed<'a>; 2],
 }
 
 impl<'a> Contest<'a> {
+    /// Transients blur every comparison, so they are left out if the best law without them has settled.
     pub fn new(points: &'a [Point], claim: Option<Law>, scale: f64) -> Self {
+        let means = Means::new(points, scale);
+        Some(Self::of(means, claim)).filter(Self::settled).unwrap_or_else(|| Self::of(means.with_transients(), claim))
+    }
+
+    fn of(means: Means<'a>, claim: Option<Law>) -> Self {
         let mut laws = RIVALS.map(|(power, logs)| Law::new(power, logs)).to_vec();
         for law in claim.iter().flat_map(|claim| (-1..=1).map(|more| Law::new(claim.power, claim.logs + more))) {
             if law.logs >= 0 && !laws.contains(&law) {
                 laws.push(law);
             }
         }
-        let laws = laws.into_iter().map(|law| (law, solve(points, Form::Law(law), scale))).collect();
-        Self { points, scale, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(points, law, scale)) }
+
+        let laws = laws.into_iter().map(|law| (law, means.solve(Form::Law(law)))).collect();
+        Self { points: means.points, means, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(means, law)) }
+    }
+
+    /// Whether the best curve runs parallel to its law over the last doubling of n.
+    fn settled(&self) -> bool {
+        let n = self.means.last().n as f64;
+        self.plausible().first().is_some_and(|(law, curve)| {
+            let ratio = |n: f64| curve.at(n) / law.at(n);
+            (ratio(n) / ratio(n / 2.0)).log2().abs() < SETTLED / n.ln()
+        })
     }
 
     pub fn freedom(&self) -> f64 {
@@ -56,7 +76,7 @@ impl<'a> Contest<'a> {
 
     /// The share of the largest mean that `constant` times `law` makes up.
     fn share(&self, law: Law, constant: f64) -> f64 {
-        let last = self.points[self.points.len() - 1];
+        let last = self.means.last();
         constant * law.at(last.n as f64) / last.mean
     }
 
@@ -86,7 +106,8 @@ impl<'a> Contest<'a> {
         if let Some(&(law, solution)) = plausible.first() {
             (fit.law, fit.curve) = (Some(law), Some(solution));
             fit.constant = Some(Estimate::normal(solution.leading(), solution.error));
-            fit.exponent = exponent(law, &Freed::new(self.points, law, self.scale));
+            // A freed exponent would take up even a slight transient.
+            fit.exponent = exponent(law, &Freed::new(self.means.with_transients(), law));
             if plausible.len() > 1 {
                 fit.notes.push(format!("these fit too: {}", crate::text::listed(plausible[1..].iter().map(|p| p.0))));
             }
@@ -99,7 +120,7 @@ impl<'a> Contest<'a> {
             return fit.notes.push("no power of n describes the means".into());
         }
         let constant = |e: f64| {
-            let solution = solve(self.points, Form::freed(base, e), self.scale);
+            let solution = self.means.solve(Form::freed(base, e));
             let divisor = if bent { e } else { 1.0 };
             Estimate::normal(solution.leading() / divisor, solution.error / divisor)
         };
@@ -116,13 +137,13 @@ impl<'a> Contest<'a> {
 
     pub fn verdict(&self, claim: Law) -> Verdict {
         let plausible: Vec<Law> = self.plausible().into_iter().map(|(law, _)| law).collect();
-        let (low, high) = Freed::new(self.points, claim, self.scale).interval(SIGMAS);
+        let (low, high) = Freed::new(self.means, claim).interval(SIGMAS);
         if plausible.contains(&claim) {
             let alone = plausible.len() == 1 && -RESOLUTION < low && high < RESOLUTION;
             return if alone { Verdict::Tight } else { Verdict::Inconclusive };
         }
         // A leading term lost in the noise is not an absent one.
-        let own = solve(self.points, Form::Law(claim), self.scale);
+        let own = self.means.solve(Form::Law(claim));
         if self.fits(&own) && self.share(claim, own.leading() + SIGMAS * own.error) > 2.0 * MATERIAL {
             return Verdict::Inconclusive;
         }

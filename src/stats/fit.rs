@@ -1,9 +1,9 @@
 //! Which law the means follow, and what that says of a claimed bound. docs/fitting.md explains the method.
 
 use super::contest::Contest;
-use super::least_squares::Solution;
+use super::means::Solution;
 use super::{Law, Z95};
-
+use crate::text;
 use std::fmt;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a verdict.
@@ -56,9 +56,14 @@ impl Estimate {
 }
 
 impl fmt::Display for Estimate {
-    /// Shows the farther end, as in `4.52 ± 0.13`.
+    /// Shows the farther end, as in `4.52 ± 0.13`, or both if the interval is lopsided: `2.48 [1.81, 2.52]`.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match crate::text::with_error(self.value, Some((self.high - self.value).max(self.value - self.low))) {
+        let (below, above) = (self.value - self.low, self.high - self.value);
+        let show = |value| text::with_error(value, Some(below.max(above)));
+        match show(self.value) {
+            (value, Some(_)) if below.max(above) > 1.5 * below.min(above) => {
+                write!(f, "{value} [{}, {}]", show(self.low).0, show(self.high).0)
+            }
             (value, Some(error)) => write!(f, "{value} ± {error}"),
             (value, None) => f.write_str(&value),
         }

@@ -2,9 +2,11 @@
 
 mod contest;
 mod fit;
+mod freed;
 mod interval;
 mod law;
 mod least_squares;
+mod means;
 mod tally;
 
 pub use fit::{Estimate, Fit, Point, Verdict, fit};

@@ -138,6 +138,38 @@ fn weak_data_are_inconclusive_and_never_wrong() {
     assert_eq!((flat.verdict, flat.law), (Some(Verdict::Inconclusive), None));
 }
 
+/// Many close sizes with tiny errors: lumps, transients and the noise itself all invite a wrong law.
+#[test]
+fn dense_sweeps_of_small_rings_get_no_wrong_verdict() {
+    let rows: Vec<(String, String, u64, f64, f64)> =
+        csv::Reader::from_reader(&include_bytes!("../../tests/data/dense-means.csv")[..])
+            .deserialize()
+            .flatten()
+            .collect();
+    assert_eq!(rows.len(), 230);
+    for curve in rows.chunk_by(|a, b| (&a.0, &a.1) == (&b.0, &b.1)) {
+        let truth = if curve[0].0 == "higham-myers" { "n log n" } else { "n^2" };
+        let verdict = |sizes: std::ops::RangeInclusive<u64>| {
+            let points = curve.iter().filter(|row| sizes.contains(&row.2)).map(|row| Point::new(row.2, row.3, row.4));
+            fit(&points.collect::<Vec<_>>(), truth.parse().ok()).verdict.unwrap()
+        };
+        for sizes in [2, 4, 8, 16].into_iter().flat_map(|low| [42, 65, 129, 257, 513].map(|high| low..=high)) {
+            assert!(
+                matches!(verdict(sizes.clone()), Verdict::Tight | Verdict::Inconclusive),
+                "{:?} {sizes:?}",
+                curve[0]
+            );
+        }
+        assert_eq!(verdict(2..=4096), Verdict::Tight, "{:?}", curve[0]);
+    }
+}
+
+#[test]
+fn a_lopsided_interval_shows_both_ends() {
+    let shown = [(1.81, 2.52), (2.2, 2.8)].map(|(low, high)| Estimate { value: 2.48, low, high }.to_string());
+    assert_eq!(shown, ["2.48 [1.81, 2.52]", "2.48 ± 0.32"]);
+}
+
 #[test]
 fn the_constant_and_the_exponent_are_recovered_with_honest_intervals() {
     let fits: Vec<_> =
