@@ -28,6 +28,15 @@ pub fn count(text: &str) -> Result<u64> {
     value.ok_or_else(|| bad!("`{text}` is too large; counts end at 2^64 - 1"))
 }
 
+/// Reads an item of a list. Without the check, `10,000` would be 10 and 0, and `20,001` would be 20 and 1.
+pub fn listed_count(text: &str) -> Result<u64> {
+    require!(
+        !text.trim().starts_with('0') || text.trim().len() == 1,
+        "a comma parts numbers here, and `{text}` is none; write 1000 or 1_000"
+    );
+    count(text)
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(value: impl Into<u128>) -> String {
     let digits = value.into().to_string();

@@ -1,8 +1,8 @@
 //! An experiment: a protocol, a ring, a scheduler and a start, checked and ready to run, with its types erased.
 
 use super::Exact;
-use super::replay::{self, Trace};
-use super::search::{Found, Search};
+use super::replay::{self, Extent, Trace};
+use super::search::{Candidate, Found, Search};
 use crate::engine::{Engine, LARGEST_LIMIT, Measure, Profiler, Runner, Setup, Simulate};
 use crate::error::{Result, bad, require};
 use crate::exact::{self, Solve};
@@ -41,7 +41,7 @@ pub trait Trials: Send + Sync {
     fn runner(&self, engine: Engine) -> Box<dyn Runner + '_>;
     fn profiler(&self, engine: Engine) -> Profiler<'_>;
     /// See [`replay::trace`].
-    fn trace(&self, trial: u64, steps: Option<u64>, seconds: f64) -> Result<Trace<'_>>;
+    fn trace(&self, trial: u64, extent: Extent, seconds: f64) -> Result<Trace<'_>>;
 }
 
 #[derive(Clone)]
@@ -64,8 +64,8 @@ impl<M: Simulate> Trials for Setup<M> {
         M::profiler(self, engine)
     }
 
-    fn trace(&self, trial: u64, steps: Option<u64>, seconds: f64) -> Result<Trace<'_>> {
-        replay::trace(self, trial, steps, seconds)
+    fn trace(&self, trial: u64, extent: Extent, seconds: f64) -> Result<Trace<'_>> {
+        replay::trace(self, trial, extent, seconds)
     }
 }
 
@@ -215,13 +215,14 @@ impl<M: Simulate + Solve> Ring for Arc<M> {
     fn search(&self, protocol: &str, request: Request, search: &Search) -> Result<Found> {
         let (setup, _) = resolve(self, Request { start: "random", ..request })?;
         let setup = with_worst(setup, false)?;
-        let (ring, candidates, from) = search.run(&setup)?;
-        let text = configuration::show(&**self, &ring);
+        let (Candidate { ring, from, .. }, candidates) = search.run(&setup)?;
+        let (text, trials) = (configuration::show(&**self, &ring), search.trials_to_measure(&setup, &ring));
         let setup = Setup { start: Start::Given(ring.into()), ..setup };
         Ok(Found {
             text,
             candidates,
             from,
+            trials,
             experiment: Experiment::new(protocol, setup, "found".into(), Engine::Auto)?,
         })
     }

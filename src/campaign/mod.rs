@@ -30,6 +30,6 @@ pub(crate) use fitting::fits_table;
 pub(crate) use forecast::Forecast;
 pub(crate) use merge::merge_until;
 pub(crate) use plan::Goal;
-pub(crate) use replay::Trace;
+pub(crate) use replay::{Extent, Trace};
 pub(crate) use search::{Budget, Search};
 pub(crate) use shard::Shard;

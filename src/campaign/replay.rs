@@ -66,8 +66,18 @@ fn outcome<M: Simulate>(setup: &Setup<M>, trial: u64) -> Outcome {
     found
 }
 
-/// Shows `steps` steps; by default the whole trial and a little more. `seconds` is a guess at the trial's own cost.
-pub fn trace<M: Simulate>(setup: &Setup<M>, trial: u64, steps: Option<u64>, seconds: f64) -> Result<Trace<'_>> {
+/// How many steps of a trial to show.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Steps(u64),
+    /// All of them and a little more; of a censored trial, those up to the limit.
+    Whole,
+    /// The same, but only the first 10n of a censored trial: the default limit is far beyond all that happens.
+    Eventful,
+}
+
+/// `seconds` is a guess at the trial's own cost.
+pub fn trace<M: Simulate>(setup: &Setup<M>, trial: u64, extent: Extent, seconds: f64) -> Result<Trace<'_>> {
     let (n, most) = (setup.model.n() as u64, text::grouped(MOST_WORK));
     require!(trial < super::plan::MOST_TRIALS, "trials are numbered below 1e15");
     require!(
@@ -80,7 +90,12 @@ pub fn trace<M: Simulate>(setup: &Setup<M>, trial: u64, steps: Option<u64>, seco
     let moves_a_step =
         if M::SHARED_STATE && !stabilization.censored { second.div_ceil(whole.max(1)).max(1) } else { n };
     let mut walk = M::walk(setup);
-    let end = steps.unwrap_or(if stabilization.censored { whole } else { whole + (whole / 10).max(n.min(4 + whole)) });
+    let end = match (extent, stabilization.censored) {
+        (Extent::Steps(steps), _) => steps,
+        (_, false) => whole + (whole / 10).max(n.min(4 + whole)),
+        (Extent::Whole, true) => whole,
+        (Extent::Eventful, true) => whole.min(10 * n),
+    };
     let work = end.saturating_mul(if setup.scheduler.serial() { 1 } else { moves_a_step });
     require!(
         work <= MOST_WORK,

@@ -19,7 +19,7 @@ const MOST_THREADS: usize = 4096;
 pub struct Progress {
     /// The trials finished.
     pub done: u64,
-    /// The trials to run, as far as is known; with a precision it grows.
+    /// The trials to run, or with a precision an estimate of them.
     pub total: u64,
     /// The share of the time that is behind, from 0 to 1.
     pub fraction: f64,

@@ -9,6 +9,7 @@ use crate::engine::{Setup, Simulate};
 use crate::error::{Error, Result, require};
 use crate::protocol::{Dice, Start};
 use crate::random::{Sampler, TrialKey, mix};
+use crate::stats::Z95;
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -55,13 +56,15 @@ pub struct Found {
     /// How many configurations were tried, and the start that the best one was reached from.
     pub candidates: u64,
     pub from: String,
+    /// The fresh trials that should measure it.
+    pub trials: u64,
     pub experiment: Experiment,
 }
 
 #[derive(Clone)]
-struct Candidate<Cell> {
-    ring: Vec<Cell>,
-    from: String,
+pub(super) struct Candidate<Cell> {
+    pub ring: Vec<Cell>,
+    pub from: String,
     mean: f64,
 }
 
@@ -137,8 +140,8 @@ fn mutate<M: Simulate>(model: &M, ring: &mut [M::Cell], dice: &mut Sampler) {
 }
 
 impl Search {
-    /// The best configuration, how many were tried, and the start that it came from.
-    pub(super) fn run<M: Simulate>(&self, setup: &Setup<M>) -> Result<(Vec<M::Cell>, u64, String)> {
+    /// The best configuration, and how many were tried.
+    pub(super) fn run<M: Simulate>(&self, setup: &Setup<M>) -> Result<(Candidate<M::Cell>, u64)> {
         let starts = M::ABOUT
             .starts
             .iter()
@@ -173,7 +176,23 @@ impl Search {
         if self.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        Ok((winner.ring, tried.iter().sum(), winner.from))
+        Ok((winner, tried.iter().sum()))
+    }
+
+    /// The trials that give the mean from `ring` to ±0.5%, or as many as half the budget again affords.
+    pub(super) fn trials_to_measure<M: Simulate>(&self, setup: &Setup<M>, ring: &[M::Cell]) -> u64 {
+        let mut judge = Judge::new(setup, self, self.budget.share(0.05));
+        judge.reseed();
+        let pilot = judge.sample(ring, STAGES[3], |_| true);
+        let centre = mean(&pilot).max(1.0);
+        let spread = mean(&pilot.iter().map(|value| (value / centre - 1.0).powi(2)).collect::<Vec<_>>());
+        let affordable = match self.budget.share(0.5) {
+            Budget::Time(time) => {
+                time.div_duration_f64(judge.began.elapsed()) * (pilot.len() * rayon::current_num_threads()) as f64
+            }
+            Budget::Trials(trials) => trials as f64,
+        };
+        (spread * (Z95 / 0.005).powi(2)).max(1000.0).min(affordable).max(16.0) as u64
     }
 
     /// Climbs from the given beginnings, and then in turn from a random configuration and from a shaken best one.

@@ -2,7 +2,7 @@
 
 use super::plan::MOST_EXPERIMENTS;
 use crate::error::{Result, bad, require};
-use crate::text::count;
+use crate::text::{count, listed_count};
 
 /// Reads sizes as the command line takes them, and gives them in order, each once.
 ///
@@ -17,9 +17,7 @@ pub fn parse_sizes(text: &str) -> Result<Vec<u64>> {
     let mut sizes = Vec::new();
     for item in text.split(',').map(str::trim) {
         require!(!item.is_empty(), "`{text}` has an empty size; write sizes like 64, 15,63,255 or 2^4..2^20");
-        // `1,000` would otherwise be the sizes 1 and 0, and `20,001` the sizes 20 and 1.
-        require!(!item.starts_with('0') || item.len() == 1, "in `{text}` a comma parts sizes; write 1000 or 1_000");
-        sizes.extend(if item.contains("..") { range(item)? } else { vec![count(item)?] });
+        sizes.extend(if item.contains("..") { range(item)? } else { vec![listed_count(item)?] });
         require!(
             sizes.len() <= MOST_EXPERIMENTS,
             "`{text}` has more than {MOST_EXPERIMENTS} sizes; add a step, such as :x2"
@@ -37,7 +35,7 @@ fn range(item: &str) -> Result<Vec<u64>> {
         .split_once("..")
         .filter(|(a, b)| !a.is_empty() && !b.is_empty())
         .ok_or_else(|| bad!("the range `{item}` needs both ends, like 3..9"))?;
-    let (first, last) = (count(from)?, count(to.trim_start_matches('='))?);
+    let (first, last) = (listed_count(from)?, count(to.trim_start_matches('='))?);
     require!(first <= last, "the range `{item}` runs backward; write {to}..{from}");
     let base = |end: &str| count(end.split_once('^')?.0).ok();
     let factor = match step {

@@ -1,5 +1,6 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
+use super::plan::MOST_TRIALS;
 use super::run::pool;
 use super::worker::{self, Finished};
 use super::{Campaign, Experiment, Goal, Progress, Shard, queue::Queue};
@@ -30,7 +31,7 @@ impl Campaign {
         if let Some(journal) = journal.as_mut().filter(|_| !archive.assignments.contains(&assignment)) {
             journal.announce(&assignment)?;
         }
-        let share = |((experiment, goal), wanted)| Job { experiment, goal, wanted, outstanding: 0 };
+        let share = |((experiment, goal), wanted)| Job { experiment, goal, wanted, outstanding: 0, expected: 0 };
         let mut jobs: Vec<Job> = jobs.into_iter().zip(self.shard.shares(&assignment)).map(share).collect();
         jobs.sort_by(|a, b| b.experiment.cost.total_cmp(&a.experiment.cost));
 
@@ -58,6 +59,15 @@ struct Job {
     /// The trials asked for so far, and how many of them are queued or running.
     wanted: Range<u64>,
     outstanding: u64,
+    /// The trials that a precision seems to need, by the last prefix that was tested.
+    expected: u64,
+}
+
+impl Job {
+    /// The trials that will probably be asked for later.
+    fn later(&self) -> u64 {
+        if self.outstanding > 0 { self.expected.saturating_sub(self.wanted.end) } else { 0 }
+    }
 }
 
 struct Run<'a> {
@@ -79,11 +89,13 @@ impl Run<'_> {
         let mut lacking = Vec::new();
         loop {
             lacking.extend(blocks.gaps(job.wanted.clone()));
-            let whole = |tally: &crate::store::Tally| tally.trials() == job.wanted.end;
-            let open = matches!(job.goal, Goal::Precision(_)) && lacking.is_empty();
+            let (Goal::Precision(share), true) = (job.goal, lacking.is_empty()) else { break };
             // A prefix that ends inside a stored block cannot be tested, and is passed over.
-            if !open || blocks.sum_before(job.wanted.end).filter(whole).is_some_and(|prefix| job.goal.is_met(&prefix)) {
-                break;
+            if let Some(prefix) = blocks.sum_before(job.wanted.end).filter(|sum| sum.trials() == job.wanted.end) {
+                if job.goal.is_met(&prefix) {
+                    break;
+                }
+                job.expected = Goal::trials_needed(share, &prefix).map_or(0, |needed| needed as u64).min(MOST_TRIALS);
             }
             job.wanted.end = Goal::next_prefix(job.wanted.end);
         }
@@ -145,13 +157,19 @@ impl Run<'_> {
     }
 
     fn estimate(&self, elapsed: Duration, threads: usize) -> Progress {
-        let work: f64 =
-            self.queue.seconds().iter().zip(&self.jobs).map(|(each, job)| each * job.outstanding as f64).sum();
+        let work: f64 = self
+            .queue
+            .seconds()
+            .iter()
+            .zip(&self.jobs)
+            .map(|(each, job)| each * (job.outstanding + job.later()) as f64)
+            .sum();
         let left = work / threads as f64;
         let fraction =
             if self.progress.done > 0 { elapsed.as_secs_f64() / (elapsed.as_secs_f64() + left) } else { 0.0 };
         Progress {
             fraction,
+            total: self.jobs.iter().map(Job::later).fold(self.progress.total, u64::saturating_add),
             left: Duration::try_from_secs_f64(left).ok().filter(|_| self.progress.done > 0),
             ..self.progress
         }

@@ -223,7 +223,7 @@ pub struct Run {
     #[arg(long)]
     pub dry_run: bool,
     /// Print the probability of exceeding each of these steps; as CSV or JSON, in place of the summary
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = text::count)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = text::listed_count)]
     pub tail: Vec<u64>,
     #[command(flatten)]
     pub resources: Resources,
@@ -270,7 +270,7 @@ pub struct Trace {
     /// The trial's number, such as a row's max_trial
     #[arg(long, value_name = "I", default_value = "0", value_parser = text::count)]
     pub trial: u64,
-    /// Show so many steps [default: the whole trial and a little more]
+    /// Show so many steps [default: the whole trial and a little more; 10n of one that never ends]
     #[arg(long, value_name = "N", value_parser = text::count)]
     pub steps: Option<u64>,
     /// A diagram, or the counts over time
@@ -317,7 +317,7 @@ pub struct Worst {
     /// Begin from random configurations alone, and not from the named starts too
     #[arg(long)]
     pub random_only: bool,
-    /// Fresh trials that measure what was found [default: as many as ±0.5% takes]
+    /// Fresh trials that measure what was found [default: as many as ±0.5% takes, within half the search's budget]
     #[arg(long, value_name = "N", value_parser = text::count)]
     pub trials: Option<u64>,
     #[command(flatten)]
@@ -354,7 +354,7 @@ pub struct Tail {
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
     /// Numbers of steps, separated by commas
-    #[arg(long, value_name = "LIST", required = true, value_delimiter = ',', value_parser = text::count)]
+    #[arg(long, value_name = "LIST", required = true, value_delimiter = ',', value_parser = text::listed_count)]
     pub steps: Vec<u64>,
     #[command(flatten)]
     pub printing: Printing,

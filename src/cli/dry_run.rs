@@ -17,6 +17,7 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
             &id.scheduler,
             &id.start,
             id.n,
+            (!id.profile.is_empty()).then_some("profile"),
             f.experiment.engine.to_string(),
             f.trials,
             f.to_run,
@@ -25,7 +26,7 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
         ]
     };
     let bytes = |f: &Forecast| f.experiment.memory * at_once(f);
-    let columns = "protocol,scheduler,start,n,engine,trials,to_run,pilot_trials,trials_for_precision";
+    let columns = "protocol,scheduler,start,n,part,engine,trials,to_run,pilot_trials,trials_for_precision";
     let table = Table::new(
         &format!("{columns},seconds,bytes"),
         forecasts.iter().map(|f| [what(f), row![seconds(f), bytes(f)]].concat()),

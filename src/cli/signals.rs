@@ -4,18 +4,18 @@ use super::{command_line, output::tell};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::{thread, time::Duration};
 
 static STATUS: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-static ADVICE: OnceLock<String> = OnceLock::new();
+static ADVICE: Mutex<String> = Mutex::new(String::new());
 
 /// A run saves within a tenth of a second. Work that does not look at the flag has nothing to save, and is cut off.
 const GRACE: Duration = Duration::from_millis(1500);
 
 /// The flag that a signal sets; `folder` is where the work is saved.
 pub fn watch(folder: Option<&Path>) -> Arc<AtomicBool> {
-    ADVICE.get_or_init(|| match folder {
+    advise(match folder {
         Some(folder) => {
             format!("what is finished is in {}; to go on, run this again:\n  {}", folder.display(), command_line())
         }
@@ -37,8 +37,13 @@ pub fn watch(folder: Option<&Path>) -> Arc<AtomicBool> {
     stop
 }
 
+/// Sets what an interruption will say from now on.
+pub fn advise(advice: String) {
+    *ADVICE.lock().unwrap_or_else(PoisonError::into_inner) = advice;
+}
+
 /// Says how to go on, and gives the exit status.
 pub fn farewell() -> u8 {
-    tell(format!("interrupted: {}", ADVICE.get().map_or("", String::as_str)));
+    tell(format!("interrupted: {}", ADVICE.lock().unwrap_or_else(PoisonError::into_inner)));
     STATUS.load(Ordering::SeqCst).max(130) as u8
 }

@@ -2,7 +2,7 @@
 
 use super::args::{self, Format};
 use super::output::{aligned, check_writable, tell};
-use crate::campaign::Trace;
+use crate::campaign::{Extent, Trace};
 use crate::error::{bad, require};
 use crate::report::Diagram;
 use crate::store::{Cell, Table, replace, row};
@@ -33,7 +33,9 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     if args.output.is_none() && args.printing.format == Format::Table && experiment.id.n > TEXT_RING {
         tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
     }
-    let (id, mut trace) = (&experiment.id, experiment.trials.trace(args.trial, args.steps, experiment.cost)?);
+    let unasked = if args.single.chance.max_steps.is_some() { Extent::Whole } else { Extent::Eventful };
+    let extent = args.steps.map_or(unasked, Extent::Steps);
+    let (id, mut trace) = (&experiment.id, experiment.trials.trace(args.trial, extent, experiment.cost)?);
     let title = format!("{id}, seed {}, trial {}", id.seed, args.trial);
 
     if let Some(path) = &args.save_start {

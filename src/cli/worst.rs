@@ -2,10 +2,10 @@
 
 use super::args::{self, Format};
 use super::output::{self, check_writable, tell, warn};
-use super::{command_line, summary};
-use crate::campaign::{Budget, Search};
+use super::{command_line, signals, summary};
+use crate::campaign::{Budget, Goal, Search};
 use crate::error::require;
-use crate::{Campaign, Catalog, Result, store, text};
+use crate::{Campaign, Catalog, Plan, Result, store, text};
 use std::time::Duration;
 
 pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
@@ -14,9 +14,9 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
         "--seconds must be from 1 to 1e7, and --budget above 0"
     );
     args.output.iter().try_for_each(|path| check_writable(path, args.force))?;
-    let plan = args.single.plan();
-    let plan = args.trials.map_or_else(|| plan.clone().precision(0.005), |trials| plan.clone().trials(trials));
+    let plan = args.trials.into_iter().fold(args.single.plan(), Plan::trials);
     let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog));
+    signals::advise("the search is not saved; it ends sooner with a lower --seconds or --budget".into());
     let budget = args.budget.map_or(Budget::Time(Duration::from_secs(args.seconds)), Budget::Trials);
     let search = Search { budget, named: !args.random_only, stop: campaign.stop.clone() };
     let name = args.output.as_ref().map_or("found".into(), |path| format!("file:{}", path.display()));
@@ -27,6 +27,8 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
         let comment = format!("# Found by: {}\n", command_line().replace(char::is_control, " "));
         store::replace(path, |out| out.write_all((comment + &shown).as_bytes()))?;
     }
+    let place = args.output.as_ref().map_or("above".into(), |path| format!("in {}", path.display()));
+    signals::advise(format!("the configuration is {place}; `run --start file:PATH` measures it"));
     let tried = text::grouped(found.candidates);
     tell(format!(
         "the best of {tried} configurations came from `{}`; its mean is a lower bound on the worst case",
@@ -37,7 +39,7 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
         _ if args.output.is_none() => tell(&found.text),
         _ => {}
     }
-    let results = campaign.run_jobs(vec![(found.experiment, plan.goal)])?;
+    let results = campaign.run_jobs(vec![(found.experiment, Goal::Trials(args.trials.unwrap_or(found.trials)))])?;
     drop(display);
     warn(results.warnings());
     summary::print(&results, args.printing)

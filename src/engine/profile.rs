@@ -22,15 +22,16 @@ pub fn checkpoints_before(t: u64) -> usize {
     }
 }
 
-/// The end of a trial is known only in hindsight, so it is walked twice.
+/// The end of a trial is known only in hindsight, so it is walked twice. A stuck ring may still change, up to the limit.
 pub fn walked<'a>(mut walk: impl Walk + 'a) -> Profiler<'a> {
     Box::new(move |trial, profile| {
         walk.begin(trial);
         let outcome = walk.stabilize();
-        let end = outcome.values[0].min(walk.time());
+
         walk.begin(trial);
         for (k, counts) in profile.iter_mut().enumerate() {
-            while walk.time() < checkpoint(k).min(end) && walk.step() {}
+            let until = if walk.inert() { 0 } else { checkpoint(k).min(outcome.values[0]) };
+            while walk.time() < until && walk.step() {}
             counts.copy_from_slice(&walk.counts()[..2]);
         }
         outcome

@@ -186,6 +186,11 @@ impl<Cell: Value> Builder<Cell> {
         self.n
     }
 
+    /// The states of the whole space, roughly.
+    pub fn space(&self) -> f64 {
+        self.space
+    }
+
     pub fn classes(&self) -> usize {
         self.chain.cells.len()
     }
@@ -204,11 +209,7 @@ impl<Cell: Value> Builder<Cell> {
             return Ok(());
         }
         let about = if self.space < 1e15 { text::grouped(self.space as u64) } else { format!("{:.1e}", self.space) };
-        let beyond = if self.space <= MOST_STATES {
-            ", and too many transitions (`central` and `worst:central` have the fewest)"
-        } else {
-            ""
-        };
+        let beyond = if self.space <= MOST_STATES { ", and too many transitions" } else { "" };
         Err(too_large(self.name, self.n, format!("has about {about} states after symmetry{beyond}")))
     }
 

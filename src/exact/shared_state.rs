@@ -4,8 +4,8 @@ use super::chain::{Builder, check_size, unknown};
 use super::{Chain, Class, Marginal, Options, Solve, add_start, choices, for_each_choice};
 use crate::engine::Setup;
 use crate::error::{Error, Result, bad};
-use crate::protocol::{Counts, Dice, Reach, Shared, SharedState, View, left_of, right_of};
-use crate::random::outcomes;
+use crate::protocol::{Counts, Dice, Reach, Shared, SharedState, Start, View, left_of, right_of};
+use crate::random::{TrialKey, outcomes};
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -43,6 +43,11 @@ impl<P: SharedState> Solve for Shared<P> {
         options.numbered |= heuristic || P::ABOUT.distinguished || setup.scheduler == Scheduler::RoundRobin;
         let generators = if heuristic || cells.len() > 256 { Vec::new() } else { generators(model, &cells, &classes)? };
         let mut builder = Builder::new((name, n), (cells, classes), options, &generators)?;
+        let mut explorer = Explorer { setup, locals: FxHashMap::default(), picks: FxHashMap::default() };
+        if options.everything || matches!(setup.start, Start::Random) {
+            // Merely listing every state takes seconds, so a sample finds first what is out of reach by far.
+            builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
+        }
 
         add_start(&mut builder, &setup.start, |builder, named, random, weight| {
             let marginal = |i: usize| -> Result<Marginal> {
@@ -54,7 +59,7 @@ impl<P: SharedState> Solve for Shared<P> {
             };
             builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, weight)
         })?;
-        let mut explorer = Explorer { setup, locals: FxHashMap::default(), picks: FxHashMap::default() };
+
         let cost = builder.rings().map(|ring| explorer.locals(&builder, &ring).map(|locals| explorer.cost(&locals)));
         builder.afford(cost.sum::<Result<f64>>()?)?;
         builder.explore(|builder, ring| explorer.expand(builder, ring))
@@ -140,6 +145,18 @@ impl<P: SharedState> Explorer<'_, P> {
             ref scheduler if scheduler.serial() => counts.sum(),
             _ => counts.map(|count| count + 1.0).product(),
         }
+    }
+
+    /// The mean cost of some random configurations.
+    fn typical_cost(&mut self, builder: &Builder<P::State>) -> Result<f64> {
+        const SAMPLE: u64 = 1000;
+        let cost = |k: u64| {
+            let mut dice = TrialKey::new(0, builder.n(), k).start();
+            let ring: Vec<_> =
+                (0..builder.n()).map(|_| dice.fresh().below(builder.classes() as u32) as Class).collect();
+            self.locals(builder, &ring).map(|locals| self.cost(&locals) / SAMPLE as f64)
+        };
+        (0..SAMPLE).map(cost).sum()
     }
 
     /// The sets that the scheduler may pick. Where it chooses freely, each has probability 1.

@@ -140,6 +140,10 @@ impl<const COUNTERS: u8> MessagePassing for Sstc<COUNTERS> {
         }
     }
 
+    fn inert(&self, producers: u32, envelopes: u32) -> bool {
+        self.stuck(producers, envelopes) && producers.min(envelopes) == 0
+    }
+
     #[inline(always)]
     fn random_state(&self, dice: &mut impl Dice) -> Processor {
         let kind = dice.below(4);

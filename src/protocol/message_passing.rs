@@ -64,6 +64,12 @@ pub trait MessagePassing: Sized + Send + Sync + 'static {
         false
     }
 
+    /// Whether a ring with so many leaders and messages keeps them for ever. It only speeds up profiles of stuck trials.
+    fn inert(&self, leaders: u32, messages: u32) -> bool {
+        let _ = (leaders, messages);
+        false
+    }
+
     /// Processor `i` of one of the [`About::starts`], and what it has just *sent*. Processors are drawn independently.
     fn start(&self, start: &NamedStart, i: usize, dice: &mut impl Dice) -> (Self::State, Option<Self::Message>) {
         let _ = (start, i);

@@ -23,7 +23,12 @@ fn figure(
 ) -> Option<Figure> {
     let [x, y] = axes.map(|(label, logarithmic)| (label.to_string(), logarithmic));
     let drawn = series.iter().any(|series| !series.markers.is_empty() || !series.line.is_empty());
-    let including = if y.1 || kind == "exponents" { Vec::new() } else { vec![0.0] };
+    let including = match kind {
+        // A decade below 1 keeps the axis from reaching above it.
+        "tails" => vec![0.1],
+        _ if y.1 || kind == "exponents" => Vec::new(),
+        _ => vec![0.0],
+    };
     drawn.then_some(Figure { kind, caption, plot: Plot { title, x, y, including, series } })
 }
 
@@ -137,6 +142,24 @@ fn outline(o: &Observation, unit: f64) -> Vec<(f64, f64)> {
     [(edge(0), 0.0)].into_iter().chain(tops).chain([(edge(counts.len()), 0.0)]).collect()
 }
 
+/// The share of trials that reach each value, which is divided by `unit`. It is level across empty bins.
+fn survival(o: &Observation, unit: f64) -> Vec<(f64, f64)> {
+    let (total, mut left, mut line) = (trials(o), trials(o), Vec::new());
+    let mut next = o.histogram[0].low;
+    for bin in &o.histogram {
+        line.extend([next, bin.low].map(|value| (value as f64 / unit, left / total)));
+        (next, left) = (bin.high.saturating_add(1), left - bin.count as f64);
+    }
+    line.dedup();
+    line
+}
+
+/// A line of one point would not show, so it gets a marker.
+fn line_or_point(label: String, line: Vec<(f64, f64)>) -> Series {
+    let markers = line.iter().filter(|_| line.len() == 1).map(|&at| Marker { at, interval: None, hollow: false });
+    Series { label, markers: markers.collect(), line, band: Vec::new() }
+}
+
 /// The histograms and the tails of one curve.
 pub fn distributions(curve: &Curve) -> Vec<Figure> {
     // The spike of a censored size at the limit would flatten all the others.
@@ -149,26 +172,18 @@ pub fn distributions(curve: &Curve) -> Vec<Figure> {
     let scaled = chosen.iter().all(|o| o.mean > 0.0);
     let unit = |o: &Observation| if scaled { o.mean } else { 1.0 };
     let label = |o: &Observation| format!("n = {}{}", text::grouped(o.n), if o.censored { " (censored)" } else { "" });
-    let tail = |o: &&Observation| {
-        let (total, mut left) = (trials(o), trials(o));
-        let point = |bin: &crate::Bin| {
-            left -= bin.count as f64;
-            (bin.low as f64 / unit(o), (left + bin.count as f64) / total)
-        };
-        let line: Vec<_> = o.histogram.iter().map(point).collect();
-        let markers =
-            line.iter().filter(|_| line.len() == 1).map(|&at| Marker { at, interval: None, hollow: false }).collect();
-        Series { label: label(o), line, markers, ..Series::default() }
-    };
+    let tail = |o: &&Observation| line_or_point(label(o), survival(o, unit(o)));
     let x = if scaled { format!("{} / mean", curve.metric) } else { curve.metric.clone() };
-    let histograms =
-        chosen.iter().map(|o| Series { label: label(o), line: outline(o, unit(o)), ..Series::default() }).collect();
+    // Trials that all agree have no density, only a value.
+    let alike = chosen.iter().all(|o| o.histogram[0].low == o.histogram[o.histogram.len() - 1].high);
+    let shape = |o: &Observation| if alike { vec![(o.mean / unit(o), 1.0)] } else { outline(o, unit(o)) };
+    let histograms = chosen.iter().map(|o| line_or_point(label(o), shape(o))).collect();
     let figures = [
         figure(
             "histograms",
             "Histograms, scaled by their means so that different sizes overlay.",
             curve.title(),
-            [(&x, false), ("density", false)],
+            [(&x, false), (if alike { "share of trials" } else { "density" }, false)],
             histograms,
         ),
         figure(
@@ -193,22 +208,14 @@ pub fn convergence(profiles: &[Convergence]) -> Option<Figure> {
             .iter()
             .filter(|point| point.1 > 0.0)
             .map(|&(t, mean, interval)| (t as f64 + 1.0, mean, interval));
-        let line: Vec<_> = points.clone().map(|(t, mean, _)| (t, mean)).collect();
-        Series {
-            label: format!("{}, n = {}", profile.series.metric, text::grouped(profile.n)),
-            markers: line
-                .iter()
-                .filter(|_| line.len() == 1)
-                .map(|&at| Marker { at, interval: None, hollow: false })
-                .collect(),
-            band: points.filter_map(|(t, _, interval)| Some((t, interval?))).collect(),
-            line,
-        }
+        let label = format!("{}, n = {}", profile.series.metric, text::grouped(profile.n));
+        let line = line_or_point(label, points.clone().map(|(t, mean, _)| (t, mean)).collect());
+        Series { band: points.filter_map(|(t, _, interval)| Some((t, interval?))).collect(), ..line }
     };
     let names = &profiles[0].series;
     figure(
         "convergence",
-        "Mean counts against time, with 95% bands. A trial that has ended keeps its last counts.",
+        "Mean counts against time, with 95% bands. A trial that has stabilized keeps its last counts.",
         text::listed([&names.protocol, &names.scheduler, &names.start]),
         [("step + 1", true), ("mean count", true)],
         sizes

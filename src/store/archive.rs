@@ -48,10 +48,11 @@ impl Archive {
             Some(Record::Trials { experiment, block, .. }) => {
                 self.raw.entry(experiment).or_default().insert(block, place);
             }
-            None if line.ends_with(b"\n") => {
-                self.damage.push(format!("{}: the record is damaged, and its trials do not count", name()))
-            }
-            None => self.damage.push(format!("{}: the record is unfinished, and its trials do not count", name())),
+            None => self.damage.push(format!(
+                "{}: the record is {}, and is skipped; its command runs the trials again if they are still missing",
+                name(),
+                if line.ends_with(b"\n") { "damaged" } else { "unfinished" }
+            )),
         }
         Ok(())
     }

@@ -180,12 +180,14 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
             "sd"
         },
     );
+    // pandas calls the number of trials `count`.
+    let trials = if sheet.has("trials") || !sheet.has("count") { "trials" } else { "count" };
     require!(
-        has_se || (sheet.has("sd") && sheet.has("trials")),
+        has_se || (sheet.has("sd") && sheet.has(trials)),
         "there is a column mean, but no se (or sd and trials); add one. The columns are {}",
         sheet.columns()
     );
-    sheet.learn_notation(&["n", "trials"], &["mean", se_column, "ci_low", "ci_high"])?;
+    sheet.learn_notation(&["n", trials], &["mean", se_column, "ci_low", "ci_high"])?;
     let (mut seen, mut observations) = (BTreeMap::new(), Vec::new());
     for line in sheet.lines() {
         let (series, n, seed) = identify(&line, metric.unwrap_or("steps"))?;
@@ -198,7 +200,7 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
         }
         let (mean, se) = (line.number("mean")?, line.optional(se_column)?);
         let se =
-            if has_se { se } else { se.zip(Some(line.whole("trials")?)).map(|(sd, count)| sd / (count as f64).sqrt()) };
+            if has_se { se } else { se.zip(Some(line.whole(trials)?)).map(|(sd, count)| sd / (count as f64).sqrt()) };
         let se = se.filter(|se| se.is_finite());
         let normal = se.map(|se| ((mean - Z95 * se).max(0.0), mean + Z95 * se));
         let interval = line.optional("ci_low").unwrap_or(None).zip(line.optional("ci_high").unwrap_or(None)).or(normal);
@@ -206,7 +208,7 @@ fn means(sheet: &mut Sheet, metric: Option<&str>) -> Result<Vec<Observation>> {
             series,
             n,
             seed,
-            trials: line.whole("trials").ok(),
+            trials: line.whole(trials).ok(),
             censored: censored(&line)?,
             mean,
             se,
@@ -243,7 +245,9 @@ fn trials(sheet: &mut Sheet, metric: Option<&str>, warnings: &mut Vec<String>) -
             "with a column {weight} the rows look like a histogram; give a row for each trial, or remove that column"
         ));
     }
-    for other in others.iter().filter(|name| **name != column) {
+    // In ringlab's own trials.csv the other columns are metrics, and a protocol leaves those of others empty.
+    let own = ["protocol", "trial", "censored"].iter().all(|name| sheet.has(name));
+    for other in others.iter().filter(|name| !own && **name != column) {
         let kinds: BTreeSet<_> = sheet.lines().map(|line| line.text(other).to_string()).collect();
         if (2..=sheet.lines().count() / 4).contains(&kinds.len())
             && (kinds.len() <= 4 || kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic)))
@@ -254,8 +258,7 @@ fn trials(sheet: &mut Sheet, metric: Option<&str>, warnings: &mut Vec<String>) -
     sheet.learn_notation(&["n"], &[&column])?;
     let mut groups: BTreeMap<_, (Vec<f64>, bool)> = BTreeMap::new();
     for line in sheet.lines() {
-        // In ringlab's own trials.csv, a protocol leaves the other protocols' metrics empty.
-        if line.text(&column).is_empty() && sheet.has("protocol") && sheet.has("trial") && sheet.has("censored") {
+        if own && line.text(&column).is_empty() {
             continue;
         }
         // A simulator may give each trial a seed of its own.

@@ -139,13 +139,15 @@ impl Results {
     pub fn tails(&self, threshold: u64) -> Vec<Tail> {
         let tail = |(id, tally): &(Identity, Tally)| {
             let (mut surely, mut perhaps) = tally.metrics[0].exceeding(threshold);
-            // A censored trial is recorded at the limit, and is beyond it by an unknown amount.
-            if threshold >= id.limit {
+            if id.measure == Measure::Service {
+                // Unknown are the trials that never stabilized, at 0, and perhaps those at the limit.
+                let unstable = tally.trials() - tally.metrics[0].exceeding(0).0;
+                let at_limit =
+                    if threshold >= id.limit { tally.metrics[0].exceeding(id.limit.saturating_sub(1)).1 } else { 0 };
+                perhaps += (unstable + at_limit).min(tally.censored);
+            } else if threshold >= id.limit {
+                // A censored trial is recorded at the limit, and is beyond it by an unknown amount.
                 (surely, perhaps) = (if threshold == id.limit { tally.censored } else { 0 }, tally.censored);
-            }
-            if id.measure == Measure::Service && tally.censored > 0 {
-                (surely, perhaps) =
-                    (tally.metrics[0].exceeding(threshold).0, (perhaps + tally.censored).min(tally.trials()));
             }
             let interval =
                 (proportion_interval(surely, tally.trials()).0, proportion_interval(perhaps, tally.trials()).1);

@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 /// Other names of the columns that are read.
 const SYNONYMS: [(&str, &[&str]); 6] = [
-    ("n", &["size", "ring_size", "processors", "nodes"]),
+    ("n", &["size", "ring", "ring_size", "processors", "nodes"]),
     ("mean", &["average", "avg"]),
     ("se", &["sem", "stderr", "std_err", "std_error", "standard_error", "s_e"]),
     ("sd", &["std", "stdev", "stddev", "std_dev", "standard_deviation"]),

@@ -14,6 +14,8 @@ fn bad_arguments_are_refused_and_leave_nothing_behind() {
         ("higham-myers -n 1e7 --engine packed", "is available"),
         ("johnen -n 9..3", "backward"),
         ("johnen -n ''", "empty"),
+        ("johnen -n 20,001", "a comma parts numbers"),
+        ("johnen -n 5 --tail 10,000", "a comma parts numbers"),
         ("johnen -n 3..1e7", "more than 10000 sizes"),
         ("johnen -n 3..9000 --start random,zeros", "the most is 10000"),
         ("johnen -n 5 --trials 0", "from 1 to 1e15"),

@@ -22,7 +22,7 @@ fn every_spelling_of_a_file_gives_the_clean_files_fit() {
     let expected = lab.table("fit clean.csv --claim 'n log n'");
     assert!(expected[0]["verdict"] == "tight" && (number(&expected[0], "constant") - 3.0).abs() < 1e-3);
     let grouped = |n: u64| if n < 1000 { n.to_string() } else { format!("{}.{:03}", n / 1000, n % 1000) };
-    let variants: [Vec<u8>; 12] = [
+    let variants: [Vec<u8>; 13] = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
         clean.replace(',', ";").replace('.', ",").into(),
         file("N;Mean;SE\n", |_, n, mean, se| format!("{};{}\n", grouped(n), format!("{mean};{se}").replace('.', ",")))
@@ -35,6 +35,7 @@ fn every_spelling_of_a_file_gives_the_clean_files_fit() {
         file("sep=;\nRing size;Mean (steps);Std. Error;;\r", |_, n, mean, se| format!("{n};{mean};{se};;\r")).into(),
         file("n,mean,se\n", |_, n, mean, se| format!("{n},\"{mean}\",\"{se}\"\n").replace('.', ",")).into(),
         file("n,mean,sd,trials\n", |_, n, mean, se| format!("{n},{mean},{},16\n", 4.0 * se)).into(),
+        file("n,mean,std,count\n", |_, n, mean, se| format!("{n},{mean},{},16\n", 4.0 * se)).into(),
         file("trial,n,steps\n", |_, n, mean, se| {
             format!("0,{n},{}\n1,{n},{}\n", mean - 3.0 * se, mean + 3.0 * se).repeat(5)
         })
@@ -56,6 +57,7 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
         ("n,mean,se\n", "no rows"),
         ("n,mean\n4,5\n", "no se"),
         ("n,a,b\n4,5,6\n", "--metric"),
+        ("ring,N,mean,se\n4,100,5,1\n", "could be the ring's size"),
         ("title\n\nn,mean,se\n4,5,1\n\n8,many,1\n", "line 6: mean `many`"),
         ("n,mean,se\n4,5,-1\n", "line 2: se `-1`"),
         ("n,mean,se\n4,,1\n", "line 2: mean is empty"),

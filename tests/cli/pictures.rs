@@ -69,6 +69,19 @@ fn a_profile_is_the_mean_of_the_traces_and_merges_like_any_result() {
 }
 
 #[test]
+fn a_stuck_trial_goes_on_in_its_profile_and_its_trace_shows_the_beginning() {
+    let (lab, case) = (Lab::new(), "attrition -n 40");
+    assert_eq!(lab.table(&format!("trace {case} -o trace.csv"))[0]["censored"], "1");
+    let trace = records(&lab.read("trace.csv"));
+    assert!(trace.len() == 401 && trace[0]["producers"] != trace[400]["producers"]);
+    for row in lab.table(&format!("run {case} --trials 1 --profile")) {
+        assert_eq!(row["mean"], trace[(number(&row, "step") as usize).min(400)][&row["metric"]], "{row:?}");
+    }
+    lab.run(&format!("trace {case} --max-steps 1000 -o longer.csv"));
+    assert_eq!(records(&lab.read("longer.csv")).len(), 1001);
+}
+
+#[test]
 fn a_report_has_its_figures_even_for_odd_results() {
     let lab = Lab::new();
     let cases = [
@@ -91,6 +104,7 @@ fn a_report_has_its_figures_even_for_odd_results() {
             (page.contains("hollow"), page.contains("mean count")),
             (case.contains("max-steps"), case.contains("profile"))
         );
+        assert_eq!(page.contains(">share of trials<"), case.contains("settled") || case.contains("trials 1"), "{case}");
         assert!(!page.contains("src=") && !page.contains("href=\"http"));
     }
     // A published folder keeps only its tables, and gives the same page.

@@ -166,6 +166,7 @@ fn the_worst_start_can_be_read_back_and_large_rings_are_refused() {
             < 1e-9
     );
     lab.refuses("exact johnen -n 3,9", "about 23,887,872 states");
+    lab.refuses("exact herman -n 27", "too many transitions");
     lab.refuses("run higham-myers -n 1e8 --start worst", "at least 2^100000000");
     lab.refuses("exact johnen -n 4 --scheduler bounded:2", "sample it");
 }

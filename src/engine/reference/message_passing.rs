@@ -73,6 +73,11 @@ impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
         }
     }
 
+    fn inert(&self) -> bool {
+        let [messages, leaders, ..] = self.counts();
+        self.setup.model.rules.inert(leaders, messages)
+    }
+
     fn time(&self) -> u64 {
         self.time
     }

@@ -19,6 +19,10 @@ pub trait Walk {
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
+    /// Whether the counts are known never to change again.
+    fn inert(&self) -> bool {
+        false
+    }
     /// The steps made.
     fn time(&self) -> u64;
     fn ring(&self) -> &[Self::Cell];
