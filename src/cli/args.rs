@@ -16,7 +16,7 @@ use std::path::PathBuf;
 Examples:
   ringlab verify                                         test the papers' claims
   ringlab run higham-myers -n 1024 --trials 1e5          one experiment, with its histogram
-  ringlab run johnen -n 2^4..2^10:odd --scheduler central -o sweep
+  ringlab run johnen -n 2^4..2^11:odd --start one-privilege --scheduler central --trials 5000 -o sweep
   ringlab fit sweep --claim n^3                          which law do the means follow?
   ringlab list                                           protocols, starts, schedulers and engines"
 )]
