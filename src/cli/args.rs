@@ -136,7 +136,7 @@ pub struct Verify {
     /// The result folder [default: ringlab-results/EFFORT]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// quick takes about a minute on two cores, full about fifteen
+    /// quick takes about a minute on two cores, full about twenty
     #[arg(long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
         .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
     pub effort: Effort,
