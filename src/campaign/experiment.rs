@@ -216,7 +216,8 @@ impl<M: Simulate + Solve> Ring for Arc<M> {
         let (setup, _) = resolve(self, Request { start: "random", ..request })?;
         let setup = with_worst(setup, false)?;
         let (Candidate { ring, from, .. }, candidates) = search.run(&setup)?;
-        let (text, trials) = (configuration::show(&**self, &ring), search.trials_to_measure(&setup, &ring));
+        let text = configuration::show(&**self, &ring);
+        let trials = search.trials.unwrap_or_else(|| search.trials_to_measure(&setup, &ring));
         let setup = Setup { start: Start::Given(ring.into()), ..setup };
         Ok(Found {
             text,

@@ -2,7 +2,7 @@
 
 use super::worker::Bench;
 use super::{Campaign, Experiment, Goal};
-use crate::store::{Block, Blocks, Folder, Tally};
+use crate::store::{Block, Blocks, Tally};
 use crate::{Error, Result};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -47,8 +47,7 @@ impl Campaign {
     /// Checks the campaign as [`Self::run`] would, and changes nothing on the disk.
     pub(crate) fn forecast(&self) -> Result<Vec<Forecast>> {
         let jobs = self.jobs()?;
-        let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten().filter(Folder::has_journal);
-        let mut ledger = folder.map(|folder| folder.read()).transpose()?.unwrap_or_default().ledger;
+        let mut ledger = self.stored()?.ledger;
         let (budget, began) = ((PILOT / jobs.len().max(1) as u32).min(PILOT / 3), Instant::now());
         let mut forecasts: Vec<Forecast> = Vec::new();
         for (experiment, goal) in jobs {

@@ -59,18 +59,6 @@ impl Goal {
             if values.min == values.max { half / (share * mean.max(1.0)) } else { (half / (share * mean)).powi(2) };
         Some((sample.trials() as f64 * excess).max(50.0 * values.skewness().powi(2)).max(Self::FIRST_TEST as f64))
     }
-
-    /// Whether a whole prefix of the trials meets the goal.
-    pub fn is_met(self, prefix: &Tally) -> bool {
-        match self {
-            Self::Trials(_) => true,
-            Self::Precision(share) => {
-                let trials = prefix.trials();
-                trials >= MOST_TRIALS
-                    || Self::trials_needed(share, prefix).is_some_and(|needed| needed <= trials as f64)
-            }
-        }
-    }
 }
 
 /// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, and are checked

@@ -3,7 +3,7 @@
 use super::plan::MOST_EXPERIMENTS;
 use super::{Catalog, Experiment, Goal, Plan, Shard, memory};
 use crate::error::{Error, Result, require};
-use crate::store::Results;
+use crate::store::{Archive, Folder, Results};
 use crate::text;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -144,6 +144,12 @@ impl Campaign {
             );
         }
         Ok(jobs)
+    }
+
+    /// What the folder holds already, if there is one. It changes nothing.
+    pub(super) fn stored(&self) -> Result<Archive> {
+        let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
+        folder.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())
     }
 
     /// Runs what is missing. With a folder, the results have every stored trial of the plans' experiments.

@@ -4,7 +4,7 @@
 //! settle on lucky ones. The climbs' ends then meet in a tournament.
 
 use super::experiment::Request;
-use super::{Campaign, Experiment, Plan};
+use super::{Campaign, Experiment, Goal, Plan};
 use crate::engine::{Setup, Simulate};
 use crate::error::{Error, Result, require};
 use crate::protocol::{Dice, Start};
@@ -47,6 +47,8 @@ pub struct Search {
     pub budget: Budget,
     /// Whether the named starts are beginnings too.
     pub named: bool,
+    /// The fresh trials that measure the result, unless a pilot is to choose their number.
+    pub trials: Option<u64>,
     pub stop: Arc<AtomicBool>,
 }
 
@@ -278,7 +280,7 @@ impl Campaign {
     /// Searches the ring of a plan of one experiment. The start that it finds is called `name`, and is ready to be
     /// measured on the plan's seed, which the search has not used.
     pub(crate) fn search(&self, plan: &Plan, search: &Search, name: &str) -> Result<Found> {
-        plan.goal.check()?;
+        search.trials.map(Goal::Trials).into_iter().try_for_each(Goal::check)?;
         let pool = super::run::pool(self.resources()?.0)?;
         let find = |protocol: &str, n: u64, request: Request| {
             require!(

@@ -19,9 +19,7 @@ const LARGEST_RAW_BLOCK: u64 = 1 << 14;
 
 impl Campaign {
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
-        let stored = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
-        let mut archive =
-            stored.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())?;
+        let mut archive = self.stored()?;
         jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
@@ -92,10 +90,11 @@ impl Run<'_> {
             let (Goal::Precision(share), true) = (job.goal, lacking.is_empty()) else { break };
             // A prefix that ends inside a stored block cannot be tested, and is passed over.
             if let Some(prefix) = blocks.sum_before(job.wanted.end).filter(|sum| sum.trials() == job.wanted.end) {
-                if job.goal.is_met(&prefix) {
+                let (trials, needed) = (prefix.trials(), Goal::trials_needed(share, &prefix));
+                if trials >= MOST_TRIALS || needed.is_some_and(|needed| needed <= trials as f64) {
                     break;
                 }
-                job.expected = Goal::trials_needed(share, &prefix).map_or(0, |needed| needed as u64).min(MOST_TRIALS);
+                job.expected = needed.map_or(0, |needed| needed as u64).min(MOST_TRIALS);
             }
             job.wanted.end = Goal::next_prefix(job.wanted.end);
         }

@@ -5,7 +5,7 @@ use super::output::{self, check_writable, tell, warn};
 use super::{command_line, signals, summary};
 use crate::campaign::{Budget, Goal, Search};
 use crate::error::require;
-use crate::{Campaign, Catalog, Plan, Result, store, text};
+use crate::{Campaign, Catalog, Result, store, text};
 use std::time::Duration;
 
 pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
@@ -14,13 +14,13 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
         "--seconds must be from 1 to 1e7, and --budget above 0"
     );
     args.output.iter().try_for_each(|path| check_writable(path, args.force))?;
-    let plan = args.trials.into_iter().fold(args.single.plan(), Plan::trials);
+
     let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog));
     signals::advise("the search is not saved; it ends sooner with a lower --seconds or --budget".into());
     let budget = args.budget.map_or(Budget::Time(Duration::from_secs(args.seconds)), Budget::Trials);
-    let search = Search { budget, named: !args.random_only, stop: campaign.stop.clone() };
+    let search = Search { budget, named: !args.random_only, trials: args.trials, stop: campaign.stop.clone() };
     let name = args.output.as_ref().map_or("found".into(), |path| format!("file:{}", path.display()));
-    let found = campaign.search(&plan, &search, &name)?;
+    let found = campaign.search(&args.single.plan(), &search, &name)?;
     // The configuration is safe before it is measured, which may take long.
     let shown = format!("{}\n", found.text);
     if let Some(path) = &args.output {
@@ -39,7 +39,7 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
         _ if args.output.is_none() => tell(&found.text),
         _ => {}
     }
-    let results = campaign.run_jobs(vec![(found.experiment, Goal::Trials(args.trials.unwrap_or(found.trials)))])?;
+    let results = campaign.run_jobs(vec![(found.experiment, Goal::Trials(found.trials))])?;
     drop(display);
     warn(results.warnings());
     summary::print(&results, args.printing)

@@ -26,7 +26,6 @@ const SETTLED: f64 = 0.3;
 
 /// Every rival, fitted to the same points.
 pub struct Contest<'a> {
-    pub points: &'a [Point],
     means: Means<'a>,
     laws: Vec<(Law, Solution)>,
     /// A plain power, and a power on top of a linear term.
@@ -49,7 +48,7 @@ impl<'a> Contest<'a> {
         }
 
         let laws = laws.into_iter().map(|law| (law, means.solve(Form::Law(law)))).collect();
-        Self { points: means.points, means, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(means, law)) }
+        Self { means, laws, free: [Law::new(0.0, 0), N_LOG_N].map(|law| Freed::new(means, law)) }
     }
 
     /// Whether the best curve runs parallel to its law over the last doubling of n.
@@ -61,8 +60,12 @@ impl<'a> Contest<'a> {
         })
     }
 
+    pub fn points(&self) -> &'a [Point] {
+        self.means.points
+    }
+
     pub fn freedom(&self) -> f64 {
-        self.points.len() as f64 - 2.0
+        self.points().len() as f64 - 2.0
     }
 
     pub fn least_chi2(&self) -> f64 {
@@ -94,20 +97,18 @@ impl<'a> Contest<'a> {
     }
 
     pub fn describe(&self, fit: &mut Fit) {
-        let exponent = |law: Law, free: &Freed| {
-            let (low, high) = free.interval(Z95);
-            free.is_bounded().then_some(Estimate {
-                value: law.power + free.shift,
-                low: law.power + low,
-                high: law.power + high,
-            })
+        let exponent = |law: Law, shift: f64, (low, high): (f64, f64)| Estimate {
+            value: law.power + shift,
+            low: law.power + low,
+            high: law.power + high,
         };
         let plausible = self.plausible();
         if let Some(&(law, solution)) = plausible.first() {
             (fit.law, fit.curve) = (Some(law), Some(solution));
             fit.constant = Some(Estimate::normal(solution.leading(), solution.error));
             // A freed exponent would take up even a slight transient.
-            fit.exponent = exponent(law, &Freed::new(self.means.with_transients(), law));
+            let free = Freed::new(self.means.with_transients(), law);
+            fit.exponent = free.bounds().map(|bounds| exponent(law, free.shift, bounds));
             if plausible.len() > 1 {
                 fit.notes.push(format!("these fit too: {}", crate::text::listed(plausible[1..].iter().map(|p| p.0))));
             }
@@ -116,15 +117,14 @@ impl<'a> Contest<'a> {
         // A free power. Its constant moves with its exponent, so its interval is taken along the exponent's.
         let bent = !self.fits(&self.free[0].best) && self.free[1].interval(Z95).0 > 0.0;
         let (base, free) = if bent { (N_LOG_N, &self.free[1]) } else { (Law::new(0.0, 0), &self.free[0]) };
-        if !free.is_bounded() {
+        let Some((low, high)) = free.bounds() else {
             return fit.notes.push("no power of n describes the means".into());
-        }
+        };
         let constant = |e: f64| {
             let solution = self.means.solve(Form::freed(base, e));
             let divisor = if bent { e } else { 1.0 };
             Estimate::normal(solution.leading() / divisor, solution.error / divisor)
         };
-        let (low, high) = free.interval(Z95);
         let [best, a, b] = [free.shift, low, high].map(constant);
         fit.constant = Some(Estimate {
             low: best.low.min(a.value).min(b.value),
@@ -132,7 +132,7 @@ impl<'a> Contest<'a> {
             ..best
         });
         (fit.law, fit.curve) = (Some(Law::new(base.power + free.shift, 0)), Some(free.best));
-        fit.exponent = exponent(base, free);
+        fit.exponent = Some(exponent(base, free.shift, (low, high)));
     }
 
     pub fn verdict(&self, claim: Law) -> Verdict {

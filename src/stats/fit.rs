@@ -142,18 +142,18 @@ pub fn fit(points: &[Point], claim: Option<Law>) -> Fit {
 
     let all = std::mem::take(&mut fit.points);
     let mut contest = Contest::new(&all, claim, 1.0);
-    while !contest.adequate() && spans(&contest.points[1..], FEWEST_SIZES + 1, 2 * NARROWEST_RANGE) {
-        contest = Contest::new(&contest.points[1..], claim, 1.0);
+    while !contest.adequate() && spans(&contest.points()[1..], FEWEST_SIZES + 1, 2 * NARROWEST_RANGE) {
+        contest = Contest::new(&contest.points()[1..], claim, 1.0);
     }
     if !contest.adequate() {
         let scale = (contest.least_chi2() / contest.freedom()).sqrt();
         fit.notes.push(format!("no law fits within the errors, so they were widened {scale:.1} times"));
-        contest = Contest::new(contest.points, claim, scale);
+        contest = Contest::new(contest.points(), claim, scale);
     }
-    if contest.points.len() < all.len() {
-        fit.notes.push(format!("sizes below {} are left out: no law fits them with the rest", contest.points[0].n));
+    if contest.points().len() < all.len() {
+        fit.notes.push(format!("sizes below {} are left out: no law fits them with the rest", contest.points()[0].n));
     }
-    fit.points = contest.points.to_vec();
+    fit.points = contest.points().to_vec();
     contest.describe(&mut fit);
     fit.verdict = claim.map(|claim| contest.verdict(claim));
     if fit.verdict == Some(Verdict::Inconclusive) {

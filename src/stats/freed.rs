@@ -38,11 +38,11 @@ impl<'a> Freed<'a> {
         Self { means, law, shift, best: means.solve(Form::freed(law, shift)) }
     }
 
-    /// Whether the data hold the exponent in on both sides, and not just the reach of the search.
-    pub fn is_bounded(&self) -> bool {
+    /// The shift's 95% interval, if the data hold it in on both sides, and not just the reach of the search.
+    pub fn bounds(&self) -> Option<(f64, f64)> {
         let (low, high) = self.interval(super::Z95);
         let inside = |end: f64| (1e-9..0.99 * Self::REACH).contains(&(end - self.shift).abs());
-        inside(low) && inside(high) && self.best.leading() > 0.0
+        (inside(low) && inside(high) && self.best.leading() > 0.0).then_some((low, high))
     }
 
     /// The shifts whose chi-square is within `z` standard deviations of the best, as far as the search reaches.
