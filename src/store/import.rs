@@ -245,10 +245,11 @@ fn trials(sheet: &mut Sheet, metric: Option<&str>, warnings: &mut Vec<String>) -
             "with a column {weight} the rows look like a histogram; give a row for each trial, or remove that column"
         ));
     }
-    // In ringlab's own trials.csv the other columns are metrics, and a protocol leaves those of others empty.
+    // In ringlab's own trials.csv, a protocol leaves the other protocols' metrics empty.
     let own = ["protocol", "trial", "censored"].iter().all(|name| sheet.has(name));
-    for other in others.iter().filter(|name| !own && **name != column) {
-        let kinds: BTreeSet<_> = sheet.lines().map(|line| line.text(other).to_string()).collect();
+    let used = |line: &Line| !(own && line.text(&column).is_empty());
+    for other in others.iter().filter(|name| **name != column) {
+        let kinds: BTreeSet<_> = sheet.lines().filter(used).map(|line| line.text(other).to_string()).collect();
         if (2..=sheet.lines().count() / 4).contains(&kinds.len())
             && (kinds.len() <= 4 || kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic)))
         {
@@ -257,10 +258,7 @@ fn trials(sheet: &mut Sheet, metric: Option<&str>, warnings: &mut Vec<String>) -
     }
     sheet.learn_notation(&["n"], &[&column])?;
     let mut groups: BTreeMap<_, (Vec<f64>, bool)> = BTreeMap::new();
-    for line in sheet.lines() {
-        if own && line.text(&column).is_empty() {
-            continue;
-        }
+    for line in sheet.lines().filter(used) {
         // A simulator may give each trial a seed of its own.
         let (series, n, _) = identify(&line, &column)?;
         let group = groups.entry((series, n)).or_default();

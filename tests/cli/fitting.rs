@@ -102,6 +102,17 @@ fn other_columns_are_heeded_or_named() {
     );
     let (stdout, stderr) = lab.run("fit kinds.csv");
     assert!(stderr.contains("differ in `variant`") && stdout.contains("lower bound: n = 16384"), "{stdout}{stderr}");
+    // A metric that only skipped rows have is no grouping; a column that someone has added to trials.csv is one.
+    lab.run("run johnen -n 15 --trials 40 --raw -o own");
+    lab.run("run johnen -n 15 --trials 40 --raw -o own --measure service --start settled");
+    assert_eq!(lab.run("fit own/trials.csv").1, "");
+    let trials = lab.read("own/trials.csv");
+    let labels = ["variant"].into_iter().chain(["a", "b"].into_iter().cycle());
+    lab.write(
+        "added.csv",
+        trials.lines().zip(labels).map(|(line, label)| format!("{line},{label}\n")).collect::<String>(),
+    );
+    assert!(lab.run("fit added.csv").1.contains("differ in `variant`"));
     for (first, warns) in [("full", false), ("Full", true), ("full.", true), ("empty", false)] {
         lab.write("slip.csv", format!("start,n,mean,se\n{first},8,20,1\nfull,16,40,1\n"));
         assert_eq!(lab.run("fit slip.csv").1.contains("spell them alike"), warns, "{first}");
