@@ -102,7 +102,7 @@ pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
     let judge = |(id, sweep): &(&str, Sweep)| {
         let Sweep { scheduler, start, .. } = *sweep;
         let fit = sweep.curve(curves).map(|curve| &curve.fit);
-        let formula = fit.and_then(|fit| fit.formula()).unwrap_or_else(|| "not fitted".into());
+        let formula = fit.map_or_else(|| "not fitted".into(), |fit| fit.headline());
         let mut evidence =
             format!("mean steps {formula}; {}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
         let mut verdict = fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive);

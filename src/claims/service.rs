@@ -117,7 +117,7 @@ fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
         let in_n = fit(&points, Some(law));
         let evidence = format!(
             "exhaustive with one mover a step: for k = 1 the worst case on n = 9 to 127 is {}; at n = 9 and k = {} it is {} times k N^2",
-            in_n.formula().unwrap_or_else(|| "not fitted".into()),
+            in_n.headline(),
             text::listed(bounds),
             text::listed(ratios.map(|ratio| format!("{ratio:.2}")))
         );
@@ -133,8 +133,7 @@ fn measured(rows: &[&Row], claimed: Law) -> (Verdict, String) {
         .filter_map(|row| Some(Point::new(row.n, row.mean, row.se?)))
         .collect();
     let fit = fit(&points, Some(claimed));
-    let formula = fit.formula().unwrap_or_else(|| "not fitted".into());
-    (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {formula}; {}", extent(rows)))
+    (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {}; {}", fit.headline(), extent(rows)))
 }
 
 pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {

@@ -3,7 +3,7 @@
 use super::args;
 use super::output::{warn, wrapped};
 use crate::campaign::fits_table;
-use crate::{Catalog, Curve, Dataset, Result, Verdict, text};
+use crate::{Catalog, Curve, Dataset, Result, text};
 
 pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
     let args::Data { path, claim, metric } = &args.data;
@@ -19,41 +19,30 @@ pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
     args.printing.print(&fits_table(&curves), || curves.iter().map(describe).collect::<Vec<_>>().join("\n"))
 }
 
+/// The width of a line's label, with the spaces around it.
+const MARGIN: usize = 19;
+
 fn describe(curve: &Curve) -> String {
-    let (fit, mut text) = (&curve.fit, format!("{}\n", curve.title()));
+    let fit = &curve.fit;
+    let mut text = format!("{}\n", curve.title());
+    let indent = " ".repeat(MARGIN);
     let mut line = |label: &str, value: String| {
-        text += &wrapped(&value, &" ".repeat(19)).replacen(&" ".repeat(19), &format!("  {label:16} "), 1);
+        text += &wrapped(&value, &indent).replacen(&indent, &format!("  {label:16} "), 1);
     };
-    if let (Some(formula), [first, .., last]) = (fit.formula(), &fit.points[..]) {
+    if let [first, .., last] = &fit.points[..] {
+        let terms = if fit.law.is_some() { " + lower-order terms" } else { "" };
         let (low, high) = (text::grouped(first.n), text::grouped(last.n));
-        line(
-            &curve.metric,
-            format!("{formula} + lower-order terms, over {} sizes from {low} to {high}", fit.points.len()),
-        );
+        line(&curve.metric, format!("{}{terms}, over {} sizes from {low} to {high}", fit.headline(), fit.points.len()));
     }
     if let Some(exponent) = fit.exponent {
-        line(
-            "free exponent",
-            format!(
-                "{exponent}{}",
-                if fit.law.is_some_and(|law| law.logs > 0) { ", beside the logarithm" } else { "" }
-            ),
-        );
+        line("free exponent", format!("{exponent}{}", if fit.has_logarithm() { ", beside the logarithm" } else { "" }));
     }
     if !fit.local_exponents.is_empty() {
-        line(
-            "local exponents",
-            fit.local_exponents.iter().map(|(.., slope)| format!("{:.2}", slope.value)).collect::<Vec<_>>().join(" "),
-        );
+        let slopes: Vec<_> = fit.local_exponents.iter().map(|(.., slope)| format!("{:.2}", slope.value)).collect();
+        line("local exponents", slopes.join(" "));
     }
     if let Some((claim, verdict)) = fit.claim.zip(fit.verdict) {
-        let meaning = match verdict {
-            Verdict::Tight => "the data are consistent with the bound, and with no slower law",
-            Verdict::Loose => "the data are consistent with the bound, and grow more slowly",
-            Verdict::Exceeded => "over these sizes the means grow faster than the bound",
-            _ => "the data do not decide",
-        };
-        line(&format!("O({claim})"), format!("{verdict}: {meaning}"));
+        line(&format!("O({claim})"), format!("{verdict}: {}", verdict.meaning()));
     }
     fit.notes.iter().for_each(|note| line("note", note.clone()));
     text

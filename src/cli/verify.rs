@@ -3,7 +3,7 @@
 use super::output::{aligned, tell, warn, wrapped};
 use super::{args, report};
 use crate::claims::{self, Claim};
-use crate::{Campaign, Catalog, Result, text};
+use crate::{Campaign, Catalog, Result, Verdict, text};
 use std::path::Path;
 
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
@@ -31,11 +31,11 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
 fn overview(claims: &[Claim]) -> String {
     let meanings = [
         ("holds", "on every size checked"),
-        ("tight", "the data are consistent with the bound and with nothing slower"),
-        ("loose", "the data are consistent with the bound, and grow more slowly"),
+        ("tight", Verdict::Tight.meaning()),
+        ("loose", Verdict::Loose.meaning()),
         ("fails", "run a replay command in the result folder to see it"),
-        ("exceeded", "the data grow faster than the bound"),
-        ("inconclusive", "the data do not decide"),
+        ("exceeded", Verdict::Exceeded.meaning()),
+        ("inconclusive", Verdict::Inconclusive.meaning()),
     ];
     let line = |(verdict, meaning): (&str, &str)| {
         let ids: Vec<_> = claims.iter().filter(|claim| claim.verdict == verdict).map(|claim| &claim.id).collect();

@@ -76,7 +76,7 @@ fn fits(curves: &[Curve]) -> Table {
             start,
             class,
             sizes.join(" to "),
-            fit.formula(),
+            fit.headline(),
             exponent,
             claim,
             verdict,

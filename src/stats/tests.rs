@@ -1,5 +1,4 @@
 use super::*;
-use crate::random::TrialKey;
 
 fn distribution(values: impl IntoIterator<Item = (u64, u64)>) -> Distribution {
     let mut recorder = Recorder::default();
@@ -63,122 +62,7 @@ fn quantiles_of_t_and_intervals_of_proportions() {
 }
 
 #[test]
-fn claims_are_read_as_people_write_them() {
-    let spellings = [
-        ("n log n", &["n*log(n)", "O(N log N)", "nlogn", "n ln n", "Θ(n·lg n)", r"O(n \log n)"][..]),
-        ("n^3", &["O(N^3)", "N³", "n**3", "n*n^2", "n^{3}"]),
-        ("n^1.5", &["n sqrt(n)", "n^(3/2)"]),
-        ("n log^2 n", &["n log² n", "n (log n)^2", "n*log(n)^2", "n log n log n"]),
-        ("1", &["O(1)"]),
-    ];
-    for (law, texts) in spellings {
-        texts.iter().chain([&law]).for_each(|text| assert_eq!(text.parse::<Law>().unwrap().to_string(), law));
-    }
-    for text in
-        ["", "2^n", "n log log n", "n log n^2", "n log2 n", "n^", "n^99", "(n", "n)", "n + 1", "n^(1/0)", "n^(0/0)"]
-    {
-        assert!(text.parse::<Law>().is_err(), "{text}");
-    }
-}
-
-/// Means at the sizes 2^4 to 2^`top`, with relative normal noise.
-fn made_up(law: impl Fn(f64) -> f64, top: u32, noise: f64, seed: u64) -> Vec<Point> {
-    let mut stream = TrialKey::new(seed, 0, 0).scheduler();
-    let mut normal = move || (0..12).map(|_| stream.word() as f64 / u64::MAX as f64).sum::<f64>() - 6.0;
-    let point = |n: u64| Point::new(n, law(n as f64) * (1.0 + noise * normal()), law(n as f64) * noise);
-    (4..=top).map(|k| 1 << k).map(point).collect()
-}
-
-/// How many of 40 noisy data sets get each of tight, loose, exceeded and inconclusive.
-fn verdicts(law: impl Fn(f64) -> f64, claim: &str, top: u32, noise: f64) -> [usize; 4] {
-    let mut counts = [0; 4];
-    for seed in 0..40 {
-        counts[fit(&made_up(&law, top, noise, seed), claim.parse().ok()).verdict.unwrap() as usize] += 1;
-    }
-    counts
-}
-
-#[test]
-fn verdicts_on_made_up_data_with_lower_order_terms() {
-    for (b, c) in [(0.0, 0.0), (3.0, 10.0), (-1.0, 5.0), (10.0, -20.0)] {
-        let judge = |lead: fn(f64) -> f64| verdicts(|n| lead(n) + b * n + c + n.sqrt(), "n log n", 20, 0.001);
-        assert_eq!(judge(|n| 2.4 * n + 2.0 * n.ln()), [0, 40, 0, 0], "{b}");
-        assert_eq!(judge(|n| 1.3 * n * n.ln()), [40, 0, 0, 0], "{b}");
-        assert_eq!(judge(|n| 0.5 * n * n.ln().powi(2) + n * n.ln()), [0, 0, 40, 0], "{b}");
-        assert_eq!(judge(|n| n.powf(1.5)), [0, 0, 40, 0], "{b}");
-        assert_eq!(judge(|n| 3.0 * n.powf(1.1)), [0, 0, 40, 0], "{b}");
-    }
-    assert_eq!(verdicts(|n| 0.014 * n.powi(3) + 0.1 * n * n, "n^3", 12, 0.003), [40, 0, 0, 0]);
-    assert_eq!(verdicts(|n| 0.1 * n * n + n, "n^3", 12, 0.003), [0, 40, 0, 0]);
-    let crowded = fit(&made_up(|n| 0.09 * n * n + 12.0, 12, 0.002, 0), None);
-    assert_eq!(crowded.law, "n^2".parse().ok());
-    assert_eq!(verdicts(|n| n.powi(3) * n.ln(), "n^3", 12, 0.003), [0, 0, 40, 0]);
-    assert_eq!(verdicts(|n| n.powf(2.5), "n^3", 12, 0.003), [0, 40, 0, 0]);
-}
-
-#[test]
-fn a_ratio_to_a_known_curve_tells_a_constant_from_a_logarithm() {
-    let known = |n: f64| n.powi(3) + 100.0 * n;
-    let judge = |factor: fn(f64) -> f64, noise| {
-        relative_verdict(&made_up(|n| factor(n) * known(n), 8, noise, 1), &made_up(known, 8, 0.002, 2)).0
-    };
-    let verdicts = [judge(|_| 3.0, 0.01), judge(f64::ln, 0.01), judge(|n| n.powf(-0.3), 0.01), judge(|_| 3.0, 0.2)];
-    assert_eq!(verdicts, [Verdict::Tight, Verdict::Exceeded, Verdict::Loose, Verdict::Inconclusive]);
-}
-
-#[test]
-fn weak_data_are_inconclusive_and_never_wrong() {
-    assert_eq!(verdicts(|n| n * n.ln(), "n log n", 5, 0.001), [0, 0, 0, 40]);
-    for (top, noise) in [(7, 0.001), (8, 0.05), (12, 0.3), (20, 0.1), (12, 0.01)] {
-        let [_, loose, exceeded, _] = verdicts(|n| n * n.ln() + n, "n log n", top, noise);
-        assert_eq!(loose + exceeded, 0, "{top} {noise}");
-        assert_eq!(verdicts(|n| n.powf(1.1), "n log n", top, noise)[0], 0, "{top} {noise}");
-    }
-    let flat = fit(&[16, 64, 256, 1024].map(|n| Point::new(n, 0.0, 0.0)), "n".parse().ok());
-    assert_eq!((flat.verdict, flat.law), (Some(Verdict::Inconclusive), None));
-}
-
-/// Many close sizes with tiny errors: lumps, transients and the noise itself all invite a wrong law.
-#[test]
-fn dense_sweeps_of_small_rings_get_no_wrong_verdict() {
-    let rows: Vec<(String, String, u64, f64, f64)> =
-        csv::Reader::from_reader(&include_bytes!("../../tests/data/dense-means.csv")[..])
-            .deserialize()
-            .flatten()
-            .collect();
-    assert_eq!(rows.len(), 230);
-    for curve in rows.chunk_by(|a, b| (&a.0, &a.1) == (&b.0, &b.1)) {
-        let truth = if curve[0].0 == "higham-myers" { "n log n" } else { "n^2" };
-        let verdict = |sizes: std::ops::RangeInclusive<u64>| {
-            let points = curve.iter().filter(|row| sizes.contains(&row.2)).map(|row| Point::new(row.2, row.3, row.4));
-            fit(&points.collect::<Vec<_>>(), truth.parse().ok()).verdict.unwrap()
-        };
-        for sizes in [2, 4, 8, 16].into_iter().flat_map(|low| [42, 65, 129, 257, 513].map(|high| low..=high)) {
-            assert!(
-                matches!(verdict(sizes.clone()), Verdict::Tight | Verdict::Inconclusive),
-                "{:?} {sizes:?}",
-                curve[0]
-            );
-        }
-        assert_eq!(verdict(2..=4096), Verdict::Tight, "{:?}", curve[0]);
-    }
-}
-
-#[test]
 fn a_lopsided_interval_shows_both_ends() {
     let shown = [(1.81, 2.52), (2.2, 2.8)].map(|(low, high)| Estimate { value: 2.48, low, high }.to_string());
     assert_eq!(shown, ["2.48 [1.81, 2.52]", "2.48 ± 0.32"]);
-}
-
-#[test]
-fn the_constant_and_the_exponent_are_recovered_with_honest_intervals() {
-    let fits: Vec<_> =
-        (0..100).map(|seed| fit(&made_up(|n| 4.5 * n * n.ln() - 3.0 * n + 2.0, 20, 0.002, seed), None)).collect();
-    let covers = |of: fn(&Fit) -> Estimate, truth| {
-        fits.iter().filter(|fit| (of(fit).low..=of(fit).high).contains(&truth)).count()
-    };
-    assert!(covers(|fit| fit.constant.unwrap(), 4.5) >= 84 && covers(|fit| fit.exponent.unwrap(), 1.0) >= 84);
-    assert!((fits[0].constant.unwrap().value - 4.5).abs() < 0.05);
-    let free = fit(&made_up(|n| 2.0 * n.powf(1.25), 20, 0.001, 0), None);
-    assert!((free.law.unwrap().power - 1.25).abs() < 0.005 && (free.constant.unwrap().value - 2.0).abs() < 0.05);
 }

@@ -21,9 +21,9 @@ impl Law {
         n.powf(self.power) * n.ln().powi(self.logs)
     }
 
-    /// The largest term of lower order that usually goes with it.
-    pub(crate) fn companion(self) -> Self {
-        if self.logs > 0 { Self::new(self.power, self.logs - 1) } else { Self::new(self.power - 1.0, 0) }
+    /// Its slope at `n` on logarithmic axes.
+    pub(crate) fn slope(self, n: f64) -> f64 {
+        self.power + f64::from(self.logs) / n.ln()
     }
 }
 

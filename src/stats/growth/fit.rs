@@ -1,0 +1,148 @@
+//! From means to a law, a verdict and notes.
+
+use super::contest::Contest;
+use super::formula::Formula;
+use super::law::Law;
+use super::note::Note;
+use super::point::{Point, Target, pooled, targets};
+use super::verdict::Verdict;
+use crate::stats::Estimate;
+
+/// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.
+const FEWEST_SIZES: usize = 4;
+const NARROWEST_RANGE: u64 = 8;
+
+/// The result of [`fit`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The law that the means follow, if the data settle it.
+    pub law: Option<Law>,
+    /// Its leading constant.
+    pub constant: Option<Estimate>,
+    /// The power of n when it is fitted freely, the law's logarithms aside.
+    pub exponent: Option<Estimate>,
+    /// The named laws that fit about as well as any, best first.
+    pub plausible: Vec<Law>,
+    /// The claim that was tested, if any.
+    pub claim: Option<Law>,
+    /// The verdict on it.
+    pub verdict: Option<Verdict>,
+    /// The points that were fitted, in order. The smallest sizes are left out if they do not follow the rest.
+    pub points: Vec<Point>,
+    /// For each two successive sizes: the sizes, and the slope between them on logarithmic axes.
+    pub local_exponents: Vec<(u64, u64, Estimate)>,
+    /// What a reader should know: what a verdict rests on, why it is inconclusive, and what was left out.
+    pub notes: Vec<String>,
+    best: Option<Formula>,
+}
+
+impl Fit {
+    /// The fitted mean at `n`, lower-order terms included. It is meant for the range of [`Self::points`].
+    pub fn at(&self, n: f64) -> Option<f64> {
+        self.best.as_ref().map(|formula| formula.at(n))
+    }
+
+    /// The law with its constant, as in `(4.52 ± 0.13) n log n`.
+    pub(crate) fn formula(&self) -> Option<String> {
+        Some(format!("({}) {}", self.constant?, self.law?))
+    }
+
+    /// The formula, or else what is known in its place.
+    pub(crate) fn headline(&self) -> String {
+        self.formula().unwrap_or_else(|| if self.best.is_some() { "not settled" } else { "not fitted" }.into())
+    }
+
+    /// Whether the free exponent stands beside a logarithm.
+    pub(crate) fn has_logarithm(&self) -> bool {
+        self.best.as_ref().is_some_and(|formula| formula.law.logs > 0)
+    }
+
+    fn lacks_errors(&self) -> bool {
+        self.points.iter().all(|point| point.se == 0.0)
+    }
+
+    fn note(&mut self, note: Note) {
+        self.notes.push(note.to_string());
+    }
+
+    /// Takes the law, and the sizes that it rests on, from the contest.
+    fn describe(&mut self, contest: &Contest, targets: &[Target]) {
+        let best = contest.best();
+        self.best = Some(best.clone());
+        self.plausible = contest.plausible();
+        self.exponent = contest.exponent();
+        (self.law, self.constant) = contest.settled(self.exponent).unzip();
+        if contest.won_by_free_power() {
+            self.note(Note::FreePower(best.law));
+        } else if self.law.is_none() {
+            self.note(Note::Unsettled(contest.plausible()));
+        }
+
+        if best.left_out > 0 {
+            self.points.drain(..targets[best.left_out].first);
+            self.note(Note::SmallSizesLeftOut(self.points[0].n));
+        }
+        let kept = &targets[best.left_out..];
+        if self.lacks_errors() {
+            let squares: f64 = kept.iter().map(|target| (best.at(target.n) / target.mean - 1.0).powi(2)).sum();
+            // What is left of an exact fit is rounding.
+            let scatter = ((squares / kept.len() as f64).sqrt() * 1e6).round() / 1e6;
+            self.note(Note::OnlyScatter(scatter));
+        } else if kept.iter().filter(|target| target.noise < best.scatter).count() > kept.len() / 2 {
+            self.note(Note::ExtraScatter(best.scatter));
+        }
+    }
+
+    /// Takes the verdict from the contest; `n` is the largest size.
+    fn judge(&mut self, contest: &Contest, claim: Law, n: f64) {
+        let last_doubling = |at: &dyn Fn(f64) -> f64| (at(n) / at(n / 2.0)).log2();
+        let slope = last_doubling(&|n| contest.best().at(n));
+        let claimed = last_doubling(&|n| claim.at(n));
+        let verdict = match contest.verdict(claim) {
+            // A theorem is not contradicted by means that, at the largest size, grow no faster than its bound.
+            Verdict::Exceeded if slope <= claimed => Verdict::Inconclusive,
+            verdict => verdict,
+        };
+        self.verdict = Some(verdict);
+        match verdict {
+            Verdict::Tight => self.note(Note::Resolution),
+            Verdict::Loose if slope >= claimed => self.note(Note::Extrapolated { slope, claimed }),
+            Verdict::Inconclusive => self.note(Note::Undecided),
+            _ => {}
+        }
+    }
+}
+
+/// Fits rival growth laws to the means, and judges `claim`. Points at one size are pooled as independent samples.
+pub fn fit(points: &[Point], claim: Option<Law>) -> Fit {
+    let mut fit =
+        Fit { claim, verdict: claim.map(|_| Verdict::Inconclusive), points: pooled(points), ..Fit::default() };
+    if let unusable @ 1.. = points.iter().filter(|point| !point.usable()).count() {
+        fit.note(Note::Unusable(unusable));
+    }
+    fit.local_exponents = fit.points.array_windows().map(|[a, b]| (a.n, b.n, a.local_exponent(b))).collect();
+
+    let targets = targets(&fit.points);
+    // Without errors, one more size goes to measuring the scatter.
+    let sizes = FEWEST_SIZES + usize::from(fit.lacks_errors());
+    if targets.len() < sizes || !wide_enough(&fit.points) {
+        fit.note(Note::TooFewSizes { sizes, range: NARROWEST_RANGE });
+        return fit;
+    }
+    let Some(contest) = Contest::new(&targets, claim) else {
+        fit.note(Note::NothingFits);
+        return fit;
+    };
+    fit.describe(&contest, &targets);
+    if let Some(claim) = claim {
+        fit.judge(&contest, claim, targets[targets.len() - 1].n);
+    }
+    fit
+}
+
+fn wide_enough(points: &[Point]) -> bool {
+    let range = points[points.len() - 1].n as f64 / points[0].n as f64;
+    // Odd sizes such as 2^k + 1 fall just short of a whole factor.
+    range >= 0.9 * NARROWEST_RANGE as f64
+}

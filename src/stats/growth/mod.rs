@@ -1,0 +1,21 @@
+//! Which law some means follow, and what that says of a claimed bound. docs/fitting.md explains the method.
+
+mod contest;
+mod fit;
+mod formula;
+mod law;
+mod note;
+mod point;
+mod power;
+mod ratio;
+mod verdict;
+
+pub use fit::{Fit, fit};
+pub use law::Law;
+pub use point::Point;
+pub use verdict::Verdict;
+
+pub(crate) use ratio::relative_verdict;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,79 @@
+//! What a reader of a fit should know.
+
+use super::law::Law;
+use crate::text;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Note {
+    /// So many points had no positive mean, or an n below 2.
+    Unusable(usize),
+    TooFewSizes {
+        sizes: usize,
+        range: u64,
+    },
+    NothingFits,
+    /// The sizes below this one are left out.
+    SmallSizesLeftOut(u64),
+    /// No point has an error; they lie this share about the formula.
+    OnlyScatter(f64),
+    /// The points miss the formula by this share more than their errors allow.
+    ExtraScatter(f64),
+    /// Each of these laws fits.
+    Unsettled(Vec<Law>),
+    /// This free power fits better than any named law.
+    FreePower(Law),
+    /// The limits of `tight`.
+    Resolution,
+    /// The verdict is `loose`, though at the largest size the means still grow faster than the claim.
+    Extrapolated {
+        slope: f64,
+        claimed: f64,
+    },
+    Undecided,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let percent = |share: &f64| text::significant(100.0 * share, 2);
+        match self {
+            Self::Unusable(rows) => {
+                write!(f, "left out {rows} of the rows, which lack a positive mean or an n of at least 2")
+            }
+            Self::TooFewSizes { sizes, range } => {
+                write!(f, "too few sizes or too narrow a range: a fit needs {sizes} sizes over a factor of {range}")
+            }
+            Self::NothingFits => write!(f, "no power of n describes the means"),
+            Self::SmallSizesLeftOut(n) => write!(f, "sizes below {n} are left out: they do not follow the rest"),
+            Self::OnlyScatter(share) => write!(
+                f,
+                "the values have no standard errors, so their scatter about the law, {}%, stands in for them",
+                percent(share)
+            ),
+            Self::ExtraScatter(share) => {
+                write!(
+                    f,
+                    "the means scatter {}% more about the law than their errors allow, and count for less",
+                    percent(share)
+                )
+            }
+            Self::Unsettled(laws) => write!(f, "the law is not settled: each of {} fits", text::listed(laws)),
+            Self::FreePower(law) => write!(
+                f,
+                "{law} fits better than any named law; it describes these sizes, and slow lower-order terms can look the same"
+            ),
+            Self::Resolution => write!(
+                f,
+                "tight cannot resolve a factor as slow as log log n, nor a power within the free exponent's interval"
+            ),
+            Self::Extrapolated { slope, claimed } => write!(
+                f,
+                "loose rests on extrapolating the fitted law: at the largest size the local exponent is {slope:.2}, \
+                 and the bound's {claimed:.2}"
+            ),
+            Self::Undecided => {
+                write!(f, "the data do not tell the claim from its rivals; add larger sizes or more trials")
+            }
+        }
+    }
+}
