@@ -3,7 +3,7 @@
 use super::Exact;
 use super::replay::{self, Extent, Trace};
 use super::search::{Candidate, Found, Search};
-use crate::engine::{Engine, LARGEST_LIMIT, Measure, Profiler, Runner, Setup, Simulate};
+use crate::engine::{Engine, LARGEST_LIMIT, Measure, Outcome, Profiler, Runner, Setup, Simulate, draws_nothing};
 use crate::error::{Result, bad, require};
 use crate::exact::{self, Solve};
 use crate::protocol::{Start, configuration};
@@ -11,7 +11,8 @@ use crate::random::mix;
 use crate::scheduler::Scheduler;
 use crate::store::Identity;
 use crate::text;
-use std::{path::Path, sync::Arc};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 /// What a user says of an experiment, besides its protocol and size.
 #[derive(Clone, Copy)]
@@ -40,6 +41,8 @@ pub trait Ring: Send + Sync {
 pub trait Trials: Send + Sync {
     fn runner(&self, engine: Engine) -> Box<dyn Runner + '_>;
     fn profiler(&self, engine: Engine) -> Profiler<'_>;
+    /// See [`draws_nothing`].
+    fn draws_nothing(&self, outcome: Outcome) -> bool;
     /// See [`replay::trace`].
     fn trace(&self, trial: u64, extent: Extent, seconds: f64) -> Result<Trace<'_>>;
 }
@@ -53,6 +56,8 @@ pub struct Experiment {
     /// A guess at the seconds of a trial, for the order of work and until one has been timed.
     pub cost: f64,
     pub trials: Arc<dyn Trials>,
+    /// Whether its trials make no random choice; the first thread to finish one finds out.
+    pub exact: Arc<OnceLock<bool>>,
 }
 
 impl<M: Simulate> Trials for Setup<M> {
@@ -62,6 +67,10 @@ impl<M: Simulate> Trials for Setup<M> {
 
     fn profiler(&self, engine: Engine) -> Profiler<'_> {
         M::profiler(self, engine)
+    }
+
+    fn draws_nothing(&self, outcome: Outcome) -> bool {
+        draws_nothing(self, outcome)
     }
 
     fn trace(&self, trial: u64, extent: Extent, seconds: f64) -> Result<Trace<'_>> {
@@ -176,7 +185,7 @@ impl Experiment {
                 _ if matches!(setup.scheduler, Scheduler::RoundRobin | Scheduler::Adversary(_)) => 1e-9 * n * n * n,
                 _ => 1e-9 * n * n,
             };
-        Ok(Self { id, engine, memory: M::memory(&setup, engine), cost, trials: Arc::new(setup) })
+        Ok(Self { id, engine, memory: M::memory(&setup, engine), cost, trials: Arc::new(setup), exact: Arc::default() })
     }
 }
 

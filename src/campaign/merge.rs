@@ -30,7 +30,7 @@ pub(crate) fn merge_until(
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
     let warnings = [all.damage.clone(), all.partly_raw(), missing(&all)].concat();
     drop(all);
-    Ok(Results { warnings, ..Results::of(&folder.derive(stop)?.ledger) })
+    Ok(Results { warnings, ..Results::of(&folder.derive(stop)?.ledger) }.with_cautions())
 }
 
 /// A line for each command whose trials are not all there.

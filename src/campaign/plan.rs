@@ -49,15 +49,11 @@ impl Goal {
         prefix + (1 << (prefix.ilog2() - 2))
     }
 
-    /// The trials that a precision needs, judging by a sample. A skewed sample with a narrow interval has most likely
-    /// just missed its tail, so Cochran's rule of 25 trials for each unit of squared skewness is applied, doubled.
-    pub fn trials_needed(share: f64, sample: &Tally) -> Option<f64> {
-        let values = &sample.metrics[0];
-        let (half, mean) = (values.moments.half_width()?, values.moments.mean());
-        // Equal values have an interval that shrinks as 1 / trials.
-        let excess =
-            if values.min == values.max { half / (share * mean.max(1.0)) } else { (half / (share * mean)).powi(2) };
-        Some((sample.trials() as f64 * excess).max(50.0 * values.skewness().powi(2)).max(Self::FIRST_TEST as f64))
+    /// The trials that a precision needs, judging by some. A skewed sample with a narrow interval has most likely just
+    /// missed its tail, so it also needs enough trials for its skew.
+    pub fn trials_needed(share: f64, tally: &Tally) -> Option<f64> {
+        let needed = if tally.exact { 0.0 } else { tally.metrics[0].sample()?.trials_for_precision(share) };
+        Some(needed.max(Self::FIRST_TEST as f64))
     }
 }
 

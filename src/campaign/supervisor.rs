@@ -181,12 +181,7 @@ impl Run<'_> {
             let Some(tally) = self.archive.ledger.0.get(&id).and_then(|blocks| blocks.sum_before(u64::MAX)) else {
                 continue;
             };
-            let (trials, censored, limit) = (tally.trials(), tally.censored, id.limit);
-            if censored > 0 && id.profile.is_empty() {
-                results.warnings.push(format!(
-                    "{id}: {censored} of {trials} trials were stuck or passed --max-steps {limit}, so its means are lower bounds"
-                ));
-            }
+            let trials = tally.trials();
             if trials > wanted.end && self.campaign.shard == Shard::WHOLE && id.profile.is_empty() {
                 results
                     .warnings
@@ -194,7 +189,7 @@ impl Run<'_> {
             }
             results.tallies.push((id, tally));
         }
-        results
+        results.with_cautions()
     }
 }
 

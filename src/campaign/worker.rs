@@ -4,7 +4,7 @@ use super::{Experiment, queue::Queue};
 use crate::engine::{Outcome, Profiler, Runner, checkpoints_before};
 use crate::error::{Error, Result};
 use crate::stats::{Moments, Recorder};
-use crate::store::{Block, Identity, Tally};
+use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{sync::mpsc::SyncSender, time::Instant};
 
@@ -23,14 +23,15 @@ enum Machine<'a> {
 
 /// An experiment's engine on one thread.
 pub struct Bench<'a> {
-    id: &'a Identity,
+    experiment: &'a Experiment,
     machine: Machine<'a>,
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(Experiment { id, engine, trials, .. }: &'a Experiment) -> Self {
+    pub fn new(experiment: &'a Experiment) -> Self {
+        let Experiment { id, engine, trials, .. } = experiment;
         Self {
-            id,
+            experiment,
             machine: if id.profile.is_empty() {
                 Machine::Outcomes(trials.runner(*engine))
             } else {
@@ -41,12 +42,16 @@ impl<'a> Bench<'a> {
 
     /// Runs a block, and gives its tally and, if `raw` and this is no profile, its outcomes.
     pub fn run(&mut self, block: Block, raw: bool) -> Result<(Tally, Vec<Outcome>)> {
-        let mut recorders: Vec<Recorder> = self.id.metrics.iter().map(|_| Recorder::default()).collect();
-        let (mut censored, mut profile) = (0, Vec::new());
+        let Experiment { id, trials, exact, .. } = self.experiment;
+        let mut recorders: Vec<Recorder> = id.metrics.iter().map(|_| Recorder::default()).collect();
+        let (mut censored, mut stuck, mut last) = (0, 0, Outcome::default());
+        let mut profile = Vec::new();
         let mut outcomes =
-            vec![Outcome::default(); if raw && self.id.profile.is_empty() { block.count as usize } else { 0 }];
+            vec![Outcome::default(); if raw && id.profile.is_empty() { block.count as usize } else { 0 }];
         let mut record = |trial: u64, outcome: Outcome| {
             censored += u64::from(outcome.censored);
+            stuck += u64::from(outcome.stuck);
+            last = outcome;
             recorders.iter_mut().zip(outcome.values).for_each(|(recorder, value)| recorder.record(trial, value));
             if let Some(place) = outcomes.get_mut((trial - block.first) as usize) {
                 *place = outcome;
@@ -55,7 +60,7 @@ impl<'a> Bench<'a> {
         match &mut self.machine {
             Machine::Outcomes(runner) => runner.run(block.trials(), &mut record),
             Machine::Profiles(profiler) => {
-                let mut counts = vec![[0; 2]; checkpoints_before(self.id.limit + 1)];
+                let mut counts = vec![[0; 2]; checkpoints_before(id.limit + 1)];
                 profile.resize(counts.len(), [Moments::default(); 2]);
                 for trial in block.trials() {
                     record(trial, profiler(trial, &mut counts));
@@ -67,12 +72,13 @@ impl<'a> Bench<'a> {
                 }
             }
         }
-        let tally = Tally { censored, metrics: recorders.into_iter().map(Recorder::finish).collect(), profile };
+        let exact = censored == 0 && *exact.get_or_init(|| trials.draws_nothing(last));
+        let metrics = recorders.into_iter().map(Recorder::finish).collect();
+        let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
         match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
-            Some(trial) => Err(Error::Failed(format!(
-                "a count of trial {trial} of {} passed 2^64; lower n or --max-steps",
-                self.id
-            ))),
+            Some(trial) => {
+                Err(Error::Failed(format!("a count of trial {trial} of {} passed 2^64; lower n or --max-steps", id)))
+            }
             None => Ok((tally, outcomes)),
         }
     }

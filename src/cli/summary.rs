@@ -1,8 +1,8 @@
 //! The summary of some experiments, as the terminal shows it.
 
 use super::{args::Printing, output::aligned};
-use crate::store::{Table, row};
-use crate::{Result, Results, Row, text};
+use crate::store::{Cell, Table, row};
+use crate::{Estimate, Result, Results, Row, text};
 
 pub fn print(results: &Results, printing: Printing) -> Result<()> {
     printing.print(&results.summary(), || summary(results))
@@ -12,30 +12,9 @@ pub fn print(results: &Results, printing: Printing) -> Result<()> {
 pub fn summary(results: &Results) -> String {
     let rows = results.rows();
     let heading = |r: &Row| format!("{}, scheduler {}, start {}, seed {}", r.protocol, r.scheduler, r.start, r.seed);
-    let cells = |r: &Row| {
-        let half = r.interval.map(|(_, high)| high - r.mean);
-        let (mean, half) = text::with_error(r.mean, half);
-        let (bound, censored) = if r.censored > 0 { ("≥ ", Some(r.censored)) } else { ("", None) };
-        let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
-        row![
-            r.n,
-            &r.metric,
-            r.trials,
-            censored,
-            format!("{bound}{mean}"),
-            half,
-            sd,
-            r.min,
-            r.quantiles[0],
-            r.quantiles[2],
-            r.max,
-            r.max_trial
-        ]
-    };
     let block = |rows: &[Row]| {
-        let table =
-            Table::new("n,metric,trials,censored,mean,± 95%,sd,min,p50,p99,max,max_trial", rows.iter().map(cells));
-        format!("{}\n{}", heading(&rows[0]), aligned(&table))
+        let columns = "n,metric,trials,stuck,at limit,censored,mean,95%,sd,min,p50,p99,max,max_trial";
+        format!("{}\n{}", heading(&rows[0]), aligned(&Table::new(columns, rows.iter().map(cells))))
     };
     let mut text = rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n");
     match &rows[..] {
@@ -46,10 +25,29 @@ pub fn summary(results: &Results) -> String {
     if rows.iter().any(|row| row.resolution > 1) {
         text += "\nQuantiles are exact below 2,048, and at most 0.1% too high above it.\n";
     }
-    if rows.iter().any(|row| row.trials == 1) {
+    if rows.iter().any(|row| row.trials == 1 && !row.exact) {
         text += "\nOne trial gives no interval.\n";
     }
     text
+}
+
+fn cells(r: &Row) -> Vec<Cell> {
+    let some = |count: u64| (count > 0).then_some(count);
+    let censoring = match r.stuck {
+        Some(stuck) => row![some(stuck), some(r.censored - stuck), ""],
+        None => row!["", "", some(r.censored)],
+    };
+    let (mean, interval) = match r.interval {
+        _ if r.exact => (text::with_error(r.mean, None).0, "exact".into()),
+        Some((low, high)) => Estimate { value: r.mean, low, high }.parts(),
+        None => {
+            let bound = if r.censored > 0 { "≥ " } else { "" };
+            (format!("{bound}{}", text::with_error(r.mean, r.se).0), String::new())
+        }
+    };
+    let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
+    let spread = row![sd, r.min, r.quantiles[0], r.quantiles[2], r.max, r.max_trial];
+    [row![r.n, &r.metric, r.trials], censoring, row![mean, interval], spread].concat()
 }
 
 fn histogram(row: &Row) -> String {

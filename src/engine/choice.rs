@@ -6,7 +6,7 @@ use super::laps::Laps;
 use super::profile::walked;
 use super::reference::{PassingWalk, SharedWalk};
 use super::sweep::{LONGEST_PRELUDE, Sweep};
-use super::{Measure, Profiler, Runner, Setup, Walk, packed, service};
+use super::{Measure, Profiler, Runner, Setup, Walk, Watched, packed, service};
 use crate::error::{Error, Result, bad};
 use crate::protocol::herman::Herman;
 use crate::protocol::higham_myers::HighamMyers;
@@ -80,7 +80,7 @@ pub(crate) trait Simulate: Model {
     /// The engine that is nearest to `engine` among those that can count as they go.
     fn profiler(setup: &Setup<Self>, engine: Engine) -> Profiler<'_>;
     /// The fastest engine that shows every configuration.
-    fn walk(setup: &Setup<Self>) -> impl Walk<Cell = Self::Cell>;
+    fn walk(setup: &Setup<Self>) -> impl Watched<Cell = Self::Cell>;
 }
 
 impl<M: Model> Setup<M> {
@@ -158,7 +158,7 @@ impl<P: MessagePassing> Simulate for Passing<P> {
         }
     }
 
-    fn walk(setup: &Setup<Self>) -> impl Walk<Cell = Self::Cell> {
+    fn walk(setup: &Setup<Self>) -> impl Watched<Cell = Self::Cell> {
         PassingWalk::new(setup)
     }
 }
@@ -239,7 +239,7 @@ impl<P: SharedState> Simulate for Shared<P> {
         }
     }
 
-    fn walk(setup: &Setup<Self>) -> impl Walk<Cell = Self::Cell> {
+    fn walk(setup: &Setup<Self>) -> impl Watched<Cell = Self::Cell> {
         Active::new(setup)
     }
 }

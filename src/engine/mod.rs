@@ -1,6 +1,7 @@
 //! One trial to one outcome. Every engine gives the outcome that `reference` gives; see docs/engines.md.
 
 mod active;
+mod certain;
 mod choice;
 mod frame;
 mod laps;
@@ -10,6 +11,7 @@ mod reference;
 mod service;
 mod sweep;
 
+pub(crate) use certain::{Watched, draws_nothing};
 pub use choice::Engine;
 pub(crate) use choice::Simulate;
 pub(crate) use profile::{Profile, Profiler, checkpoint, checkpoints_before};
@@ -86,6 +88,8 @@ impl<M: Model> Clone for Setup<M> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Outcome {
     pub censored: bool,
+    /// It is censored because it could never have ended, whatever the limit.
+    pub stuck: bool,
     /// In the order of [`Setup::metrics`], then zeros. A count that overflowed is `u64::MAX`.
     pub values: [u64; 4],
 }
@@ -104,7 +108,8 @@ impl Progress {
     /// The outcome of a trial that ends here: legitimate, or else stuck or at the limit.
     fn outcome(self, legitimate: bool, limit: u64) -> Outcome {
         let steps = if legitimate { self.steps } else { limit };
-        Outcome { censored: !legitimate, values: [steps, self.moves, self.rounds, self.milestone] }
+        let stuck = !legitimate && self.steps < limit;
+        Outcome { censored: !legitimate, stuck, values: [steps, self.moves, self.rounds, self.milestone] }
     }
 }
 

@@ -11,7 +11,7 @@ pub fn measure(walk: &mut impl Walk, trial: u64, limit: u64) -> Outcome {
     walk.begin(trial);
     let stabilization = walk.stabilize();
     if stabilization.censored {
-        return Outcome { censored: true, values: [0; 4] };
+        return Outcome { values: [0; 4], ..stabilization };
     }
     if walk.time() > stabilization.values[0] {
         walk.begin(trial);
@@ -20,8 +20,10 @@ pub fn measure(walk: &mut impl Walk, trial: u64, limit: u64) -> Outcome {
     let n = walk.ring().len();
     let mut holder = (0..n).find(|&i| walk.holdings(i) & 1 == 1).unwrap_or(0);
     let (mut advance, mut first) = (0i64, None);
+    let mut stuck = false;
     for steps in 1..=limit {
         if !walk.step() {
+            stuck = true;
             break;
         }
         let places = [(holder, 0), (right_of(holder, n), 1), (left_of(holder, n), -1)].into_iter();
@@ -31,9 +33,9 @@ pub fn measure(walk: &mut impl Walk, trial: u64, limit: u64) -> Outcome {
         if advance.unsigned_abs() >= n as u64 {
             let first = *first.get_or_insert(steps);
             if advance.unsigned_abs() >= (n as u64).pow(2) {
-                return Outcome { censored: false, values: [first, steps, 0, 0] };
+                return Outcome { censored: false, stuck, values: [first, steps, 0, 0] };
             }
         }
     }
-    Outcome { censored: true, values: [first.unwrap_or(limit), limit, 0, 0] }
+    Outcome { censored: true, stuck, values: [first.unwrap_or(limit), limit, 0, 0] }
 }

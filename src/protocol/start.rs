@@ -118,6 +118,15 @@ impl<Cell: Copy> Start<Cell> {
         }
     }
 
+    /// Whether trials can begin differently.
+    pub fn draws<M: Model<Cell = Cell>>(&self, model: &M) -> bool {
+        let mut dice = TrialKey::new(0, model.n(), 0).start();
+        matches!(self, Self::Random) || {
+            self.draw_with(model, &mut dice, |_, _| {});
+            dice.drew
+        }
+    }
+
     /// Replaces `ring` by a trial's first configuration.
     pub fn fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) {
         let mut dice = key.start();

@@ -84,6 +84,14 @@ pub struct MoveDice<'a> {
     draw: u32,
 }
 
+impl MoveDice<'_> {
+    /// Whether the move has made a random choice.
+    #[inline(always)]
+    pub fn drew(&self) -> bool {
+        self.draw > 0
+    }
+}
+
 impl Sealed for MoveDice<'_> {}
 
 impl Dice for MoveDice<'_> {

@@ -38,7 +38,7 @@ impl TrialKey {
 
     #[inline]
     pub fn start(self) -> Sampler {
-        Sampler { stream: self.stream(1), word: 0, spent: Sampler::BUDGET }
+        Sampler { stream: self.stream(1), word: 0, spent: Sampler::BUDGET, drew: false }
     }
 
     #[inline]
@@ -76,6 +76,8 @@ pub struct Sampler {
     stream: Stream,
     word: u64,
     spent: u64,
+    /// Whether it has made a random choice.
+    pub drew: bool,
 }
 
 impl Sampler {
@@ -98,6 +100,7 @@ impl Dice for Sampler {
             self.fresh();
         }
         self.spent *= u64::from(k);
+        self.drew |= k > 1;
         let product = u128::from(self.word) * u128::from(k);
         self.word = product as u64;
         (product >> 64) as u32
@@ -105,6 +108,7 @@ impl Dice for Sampler {
 
     #[inline]
     fn chance(&mut self, p: Probability) -> bool {
+        self.drew = true;
         self.stream.chance(p)
     }
 }

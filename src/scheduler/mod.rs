@@ -97,6 +97,15 @@ impl Scheduler {
         Ok(scheduler)
     }
 
+    /// Whether it chooses at random among several enabled processors.
+    pub fn random(&self) -> bool {
+        match self {
+            Self::Central | Self::LocallyCentral | Self::Bounded(_) => true,
+            Self::Distributed(p) => *p < 1.0,
+            Self::Synchronous | Self::RoundRobin | Self::Adversary(_) | Self::Worst | Self::WorstCentral => false,
+        }
+    }
+
     /// Whether it never moves more than one processor in a step.
     pub fn serial(&self) -> bool {
         matches!(self, Self::Central | Self::RoundRobin | Self::Bounded(_) | Self::WorstCentral)

@@ -34,25 +34,31 @@ impl Estimate {
     }
 
     /// The distance to the farther end.
-    pub(crate) fn reach(self) -> f64 {
+    fn reach(self) -> f64 {
         f64::max(self.value - self.low, self.high - self.value)
     }
 
-    pub(crate) fn is_lopsided(self) -> bool {
+    fn is_lopsided(self) -> bool {
         self.reach() > LOPSIDED * f64::min(self.value - self.low, self.high - self.value)
+    }
+
+    /// The value, and the farther end as in `± 0.13`, or both if the interval is lopsided: `[1.81, 2.52]`.
+    pub(crate) fn parts(self) -> (String, String) {
+        let show = |value| text::with_error(value, Some(self.reach()));
+        let (value, error) = show(self.value);
+        let interval = match error {
+            None => String::new(),
+            Some(_) if self.is_lopsided() => format!("[{}, {}]", show(self.low).0, show(self.high).0),
+            Some(error) => format!("± {error}"),
+        };
+        (value, interval)
     }
 }
 
 impl fmt::Display for Estimate {
     /// Shows the farther end, as in `4.52 ± 0.13`, or both if the interval is lopsided: `2.48 [1.81, 2.52]`.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let show = |value| text::with_error(value, Some(self.reach()));
-        match show(self.value) {
-            (value, None) => f.write_str(&value),
-            (value, Some(_)) if self.is_lopsided() => {
-                write!(f, "{value} [{}, {}]", show(self.low).0, show(self.high).0)
-            }
-            (value, Some(error)) => write!(f, "{value} ± {error}"),
-        }
+        let (value, interval) = self.parts();
+        f.write_str(format!("{value} {interval}").trim_end())
     }
 }

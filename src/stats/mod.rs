@@ -3,6 +3,7 @@
 mod estimate;
 mod growth;
 mod interval;
+mod mean;
 mod tally;
 
 pub use estimate::Estimate;
@@ -11,6 +12,7 @@ pub use tally::Bin;
 
 pub(crate) use growth::relative_verdict;
 pub(crate) use interval::{Z95, proportion_interval, student_95};
+pub(crate) use mean::Sample;
 pub(crate) use tally::{Distribution, Moments, Recorder};
 
 #[cfg(test)]

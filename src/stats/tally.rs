@@ -1,6 +1,6 @@
 //! Exact integer moments beside an HDR histogram. Both add, in any order, to the same result.
 
-use super::student_95;
+use super::Sample;
 use hdrhistogram::Histogram;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -40,21 +40,9 @@ impl Moments {
         Some((spread / (self.count as f64 * (self.count - 1) as f64)).sqrt())
     }
 
-    pub fn se(&self) -> Option<f64> {
-        Some(self.sd()? / (self.count as f64).sqrt())
-    }
-
-    /// Half the width of the mean's 95% interval: Student's. Values that are all alike still leave room for a share
-    /// of unseen ones, which are taken to differ by the mean or by 1, whichever is more.
-    pub fn half_width(&self) -> Option<f64> {
-        Some(match self.se()? {
-            0.0 => -(0.025f64.ln() / self.count as f64).exp_m1() * self.mean().max(1.0),
-            se => se * student_95(self.count - 1),
-        })
-    }
-
-    pub fn interval(&self) -> Option<(f64, f64)> {
-        self.half_width().map(|half| ((self.mean() - half).max(0.0), self.mean() + half))
+    /// Moments alone do not show skewness, so this sample has only that which its spread suggests.
+    pub fn sample(&self) -> Option<Sample> {
+        Some(Sample { count: self.count, mean: self.mean(), sd: self.sd()?, skewness: 0.0 })
     }
 }
 
@@ -154,8 +142,13 @@ impl Distribution {
         groups.map(bin).collect()
     }
 
+    /// `None` for a single trial.
+    pub fn sample(&self) -> Option<Sample> {
+        Some(Sample { skewness: self.skewness(), ..self.moments.sample()? })
+    }
+
     /// The third standardized moment, from the buckets; 0 if the values are all alike.
-    pub fn skewness(&self) -> f64 {
+    fn skewness(&self) -> f64 {
         let middle = |bin: &Bin| (bin.low as f64 + bin.high as f64) / 2.0;
         let average = |of: &dyn Fn(f64) -> f64| {
             self.bins().map(|bin| of(middle(&bin)) * bin.count as f64).sum::<f64>() / self.moments.count as f64

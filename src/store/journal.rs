@@ -51,7 +51,7 @@ impl Journal {
     }
 
     pub fn record_trials(&mut self, id: &Identity, block: Block, outcomes: &[Outcome]) -> Result<()> {
-        let row = |&Outcome { censored, values: [a, b, c, d] }| [censored.into(), a, b, c, d];
+        let row = |&Outcome { censored, values: [a, b, c, d], .. }| [censored.into(), a, b, c, d];
         self.append_trials(id, block, outcomes.iter().map(row).collect())
     }
 
@@ -131,7 +131,8 @@ mod tests {
         for trial in 0..300 {
             let mut recorder = Recorder::default();
             recorder.record(trial, trial % 3);
-            let tally = Tally { censored: 0, metrics: vec![recorder.finish()], profile: Vec::new() };
+            let tally =
+                Tally { censored: 0, stuck: None, exact: false, metrics: vec![recorder.finish()], profile: Vec::new() };
             journal.record(&id, Block { first: trial, count: 1 }, tally).unwrap();
             journal.flush().unwrap();
         }

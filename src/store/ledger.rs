@@ -109,6 +109,12 @@ impl<T> Blocks<T> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub censored: u64,
+    /// How many of those were stuck. It is absent if none was censored, and from journals that did not count them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stuck: Option<u64>,
+    /// The experiment is known to make no random choice.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exact: bool,
     /// In the order of [`Identity::metrics`].
     pub metrics: Vec<Distribution>,
     /// For each checkpoint up to the limit, the first two counts; empty unless this is a profile.
@@ -121,8 +127,16 @@ impl Tally {
         self.metrics[0].moments.count
     }
 
+    /// The trials that were stuck, if that is known.
+    pub fn known_stuck(&self) -> Option<u64> {
+        if self.censored == 0 { Some(0) } else { self.stuck }
+    }
+
     fn add(&mut self, other: &Self) {
+        let stuck = self.known_stuck().zip(other.known_stuck()).map(|(mine, theirs)| mine + theirs);
         self.censored += other.censored;
+        self.stuck = stuck.filter(|_| self.censored > 0);
+        self.exact |= other.exact;
         self.profile
             .as_flattened_mut()
             .iter_mut()

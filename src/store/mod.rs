@@ -3,6 +3,7 @@
 
 mod archive;
 mod atomic;
+mod caution;
 mod folder;
 mod import;
 mod journal;

@@ -46,7 +46,8 @@ impl Record {
             Self::Command { assignment, .. } => assignment.shards > 0,
             Self::Tally { experiment, block, tally } => {
                 let shaped = (1..=4).contains(&tally.metrics.len()) && tally.metrics.len() == experiment.metrics.len();
-                block.on_grid() && shaped && tally.metrics.iter().all(|metric| metric.is_of(block.count))
+                let counted = tally.stuck.unwrap_or(0) <= tally.censored && tally.censored <= block.count;
+                block.on_grid() && shaped && counted && tally.metrics.iter().all(|metric| metric.is_of(block.count))
             }
             Self::Trials { block, trials, .. } => block.on_grid() && trials.len() as u64 == block.count,
         })

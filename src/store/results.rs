@@ -1,9 +1,10 @@
 //! Summaries of finished trials.
 
+use super::caution::caution;
 use super::{Convergence, Dataset, Folder, Identity, Ledger, Observation, Series, Table, Tally, row};
 use crate::Result;
 use crate::engine::{Measure, checkpoint, checkpoints_before};
-use crate::stats::{Bin, proportion_interval};
+use crate::stats::{Bin, Moments, Sample, proportion_interval};
 use std::path::Path;
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
@@ -26,14 +27,20 @@ pub struct Row {
     pub trials: u64,
     /// The trials that were stuck or passed the limit. If there are any, the mean is a lower bound.
     pub censored: u64,
+    /// How many of those were stuck, unless their journal does not say.
+    pub stuck: Option<u64>,
+    /// The experiment makes no random choice, so its mean has no error.
+    pub exact: bool,
     /// The mean.
     pub mean: f64,
     /// The sample standard deviation; one trial has none.
     pub sd: Option<f64>,
     /// The standard error of the mean.
     pub se: Option<f64>,
-    /// The 95% interval of the mean.
+    /// The 95% interval of the mean, longer on the side of a long tail. A mean with censored trials has none.
     pub interval: Option<(f64, f64)>,
+    /// The trials that the interval needs, judging by the skew of these. If there are fewer, it is not to be trusted.
+    pub trials_needed: Option<u64>,
     /// The least value.
     pub min: u64,
     /// The 50%, 90%, 99% and 99.9% quantiles, by nearest rank.
@@ -84,9 +91,16 @@ impl Results {
         Self { tallies: sums.collect(), warnings: Vec::new() }
     }
 
-    /// What the reader should be told: censored trials, damaged records, missing shards.
+    /// What the reader should be told: censored trials, too few trials, damaged records, missing shards.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Adds a warning for each experiment whose means or intervals cannot be taken at face value.
+    pub(crate) fn with_cautions(mut self) -> Self {
+        let cautions: Vec<String> = self.experiments().filter_map(|(id, tally)| caution(id, tally)).collect();
+        self.warnings.extend(cautions);
+        self
     }
 
     pub(crate) fn experiments(&self) -> impl Iterator<Item = &(Identity, Tally)> {
@@ -101,8 +115,9 @@ impl Results {
                 let (protocol, scheduler, start) = (id.protocol.clone(), id.scheduler.clone(), id.start.clone());
                 let moments =
                     tally.profile.iter().take(checkpoints_before(tally.metrics[0].max) + 1).map(|pair| &pair[what]);
-                let points =
-                    moments.enumerate().map(|(k, count)| (checkpoint(k), count.mean(), count.interval())).collect();
+                let point =
+                    |(k, count): (usize, &Moments)| (checkpoint(k), count.mean(), count.sample().map(Sample::interval));
+                let points = moments.enumerate().map(point).collect();
                 all.push((
                     id,
                     tally.trials(),
@@ -179,12 +194,12 @@ impl Results {
 
     pub(crate) fn summary(&self) -> Table {
         let columns = "protocol,scheduler,start,n,metric,seed,trials,censored,mean,sd,se,ci_low,ci_high,\
-                       min,p50,p90,p99,p999,max,max_trial,resolution";
+                       min,p50,p90,p99,p999,max,max_trial,resolution,stuck,trials_needed";
         let cells = |r: Row| {
             let ((low, high), [p50, p90, p99, p999]) = (r.interval.unzip(), r.quantiles);
             let what = row![r.protocol, r.scheduler, r.start, r.n, r.metric, r.seed, r.trials, r.censored];
             let spread = row![r.min, p50, p90, p99, p999, r.max, r.max_trial, r.resolution];
-            [what, row![r.mean, r.sd, r.se, low, high], spread].concat()
+            [what, row![r.mean, r.sd, r.se, low, high], spread, row![r.stuck, r.trials_needed]].concat()
         };
         Table::new(columns, self.rows().into_iter().map(cells))
     }
@@ -203,6 +218,10 @@ impl Results {
 fn summarize(id: &Identity, tally: &Tally, metric: usize) -> Row {
     let values = &tally.metrics[metric];
     let quantiles = [500, 900, 990, 999].map(|per_mille| values.quantile(per_mille));
+    let mean = values.moments.mean();
+    let sample = if tally.exact { None } else { values.sample() };
+    let uncensored = sample.filter(|_| tally.censored == 0);
+    let no_error = tally.exact.then_some(0.0);
     Row {
         protocol: id.protocol.clone(),
         scheduler: id.scheduler.clone(),
@@ -212,10 +231,13 @@ fn summarize(id: &Identity, tally: &Tally, metric: usize) -> Row {
         seed: id.seed,
         trials: tally.trials(),
         censored: tally.censored,
-        mean: values.moments.mean(),
-        sd: values.moments.sd(),
-        se: values.moments.se(),
-        interval: values.moments.interval(),
+        stuck: tally.known_stuck(),
+        exact: tally.exact,
+        mean,
+        sd: no_error.or(sample.map(|sample| sample.sd)),
+        se: no_error.or(sample.map(Sample::se)),
+        interval: tally.exact.then_some((mean, mean)).or(uncensored.map(Sample::interval)),
+        trials_needed: uncensored.map(Sample::trials_needed),
         min: values.min,
         quantiles: quantiles.map(|bucket| bucket.high),
         resolution: quantiles.iter().map(|bucket| bucket.high - bucket.low + 1).max().unwrap_or(1),

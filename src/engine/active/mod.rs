@@ -2,7 +2,7 @@
 
 mod privileges;
 
-use super::{Outcome, Progress, Setup, Walk};
+use super::{Outcome, Progress, Setup, Walk, Watched};
 use crate::protocol::{Counts, Reach, Shared, SharedState, left_of, right_of};
 use crate::{random::Coins, scheduler::Picker};
 
@@ -22,6 +22,8 @@ pub struct Active<'a, P: SharedState> {
     movers: Vec<usize>,
     states: Vec<P::State>,
     woken: Vec<usize>,
+    /// Kept by `step` alone, so that the hot loop does not pay for it.
+    drew: bool,
 }
 
 /// The scalars of a trial; the hot loop copies them into registers.
@@ -72,6 +74,7 @@ impl<'a, P: SharedState> Active<'a, P> {
             movers: Vec::new(),
             states: Vec::new(),
             woken: Vec::new(),
+            drew: false,
         }
     }
 
@@ -141,15 +144,18 @@ impl<'a, P: SharedState> Active<'a, P> {
         }
     }
 
+    /// Says whether the move drew from its dice.
     #[inline(always)]
-    fn move_one(&mut self, books: &mut Books) {
+    fn move_one(&mut self, books: &mut Books) -> bool {
         let n = self.ring.len();
         books.begin_step::<P>(self.enabled.len(), 1);
         let rank = self.picker.pick_one(&self.ring, &self.enabled);
         let i = self.enabled[rank];
         let (left, right) = (left_of(i, n), right_of(i, n));
         let mut p = self.model.view(&self.ring, i);
-        self.model.rules.act(&mut p, &mut self.coins.of_move(books.progress.steps, i));
+        let mut dice = self.coins.of_move(books.progress.steps, i);
+        self.model.rules.act(&mut p, &mut dice);
+        let drew = dice.drew();
         self.ring[i] = p.me;
         if P::ABOUT.reach == Reach::WritesBoth {
             (self.ring[left], self.ring[right]) = (p.left, p.right);
@@ -173,17 +179,22 @@ impl<'a, P: SharedState> Active<'a, P> {
             let change = self.examine(books, j);
             self.relist(j, change);
         }
+        drew
     }
 
+    /// Says whether some move drew from its dice.
     #[inline(always)]
-    fn move_several(&mut self, books: &mut Books) {
+    fn move_several(&mut self, books: &mut Books) -> bool {
         let n = self.ring.len();
         self.picker.pick(&self.ring, &self.enabled, &mut self.movers);
         books.begin_step::<P>(self.enabled.len(), self.movers.len());
+        let mut drew = false;
         self.states.clear();
         self.states.extend(self.movers.iter().map(|&i| {
             let mut p = self.model.view(&self.ring, i);
-            self.model.rules.act(&mut p, &mut self.coins.of_move(books.progress.steps, i));
+            let mut dice = self.coins.of_move(books.progress.steps, i);
+            self.model.rules.act(&mut p, &mut dice);
+            drew |= dice.drew();
             p.me
         }));
         for (&i, &state) in self.movers.iter().zip(&self.states) {
@@ -211,6 +222,7 @@ impl<'a, P: SharedState> Active<'a, P> {
             self.enabled.push(i);
         }
         self.enabled.extend(woken);
+        drew
     }
 }
 
@@ -222,20 +234,21 @@ impl<P: SharedState> Walk for Active<'_, P> {
         self.setup.start.fill(model, key, &mut self.ring);
         self.picker.reset(key, model.n);
         (self.coins, self.books) = (key.coins(self.setup.scheduler.serial()), Books::default());
+        self.drew = false;
         self.since.clear();
         self.since.resize(model.n, 0);
         self.survey();
     }
 
     fn step(&mut self) -> bool {
-        let (mut books, able) = (self.books, !self.enabled.is_empty());
-        match (able, self.setup.scheduler.serial()) {
-            (false, _) => {}
-            (true, true) => self.move_one(&mut books),
-            (true, false) => self.move_several(&mut books),
+        if self.enabled.is_empty() {
+            return false;
         }
+        let (mut books, scheduler) = (self.books, &self.setup.scheduler);
+        self.drew |= self.enabled.len() > 1 && scheduler.random();
+        self.drew |= if scheduler.serial() { self.move_one(&mut books) } else { self.move_several(&mut books) };
         self.books = books;
-        able
+        true
     }
 
     fn stabilize(&mut self) -> Outcome {
@@ -257,5 +270,15 @@ impl<P: SharedState> Walk for Active<'_, P> {
 
     fn holdings(&self, i: usize) -> u8 {
         self.flags[i] & !Self::ENABLED
+    }
+}
+
+impl<P: SharedState> Watched for Active<'_, P> {
+    fn drew(&self) -> bool {
+        self.drew
+    }
+
+    fn settled(&self) -> bool {
+        self.model.legitimate(&self.books.counts)
     }
 }

@@ -247,7 +247,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
         let (steps, limit) = (self.steps[lane], self.setup.limit);
         let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.model.n as u64);
         let values = [steps.min(limit), self.messages[lane], self.totals[1][lane], 0];
-        known.then_some(Outcome { censored: steps > limit, values })
+        known.then_some(Outcome { censored: steps > limit, stuck: false, values })
     }
 
     /// Keeps only each last touch of the block, and nothing in the lanes that are not `going`.

@@ -1,7 +1,7 @@
 //! The reference engine of the message-passing model.
 
 use super::Walk;
-use crate::engine::{Outcome, Setup};
+use crate::engine::{Outcome, Setup, Watched};
 use crate::protocol::{Counts, Event, MessagePassing, Model, Passing};
 use crate::random::Coins;
 
@@ -14,11 +14,13 @@ pub struct PassingWalk<'a, P: MessagePassing> {
     totals: [u64; 2],
     /// The last step with a disturbance, and the totals after it.
     disturbed: (u64, [u64; 2]),
+    drew: bool,
 }
 
 impl<'a, P: MessagePassing> PassingWalk<'a, P> {
     pub fn new(setup: &'a Setup<Passing<P>>) -> Self {
-        Self { setup, coins: Coins::default(), ring: Vec::new(), time: 0, totals: [0; 2], disturbed: (0, [0; 2]) }
+        let coins = Coins::default();
+        Self { setup, coins, ring: Vec::new(), time: 0, totals: [0; 2], disturbed: (0, [0; 2]), drew: false }
     }
 }
 
@@ -29,14 +31,17 @@ impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
         let key = self.setup.key(trial);
         self.setup.start.fill(&*self.setup.model, key, &mut self.ring);
         (self.coins, self.time, self.totals, self.disturbed) = (key.coins(false), 0, [0; 2], (0, [0; 2]));
+        self.drew = false;
     }
 
     fn step(&mut self) -> bool {
         self.time += 1;
         let (mut from_left, mut messages, mut timeouts, mut disturbed) = (None, 0, 0, false);
+        let mut drew = false;
         for (i, cell) in self.ring.iter_mut().enumerate() {
-            let (state, sent, event) =
-                self.setup.model.rules.step(cell.0, cell.1, &mut self.coins.of_move(self.time, i));
+            let mut dice = self.coins.of_move(self.time, i);
+            let (state, sent, event) = self.setup.model.rules.step(cell.0, cell.1, &mut dice);
+            drew |= dice.drew();
             *cell = (state, from_left);
             from_left = sent;
             messages += u64::from(sent.is_some());
@@ -44,6 +49,7 @@ impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
             disturbed |= event != Event::Quiet;
         }
         self.ring[0].1 = from_left;
+        self.drew |= drew;
         if self.time <= self.setup.limit {
             self.totals = [self.totals[0] + messages, self.totals[1] + timeouts];
         }
@@ -60,11 +66,12 @@ impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
         loop {
             let ((steps, totals), [messages, leaders, ..]) = (self.disturbed, counts);
             let pair = messages == 1 && leaders == 1;
-            if steps > *limit || (self.time >= *limit && !pair) || model.rules.stuck(leaders, messages) {
-                return Outcome { censored: true, values: [*limit, self.totals[0], self.totals[1], 0] };
+            let stuck = model.rules.stuck(leaders, messages);
+            if stuck || steps > *limit || (self.time >= *limit && !pair) {
+                return Outcome { censored: true, stuck, values: [*limit, self.totals[0], self.totals[1], 0] };
             }
             if pair && self.time - steps >= quiet {
-                return Outcome { censored: false, values: [steps, totals[0], totals[1], 0] };
+                return Outcome { censored: false, stuck, values: [steps, totals[0], totals[1], 0] };
             }
             self.step();
             if self.disturbed.0 == self.time {
@@ -94,5 +101,16 @@ impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
 
     fn holdings(&self, i: usize) -> u8 {
         self.setup.model.holdings(&self.ring, i)
+    }
+}
+
+impl<P: MessagePassing> Watched for PassingWalk<'_, P> {
+    fn drew(&self) -> bool {
+        self.drew
+    }
+
+    fn settled(&self) -> bool {
+        let model = &self.setup.model;
+        self.time - self.disturbed.0 >= model.rules.quiet_steps(model.n as u64) && self.counts()[..2] == [1, 1]
     }
 }

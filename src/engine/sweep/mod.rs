@@ -88,7 +88,7 @@ impl Books {
     fn outcome(self) -> Outcome {
         let steps = self.steps.min(self.limit);
         let messages = self.messages.wrapping_add(self.envelopes.wrapping_mul(steps + 1));
-        Outcome { censored: self.steps > self.limit, values: [steps, messages, self.timeouts, 0] }
+        Outcome { censored: self.steps > self.limit, stuck: false, values: [steps, messages, self.timeouts, 0] }
     }
 }
 

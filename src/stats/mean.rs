@@ -1,0 +1,89 @@
+//! The interval of a mean, allowing for skew, and how many trials it needs. docs/running.md explains the method.
+
+use super::student_95;
+
+/// Cochran's rule ("Sampling Techniques") is 25 trials for each unit of squared skewness. It is doubled, since a
+/// sample that has missed its tail also understates its skewness.
+const TRIALS_PER_SQUARED_SKEWNESS: f64 = 50.0;
+
+/// Counts cannot be negative, so a wide spread is a sign of skew too. This is the skewness taken for each unit of
+/// sd / mean; a gamma distribution has 2.
+const SKEWNESS_PER_SPREAD: f64 = 1.5;
+
+/// Fewer trials than this say too little about their own shape.
+const FEWEST: u64 = 20;
+
+/// Trials that all agree need this many, so that a kind of trial as common as 1 in 30 is unlikely to be unseen.
+const FEWEST_ALIKE: u64 = 100;
+
+/// The most by which the long side of an interval is stretched. A sample that asks for more is warned of.
+const LONGEST_STRETCH: f64 = 3.0;
+
+/// At least two values, none negative.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub count: u64,
+    pub mean: f64,
+    pub sd: f64,
+    pub skewness: f64,
+}
+
+impl Sample {
+    /// `None` for fewer than two values. They are added in the order given.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let moment = |power| values.iter().map(|value| (value - mean).powi(power)).sum::<f64>() / count;
+        let alike = values.iter().all(|value| *value == values[0]);
+        let (variance, skewness) = if alike { (0.0, 0.0) } else { (moment(2), moment(3) / moment(2).powf(1.5)) };
+        let sd = (variance * count / (count - 1.0)).sqrt();
+        (values.len() > 1).then_some(Self { count: values.len() as u64, mean, sd, skewness })
+    }
+
+    pub fn se(self) -> f64 {
+        self.sd / (self.count as f64).sqrt()
+    }
+
+    /// The skewness that the interval allows for: the sample's own, or that which its spread suggests.
+    fn feared_skewness(self) -> f64 {
+        let suggested = if self.sd > 0.0 { SKEWNESS_PER_SPREAD * self.sd / self.mean } else { 0.0 };
+        if self.skewness.abs() > suggested { self.skewness } else { suggested }
+    }
+
+    fn trials_for_skew(self) -> f64 {
+        TRIALS_PER_SQUARED_SKEWNESS * self.feared_skewness().powi(2)
+    }
+
+    /// With fewer trials than this, the interval is not to be trusted. More trials may well raise the number.
+    pub fn trials_needed(self) -> u64 {
+        if self.sd == 0.0 { FEWEST_ALIKE } else { FEWEST.max(self.trials_for_skew().ceil() as u64) }
+    }
+
+    /// Half the width of Student's 95% interval. Values that are all alike still leave room for a share of unseen
+    /// ones, which are taken to differ by the mean or by 1, whichever is more.
+    fn half_width(self) -> f64 {
+        if self.sd == 0.0 {
+            let unseen = -(0.025f64.ln() / self.count as f64).exp_m1();
+            return unseen * self.mean.max(1.0);
+        }
+        self.se() * student_95(self.count - 1)
+    }
+
+    /// The 95% interval: Student's, with the side of the long tail stretched by the share of the trials that skew needs.
+    pub fn interval(self) -> (f64, f64) {
+        let short = self.half_width();
+        let long = short * LONGEST_STRETCH.min(1.0 + self.trials_for_skew() / self.count as f64);
+        let (below, above) = if self.feared_skewness() < 0.0 { (long, short) } else { (short, long) };
+        ((self.mean - below).max(0.0), self.mean + above)
+    }
+
+    /// The trials that would bring both ends of the interval within `share` of the mean.
+    pub fn trials_for_precision(self, share: f64) -> f64 {
+        let (low, high) = self.interval();
+        let reach = f64::max(self.mean - low, high - self.mean);
+        // Equal values have an interval that shrinks as 1 / trials.
+        let excess =
+            if self.sd == 0.0 { reach / (share * self.mean.max(1.0)) } else { (reach / (share * self.mean)).powi(2) };
+        f64::max(self.count as f64 * excess, self.trials_needed() as f64)
+    }
+}

@@ -1,0 +1,38 @@
+//! Why an experiment's means or intervals cannot be taken at face value.
+
+use super::{Identity, Tally};
+use crate::text::{grouped, listed};
+
+pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {
+    let trouble = if tally.censored > 0 { Some(censoring(id, tally)) } else { too_few_trials(id, tally) };
+    trouble.map(|trouble| format!("{id}: {trouble}"))
+}
+
+fn censoring(id: &Identity, tally: &Tally) -> String {
+    let (censored, trials) = (grouped(tally.censored), grouped(tally.trials()));
+    let passed = format!("passed --max-steps {}", id.limit);
+    let what = match tally.known_stuck() {
+        None => format!("were stuck or {passed}"),
+        Some(0) => format!("{passed}, and none was stuck"),
+        Some(stuck) if stuck == tally.censored => format!("were stuck, and none {passed}"),
+        Some(stuck) => {
+            format!("are censored: {} were stuck and {} {passed}", grouped(stuck), grouped(tally.censored - stuck))
+        }
+    };
+    format!("{censored} of {trials} trials {what}, so its means are lower bounds")
+}
+
+fn too_few_trials(id: &Identity, tally: &Tally) -> Option<String> {
+    let needs = id.metrics.iter().zip(&tally.metrics).filter_map(|(name, values)| {
+        let needed = values.sample()?.trials_needed();
+        (needed > tally.trials() && !tally.exact).then_some((name, needed))
+    });
+    let (metrics, needs): (Vec<_>, Vec<_>) = needs.unzip();
+    let needed = needs.into_iter().max()?;
+    Some(format!(
+        "{} trials are too few to trust the interval of {}, since a long tail may be unseen; run at least {}",
+        grouped(tally.trials()),
+        listed(metrics),
+        grouped(needed)
+    ))
+}
