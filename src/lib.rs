@@ -42,6 +42,8 @@ mod stats;
 
 mod store;
 
+mod import;
+
 mod campaign;
 
 mod claims;
@@ -53,8 +55,9 @@ pub mod cli;
 pub use campaign::{Campaign, Catalog, Curve, Exact, Plan, Progress, merge, parse_sizes};
 pub use engine::{Engine, Measure};
 pub use error::{Error, Result};
+pub use import::{Dataset, Reading};
 pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};
-pub use store::{Dataset, Results, Row, Tail};
+pub use store::{Results, Row, Tail};
 
 /// Compiles the tutorial's code.
 #[cfg(doctest)]

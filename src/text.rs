@@ -1,6 +1,7 @@
 //! Text as people type, save and read it.
 
 use crate::error::{Result, bad, require};
+use encoding_rs::Encoding;
 use std::{fs::File, io::Read, path::Path};
 
 /// Reads a whole number written as `1000`, `1_000`, `1e3`, `2.5e3` or `2^10`.
@@ -62,18 +63,26 @@ pub fn significant(value: f64, digits: usize) -> String {
     format!("{value:.*}", (digits as i32 - 1 - magnitude).max(0) as usize)
 }
 
-/// A value and its error, both to the error's second digit.
+/// A value and its error, both to the error's second digit. Huge and tiny ones are in scientific notation.
 pub fn with_error(value: f64, error: Option<f64>) -> (String, Option<String>) {
+    /// The powers of ten that are written out, and the digits that an `f64` has.
+    const PLAIN: std::ops::Range<f64> = -5.0..20.0;
+    const MOST_DIGITS: f64 = 16.0;
+    let magnitude = |value: f64| value.abs().log10().floor();
     let error = error.filter(|error| *error > 0.0 && error.is_finite());
-    let decimals =
-        error.map_or(if value.fract() == 0.0 { 0 } else { 3 }, |e| (1.0 - e.log10().floor()).clamp(0.0, 12.0) as usize);
+    let last_digit = match error {
+        Some(error) => magnitude(error) - 1.0,
+        None if value.fract() == 0.0 => 0.0,
+        None => f64::min(magnitude(value), 0.0) - 3.0,
+    };
     let show = |value: f64| {
-        let plain = format!("{:.decimals$}", value.abs());
+        let size = value.abs().max(error.unwrap_or(0.0));
+        if !value.is_finite() || !PLAIN.contains(&magnitude(size)) {
+            return significant(value, (magnitude(value) - last_digit + 1.0).clamp(1.0, MOST_DIGITS) as usize);
+        }
+        let plain = format!("{:.*}", (-last_digit).clamp(0.0, MOST_DIGITS) as usize, value.abs());
         let (whole, fraction) = plain.split_at(plain.find('.').unwrap_or(plain.len()));
-        let sign = if value < 0.0 { "-" } else { "" };
-        whole
-            .parse::<u128>()
-            .map_or_else(|_| significant(value, 4), |whole| format!("{sign}{}{fraction}", grouped(whole)))
+        format!("{}{}{fraction}", if value < 0.0 { "-" } else { "" }, grouped(whole.parse::<u128>().unwrap_or(0)))
     };
     (show(value), error.map(show))
 }
@@ -105,23 +114,38 @@ pub fn shell_word(word: &str) -> String {
 /// The most that is read from a file that a user brings.
 const LARGEST_FILE: u64 = 1 << 30;
 
-/// Reads a user's text file: UTF-8, UTF-16 or Latin-1, with or without a byte-order mark. Lines end in `\n`.
+/// Reads a user's text file, in UTF-8 or as its byte-order mark says. Lines end in `\n`, and bad bytes become `\u{fffd}`.
 pub fn read(path: &Path) -> Result<String> {
+    Ok(decode(path, None)?.0)
+}
+
+/// The same, for a file that may be in another `encoding`, with a warning if it has bad bytes.
+pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<String>)> {
+    let label = encoding.unwrap_or("utf-8");
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or_else(|| bad!("unknown encoding `{label}`; try utf-8, utf-16le, latin1, windows-1250 or shift_jis"))?;
     let mut raw = Vec::new();
     File::open(path)
         .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut raw))
         .map_err(|error| bad!("cannot read {}: {error}; check the path", path.display()))?;
     require!(raw.len() as u64 <= LARGEST_FILE, "{} is larger than 1 GiB; give a smaller file", path.display());
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&raw.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
-    let text = match raw[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(raw).unwrap_or_else(|error| error.as_bytes().iter().map(|&b| char::from(b)).collect()),
-    };
-    require!(!text.contains('\0'), "{} is not a text file; save it as plain text or CSV", path.display());
-    Ok(text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+
+    let (text, encoding, has_bad_bytes) = encoding.decode(&raw);
+    require!(
+        !text.contains('\0'),
+        "{} is not a text file, or is UTF-16 without a byte-order mark; save it as UTF-8 text",
+        path.display()
+    );
+    let text =
+        text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let first_bad = text.lines().position(|line| has_bad_bytes && line.contains('\u{fffd}'));
+    let warning = first_bad.map(|above| {
+        let (line, name) = (above + 1, encoding.name());
+        format!(
+            "line {line} is the first with bytes that are not {name}; name the file's encoding, as in --encoding latin1"
+        )
+    });
+    Ok((text, warning))
 }
 
 #[cfg(test)]
@@ -147,6 +171,12 @@ mod tests {
         assert_eq!(grouped(1_234_567u64), "1,234,567");
         assert_eq!(significant(0.014_159, 3), "0.0142");
         assert_eq!(with_error(1234.5678, Some(0.0432)), ("1,234.568".into(), Some("0.043".into())));
+        assert_eq!(with_error(3.0004e-13, Some(1.23e-15)), ("3.000e-13".into(), Some("1.2e-15".into())));
+        assert_eq!(with_error(2.5e30, Some(1e29)), ("2.50e30".into(), Some("1.0e29".into())));
+        assert_eq!(
+            [0.0, 7.0, 0.0625, 3e-13].map(|value| with_error(value, None).0),
+            ["0", "7", "0.06250", "3.000e-13"]
+        );
         assert_eq!(bytes(2_400_000_000), "2.4 GB");
         assert_eq!(duration(7300.0), "2.0 h");
         assert_eq!(shell_word("it's $x"), r"'it'\''s $x'");

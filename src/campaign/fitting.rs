@@ -2,8 +2,9 @@
 
 use super::Catalog;
 use crate::error::{Result, require};
+use crate::import::{Dataset, Observation};
 use crate::stats::{Estimate, Fit, Law, Point, Z95, fit, student_95};
-use crate::store::{Dataset, Observation, Series, Table, row};
+use crate::store::{Series, Table, row};
 use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,6 +20,8 @@ pub struct Curve {
     pub start: String,
     /// The metric.
     pub metric: String,
+    /// What the rows of a file have in the columns of [`Reading::by`](crate::Reading::by).
+    pub group: String,
     /// What the sizes share, such as `M=2`, where a protocol's constants jump with n; otherwise empty.
     pub class: String,
     /// The law and the verdict.
@@ -30,7 +33,7 @@ pub struct Curve {
 impl Curve {
     /// The names that the curve has, for a heading.
     pub(crate) fn title(&self) -> String {
-        let names = [&self.protocol, &self.scheduler, &self.start, &self.class];
+        let names = [&self.protocol, &self.scheduler, &self.start, &self.group, &self.class];
         let title = text::listed(names.into_iter().filter(|name| !name.is_empty()));
         if title.is_empty() { self.metric.clone() } else { title }
     }
@@ -82,17 +85,21 @@ impl Dataset {
 impl Curve {
     fn of(series: &Series, class: &str, mut observations: Vec<Observation>, claim: Option<Law>) -> Self {
         observations.sort_by_key(|o| o.n);
-        let mut fit = fit(&points(&observations), claim);
-        let mut leave_out = |why: &str, applies: fn(&Observation) -> bool| {
+        let uncensored: Vec<&Observation> = observations.iter().filter(|o| !o.censored).collect();
+        // Where most sizes have a single value, all are fitted with the scatter about the law.
+        let by_scatter = 2 * uncensored.iter().filter(|o| o.se.is_none()).count() >= uncensored.len();
+        let bare = || uncensored.iter().map(|o| Point::new(o.n, o.mean, 0.0)).collect();
+        let mut fit = fit(&if by_scatter { bare() } else { points(&observations) }, claim);
+        let mut leave_out = |why: &str, applies: &dyn Fn(&Observation) -> bool| {
             let sizes = text::listed(observations.iter().filter(|o| applies(o)).map(|o| o.n));
             if !sizes.is_empty() {
                 fit.notes.insert(0, format!("not fitted, {why}: n = {sizes}"));
             }
         };
-        leave_out("for want of a standard error", |o| !o.censored && o.se.is_none());
-        leave_out("because censored trials make the mean a lower bound", |o| o.censored);
-        let Series { protocol, scheduler, start, metric } = series.clone();
-        Self { protocol, scheduler, start, metric, class: class.into(), fit, observations }
+        leave_out("for want of a standard error", &|o| !by_scatter && !o.censored && o.se.is_none());
+        leave_out("because censored trials make the mean a lower bound", &|o| o.censored);
+        let Series { protocol, scheduler, start, metric, group } = series.clone();
+        Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }
     }
 }
 
@@ -115,13 +122,13 @@ fn points(observations: &[Observation]) -> Vec<Point> {
 /// The rows of `fits.csv`.
 pub(crate) fn fits_table(curves: &[Curve]) -> Table {
     let columns = "protocol,scheduler,start,metric,law,constant,constant_low,constant_high,exponent,exponent_low,\
-                   exponent_high,claim,verdict,class,n_low,n_high,notes";
+                   exponent_high,claim,verdict,class,n_low,n_high,notes,group";
     // Six digits are more than a fit knows, and hide the last bits in which platforms differ.
     let rounded = |value: f64| text::significant(value, 6).parse::<f64>().ok().filter(|value| value.is_finite());
     let three = |e: Option<Estimate>| {
         row![e.and_then(|e| rounded(e.value)), e.and_then(|e| rounded(e.low)), e.and_then(|e| rounded(e.high))]
     };
-    let cells = |Curve { protocol, scheduler, start, metric, class, fit, .. }: &Curve| {
+    let cells = |Curve { protocol, scheduler, start, metric, group, class, fit, .. }: &Curve| {
         let (name, size) =
             (|law: Option<Law>| law.map(|law| law.to_string()), |point: Option<&Point>| point.map(|point| point.n));
         let verdict = fit.verdict.map(|verdict| verdict.to_string());
@@ -131,7 +138,8 @@ pub(crate) fn fits_table(curves: &[Curve]) -> Table {
             class,
             size(fit.points.first()),
             size(fit.points.last()),
-            fit.notes.join(". ")
+            fit.notes.join(". "),
+            group
         ];
         [row![protocol, scheduler, start, metric, name(fit.law)], three(fit.constant), three(fit.exponent), rest]
             .concat()

@@ -1,7 +1,7 @@
 //! The commands and flags, with their help.
 
 use crate::claims::Effort;
-use crate::{Engine, Law, Measure, Plan, text};
+use crate::{Catalog, Curve, Dataset, Engine, Law, Measure, Plan, Reading, text};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -327,17 +327,38 @@ pub struct Worst {
 }
 
 /// Means to be fitted.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Data {
-    /// A result folder, or a CSV file with n, mean and se, or with n and a value for each trial
+    /// A result folder, or a CSV file with a column of sizes and one of means or of single values
     #[arg(value_name = "DIR|FILE.csv")]
     pub path: PathBuf,
     /// A bound to test, such as 'n log n' or 'O(N^3)' [default: the protocol's own]
     #[arg(long, value_name = "LAW")]
     pub claim: Option<Law>,
-    /// [default: steps]
-    #[arg(long)]
+    /// The metric, or the column of the values [default: steps]
+    #[arg(long, value_name = "NAME")]
     pub metric: Option<String>,
+    /// The column of the sizes [default: n]
+    #[arg(long, value_name = "COLUMN")]
+    pub size: Option<String>,
+    /// Columns whose values split the file into curves
+    #[arg(long, value_name = "COLUMNS")]
+    pub by: Vec<String>,
+    /// The file's encoding, such as latin1 or utf-16le, unless it has a byte-order mark [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+}
+
+impl Data {
+    /// The data, and the fit of each of their curves.
+    pub fn fit(&self, catalog: &Catalog) -> crate::Result<(Dataset, Vec<Curve>)> {
+        let reading = self.metric.iter().fold(Reading::new(), Reading::metric);
+        let reading = self.size.iter().fold(reading, Reading::size);
+        let reading = self.by.iter().fold(reading, Reading::by);
+        let dataset = self.encoding.iter().fold(reading, Reading::encoding).open(&self.path)?;
+        let curves = dataset.fit_with(catalog, self.metric.as_deref(), self.claim)?;
+        Ok((dataset, curves))
+    }
 }
 
 #[derive(Args)]

@@ -3,12 +3,10 @@
 use super::args;
 use super::output::{warn, wrapped};
 use crate::campaign::fits_table;
-use crate::{Catalog, Curve, Dataset, Result, text};
+use crate::{Catalog, Curve, Result, text};
 
 pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
-    let args::Data { path, claim, metric } = &args.data;
-    let dataset = Dataset::open(path, metric.as_deref())?;
-    let curves = dataset.fit_with(catalog, metric.as_deref(), *claim)?;
+    let (dataset, curves) = args.data.fit(catalog)?;
     warn(dataset.warnings());
     let left_out = |curve: &Curve| {
         curve.observations.iter().any(|o| o.censored).then(|| format!("{}: {}", curve.title(), curve.fit.notes[0]))

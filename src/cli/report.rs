@@ -4,7 +4,7 @@ use super::args::{self, Data};
 use super::output::{self, warn};
 use crate::report::{self, Contents};
 use crate::store::Table;
-use crate::{Catalog, Dataset, Result};
+use crate::{Catalog, Result};
 use std::path::{Path, PathBuf};
 
 pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
@@ -16,10 +16,9 @@ pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
 }
 
 /// Writes the report of some data in `folder`, and gives the page's path.
-pub fn write(Data { path, claim, metric }: &Data, folder: &Path, catalog: &Catalog) -> Result<PathBuf> {
-    let dataset = Dataset::open(path, metric.as_deref())?;
+pub fn write(data: &Data, folder: &Path, catalog: &Catalog) -> Result<PathBuf> {
+    let (path, (dataset, curves)) = (&data.path, data.fit(catalog)?);
     warn(dataset.warnings());
-    let curves = dataset.fit_with(catalog, metric.as_deref(), *claim)?;
     let beside = [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv")]
         .map(|(heading, file)| (heading, path.join(file)));
     let tables =

@@ -16,7 +16,7 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
         }
     })?;
     warn(findings.results.warnings());
-    let page = report::write(&args::Data { path: folder.clone(), claim: None, metric: None }, &folder, &catalog)?;
+    let page = report::write(&args::Data { path: folder.clone(), ..Default::default() }, &folder, &catalog)?;
     args.printing.print(&claims::table(&findings.claims), || {
         let claims: String = findings.claims.iter().map(describe).collect();
         format!("{claims}\n{}\n{}", aligned(&findings.comparison), overview(&findings.claims))

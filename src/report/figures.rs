@@ -1,7 +1,8 @@
 //! The figures of a report.
 
 use super::plot::{Marker, Plot, Series};
-use crate::store::{Convergence, Observation};
+use crate::import::Observation;
+use crate::store::Convergence;
 use crate::{Curve, Law, text};
 
 /// The most sizes that one figure overlays.
@@ -34,8 +35,8 @@ fn figure(
 
 /// What tells a curve from the others of its protocol.
 fn label(curve: &Curve) -> String {
-    let names =
-        text::listed([&curve.scheduler, &curve.start, &curve.class].into_iter().filter(|name| !name.is_empty()));
+    let names = [&curve.scheduler, &curve.start, &curve.group, &curve.class];
+    let names = text::listed(names.into_iter().filter(|name| !name.is_empty()));
     if names.is_empty() { curve.title() } else { names }
 }
 

@@ -4,8 +4,8 @@ use super::figures::{self, Figure};
 use super::plot::MOST_SERIES;
 use super::{SIGNATURE, escape};
 use crate::error::{Error, Result, bad, require};
-use crate::store::{Cell, Dataset, Table, replace, row};
-use crate::{Curve, text};
+use crate::store::{Cell, Table, replace, row};
+use crate::{Curve, Dataset, text};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -62,7 +62,7 @@ fn table(table: &Table) -> String {
 }
 
 fn fits(curves: &[Curve]) -> Table {
-    let cells = |Curve { scheduler, start, class, fit, observations, .. }: &Curve| {
+    let cells = |Curve { scheduler, start, group, class, fit, observations, .. }: &Curve| {
         let mut sizes: Vec<_> =
             [observations.first(), observations.last()].iter().flatten().map(|o| text::grouped(o.n)).collect();
         sizes.dedup();
@@ -74,6 +74,7 @@ fn fits(curves: &[Curve]) -> Table {
         row![
             scheduler,
             start,
+            group,
             class,
             sizes.join(" to "),
             fit.headline(),
@@ -83,7 +84,7 @@ fn fits(curves: &[Curve]) -> Table {
             sentences(&fit.notes)
         ]
     };
-    Table::new("scheduler,start,class,n,fitted law,free exponent,claim,verdict,notes", curves.iter().map(cells))
+    Table::new("scheduler,start,group,class,n,fitted law,free exponent,claim,verdict,notes", curves.iter().map(cells))
 }
 
 /// The page under construction, and the files of its figures.

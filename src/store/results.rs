@@ -1,7 +1,7 @@
 //! Summaries of finished trials.
 
 use super::caution::caution;
-use super::{Convergence, Dataset, Folder, Identity, Ledger, Observation, Series, Table, Tally, row};
+use super::{Convergence, Folder, Identity, Ledger, Series, Table, Tally, row};
 use crate::Result;
 use crate::engine::{Measure, checkpoint, checkpoints_before};
 use crate::stats::{Bin, Moments, Sample, proportion_interval};
@@ -108,7 +108,7 @@ impl Results {
     }
 
     /// Each count of each profile, up to the first checkpoint that no trial outlasted.
-    fn convergence(&self) -> Vec<(&Identity, u64, Convergence)> {
+    pub(crate) fn convergence(&self) -> Vec<(&Identity, u64, Convergence)> {
         let mut all = Vec::new();
         for (id, tally) in &self.tallies {
             for (what, name) in id.profile.iter().enumerate().take(2) {
@@ -122,7 +122,7 @@ impl Results {
                     id,
                     tally.trials(),
                     Convergence {
-                        series: Series { protocol, scheduler, start, metric: name.clone() },
+                        series: Series { protocol, scheduler, start, metric: name.clone(), group: String::new() },
                         n: id.n,
                         points,
                     },
@@ -169,27 +169,6 @@ impl Results {
             Tail { row: summarize(id, tally, 0), threshold, exceeding: surely, unresolved: perhaps - surely, interval }
         };
         self.experiments().map(tail).collect()
-    }
-
-    /// The means, ready to be fitted.
-    pub fn dataset(&self) -> Dataset {
-        let observe = |row: Row| Observation {
-            series: Series { protocol: row.protocol, scheduler: row.scheduler, start: row.start, metric: row.metric },
-            n: row.n,
-            seed: row.seed.to_string(),
-            trials: Some(row.trials),
-            censored: row.censored > 0,
-            mean: row.mean,
-            se: row.se,
-            interval: row.interval,
-            histogram: row.histogram,
-        };
-        let profiles = self.convergence().into_iter().map(|(.., profile)| profile).collect();
-        Dataset {
-            observations: self.rows().into_iter().map(observe).collect(),
-            profiles,
-            warnings: self.warnings.clone(),
-        }
     }
 
     pub(crate) fn summary(&self) -> Table {

@@ -55,7 +55,8 @@ pub fn pooled(points: &[Point]) -> Vec<Point> {
         let weight = |point: &Point| point.se.max(1e-12 * point.mean).powi(-2);
         let total: f64 = same.iter().map(weight).sum();
         let mean = same.iter().map(|point| point.mean * weight(point) / total).sum();
-        Point::new(same[0].n, mean, total.powf(-0.5))
+        let exact = same.iter().all(|point| point.se == 0.0);
+        Point::new(same[0].n, mean, if exact { 0.0 } else { total.powf(-0.5) })
     };
     points.chunk_by(|a, b| a.n == b.n).map(pool).collect()
 }

@@ -24,6 +24,16 @@ fn read_with(text: &str, mark: char) -> Option<f64> {
     (groups.len() == 1 || in_threes).then(|| plain.parse().ok())?.filter(|value: &f64| value.is_finite())
 }
 
+/// Whether a cell is a number with either decimal mark.
+pub fn is_number(text: &str) -> bool {
+    ['.', ','].into_iter().any(|mark| read_with(text, mark).is_some())
+}
+
+/// Whether a cell is a whole number. A point that could group digits, as in `1.024`, is taken for a decimal point.
+pub fn is_whole(text: &str) -> bool {
+    read_with(text, '.').is_some_and(|value| value.fract() == 0.0)
+}
+
 /// Whether a cell says that it has no value.
 pub fn missing(text: &str) -> bool {
     ["", "na", "nan", "n/a", "#n/a", "null", "none", "-"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))

@@ -1,0 +1,245 @@
+//! Which columns of a file hold the size, the value and the curve's name. Only what is unambiguous is guessed.
+
+use super::numbers::{is_number, is_whole, missing};
+use super::sheet::Sheet;
+use crate::error::{Error, Result, bad, require};
+use crate::text::{listed, shell_word};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// Columns that number or flag the rows, and are never a size or a value.
+const BOOKKEEPING: [&str; 15] = [
+    "",
+    "x",
+    "trial",
+    "run",
+    "rep",
+    "repeat",
+    "repetition",
+    "iteration",
+    "index",
+    "id",
+    "row",
+    "seed",
+    "censored",
+    "converged",
+    "metric",
+];
+
+/// Columns that split a file into curves without being asked to.
+const LABELS: [&str; 3] = ["protocol", "scheduler", "start"];
+
+/// Words in the name of a column that make it the likeliest size.
+const SIZE_WORDS: [&str; 5] = ["n", "size", "length", "elements", "items"];
+
+/// A column of numbers with no more values than this may be a setting, and not a measurement.
+const MOST_SETTINGS: usize = 4;
+
+/// The columns as a user names them.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    pub size: Option<String>,
+    pub metric: Option<String>,
+    pub by: Vec<String>,
+}
+
+/// What a row holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rows {
+    /// A mean, perhaps with its error.
+    Means,
+    /// The value of one trial.
+    Values,
+}
+
+/// The places of the columns that are read. The sheet calls the size's column `n`.
+pub struct Columns {
+    pub rows: Rows,
+    pub value: usize,
+    /// The name of the value, where no column `metric` gives one.
+    pub metric: String,
+    pub by: Vec<usize>,
+}
+
+impl Columns {
+    pub fn choose(sheet: &mut Sheet, names: &Names, path: &Path, warnings: &mut Vec<String>) -> Result<Self> {
+        sheet.focus(&Sheet::column_name(names.metric.as_deref().unwrap_or("steps")));
+        let mut choice = Choice { sheet, names, path, size: None, by: Vec::new() };
+        choice.by = choice.by()?;
+        let size = choice.size(warnings)?;
+        choice.size = Some(size);
+        let (value, rows) = choice.value()?;
+        require!(
+            value != size && !choice.by.contains(&size) && !choice.by.contains(&value),
+            "one column is named twice; give --size, --metric and --by different ones"
+        );
+        if rows == Rows::Values {
+            warnings.extend(choice.pooled_settings(value));
+        }
+        let own_name = if choice.sheet.name(value) == "mean" { "steps" } else { choice.sheet.name(value) };
+        let asked = names.metric.as_deref().map(str::trim).filter(|asked| !asked.eq_ignore_ascii_case(own_name));
+        let metric = asked.unwrap_or(own_name).to_string();
+        let by = choice.by;
+        sheet.rename(size, "n");
+        Ok(Self { rows, value, metric, by })
+    }
+}
+
+/// A choice of columns under way.
+struct Choice<'a> {
+    sheet: &'a Sheet,
+    names: &'a Names,
+    path: &'a Path,
+    size: Option<usize>,
+    by: Vec<usize>,
+}
+
+impl Choice<'_> {
+    fn named(&self, name: &str) -> Result<usize> {
+        self.sheet.find(name)?.ok_or_else(|| self.refusal(&format!("there is no column `{name}`")))
+    }
+
+    fn by(&self) -> Result<Vec<usize>> {
+        let mut places = Vec::new();
+        for names in &self.names.by {
+            // A comma parts several names, unless it is part of one.
+            match self.sheet.titled(names) {
+                Some(place) => places.push(place),
+                None => places.extend(names.split(',').map(|name| self.named(name)).collect::<Result<Vec<_>>>()?),
+            }
+        }
+        places.retain(|&place| !LABELS.contains(&self.sheet.name(place)));
+        Ok(places)
+    }
+
+    fn size(&self, warnings: &mut Vec<String>) -> Result<usize> {
+        if let Some(name) = &self.names.size {
+            return self.named(name);
+        }
+        let is_size = |place: &usize| Sheet::column_name(self.sheet.title(*place)) == "n";
+        match self.sheet.places().filter(is_size).collect::<Vec<_>>()[..] {
+            [only] => return Ok(only),
+            // R's `summarise(n = n())` calls the number of trials n.
+            [one, other, ..] => {
+                let [one, other] = [one, other].map(|place| self.sheet.title(place));
+                return Err(self.refusal(&format!("both `{one}` and `{other}` could be the ring's size")));
+            }
+            [] => {}
+        }
+        // Of two columns of numbers, one with fractions cannot be the size.
+        let free = self.free();
+        let whole: Vec<usize> = free.iter().copied().filter(|&place| self.all(place, is_whole)).collect();
+        match whole[..] {
+            [size] if free.len() == 2 && free.iter().all(|&place| self.all(place, is_number)) => {
+                warnings.push(format!("`{}` is taken as the size; --size names another", self.sheet.title(size)));
+                Ok(size)
+            }
+            _ => Err(self.refusal("no column is named n or size")),
+        }
+    }
+
+    fn value(&self) -> Result<(usize, Rows)> {
+        let sheet = self.sheet;
+        let asked = self.names.metric.as_deref();
+        // Where a column `metric` names the metrics, as in summary.csv, --metric picks rows.
+        let picks_rows = sheet.has("metric") && (sheet.has("mean") || sheet.has("value"));
+        let named = asked.filter(|_| !picks_rows).map(|name| sheet.find(name)).transpose()?.flatten();
+        if let Some(mean) = sheet.place("mean") {
+            return Ok(named.filter(|&named| named != mean).map_or((mean, Rows::Means), |named| (named, Rows::Values)));
+        }
+
+        let is_error = |place: &usize| ["se", "sd", "trials"].contains(&sheet.name(*place));
+        let candidates: Vec<usize> = self.free().into_iter().filter(|place| !is_error(place)).collect();
+        let numbers: Vec<usize> = candidates.iter().copied().filter(|&place| self.all(place, is_number)).collect();
+        let only = match (&candidates[..], &numbers[..]) {
+            ([only], _) | (_, [only]) => Some(*only),
+            _ => None,
+        };
+        let usual = sheet.place("steps").or(sheet.place("value")).or(only);
+        let value = match asked {
+            None => usual.ok_or_else(|| self.refusal("it is not clear which column to fit; name it with --metric"))?,
+            Some(name) => {
+                let value = named.or(sheet.find(name)?).or(sheet.place("value").filter(|_| picks_rows));
+                value.ok_or_else(|| self.refusal(&format!("there is no column `{name}` for --metric")))?
+            }
+        };
+        if !sheet.has("se") && !sheet.has("sd") {
+            return Ok((value, Rows::Values));
+        }
+        require!(
+            only == Some(value),
+            "with se or sd the rows look like means, but there is no column mean; rename `{}` to mean",
+            sheet.title(value)
+        );
+        Ok((value, Rows::Means))
+    }
+
+    /// The columns that have no part yet.
+    fn free(&self) -> Vec<usize> {
+        let taken = |place: usize| {
+            let name = self.sheet.name(place);
+            BOOKKEEPING.contains(&name)
+                || LABELS.contains(&name)
+                || self.size == Some(place)
+                || self.by.contains(&place)
+        };
+        self.sheet.places().filter(|&place| !taken(place)).collect()
+    }
+
+    /// Whether a column has values, all of which pass `test`.
+    fn all(&self, place: usize, test: fn(&str) -> bool) -> bool {
+        let mut cells = self.sheet.lines().map(|line| line.at(place)).filter(|cell| !missing(cell)).peekable();
+        cells.peek().is_some() && cells.all(test)
+    }
+
+    /// Whether a column looks like a setting: a few values, or words, each of which comes back in several rows.
+    fn is_setting(&self, place: usize, value: usize) -> bool {
+        let used = || self.sheet.lines().filter(|line| !line.at(value).is_empty());
+        let kinds: BTreeSet<&str> = used().map(|line| line.at(place)).collect();
+        let words = kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic));
+        let repeats = if words { 2 } else { 4 };
+        (2..=used().count() / repeats).contains(&kinds.len()) && (words || kinds.len() <= MOST_SETTINGS)
+    }
+
+    fn pooled_settings(&self, value: usize) -> Vec<String> {
+        let warning = |place: usize| {
+            let title = self.sheet.title(place);
+            format!("rows that differ in `{title}` are pooled; to fit them apart, add --by {}", shell_word(title))
+        };
+        self.free().into_iter().filter(|&place| place != value && self.is_setting(place, value)).map(warning).collect()
+    }
+
+    /// An error with the columns of the file, and the likeliest command if there is one.
+    fn refusal(&self, cause: &str) -> Error {
+        let titles = self.sheet.places().map(|place| self.sheet.title(place)).filter(|title| !title.is_empty());
+        let columns = listed(titles.map(|title| format!("`{title}`")));
+        let advice = self.likeliest_flags().map_or_else(
+            || "Name a column of whole numbers with --size, and another of numbers with --metric".into(),
+            |flags| format!("Try\n    ringlab fit {} {flags}", shell_word(&self.path.to_string_lossy())),
+        );
+        bad!("{cause}. The columns are {columns}. {advice}")
+    }
+
+    fn likeliest_flags(&self) -> Option<String> {
+        let sheet = self.sheet;
+        let given = |name: &Option<String>| sheet.find(name.as_deref()?).ok()?;
+        let numbers: Vec<usize> = self.free().into_iter().filter(|&place| self.all(place, is_number)).collect();
+        let kinds = |place: usize| sheet.lines().map(|line| line.at(place)).collect::<BTreeSet<_>>().len();
+        let sounds_like_size = |place: usize| sheet.name(place).split('_').any(|word| SIZE_WORDS.contains(&word));
+        let sizes = numbers.iter().copied().filter(|&place| self.all(place, is_whole));
+        let likeliest = sizes.min_by_key(|&place| (kinds(place) == 1, !sounds_like_size(place)));
+        let size = self.size.or(given(&self.names.size)).or(likeliest)?;
+
+        // A measurement has many values, and usually fractions.
+        let values = numbers.iter().copied().filter(|&place| place != size);
+        let likeliest = values.min_by_key(|&place| (kinds(place) < kinds(size), self.all(place, is_whole)));
+        let value = given(&self.names.metric).or(sheet.place("mean")).or(likeliest)?;
+
+        let is_label = |&place: &usize| !self.all(place, is_number) && self.is_setting(place, value);
+        let by = self.by.iter().copied().chain(self.free().into_iter().filter(is_label));
+        let flags = [("size", size), ("metric", value)].into_iter().chain(by.map(|place| ("by", place)));
+        let flags: Vec<String> =
+            flags.map(|(flag, place)| format!("--{flag} {}", shell_word(sheet.title(place)))).collect();
+        Some(flags.join(" "))
+    }
+}

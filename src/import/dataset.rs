@@ -1,0 +1,60 @@
+//! Means by ring size.
+
+use crate::stats::Bin;
+use crate::store::{Convergence, Interval, Results, Row, Series};
+
+/// One mean.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observation {
+    pub series: Series,
+    pub n: u64,
+    pub seed: String,
+    /// The number of trials, if it is known.
+    pub trials: Option<u64>,
+    pub censored: bool,
+    pub mean: f64,
+    pub se: Option<f64>,
+    pub interval: Option<Interval>,
+    /// Empty if it is not known.
+    pub histogram: Vec<Bin>,
+}
+
+/// Means by ring size, of any number of protocols, schedulers, starts and metrics.
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    pub(crate) observations: Vec<Observation>,
+    pub(crate) profiles: Vec<Convergence>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Dataset {
+    /// What the reader should be told: damaged records, and rows that may have been pooled or parted by mistake.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl Results {
+    /// The means, ready to be fitted.
+    pub fn dataset(&self) -> Dataset {
+        let observe = |row: Row| {
+            let Row { protocol, scheduler, start, metric, .. } = row;
+            Observation {
+                series: Series { protocol, scheduler, start, metric, group: String::new() },
+                n: row.n,
+                seed: row.seed.to_string(),
+                trials: Some(row.trials),
+                censored: row.censored > 0,
+                mean: row.mean,
+                se: row.se,
+                interval: row.interval,
+                histogram: row.histogram,
+            }
+        };
+        Dataset {
+            observations: self.rows().into_iter().map(observe).collect(),
+            profiles: self.convergence().into_iter().map(|(.., profile)| profile).collect(),
+            warnings: self.warnings.clone(),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Means to fit or plot, from results or from a CSV file that a user brings. docs/fitting.md says what is read.
+
+mod columns;
+mod dataset;
+mod numbers;
+mod reading;
+mod rows;
+mod sheet;
+
+pub use dataset::Dataset;
+pub use reading::Reading;
+
+pub(crate) use dataset::Observation;

@@ -1,0 +1,141 @@
+//! From a path to a dataset.
+
+use super::columns::{Columns, Names, Rows};
+use super::sheet::Sheet;
+use super::{Dataset, Observation, rows};
+use crate::error::{Error, Result, bad, require};
+use crate::store::{Folder, Results, Series};
+use crate::text;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// How to read a CSV file whose columns or encoding ringlab does not know.
+///
+/// ```no_run
+/// let dataset = ringlab::Reading::new().size("Problem Size").metric("Seconds").by("Method").open("times.csv")?;
+/// # Ok::<(), ringlab::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    names: Names,
+    encoding: Option<String>,
+}
+
+impl Reading {
+    /// UTF-8, with the size in a column `n`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The column of the sizes.
+    pub fn size(mut self, column: impl Into<String>) -> Self {
+        self.names.size = Some(column.into());
+        self
+    }
+
+    /// The column of the values, or the metric whose means are wanted.
+    pub fn metric(mut self, name: impl Into<String>) -> Self {
+        self.names.metric = Some(name.into());
+        self
+    }
+
+    /// One more column whose values split the rows into curves.
+    pub fn by(mut self, column: impl Into<String>) -> Self {
+        self.names.by.push(column.into());
+        self
+    }
+
+    /// The encoding of a file that has no byte-order mark, such as `latin1` or `utf-16le`.
+    pub fn encoding(mut self, label: impl Into<String>) -> Self {
+        self.encoding = Some(label.into());
+        self
+    }
+
+    /// Reads a CSV file or a result folder.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Dataset> {
+        let path = path.as_ref();
+        if !path.is_dir() {
+            return self.file(path);
+        }
+        require!(
+            self.names.size.is_none() && self.names.by.is_empty() && self.encoding.is_none(),
+            "--size, --by and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
+            path.display()
+        );
+        if Folder::open(path)?.has_journal() {
+            return Ok(Results::open(path)?.dataset());
+        }
+        // A published folder may have kept only its tables.
+        let mut dataset = self.file(&path.join("summary.csv"))?;
+        let beside = |name| Some(path.join(name)).filter(|file| file.exists());
+        if let Some(file) = beside("histogram.csv") {
+            let observations = &mut dataset.observations;
+            self.in_file(&file, &mut dataset.warnings, |sheet, _| rows::add_histograms(sheet, observations))?;
+        }
+        if let Some(file) = beside("profile.csv") {
+            dataset.profiles = self.in_file(&file, &mut dataset.warnings, |sheet, _| rows::profiles(sheet))?;
+        }
+        Ok(dataset)
+    }
+
+    fn file(&self, path: &Path) -> Result<Dataset> {
+        let mut warnings = Vec::new();
+        let mut observations = self.in_file(path, &mut warnings, |sheet, warnings| {
+            let columns = Columns::choose(sheet, &self.names, path, warnings)?;
+            match columns.rows {
+                Rows::Means => rows::means(sheet, &columns),
+                Rows::Values => rows::values(sheet, &columns, warnings),
+            }
+        })?;
+        require!(!observations.is_empty(), "{} has a header but no rows; add some", path.display());
+        observations.sort_by(|a, b| (&a.series, a.n, &a.seed).cmp(&(&b.series, b.n, &b.seed)));
+        warnings.extend(lookalikes(&observations));
+        Ok(Dataset { observations, warnings, ..Dataset::default() })
+    }
+
+    /// Runs `read` on the file, and puts the file's name in front of its errors.
+    fn in_file<T>(
+        &self,
+        path: &Path,
+        warnings: &mut Vec<String>,
+        read: impl FnOnce(&mut Sheet, &mut Vec<String>) -> Result<T>,
+    ) -> Result<T> {
+        let (text, bad_bytes) = text::decode(path, self.encoding.as_deref())?;
+        warnings.extend(bad_bytes.iter().map(|warning| format!("{}: {warning}", path.display())));
+        // Bad bytes may well be the cause of an error.
+        let besides = bad_bytes.map_or_else(String::new, |warning| format!("\nbesides, {warning}"));
+        let sheet = Sheet::parse(&text, self.names.size.as_deref().unwrap_or("n"));
+        sheet.and_then(|mut sheet| read(&mut sheet, warnings)).map_err(|error| match error {
+            Error::Input(message) => bad!("{}: {message}{besides}", path.display()),
+            other => other,
+        })
+    }
+}
+
+impl Dataset {
+    /// Reads a result folder, or a CSV file with the columns `n`, `mean` and `se`, or with `n` and a value for each
+    /// trial. In the last case `metric` names the column; it is `steps` by default. [`Reading`] reads other files.
+    pub fn open(path: impl AsRef<Path>, metric: Option<&str>) -> Result<Self> {
+        metric.into_iter().fold(Reading::new(), Reading::metric).open(path)
+    }
+}
+
+/// A line for each name that differs from another only in letter case or in the punctuation around it. Such a slip
+/// takes a row out of its curve.
+fn lookalikes(observations: &[Observation]) -> BTreeSet<String> {
+    let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
+    for Series { protocol, scheduler, start, metric, group } in observations.iter().map(|o| &o.series) {
+        let names =
+            [("protocol", protocol), ("scheduler", scheduler), ("start", start), ("metric", metric), ("group", group)];
+        for (column, name) in names {
+            let plain = name.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+            let first = *spellings.entry((column, plain)).or_insert(name);
+            if first != name {
+                lines.insert(format!(
+                    "{column} `{first}` and `{name}` are kept apart; if they are one, spell them alike"
+                ));
+            }
+        }
+    }
+    lines
+}

@@ -1,0 +1,211 @@
+//! From the rows of a sheet to means.
+
+use super::Observation;
+use super::columns::Columns;
+use super::numbers::is_number;
+use super::sheet::{Line, Sheet};
+use crate::error::{Result, bad, require};
+use crate::stats::{Bin, Recorder, Sample, Z95};
+use crate::store::{Convergence, Series};
+use crate::text;
+use std::collections::BTreeMap;
+
+/// Names of a column that would make the rows a histogram.
+const WEIGHTS: [&str; 4] = ["count", "freq", "frequency", "weight"];
+
+/// The curve that a row's own columns name.
+fn series(line: Line) -> Series {
+    let [protocol, scheduler, start, metric] =
+        ["protocol", "scheduler", "start", "metric"].map(|column| line.text(column).to_string());
+    Series { protocol, scheduler, start, metric, group: String::new() }
+}
+
+impl Columns {
+    fn series(&self, line: Line) -> Series {
+        // A word speaks for itself; a number needs its column's name.
+        let label = |&place: &usize| match line.at(place) {
+            cell if cell.is_empty() || is_number(cell) => format!("{}={cell}", line.sheet.title(place)),
+            word => word.into(),
+        };
+        let own = series(line);
+        let metric = if own.metric.is_empty() { self.metric.clone() } else { own.metric };
+        Series { metric, group: text::listed(self.by.iter().map(label)), ..own }
+    }
+}
+
+/// A column of yes and no, or of counts; `None` if it is absent or empty.
+fn flag(line: Line, column: &str) -> Result<Option<bool>> {
+    Ok(match line.text(column).to_lowercase().as_str() {
+        "" => None,
+        "false" | "no" => Some(false),
+        "true" | "yes" => Some(true),
+        _ => Some(line.whole(column)? > 0),
+    })
+}
+
+fn censored(line: Line) -> Result<bool> {
+    Ok(flag(line, "censored")? == Some(true) || flag(line, "converged")? == Some(false))
+}
+
+/// Rows that each hold a mean.
+pub fn means(sheet: &mut Sheet, columns: &Columns) -> Result<Vec<Observation>> {
+    // What `exact` prints has a bound on its error in place of a standard error.
+    let se = if sheet.has("states") && sheet.has("error") && !sheet.has("se") { "error" } else { "se" };
+    // pandas calls the number of trials `count`.
+    let trials = if sheet.has("trials") { "trials" } else { "count" };
+    let from_sd = !sheet.has(se) && sheet.has("sd") && sheet.has(trials);
+    let spread = if from_sd { "sd" } else { se };
+    if sheet.name(columns.value) != "mean" {
+        sheet.rename(columns.value, "mean");
+    }
+    sheet.learn_notation(&["n", trials], &["mean", spread, "ci_low", "ci_high"])?;
+
+    let (mut seen, mut observations) = (BTreeMap::new(), Vec::new());
+    for line in sheet.lines() {
+        let (series, n, seed) = (columns.series(line), line.whole("n")?, line.text("seed").to_string());
+        if let Some(first) = seen.insert((series.clone(), n, seed.clone()), line.number) {
+            return Err(bad!(
+                "line {}: n = {n} is in line {first} too; remove one, or name the column that tells them apart with --by",
+                line.number
+            ));
+        }
+        let (mean, censored) = (line.number("mean")?, censored(line)?);
+        let divisor = if from_sd { (line.whole(trials)? as f64).sqrt() } else { 1.0 };
+        let se = line.optional(spread)?.map(|spread| spread / divisor).filter(|se| se.is_finite());
+        let stated = line.optional("ci_low").unwrap_or(None).zip(line.optional("ci_high").unwrap_or(None));
+        let normal = se.map(|se| ((mean - Z95 * se).max(0.0), mean + Z95 * se));
+        let interval = stated.or(normal).filter(|_| !censored);
+        let trials = line.whole(trials).ok();
+        observations.push(Observation { series, n, seed, trials, censored, mean, se, interval, histogram: Vec::new() });
+    }
+    Ok(observations)
+}
+
+/// The trials of one experiment.
+#[derive(Default)]
+struct Trials {
+    values: Vec<f64>,
+    censored: bool,
+}
+
+/// Rows that each hold the value of one trial.
+pub fn values(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) -> Result<Vec<Observation>> {
+    sheet.rename(columns.value, "value");
+    sheet.learn_notation(&["n"], &["value"])?;
+    // In ringlab's own trials.csv, a protocol leaves the other protocols' metrics empty.
+    let own = ["protocol", "trial", "censored"].iter().all(|name| sheet.has(name));
+    let used = |line: &Line| !(own && line.text("value").is_empty());
+    let numbered = sheet.has("seed") && sheet.has("trial");
+
+    let mut experiments: BTreeMap<(Series, u64), Trials> = BTreeMap::new();
+    let mut repeats = Repeats::default();
+    for line in sheet.lines().filter(used) {
+        // A simulator may give each trial a seed of its own, so the seed is no part of the experiment.
+        let (experiment, value) = ((columns.series(line), line.whole("n")?), line.number("value")?);
+        if !(numbered && repeats.is_copy(&experiment, line, value)) {
+            let trials = experiments.entry(experiment).or_default();
+            trials.values.push(value);
+            trials.censored |= censored(line)?;
+        }
+    }
+    warnings.extend(repeats.warnings());
+
+    let several = experiments.values().any(|trials| trials.values.len() > 1);
+    if let Some(weight) = WEIGHTS.iter().find(|name| several && sheet.has(name)) {
+        return Err(bad!(
+            "with a column {weight} the rows look like a histogram; give a row for each trial, or remove that column"
+        ));
+    }
+    Ok(experiments.into_iter().map(|((series, n), trials)| Observation { series, n, ..trials.summary() }).collect())
+}
+
+impl Trials {
+    fn summary(mut self) -> Observation {
+        // Sorted, so that the order of the rows cannot change the last digit.
+        self.values.sort_by(f64::total_cmp);
+        let sample = Sample::of(&self.values);
+        let mut histogram = Vec::new();
+        if self.values.iter().all(|&value| value.fract() == 0.0 && value < u64::MAX as f64) {
+            let mut recorder = Recorder::default();
+            self.values.iter().for_each(|&value| recorder.record(0, value as u64));
+            histogram = recorder.finish().histogram();
+        }
+        // Equal values in a file may be counts or rounded times, of any unit, so no width is made up for them.
+        let interval = sample.filter(|sample| sample.sd > 0.0 && !self.censored).map(Sample::interval);
+        Observation {
+            trials: Some(self.values.len() as u64),
+            censored: self.censored,
+            mean: sample.map_or(self.values[0], |sample| sample.mean),
+            se: sample.map(Sample::se),
+            interval,
+            histogram,
+            ..Observation::default()
+        }
+    }
+}
+
+/// The rows that have the seed and the trial of an earlier row of their experiment.
+#[derive(Default)]
+struct Repeats<'a> {
+    /// The values that each seed and trial has had.
+    seen: BTreeMap<(Series, u64), BTreeMap<[&'a str; 2], Vec<f64>>>,
+    /// The lines that have the earlier row's value too, and those that have another.
+    copies: Vec<u64>,
+    clashes: Vec<u64>,
+}
+
+impl<'a> Repeats<'a> {
+    fn is_copy(&mut self, experiment: &(Series, u64), line: Line<'a>, value: f64) -> bool {
+        let trial = [line.text("seed"), line.text("trial")];
+        if trial.contains(&"") {
+            return false;
+        }
+        let earlier = self.seen.entry(experiment.clone()).or_default().entry(trial).or_default();
+        let Err(place) = earlier.binary_search_by(|known| known.total_cmp(&value)) else {
+            self.copies.push(line.number);
+            return true;
+        };
+        self.clashes.extend((!earlier.is_empty()).then_some(line.number));
+        earlier.insert(place, value);
+        false
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let warning = |(lines, consequence): (&Vec<u64>, &str)| {
+            let (count, first) = (text::grouped(lines.len() as u64), lines.first()?);
+            Some(format!("{count} of the rows, first in line {first}, repeat an earlier seed and trial{consequence}"))
+        };
+        let clash = " with another value, and are pooled with it; if a column tells them apart, name it with --by";
+        [(&self.copies, ", and count once"), (&self.clashes, clash)].into_iter().filter_map(warning)
+    }
+}
+
+/// The rows of `profile.csv`.
+pub fn profiles(sheet: &mut Sheet) -> Result<Vec<Convergence>> {
+    sheet.learn_notation(&["n", "step"], &["mean", "ci_low", "ci_high"])?;
+    let mut profiles: Vec<Convergence> = Vec::new();
+    for line in sheet.lines() {
+        let step = line.whole("step")?;
+        let point = (step, line.number("mean")?, line.optional("ci_low")?.zip(line.optional("ci_high")?));
+        match profiles.last_mut() {
+            Some(last) if step > 0 => last.points.push(point),
+            _ => profiles.push(Convergence { series: series(line), n: line.whole("n")?, points: vec![point] }),
+        }
+    }
+    Ok(profiles)
+}
+
+/// Gives each mean its rows of `histogram.csv`.
+pub fn add_histograms(sheet: &mut Sheet, observations: &mut [Observation]) -> Result<()> {
+    sheet.learn_notation(&["n", "low", "high", "count"], &[])?;
+    let mut bins: BTreeMap<_, Vec<Bin>> = BTreeMap::new();
+    for line in sheet.lines() {
+        let bin = Bin { low: line.whole("low")?, high: line.whole("high")?, count: line.whole("count")? };
+        require!(bin.low <= bin.high, "line {}: low is above high; correct the row", line.number);
+        bins.entry((series(line), line.whole("n")?, line.text("seed").to_string())).or_default().push(bin);
+    }
+    for o in observations {
+        o.histogram = bins.remove(&(o.series.clone(), o.n, o.seed.clone())).unwrap_or_default();
+    }
+    Ok(())
+}

@@ -1,0 +1,263 @@
+//! A CSV file as people save it: any delimiter, a title above the header, empty rows, other names for the columns.
+
+use super::numbers::{Notation, is_number, missing};
+use crate::error::{Result, bad, require};
+use csv::StringRecord;
+
+/// Other names of the columns that are read.
+const SYNONYMS: [(&str, &[&str]); 6] = [
+    ("n", &["size", "ring", "ring_size", "processors", "nodes"]),
+    ("mean", &["average", "avg"]),
+    ("se", &["sem", "stderr", "std_err", "std_error", "standard_error", "s_e"]),
+    ("sd", &["std", "stdev", "stddev", "std_dev", "standard_deviation"]),
+    ("protocol", &["algorithm"]),
+    ("scheduler", &["daemon"]),
+];
+
+/// The header is sought in this many lines.
+const PREAMBLE: usize = 100;
+
+pub struct Sheet {
+    /// The columns as the file names them, and as [`Self::column_name`] does.
+    titles: Vec<String>,
+    names: Vec<String>,
+    delimiter: u8,
+    rows: Vec<(u64, StringRecord)>,
+    notation: Notation,
+}
+
+/// One row of a sheet.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub sheet: &'a Sheet,
+    record: &'a StringRecord,
+    /// Its line in the file, from 1.
+    pub number: u64,
+}
+
+/// The records of `text` that are not empty, each with its line, from 1.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(delimiter).trim(csv::Trim::All);
+    // Text is valid UTF-8 and records may have any length, so reading cannot fail.
+    let records = builder.from_reader(text.as_bytes()).into_records().flatten().map(move |record| {
+        // The reader dates a record from the empty lines before it.
+        let (byte, line) = record.position().map_or((0, 1), |at| (at.byte() as usize, at.line()));
+        let line = line + text[byte..].bytes().take_while(|&b| b == b'\n').count() as u64;
+        let unquoted =
+            record.iter().map(|field| field.strip_prefix('"').and_then(|f| f.strip_suffix('"')).unwrap_or(field));
+        (line, unquoted.filter(|field| delimiter != b' ' || !field.is_empty()).collect::<StringRecord>())
+    });
+    records.filter(|(_, record)| record.iter().any(|field| !field.is_empty()))
+}
+
+/// A line that may be the header.
+struct Header<'a> {
+    /// Its number, from 1.
+    line: u64,
+    delimiter: u8,
+    titles: Vec<String>,
+    below: &'a str,
+}
+
+impl<'a> Header<'a> {
+    /// Each of the first lines that one of the `delimiters` parts into two or more names, none of them a number.
+    fn candidates(text: &'a str, delimiters: &'a [u8]) -> impl Iterator<Item = Self> {
+        let ends = text.split_inclusive('\n').scan(0, |end, line| {
+            *end += line.len();
+            Some((line, *end))
+        });
+        ends.take(PREAMBLE).zip(1..).flat_map(move |((own, end), line)| {
+            delimiters.iter().filter_map(move |&delimiter| {
+                let titles: Vec<String> = records(own, delimiter).next()?.1.iter().map(String::from).collect();
+                let named = titles.iter().filter(|title| !Sheet::column_name(title).is_empty()).count();
+                let numbers = titles.iter().any(|title| title.parse::<f64>().is_ok_and(f64::is_finite));
+                (named > 1 && !numbers).then(|| Self { line, delimiter, titles, below: &text[end..] })
+            })
+        })
+    }
+
+    /// The first line with a column `size`, or else the first above a row with numbers. A title can hold any word, so
+    /// spaces part columns only if no other delimiter gives a header.
+    fn find(text: &'a str, size: &str) -> Option<Self> {
+        let size = Sheet::column_name(size);
+        let has_size = |header: &Self| header.titles.iter().any(|title| Sheet::column_name(title) == size);
+        let is_wide = |header: &Self| header.first_row().is_none_or(|row| row.len() >= header.titles.len());
+        let has_numbers = |header: &Self| header.first_row().is_some_and(|row| row.iter().any(is_number));
+        let (parted, spaced) = (|| Self::candidates(text, b",;\t|"), || Self::candidates(text, b" ").filter(is_wide));
+        let with_size = parted().chain(spaced()).find(has_size);
+        with_size.or_else(|| parted().filter(is_wide).chain(spaced()).find(has_numbers))
+    }
+
+    fn first_row(&self) -> Option<StringRecord> {
+        records(self.below, self.delimiter).next().map(|(_, record)| record)
+    }
+}
+
+impl Sheet {
+    /// A column's name in lower case, with `_` between words, without a unit in brackets, and not as a synonym.
+    pub fn column_name(field: &str) -> String {
+        let field = field.split(['(', '[']).next().unwrap_or_default().to_lowercase();
+        let name =
+            field.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+        let known = SYNONYMS.iter().find(|(_, others)| others.contains(&name.as_str()));
+        known.map_or(if name.starts_with("unnamed_") { String::new() } else { name }, |(known, _)| (*known).into())
+    }
+
+    /// `size` is the name of a column that the header probably has.
+    pub fn parse(text: &str, size: &str) -> Result<Self> {
+        let Header { line: above, delimiter, mut titles, below } = Header::find(text, size).ok_or_else(|| {
+            bad!("no line is a header with two or more columns; begin with one, such as `n,mean,se` or `n,steps`")
+        })?;
+        let mut rows: Vec<_> = records(below, delimiter).map(|(line, record)| (line + above, record)).collect();
+        // Files that were joined repeat their header.
+        let plain: Vec<String> = titles.iter().map(|title| Self::column_name(title)).collect();
+        let is_header = |record: &StringRecord| record.iter().map(Self::column_name).eq(plain.iter().cloned());
+        let is_comment = |record: &StringRecord| record[0].starts_with('#') && record.len() < titles.len();
+        rows.retain(|(_, record)| !is_header(record) && !is_comment(record));
+        // R's write.table gives its row names no column name.
+        let is_numbered =
+            |(k, (_, row)): (u64, &(u64, StringRecord))| row.len() == titles.len() + 1 && row[0] == k.to_string();
+        if rows.len() > 1 && (1..).zip(&rows).all(is_numbered) {
+            titles.insert(0, String::new());
+        }
+
+        // A column's own name wins over a synonym's.
+        let name = |title: &String| {
+            let name = Self::column_name(title);
+            let taken = titles.iter().any(|other| other.eq_ignore_ascii_case(&name));
+            if taken && !name.is_empty() { title.to_lowercase() } else { name }
+        };
+        let names: Vec<String> = titles.iter().map(name).collect();
+        let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        for (line, record) in &rows {
+            require!(
+                record.len() >= width && record.iter().skip(names.len()).all(str::is_empty),
+                "line {line} has {} fields, and the header {}; complete or remove the row, and quote any field that \
+                 holds a `{}`",
+                record.len(),
+                names.len(),
+                char::from(delimiter).escape_debug()
+            );
+        }
+        Ok(Self { titles, names, delimiter, rows, notation: Notation::default() })
+    }
+
+    /// Where several metrics stand side by side, as in `mean_steps` or `steps_mean`, takes this one's columns.
+    pub fn focus(&mut self, metric: &str) {
+        let plain = |name: &str| {
+            name.strip_suffix(&format!("_{metric}")).or(name.strip_prefix(&format!("{metric}_"))).map(Self::column_name)
+        };
+        for name in &mut self.names {
+            *name = plain(name).filter(|plain| ["mean", "se", "sd"].contains(&plain.as_str())).unwrap_or(name.clone());
+        }
+    }
+
+    pub fn places(&self) -> std::ops::Range<usize> {
+        0..self.names.len()
+    }
+
+    pub fn title(&self, place: usize) -> &str {
+        &self.titles[place]
+    }
+
+    pub fn name(&self, place: usize) -> &str {
+        &self.names[place]
+    }
+
+    pub fn place(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|known| known == name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.place(name).is_some()
+    }
+
+    /// The column with just this title.
+    pub fn titled(&self, title: &str) -> Option<usize> {
+        self.titles.iter().position(|known| known == title.trim())
+    }
+
+    /// The column that a user means by `wanted`: that with this title, or else the only one with such a name.
+    pub fn find(&self, wanted: &str) -> Result<Option<usize>> {
+        let same = |spelling: fn(&str) -> String| {
+            let wanted = spelling(wanted.trim());
+            self.places().filter(|&place| !wanted.is_empty() && spelling(self.title(place)) == wanted).collect()
+        };
+        let matches: [Vec<usize>; 3] = [same(str::to_string), same(str::to_lowercase), same(Self::column_name)];
+        match matches.iter().find(|places| !places.is_empty()).map(Vec::as_slice) {
+            Some(&[one, other, ..]) => Err(bad!(
+                "`{wanted}` may be `{}` or `{}`; write the name in full, or rename a column",
+                self.title(one),
+                self.title(other)
+            )),
+            places => Ok(places.map(|places| places[0])),
+        }
+    }
+
+    /// Makes this column the one called `name`.
+    pub fn rename(&mut self, place: usize, name: &str) {
+        self.names.iter_mut().filter(|other| *other == name).for_each(String::clear);
+        self.names[place] = name.into();
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        self.rows.iter().map(|(number, record)| Line { sheet: self, record, number: *number })
+    }
+
+    /// Settles the decimal mark from the columns of whole numbers and of other numbers that will be read.
+    pub fn learn_notation(&mut self, whole: &[&str], others: &[&str]) -> Result<()> {
+        let (mut notation, mut commas) = (Notation::default(), false);
+        for &column in whole.iter().chain(others) {
+            let count = self.names.iter().filter(|name| *name == column).count();
+            require!(count <= 1, "{count} columns are named {column}; rename all but one");
+            for line in self.lines() {
+                commas |= line.text(column).contains(',');
+                notation.observe(line.text(column), whole.contains(&column), line.number)?;
+            }
+        }
+        // Semicolons are the sign of a locale in which a point may group digits.
+        if self.delimiter != b';' && !commas {
+            notation.presume_point();
+        }
+        self.notation = notation;
+        Ok(())
+    }
+}
+
+impl<'a> Line<'a> {
+    pub fn at(self, place: usize) -> &'a str {
+        self.record.get(place).unwrap_or("")
+    }
+
+    /// Empty if there is no such column.
+    pub fn text(self, column: &str) -> &'a str {
+        self.sheet.place(column).map_or("", |place| self.at(place))
+    }
+
+    /// The column as the file names it.
+    fn title(self, column: &'a str) -> &'a str {
+        self.sheet.place(column).map_or(column, |place| self.sheet.title(place))
+    }
+
+    pub fn number(self, column: &str) -> Result<f64> {
+        self.sheet.notation.read(self.text(column), self.title(column), self.number)
+    }
+
+    pub fn optional(self, column: &str) -> Result<Option<f64>> {
+        (!missing(self.text(column))).then(|| self.number(column)).transpose()
+    }
+
+    pub fn whole(self, column: &str) -> Result<u64> {
+        if let Ok(exact) = self.text(column).parse() {
+            return Ok(exact);
+        }
+        let value = self.number(column)?;
+        let (line, text, column) = (self.number, self.text(column), self.title(column));
+        require!(
+            value.fract() == 0.0 && value < 1e19,
+            "line {line}: {column} `{text}` is not a whole number; correct it"
+        );
+        Ok(value as u64)
+    }
+}
