@@ -2,7 +2,8 @@
 
 use super::Effort;
 use super::claim::select;
-use super::growth::{self, Sweep};
+use super::growth::{CENTRAL, HM_RANDOM};
+use super::sweep::{self, Sweep};
 use crate::store::{Table, row};
 use crate::{Catalog, Curve, Measure, Plan, Result, Row};
 
@@ -18,7 +19,7 @@ const fn odd(
     degree: i32,
     budget: f64,
 ) -> Sweep {
-    Sweep { protocol, scheduler, start, offset: -1, powers: (4, [largest, largest + 1]), degree, budget }
+    Sweep { protocol, scheduler, start, size: sweep::odd, largest: [largest, largest + 1], degree, budget }
 }
 
 /// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.
@@ -34,7 +35,7 @@ const OTHERS: [Sweep; 8] = [
 ];
 
 fn sweeps() -> impl Iterator<Item = Sweep> {
-    ["hm-5.1-random", "j-time-central"].into_iter().filter_map(growth::sweep).chain(OTHERS)
+    [HM_RANDOM, CENTRAL].into_iter().chain(OTHERS)
 }
 
 pub fn plans(effort: Effort) -> Vec<Plan> {

@@ -1,14 +1,14 @@
 //! Higham and Myers' appendix: DUAL-SSTC, and the duality of producers and envelopes.
 
 use super::claim::{Example, Finding};
-use super::executions::{Cell, Executions};
+use super::executions::{Cell, Executions, Rules};
 use crate::protocol::higham_myers::{Dual, Envelope, Processor};
-use crate::protocol::{MessagePassing, Passing, configuration};
+use crate::protocol::{Passing, configuration};
 use crate::random::outcomes;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Every outcome of one step of the whole ring, with its probability.
-fn step<P: MessagePassing<State = Processor, Message = Envelope>>(rules: &P, ring: &[Cell]) -> Vec<(Vec<Cell>, f64)> {
+fn step(rules: &impl Rules, ring: &[Cell]) -> Vec<(Vec<Cell>, f64)> {
     outcomes(|dice| {
         let (states, mut sent): (Vec<_>, Vec<_>) =
             ring.iter().map(|&(p, m)| rules.step(p, m, dice)).map(|(p, m, _)| (p, m)).unzip();
@@ -35,7 +35,7 @@ fn distribution(rings: Vec<(Vec<Cell>, f64)>, change: impl Fn(&[Cell]) -> Vec<Ce
 
 /// The configurations possible at time 3n, up to rotation. A state of the chain forgets what its next step ignores,
 /// so they are made by a real step from the states before.
-fn late(space: &Executions) -> BTreeSet<Vec<Cell>> {
+fn late(space: &Executions<impl Rules>) -> BTreeSet<Vec<Cell>> {
     let before = &space.possible[3 * space.n() - 1];
     let steps = (0..before.len())
         .filter(|&state| before[state])
@@ -43,7 +43,7 @@ fn late(space: &Executions) -> BTreeSet<Vec<Cell>> {
     steps.map(|(ring, _)| least_rotation(ring)).collect()
 }
 
-pub fn equivalence(space: &Executions) -> Finding {
+pub fn equivalence(space: &Executions<impl Rules>) -> Finding {
     let (model, dual) = (&*space.setup.model, Dual::on(space.n() as u32));
     let differs = |ring: &Vec<Cell>| {
         distribution(step(&model.rules, ring), project) != distribution(step(&dual, &project(ring)), project)
@@ -53,7 +53,7 @@ pub fn equivalence(space: &Executions) -> Finding {
 }
 
 /// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
-pub fn mirror(space: &Executions, exchange_flips: bool) -> Finding {
+pub fn mirror(space: &Executions<impl Rules>, exchange_flips: bool) -> Finding {
     let dual = Passing { rules: Dual::on(space.n() as u32), n: space.n() };
     let interchange = |&(p, received): &Cell| {
         let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };

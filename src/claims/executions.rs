@@ -6,11 +6,16 @@
 use super::claim::{Example, Finding};
 use crate::engine::{Setup, Simulate, Walk};
 use crate::exact::Chain;
-use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::protocol::higham_myers::{Envelope, Processor};
 use crate::protocol::{Event, MessagePassing, Passing, Start};
 use crate::random::outcomes;
 
 pub type Cell = (Processor, Option<Envelope>);
+
+/// Rules over Higham and Myers' states and messages: theirs, or broken ones that show that the checks can fail.
+pub trait Rules: MessagePassing<State = Processor, Message = Envelope> {}
+
+impl<P: MessagePassing<State = Processor, Message = Envelope>> Rules for P {}
 
 /// What a configuration has, and what its next step holds. No coin affects that step's events.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +31,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    fn of(rules: &HighamMyers, ring: &[Cell]) -> Self {
+    fn of(rules: &impl Rules, ring: &[Cell]) -> Self {
         let mut facts = Self::default();
         for (i, &(p, received)) in ring.iter().enumerate() {
             let (_, sent, event) = rules.step(p, received, &mut crate::random::Coins::default().of_move(1, i));
@@ -62,16 +67,16 @@ impl Facts {
 type Layers = Vec<Vec<bool>>;
 
 /// Every configuration of one ring.
-pub struct Executions {
-    pub setup: Setup<Passing<HighamMyers>>,
+pub struct Executions<P: Rules> {
+    pub setup: Setup<Passing<P>>,
     pub chain: Chain<Cell>,
     facts: Vec<Facts>,
     /// The states that are possible at each time up to 3n.
     pub possible: Layers,
 }
 
-impl Executions {
-    pub fn new(setup: Setup<Passing<HighamMyers>>, chain: Chain<Cell>) -> Self {
+impl<P: Rules> Executions<P> {
+    pub fn new(setup: Setup<Passing<P>>, chain: Chain<Cell>) -> Self {
         let facts = (0..chain.states()).map(|state| Facts::of(&setup.model.rules, &chain.ring(state))).collect();
         let mut space = Self { setup, chain, facts, possible: Vec::new() };
         space.possible = space.layers(vec![true; space.chain.states()], 3 * space.n(), |_| true);

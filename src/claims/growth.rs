@@ -1,129 +1,129 @@
-//! The bounds on stabilization time, each tested by a sweep and a fit.
+//! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
-use super::claim::{extent, select, statement};
+use super::claim::{extent, statement};
+use super::sweep::{Sweep, odd, power_of_two, rows_of, six_times_odd};
 use super::{Claim, Effort};
 use crate::stats::relative_verdict;
-use crate::{Curve, Plan, Row, Verdict};
-
-/// A sweep over sizes 2^k + `offset`, which fixes Johnen's M.
-#[derive(Clone, Copy)]
-pub struct Sweep {
-    pub protocol: &'static str,
-    pub scheduler: &'static str,
-    pub start: &'static str,
-    pub offset: i64,
-    /// The least k, and the greatest at each effort.
-    pub powers: (u32, [u32; 2]),
-    /// A trial costs about `n^degree` units, and at the quick effort each size gets `budget` of them.
-    pub degree: i32,
-    pub budget: f64,
-}
+use crate::{Curve, Dataset, Plan, Point, Result, Row, Verdict};
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep {
-        protocol: "higham-myers",
-        scheduler: "synchronous",
-        start,
-        offset: 0,
-        powers: (4, largest),
-        degree: 1,
-        budget,
-    }
+    Sweep { protocol: "higham-myers", scheduler: "synchronous", start, size: power_of_two, largest, degree: 1, budget }
 }
 
 const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep { protocol: "johnen", scheduler, start, offset: -1, powers: (4, largest), degree: 2, budget }
+    Sweep { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget }
 }
 
-const BOUNDS: [(&str, Sweep); 8] = [
-    ("hm-5.1-staggered", higham_myers("staggered", [19, 24], 8e6)),
-    ("hm-5.1-producers", higham_myers("producers", [19, 24], 1e7)),
-    ("hm-5.1-random", higham_myers("random", [21, 26], 4e7)),
-    ("hm-5.1-full", higham_myers("full", [20, 24], 1.5e7)),
-    ("j-time-one-privilege", johnen("central", "one-privilege", [13, 16], 2e9)),
-    ("j-time-central", johnen("central", "random", [12, 14], 4e8)),
-    ("j-time-synchronous", johnen("synchronous", "random", [12, 14], 8e8)),
-    ("j-time-adversary", Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 5e8) }),
+const STAGGERED: Sweep = higham_myers("staggered", [17, 24], 8e6);
+const PRODUCERS: Sweep = higham_myers("producers", [17, 24], 1e7);
+pub const HM_RANDOM: Sweep = higham_myers("random", [19, 26], 4e7);
+const FULL: Sweep = higham_myers("full", [18, 24], 1.5e7);
+const ENVELOPES: Sweep = higham_myers("envelopes", [14, 20], 3e6);
+
+const ONE_PRIVILEGE: Sweep = johnen("central", "one-privilege", [12, 16], 2e9);
+const M_3: Sweep = Sweep { size: power_of_two, largest: [11, 14], budget: 5e8, ..ONE_PRIVILEGE };
+const M_4: Sweep = Sweep { size: six_times_odd, largest: [10, 13], ..M_3 };
+pub const CENTRAL: Sweep = johnen("central", "random", [11, 14], 8e8);
+const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
+const ADVERSARY: Sweep = Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 5e8) };
+
+const HM_TIME: [(&str, Sweep); 4] = [
+    ("hm-5.1-staggered", STAGGERED),
+    ("hm-5.1-producers", PRODUCERS),
+    ("hm-5.1-random", HM_RANDOM),
+    ("hm-5.1-full", FULL),
 ];
 
-impl Sweep {
-    fn plan(&self, n: u64, effort: Effort) -> Plan {
-        let affordable = two_digits((self.budget * effort.pick(1.0, 12.0) / (n as f64).powi(self.degree)) as u64);
-        // The full effort gives the small rings of the main sweeps a million trials, whatever they cost.
-        let least = if effort == Effort::Full && n <= 128 && BOUNDS[..7].iter().any(|(_, main)| main.is(self)) {
-            1_000_000
-        } else {
-            24
-        };
-        let most = if self.degree > 2 { effort.pick(50_000, 1_000_000) } else { effort.pick(400_000, 2_000_000) };
-        Plan::new(self.protocol, [n])
-            .starts([self.start])
-            .schedulers([self.scheduler])
-            .trials(affordable.clamp(least, most))
-    }
+/// The paper bounds no messages. These laws are ours, and depend on how many envelopes are left to time out.
+const HM_MESSAGES: [(&str, Sweep, &str); 3] = [
+    ("hm-messages-staggered", STAGGERED, "n log n"),
+    ("hm-messages-random", HM_RANDOM, "n^1.5"),
+    ("hm-messages-envelopes", ENVELOPES, "n^2"),
+];
 
-    pub fn plans(&self, effort: Effort) -> impl Iterator<Item = Plan> {
-        let (least, [quick, full]) = self.powers;
-        (least..=effort.pick(quick, full))
-            .map(move |k| self.plan((1u64 << k).saturating_add_signed(self.offset), effort))
-    }
-
-    fn is(&self, other: &Self) -> bool {
-        (self.protocol, self.scheduler, self.start) == (other.protocol, other.scheduler, other.start)
-    }
-
-    pub fn curve<'a>(&self, curves: &'a [Curve]) -> Option<&'a Curve> {
-        curves.iter().find(|c| [&c.protocol, &c.scheduler, &c.start] == [self.protocol, self.scheduler, self.start])
-    }
-}
-
-/// The sweep of one of the bounds.
-pub fn sweep(id: &str) -> Option<Sweep> {
-    BOUNDS.iter().find(|bound| bound.0 == id).map(|bound| bound.1)
-}
+/// Each with the rings that it is about, unless those are the odd ones.
+const JOHNEN_TIME: [(&str, Sweep, &str); 6] = [
+    ("j-time-one-privilege", ONE_PRIVILEGE, ""),
+    ("j-time-m3", M_3, ", with M = 3"),
+    ("j-time-m4", M_4, ", with M = 4"),
+    ("j-time-central", CENTRAL, ""),
+    ("j-time-synchronous", SYNCHRONOUS, ""),
+    ("j-time-adversary", ADVERSARY, ""),
+];
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let largest =
-        sweep("j-time-one-privilege").filter(|_| effort == Effort::Full).map(|sweep| sweep.plan(100_001, effort));
+    let sweeps = HM_TIME.map(|bound| bound.1).into_iter().chain([ENVELOPES]).chain(JOHNEN_TIME.map(|bound| bound.1));
+    let mut plans: Vec<Plan> = sweeps.flat_map(|sweep| sweep.plans(effort).collect::<Vec<_>>()).collect();
+    plans.extend((effort == Effort::Full).then(|| ONE_PRIVILEGE.plan(100_001, effort)));
     // The report shows how the counts fall on one ring of each main sweep.
-    let profile = |(_, sweep): &(&str, Sweep)| {
-        sweep.plan(if sweep.offset == 0 { 4096 } else { 511 }, effort).trials(effort.pick(300, 10_000)).profile(true)
-    };
-    BOUNDS
-        .iter()
-        .flat_map(|(_, sweep)| sweep.plans(effort))
-        .chain(largest)
-        .chain(BOUNDS[..7].iter().map(profile))
-        .collect()
+    let profile = |sweep: Sweep, n| sweep.plan(n, effort).trials(effort.pick(300, 10_000)).profile(true);
+    plans.extend(HM_TIME.map(|(_, sweep)| profile(sweep, 4096)));
+    plans.extend([ONE_PRIVILEGE, CENTRAL, SYNCHRONOUS].map(|sweep| profile(sweep, 511)));
+    plans
 }
 
-pub fn claims(protocol: &str, curves: &[Curve], rows: &[Row]) -> Vec<Claim> {
-    let (source, bound) = if protocol == "johnen" { ("section 1", "O(N^3)") } else { ("Theorem 5.1", "O(n log n)") };
-    let judge = |(id, sweep): &(&str, Sweep)| {
-        let Sweep { scheduler, start, .. } = *sweep;
-        let fit = sweep.curve(curves).map(|curve| &curve.fit);
-        let formula = fit.map_or_else(|| "not fitted".into(), |fit| fit.headline());
-        let mut evidence =
-            format!("mean steps {formula}; {}", extent(&select(rows, [protocol, scheduler, start, "steps"])));
-        let mut verdict = fit.and_then(|fit| fit.verdict).unwrap_or(Verdict::Inconclusive);
-        // An adversary has no fast engine, so its rings are too small for a fit of their own.
-        let central = self::sweep("j-time-central").and_then(|sweep| sweep.curve(curves)).map(|curve| &curve.fit);
-        if let (true, Some(fit), Some(central)) = (scheduler.starts_with("adversary"), fit, central)
-            && let (relative, Some(slope)) = relative_verdict(&fit.points, &central.points)
+/// The curves of Higham and Myers' messages, each fitted against its own law.
+pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
+    let mut curves = Vec::new();
+    for (_, sweep, law) in HM_MESSAGES {
+        let mut own = dataset.clone();
+        own.observations.retain(|o| [&o.series.protocol, &o.series.start] == [sweep.protocol, sweep.start]);
+        curves.extend(own.fit(Some("messages"), Some(law.parse()?))?);
+    }
+    Ok(curves)
+}
+
+/// The fit's verdict on a sweep, and the evidence.
+fn fitted(sweep: Sweep, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
+    let Some(curve) = sweep.curve(curves) else { return (Verdict::Inconclusive, "no trials".into()) };
+    let evidence = format!("mean {} {}; {}", curve.metric, curve.fit.headline(), extent(&rows_of(curve, rows)));
+    (curve.fit.verdict.unwrap_or(Verdict::Inconclusive), evidence)
+}
+
+/// An adversary has no fast engine, so its rings are too small for a fit of their own. Its ratio to `central` decides.
+fn beside_central(sweep: Sweep, curves: &[Curve]) -> Option<(Verdict, String)> {
+    let (own, central) = (sweep.curve(curves)?, CENTRAL.curve(curves)?);
+    // The small sizes that a fit leaves out are good for a ratio.
+    let points = |curve: &Curve| -> Vec<Point> {
+        let uncensored = curve.observations.iter().filter(|o| !o.censored);
+        uncensored.filter_map(|o| Some(Point::new(o.n, o.mean, o.se?))).collect()
+    };
+    let (verdict, slope) = relative_verdict(&points(own), &points(central));
+    let evidence = format!(
+        "its ratio to the steps under central grows with exponent {}; a heuristic bounds the worst case only from below",
+        slope?
+    );
+    (central.fit.verdict == Some(Verdict::Tight)).then_some((verdict, evidence))
+}
+
+fn setting(sweep: Sweep) -> String {
+    format!("from {}, under {}", sweep.start, sweep.scheduler)
+}
+
+pub fn higham_myers_claims(steps: &[Curve], messages: &[Curve], rows: &[Row]) -> Vec<Claim> {
+    let time = HM_TIME.map(|(id, sweep)| {
+        let text = format!("stabilization takes O(n log n) expected steps ({})", setting(sweep));
+        let (verdict, evidence) = fitted(sweep, steps, rows);
+        statement(id, "Theorem 5.1", &text).judged(verdict, evidence)
+    });
+    let traffic = HM_MESSAGES.map(|(id, sweep, law)| {
+        let text = format!("stabilization takes O({law}) expected messages (from {})", sweep.start);
+        let (verdict, evidence) = fitted(sweep, messages, rows);
+        statement(id, "not in the paper", &text).judged(verdict, evidence)
+    });
+    [&time[..], &traffic].concat()
+}
+
+pub fn johnen_claims(steps: &[Curve], rows: &[Row]) -> Vec<Claim> {
+    let judge = |(id, sweep, rings): (&str, Sweep, &str)| {
+        let (mut verdict, mut evidence) = fitted(sweep, steps, rows);
+        if sweep.scheduler == ADVERSARY.scheduler
+            && let Some((relative, ratio)) = beside_central(sweep, steps)
         {
-            evidence += &format!(
-                "; its ratio to the steps under central grows with exponent {slope}; a heuristic bounds the worst case only from below"
-            );
-            verdict = if central.verdict == Some(Verdict::Tight) { relative } else { verdict };
+            (verdict, evidence) = (relative, format!("{evidence}; {ratio}"));
         }
-        let text = format!("stabilization takes {bound} expected steps (from {start}, under {scheduler})");
-        statement(id, source, &text).judged(verdict, evidence)
+        let text = format!("stabilization takes O(N^3) expected steps ({}{rings})", setting(sweep));
+        statement(id, "section 1", &text).judged(verdict, evidence)
     };
-    BOUNDS.iter().filter(|(_, sweep)| sweep.protocol == protocol).map(judge).collect()
-}
-
-/// Rounded down to two significant digits.
-fn two_digits(count: u64) -> u64 {
-    let unit = 10u64.pow(count.max(10).ilog10() - 1);
-    count / unit * unit
+    JOHNEN_TIME.map(judge).into()
 }

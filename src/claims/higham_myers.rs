@@ -1,12 +1,12 @@
 //! Higham and Myers' lemmas, checked on every configuration and every sequence of coins.
 
 use super::claim::{Finding, statement};
-use super::executions::{Executions, Facts};
+use super::executions::{Executions, Facts, Rules};
 use super::{Claim, duality};
 use crate::Result;
 use crate::engine::Setup;
 use crate::exact::{Options, Solution, Solve};
-use crate::protocol::higham_myers::{Attrition, HighamMyers};
+use crate::protocol::higham_myers::Attrition;
 use crate::protocol::{MessagePassing, Passing};
 use crate::scheduler::Scheduler;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ fn setup<P: MessagePassing>(rules: P, n: usize) -> Setup<Passing<P>> {
 }
 
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
-pub fn claims(rules: impl Fn(u32) -> HighamMyers, largest: usize) -> Result<Vec<Claim>> {
+pub fn claims<P: Rules>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<Claim>> {
     let (mut spaces, mut numbered, mut endless, mut attrition) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for n in 2..=largest {
         let own = setup(rules(n as u32), n);
@@ -32,11 +32,11 @@ pub fn claims(rules: impl Fn(u32) -> HighamMyers, largest: usize) -> Result<Vec<
         }
         attrition.push((n, super::johnen::never_converges(&setup(Attrition::on(n as u32), n), "")?));
     }
-    let on = |id, source, text, check: &dyn Fn(&Executions) -> Finding| {
+    let on = |id, source, text, check: &dyn Fn(&Executions<P>) -> Finding| {
         statement(id, source, text)
             .exhaustive("the largest ratios are", spaces.iter().map(|space| (space.n(), check(space))))
     };
-    let endless = |space: &Executions, state: usize| endless[space.n() - 2][state];
+    let endless = |space: &Executions<P>, state: usize| endless[space.n() - 2][state];
     let pair = |facts: Facts| facts.producers == 1 && facts.envelopes == 1;
     Ok(vec![
         on(

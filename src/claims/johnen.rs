@@ -4,7 +4,7 @@ use super::claim::{Example, Finding, extent, statement};
 use super::{Claim, Effort};
 use crate::engine::Setup;
 use crate::exact::{Options, Solution, Solve};
-use crate::protocol::johnen::{Johnen, JohnenWeak, MARKS, PRIVILEGES, Sstc, TOKENS, Variables};
+use crate::protocol::johnen::{Johnen, JohnenWeak, MARKS, PRIVILEGES, TOKENS, Variables};
 use crate::protocol::{Shared, SharedState, View, right_of};
 use crate::scheduler::Scheduler;
 use crate::{Plan, Result, Row};
@@ -16,15 +16,15 @@ pub type Set = u128;
 /// Who holds Tokens, Marks and Privileges, as bits. Whoever is enabled counts as privileged.
 type Holders = [Set; 3];
 
-fn holders<const P: bool>(rules: &Sstc<P>, ring: &[Variables]) -> Holders {
+fn holders(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> Holders {
     let bits =
         |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| Set::from(has(&View::at(ring, i))) << i).sum();
-    [bits(&|p| rules.token(p)), bits(&|p| rules.mark(p)), bits(&|p| rules.enabled(p))]
+    [bits(&|p| rules.holds(TOKENS, p)), bits(&|p| rules.holds(MARKS, p)), bits(&|p| rules.enabled(p))]
 }
 
 /// Calls `visit` with the movers and the result of every step from `ring` whose movers are in `allowed`, as bits.
-pub fn for_each_step<const P: bool>(
-    model: &Shared<Sstc<P>>,
+pub fn for_each_step(
+    model: &Shared<impl SharedState<State = Variables>>,
     ring: &[Variables],
     allowed: Set,
     visit: &mut dyn FnMut(Set, &[Variables]),
@@ -101,20 +101,20 @@ const INVARIANTS: [Invariant; 7] = [
     ("privileges", "section 3", "there is a Privilege, and Privileges never increase", |s| s.keeps(PRIVILEGES)),
 ];
 
-fn setup<const P: bool>(rules: Sstc<P>, scheduler: Scheduler) -> Setup<Shared<Sstc<P>>> {
-    Setup::new(Arc::new(Shared { rules, n: rules.n }), scheduler)
+fn setup<P: SharedState>(rules: P, n: usize, scheduler: Scheduler) -> Setup<Shared<P>> {
+    Setup::new(Arc::new(Shared { rules, n }), scheduler)
 }
 
 /// The first `count` invariants of the protocol that `rules` makes, with ids that begin with `prefix`.
-fn invariants<const P: bool>(
-    rules: &impl Fn(usize) -> Sstc<P>,
+fn invariants<P: SharedState<State = Variables>>(
+    rules: &impl Fn(usize) -> P,
     sizes: &[usize],
     prefix: &str,
     count: usize,
 ) -> Result<Vec<Claim>> {
     let mut findings: Vec<Vec<(usize, Finding)>> = INVARIANTS.iter().map(|_| Vec::new()).collect();
     for &n in sizes {
-        let setup = setup(rules(n), Scheduler::Central);
+        let setup = setup(rules(n), n, Scheduler::Central);
         let (model, chain) =
             (&*setup.model, Shared::chain(&setup, Options { everything: true, ..Options::default() })?);
         let mut broken: [Option<usize>; INVARIANTS.len()] = Default::default();
@@ -165,9 +165,12 @@ pub fn never_converges<M: Solve>(setup: &Setup<M>, flags: &str) -> Result<Findin
 }
 
 /// The claims about SSTC, with `rules` in its place.
-pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, sizes: &[usize]) -> Result<Vec<Claim>> {
+pub fn privileged<P: SharedState<State = Variables>>(
+    rules: impl Fn(usize) -> P,
+    sizes: &[usize],
+) -> Result<Vec<Claim>> {
     let converges = |&n: &usize| {
-        Ok(match worst(&setup(rules(n), Scheduler::Worst), "--scheduler worst --steps 12")? {
+        Ok(match worst(&setup(rules(n), n, Scheduler::Worst), "--scheduler worst --steps 12")? {
             (mean, _) if mean.is_finite() => (n, Finding::Holds(format!("{mean:.4}"))),
             (_, example) => (n, Finding::Fails("a scheduler can prevent it".into(), Some(example))),
         })
@@ -208,7 +211,7 @@ pub fn bounded_convergence(rows: &[Row]) -> Claim {
 pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let weak_sizes = effort.pick(&[3, 4, 5, 7][..], &[3, 4, 5, 6, 7]);
     let starved = |&n: &usize| {
-        Ok((n, never_converges(&setup(JohnenWeak::on(n), Scheduler::WorstCentral), "--scheduler worst:central")?))
+        Ok((n, never_converges(&setup(JohnenWeak::on(n), n, Scheduler::WorstCentral), "--scheduler worst:central")?))
     };
     let unfair =
         statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")

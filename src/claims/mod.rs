@@ -11,6 +11,7 @@ mod johnen;
 mod schedules;
 mod service;
 mod space;
+mod sweep;
 
 pub use claim::{Claim, table};
 
@@ -53,17 +54,21 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
         classics::plans(effort),
         comparison::plans(effort),
     ];
-    let results = campaign.with_plans(plans.concat()).run()?;
+    let mut results = campaign.with_plans(plans.concat()).run()?;
+    // The largest rings have few trials on purpose, and the fits weigh them so.
+    results.forget_too_few_trials();
     announce();
-    let (rows, curves) = (results.rows(), results.dataset().fit_with(&campaign.catalog, Some("steps"), None)?);
+    let (rows, dataset) = (results.rows(), results.dataset());
+    let curves = dataset.fit_with(&campaign.catalog, Some("steps"), None)?;
+    let messages = growth::message_curves(&dataset)?;
 
     type Part<'a> = &'a (dyn Fn() -> Result<Vec<Claim>> + Sync);
     let parts: [Part; 8] = [
         &|| higham_myers::claims(HighamMyers::on, effort.pick(4, 5)),
-        &|| Ok(growth::claims("higham-myers", &curves, &rows)),
+        &|| Ok(growth::higham_myers_claims(&curves, &messages, &rows)),
         &|| Ok(space::higham_myers(HighamMyers::on)),
         &|| johnen::claims(effort, &rows),
-        &|| Ok(growth::claims("johnen", &curves, &rows)),
+        &|| Ok(growth::johnen_claims(&curves, &rows)),
         &|| Ok(service::claims(effort, &rows)),
         &|| Ok(space::johnen(Johnen::on)),
         &|| classics::claims(effort, &campaign.catalog, &rows),
@@ -72,7 +77,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let comparison = comparison::table(&campaign.catalog, &curves, &rows)?;
 
     if let Some(folder) = campaign.folder.as_deref().map(Folder::open).transpose()? {
-        folder.write_table("fits.csv", &fits_table(&curves))?;
+        folder.write_table("fits.csv", &fits_table(&[curves, messages].concat()))?;
         folder.write_table("claims.csv", &table(&claims))?;
         folder.write_table("protocols.csv", &comparison)?;
         for (name, contents) in claims.iter().filter_map(|claim| claim.file.as_ref()) {
@@ -82,5 +87,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     Ok(Findings { results, claims, comparison })
 }
 
+#[cfg(test)]
+mod broken;
 #[cfg(test)]
 mod tests;

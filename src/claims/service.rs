@@ -43,6 +43,22 @@ fn within<const P: bool>(
     }
 }
 
+/// Whether the slowest circulation takes the steps `claimed`; `most` is `None` if it never ends.
+pub fn slowest_takes(most: Option<u64>, claimed: u64, example: Example) -> Finding {
+    match most {
+        Some(most) if most == claimed => Finding::Holds(String::new()),
+        Some(most) => Finding::Fails(format!("the slowest takes {most}, not {claimed}"), Some(example)),
+        None => Finding::Fails("the Token can wait for ever".into(), Some(example)),
+    }
+}
+
+/// The verdict on a bound that is linear in k, from that in n and the worst cases over k at some growing k. Ratios
+/// that do not grow are only a sign of linearity, so ratios that do grow leave the question open.
+pub fn linear_in_k(in_n: Verdict, ratios: &[f64]) -> Verdict {
+    let seems_linear = ratios.is_sorted_by(|a, b| a >= b) && ratios.iter().all(|ratio| ratio.is_finite());
+    if seems_linear || in_n == Verdict::Exceeded { in_n } else { Verdict::Inconclusive }
+}
+
 /// The exhaustive claims about SSTC, with `rules` in its place.
 pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usize) -> Vec<Claim> {
     let under = |rule| (3..=largest).map(|n| Schedules::new(rules(n), rule)).collect::<Vec<_>>();
@@ -91,12 +107,9 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             "section 3",
             "with the Privileges served in turn, a circulation takes N^2 steps",
             &in_turn,
-            &|all, n| match all.longest(n, |_| 1) {
-                (Some(most), ring) if most < (n * n) as u64 => Finding::Fails(
-                    format!("the slowest takes {most}, not {}", n * n),
-                    Some(Example::new(&all.model, &ring, "run", slowly)),
-                ),
-                _ => Finding::Holds(String::new()),
+            &|all, n| {
+                let (most, ring) = all.longest(n, |_| 1);
+                slowest_takes(most, (n * n) as u64, Example::new(&all.model, &ring, "run", slowly))
             },
         ),
     ]
@@ -121,8 +134,7 @@ fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
             text::listed(bounds),
             text::listed(ratios.map(|ratio| format!("{ratio:.2}")))
         );
-        let linear_in_k = ratios.is_sorted_by(|a, b| a >= b);
-        (in_n.verdict.filter(|_| linear_in_k).unwrap_or(Verdict::Exceeded), evidence)
+        (linear_in_k(in_n.verdict.unwrap_or(Verdict::Inconclusive), &ratios), evidence)
     })
 }
 

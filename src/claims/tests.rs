@@ -1,17 +1,20 @@
 //! The checks can fail: on broken protocols the right claims fall.
 
-use super::claim::statement;
+use super::broken::{Altered, Tampered};
+use super::claim::{Example, Finding, statement};
+use super::executions::Rules;
 use super::*;
-use crate::protocol::higham_myers::HighamMyers;
-use crate::protocol::johnen::{Johnen, JohnenWeak};
-use crate::{Catalog, Plan};
+use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::protocol::johnen::{Johnen, JohnenWeak, Variables};
+use crate::protocol::{Event, Shared};
+use crate::{Catalog, Plan, Verdict};
 
 fn fallen(claims: &[Claim]) -> Vec<&str> {
     claims.iter().filter(|claim| claim.verdict == "fails").map(|claim| claim.id.as_str()).collect()
 }
 
 /// What falls beyond the paper's own errata.
-fn higham_myers_faults(rules: impl Fn(u32) -> HighamMyers) -> Vec<String> {
+fn higham_myers_faults<P: Rules>(rules: impl Fn(u32) -> P) -> Vec<String> {
     let claims = higham_myers::claims(rules, 3).unwrap();
     assert!(claims.iter().all(|claim| claim.verdict == "holds" || claim.file.is_some()));
     fallen(&claims)
@@ -44,6 +47,70 @@ fn timers_that_are_too_long_or_too_short_break_the_other_lemmas() {
     let short = higham_myers_faults(|n| HighamMyers { lap: n - 1, ..HighamMyers::on(n) });
     assert!(long.contains(&"hm-4.1".into()), "{long:?}");
     assert!(["hm-4.4", "hm-4.6", "hm-4.9", "hm-4.10"].iter().all(|id| short.contains(&id.to_string())), "{short:?}");
+}
+
+#[test]
+fn time_outs_that_add_to_the_wrong_side_break_lemmas_4_5_and_4_7() {
+    // A producer that times out resigns as it sends, and so takes two from the producers' lead.
+    let resigns = |n| {
+        Altered::on(n, |before, _, (after, sent, event)| match event {
+            Event::TimeOut if before.producer => (Processor { producer: false, heads: false, ..after }, sent, event),
+            _ => (after, sent, event),
+        })
+    };
+    assert!(higham_myers_faults(resigns).contains(&"hm-4.5".into()));
+    // An envelope that times out makes a producer and is lost.
+    let swallows = |n| {
+        Altered::on(n, |_, received, (after, sent, event)| {
+            (after, sent.filter(|_| event != Event::TimeOut || received.is_none()), event)
+        })
+    };
+    assert!(higham_myers_faults(swallows).contains(&"hm-4.7".into()));
+}
+
+#[test]
+fn competitions_that_nobody_loses_break_the_decay() {
+    let merciful = |n| {
+        Altered::on(n, |before, received, (after, sent, event)| {
+            // A loser would have become a non-producer with a count of 2n.
+            let count = after.count / 2;
+            let spared = (Processor { count, ..before }, received.map(|m| Envelope { count, ..m }), Event::Quiet);
+            if event == Event::Loss { spared } else { (after, sent, event) }
+        })
+    };
+    assert!(higham_myers_faults(merciful).contains(&"hm-5.1-decay".into()));
+}
+
+#[test]
+fn moves_that_spoil_marks_or_colours_break_johnens_closures_and_fairness() {
+    let falls = |tamper| {
+        let claims = johnen::privileged(|n| Tampered { rules: Johnen::on(n), tamper }, &[3]).unwrap();
+        fallen(&claims).into_iter().map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(falls(|_, after| after), [""; 0]);
+    // Every mover changes its Mark value, so one without a Mark makes two.
+    assert!(falls(|before, after| Variables { mr: 1 - before.mr, ..after }).contains(&"j-l1".into()));
+    // Every mover changes its colour, so one without a Token makes two.
+    let repaints = falls(|before, after| Variables { c: (before.c + 1) % 3, ..after });
+    assert!(["j-tokens", "j-l2"].iter().all(|id| repaints.contains(&id.to_string())), "{repaints:?}");
+    // The Token's holder passes on only the Privilege.
+    let hoards = falls(|before, after| Variables { pr: after.pr, ..before });
+    assert_eq!(hoards, ["j-fair", "j-converges"]);
+}
+
+#[test]
+fn a_failed_heuristic_decides_nothing_and_an_endless_wait_never_holds() {
+    let verdicts =
+        [[2.0, 1.5], [1.5, 2.0], [f64::INFINITY; 2]].map(|ratios| service::linear_in_k(Verdict::Tight, &ratios));
+    assert_eq!(verdicts, [Verdict::Tight, Verdict::Inconclusive, Verdict::Inconclusive]);
+    let model = Shared { rules: Johnen::on(3), n: 3 };
+    let holds = |most| {
+        let example = Example::new(&model, &[Variables::default(); 3], "run", "");
+        matches!(service::slowest_takes(most, 9, example), Finding::Holds(_))
+    };
+    assert_eq!([Some(9), Some(6), Some(12), None].map(holds), [true, false, false, false]);
+    // With M = 3 a ring of 3 can lose its last Privilege.
+    assert!(fallen(&service::privileged(|n| Johnen { n, m: 3 }, 3)).contains(&"j-slow"));
 }
 
 #[test]
@@ -91,7 +158,8 @@ fn sampled_and_counted_claims_can_fall_too() {
     let results = Plan::new("johnen", [15, 31, 63, 127, 255]).schedulers(["central"]).trials(2000).run().unwrap();
     let verdict = |claim: &str| {
         let curves = results.dataset().fit(None, claim.parse().ok()).unwrap();
-        growth::claims("johnen", &curves, &results.rows()).remove(1).verdict
+        let claims = growth::johnen_claims(&curves, &results.rows());
+        claims.into_iter().find(|claim| claim.id == "j-time-central").unwrap().verdict
     };
     assert_eq!([verdict("n^2"), verdict("n^4")], ["exceeded", "loose"]);
 }

@@ -103,6 +103,13 @@ impl Results {
         self
     }
 
+    /// Takes back the warnings of too few trials.
+    pub(crate) fn forget_too_few_trials(&mut self) {
+        let uncensored = self.experiments().filter(|(_, tally)| tally.censored == 0);
+        let unwanted: Vec<String> = uncensored.filter_map(|(id, tally)| caution(id, tally)).collect();
+        self.warnings.retain(|warning| !unwanted.contains(warning));
+    }
+
     pub(crate) fn experiments(&self) -> impl Iterator<Item = &(Identity, Tally)> {
         self.tallies.iter().filter(|(id, _)| id.profile.is_empty())
     }
