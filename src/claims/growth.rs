@@ -3,8 +3,8 @@
 use super::claim::{extent, statement};
 use super::sweep::{Sweep, odd, power_of_two, rows_of, six_times_odd};
 use super::{Claim, Effort};
-use crate::stats::relative_verdict;
-use crate::{Curve, Dataset, Plan, Point, Result, Row, Verdict};
+use crate::stats::steady_ratio;
+use crate::{Curve, Dataset, Estimate, Plan, Point, Result, Row, Verdict};
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
     Sweep { protocol: "higham-myers", scheduler: "synchronous", start, size: power_of_two, largest, degree: 1, budget }
@@ -16,14 +16,14 @@ const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2],
 
 const STAGGERED: Sweep = higham_myers("staggered", [17, 24], 8e6);
 const PRODUCERS: Sweep = higham_myers("producers", [17, 24], 1e7);
-pub const HM_RANDOM: Sweep = higham_myers("random", [19, 26], 4e7);
+pub const HM_RANDOM: Sweep = higham_myers("random", [21, 26], 4e7);
 const FULL: Sweep = higham_myers("full", [18, 24], 1.5e7);
 const ENVELOPES: Sweep = higham_myers("envelopes", [14, 20], 3e6);
 
-const ONE_PRIVILEGE: Sweep = johnen("central", "one-privilege", [12, 16], 2e9);
-const M_3: Sweep = Sweep { size: power_of_two, largest: [11, 14], budget: 5e8, ..ONE_PRIVILEGE };
-const M_4: Sweep = Sweep { size: six_times_odd, largest: [10, 13], ..M_3 };
-pub const CENTRAL: Sweep = johnen("central", "random", [11, 14], 8e8);
+const ONE_PRIVILEGE: Sweep = johnen("central", "one-privilege", [13, 16], 1e10);
+const M_3: Sweep = Sweep { size: power_of_two, largest: [10, 14], budget: 5e8, ..ONE_PRIVILEGE };
+const M_4: Sweep = Sweep { size: six_times_odd, largest: [9, 13], ..M_3 };
+pub const CENTRAL: Sweep = johnen("central", "random", [10, 14], 4e8);
 const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
 const ADVERSARY: Sweep = Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 5e8) };
 
@@ -40,6 +40,9 @@ const HM_MESSAGES: [(&str, Sweep, &str); 3] = [
     ("hm-messages-random", HM_RANDOM, "n^1.5"),
     ("hm-messages-envelopes", ENVELOPES, "n^2"),
 ];
+
+/// From `random`, messages / n^1.5 rises until about n = 32 and only then falls, which no two lower-order terms follow.
+const SMALLEST_FOR_MESSAGES: u64 = 64;
 
 /// Each with the rings that it is about, unless those are the odd ones.
 const JOHNEN_TIME: [(&str, Sweep, &str); 6] = [
@@ -68,6 +71,7 @@ pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
     for (_, sweep, law) in HM_MESSAGES {
         let mut own = dataset.clone();
         own.observations.retain(|o| [&o.series.protocol, &o.series.start] == [sweep.protocol, sweep.start]);
+        own.observations.retain(|o| o.n >= SMALLEST_FOR_MESSAGES);
         curves.extend(own.fit(Some("messages"), Some(law.parse()?))?);
     }
     Ok(curves)
@@ -80,20 +84,14 @@ fn fitted(sweep: Sweep, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
     (curve.fit.verdict.unwrap_or(Verdict::Inconclusive), evidence)
 }
 
-/// An adversary has no fast engine, so its rings are too small for a fit of their own. Its ratio to `central` decides.
-fn beside_central(sweep: Sweep, curves: &[Curve]) -> Option<(Verdict, String)> {
-    let (own, central) = (sweep.curve(curves)?, CENTRAL.curve(curves)?);
+/// The exponent of the ratio of one sweep's means to another's, if that ratio is steady.
+fn ratio(sweep: Sweep, known: Sweep, curves: &[Curve]) -> Option<Estimate> {
     // The small sizes that a fit leaves out are good for a ratio.
     let points = |curve: &Curve| -> Vec<Point> {
         let uncensored = curve.observations.iter().filter(|o| !o.censored);
         uncensored.filter_map(|o| Some(Point::new(o.n, o.mean, o.se?))).collect()
     };
-    let (verdict, slope) = relative_verdict(&points(own), &points(central));
-    let evidence = format!(
-        "its ratio to the steps under central grows with exponent {}; a heuristic bounds the worst case only from below",
-        slope?
-    );
-    (central.fit.verdict == Some(Verdict::Tight)).then_some((verdict, evidence))
+    steady_ratio(&points(sweep.curve(curves)?), &points(known.curve(curves)?))
 }
 
 fn setting(sweep: Sweep) -> String {
@@ -114,13 +112,22 @@ pub fn higham_myers_claims(steps: &[Curve], messages: &[Curve], rows: &[Row]) ->
     [&time[..], &traffic].concat()
 }
 
+/// Telling n^3 from n^3 log n takes precise means of large rings, which only the cheapest sweep affords. So a sweep that
+/// its own fit leaves open is tight if its ratio to a tight one is steady. A ratio that is not steady decides nothing.
 pub fn johnen_claims(steps: &[Curve], rows: &[Row]) -> Vec<Claim> {
-    let judge = |(id, sweep, rings): (&str, Sweep, &str)| {
+    let mut tight: Vec<(&str, Sweep)> = Vec::new();
+    let judge = |(id, sweep, rings)| {
         let (mut verdict, mut evidence) = fitted(sweep, steps, rows);
-        if sweep.scheduler == ADVERSARY.scheduler
-            && let Some((relative, ratio)) = beside_central(sweep, steps)
-        {
-            (verdict, evidence) = (relative, format!("{evidence}; {ratio}"));
+        let steady = tight.iter().find_map(|&(known_id, known)| Some((known_id, ratio(sweep, known, steps)?)));
+        if let (Verdict::Inconclusive, Some((known_id, exponent))) = (verdict, steady) {
+            verdict = Verdict::Tight;
+            evidence += &format!("; its ratio to the steps of {known_id} is steady, with exponent {exponent}");
+        }
+        if verdict == Verdict::Tight && sweep.scheduler == CENTRAL.scheduler {
+            tight.push((id, sweep));
+        }
+        if sweep.scheduler == ADVERSARY.scheduler {
+            evidence += "; a heuristic adversary bounds the worst case only from below";
         }
         let text = format!("stabilization takes O(N^3) expected steps ({}{rings})", setting(sweep));
         statement(id, "section 1", &text).judged(verdict, evidence)

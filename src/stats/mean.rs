@@ -69,6 +69,11 @@ impl Sample {
         self.se() * student_95(self.count - 1)
     }
 
+    /// Student's 95% interval, which knows nothing of skew.
+    pub fn symmetric_interval(self) -> (f64, f64) {
+        ((self.mean - self.half_width()).max(0.0), self.mean + self.half_width())
+    }
+
     /// The 95% interval: Student's, with the side of the long tail stretched by the share of the trials that skew needs.
     pub fn interval(self) -> (f64, f64) {
         let short = self.half_width();

@@ -40,7 +40,7 @@ impl Moments {
         Some((spread / (self.count as f64 * (self.count - 1) as f64)).sqrt())
     }
 
-    /// Moments alone do not show skewness, so this sample has only that which its spread suggests.
+    /// `None` for a single value. Moments do not show the skewness, which is left at 0.
     pub fn sample(&self) -> Option<Sample> {
         Some(Sample { count: self.count, mean: self.mean(), sd: self.sd()?, skewness: 0.0 })
     }

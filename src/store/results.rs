@@ -122,8 +122,9 @@ impl Results {
                 let (protocol, scheduler, start) = (id.protocol.clone(), id.scheduler.clone(), id.start.clone());
                 let moments =
                     tally.profile.iter().take(checkpoints_before(tally.metrics[0].max) + 1).map(|pair| &pair[what]);
-                let point =
-                    |(k, count): (usize, &Moments)| (checkpoint(k), count.mean(), count.sample().map(Sample::interval));
+                let point = |(k, count): (usize, &Moments)| {
+                    (checkpoint(k), count.mean(), count.sample().map(Sample::symmetric_interval))
+                };
                 let points = moments.enumerate().map(point).collect();
                 all.push((
                     id,

@@ -213,7 +213,12 @@ fn the_slurm_script_passes_any_name_through_unchanged() {
 fn a_stored_folder_of_format_1_opens_whole_and_resumes() {
     let (lab, stored) = (Lab::new(), project("tests/data/format-1"));
     assert!(lab.shell(&format!("cp -R '{}' stored", stored.display())).status().unwrap().success());
-    assert_eq!(lab.run("merge stored -o copy").1, "");
+    // Its journal does not say which censored trials were stuck, and no record of it is damaged.
+    let warnings = lab.run("merge stored -o copy").1;
+    assert!(
+        warnings.lines().all(|line| line.contains("were stuck or passed") || line.contains("too few")),
+        "{warnings}"
+    );
     for file in ["summary.csv", "histogram.csv", "trials.csv", "profile.csv"] {
         let [old, new] = ["stored", "copy"].map(|folder| records(&lab.read(&format!("{folder}/{file}"))));
         assert_eq!(old.len(), new.len());
@@ -221,10 +226,11 @@ fn a_stored_folder_of_format_1_opens_whole_and_resumes() {
         let same = |a: &String, b: &String| {
             a == b || (a.parse::<f64>().unwrap() / b.parse::<f64>().unwrap() - 1.0).abs() < 1e-9
         };
-        assert!(
-            old.iter().zip(&new).all(|(old, new)| old.iter().all(|(column, value)| same(value, &new[column]))),
-            "{file}"
-        );
+        // A mean's interval is derived anew, with its allowance for skew.
+        let is_kept = |(column, _): &(&String, &String)| file != "summary.csv" || !column.starts_with("ci_");
+        for (old, new) in old.iter().zip(&new) {
+            assert!(old.iter().filter(is_kept).all(|(column, value)| same(value, &new[column])), "{file}: {new:?}");
+        }
     }
     let command = "run johnen -n 5 --scheduler central --trials 50 --format csv";
     assert_eq!(lab.run(&format!("{command} -o stored")).0, lab.run(command).0);

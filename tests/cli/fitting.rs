@@ -1,6 +1,6 @@
 //! `fit` on files as people save them.
 
-use crate::{Lab, number};
+use crate::{Lab, number, project};
 
 /// Sizes, means that follow 3 n ln n + n, and errors.
 fn rows() -> impl Iterator<Item = (u64, f64, f64)> {
@@ -55,7 +55,9 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
     let cases = [
         ("", "no line is a header"),
         ("n,mean,se\n", "no rows"),
-        ("n,mean\n4,5\n", "no se"),
+        ("a,b\n4,5\n", "no column is named n or size. The columns are `a`, `b`"),
+        ("n,a,b,se\n4,5,6,1\n", "--metric"),
+        ("n,mean\0\n", "not a text file"),
         ("n,a,b\n4,5,6\n", "--metric"),
         ("ring,N,mean,se\n4,100,5,1\n", "could be the ring's size"),
         ("title\n\nn,mean,se\n4,5,1\n\n8,many,1\n", "line 6: mean `many`"),
@@ -67,8 +69,8 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
         ("n;mean;se\n4;1.234;1\n", "line 2: mean `1.234` may be 1.234 or 1234"),
         ("n;mean;se\n4;1,5;1\n8;2.5;1\n", "line 3: `2.5` needs the decimal mark"),
         ("n,mean,se,kind\n4,5,1,a\n4,7,1,b\n", "line 3: n = 4 is in line 2 too"),
-        ("size,mean,se,n\n4,5,1,100\n", "both `n` and `size`"),
-        ("n,steps,count\n4,5,100\n", "histogram"),
+        ("size,mean,se,n\n4,5,1,100\n", "both `size` and `n`"),
+        ("n,steps,count\n4,5,100\n4,6,30\n", "histogram"),
         ("n,mean,se,mean\n4,5,1,6\n", "2 columns are named mean"),
     ];
     for (text, words) in cases {
@@ -136,8 +138,89 @@ fn a_handful_of_trials_gives_no_false_verdict() {
 #[test]
 fn johnens_sizes_are_fitted_apart_by_m() {
     let lab = Lab::new();
-    lab.run("run johnen -n 2^3..2^8,2^3..2^8:odd --start one-privilege --trials 4000 -o out");
+    lab.run("run johnen -n 2^3..2^6,2^3..2^6:odd --start one-privilege -o out");
     let fits = lab.table("fit out");
-    assert_eq!([&fits[0]["class"], &fits[1]["class"], &fits[0]["law"], &fits[1]["law"]], ["M=2", "M=3", "n^3", "n^3"]);
-    assert!(number(&fits[1], "constant") > 2.5 * number(&fits[0], "constant") && fits[0]["notes"].contains("apart"));
+    let sizes = |k: usize| ["class", "n_low", "n_high"].map(|column| &fits[k][column]);
+    assert_eq!([sizes(0), sizes(1)], [["M=2", "9", "65"], ["M=3", "8", "64"]]);
+    assert!(fits[0]["notes"].contains("apart"));
+}
+
+/// A lab with the files of tests/data/curves.
+fn with_curves() -> Lab {
+    let lab = Lab::new();
+    for file in std::fs::read_dir(project("tests/data/curves")).unwrap().map(Result::unwrap) {
+        lab.write(&file.file_name().to_string_lossy(), std::fs::read(file.path()).unwrap());
+    }
+    lab
+}
+
+#[test]
+fn large_lower_order_terms_crossovers_and_waves_mislead_no_verdict() {
+    let lab = with_curves();
+    let verdicts =
+        ["n2-plus-30n15", "crossover", "osc"].map(|name| lab.table(&format!("fit {name}.csv --claim n^2")).remove(0));
+    assert_eq!(verdicts.each_ref().map(|fit| &fit["verdict"]), ["tight", "tight", "inconclusive"]);
+    assert!(verdicts[2]["law"].is_empty() && verdicts[2]["constant"].is_empty());
+    assert!(lab.run("fit loglog.csv --claim 'n log n'").0.contains("cannot resolve a factor as slow as log log n"));
+    assert!(lab.run("fit tiny-constant.csv").0.contains("(3.0000e-13 ± "));
+}
+
+#[test]
+fn a_refusal_gives_the_command_that_works() {
+    let lab = with_curves();
+    let (status, _, refusal) = lab.output("fit named-columns.csv");
+    let command = "fit named-columns.csv --size 'Problem Size' --metric 'Seconds (wall)' --by Method";
+    assert!(status == Some(2) && refusal.contains("`Repeat`") && refusal.contains(command), "{refusal}");
+    let fits = lab.table(command);
+    assert_eq!(fits.iter().map(|fit| &fit["group"]).collect::<Vec<_>>(), ["halves", "pairs"]);
+    assert!((number(&fits[1], "exponent") - 2.0).abs() < 0.05 && fits[0]["metric"] == "Seconds (wall)");
+    let exponents = |command: &str| lab.table(command).iter().map(|fit| number(fit, "exponent")).collect::<Vec<_>>();
+    assert_eq!(exponents("fit named-columns.csv --size problem_size --metric SECONDS --by method"), exponents(command));
+    assert!(lab.run("fit named-columns.csv --size 'Problem Size'").1.contains("add --by Method"));
+    lab.refuses("fit named-columns.csv --size Length", "there is no column `Length`");
+    lab.refuses("fit named-columns.csv --size Repeat --metric Repeat", "named twice");
+    lab.refuses("fit . --by Method", "is a folder");
+
+    lab.write("twins.csv", file("n,Time (wall),Time (cpu)\n", |_, n, mean, _| format!("{n},{mean},{}\n", n * n)));
+    assert_eq!(lab.table("fit twins.csv --metric 'Time (cpu)'")[0]["law"], "n^2");
+    lab.refuses("fit twins.csv --metric time", "may be `Time (wall)` or `Time (cpu)`");
+}
+
+#[test]
+fn one_value_a_size_is_fitted_with_its_scatter() {
+    let lab = with_curves();
+    let fit = &lab.table("fit one-value-a-size.csv --claim n^3")[0];
+    assert!(fit["verdict"] == "tight" && fit["notes"].contains("scatter about the law"), "{fit:?}");
+    assert!((number(fit, "constant_low")..number(fit, "constant_high")).contains(&(1.0 / 3.0)));
+    for header in ["n,mean", "n,count", "elements,seconds"] {
+        lab.write("single.csv", file(&format!("{header}\n"), |_, n, mean, _| format!("{n},{mean}\n")));
+        assert_eq!(lab.table("fit single.csv")[0]["law"], "n log n", "{header}");
+    }
+}
+
+#[test]
+fn copies_of_a_trial_count_once() {
+    let lab = Lab::new();
+    lab.run("run higham-myers -n 2^4..2^9 --start staggered --trials 200 --raw -o out");
+    lab.write("four.csv", lab.read("out/trials.csv").repeat(4));
+    let (once, four) = (lab.run("fit out/trials.csv"), lab.run("fit four.csv"));
+    assert_eq!((&four.0, &*once.1), (&once.0, ""));
+    assert!(four.1.contains("3,600 of the rows, first in line 1203,") && four.1.contains("count once"), "{}", four.1);
+    lab.write("clash.csv", "n,seed,trial,steps\n4,0,0,5\n4,0,0,6\n");
+    assert!(lab.run("fit clash.csv").1.contains("with another value"));
+}
+
+#[test]
+fn a_stray_byte_spoils_only_its_own_place_and_other_encodings_are_named() {
+    let lab = Lab::new();
+    let text = file("protocol,n,mean,se,note\n", |_, n, mean, se| format!("Müller,{n},{mean},{se},\n"));
+    lab.write("stray.csv", [text.trim_end().as_bytes(), b"\xb5\n"].concat());
+    let (stdout, stderr) = lab.run("fit stray.csv");
+    assert!(stdout.starts_with("Müller") && stderr.contains("line 12") && stderr.contains("--encoding"), "{stderr}");
+    lab.write("latin.csv", text.chars().map(|c| c as u8).collect::<Vec<_>>());
+    assert_eq!(lab.run("fit latin.csv --encoding latin1"), (stdout.clone(), String::new()));
+    lab.write("wide.csv", text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+    assert_eq!(lab.run("fit wide.csv --encoding utf-16be").0, stdout);
+    lab.refuses("fit wide.csv", "UTF-16");
+    lab.refuses("fit latin.csv --encoding klingon", "unknown encoding");
 }

@@ -87,7 +87,8 @@ fn censored_trials_are_counted_warned_of_and_not_fitted() {
     let (stdout, stderr) = lab.run("run higham-myers -n 2^3..2^8 --max-steps 1500 -o out --format csv");
     let last = records(&stdout).into_iter().find(|row| row["n"] == "256").unwrap();
     assert!(number(&last, "censored") > 500.0 && last["trials"] == "1000" && last["max"] == "1500");
-    assert!(stderr.contains("lower bounds"));
+    assert!(stderr.contains("passed --max-steps 1500, and none was stuck, so its means are lower bounds"));
+    assert_eq!([&last["stuck"], &last["ci_low"], &last["ci_high"]], ["0", "", ""]);
     let fit = &lab.table("fit out")[0];
     assert!(fit["n_high"] == "64" && fit["notes"].contains("censored"), "{fit:?}");
 }
@@ -102,6 +103,62 @@ fn one_trial_and_equal_trials_have_no_nan_and_no_empty_interval() {
     for case in ["--trials 1", "--start settled", "--trials 2 --format json"] {
         assert!(!lab.run(&format!("run johnen -n 5 {case}")).0.to_lowercase().contains("nan"));
     }
+}
+
+#[test]
+fn stuck_trials_are_told_from_those_at_the_limit_and_get_no_error_bar() {
+    let lab = Lab::new();
+    let stuck = |flags: &str| {
+        let row = lab.table(&format!("run attrition -n 6 {flags}")).remove(0);
+        (number(&row, "stuck"), number(&row, "censored"))
+    };
+    let (whole, cut) = (stuck(""), stuck("--max-steps 3"));
+    assert!(whole.0 > 0.0 && whole.0 == whole.1 && cut.0 == whole.0 && cut.1 > cut.0, "{whole:?} {cut:?}");
+    let (stdout, stderr) = lab.run("run attrition -n 6 --max-steps 3");
+    assert!(stdout.contains("stuck  at limit") && stdout.contains('≥') && !stdout.contains('±'), "{stdout}");
+    assert!(stderr.contains(&format!("{} were stuck and {} passed", cut.0, cut.1 - cut.0)), "{stderr}");
+}
+
+#[test]
+fn only_trials_without_a_random_choice_are_exact() {
+    let lab = Lab::new();
+    lab.write("ring.txt", "0 1 2 3 1");
+    let is_exact = |case: &str| {
+        let (stdout, stderr) = lab.run(&format!("run {case}"));
+        let row = &lab.table(&format!("run {case}"))[0];
+        let exact = row["se"] == "0" && row["ci_low"] == row["mean"] && row["ci_high"] == row["mean"];
+        assert!(exact == stdout.contains("  exact  ") && !(exact && stderr.contains("too few")), "{stdout}{stderr}");
+        exact
+    };
+    for case in [
+        "dijkstra -n 5 --start file:ring.txt --scheduler round-robin --trials 1",
+        "dijkstra -n 5 --start file:ring.txt --trials 10 --engine reference",
+        "dijkstra -n 5 --start file:ring.txt --measure service -o kept",
+        "johnen -n 9 --start settled --scheduler central",
+    ] {
+        assert!(is_exact(case), "{case}");
+    }
+    // The scheduler, the start, or a coin draws; in the last two cases, to no effect on the first metric.
+    for case in [
+        "dijkstra -n 5 --start file:ring.txt --scheduler central",
+        "dijkstra -n 5 --scheduler round-robin",
+        "higham-myers -n 5 --start staggered",
+        "higham-myers -n 5 --start settled",
+        "johnen -n 9 --start settled --measure service",
+    ] {
+        assert!(!is_exact(case), "{case}");
+    }
+}
+
+#[test]
+fn a_sample_that_is_too_skewed_for_its_interval_is_warned_of() {
+    let lab = Lab::new();
+    let command = "run johnen -n 255 --scheduler central --start faults:1 --seed 8";
+    let row = &lab.table(command)[0];
+    // The mean of millions of trials is 2,844.
+    assert!(number(row, "ci_high") > 2844.0 && number(row, "trials_needed") > 5000.0, "{row:?}");
+    assert!(lab.run(command).1.contains("1,000 trials are too few"));
+    assert_eq!(lab.run("run johnen -n 31 --scheduler central").1, "");
 }
 
 #[test]

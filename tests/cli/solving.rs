@@ -258,6 +258,26 @@ fn intervals_cover_the_exact_mean_though_runs_stop_on_their_width() {
 }
 
 #[test]
+fn intervals_that_are_not_warned_of_cover_the_mean() {
+    const SEEDS: u64 = 1000;
+    let cases =
+        [("johnen", 5, "faults:1"), ("johnen", 5, "random"), ("herman", 7, "random"), ("higham-myers", 4, "staggered")];
+    for trials in [30, 100, 1000] {
+        let (mut trusted, mut covered) = (0, 0);
+        for (protocol, n, start) in cases {
+            let plan = ringlab::Plan::new(protocol, [n]).starts([start]).trials(trials);
+            let exact = plan.exact(&ringlab::Catalog::default()).unwrap()[0].mean;
+            let rows = ringlab::Campaign::new((0..SEEDS).map(|seed| plan.clone().seed(seed))).run().unwrap().rows();
+            for row in rows.iter().filter(|row| row.metric == "steps" && row.trials_needed <= Some(trials)) {
+                trusted += 1;
+                covered += u64::from(row.interval.is_some_and(|(low, high)| (low..=high).contains(&exact)));
+            }
+        }
+        assert!(trusted >= SEEDS / 2 && 100 * covered >= 92 * trusted, "{trials} trials: {covered} of {trusted}");
+    }
+}
+
+#[test]
 fn the_search_comes_close_to_the_worst_start_and_is_repeatable() {
     let lab = Lab::new();
     let command = "worst higham-myers -n 4 --random-only --budget 2e7";

@@ -147,7 +147,7 @@ fn measured(chance: &mut Chance, tuned_on: bool) -> Option<Case> {
     type Row = (String, String, String, String, f64, i32, bool, u64, f64, f64);
     let text = include_str!("../data/measured-means.csv");
     let rows: Vec<Row> = csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect();
-    let curves = rows.chunk_by(|a, b| (&a.0, &a.1, &a.2, &a.3) == (&b.0, &b.1, &b.2, &b.3));
+    let curves = rows.chunk_by(|a, b| (&a.0, &a.1, &a.2, &a.3, a.6) == (&b.0, &b.1, &b.2, &b.3, b.6));
     let curve = chance.pick(&curves.filter(|curve| curve[0].6 == tuned_on).collect::<Vec<_>>());
     let points: Vec<Point> = curve.iter().map(|row| Point::new(row.7, row.8, row.9)).collect();
     let points = points[chance.pick(&[0, 0, 1, 2])..points.len() - chance.pick(&[0, 0, 1, 2, 4])].to_vec();
@@ -204,7 +204,7 @@ pub const TUNED: &[Family] = &[
             Curve { noise, errors: false, ..Curve::new(chance) }.perhaps_with_terms(chance).sample(chance)
         },
     },
-    Family { name: "measured: the two papers", make: |chance| measured(chance, true) },
+    Family { name: "measured curves", make: |chance| measured(chance, true) },
     Family {
         name: "4 to 7 sizes",
         make: |chance| {
@@ -226,10 +226,6 @@ pub const TUNED: &[Family] = &[
             Curve { sizes, noise, errors: false, ..Curve::new(chance) }.perhaps_with_terms(chance).sample(chance)
         },
     },
-];
-
-/// The families that were first looked at when the method was fixed.
-pub const HELD_OUT: &[Family] = &[
     Family {
         name: "lower-order n^-0.35 to n^-1.8",
         make: |chance| {
@@ -304,7 +300,46 @@ pub const HELD_OUT: &[Family] = &[
             Curve { noise: chance.between(0.01, 0.05), ..Curve::new(chance) }.with_usual_terms(chance).sample(chance)
         },
     },
-    Family { name: "measured: the other curves", make: |chance| measured(chance, false) },
+];
+
+/// The families that were first looked at when the method was fixed.
+pub const HELD_OUT: &[Family] = &[
+    Family {
+        name: "lower-order powers drawn from 0.3 to 2",
+        make: |chance| {
+            let terms = [(); 3].map(|()| Order(-0.3 - 1.7 * chance.uniform(), 0));
+            Curve::new(chance).with(&terms, chance).sample(chance)
+        },
+    },
+    Family {
+        name: "a logistic step in the constant",
+        make: |chance| {
+            let (height, size) = (chance.sign() * chance.between(0.2, 0.8), chance.between(20.0, 200.0));
+            let steepness = chance.between(1.0, 3.0);
+            let step = move |n: f64| 1.0 + height / (1.0 + (n / size).powf(steepness));
+            Curve::new(chance).perhaps_with_terms(chance).times(step).sample(chance)
+        },
+    },
+    Family {
+        name: "a kink from another law",
+        make: |chance| {
+            let (size, gap) = (chance.between(20.0, 200.0), chance.pick(&[-1.0, -0.5, 0.5, 1.0]));
+            Curve::new(chance).times(move |n| (size / n).max(1.0).powf(gap)).sample(chance)
+        },
+    },
+    Family {
+        name: "two waves of 0.5% to 3%",
+        make: |chance| {
+            let waves = [(); 2].map(|()| (chance.between(0.005, 0.03), chance.between(2.0, 8.0), chance.uniform()));
+            let wave = move |n: f64| {
+                let heights =
+                    waves.map(|(height, doublings, phase)| height * (TAU * (n.log2() / doublings + phase)).sin());
+                1.0 + heights[0] + heights[1]
+            };
+            Curve::new(chance).perhaps_with_terms(chance).times(wave).sample(chance)
+        },
+    },
+    Family { name: "measured again, with 1,000 trials", make: |chance| measured(chance, false) },
 ];
 
 /// How often something happened, of how many times that it could have.

@@ -1,6 +1,6 @@
 //! The rival laws, fitted to the same means and compared.
 
-use super::formula::{Formula, PRICE, Terms, formulas};
+use super::formula::{Formula, PRICE, Purpose, formulas};
 use super::law::Law;
 use super::point::Target;
 use super::power::Powers;
@@ -12,6 +12,9 @@ const MARGIN: f64 = 9.0;
 
 /// An interval takes in the formulas within this of the best, so also those with two more terms than it needs.
 const INTERVAL_WINDOW: f64 = 2.0 * PRICE;
+
+/// Laws whose slopes differ by no more than this can pass for each other on a few sizes.
+const NEAR: f64 = 0.5;
 
 /// Every half power up to n^8, with and without a logarithm; log² n and n log² n; the claim and its neighbours.
 fn rivals(claim: Option<Law>) -> Vec<Law> {
@@ -30,6 +33,8 @@ pub struct Contest<'a> {
     targets: &'a [Target],
     /// The best formula of each rival within the margin, best first; never empty.
     plausible: Vec<Formula>,
+    /// The other rivals that are not ruled out, because too few sizes were left to test the best formula.
+    untested: Vec<Law>,
     /// The free powers of n, if one of them beats every rival even after paying for its exponent.
     free: Option<Powers>,
 }
@@ -45,8 +50,8 @@ impl<'a> Contest<'a> {
 
         let mut plausible = Vec::new();
         let mut best = f64::INFINITY;
-        for law in rivals {
-            if let Some(formula) = formulas(targets, law, Terms::Usual, 0.0, best + MARGIN).into_iter().next() {
+        for &law in &rivals {
+            if let Some(formula) = formulas(targets, law, Purpose::Verdict, 0.0, best + MARGIN).into_iter().next() {
                 best = best.min(formula.score);
                 plausible.push(formula);
             }
@@ -54,9 +59,14 @@ impl<'a> Contest<'a> {
         plausible.retain(|formula| formula.score <= best + MARGIN);
         plausible.sort_by(|a, b| a.score.total_cmp(&b.score));
 
-        let free = Powers::near(targets, Law::new(slope, 0), Terms::Usual, MARGIN);
+        let free = Powers::near(targets, Law::new(slope, 0), Purpose::Verdict, MARGIN);
         let free = free.filter(|free| free.best().score + PRICE < best);
-        (!plausible.is_empty()).then_some(Self { targets, plausible, free })
+        let winner = plausible.first()?;
+        let is_near = |law: &Law| (law.slope(last.n) - winner.law.slope(last.n)).abs() <= NEAR;
+        let is_new = |law: &Law| plausible.iter().all(|formula| formula.law != *law);
+        let untested =
+            rivals.into_iter().filter(|law| !winner.is_tested(targets) && is_near(law) && is_new(law)).collect();
+        Some(Self { targets, plausible, untested, free })
     }
 
     /// The formula that fits best of all.
@@ -66,7 +76,7 @@ impl<'a> Contest<'a> {
 
     /// The rivals that fit about as well as any, best first.
     pub fn plausible(&self) -> Vec<Law> {
-        self.plausible.iter().map(|formula| formula.law).collect()
+        self.plausible.iter().map(|formula| formula.law).chain(self.untested.iter().copied()).collect()
     }
 
     pub fn won_by_free_power(&self) -> bool {
@@ -76,7 +86,7 @@ impl<'a> Contest<'a> {
     /// A verdict that every plausible law agrees with. A free power can so block one, and never gives one alone.
     pub fn verdict(&self, claim: Law) -> Verdict {
         let free = self.free.iter().flat_map(|free| &free.formulas);
-        let laws: Vec<Law> = self.plausible.iter().chain(free).map(|formula| formula.law).collect();
+        let laws: Vec<Law> = free.map(|formula| formula.law).chain(self.plausible()).collect();
         if laws.iter().all(|law| *law == claim) {
             Verdict::Tight
         } else if laws.iter().all(|law| *law < claim) {
@@ -90,7 +100,7 @@ impl<'a> Contest<'a> {
 
     /// The power of n beside the best law's logarithms. Its interval holds that of each rival that is not ruled out.
     pub fn exponent(&self) -> Option<Estimate> {
-        let powers = Powers::near(self.targets, self.best().law, Terms::WithSlow, INTERVAL_WINDOW)?;
+        let powers = Powers::near(self.targets, self.best().law, Purpose::Interval, INTERVAL_WINDOW)?;
         let (low, high) = powers.bounds?;
         let value = self.free.as_ref().unwrap_or(&powers).best().law.power;
         let possible = self.plausible.iter().filter(|rival| rival.score <= self.best().score + PRICE + INTERVAL_WINDOW);
@@ -102,6 +112,7 @@ impl<'a> Contest<'a> {
     pub fn settled(&self, exponent: Option<Estimate>) -> Option<(Law, Estimate)> {
         let best = self.best();
         let powers = match (&self.free, exponent) {
+            _ if !self.untested.is_empty() => return None,
             (None, _) if self.plausible.len() == 1 => vec![best.law.power],
             (Some(_), Some(exponent)) if !self.plausible.iter().any(|rival| exponent.contains(rival.law.power)) => {
                 vec![best.law.power, exponent.low, exponent.high]
@@ -111,7 +122,7 @@ impl<'a> Contest<'a> {
         let mut constant = Estimate::normal(best.constant, best.error);
         for power in powers {
             let all =
-                formulas(self.targets, Law { power, ..best.law }, Terms::WithSlow, INTERVAL_WINDOW, f64::INFINITY);
+                formulas(self.targets, Law { power, ..best.law }, Purpose::Interval, INTERVAL_WINDOW, f64::INFINITY);
             for formula in &all {
                 // A formula near the edge of the window leaves it as soon as its constant strays.
                 let room = all[0].score + INTERVAL_WINDOW - formula.score;

@@ -50,7 +50,11 @@ impl Fit {
 
     /// The formula, or else what is known in its place.
     pub(crate) fn headline(&self) -> String {
-        self.formula().unwrap_or_else(|| if self.best.is_some() { "not settled" } else { "not fitted" }.into())
+        self.formula().unwrap_or_else(|| match self.plausible[..] {
+            [] => "not fitted".into(),
+            [best, other] => format!("not settled ({best} or {other})"),
+            _ => "not settled".into(),
+        })
     }
 
     /// Whether the free exponent stands beside a logarithm.

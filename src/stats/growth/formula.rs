@@ -28,21 +28,22 @@ const SPARE_SIZES: usize = 3;
 /// Leaving out small sizes keeps at least this many.
 const FEWEST_KEPT: usize = 5;
 
-/// Which lower-order terms a formula may have.
+/// What the lower-order terms are for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Terms {
-    Usual,
-    /// Also one that fades only as n^-1/4. It can imitate a logarithm, so it widens intervals and decides no verdict.
-    WithSlow,
+pub enum Purpose {
+    /// A term that fades so slowly that it can hide a logarithm costs double, or it would block every verdict.
+    Verdict,
+    /// All cost the same, so that an interval allows for the slow ones too.
+    Interval,
 }
 
-impl Terms {
-    fn of(self, law: Law) -> Vec<Law> {
-        let mut terms = TERMS.to_vec();
-        terms.extend((law.logs > 0).then_some(ONE_LOGARITHM_LESS));
-        terms.extend((self == Self::WithSlow).then_some(SLOW_TERM));
-        terms
-    }
+/// The lower-order terms of `law`, each with its price.
+fn priced_terms(law: Law, purpose: Purpose) -> (Vec<Law>, Vec<f64>) {
+    let priced = |term: Law| {
+        let slow = term == SLOW_TERM || (term.logs > 0 && law.logs > 0);
+        (term, if slow && purpose == Purpose::Verdict { 2.0 * PRICE } else { PRICE })
+    };
+    TERMS.into_iter().chain([SLOW_TERM]).chain((law.logs > 0).then_some(ONE_LOGARITHM_LESS)).map(priced).unzip()
 }
 
 /// A law with its lower-order terms, fitted.
@@ -64,6 +65,11 @@ pub struct Formula {
 }
 
 impl Formula {
+    /// Whether enough sizes were spare to have contradicted it.
+    pub fn is_tested(&self, targets: &[Target]) -> bool {
+        targets.len() - self.left_out >= 1 + self.terms.len() + SPARE_SIZES
+    }
+
     /// The fitted mean.
     pub fn at(&self, n: f64) -> f64 {
         let correction = 1.0 + self.terms.iter().map(|(term, coefficient)| coefficient * term.at(n)).sum::<f64>();
@@ -72,8 +78,8 @@ impl Formula {
 }
 
 /// The formulas of `law` whose scores are within `window` of the best and below `ceiling`, best first.
-pub fn formulas(targets: &[Target], law: Law, terms: Terms, window: f64, mut ceiling: f64) -> Vec<Formula> {
-    let terms = terms.of(law);
+pub fn formulas(targets: &[Target], law: Law, purpose: Purpose, window: f64, mut ceiling: f64) -> Vec<Formula> {
+    let (terms, prices) = priced_terms(law, purpose);
     let choices = choices(terms.len());
     let spare = SPARE_SIZES.min(targets.len() - SPARE_SIZES);
     let mut found = Vec::new();
@@ -93,7 +99,8 @@ pub fn formulas(targets: &[Target], law: Law, terms: Terms, window: f64, mut cei
                     continue;
                 }
                 for chosen in choices.iter().filter(|chosen| chosen.len() + 1 + spare <= kept) {
-                    let price = widening + PRICE * (chosen.len() + left_out + usize::from(divides)) as f64;
+                    let liberties = PRICE * (left_out + usize::from(divides)) as f64;
+                    let price = widening + liberties + chosen.iter().map(|&term| prices[term]).sum::<f64>();
                     if price > ceiling {
                         continue;
                     }

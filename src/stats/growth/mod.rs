@@ -15,7 +15,7 @@ pub use law::Law;
 pub use point::Point;
 pub use verdict::Verdict;
 
-pub(crate) use ratio::relative_verdict;
+pub(crate) use ratio::steady_ratio;
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! A law whose power of n is fitted too.
 
-use super::formula::{Formula, Terms, formulas};
+use super::formula::{Formula, Purpose, formulas};
 use super::law::Law;
 use super::point::Target;
 
@@ -21,7 +21,7 @@ pub struct Powers {
 
 impl Powers {
     /// The powers near that of `law`, beside its logarithms, whose scores are within `window` of the best.
-    pub fn near(targets: &[Target], law: Law, terms: Terms, window: f64) -> Option<Self> {
+    pub fn near(targets: &[Target], law: Law, purpose: Purpose, window: f64) -> Option<Self> {
         let mut found: Vec<Formula> = Vec::new();
         let mut centres = vec![law.power];
         let mut step = STEP;
@@ -32,7 +32,7 @@ impl Powers {
             let offsets = steps.flat_map(|k| [k, -k]).skip(usize::from(look == 0));
             for power in offsets.flat_map(|k| centres.iter().map(move |centre| centre + step * f64::from(k))) {
                 let ceiling = found.first().map_or(f64::INFINITY, |best| best.score + window);
-                found.extend(formulas(targets, Law { power, ..law }, terms, 0.0, ceiling).into_iter().next());
+                found.extend(formulas(targets, Law { power, ..law }, purpose, 0.0, ceiling).into_iter().next());
                 found.sort_by(|a, b| a.score.total_cmp(&b.score));
             }
             let best = found.first()?.clone();
