@@ -1,6 +1,6 @@
 """Growth laws fitted with SciPy, sharing no code with `ringlab fit`.
 
-ringlab keeps small rings and gives their corrections priors. This drops them, and fits two terms to the rest.
+ringlab keeps small rings and chooses their lower-order terms. This drops them, and fits two fixed terms to the rest.
 """
 
 from collections.abc import Callable
@@ -56,9 +56,12 @@ def best_law(rows: pd.DataFrame) -> str:
 
 
 def compare(rows: pd.DataFrame, fits: pd.DataFrame, smallest: int) -> pd.DataFrame:
-    """SciPy's law and constant beside ringlab's, for each curve. They agree if the laws do and the intervals meet."""
+    """SciPy's law and constant beside ringlab's, for each curve. They agree if the laws do and the intervals meet.
+
+    A curve whose law ringlab has not settled is left out.
+    """
     table = []
-    for _, theirs in fits.iterrows():
+    for _, theirs in fits.dropna(subset="law").iterrows():
         own = (rows["scheduler"] == theirs["scheduler"]) & (rows["start"] == theirs["start"])
         curve = rows[own & (rows["n"] >= smallest)]
         law = best_law(curve)
@@ -69,8 +72,7 @@ def compare(rows: pd.DataFrame, fits: pd.DataFrame, smallest: int) -> pd.DataFra
                 "scheduler": theirs["scheduler"],
                 "start": theirs["start"],
                 "SciPy": f"({constant:.4g} ± {Z95 * error:.2g}) {law}",
-                "ringlab": f"({theirs['constant']:.4g} ± {theirs['constant_high'] - theirs['constant']:.2g}) "
-                + theirs["law"],
+                "ringlab": "({constant:.4g} [{constant_low:.4g}, {constant_high:.4g}]) {law}".format_map(theirs),
                 "verdict": theirs["verdict"],
                 "agree": law == theirs["law"] and meet,
             }
@@ -84,7 +86,7 @@ def plot_ratio(rows: pd.DataFrame, law: str) -> None:
     _, axes = plt.subplots(figsize=(7, 4))
     for (scheduler, start), curve in rows.groupby(["scheduler", "start"]):
         unit = LAWS[law][0](curve["n"].to_numpy(dtype=float))
-        error = (curve["ci_high"] - curve["mean"]) / unit
+        error = [(curve["mean"] - curve["ci_low"]) / unit, (curve["ci_high"] - curve["mean"]) / unit]
         axes.errorbar(curve["n"], curve["mean"] / unit, error, marker="o", markersize=3, label=f"{scheduler}, {start}")
     axes.set(xscale="log", xlabel="ring size n", ylabel=f"mean steps / ({law})", ylim=(0, None))
     axes.tick_params(which="minor", labelbottom=False)
