@@ -133,7 +133,7 @@ pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<Str
     let (text, encoding, has_bad_bytes) = encoding.decode(&raw);
     require!(
         !text.contains('\0'),
-        "{} is not a text file, or is UTF-16 without a byte-order mark; save it as UTF-8 text",
+        "{} is not a text file, or is UTF-16 without a byte-order mark; save it as UTF-8, or give `fit` --encoding utf-16le",
         path.display()
     );
     let text =

@@ -98,6 +98,10 @@ impl Curve {
         };
         leave_out("for want of a standard error", &|o| !by_scatter && !o.censored && o.se.is_none());
         leave_out("because censored trials make the mean a lower bound", &|o| o.censored);
+        let skewed = text::listed(observations.iter().filter(|o| o.has_far_too_few_trials()).map(|o| o.n));
+        if !skewed.is_empty() {
+            fit.notes.push(format!("far too few trials for their skew, so the means may be too low: n = {skewed}"));
+        }
         let Series { protocol, scheduler, start, metric, group } = series.clone();
         Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }
     }

@@ -8,23 +8,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Columns that number or flag the rows, and are never a size or a value.
-const BOOKKEEPING: [&str; 15] = [
-    "",
-    "x",
-    "trial",
-    "run",
-    "rep",
-    "repeat",
-    "repetition",
-    "iteration",
-    "index",
-    "id",
-    "row",
-    "seed",
-    "censored",
-    "converged",
-    "metric",
-];
+const BOOKKEEPING: [&str; 11] =
+    ["", "trial", "run", "rep", "index", "id", "row", "seed", "censored", "converged", "metric"];
+
+/// Columns that most likely count runs of a benchmark. They are taken for a value only if there is no other.
+const COUNTERS: [&str; 4] = ["repeat", "repetition", "iteration", "iterations"];
 
 /// Columns that split a file into curves without being asked to.
 const LABELS: [&str; 3] = ["protocol", "scheduler", "start"];
@@ -41,6 +29,7 @@ pub struct Names {
     pub size: Option<String>,
     pub metric: Option<String>,
     pub by: Vec<String>,
+    pub encoding: Option<String>,
 }
 
 /// What a row holds.
@@ -63,7 +52,8 @@ pub struct Columns {
 
 impl Columns {
     pub fn choose(sheet: &mut Sheet, names: &Names, path: &Path, warnings: &mut Vec<String>) -> Result<Self> {
-        sheet.focus(&Sheet::column_name(names.metric.as_deref().unwrap_or("steps")));
+        let wanted = Sheet::column_name(names.metric.as_deref().unwrap_or("steps"));
+        sheet.focus(wanted.strip_prefix("mean_").or(wanted.strip_suffix("_mean")).unwrap_or(&wanted));
         let mut choice = Choice { sheet, names, path, size: None, by: Vec::new() };
         choice.by = choice.by()?;
         let size = choice.size(warnings)?;
@@ -74,10 +64,15 @@ impl Columns {
             "one column is named twice; give --size, --metric and --by different ones"
         );
         if rows == Rows::Values {
-            warnings.extend(choice.pooled_settings(value));
+            warnings.extend(choice.pooled_settings(size, value));
         }
         let own_name = if choice.sheet.name(value) == "mean" { "steps" } else { choice.sheet.name(value) };
         let asked = names.metric.as_deref().map(str::trim).filter(|asked| !asked.eq_ignore_ascii_case(own_name));
+        let only_a_label = !sheet.has("metric") && Sheet::column_name(sheet.title(value)) == "mean" && wanted != "mean";
+        if let Some(name) = asked.filter(|_| only_a_label) {
+            warnings
+                .push(format!("there is no column `{name}`, so `{}` is fitted under that name", sheet.title(value)));
+        }
         let metric = asked.unwrap_or(own_name).to_string();
         let by = choice.by;
         sheet.rename(size, "n");
@@ -149,9 +144,15 @@ impl Choice<'_> {
         }
 
         let is_error = |place: &usize| ["se", "sd", "trials"].contains(&sheet.name(*place));
-        let candidates: Vec<usize> = self.free().into_iter().filter(|place| !is_error(place)).collect();
-        let numbers: Vec<usize> = candidates.iter().copied().filter(|&place| self.all(place, is_number)).collect();
-        let only = match (&candidates[..], &numbers[..]) {
+        let mut candidates: Vec<usize> = self.free().into_iter().filter(|place| !is_error(place)).collect();
+        if candidates.is_empty() {
+            candidates.extend(COUNTERS.iter().filter_map(|name| sheet.place(name)));
+        }
+        // A column with any digits, such as `25 ms`, may be the one that is meant.
+        let is_words =
+            |place: usize| self.all(place, |cell| !cell.starts_with(|c: char| c.is_ascii_digit()) && !is_number(cell));
+        let others: Vec<usize> = candidates.iter().copied().filter(|&place| !is_words(place)).collect();
+        let only = match (&candidates[..], &others[..]) {
             ([only], _) | (_, [only]) => Some(*only),
             _ => None,
         };
@@ -167,8 +168,8 @@ impl Choice<'_> {
             return Ok((value, Rows::Values));
         }
         require!(
-            only == Some(value),
-            "with se or sd the rows look like means, but there is no column mean; rename `{}` to mean",
+            asked.is_some() || only == Some(value),
+            "with se or sd the rows look like means, but there is no column mean; if `{}` has them, name it with --metric",
             sheet.title(value)
         );
         Ok((value, Rows::Means))
@@ -178,10 +179,10 @@ impl Choice<'_> {
     fn free(&self) -> Vec<usize> {
         let taken = |place: usize| {
             let name = self.sheet.name(place);
-            BOOKKEEPING.contains(&name)
-                || LABELS.contains(&name)
-                || self.size == Some(place)
-                || self.by.contains(&place)
+            // R calls its row numbers X.
+            let numbers_rows = name == "x" && self.sheet.has("n");
+            let known = BOOKKEEPING.contains(&name) || COUNTERS.contains(&name) || LABELS.contains(&name);
+            known || numbers_rows || self.size == Some(place) || self.by.contains(&place)
         };
         self.sheet.places().filter(|&place| !taken(place)).collect()
     }
@@ -192,21 +193,32 @@ impl Choice<'_> {
         cells.peek().is_some() && cells.all(test)
     }
 
-    /// Whether a column looks like a setting: a few values, or words, each of which comes back in several rows.
-    fn is_setting(&self, place: usize, value: usize) -> bool {
+    /// Whether a column looks like a setting: words or a few numbers that come back in several rows, or the same
+    /// values at every size.
+    fn is_setting(&self, place: usize, size: usize, value: usize) -> bool {
         let used = || self.sheet.lines().filter(|line| !line.at(value).is_empty());
-        let kinds: BTreeSet<&str> = used().map(|line| line.at(place)).collect();
+        let pairs: BTreeSet<(&str, &str)> = used().map(|line| (line.at(size), line.at(place))).collect();
+        let (sizes, kinds): (BTreeSet<&str>, BTreeSet<&str>) = pairs.iter().copied().unzip();
         let words = kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic));
-        let repeats = if words { 2 } else { 4 };
-        (2..=used().count() / repeats).contains(&kinds.len()) && (words || kinds.len() <= MOST_SETTINGS)
+        let few = if words {
+            2 * kinds.len() <= used().count()
+        } else {
+            kinds.len() <= MOST_SETTINGS.min(used().count() / 4)
+        };
+        let at_every_size = sizes.len() > 1 && pairs.len() == sizes.len() * kinds.len();
+        kinds.len() > 1 && (few || at_every_size)
     }
 
-    fn pooled_settings(&self, value: usize) -> Vec<String> {
+    fn pooled_settings(&self, size: usize, value: usize) -> Vec<String> {
         let warning = |place: usize| {
             let title = self.sheet.title(place);
             format!("rows that differ in `{title}` are pooled; to fit them apart, add --by {}", shell_word(title))
         };
-        self.free().into_iter().filter(|&place| place != value && self.is_setting(place, value)).map(warning).collect()
+        self.free()
+            .into_iter()
+            .filter(|&place| place != value && self.is_setting(place, size, value))
+            .map(warning)
+            .collect()
     }
 
     /// An error with the columns of the file, and the likeliest command if there is one.
@@ -214,7 +226,7 @@ impl Choice<'_> {
         let titles = self.sheet.places().map(|place| self.sheet.title(place)).filter(|title| !title.is_empty());
         let columns = listed(titles.map(|title| format!("`{title}`")));
         let advice = self.likeliest_flags().map_or_else(
-            || "Name a column of whole numbers with --size, and another of numbers with --metric".into(),
+            || "The sizes need a column of whole numbers (--size), and the values another (--metric)".into(),
             |flags| format!("Try\n    ringlab fit {} {flags}", shell_word(&self.path.to_string_lossy())),
         );
         bad!("{cause}. The columns are {columns}. {advice}")
@@ -235,11 +247,12 @@ impl Choice<'_> {
         let likeliest = values.min_by_key(|&place| (kinds(place) < kinds(size), self.all(place, is_whole)));
         let value = given(&self.names.metric).or(sheet.place("mean")).or(likeliest)?;
 
-        let is_label = |&place: &usize| !self.all(place, is_number) && self.is_setting(place, value);
+        let is_label = |&place: &usize| !self.all(place, is_number) && self.is_setting(place, size, value);
         let by = self.by.iter().copied().chain(self.free().into_iter().filter(is_label));
         let flags = [("size", size), ("metric", value)].into_iter().chain(by.map(|place| ("by", place)));
         let flags: Vec<String> =
             flags.map(|(flag, place)| format!("--{flag} {}", shell_word(sheet.title(place)))).collect();
-        Some(flags.join(" "))
+        let encoding = self.names.encoding.as_ref().map(|label| format!(" --encoding {}", shell_word(label)));
+        Some(flags.join(" ") + &encoding.unwrap_or_default())
     }
 }

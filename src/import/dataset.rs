@@ -11,12 +11,23 @@ pub struct Observation {
     pub seed: String,
     /// The number of trials, if it is known.
     pub trials: Option<u64>,
+    /// The trials that its skew needs, if that is known.
+    pub trials_needed: Option<u64>,
     pub censored: bool,
     pub mean: f64,
     pub se: Option<f64>,
     pub interval: Option<Interval>,
     /// Empty if it is not known.
     pub histogram: Vec<Bin>,
+}
+
+impl Observation {
+    /// Whether its error is likely to be far too small. A fit bears a milder want of trials, by allowing for scatter.
+    pub fn has_far_too_few_trials(&self) -> bool {
+        const FAR: u64 = 5;
+        let spread = self.se.is_some_and(|se| se > 0.0);
+        spread && self.trials.zip(self.trials_needed).is_some_and(|(trials, needed)| needed / FAR > trials.max(FAR))
+    }
 }
 
 /// Means by ring size, of any number of protocols, schedulers, starts and metrics.
@@ -44,6 +55,7 @@ impl Results {
                 n: row.n,
                 seed: row.seed.to_string(),
                 trials: Some(row.trials),
+                trials_needed: row.trials_needed,
                 censored: row.censored > 0,
                 mean: row.mean,
                 se: row.se,

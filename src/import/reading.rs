@@ -18,7 +18,6 @@ use std::path::Path;
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     names: Names,
-    encoding: Option<String>,
 }
 
 impl Reading {
@@ -47,7 +46,7 @@ impl Reading {
 
     /// The encoding of a file that has no byte-order mark, such as `latin1` or `utf-16le`.
     pub fn encoding(mut self, label: impl Into<String>) -> Self {
-        self.encoding = Some(label.into());
+        self.names.encoding = Some(label.into());
         self
     }
 
@@ -58,7 +57,7 @@ impl Reading {
             return self.file(path);
         }
         require!(
-            self.names.size.is_none() && self.names.by.is_empty() && self.encoding.is_none(),
+            self.names.size.is_none() && self.names.by.is_empty() && self.names.encoding.is_none(),
             "--size, --by and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
             path.display()
         );
@@ -83,7 +82,7 @@ impl Reading {
         let mut observations = self.in_file(path, &mut warnings, |sheet, warnings| {
             let columns = Columns::choose(sheet, &self.names, path, warnings)?;
             match columns.rows {
-                Rows::Means => rows::means(sheet, &columns),
+                Rows::Means => rows::means(sheet, &columns, warnings),
                 Rows::Values => rows::values(sheet, &columns, warnings),
             }
         })?;
@@ -100,7 +99,7 @@ impl Reading {
         warnings: &mut Vec<String>,
         read: impl FnOnce(&mut Sheet, &mut Vec<String>) -> Result<T>,
     ) -> Result<T> {
-        let (text, bad_bytes) = text::decode(path, self.encoding.as_deref())?;
+        let (text, bad_bytes) = text::decode(path, self.names.encoding.as_deref())?;
         warnings.extend(bad_bytes.iter().map(|warning| format!("{}: {warning}", path.display())));
         // Bad bytes may well be the cause of an error.
         let besides = bad_bytes.map_or_else(String::new, |warning| format!("\nbesides, {warning}"));

@@ -2,7 +2,7 @@
 
 use super::Observation;
 use super::columns::Columns;
-use super::numbers::is_number;
+use super::numbers::{is_number, missing};
 use super::sheet::{Line, Sheet};
 use crate::error::{Result, bad, require};
 use crate::stats::{Bin, Recorder, Sample, Z95};
@@ -48,13 +48,16 @@ fn censored(line: Line) -> Result<bool> {
 }
 
 /// Rows that each hold a mean.
-pub fn means(sheet: &mut Sheet, columns: &Columns) -> Result<Vec<Observation>> {
+pub fn means(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) -> Result<Vec<Observation>> {
     // What `exact` prints has a bound on its error in place of a standard error.
     let se = if sheet.has("states") && sheet.has("error") && !sheet.has("se") { "error" } else { "se" };
     // pandas calls the number of trials `count`.
     let trials = if sheet.has("trials") { "trials" } else { "count" };
     let from_sd = !sheet.has(se) && sheet.has("sd") && sheet.has(trials);
     let spread = if from_sd { "sd" } else { se };
+    if sheet.has("sd") && !sheet.has(spread) {
+        warnings.push("sd is not used: it gives a standard error only with a column trials".into());
+    }
     if sheet.name(columns.value) != "mean" {
         sheet.rename(columns.value, "mean");
     }
@@ -76,7 +79,20 @@ pub fn means(sheet: &mut Sheet, columns: &Columns) -> Result<Vec<Observation>> {
         let normal = se.map(|se| ((mean - Z95 * se).max(0.0), mean + Z95 * se));
         let interval = stated.or(normal).filter(|_| !censored);
         let trials = line.whole(trials).ok();
-        observations.push(Observation { series, n, seed, trials, censored, mean, se, interval, histogram: Vec::new() });
+        let trials_needed = line.whole("trials_needed").ok();
+        let histogram = Vec::new();
+        observations.push(Observation {
+            series,
+            n,
+            seed,
+            trials,
+            trials_needed,
+            censored,
+            mean,
+            se,
+            interval,
+            histogram,
+        });
     }
     Ok(observations)
 }
@@ -94,21 +110,25 @@ pub fn values(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) 
     sheet.learn_notation(&["n"], &["value"])?;
     // In ringlab's own trials.csv, a protocol leaves the other protocols' metrics empty.
     let own = ["protocol", "trial", "censored"].iter().all(|name| sheet.has(name));
-    let used = |line: &Line| !(own && line.text("value").is_empty());
-    let numbered = sheet.has("seed") && sheet.has("trial");
+    let gaps: Vec<u64> =
+        sheet.lines().filter(|line| !own && missing(line.text("value"))).map(|line| line.number).collect();
+    warnings.extend(some_rows(&gaps, "have no value, and are left out"));
+    let used = |line: &Line| !missing(line.text("value"));
 
     let mut experiments: BTreeMap<(Series, u64), Trials> = BTreeMap::new();
+    let numbered = sheet.has("seed") && sheet.has("trial");
     let mut repeats = Repeats::default();
     for line in sheet.lines().filter(used) {
         // A simulator may give each trial a seed of its own, so the seed is no part of the experiment.
         let (experiment, value) = ((columns.series(line), line.whole("n")?), line.number("value")?);
-        if !(numbered && repeats.is_copy(&experiment, line, value)) {
+        // One of the two columns alone may not be enough to name a trial, so such rows are only warned of.
+        if !(repeats.is_copy(&experiment, line, value) && numbered) {
             let trials = experiments.entry(experiment).or_default();
             trials.values.push(value);
             trials.censored |= censored(line)?;
         }
     }
-    warnings.extend(repeats.warnings());
+    warnings.extend(repeats.warnings(numbered));
 
     let several = experiments.values().any(|trials| trials.values.len() > 1);
     if let Some(weight) = WEIGHTS.iter().find(|name| several && sheet.has(name)) {
@@ -134,6 +154,7 @@ impl Trials {
         let interval = sample.filter(|sample| sample.sd > 0.0 && !self.censored).map(Sample::interval);
         Observation {
             trials: Some(self.values.len() as u64),
+            trials_needed: sample.map(Sample::trials_needed).filter(|_| interval.is_some()),
             censored: self.censored,
             mean: sample.map_or(self.values[0], |sample| sample.mean),
             se: sample.map(Sample::se),
@@ -144,11 +165,13 @@ impl Trials {
     }
 }
 
+/// The values that each seed and trial of an experiment has had, in order.
+type Seen<'a> = BTreeMap<[&'a str; 2], Vec<f64>>;
+
 /// The rows that have the seed and the trial of an earlier row of their experiment.
 #[derive(Default)]
 struct Repeats<'a> {
-    /// The values that each seed and trial has had.
-    seen: BTreeMap<(Series, u64), BTreeMap<[&'a str; 2], Vec<f64>>>,
+    seen: BTreeMap<(Series, u64), Seen<'a>>,
     /// The lines that have the earlier row's value too, and those that have another.
     copies: Vec<u64>,
     clashes: Vec<u64>,
@@ -157,7 +180,7 @@ struct Repeats<'a> {
 impl<'a> Repeats<'a> {
     fn is_copy(&mut self, experiment: &(Series, u64), line: Line<'a>, value: f64) -> bool {
         let trial = [line.text("seed"), line.text("trial")];
-        if trial.contains(&"") {
+        if trial == ["", ""] {
             return false;
         }
         let earlier = self.seen.entry(experiment.clone()).or_default().entry(trial).or_default();
@@ -170,14 +193,25 @@ impl<'a> Repeats<'a> {
         false
     }
 
-    fn warnings(&self) -> impl Iterator<Item = String> {
-        let warning = |(lines, consequence): (&Vec<u64>, &str)| {
-            let (count, first) = (text::grouped(lines.len() as u64), lines.first()?);
-            Some(format!("{count} of the rows, first in line {first}, repeat an earlier seed and trial{consequence}"))
+    /// `numbered` says that the rows have both a seed and a trial.
+    fn warnings(&self, numbered: bool) -> Vec<String> {
+        let clash = "repeat an earlier seed and trial with another value, and are pooled with it; if a column tells \
+                     them apart, name it with --by";
+        let alike = "repeat an earlier row's seed or trial and its value; if they are copies, remove them";
+        let lines = match numbered {
+            true => [
+                some_rows(&self.copies, "repeat an earlier seed and trial, and count once"),
+                some_rows(&self.clashes, clash),
+            ],
+            false => [some_rows(&self.copies, alike).filter(|_| self.clashes.is_empty()), None],
         };
-        let clash = " with another value, and are pooled with it; if a column tells them apart, name it with --by";
-        [(&self.copies, ", and count once"), (&self.clashes, clash)].into_iter().filter_map(warning)
+        lines.into_iter().flatten().collect()
     }
+}
+
+/// A warning about these lines, if there are any.
+fn some_rows(lines: &[u64], what: &str) -> Option<String> {
+    Some(format!("{} of the rows, first in line {}, {what}", text::grouped(lines.len() as u64), lines.first()?))
 }
 
 /// The rows of `profile.csv`.

@@ -57,6 +57,9 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
         ("n,mean,se\n", "no rows"),
         ("a,b\n4,5\n", "no column is named n or size. The columns are `a`, `b`"),
         ("n,a,b,se\n4,5,6,1\n", "--metric"),
+        ("n,time,threads\n4,5ms,1\n", "which column to fit"),
+        ("x,y\n4,5\n", "ringlab fit bad.csv --size x --metric y"),
+        ("name,iterations,time\nsort/8,900,0.5\n", "The sizes need a column"),
         ("n,mean\0\n", "not a text file"),
         ("n,a,b\n4,5,6\n", "--metric"),
         ("ring,N,mean,se\n4,100,5,1\n", "could be the ring's size"),
@@ -192,9 +195,31 @@ fn one_value_a_size_is_fitted_with_its_scatter() {
     let fit = &lab.table("fit one-value-a-size.csv --claim n^3")[0];
     assert!(fit["verdict"] == "tight" && fit["notes"].contains("scatter about the law"), "{fit:?}");
     assert!((number(fit, "constant_low")..number(fit, "constant_high")).contains(&(1.0 / 3.0)));
-    for header in ["n,mean", "n,count", "elements,seconds"] {
+    for header in ["n,mean", "n,count", "n,iterations", "elements,seconds"] {
         lab.write("single.csv", file(&format!("{header}\n"), |_, n, mean, _| format!("{n},{mean}\n")));
         assert_eq!(lab.table("fit single.csv")[0]["law"], "n log n", "{header}");
+    }
+}
+
+#[test]
+fn what_may_be_misread_is_warned_of() {
+    let lab = Lab::new();
+    let threads =
+        |_, n, mean: f64, _| (1..=5).map(|threads| format!("{n},{threads},{}\n", mean / f64::from(threads))).collect();
+    let cases = [
+        (file("n,threads,time\n", threads), "--metric time", "add --by threads"),
+        (file("n,seed,time\n", |k, n, mean, _| format!("{n},{k},{mean}\n")).repeat(2), "", "if they are copies"),
+        ("n,a,b\n4,5,6\n8,,7\n".into(), "--metric a", "1 of the rows, first in line 3, have no value"),
+        ("n,mean,median\n4,5,6\n".into(), "--metric medain", "no column `medain`"),
+        ("n,mean,sd\n4,5,6\n".into(), "", "sd is not used"),
+    ];
+    for (text, flags, warning) in cases {
+        lab.write("doubtful.csv", text);
+        assert!(lab.run(&format!("fit doubtful.csv {flags}")).1.contains(warning), "{warning}");
+    }
+    lab.run("run johnen -n 63 --scheduler central --start faults:1 --trials 100 --raw -o skewed");
+    for path in ["skewed", "skewed/summary.csv", "skewed/trials.csv"] {
+        assert!(lab.table(&format!("fit {path}"))[0]["notes"].contains("far too few trials"), "{path}");
     }
 }
 

@@ -204,6 +204,11 @@ impl<'a> Problem<'a> {
             let explained: f64 = (term + 1..=leading).map(|later| m[term][later] * coefficients[later]).sum();
             coefficients[term] = (m[term][goal] - explained) / m[term][term];
         }
+        // At the largest size the leading term must lead, or two others could cancel it and stand in for it.
+        let last = self.rows[self.rows.len() - 1];
+        if chosen.iter().zip(coefficients).any(|(&term, value)| (value * last[term]).abs() > a) {
+            return None;
+        }
         let constant = if self.divides { self.unit / a } else { self.unit * a };
         Some(Formula {
             law: self.law,

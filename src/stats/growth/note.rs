@@ -47,7 +47,7 @@ impl fmt::Display for Note {
             Self::SmallSizesLeftOut(n) => write!(f, "sizes below {n} are left out: they do not follow the rest"),
             Self::OnlyScatter(share) => write!(
                 f,
-                "the values have no standard errors, so their scatter about the law, {}%, stands in for them",
+                "the values are exact or single, so their scatter about the law, {}%, stands in for standard errors",
                 percent(share)
             ),
             Self::ExtraScatter(share) => {
