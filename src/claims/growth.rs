@@ -25,7 +25,7 @@ const M_3: Sweep = Sweep { size: power_of_two, largest: [10, 14], budget: 5e8, .
 const M_4: Sweep = Sweep { size: six_times_odd, largest: [9, 13], ..M_3 };
 pub const CENTRAL: Sweep = johnen("central", "random", [10, 14], 4e8);
 const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
-const ADVERSARY: Sweep = Sweep { degree: 3, ..johnen("adversary:slow", "random", [8, 8], 1e9) };
+const ADVERSARY: Sweep = Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 1e9) };
 
 const HM_TIME: [(&str, Sweep); 4] = [
     ("hm-5.1-staggered", STAGGERED),
@@ -113,17 +113,26 @@ pub fn higham_myers_claims(steps: &[Curve], messages: &[Curve], rows: &[Row]) ->
 }
 
 /// Telling n^3 from n^3 log n takes precise means of large rings, which only the cheapest sweep affords. So a sweep that
-/// its own fit leaves open is tight if its ratio to that one is steady. A ratio that is not steady decides nothing.
+/// its own fit leaves open is tight if its ratio to the nearest of its kind is steady, and that one is tight.
+fn fitted_or_by_ratio(sweep: Sweep, steps: &[Curve], rows: &[Row]) -> (Verdict, String) {
+    let (verdict, evidence) = fitted(sweep, steps, rows);
+    let known = if sweep.scheduler == CENTRAL.scheduler { ONE_PRIVILEGE } else { CENTRAL };
+    let is_yardstick = (sweep.start, (sweep.size)(4)) == (ONE_PRIVILEGE.start, (ONE_PRIVILEGE.size)(4));
+    if verdict == Verdict::Inconclusive
+        && !is_yardstick
+        && let Some(exponent) = ratio(sweep, known, steps)
+        && fitted_or_by_ratio(known, steps, rows).0 == Verdict::Tight
+    {
+        let steady =
+            format!("its ratio to the steps on odd rings {} is steady, with exponent {exponent}", setting(known));
+        return (Verdict::Tight, format!("{evidence}; {steady}"));
+    }
+    (verdict, evidence)
+}
+
 pub fn johnen_claims(steps: &[Curve], rows: &[Row]) -> Vec<Claim> {
-    let known_is_tight = fitted(ONE_PRIVILEGE, steps, rows).0 == Verdict::Tight;
     let judge = |(id, sweep, rings)| {
-        let (mut verdict, mut evidence) = fitted(sweep, steps, rows);
-        let steady = ratio(sweep, ONE_PRIVILEGE, steps).filter(|_| known_is_tight);
-        if let (Verdict::Inconclusive, Some(exponent)) = (verdict, steady) {
-            verdict = Verdict::Tight;
-            evidence +=
-                &format!("; its ratio to the steps of j-time-one-privilege is steady, with exponent {exponent}");
-        }
+        let (verdict, mut evidence) = fitted_or_by_ratio(sweep, steps, rows);
         if sweep.scheduler == ADVERSARY.scheduler {
             evidence += "; a heuristic adversary bounds the worst case only from below";
         }
