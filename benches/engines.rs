@@ -1,6 +1,5 @@
-//! Each engine beside `reference`, on one thread, in trials and in processor-steps a second.
+//! Each engine beside `reference`, on one thread, in trials and in processor-steps a second, and as a ratio.
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use ringlab::{Campaign, Engine, Engine::*, Plan};
 use std::time::{Duration, Instant};
 
@@ -16,29 +15,36 @@ const CASES: &[(&str, &str, &str, u64, &[Engine])] = &[
     ("herman", "synchronous", "random", 63, &[Packed, Active]),
 ];
 
-fn engines(criterion: &mut Criterion) {
-    for &(protocol, scheduler, start, n, engines) in CASES {
-        let plan = Plan::new(protocol, [n]).schedulers([scheduler]).starts([start]);
-        let mean_steps = plan.clone().trials(4000).run().expect("the case is valid").rows()[0].mean;
-        let mut group = criterion.benchmark_group(format!("{protocol} {scheduler} {start} n={n}"));
-        group.sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-        // An iteration is a trial; each sample is one run of that many, as a user would make it.
-        for (unit, elements) in [("trials", 1), ("processor-steps", (mean_steps * n as f64) as u64)] {
-            group.throughput(Throughput::Elements(elements));
-            for &engine in [Reference].iter().chain(engines) {
-                group.bench_function(BenchmarkId::new(engine.to_string(), unit), |bencher| {
-                    bencher.iter_custom(|trials| {
-                        let campaign = Campaign::new([plan.clone().engine(engine).trials(trials)]).threads(1);
-                        let began = Instant::now();
-                        campaign.run().expect("the engine applies");
-                        began.elapsed()
-                    });
-                });
-            }
-        }
-        group.finish();
+/// A run must last so long for its set-up not to count, and the best of so many is taken, since noise only slows one.
+const LONG_ENOUGH: Duration = Duration::from_millis(300);
+const RUNS: usize = 3;
+
+/// The trials a second, and the steps of a trial.
+fn rate(plan: &Plan) -> (f64, f64) {
+    let run = |trials: u64| {
+        let campaign = Campaign::new([plan.clone().trials(trials)]).threads(1);
+        let began = Instant::now();
+        let steps = campaign.run().expect("the engine applies").rows()[0].mean;
+        (began.elapsed(), steps)
+    };
+    let mut trials = 1;
+    while run(trials).0 < LONG_ENOUGH {
+        trials *= 2;
     }
+    let (time, steps) = (0..RUNS).map(|_| run(trials)).min_by_key(|run| run.0).expect("there are runs");
+    (trials as f64 / time.as_secs_f64(), steps)
 }
 
-criterion_group!(benches, engines);
-criterion_main!(benches);
+fn main() {
+    for &(protocol, scheduler, start, n, engines) in CASES {
+        println!("{protocol}, {scheduler}, {start}, n = {n}");
+        let plan = Plan::new(protocol, [n]).schedulers([scheduler]).starts([start]);
+        let mut slowest = None;
+        for &engine in [Reference].iter().chain(engines) {
+            let (trials, steps) = rate(&plan.clone().engine(engine));
+            let processor_steps = trials * steps * n as f64;
+            let ratio = processor_steps / *slowest.get_or_insert(processor_steps);
+            println!("  {engine:14}{trials:12.0} trials/s {processor_steps:10.2e} processor-steps/s {ratio:8.1}x");
+        }
+    }
+}

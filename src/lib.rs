@@ -22,10 +22,19 @@
 //! # Ok::<(), ringlab::Error>(())
 //! ```
 //!
-//! A [`Campaign`] adds a result folder, shards and progress. The [`protocol`] module is for protocols of your own.
+//! A [`Campaign`] adds a result folder, shards, progress and the [search](Campaign::search) for worst starts. A plan also
+//! gives [exact values](Plan::exact), a [single trial](Plan::trial) and its [trace](Plan::trace). Whatever a command
+//! prints is a [`Table`]. The [`protocol`] module is for protocols of your own.
+//!
+//! Two default features can be left out for a quicker build: `pictures` has `Report` and `Diagram`, and `cli` has the
+//! command line.
 
-// Each of these layers imports only from those before it.
+// Some of what the command line uses has no other user in the crate.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+// Each of these layers imports only from those before it; docs/architecture.md says what each is for.
 mod error;
+
 mod text;
 
 mod random;
@@ -34,9 +43,13 @@ pub mod protocol;
 
 mod scheduler;
 
+mod experiment;
+
 mod engine;
 
 mod exact;
+
+mod builtin;
 
 mod stats;
 
@@ -46,18 +59,28 @@ mod import;
 
 mod campaign;
 
+mod study;
+
+#[cfg(feature = "cli")]
 mod claims;
 
+#[cfg(feature = "pictures")]
 mod report;
 
+#[cfg(feature = "cli")]
 pub mod cli;
 
-pub use campaign::{Campaign, Catalog, Curve, Exact, Plan, Progress, merge, parse_sizes};
-pub use engine::{Engine, Measure};
+pub use builtin::Catalog;
+pub use campaign::{Campaign, Plan, Progress, merge, parse_sizes};
+pub use engine::Engine;
 pub use error::{Error, Result};
+pub use experiment::Measure;
 pub use import::{Dataset, Reading};
+#[cfg(feature = "pictures")]
+pub use report::{Diagram, Report};
 pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};
-pub use store::{Results, Row, Tail};
+pub use store::{Cell, Results, Row, Table, Tail};
+pub use study::{Curve, Ending, Exact, Found, Search, Trace, Trial};
 
 /// Compiles the tutorial's code.
 #[cfg(doctest)]

@@ -1,6 +1,6 @@
 //! What a campaign would cost, from a short pilot.
 
-use super::worker::Bench;
+use super::worker::Worker;
 use super::{Campaign, Experiment, Goal};
 use crate::store::{Block, Blocks, Tally};
 use crate::{Error, Result};
@@ -29,11 +29,11 @@ pub struct Forecast {
 fn pilot(experiment: &Experiment, budget: Duration, patience: Duration) -> Option<(f64, Tally)> {
     let (experiment, (sender, results)) = (experiment.clone(), mpsc::channel());
     std::thread::spawn(move || {
-        let (mut bench, mut blocks, mut done) = (Bench::new(&experiment), Blocks::default(), 0);
+        let (mut worker, mut blocks, mut done) = (Worker::new(&experiment), Blocks::default(), 0);
         let began = Instant::now();
         while done == 0 || began.elapsed() < budget / 2 {
             let block = Block { first: done, count: done.max(1) };
-            blocks.record(block, bench.run(block, false).ok()?.0);
+            blocks.record(block, worker.run(block, false).ok()?.0);
             done += block.count;
             sender.send((began.elapsed().as_secs_f64() / done as f64, blocks.sum_before(done)?)).ok()?;
         }

@@ -27,6 +27,7 @@ pub(crate) fn merge_until(
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
     let folder = Folder::create(output, command)?;
+    folder.make_room_for(all.experiments())?;
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
     let warnings = [all.damage.clone(), all.partly_raw(), missing(&all)].concat();
     drop(all);

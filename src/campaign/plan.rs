@@ -1,61 +1,13 @@
 //! What to run: the product of some sizes, starts and schedulers of one protocol.
 
-use super::experiment::Request;
-use super::{Campaign, Catalog, Experiment};
-use crate::engine::{Engine, Measure};
+use super::{Experiment, Goal};
+use crate::builtin::Catalog;
+use crate::engine::Engine;
 use crate::error::{Result, require};
-use crate::store::{Results, Tally};
+use crate::experiment::{Measure, Request};
 
+/// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
-pub(crate) const MOST_TRIALS: u64 = 1_000_000_000_000_000;
-
-/// How many trials an experiment gets.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Goal {
-    Trials(u64),
-    /// Until the first metric's interval is within this share of its mean, on either side.
-    Precision(f64),
-}
-
-impl Goal {
-    /// A precision is first tested on this many trials, and then at four fixed prefixes in each doubling.
-    const FIRST_TEST: u64 = 128;
-
-    pub fn check(self) -> Result<()> {
-        match self {
-            Self::Trials(trials) => {
-                require!((1..=MOST_TRIALS).contains(&trials), "--trials must be from 1 to 1e15, not {trials}")
-            }
-            Self::Precision(share) => {
-                require!(
-                    (1e-6..=0.5).contains(&share),
-                    "--precision must be from 0.0001% to 50%, not {}%; try 1%",
-                    share * 100.0
-                );
-            }
-        }
-        Ok(())
-    }
-
-    /// The first prefix of the trials at which the goal may be met.
-    pub fn first_prefix(self) -> u64 {
-        match self {
-            Self::Trials(trials) => trials,
-            Self::Precision(_) => Self::FIRST_TEST,
-        }
-    }
-
-    pub fn next_prefix(prefix: u64) -> u64 {
-        prefix + (1 << (prefix.ilog2() - 2))
-    }
-
-    /// The trials that a precision needs, judging by some. A skewed sample with a narrow interval has most likely just
-    /// missed its tail, so it also needs enough trials for its skew.
-    pub fn trials_needed(share: f64, tally: &Tally) -> Option<f64> {
-        let needed = if tally.exact { 0.0 } else { tally.metrics[0].sample()?.trials_for_precision(share) };
-        Some(needed.max(Self::FIRST_TEST as f64))
-    }
-}
 
 /// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, and are checked
 /// when the plan is run.
@@ -69,7 +21,7 @@ pub struct Plan {
     pub(crate) goal: Goal,
     seed: u64,
     measure: Measure,
-    max_steps: Option<u64>,
+    pub(crate) max_steps: Option<u64>,
     engine: Engine,
     profile: bool,
 }
@@ -136,11 +88,6 @@ impl Plan {
         Self { profile, ..self }
     }
 
-    /// Runs the plan on every core, with the built-in protocols. [`Campaign`] has the other options.
-    pub fn run(&self) -> Result<Results> {
-        Campaign::new([self.clone()]).run()
-    }
-
     /// Calls `each` with every combination of the plan.
     pub(crate) fn map<'a, T>(&'a self, mut each: impl FnMut(&str, u64, Request<'a>) -> Result<T>) -> Result<Vec<T>> {
         let schedulers: Vec<_> = self.schedulers.iter().map(|name| Some(name.as_str())).collect();
@@ -151,12 +98,12 @@ impl Plan {
             count <= MOST_EXPERIMENTS,
             "the plan has {count} experiments, and the most is {MOST_EXPERIMENTS}; split it"
         );
-        let Self { measure, max_steps: limit, seed, engine, .. } = *self;
+        let Self { measure, max_steps: limit, seed, .. } = *self;
         let mut all = Vec::new();
         for &scheduler in &schedulers {
             for start in &self.starts {
                 for &n in &self.sizes {
-                    all.push(each(&self.protocol, n, Request { start, scheduler, measure, limit, seed, engine })?);
+                    all.push(each(&self.protocol, n, Request { start, scheduler, measure, limit, seed })?);
                 }
             }
         }
@@ -170,14 +117,22 @@ impl Plan {
             "--profile follows stabilization; leave out --measure service"
         );
         // `worst` takes seconds to prepare, so every name is checked first.
-        self.map(|protocol, n, request| catalog.ring(protocol, n)?.0.check(request))?;
+        self.map(|protocol, n, request| catalog.instance(protocol, n)?.0.check(request))?;
         let mut all = self.map(|protocol, n, request| {
-            catalog.ring(protocol, n).and_then(|(ring, name)| ring.prepare(&name, request))
+            let (instance, protocol) = catalog.instance(protocol, n)?;
+            let (trials, start) = instance.trials(request)?;
+            Experiment::new(trials, &protocol, &start, self.engine)
         })?;
-        let counts = catalog.entry(&self.protocol)?.about.counts;
-        all.extend(
-            all.iter().filter(|_| self.profile).map(|experiment| experiment.profile(counts)).collect::<Vec<_>>(),
-        );
+        if self.profile {
+            all.extend(all.iter().map(Experiment::profile).collect::<Vec<_>>());
+        }
         Ok(all)
+    }
+
+    /// Refuses a plan of several experiments, for what takes one.
+    pub(crate) fn check_single(&self) -> Result<()> {
+        let count = self.map(|_, _, _| Ok(()))?.len();
+        require!(count == 1, "the plan has {count} experiments; give one size, one start and one scheduler");
+        Ok(())
     }
 }

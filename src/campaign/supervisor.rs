@@ -1,10 +1,9 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
-use super::plan::MOST_TRIALS;
-use super::run::pool;
 use super::worker::{self, Finished};
-use super::{Campaign, Experiment, Goal, Progress, Shard, queue::Queue};
+use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, pool, queue::Queue};
 use crate::error::{Error, Result};
+use crate::experiment::MOST_TRIALS;
 use crate::store::{Archive, Assignment, Folder, Journal, Ledger, Results};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -17,11 +16,26 @@ const REPORT_EVERY: Duration = Duration::from_millis(100);
 /// Bounds the memory of a block of single trials.
 const LARGEST_RAW_BLOCK: u64 = 1 << 14;
 
+impl Plan {
+    /// Runs the plan on every core, with the built-in protocols. [`Campaign`] has the other options.
+    pub fn run(&self) -> Result<Results> {
+        Campaign::new([self.clone()]).run()
+    }
+}
+
 impl Campaign {
+    /// Runs what is missing. With a folder, the results have every stored trial of the plans' experiments.
+    pub fn run(&self) -> Result<Results> {
+        self.run_jobs(self.jobs()?)
+    }
+
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
         let mut archive = self.stored()?;
         jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
+        if let Some(folder) = &folder {
+            folder.make_room_for(jobs.iter().map(|(experiment, _)| &experiment.id))?;
+        }
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
 
         let trials = jobs.iter().map(|(experiment, goal)| (experiment.id.clone(), goal.first_prefix())).collect();

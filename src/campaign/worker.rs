@@ -1,8 +1,9 @@
 //! A thread's work: blocks of trials into tallies.
 
 use super::{Experiment, queue::Queue};
-use crate::engine::{Outcome, Profiler, Runner, checkpoints_before};
+use crate::engine::{Profiler, Runner};
 use crate::error::{Error, Result};
+use crate::experiment::{Outcome, checkpoints_before};
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,27 +23,23 @@ enum Machine<'a> {
 }
 
 /// An experiment's engine on one thread.
-pub struct Bench<'a> {
+pub struct Worker<'a> {
     experiment: &'a Experiment,
     machine: Machine<'a>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Worker<'a> {
     pub fn new(experiment: &'a Experiment) -> Self {
-        let Experiment { id, engine, trials, .. } = experiment;
-        Self {
-            experiment,
-            machine: if id.profile.is_empty() {
-                Machine::Outcomes(trials.runner(*engine))
-            } else {
-                Machine::Profiles(trials.profiler(*engine))
-            },
-        }
+        let machine = match experiment.id.profile.is_empty() {
+            true => Machine::Outcomes(experiment.runner()),
+            false => Machine::Profiles(experiment.profiler()),
+        };
+        Self { experiment, machine }
     }
 
     /// Runs a block, and gives its tally and, if `raw` and this is no profile, its outcomes.
     pub fn run(&mut self, block: Block, raw: bool) -> Result<(Tally, Vec<Outcome>)> {
-        let Experiment { id, trials, exact, .. } = self.experiment;
+        let id = &self.experiment.id;
         let mut recorders: Vec<Recorder> = id.metrics.iter().map(|_| Recorder::default()).collect();
         let (mut censored, mut stuck, mut last) = (0, 0, Outcome::default());
         let mut profile = Vec::new();
@@ -51,11 +48,11 @@ impl<'a> Bench<'a> {
         let mut record = |trial: u64, outcome: Outcome| {
             censored += u64::from(outcome.censored);
             stuck += u64::from(outcome.stuck);
-            last = outcome;
-            recorders.iter_mut().zip(outcome.values).for_each(|(recorder, value)| recorder.record(trial, value));
+            recorders.iter_mut().zip(&outcome.values).for_each(|(recorder, &value)| recorder.record(trial, value));
             if let Some(place) = outcomes.get_mut((trial - block.first) as usize) {
-                *place = outcome;
+                place.clone_from(&outcome);
             }
+            last = outcome;
         };
         match &mut self.machine {
             Machine::Outcomes(runner) => runner.run(block.trials(), &mut record),
@@ -72,7 +69,7 @@ impl<'a> Bench<'a> {
                 }
             }
         }
-        let exact = censored == 0 && *exact.get_or_init(|| trials.draws_nothing(last));
+        let exact = censored == 0 && self.experiment.is_exact(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
         let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
         match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
@@ -89,10 +86,10 @@ pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &Sync
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
         let attempt = catch_unwind(AssertUnwindSafe(|| {
-            let (mut bench, mut last) = (None, None);
+            let (mut worker, mut last) = (None, None);
             while let Some(block) = queue.take(slot, last) {
                 let began = Instant::now();
-                let done = bench.get_or_insert_with(|| Bench::new(experiment)).run(block, raw);
+                let done = worker.get_or_insert_with(|| Worker::new(experiment)).run(block, raw);
                 last = Some((block.count, began.elapsed().as_secs_f64()));
                 // Nobody listens once the run is over.
                 results.send(done.map(|(tally, outcomes)| Finished { slot, block, tally, outcomes })).ok();

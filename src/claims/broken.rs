@@ -1,8 +1,8 @@
 //! The papers' protocols with a fault put in, to show that the checks can fail.
 
 use crate::Result;
-use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
-use crate::protocol::johnen::{Johnen, Variables};
+use crate::builtin::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::builtin::johnen::{Johnen, Variables};
 use crate::protocol::{About, Dice, Event, MessagePassing, Parameters, SharedState, View};
 
 type Step = (Processor, Option<Envelope>, Event);

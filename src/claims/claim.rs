@@ -2,7 +2,46 @@
 
 use crate::protocol::{Model, configuration};
 use crate::store::{Table, row};
-use crate::{Row, text};
+use crate::{Row, Verdict, text};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Judgement {
+    Holds,
+    Fails,
+    /// A fit's verdict on a bound.
+    Bound(Verdict),
+}
+
+impl Judgement {
+    /// From the best news to the least.
+    pub const ALL: [Self; 6] = [
+        Self::Holds,
+        Self::Bound(Verdict::Tight),
+        Self::Bound(Verdict::Loose),
+        Self::Fails,
+        Self::Bound(Verdict::Exceeded),
+        Self::Bound(Verdict::Inconclusive),
+    ];
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Holds => "on every size checked",
+            Self::Fails => "run a replay command in the result folder to see it",
+            Self::Bound(verdict) => verdict.meaning(),
+        }
+    }
+}
+
+impl fmt::Display for Judgement {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Holds => f.pad("holds"),
+            Self::Fails => f.pad("fails"),
+            Self::Bound(verdict) => verdict.fmt(f),
+        }
+    }
+}
 
 /// A row of `claims.csv`.
 #[derive(Clone, Debug)]
@@ -11,14 +50,13 @@ pub struct Claim {
     pub source: String,
     pub statement: String,
     pub evidence: String,
-    /// `holds` or `fails`, or a fit's verdict on a bound.
-    pub verdict: String,
+    pub verdict: Judgement,
     /// The name and the contents of the start file that the evidence replays.
     pub file: Option<(String, String)>,
 }
 
 pub fn table(claims: &[Claim]) -> Table {
-    let cells = |c: &Claim| row![&c.id, &c.source, &c.statement, &c.evidence, &c.verdict];
+    let cells = |c: &Claim| row![&c.id, &c.source, &c.statement, &c.evidence, c.verdict.to_string()];
     Table::new("id,source,statement,evidence,verdict", claims.iter().map(cells))
 }
 
@@ -31,7 +69,7 @@ pub struct Example {
 impl Example {
     /// `verb` is `trace` or `run`; `flags` follow the start.
     pub fn new<M: Model>(model: &M, ring: &[M::Cell], verb: &str, flags: &str) -> Self {
-        let command = format!("ringlab {verb} {} -n {} --start file:FILE {flags}", M::ABOUT.name, model.n());
+        let command = format!("ringlab {verb} {} -n {} --start file:FILE {flags}", model.description().name, model.n());
         Self { ring: configuration::show(model, ring), command: command.trim_end().into() }
     }
 }
@@ -66,18 +104,22 @@ pub fn statement<'a>(id: &'a str, source: &'a str, text: &'a str) -> Statement<'
 }
 
 impl Statement<'_> {
-    pub fn judged(self, verdict: impl ToString, evidence: String) -> Claim {
+    pub fn judged(self, verdict: Verdict, evidence: String) -> Claim {
+        self.claim(Judgement::Bound(verdict), evidence)
+    }
+
+    fn claim(self, verdict: Judgement, evidence: String) -> Claim {
         let paper = match self.id.split('-').next() {
             Some("hm") => "Higham and Myers, ",
             Some("j") => "Johnen, ",
             _ => "",
         };
-        let (source, verdict) = (format!("{paper}{}", self.source), verdict.to_string());
+        let source = format!("{paper}{}", self.source);
         Claim { id: self.id.into(), source, statement: self.text.into(), evidence, verdict, file: None }
     }
 
     pub fn decided(self, holds: bool, evidence: String) -> Claim {
-        self.judged(if holds { "holds" } else { "fails" }, evidence)
+        self.claim(if holds { Judgement::Holds } else { Judgement::Fails }, evidence)
     }
 
     /// Goes through the findings at each size up to the first failure; `figure` names what they list.

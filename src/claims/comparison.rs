@@ -52,7 +52,7 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table> {
     let cells = |sweep: Sweep| {
         let Sweep { protocol, scheduler, start, .. } = sweep;
-        let bits = (catalog.ring(protocol, MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
+        let bits = (catalog.instance(protocol, MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
         let law = sweep.curve(curves).map(|curve| curve.fit.headline());
         let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
             .into_iter()

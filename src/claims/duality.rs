@@ -2,7 +2,7 @@
 
 use super::claim::{Example, Finding};
 use super::executions::{Cell, Executions, Rules};
-use crate::protocol::higham_myers::{Dual, Envelope, Processor};
+use crate::builtin::higham_myers::{Dual, Envelope, Processor};
 use crate::protocol::{Passing, configuration};
 use crate::random::outcomes;
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,7 +54,7 @@ pub fn equivalence(space: &Executions<impl Rules>) -> Finding {
 
 /// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
 pub fn mirror(space: &Executions<impl Rules>, exchange_flips: bool) -> Finding {
-    let dual = Passing { rules: Dual::on(space.n() as u32), n: space.n() };
+    let dual = Passing::new(Dual::on(space.n() as u32), space.n());
     let interchange = |&(p, received): &Cell| {
         let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };
         let envelope = p.producer.then_some(Envelope { heads: p.heads ^ exchange_flips, count: p.count });

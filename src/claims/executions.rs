@@ -4,9 +4,10 @@
 //! holds of all those at time 3n holds for every r >= 3n.
 
 use super::claim::{Example, Finding};
-use crate::engine::{Setup, Simulate, Walk};
+use crate::builtin::higham_myers::{Envelope, Processor};
+use crate::engine::{PassingWalk, Walk};
 use crate::exact::Chain;
-use crate::protocol::higham_myers::{Envelope, Processor};
+use crate::experiment::Setup;
 use crate::protocol::{Event, MessagePassing, Passing, Start};
 use crate::random::outcomes;
 
@@ -77,9 +78,9 @@ pub struct Executions<P: Rules> {
 
 impl<P: Rules> Executions<P> {
     pub fn new(setup: Setup<Passing<P>>, chain: Chain<Cell>) -> Self {
-        let facts = (0..chain.states()).map(|state| Facts::of(&setup.model.rules, &chain.ring(state))).collect();
+        let facts = (0..chain.graph.states()).map(|state| Facts::of(&setup.model.rules, &chain.ring(state))).collect();
         let mut space = Self { setup, chain, facts, possible: Vec::new() };
-        space.possible = space.layers(vec![true; space.chain.states()], 3 * space.n(), |_| true);
+        space.possible = space.layers(vec![true; space.chain.graph.states()], 3 * space.n(), |_| true);
         space
     }
 
@@ -92,7 +93,7 @@ impl<P: Rules> Executions<P> {
         let next = |layer: &Vec<bool>| {
             let mut next = vec![false; layer.len()];
             let from = (0..layer.len()).filter(|&state| layer[state] && go_on(self.facts[state]));
-            from.flat_map(|state| self.chain.successors(state)).for_each(|state| next[state] = true);
+            from.flat_map(|state| self.chain.graph.successors(state)).for_each(|state| next[state] = true);
             Some(next)
         };
         std::iter::successors(Some(first), next).take(steps + 1).collect()
@@ -112,7 +113,9 @@ impl<P: Rules> Executions<P> {
         let mut path = vec![end];
         for layer in layers.iter().rev().skip(1) {
             let leads = |&state: &usize| {
-                layer[state] && go_on(self.facts[state]) && self.chain.successors(state).any(|next| next == path[0])
+                layer[state]
+                    && go_on(self.facts[state])
+                    && self.chain.graph.successors(state).any(|next| next == path[0])
             };
             path.splice(0..0, (0..layer.len()).find(leads));
         }
@@ -123,7 +126,7 @@ impl<P: Rules> Executions<P> {
     fn example(&self, path: &[usize]) -> Example {
         let ring = self.chain.ring(path[0]);
         let setup = Setup { start: Start::Given(ring.clone().into()), ..self.setup.clone() };
-        let mut walk = Passing::walk(&setup);
+        let mut walk = PassingWalk::new(&setup);
         let follows = |&trial: &u64| {
             walk.begin(trial);
             path[1..]
@@ -143,7 +146,7 @@ impl<P: Rules> Executions<P> {
 
     /// Fails if some execution has `steps` steps, all from states that satisfy `test`.
     pub fn never_for(&self, steps: usize, why: &str, test: impl Fn(Facts) -> bool) -> Finding {
-        let layers = self.layers(vec![true; self.chain.states()], steps, &test);
+        let layers = self.layers(vec![true; self.chain.graph.states()], steps, &test);
         let found = layers[steps].iter().position(|&reached| reached);
         Finding::unless(found.map(|state| self.example(&self.path(&layers, state, &test))), why)
     }
@@ -159,7 +162,7 @@ impl<P: Rules> Executions<P> {
         let mut doomed: Vec<bool> = self.late(|state, facts| until(facts) && bad(state, facts));
         loop {
             let more = self.late(|state, facts| {
-                doomed[state] || (!until(facts) && self.chain.successors(state).any(|next| doomed[next]))
+                doomed[state] || (!until(facts) && self.chain.graph.successors(state).any(|next| doomed[next]))
             });
             if more == doomed {
                 return self.never_late(why, |state, facts| from(facts) && doomed[state]);
@@ -169,13 +172,14 @@ impl<P: Rules> Executions<P> {
     }
 
     pub fn leads_to(&self, state: usize, test: impl Fn(Facts) -> bool) -> bool {
-        self.chain.successors(state).any(|next| test(self.facts[next]))
+        self.chain.graph.successors(state).any(|next| test(self.facts[next]))
     }
 
     /// The mean of `value` after `steps` steps from each state, or on arriving at one that satisfies `stop`.
     fn mean_after(&self, steps: usize, stop: impl Fn(Facts) -> bool, value: impl Fn(Facts) -> f64) -> Vec<f64> {
         (0..steps).fold(self.facts.iter().map(|&facts| value(facts)).collect(), |later: Vec<f64>, _| {
-            let onward = |state| self.chain.all_edges(state).iter().map(|edge| edge.p * later[edge.to as usize]).sum();
+            let onward =
+                |state| self.chain.graph.all_edges(state).iter().map(|edge| edge.p * later[edge.to as usize]).sum();
             (0..later.len()).map(|state| if stop(self.facts[state]) { later[state] } else { onward(state) }).collect()
         })
     }
@@ -205,12 +209,12 @@ impl<P: Rules> Executions<P> {
     /// Lemma 4.1 needs only the rule: how often can non-producers pass one envelope on?
     pub fn forwarding(&self) -> Finding {
         let (model, n) = (&self.setup.model, self.n());
-        let relays: Vec<_> = model.all_states().into_iter().map(|(p, _)| p).filter(|p| !p.producer).collect();
+        let relays: Vec<_> = model.all_states().into_iter().filter(|p| !p.producer).collect();
         let pass_on = |&envelope: &Envelope| {
             let steps = relays.iter().flat_map(move |&p| outcomes(|dice| model.rules.step(p, Some(envelope), dice)));
             steps.filter_map(|((after, sent, _), _)| sent.filter(|_| !after.producer))
         };
-        let all: Vec<_> = model.all_messages().into_iter().filter_map(|(envelope, _)| envelope).collect();
+        let all = model.all_messages();
         let survives = |&&first: &&Envelope| {
             let onward = |set: std::collections::BTreeSet<Envelope>, _| set.iter().flat_map(pass_on).collect();
             !(0..n).fold([first].into(), onward).is_empty()

@@ -2,17 +2,18 @@
 
 use super::claim::{Finding, statement};
 use super::executions::{Executions, Facts, Rules};
+use super::worst::never_converges;
 use super::{Claim, duality};
 use crate::Result;
-use crate::engine::Setup;
-use crate::exact::{Options, Solution, Solve};
-use crate::protocol::higham_myers::Attrition;
+use crate::builtin::higham_myers::Attrition;
+use crate::exact::{Chain, Options, Solution};
+use crate::experiment::Setup;
 use crate::protocol::{MessagePassing, Passing};
 use crate::scheduler::Scheduler;
 use std::sync::Arc;
 
 fn setup<P: MessagePassing>(rules: P, n: usize) -> Setup<Passing<P>> {
-    Setup::new(Arc::new(Passing { rules, n }), Scheduler::Synchronous)
+    Setup::new(Arc::new(Passing::new(rules, n)), Scheduler::Synchronous)
 }
 
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
@@ -20,17 +21,19 @@ pub fn claims<P: Rules>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<
     let (mut spaces, mut numbered, mut endless, mut attrition) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for n in 2..=largest {
         let own = setup(rules(n as u32), n);
-        let solution = Solution::new(&own, true)?;
-        endless.push((0..solution.chain.states()).map(|state| solution.steps(state).is_infinite()).collect::<Vec<_>>());
-        spaces.push(Executions::new(own.clone(), solution.chain));
+        let chain = Chain::of_messages(&own, Options::EVERYTHING)?;
+        let solution = Solution::of(&chain.graph)?;
+        endless.push((0..chain.graph.states()).map(|state| solution.steps(state).is_infinite()).collect::<Vec<_>>());
+        spaces.push(Executions::new(own.clone(), chain));
         // Following one processor forgoes the rotations, which the largest ring cannot afford.
         if n <= 4 {
             numbered.push(Executions::new(
                 own.clone(),
-                Passing::chain(&own, Options { everything: true, numbered: true })?,
+                Chain::of_messages(&own, Options { everything: true, numbered: true })?,
             ));
         }
-        attrition.push((n, super::johnen::never_converges(&setup(Attrition::on(n as u32), n), "")?));
+        let basic = setup(Attrition::on(n as u32), n);
+        attrition.push((n, never_converges(&*basic.model, &Chain::of_messages(&basic, Options::EVERYTHING)?, "")?));
     }
     let on = |id, source, text, check: &dyn Fn(&Executions<P>) -> Finding| {
         statement(id, source, text)

@@ -1,11 +1,13 @@
 //! Johnen's invariants and convergence, checked on every configuration, every set of movers and every coin.
 
 use super::claim::{Example, Finding, extent, statement};
+use super::worst::{never_converges, worst};
 use super::{Claim, Effort};
-use crate::engine::Setup;
-use crate::exact::{Options, Solution, Solve};
-use crate::protocol::johnen::{Johnen, JohnenWeak, MARKS, PRIVILEGES, TOKENS, Variables};
+use crate::builtin::johnen::{Johnen, JohnenWeak, MARKS, PRIVILEGES, TOKENS, Variables};
+use crate::exact::{Chain, Options};
+use crate::experiment::Setup;
 use crate::protocol::{Shared, SharedState, View, right_of};
+use crate::random::outcomes;
 use crate::scheduler::Scheduler;
 use crate::{Plan, Result, Row};
 use std::sync::Arc;
@@ -49,8 +51,15 @@ pub fn for_each_step(
         choose(rest, next, movers, visit);
     }
     let able = (0..ring.len()).filter(|&i| allowed >> i & 1 == 1 && model.rules.enabled(&View::at(ring, i)));
-    let moves: Vec<_> =
-        able.map(|i| (i, model.moves(View::at(ring, i)).iter().map(|moved| moved.0.me).collect())).collect();
+    let moves_of = |i: usize| {
+        let moved = outcomes(|dice| {
+            let mut p = View::at(ring, i);
+            model.rules.act(&mut p, dice);
+            p.me
+        });
+        (i, moved.into_iter().map(|(state, _)| state).collect())
+    };
+    let moves: Vec<_> = able.map(moves_of).collect();
     choose(&moves, &mut ring.to_vec(), 0, visit);
 }
 
@@ -101,8 +110,13 @@ const INVARIANTS: [Invariant; 7] = [
     ("privileges", "section 3", "there is a Privilege, and Privileges never increase", |s| s.keeps(PRIVILEGES)),
 ];
 
-fn setup<P: SharedState>(rules: P, n: usize, scheduler: Scheduler) -> Setup<Shared<P>> {
-    Setup::new(Arc::new(Shared { rules, n }), scheduler)
+/// A protocol on a ring, and all its configurations under a scheduler.
+type Explored<P> = (Arc<Shared<P>>, Chain<<P as SharedState>::State>);
+
+fn explore<P: SharedState>(rules: P, n: usize, scheduler: Scheduler) -> Result<Explored<P>> {
+    let setup = Setup::new(Arc::new(Shared::new(rules, n)), scheduler);
+    let chain = Chain::of_states(&setup, Options::EVERYTHING)?;
+    Ok((setup.model, chain))
 }
 
 /// The first `count` invariants of the protocol that `rules` makes, with ids that begin with `prefix`.
@@ -114,11 +128,10 @@ fn invariants<P: SharedState<State = Variables>>(
 ) -> Result<Vec<Claim>> {
     let mut findings: Vec<Vec<(usize, Finding)>> = INVARIANTS.iter().map(|_| Vec::new()).collect();
     for &n in sizes {
-        let setup = setup(rules(n), n, Scheduler::Central);
-        let (model, chain) =
-            (&*setup.model, Shared::chain(&setup, Options { everything: true, ..Options::default() })?);
+        let (model, chain) = explore(rules(n), n, Scheduler::Central)?;
+        let model = &*model;
         let mut broken: [Option<usize>; INVARIANTS.len()] = Default::default();
-        for state in 0..chain.states() {
+        for state in 0..chain.graph.states() {
             let ring = chain.ring(state);
             let before = holders(&model.rules, &ring);
             let mut test = |movers: Set, next: &[Variables]| {
@@ -147,30 +160,14 @@ fn invariants<P: SharedState<State = Variables>>(
     Ok(INVARIANTS.into_iter().zip(findings).take(count).map(claim).collect())
 }
 
-/// The largest mean of the steps over all configurations, with one that has it.
-fn worst<M: Solve>(setup: &Setup<M>, flags: &str) -> Result<(f64, Example)> {
-    let solution = Solution::new(setup, true)?;
-    let state = solution.worst_state(0);
-    Ok((solution.steps(state), Example::new(&*setup.model, &solution.chain.ring(state), "trace", flags)))
-}
-
-/// The claim that some configuration may never converge.
-pub fn never_converges<M: Solve>(setup: &Setup<M>, flags: &str) -> Result<Finding> {
-    Ok(match worst(setup, format!("{flags} --steps 12").trim_start())? {
-        (mean, example) if mean.is_infinite() => Finding::Shown(example),
-        (mean, _) => {
-            Finding::Fails(format!("every configuration converges, in at most {mean:.4} expected steps"), None)
-        }
-    })
-}
-
 /// The claims about SSTC, with `rules` in its place.
 pub fn privileged<P: SharedState<State = Variables>>(
     rules: impl Fn(usize) -> P,
     sizes: &[usize],
 ) -> Result<Vec<Claim>> {
     let converges = |&n: &usize| {
-        Ok(match worst(&setup(rules(n), n, Scheduler::Worst), "--scheduler worst --steps 12")? {
+        let (model, chain) = explore(rules(n), n, Scheduler::Worst)?;
+        Ok(match worst(&*model, &chain, "--scheduler worst --steps 12")? {
             (mean, _) if mean.is_finite() => (n, Finding::Holds(format!("{mean:.4}"))),
             (_, example) => (n, Finding::Fails("a scheduler can prevent it".into(), Some(example))),
         })
@@ -211,7 +208,8 @@ pub fn bounded_convergence(rows: &[Row]) -> Claim {
 pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let weak_sizes = effort.pick(&[3, 4, 5, 7][..], &[3, 4, 5, 6, 7]);
     let starved = |&n: &usize| {
-        Ok((n, never_converges(&setup(JohnenWeak::on(n), n, Scheduler::WorstCentral), "--scheduler worst:central")?))
+        let (model, chain) = explore(JohnenWeak::on(n), n, Scheduler::WorstCentral)?;
+        Ok((n, never_converges(&*model, &chain, "--scheduler worst:central")?))
     };
     let unfair =
         statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")

@@ -3,7 +3,7 @@
 //! A node is a configuration as the Token's holder sees it, with what the scheduler remembers.
 
 use super::johnen::{Set, for_each_step};
-use crate::protocol::johnen::{Sstc, Variables};
+use crate::builtin::johnen::{Sstc, Variables};
 use crate::protocol::{Shared, SharedState, View};
 use rustc_hash::FxHashMap;
 
@@ -38,7 +38,7 @@ impl<const P: bool> Schedules<P> {
         let nodes: Vec<Node> =
             patterns.flat_map(|pattern| (0..lasts).map(move |last| (ring(pattern), last, 0))).collect();
         let mut index: FxHashMap<Node, usize> = nodes.iter().cloned().zip(0..).collect();
-        let mut all = Self { model: Shared { rules, n }, nodes, edges: Vec::new() };
+        let mut all = Self { model: Shared::new(rules, n), nodes, edges: Vec::new() };
         while let Some((ring, last, repeats)) = all.nodes.get(all.edges.len()).cloned() {
             let enabled: Set = (0..n).map(|i| Set::from(rules.enabled(&View::at(&ring, i))) << i).sum();
             let turn = (1..=n).map(|back| (last + n - back) % n).find(|i| enabled >> i & 1 == 1).unwrap_or(0);

@@ -1,10 +1,10 @@
 //! Johnen's claims about waiting and service time, and her Figure 1.
 
-use super::claim::{Example, Finding, extent, select, statement};
+use super::claim::{Example, Finding, Judgement, extent, select, statement};
 use super::johnen::Set;
 use super::schedules::{Rule, Schedules};
 use super::{Claim, Effort, space};
-use crate::protocol::johnen::{Johnen, JohnenWeak, Sstc};
+use crate::builtin::johnen::{Johnen, JohnenWeak, Sstc};
 use crate::{Law, Measure, Plan, Point, Row, Verdict, fit, text};
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
@@ -211,7 +211,7 @@ pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {
         ("j-figure-synchronous", "johnen -n 127"),
     ] {
         if let Some(claim) =
-            claims.iter_mut().find(|claim| claim.id == id && claim.verdict == Verdict::Exceeded.to_string())
+            claims.iter_mut().find(|claim| claim.id == id && claim.verdict == Judgement::Bound(Verdict::Exceeded))
         {
             claim.evidence += &format!("; replay: ringlab run {command} --measure service --trials 1");
         }

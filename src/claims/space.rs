@@ -2,8 +2,8 @@
 
 use super::Claim;
 use super::claim::statement;
-use crate::protocol::higham_myers::HighamMyers;
-use crate::protocol::johnen::Sstc;
+use crate::builtin::higham_myers::HighamMyers;
+use crate::builtin::johnen::Sstc;
 use crate::protocol::{Model, Passing, Shared};
 use crate::text;
 
@@ -15,9 +15,9 @@ pub fn logarithmic(counts: &[(usize, u64)]) -> (bool, String) {
 }
 
 pub fn higham_myers(rules: impl Fn(u32) -> HighamMyers) -> Vec<Claim> {
-    let models = (1..=12).map(|k| Passing { rules: rules(1 << k), n: 1 << k });
+    let models = (1..=12).map(|k| Passing::new(rules(1 << k), 1 << k));
     let (processors, messages): (Vec<_>, Vec<_>) =
-        models.map(|m| ((m.n, m.states()), (m.n, m.all_messages().len() as u64))).unzip();
+        models.map(|m| ((m.n, m.states()), (m.n, 1 + m.all_messages().len() as u64))).unzip();
     let (processors, messages) = (logarithmic(&processors), logarithmic(&messages));
     let evidence = format!(
         "states counted at n = 2, 4, ..., 4,096: bits / log2 n {} for a processor, and {} for a link",
@@ -30,7 +30,7 @@ pub fn higham_myers(rules: impl Fn(u32) -> HighamMyers) -> Vec<Claim> {
 }
 
 fn states<const P: bool>(rules: Sstc<P>) -> u64 {
-    Shared { rules, n: rules.n }.states()
+    Shared::new(rules, rules.n).states()
 }
 
 pub fn odd_ring_bits<const P: bool>(rules: Sstc<P>) -> String {

@@ -4,19 +4,19 @@ use super::broken::{Altered, Tampered};
 use super::claim::{Example, Finding, statement};
 use super::executions::Rules;
 use super::*;
-use crate::protocol::higham_myers::{Envelope, HighamMyers, Processor};
-use crate::protocol::johnen::{Johnen, JohnenWeak, Variables};
+use crate::builtin::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::builtin::johnen::{Johnen, JohnenWeak, Variables};
 use crate::protocol::{Event, Shared};
 use crate::{Catalog, Plan, Verdict};
 
 fn fallen(claims: &[Claim]) -> Vec<&str> {
-    claims.iter().filter(|claim| claim.verdict == "fails").map(|claim| claim.id.as_str()).collect()
+    claims.iter().filter(|claim| claim.verdict == Judgement::Fails).map(|claim| claim.id.as_str()).collect()
 }
 
 /// What falls beyond the paper's own errata.
 fn higham_myers_faults<P: Rules>(rules: impl Fn(u32) -> P) -> Vec<String> {
     let claims = higham_myers::claims(rules, 3).unwrap();
-    assert!(claims.iter().all(|claim| claim.verdict == "holds" || claim.file.is_some()));
+    assert!(claims.iter().all(|claim| claim.verdict == Judgement::Holds || claim.file.is_some()));
     fallen(&claims)
         .into_iter()
         .filter(|id| !["hm-4.9-proof", "hm-5.1-producer", "hm-7.2"].contains(id))
@@ -103,7 +103,7 @@ fn a_failed_heuristic_decides_nothing_and_an_endless_wait_never_holds() {
     let verdicts =
         [[2.0, 1.5], [1.5, 2.0], [f64::INFINITY; 2]].map(|ratios| service::linear_in_k(Verdict::Tight, &ratios));
     assert_eq!(verdicts, [Verdict::Tight, Verdict::Inconclusive, Verdict::Inconclusive]);
-    let model = Shared { rules: Johnen::on(3), n: 3 };
+    let model = Shared::new(Johnen::on(3), 3);
     let holds = |most| {
         let example = Example::new(&model, &[Variables::default(); 3], "run", "");
         matches!(service::slowest_takes(most, 9, example), Finding::Holds(_))
@@ -148,12 +148,15 @@ fn sampled_and_counted_claims_can_fall_too() {
     let plan = Plan::new("johnen-weak", [9]).schedulers(["bounded:1"]);
     let verdicts =
         [plan.clone(), plan.max_steps(20)].map(|plan| johnen::bounded_convergence(&plan.run().unwrap().rows()).verdict);
-    assert_eq!(verdicts, ["holds", "fails"]);
+    assert_eq!(verdicts, [Judgement::Holds, Judgement::Fails]);
 
     let (about, plan) = (statement("", "", ""), Plan::new("herman:p=0.3:form=pass", [7]));
-    assert_eq!(classics::solved(about, plan.clone(), &Catalog::default(), &[48.0 / 7.0], 3).unwrap().verdict, "fails");
+    assert_eq!(
+        classics::solved(about, plan.clone(), &Catalog::default(), &[48.0 / 7.0], 3).unwrap().verdict,
+        Judgement::Fails
+    );
     let rows = plan.starts(["gaps:2:2:3"]).trials(100_000).run().unwrap().rows();
-    assert_eq!(classics::sampled(about, &[&rows[0]], 48.0 / 7.0).verdict, "fails");
+    assert_eq!(classics::sampled(about, &[&rows[0]], 48.0 / 7.0).verdict, Judgement::Fails);
 
     let results = Plan::new("johnen", [15, 31, 63, 127, 255]).schedulers(["central"]).trials(2000).run().unwrap();
     let verdict = |claim: &str| {
@@ -161,5 +164,5 @@ fn sampled_and_counted_claims_can_fall_too() {
         let claims = growth::johnen_claims(&curves, &results.rows());
         claims.into_iter().find(|claim| claim.id == "j-time-central").unwrap().verdict
     };
-    assert_eq!([verdict("n^2"), verdict("n^4")], ["exceeded", "loose"]);
+    assert_eq!([verdict("n^2"), verdict("n^4")], [Verdict::Exceeded, Verdict::Loose].map(Judgement::Bound));
 }

@@ -327,7 +327,7 @@ pub struct Worst {
 }
 
 /// Means to be fitted.
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct Data {
     /// A result folder, or a CSV file with a column of sizes and one of means or of single values
     #[arg(value_name = "DIR|FILE.csv")]
@@ -352,10 +352,17 @@ pub struct Data {
 impl Data {
     /// The data, and the fit of each of their curves.
     pub fn fit(&self, catalog: &Catalog) -> crate::Result<(Dataset, Vec<Curve>)> {
-        let reading = self.metric.iter().fold(Reading::new(), Reading::metric);
-        let reading = self.size.iter().fold(reading, Reading::size);
-        let reading = self.by.iter().fold(reading, Reading::by);
-        let dataset = self.encoding.iter().fold(reading, Reading::encoding).open(&self.path)?;
+        let mut reading = self.by.iter().fold(Reading::new(), Reading::by);
+        if let Some(name) = &self.metric {
+            reading = reading.metric(name);
+        }
+        if let Some(column) = &self.size {
+            reading = reading.size(column);
+        }
+        if let Some(label) = &self.encoding {
+            reading = reading.encoding(label);
+        }
+        let dataset = reading.open(&self.path)?;
         let curves = dataset.fit_with(catalog, self.metric.as_deref(), self.claim)?;
         Ok((dataset, curves))
     }

@@ -8,10 +8,7 @@ use crate::{Catalog, Exact, Result};
 pub fn exact(args: args::Exact, catalog: &Catalog) -> Result<()> {
     let rows = args.sweep.plan()?.exact(catalog)?;
     let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
-    let cells = |r: &Exact| [what(r), row![r.mean, r.sd, r.error, r.states, r.configuration.as_ref()]].concat();
-    let table =
-        Table::new("protocol,scheduler,start,n,metric,mean,sd,error,states,configuration", rows.iter().map(cells));
-    args.printing.print(&table, || {
+    args.printing.print(&Exact::table(&rows), || {
         let digits = |value: f64| format!("{value:.9}");
         let cells =
             |r: &Exact| [what(r), row![digits(r.mean), r.sd.map(digits), r.states, r.configuration.as_ref()]].concat();

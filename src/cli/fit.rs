@@ -2,19 +2,20 @@
 
 use super::args;
 use super::output::{warn, wrapped};
-use crate::campaign::fits_table;
+use crate::stats::Note;
 use crate::{Catalog, Curve, Result, text};
 
 pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
     let (dataset, curves) = args.data.fit(catalog)?;
     warn(dataset.warnings());
     let left_out = |curve: &Curve| {
-        curve.observations.iter().any(|o| o.censored).then(|| format!("{}: {}", curve.title(), curve.fit.notes[0]))
+        let censored = curve.fit.remarks.iter().find(|note| matches!(note, Note::Censored(_)))?;
+        Some(format!("{}: {censored}", curve.title()))
     };
     if args.printing.format != args::Format::Table {
         warn(&curves.iter().filter_map(left_out).collect::<Vec<_>>());
     }
-    args.printing.print(&fits_table(&curves), || curves.iter().map(describe).collect::<Vec<_>>().join("\n"))
+    args.printing.print(&Curve::table(&curves), || curves.iter().map(describe).collect::<Vec<_>>().join("\n"))
 }
 
 /// The width of a line's label, with the spaces around it.

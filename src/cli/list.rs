@@ -2,33 +2,10 @@
 
 use super::args::Printing;
 use super::output::wrapped;
-use crate::protocol::Schedulers;
-use crate::store::{Cell, Table, row};
-use crate::{Catalog, Engine, Result, scheduler, text};
+use crate::{Catalog, Cell, Result};
 
 pub fn list(printing: Printing, catalog: &Catalog) -> Result<()> {
-    let mut rows = Vec::new();
-    for entry in &catalog.entries {
-        let about = &entry.about;
-        let under = match about.schedulers {
-            Schedulers::Any => "any scheduler",
-            Schedulers::Synchronous => "synchronous only",
-            Schedulers::OneAtATime => "one mover a step",
-        };
-        rows.push(row!["protocol", "", about.name, format!("{}; n >= {}; {under}", about.summary, about.smallest)]);
-        rows.push(row!["metrics", about.name, "", text::listed(&entry.metrics)]);
-        rows.extend(about.parameters.iter().map(|(name, help)| row!["parameter", about.name, *name, *help]));
-        rows.extend(about.all_starts().iter().map(|(name, help)| row!["start", about.name, *name, *help]));
-        rows.extend(
-            about
-                .adversaries
-                .iter()
-                .map(|(name, help)| row!["scheduler", about.name, format!("adversary:{name}"), *help]),
-        );
-    }
-    rows.extend(scheduler::FORMS.iter().map(|(name, help)| row!["scheduler", "", *name, *help]));
-    rows.extend(Engine::ALL.map(|(_, name, help)| row!["engine", "", name, help]));
-    let table = Table::new("kind,protocol,name,description", rows);
+    let table = catalog.table();
     printing.print(&table, || {
         let (mut text, mut section) = (String::new(), String::new());
         for cells in &table.rows {

@@ -1,6 +1,6 @@
 //! `merge`.
 
-use super::{args, command_line, output::warn, signals, summary};
+use super::{args, output::warn, program::command_line, signals, summary};
 use crate::Result;
 use crate::campaign::merge_until;
 

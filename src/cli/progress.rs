@@ -1,7 +1,7 @@
 //! A progress bar on a terminal, and plain lines in a log.
 
 use super::args::Resources;
-use super::{command_line, output::tell, signals};
+use super::{output::tell, program::command_line, signals};
 use crate::{Campaign, Progress, text};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
@@ -33,8 +33,12 @@ impl Resources {
     /// Gives a campaign its threads, its memory, a display of its progress, and a way to be interrupted.
     pub fn equip(&self, mut campaign: Campaign) -> (Campaign, Display) {
         campaign.command = command_line();
-        campaign = self.threads.into_iter().fold(campaign, |campaign, threads| campaign.threads(threads as usize));
-        campaign = self.memory.into_iter().fold(campaign, Campaign::memory);
+        if let Some(threads) = self.threads {
+            campaign = campaign.threads(threads as usize);
+        }
+        if let Some(bytes) = self.memory {
+            campaign = campaign.memory(bytes);
+        }
         let stop = signals::watch(campaign.folder.as_deref());
         let (campaign, mut bar) = (campaign.stop_when(stop), ProgressBar::hidden());
         if self.quiet {

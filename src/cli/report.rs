@@ -1,32 +1,28 @@
 //! `report`.
 
-use super::args::{self, Data};
+use super::args;
 use super::output::{self, warn};
-use crate::report::{self, Contents};
-use crate::store::Table;
-use crate::{Catalog, Result};
-use std::path::{Path, PathBuf};
+use crate::claims::TABLES;
+use crate::{Catalog, Report, Result, Table};
+use std::path::Path;
 
 pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
     let path = &args.data.path;
     let beside = || path.with_file_name(format!("{}-report", path.file_stem().unwrap_or_default().display()));
     let folder = args.output.unwrap_or_else(|| if path.is_dir() { path.clone() } else { beside() });
-    let page = write(&args.data, &folder, catalog)?;
+    let (dataset, curves) = args.data.fit(catalog)?;
+    warn(dataset.warnings());
+    let name = name_of(path);
+    let mut report = Report::new(&name, &dataset, &curves);
+    for (heading, file) in TABLES.into_iter().filter(|(_, file)| path.join(file).is_file()) {
+        report = report.table(heading, Table::read(&path.join(file))?);
+    }
+    let page = report.write(folder)?;
     output::write(|out| writeln!(out, "{}", page.display()))
 }
 
-/// Writes the report of some data in `folder`, and gives the page's path.
-pub fn write(data: &Data, folder: &Path, catalog: &Catalog) -> Result<PathBuf> {
-    let (path, (dataset, curves)) = (&data.path, data.fit(catalog)?);
-    warn(dataset.warnings());
-    let beside = [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv")]
-        .map(|(heading, file)| (heading, path.join(file)));
-    let tables =
-        beside.iter().filter(|(_, file)| file.is_file()).map(|(heading, file)| Ok((*heading, Table::read(file)?)));
-    let whole = path.canonicalize().unwrap_or_else(|_| path.clone());
-    let name = whole.file_name().unwrap_or_default().to_string_lossy();
-    report::write(
-        &Contents { name: &name, dataset: &dataset, curves: &curves, tables: tables.collect::<Result<_>>()? },
-        folder,
-    )
+/// What a report of this file or folder is headed with.
+pub fn name_of(path: &Path) -> String {
+    let whole = path.canonicalize().unwrap_or_else(|_| path.into());
+    whole.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

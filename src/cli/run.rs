@@ -6,10 +6,14 @@ use crate::store::{Folder, Table};
 use crate::{Campaign, Catalog, Result};
 
 pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
-    let plan = args.chance.apply(args.sweep.plan()?).profile(args.profile).engine(args.engine).trials(args.trials);
-    let plan = args.precision.into_iter().fold(plan, crate::Plan::precision);
+    let mut plan = args.chance.apply(args.sweep.plan()?).profile(args.profile).engine(args.engine).trials(args.trials);
+    if let Some(share) = args.precision {
+        plan = plan.precision(share);
+    }
     let mut campaign = Campaign::new([plan]).catalog(catalog).raw(args.raw);
-    campaign = args.output.iter().fold(campaign, Campaign::folder);
+    if let Some(folder) = &args.output {
+        campaign = campaign.folder(folder);
+    }
     if let Some((index, count)) = args.shard.or(args.slurm.map(|count| (0, count))) {
         campaign = campaign.shard(index, count);
     }

@@ -1,6 +1,6 @@
 //! Ctrl-C and SIGTERM: save, say how to go on, and leave within two seconds.
 
-use super::{command_line, output::tell};
+use super::{output::tell, program::command_line};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};

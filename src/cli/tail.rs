@@ -2,8 +2,7 @@
 
 use super::args;
 use super::output::{aligned, warn};
-use crate::store::{Table, row};
-use crate::{Result, Results};
+use crate::{Result, Results, Table, Tail};
 
 pub fn tail(args: args::Tail) -> Result<()> {
     let results = Results::open(&args.folder)?;
@@ -13,25 +12,5 @@ pub fn tail(args: args::Tail) -> Result<()> {
 }
 
 pub fn tails(results: &Results, thresholds: &[u64]) -> Table {
-    let cells = |crate::Tail { row: r, threshold, exceeding, unresolved, interval: (low, high) }| {
-        let probability = exceeding as f64 / r.trials as f64;
-        row![
-            r.protocol,
-            r.scheduler,
-            r.start,
-            r.n,
-            r.metric,
-            r.seed,
-            r.trials,
-            threshold,
-            exceeding,
-            unresolved,
-            probability,
-            low,
-            high
-        ]
-    };
-    let columns =
-        "protocol,scheduler,start,n,metric,seed,trials,threshold,exceeding,unresolved,probability,ci_low,ci_high";
-    Table::new(columns, thresholds.iter().flat_map(|&steps| results.tails(steps)).map(cells))
+    Tail::table(&thresholds.iter().flat_map(|&steps| results.tails(steps)).collect::<Vec<_>>())
 }

@@ -1,14 +1,14 @@
 //! `verify`.
 
 use super::output::{aligned, tell, warn, wrapped};
-use super::{args, report};
-use crate::claims::{self, Claim};
-use crate::{Campaign, Catalog, Result, Verdict, text};
+use super::{args, report::name_of};
+use crate::claims::{self, Claim, Judgement, TABLES};
+use crate::{Campaign, Catalog, Report, Result, text};
 use std::path::Path;
 
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
-    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog.clone()).folder(&folder));
+    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
     let findings = claims::verify(&campaign, args.effort, || {
         drop(display);
         if !args.resources.quiet {
@@ -16,7 +16,12 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
         }
     })?;
     warn(findings.results.warnings());
-    let page = report::write(&args::Data { path: folder.clone(), ..Default::default() }, &folder, &catalog)?;
+    let name = name_of(&folder);
+    let mut report = Report::new(&name, &findings.dataset, &findings.curves);
+    for ((heading, _), table) in TABLES.into_iter().zip(findings.tables()) {
+        report = report.table(heading, table);
+    }
+    let page = report.write(&folder)?;
     args.printing.print(&claims::table(&findings.claims), || {
         let claims: String = findings.claims.iter().map(describe).collect();
         format!("{claims}\n{}\n{}", aligned(&findings.comparison), overview(&findings.claims))
@@ -29,20 +34,12 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
 
 /// The verdicts in a few lines, for the end of the screen.
 fn overview(claims: &[Claim]) -> String {
-    let meanings = [
-        ("holds", "on every size checked"),
-        ("tight", Verdict::Tight.meaning()),
-        ("loose", Verdict::Loose.meaning()),
-        ("fails", "run a replay command in the result folder to see it"),
-        ("exceeded", Verdict::Exceeded.meaning()),
-        ("inconclusive", Verdict::Inconclusive.meaning()),
-    ];
-    let line = |(verdict, meaning): (&str, &str)| {
+    let line = |verdict: Judgement| {
         let ids: Vec<_> = claims.iter().filter(|claim| claim.verdict == verdict).map(|claim| &claim.id).collect();
-        let named = if verdict == "holds" { String::new() } else { wrapped(&text::listed(&ids), "      ") };
-        (!ids.is_empty()).then(|| format!("{:3} {verdict}: {meaning}\n{named}", ids.len()))
+        let named = if verdict == Judgement::Holds { String::new() } else { wrapped(&text::listed(&ids), "      ") };
+        (!ids.is_empty()).then(|| format!("{:3} {verdict}: {}\n{named}", ids.len(), verdict.meaning()))
     };
-    meanings.into_iter().filter_map(line).collect()
+    Judgement::ALL.into_iter().filter_map(line).collect()
 }
 
 fn describe(claim: &Claim) -> String {

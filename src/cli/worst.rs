@@ -2,10 +2,9 @@
 
 use super::args::{self, Format};
 use super::output::{self, check_writable, tell, warn};
-use super::{command_line, signals, summary};
-use crate::campaign::{Budget, Goal, Search};
+use super::{program::command_line, signals, summary};
 use crate::error::require;
-use crate::{Campaign, Catalog, Result, store, text};
+use crate::{Campaign, Catalog, Result, Search, store, text};
 use std::time::Duration;
 
 pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
@@ -17,13 +16,18 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
 
     let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog));
     signals::advise("the search is not saved; it ends sooner with a lower --seconds or --budget".into());
-    let budget = args.budget.map_or(Budget::Time(Duration::from_secs(args.seconds)), Budget::Trials);
-    let search = Search { budget, named: !args.random_only, trials: args.trials, stop: campaign.stop.clone() };
-    let name = args.output.as_ref().map_or("found".into(), |path| format!("file:{}", path.display()));
-    let found = campaign.search(&args.single.plan(), &search, &name)?;
+    let mut search = match args.budget {
+        Some(trials) => Search::for_trials(trials),
+        None => Search::for_time(Duration::from_secs(args.seconds)),
+    };
+    if let Some(trials) = args.trials {
+        search = search.measured_on(trials);
+    }
+    let mut found = campaign.search(&args.single.plan(), &search.named_starts(!args.random_only))?;
     // The configuration is safe before it is measured, which may take long.
-    let shown = format!("{}\n", found.text);
+    let shown = format!("{}\n", found.configuration);
     if let Some(path) = &args.output {
+        found.experiment.id.start = format!("file:{}", path.display());
         let comment = format!("# Found by: {}\n", command_line().replace(char::is_control, " "));
         store::replace(path, |out| out.write_all((comment + &shown).as_bytes()))?;
     }
@@ -36,10 +40,10 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
     ));
     match args.printing.format {
         Format::Table => output::write(|out| writeln!(out, "{shown}"))?,
-        _ if args.output.is_none() => tell(&found.text),
+        _ if args.output.is_none() => tell(&found.configuration),
         _ => {}
     }
-    let results = campaign.run_jobs(vec![(found.experiment, Goal::Trials(found.trials))])?;
+    let results = campaign.measure(&found)?;
     drop(display);
     warn(results.warnings());
     summary::print(&results, args.printing)

@@ -1,25 +1,49 @@
-//! The chain of a protocol of the state model.
+//! The graph of a protocol of the state model. Each state is a class of its own.
 
-use super::chain::{Builder, check_size, unknown};
-use super::{Chain, Class, Marginal, Options, Solve, add_start, choices, for_each_choice};
-use crate::engine::Setup;
+use super::builder::{Builder, Question};
+use super::classes::{Class, Marginal, choices, for_each_choice};
+use super::graph::Graph;
+use super::start::add_start;
 use crate::error::{Error, Result, bad};
-use crate::protocol::{Counts, Dice, Reach, Shared, SharedState, Start, View, left_of, right_of};
+use crate::protocol::{
+    Counts, Dice, ENABLED, Flags, NamedStart, Number, Reach, Shape, Start, View, left_of, recount, right_of,
+};
 use crate::random::{TrialKey, outcomes};
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-/// What a processor holds and may do, given its neighbourhood.
-struct Local {
-    flags: u8,
-    /// The classes of the left neighbour, the processor and the right one after each outcome of its move.
-    moves: Vec<([Class; 3], f64)>,
+/// The rules, over numbered states.
+pub trait NumberedStates {
+    fn shape(&self) -> Shape<'_>;
+    fn flags(&self, p: View<Number>) -> Flags;
+    /// The left neighbour, the processor and the right one after each outcome of an enabled processor's move.
+    fn moves(&self, p: View<Number>) -> Result<Vec<([Number; 3], f64)>>;
+    fn legitimate(&self, counts: &Counts) -> bool;
+    fn start(&self, named: &NamedStart, i: usize) -> Result<Vec<(Number, f64)>>;
+    fn symmetries(&self, state: Number) -> Result<Vec<Number>>;
+    fn ask_adversary(&self, ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>);
 }
 
-struct Explorer<'a, P: SharedState> {
-    setup: &'a Setup<Shared<P>>,
-    locals: FxHashMap<([Class; 3], bool), Rc<Local>>,
+/// What a processor holds and may do, given its neighbourhood.
+struct Local {
+    flags: Flags,
+    /// As [`NumberedStates::moves`] gives them; none unless it is enabled.
+    moves: Vec<([Number; 3], f64)>,
+}
+
+impl Local {
+    fn of(rules: &dyn NumberedStates, p: View<Number>) -> Result<Self> {
+        let flags = rules.flags(p);
+        Ok(Self { flags, moves: if flags & ENABLED != 0 { rules.moves(p)? } else { Vec::new() } })
+    }
+}
+
+struct Explorer<'a> {
+    question: &'a Question<'a>,
+    rules: &'a dyn NumberedStates,
+    shape: Shape<'a>,
+    locals: FxHashMap<View<Class>, Rc<Local>>,
     /// For each set of enabled processors, the sets that the scheduler may pick, with their probabilities.
     picks: FxHashMap<u64, Rc<Vec<(u64, f64)>>>,
 }
@@ -28,110 +52,98 @@ fn members(set: u64) -> impl Iterator<Item = usize> {
     (0..64 - set.leading_zeros() as usize).filter(move |i| set >> i & 1 == 1)
 }
 
-impl<P: SharedState> Solve for Shared<P> {
-    fn chain(setup: &Setup<Self>, mut options: Options) -> Result<Chain<P::State>> {
-        let (model, n, name) = (&*setup.model, setup.model.n, P::ABOUT.name);
-        if let Scheduler::Bounded(_) = setup.scheduler {
-            return Err(bad!("{} remembers too much to be solved; sample it with `run`", setup.scheduler));
-        }
-        check_size(name, n)?;
-        let states = model.all_states();
-        let cells: Vec<_> = states.iter().map(|pair| pair.0).collect();
-        let classes: FxHashMap<_, _> = cells.iter().copied().zip(0..).collect();
-        // A heuristic adversary need not treat alike what the rules treat alike.
-        let heuristic = matches!(setup.scheduler, Scheduler::Adversary(_));
-        options.numbered |= heuristic || P::ABOUT.distinguished || setup.scheduler == Scheduler::RoundRobin;
-        let generators = if heuristic || cells.len() > 256 { Vec::new() } else { generators(model, &cells, &classes)? };
-        let mut builder = Builder::new((name, n), (cells, classes), options, &generators)?;
-        let mut explorer = Explorer { setup, locals: FxHashMap::default(), picks: FxHashMap::default() };
-        if options.everything || matches!(setup.start, Start::Random) {
-            // Merely listing every state takes seconds, so a sample finds first what is out of reach by far.
-            builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
-        }
+/// `random` has the chance of each state in the start `random`.
+pub fn graph(mut question: Question, rules: &dyn NumberedStates, random: &[f64]) -> Result<Graph> {
+    let (scheduler, shape) = (question.scheduler, rules.shape());
+    if let Scheduler::Bounded(_) = scheduler {
+        return Err(bad!("{scheduler} remembers too much to be solved; sample it with `run`"));
+    }
+    // A heuristic adversary need not treat alike what the rules treat alike.
+    let heuristic = matches!(scheduler, Scheduler::Adversary(_));
+    question.options.numbered |= heuristic || shape.distinguished || *scheduler == Scheduler::RoundRobin;
+    let question = &question;
+    let too_many = random.len() > 1 << Class::BITS;
+    let generators = if heuristic || too_many { Vec::new() } else { generators(question, rules, random.len())? };
+    let mut builder = Builder::new(question, random.len(), &generators, determined(question))?;
+    let mut explorer = Explorer { question, rules, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
+    if question.options.everything || matches!(question.start, Start::Random) {
+        // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
+        builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
+    }
 
-        add_start(&mut builder, &setup.start, |builder, named, random, weight| {
-            let marginal = |i: usize| -> Result<Marginal> {
-                let drawn = match named.filter(|_| random >> i & 1 == 0) {
-                    Some(named) => outcomes(|dice| model.rules.start(named, i, dice)),
-                    None => states.clone(),
-                };
-                drawn.iter().map(|(state, p)| Ok((builder.class(state)?, *p))).collect()
+    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| {
+        let marginal = |i: usize| -> Result<Marginal> {
+            let states = match drawn.of(i) {
+                Some(named) => rules.start(named, i)?,
+                None => (0..).zip(random.iter().copied()).collect(),
             };
-            builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, weight)
-        })?;
+            Ok(states.into_iter().map(|(state, chance)| (state as Class, chance)).collect())
+        };
+        builder.add_product(&(0..question.n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight)
+    })?;
 
-        let cost = builder.rings().map(|ring| explorer.locals(&builder, &ring).map(|locals| explorer.cost(&locals)));
-        builder.afford(cost.sum::<Result<f64>>()?)?;
-        builder.explore(|builder, ring| explorer.expand(builder, ring))
-    }
+    let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
+    builder.afford(cost.sum::<Result<f64>>()?)?;
+    builder.explore(|builder, ring| explorer.expand(builder, ring))
+}
 
-    fn determined(scheduler: &Scheduler) -> Vec<(&'static str, usize)> {
-        // Rounds depend on the past, unless every step is one.
-        let rounds = (*scheduler == Scheduler::Synchronous).then_some(("rounds", 0));
-        [("steps", 0), ("moves", 1)]
-            .into_iter()
-            .chain(rounds)
-            .chain(P::ABOUT.milestone.map(|(name, _)| (name, 2)))
-            .collect()
-    }
+/// The metrics that the graph determines, each with its reward: the steps, the moves, or the first milestone.
+fn determined(question: &Question) -> Vec<(String, usize)> {
+    // Rounds depend on the past, unless every step is one.
+    let rounds = (*question.scheduler == Scheduler::Synchronous).then_some(0);
+    let rewards = [Some(0), Some(1), rounds, Some(2)];
+    question.protocol.metrics.iter().zip(rewards).filter_map(|(name, reward)| Some((name.clone(), reward?))).collect()
 }
 
 /// The protocol's symmetries as tables, once it is clear that they are symmetries.
-fn generators<P: SharedState>(
-    model: &Shared<P>,
-    cells: &[P::State],
-    classes: &FxHashMap<P::State, usize>,
-) -> Result<Vec<Vec<Class>>> {
-    let images: Vec<Vec<P::State>> = cells.iter().map(|&cell| model.rules.symmetries(cell)).collect();
-    let class = |state: &P::State| classes.get(state).copied().ok_or_else(|| unknown(P::ABOUT.name, state));
-    let table = |g: usize| -> Result<Vec<Class>> {
-        let table = images.iter().map(|images| images.get(g).map_or(Ok(0), class)).collect::<Result<Vec<_>>>()?;
-        let rename = |p: View<P::State>| {
-            let [left, me, right] =
-                [p.left, p.me, p.right].map(|state| classes.get(&state).map_or(state, |&c| cells[table[c]]));
-            View { left, me, right, ..p }
-        };
-        let moves = |p: View<P::State>| if model.rules.enabled(&p) { model.moves(p) } else { Vec::new() };
-        let respects = |p: View<P::State>| {
-            let (before, after) = (moves(p), moves(rename(p)));
-            let kept = |&(moved, chance): &(_, f64)| {
-                after.iter().any(|other| other.0 == rename(moved) && (other.1 - chance).abs() < 1e-12)
-            };
-            model.flags(&p) == model.flags(&rename(p)) && before.iter().all(kept)
-        };
-        let rights = if P::ABOUT.reach == Reach::ReadsLeft { &cells[..1] } else { cells };
-        let pairs = cells.iter().flat_map(|&left| cells.iter().map(move |&me| (left, me)));
-        let mut views = pairs
-            .flat_map(|(left, me)| rights.iter().map(move |&right| View { left, me, right, distinguished: false }));
-        let one_to_one = (0..cells.len()).all(|class| table.contains(&class));
-        if one_to_one && views.all(|p| respects(p) && respects(View { distinguished: P::ABOUT.distinguished, ..p })) {
-            return Ok(table.into_iter().map(|class| class as Class).collect());
+fn generators(question: &Question, rules: &dyn NumberedStates, states: usize) -> Result<Vec<Vec<Class>>> {
+    let images = (0..states as Number).map(|state| rules.symmetries(state)).collect::<Result<Vec<_>>>()?;
+    let table = |g: usize| {
+        let table: Vec<Number> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
+        if is_symmetry(rules, &table)? {
+            return Ok(table.into_iter().map(|state| state as Class).collect());
         }
-        Err(Error::Failed(format!("symmetry {g} of {} is not one: it changes the rules; remove it", P::ABOUT.name)))
+        let name = &question.protocol.name;
+        Err(Error::Failed(format!("symmetry {g} of {name} is not one: it changes the rules; remove it")))
     };
     (0..images[0].len()).map(table).collect()
 }
 
-impl<P: SharedState> Explorer<'_, P> {
-    fn locals(&mut self, builder: &Builder<P::State>, ring: &[Class]) -> Result<Vec<Rc<Local>>> {
-        let model = &self.setup.model;
+/// Whether renaming the states by `table` changes neither what any processor holds nor what it does.
+fn is_symmetry(rules: &dyn NumberedStates, table: &[Number]) -> Result<bool> {
+    /// Chances that differ by less are the same but for rounding.
+    const ROUNDING: f64 = 1e-12;
+    let (states, shape) = (table.len() as Number, rules.shape());
+    let rename = |state: Number| table[state as usize];
+    let rights = if shape.reach == Reach::ReadsLeft { 1 } else { states };
+    for (left, me) in (0..states).flat_map(|left| (0..states).map(move |me| (left, me))) {
+        for (right, distinguished) in (0..rights).flat_map(|right| [(right, false), (right, shape.distinguished)]) {
+            let p = View { left, me, right, distinguished };
+            let (before, after) = (Local::of(rules, p)?, Local::of(rules, p.map(rename))?);
+            let is_kept = |&(moved, chance): &([Number; 3], f64)| {
+                after.moves.iter().any(|other| other.0 == moved.map(rename) && (other.1 - chance).abs() < ROUNDING)
+            };
+            if before.flags != after.flags || !before.moves.iter().all(is_kept) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok((0..states).all(|state| table.contains(&state)))
+}
+
+impl Explorer<'_> {
+    fn locals(&mut self, ring: &[Class]) -> Result<Vec<Rc<Local>>> {
         let local = |i: usize| {
-            let View { left, me, right, .. } = View::at(ring, i);
-            let key = (
-                [left, me, if P::ABOUT.reach == Reach::ReadsLeft { me } else { right }],
-                P::ABOUT.distinguished && i == 0,
-            );
-            if let Some(known) = self.locals.get(&key) {
+            let mut p = View { distinguished: self.shape.distinguished && i == 0, ..View::at(ring, i) };
+            // A neighbour that is not read would only multiply the views.
+            if self.shape.reach == Reach::ReadsLeft {
+                p.right = p.me;
+            }
+            if let Some(known) = self.locals.get(&p) {
                 return Ok(known.clone());
             }
-            let [left, me, right] = key.0.map(|class| builder.cell(class));
-            let p = View { left, me, right, distinguished: key.1 };
-            let classes = |(p, chance): (View<_>, f64)| {
-                Ok(([builder.class(&p.left)?, builder.class(&p.me)?, builder.class(&p.right)?], chance))
-            };
-            let moves = if model.rules.enabled(&p) { model.moves(p) } else { Vec::new() };
-            let local = Local { flags: model.flags(&p), moves: moves.into_iter().map(classes).collect::<Result<_>>()? };
-            Ok(self.locals.entry(key).or_insert(Rc::new(local)).clone())
+            let local = Rc::new(Local::of(self.rules, p.map(Number::from))?);
+            Ok(self.locals.entry(p).or_insert(local).clone())
         };
         (0..ring.len()).map(local).collect()
     }
@@ -139,7 +151,7 @@ impl<P: SharedState> Explorer<'_, P> {
     /// How many transitions a configuration has, or more.
     fn cost(&self, locals: &[Rc<Local>]) -> f64 {
         let counts = locals.iter().map(|local| local.moves.len() as f64);
-        match self.setup.scheduler {
+        match *self.question.scheduler {
             Scheduler::Synchronous => counts.map(|count| count.max(1.0)).product(),
             Scheduler::Adversary(_) | Scheduler::RoundRobin => counts.fold(0.0, f64::max),
             ref scheduler if scheduler.serial() => counts.sum(),
@@ -148,33 +160,33 @@ impl<P: SharedState> Explorer<'_, P> {
     }
 
     /// The mean cost of some random configurations.
-    fn typical_cost(&mut self, builder: &Builder<P::State>) -> Result<f64> {
+    fn typical_cost(&mut self, builder: &Builder) -> Result<f64> {
         const SAMPLE: u64 = 1000;
         let cost = |k: u64| {
             let mut dice = TrialKey::new(0, builder.n(), k).start();
             let ring: Vec<_> =
                 (0..builder.n()).map(|_| dice.fresh().below(builder.classes() as u32) as Class).collect();
-            self.locals(builder, &ring).map(|locals| self.cost(&locals) / SAMPLE as f64)
+            self.locals(&ring).map(|locals| self.cost(&locals) / SAMPLE as f64)
         };
         (0..SAMPLE).map(cost).sum()
     }
 
     /// The sets that the scheduler may pick. Where it chooses freely, each has probability 1.
-    fn picks(&mut self, builder: &Builder<P::State>, ring: &[Class], enabled: u64) -> Rc<Vec<(u64, f64)>> {
+    fn picks(&mut self, builder: &Builder, ring: &[Class], enabled: u64) -> Rc<Vec<(u64, f64)>> {
         let (n, count) = (ring.len(), enabled.count_ones());
-        if let (Scheduler::Adversary(_), Some(adversary)) = (&self.setup.scheduler, &self.setup.adversary) {
-            let (cells, mut picked) = (ring.iter().map(|&class| builder.cell(class)).collect::<Vec<_>>(), Vec::new());
-            adversary.pick(&cells, &members(enabled).collect::<Vec<_>>(), &mut picked);
+        if let Scheduler::Adversary(_) = self.question.scheduler {
+            let mut picked = Vec::new();
+            self.rules.ask_adversary(ring, &members(enabled).collect::<Vec<_>>(), &mut picked);
             return Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)]);
         }
-        if self.setup.scheduler == Scheduler::RoundRobin {
+        if *self.question.scheduler == Scheduler::RoundRobin {
             let below = enabled & ((1 << builder.memory) - 1);
             return Rc::new(vec![(1 << if below == 0 { enabled } else { below }.ilog2(), 1.0)]);
         }
         let subsets =
             || std::iter::successors(Some(enabled), move |set| Some((set - 1) & enabled).filter(|&set| set != 0));
         let picks = self.picks.entry(enabled).or_insert_with(|| {
-            Rc::new(match self.setup.scheduler {
+            Rc::new(match *self.question.scheduler {
                 Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
                 Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
                 Scheduler::Worst => subsets().map(|set| (set, 1.0)).collect(),
@@ -197,21 +209,23 @@ impl<P: SharedState> Explorer<'_, P> {
         picks.clone()
     }
 
-    fn expand(&mut self, builder: &mut Builder<P::State>, ring: &[Class]) -> Result<[bool; 3]> {
-        let (locals, n, mut counts) = (self.locals(builder, ring)?, ring.len(), Counts::default());
-        locals.iter().for_each(|local| Shared::<P>::recount(&mut counts, 0, local.flags));
+    fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
+        let (locals, n) = (self.locals(ring)?, ring.len());
+        let mut counts = Counts::default();
+        locals.iter().for_each(|local| recount(&mut counts[..self.shape.counts], 0, local.flags));
         let enabled = (0..n).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
-        if P::ABOUT.needs_a_token && counts[0] == 0 && builder.exclude() {
+        if self.question.protocol.needs_a_token && counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
-        let legitimate = self.setup.model.legitimate(&counts);
-        let done = [legitimate, legitimate, legitimate || Shared::<P>::at_milestone(&counts)];
+        let legitimate = self.rules.legitimate(&counts);
+        let at_milestone = self.shape.milestones.first().is_none_or(|&what| counts[what] == 1);
+        let done = [legitimate, legitimate, legitimate || at_milestone];
         if legitimate || enabled == 0 {
             return Ok(done);
         }
         builder.afford(self.cost(&locals))?;
-        let (chooses, mut next) =
-            (matches!(self.setup.scheduler, Scheduler::Worst | Scheduler::WorstCentral), ring.to_vec());
+        let chooses = self.question.scheduler.is_worst();
+        let mut next = ring.to_vec();
         for &(set, chance) in self.picks(builder, ring, enabled).iter() {
             let (movers, moves): (Vec<usize>, Vec<&[_]>) = members(set).map(|i| (i, &locals[i].moves[..])).unzip();
             builder.reserve(choices(&moves))?;
@@ -219,15 +233,17 @@ impl<P: SharedState> Explorer<'_, P> {
                 let mut p = chance;
                 next.copy_from_slice(ring);
                 for ((&i, moves), &place) in movers.iter().zip(&moves).zip(places) {
-                    let ([left, me, right], chance) = moves[place];
-                    (next[i], p) = (me, p * chance);
-                    if P::ABOUT.reach == Reach::WritesBoth {
+                    let (moved, chance) = moves[place];
+                    let [left, me, right] = moved.map(|state| state as Class);
+                    next[i] = me;
+                    p *= chance;
+                    if self.shape.reach == Reach::WritesBoth {
                         (next[left_of(i, n)], next[right_of(i, n)]) = (left, right);
                     }
                 }
                 // An anonymous ring is turned to keep its last mover at place 0.
-                match self.setup.scheduler {
-                    Scheduler::RoundRobin if P::ABOUT.distinguished => builder.memory = movers[0] as u8,
+                match *self.question.scheduler {
+                    Scheduler::RoundRobin if self.shape.distinguished => builder.memory = movers[0] as u8,
                     Scheduler::RoundRobin => next.rotate_left(movers[0]),
                     _ => {}
                 }

@@ -1,6 +1,6 @@
 //! One representative for all the configurations that rotating the ring and renaming the states make of each other.
 
-use super::{Class, Marginal};
+use super::classes::{Class, Marginal, merged};
 
 /// A configuration's classes as digits, processor 0 first.
 pub type Code = u128;
@@ -95,16 +95,4 @@ impl Symmetry {
                 .map(|&(class, p)| (self.group[self.normalizers[usize::from(class)][0]][usize::from(class)], p)),
         )
     }
-}
-
-/// The distribution with each class once.
-pub fn merged(pairs: impl Iterator<Item = (Class, f64)>) -> Marginal {
-    let mut marginal: Marginal = Vec::new();
-    for (class, p) in pairs {
-        match marginal.iter_mut().find(|pair| pair.0 == class) {
-            Some(pair) => pair.1 += p,
-            None => marginal.push((class, p)),
-        }
-    }
-    marginal
 }

@@ -1,9 +1,7 @@
 //! Expected rewards until legitimacy, by Gauss-Seidel iteration on one strongly connected component at a time.
 
-use super::Chain;
-use super::chain::Edge;
+use super::graph::{Edge, Graph};
 use crate::error::{Result, bad};
-use crate::protocol::Value;
 
 /// Iteration stops once no value changes by more than this share of itself.
 const TOLERANCE: f64 = 2e-15;
@@ -24,20 +22,20 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn solve<Cell: Value>(chain: &Chain<Cell>, spread: bool) -> Result<Self> {
-        let (trap, endless) = traps(chain, 0);
-        let same_end = chain.done.iter().all(|done| done[2] == done[0]);
-        let endless_milestone = if same_end || !endless.contains(&true) { endless.clone() } else { traps(chain, 2).1 };
+    pub fn solve(graph: &Graph, spread: bool) -> Result<Self> {
+        let (trap, endless) = traps(graph, 0);
+        let same_end = graph.done.iter().all(|done| done[2] == done[0]);
+        let endless_milestone = if same_end || !endless.contains(&true) { endless.clone() } else { traps(graph, 2).1 };
         let infinite = |endless: bool| if endless { f64::INFINITY } else { 0.0 };
         let start: Vec<Three> =
-            (0..chain.states()).map(|s| [endless[s], endless[s], endless_milestone[s]].map(infinite)).collect();
-        let components = components(chain);
-        let (mean, residual) = iterate(chain, &components, start.clone(), |_, edge, k| edge.rewards[k].into())?;
+            (0..graph.states()).map(|s| [endless[s], endless[s], endless_milestone[s]].map(infinite)).collect();
+        let components = components(graph);
+        let (mean, residual) = iterate(graph, &components, start.clone(), |_, edge, k| edge.rewards[k].into())?;
         // The variance is the sum of the squared surprises of the steps, which cancels nothing.
         let surprise = |state: usize, edge: &Edge, k: usize| {
             (f64::from(edge.rewards[k]) + mean[edge.to as usize][k] - mean[state][k]).powi(2)
         };
-        let (variance, residuals) = spread.then(|| iterate(chain, &components, start, surprise)).transpose()?.unzip();
+        let (variance, residuals) = spread.then(|| iterate(graph, &components, start, surprise)).transpose()?.unzip();
         Ok(Self { mean, variance, trap, residuals: [residual, residuals.unwrap_or_default()] })
     }
 
@@ -54,24 +52,24 @@ impl Values {
 }
 
 /// The states from which some scheduler can miss the end of reward `k`, and how.
-fn traps<Cell: Value>(chain: &Chain<Cell>, k: usize) -> (Vec<Option<u32>>, Vec<bool>) {
-    let states = chain.states();
-    let touches = |action: usize, set: &[bool]| chain.edges(action).iter().any(|edge| set[edge.to as usize]);
+fn traps(graph: &Graph, k: usize) -> (Vec<Option<u32>>, Vec<bool>) {
+    let states = graph.states();
+    let touches = |action: usize, set: &[bool]| graph.edges(action).iter().any(|edge| set[edge.to as usize]);
     // First the states in which every choice risks the end; among the rest, a scheduler can stay for ever.
-    let mut risky: Vec<bool> = chain.done.iter().map(|done| done[k]).collect();
+    let mut risky: Vec<bool> = graph.done.iter().map(|done| done[k]).collect();
     grow(&mut risky, |state, risky| {
-        !chain.actions(state).is_empty() && chain.actions(state).all(|action| touches(action, risky))
+        !graph.actions(state).is_empty() && graph.actions(state).all(|action| touches(action, risky))
     });
     let safe = |state: usize| {
-        chain.actions(state).find(|&action| !risky[state] && !touches(action, &risky)).map(|action| action as u32)
+        graph.actions(state).find(|&action| !risky[state] && !touches(action, &risky)).map(|action| action as u32)
     };
     let mut trap: Vec<_> = (0..states).map(safe).collect();
     let mut endless: Vec<bool> = risky.iter().map(|risky| !risky).collect();
     if endless.contains(&true) {
         grow(&mut endless, |state, endless| {
-            trap[state] = chain
+            trap[state] = graph
                 .actions(state)
-                .find(|&action| !chain.done[state][k] && touches(action, endless))
+                .find(|&action| !graph.done[state][k] && touches(action, endless))
                 .map(|action| action as u32);
             trap[state].is_some()
         });
@@ -102,19 +100,19 @@ struct Components {
 }
 
 /// Tarjan's algorithm, without recursion.
-fn components<Cell: Value>(chain: &Chain<Cell>) -> Components {
+fn components(graph: &Graph) -> Components {
     const NONE: u32 = u32::MAX;
-    let (mut order, mut of) = (vec![NONE; chain.states()], vec![NONE; chain.states()]);
+    let (mut order, mut of) = (vec![NONE; graph.states()], vec![NONE; graph.states()]);
     let (mut states, mut open, mut count) = (Vec::new(), Vec::new(), 0);
     // A state, its edges still to be followed, and the earliest open state that it reaches.
     let mut path: Vec<(usize, &[Edge], u32)> = Vec::new();
-    for root in 0..chain.states() {
+    for root in 0..graph.states() {
         let mut next = Some(root).filter(|&root| order[root] == NONE);
         while next.is_some() || !path.is_empty() {
             if let Some(state) = next.take() {
                 (order[state], count) = (count, count + 1);
                 open.push(state as u32);
-                path.push((state, chain.all_edges(state), order[state]));
+                path.push((state, graph.all_edges(state), order[state]));
             }
             let Some((state, edges, low)) = path.last_mut() else { break };
             if let Some(edge) = edges.split_off_first() {
@@ -142,8 +140,8 @@ fn components<Cell: Value>(chain: &Chain<Cell>) -> Components {
 
 /// Solves `value = max over actions of the mean of (gain + next value)`, from below. Values that are infinite or
 /// done stay as they are. Also gives the largest last change, which bounds the residual.
-fn iterate<Cell: Value>(
-    chain: &Chain<Cell>,
+fn iterate(
+    graph: &Graph,
     components: &Components,
     mut values: Vec<Three>,
     gain: impl Fn(usize, &Edge, usize) -> f64,
@@ -156,12 +154,12 @@ fn iterate<Cell: Value>(
         actions.clear();
         inner.clear();
         for state in component.iter().map(|&state| state as usize) {
-            let open: [bool; 3] = std::array::from_fn(|k| !chain.done[state][k] && values[state][k].is_finite());
+            let open: [bool; 3] = std::array::from_fn(|k| !graph.done[state][k] && values[state][k].is_finite());
             if open.contains(&true) {
-                free.push((state, open, chain.actions(state).len()));
-                for action in chain.actions(state) {
+                free.push((state, open, graph.actions(state).len()));
+                for action in graph.actions(state) {
                     let (mut fixed, before) = ([0.0; 3], inner.len());
-                    for edge in chain.edges(action) {
+                    for edge in graph.edges(action) {
                         let (to, inside) = (edge.to as usize, of[edge.to as usize] == of[state]);
                         inner.extend(inside.then_some((to, edge.p)));
                         (0..3).for_each(|k| {

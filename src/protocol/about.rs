@@ -1,7 +1,7 @@
 //! What a protocol says of itself.
 
-/// How many of each counted thing a configuration has.
-pub(crate) type Counts = [u32; 4];
+/// The most things that a protocol counts. With a bit for being enabled, what a processor holds fits in 16 bits.
+pub const MOST_COUNTS: usize = 15;
 
 /// Whose variables a rule of a [`SharedState`](super::SharedState) protocol uses, besides its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,11 @@ pub struct About {
     pub(crate) starts: &'static [(&'static str, &'static str)],
     pub(crate) adversaries: &'static [(&'static str, &'static str)],
     pub(crate) counts: &'static [&'static str],
-    pub(crate) milestone: Option<(&'static str, usize)>,
+    /// The first so many of the names and counts are milestones.
+    pub(crate) milestones: usize,
+    pub(crate) milestone_names: [&'static str; MOST_COUNTS],
+    pub(crate) milestone_counts: [usize; MOST_COUNTS],
+    pub(crate) rules: Option<&'static str>,
     pub(crate) reach: Reach,
     pub(crate) schedulers: Schedulers,
     pub(crate) distinguished: bool,
@@ -58,7 +62,10 @@ impl About {
             starts: &[],
             adversaries: &[],
             counts: &["tokens"],
-            milestone: None,
+            milestones: 0,
+            milestone_names: [""; MOST_COUNTS],
+            milestone_counts: [0; MOST_COUNTS],
+            rules: None,
             reach: Reach::ReadsLeft,
             schedulers: Schedulers::Any,
             distinguished: false,
@@ -92,16 +99,34 @@ impl About {
         Self { adversaries, ..self }
     }
 
-    /// The one to four things that a processor may hold. The first is the token that circulates. A message-passing
+    /// The one to fifteen things that a processor may hold. The first is the token that circulates. A message-passing
     /// protocol has exactly two: its messages and its leaders.
     pub const fn counts(self, counts: &'static [&'static str]) -> Self {
-        assert!(!counts.is_empty() && counts.len() <= 4, "a protocol counts one to four things");
+        assert!(!counts.is_empty() && counts.len() <= MOST_COUNTS, "a protocol counts one to fifteen things");
         Self { counts, ..self }
     }
 
     /// A further metric of a shared-state protocol: the steps until count number `count` is first 1.
     pub const fn milestone(self, metric: &'static str, count: usize) -> Self {
-        Self { milestone: Some((metric, count)), ..self }
+        self.milestones(&[(metric, count)])
+    }
+
+    /// Several such metrics, each with the number of its count. `exact` solves only the first.
+    pub const fn milestones(mut self, milestones: &[(&'static str, usize)]) -> Self {
+        assert!(milestones.len() <= MOST_COUNTS, "a protocol has at most fifteen milestones");
+        self.milestones = 0;
+        while self.milestones < milestones.len() {
+            (self.milestone_names[self.milestones], self.milestone_counts[self.milestones]) =
+                milestones[self.milestones];
+            self.milestones += 1;
+        }
+        self
+    }
+
+    /// A text that changes whenever the rules do, such as a revision or their source. A result folder keeps its hash,
+    /// and refuses to pool trials of different rules.
+    pub const fn rules(self, text: &'static str) -> Self {
+        Self { rules: Some(text), ..self }
     }
 
     /// Whose variables a rule uses.

@@ -2,45 +2,9 @@
 
 use super::Model;
 use crate::error::{Result, bad, require};
-use rustc_hash::FxHashMap;
-use std::fmt::Debug;
 
 /// The largest ring that a file may give: reading one lists the protocol's states, whose number may grow with n.
 pub const LARGEST: usize = 1 << 20;
-
-/// A value as one word: its `Debug` form, with `/` between its fields.
-pub fn word(value: impl Debug) -> String {
-    format!("{value:?}").replace(' ', "").replace(',', "/")
-}
-
-/// The words of a set of values, in any letter case.
-pub struct Dictionary<T> {
-    values: FxHashMap<String, T>,
-    examples: String,
-}
-
-impl<T: Copy> Dictionary<T> {
-    pub fn new(entries: impl Iterator<Item = (String, T)>) -> Self {
-        let entries: Vec<_> = entries.collect();
-        // Words that differ only in their digits form a family, shown by its first and its last.
-        let mut families: Vec<(String, &str, &str)> = Vec::new();
-        for (word, _) in &entries {
-            let letters = word.replace(|c: char| c.is_ascii_digit(), "");
-            match families.iter_mut().find(|family| family.0 == letters) {
-                Some(family) => family.2 = word,
-                None => families.push((letters, word, word)),
-            }
-        }
-        let range = |(_, a, b): &(_, &str, &str)| if a == b { a.to_string() } else { format!("{a} to {b}") };
-        let examples = crate::text::listed(families.iter().take(12).map(range));
-        Self { examples, values: entries.into_iter().map(|(word, value)| (word.to_lowercase(), value)).collect() }
-    }
-
-    pub fn look_up(&self, what: &str, word: &str) -> std::result::Result<T, String> {
-        let value = self.values.get(&word.to_lowercase()).copied();
-        value.ok_or_else(|| format!("`{word}` is not a {what} on this ring; the {what}s are {}", self.examples))
-    }
-}
 
 /// The configuration on one line.
 pub fn show<M: Model>(model: &M, ring: &[M::Cell]) -> String {
@@ -75,7 +39,7 @@ pub fn parse<M: Model>(model: &M, text: &str, source: &str) -> Result<Vec<M::Cel
         Ok(_) if count != n => Err(bad!("{source} has {count} processors, but n is {n}; use -n {count}")),
         Err(error) if count != n => Err(bad!("{error} (and the file has {count} words, but n is {n})")),
         Ok(ring) if !model.admits(&ring) => {
-            Err(bad!("{source} has no token, and {} needs one; add one", M::ABOUT.name))
+            Err(bad!("{source} has no token, and {} needs one; add one", model.description().name))
         }
         ring => ring,
     }

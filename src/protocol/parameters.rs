@@ -1,6 +1,6 @@
 //! The parameters in a protocol's name, as in `herman:p=0.3`.
 
-use super::{About, Probability};
+use super::{Description, Probability};
 use crate::error::{Result, bad, require};
 use crate::text;
 use std::collections::BTreeMap;
@@ -8,30 +8,32 @@ use std::collections::BTreeMap;
 /// The parameters that the user gave. A protocol reads them in its `new`; one that is absent gives `None`.
 #[derive(Debug)]
 pub struct Parameters {
-    protocol: &'static str,
+    protocol: String,
     /// Reading a value puts it in its canonical spelling, so that `p=.30` and `p=0.3` are one experiment.
-    values: BTreeMap<&'static str, String>,
+    values: BTreeMap<String, String>,
 }
 
 impl Parameters {
     /// Reads the `:key=value` parts of `name`.
-    pub(crate) fn parse(about: &About, name: &str) -> Result<Self> {
+    pub(crate) fn parse(description: &Description, name: &str) -> Result<Self> {
+        let protocol = description.name.clone();
+        let keys = || description.parameters.iter().map(|parameter| &parameter.name);
         let mut values = BTreeMap::new();
         for part in name.split(':').skip(1) {
-            let known = text::listed(about.parameters.iter().map(|(key, _)| format!("{key}=VALUE")));
-            require!(!known.is_empty(), "{} has no parameters; leave out `:{part}`", about.name);
+            let known = text::listed(keys().map(|key| format!("{key}=VALUE")));
+            require!(!known.is_empty(), "{protocol} has no parameters; leave out `:{part}`");
             let (key, value) = part.split_once('=').unwrap_or(("", ""));
-            let key = about.parameters.iter().find(|(name, _)| name.eq_ignore_ascii_case(key.trim()));
-            let (key, _) =
-                key.ok_or_else(|| bad!("`{part}` is not a parameter of {}; it takes {known}", about.name))?;
-            require!(values.insert(*key, value.trim().to_lowercase()).is_none(), "`{name}` sets {key} twice; keep one");
+            let key = keys().find(|known| known.eq_ignore_ascii_case(key.trim()));
+            let key = key.ok_or_else(|| bad!("`{part}` is not a parameter of {protocol}; it takes {known}"))?;
+            let earlier = values.insert(key.clone(), value.trim().to_lowercase());
+            require!(earlier.is_none(), "`{name}` sets {key} twice; keep one");
         }
-        Ok(Self { protocol: about.name, values })
+        Ok(Self { protocol, values })
     }
 
     /// The protocol's name with its parameters, in the canonical spelling.
     pub(crate) fn name(&self) -> String {
-        self.values.iter().fold(self.protocol.into(), |name, (key, value)| format!("{name}:{key}={value}"))
+        self.values.iter().fold(self.protocol.clone(), |name, (key, value)| format!("{name}:{key}={value}"))
     }
 
     fn read<T: ToString>(&mut self, key: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {

@@ -1,6 +1,6 @@
 //! The coins of the moves: a keyed function of (draw, step, processor), so engines may read them in any order.
 
-use super::{Dice, Probability, sealed::Sealed};
+use super::dice::{Dice, Probability, Sealed};
 
 /// SplitMix64's increment (Steele, Lea and Flood, "Fast Splittable Pseudorandom Number Generators").
 pub const GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -14,6 +14,12 @@ pub fn mix(mut z: u64) -> u64 {
     z = (z ^ (z >> 30)).wrapping_mul(MIX[0]);
     z = (z ^ (z >> 27)).wrapping_mul(MIX[1]);
     z ^ (z >> 31)
+}
+
+/// 128 bits that stand for a text. Result folders hold these, so they must never change.
+pub fn fingerprint(text: &str) -> String {
+    let hash = |seed: u64| text.bytes().fold(seed, |hash, byte| mix(hash.wrapping_add(byte.into())));
+    format!("{:016x}{:016x}", hash(1), hash(2 << 32))
 }
 
 /// All the coins of one trial. Each draw has a SplitMix64 sequence of its own, 64 coins to a word.

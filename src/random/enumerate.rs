@@ -1,6 +1,6 @@
 //! Dice that give every answer in turn.
 
-use super::{Dice, Probability, sealed::Sealed};
+use super::dice::{Dice, Probability, Sealed};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -39,6 +39,11 @@ impl Dice for Enumerator {
 
 /// The distinct values of `draw` with their probabilities, in the order in which they are first met.
 pub fn outcomes<T: Clone + Eq + Hash>(mut draw: impl FnMut(&mut Enumerator) -> T) -> Vec<(T, f64)> {
+    enumerate(&mut draw)
+}
+
+/// Compiled once for each type, and not for each closure.
+fn enumerate<T: Clone + Eq + Hash>(draw: &mut dyn FnMut(&mut Enumerator) -> T) -> Vec<(T, f64)> {
     let mut dice = Enumerator { path: Vec::new(), depth: 0, probability: 1.0 };
     let (mut found, mut places) = (Vec::new(), FxHashMap::default());
     loop {

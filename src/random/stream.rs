@@ -1,11 +1,12 @@
 //! A trial's key, and the sequential generators of its start and its scheduler.
 
-use super::{Coins, Dice, GAMMA, Probability, mix, sealed::Sealed};
+use super::coins::{Coins, GAMMA, mix};
+use super::dice::{Dice, Probability, Sealed};
 use rand::Rng;
 use rand_pcg::Pcg64Dxsm;
 
 /// All the randomness of one trial. It ignores the protocol and the start, which so share random numbers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct TrialKey {
     hash: u64,
     n: usize,
@@ -16,6 +17,17 @@ impl TrialKey {
     pub fn new(seed: u64, n: usize, trial: u64) -> Self {
         let absorb = |hash: u64, part: u64| mix(hash.wrapping_add(GAMMA.wrapping_mul(part.wrapping_add(1))));
         Self { hash: [seed, n as u64, trial].into_iter().fold(0, absorb), n }
+    }
+
+    /// The key of a fork made after `time` steps. Branch 0 is the trial itself.
+    pub fn branch(self, time: u64, branch: u64) -> Self {
+        if branch == 0 { self } else { Self { hash: Self::new(self.hash ^ mix(time), self.n, branch).hash, ..self } }
+    }
+
+    /// The dice of a fault that strikes processor `i` after `time` steps.
+    pub fn fault(self, time: u64, i: usize) -> Sampler {
+        // Parts 0 to 8 are the coins', the start's and the scheduler's.
+        Self::new(self.part(9), i, time).start()
     }
 
     #[inline]

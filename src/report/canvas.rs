@@ -1,36 +1,12 @@
 //! A picture as a list of shapes, and its SVG form.
 
-use super::{SIGNATURE, escape, raster};
+use super::font::{FONT_SIZE, fitted};
+use super::image::{Colour, INK, Image, png};
+use super::markup::{SIGNATURE, escape};
 use base64::Engine;
 use std::fmt::Write;
 
-pub type Colour = [u8; 3];
-
-pub const INK: Colour = [0x22; 3];
-pub const GREY: Colour = [0x77; 3];
-pub const FAINT: Colour = [0xe4; 3];
-pub const WHITE: Colour = [0xff; 3];
-
-/// Okabe and Ito's palette, which readers with any common colour blindness can tell apart; without its yellow.
-pub const PALETTE: [Colour; 7] = [
-    [0x00, 0x72, 0xb2],
-    [0xd5, 0x5e, 0x00],
-    [0x00, 0x9e, 0x73],
-    [0xcc, 0x79, 0xa7],
-    [0xe6, 0x9f, 0x00],
-    [0x56, 0xb4, 0xe9],
-    [0; 3],
-];
-
-pub const FONT_SIZE: f64 = 14.0;
-
 pub type Spot = (f64, f64);
-
-/// Rows of pixels.
-pub struct Image {
-    pub width: usize,
-    pub pixels: Vec<Colour>,
-}
 
 pub enum Shape {
     /// `dashes` is an SVG dash array, or empty.
@@ -121,20 +97,11 @@ impl Canvas {
                     r#"<image x="{x}" y="{y}" width="{}" height="{}" style="image-rendering:pixelated" href="data:image/png;base64,{}"/>"#,
                     image.width,
                     image.pixels.len() / image.width,
-                    base64::engine::general_purpose::STANDARD.encode(raster::png(image))
+                    base64::engine::general_purpose::STANDARD.encode(png(image))
                 ),
             };
             written.expect("a string takes any text");
         }
         svg + "</svg>\n"
     }
-}
-
-/// `text`, or as much of it as fits in `room`.
-pub fn fitted(text: &str, room: f64) -> String {
-    let mut kept: Vec<char> = text.chars().take(200).collect();
-    while kept.len() > 1 && raster::text_width(&String::from_iter(&kept)) > room {
-        kept.splice(kept.len() - 2.., ['…']);
-    }
-    kept.into_iter().collect()
 }

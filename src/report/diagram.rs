@@ -1,9 +1,12 @@
 //! The space-time diagram of a trial: processors across, time downward.
 
 use super::axis::Axis;
-use super::canvas::{Canvas, Colour, GREY, INK, Image, PALETTE, Shape, WHITE};
-use super::raster::{blend, text_width};
-use crate::campaign::Trace;
+use super::canvas::{Canvas, Shape};
+use super::font::text_width;
+use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
+use crate::engine::Walk;
+use crate::protocol::MOST_COUNTS;
+use crate::study::Trace;
 use crate::text;
 
 const WIDTH: usize = 720;
@@ -15,12 +18,28 @@ const MOST_LOOKS: u64 = 400_000_000;
 /// For each counted thing: its colour, and its place from the back. What stands still or matters most is in front.
 const LAYERS: [(Colour, usize); 4] = [(PALETTE[0], 2), (PALETTE[1], 3), ([0xb4; 3], 0), (PALETTE[2], 1)];
 
+/// Further things take the rest of the palette in turn, and lie behind.
+fn layer(what: usize) -> (Colour, usize) {
+    LAYERS.get(what).copied().unwrap_or_else(|| (PALETTE[3 + what % (PALETTE.len() - 3)], 0))
+}
+
+/// The space-time diagram of a trial: processors across, time downward.
 pub struct Diagram(Canvas);
 
 impl Diagram {
-    /// Replays the trace to its end.
-    /// With `follow`, the picture moves with the Marks, whose drift would hide their wandering.
-    pub fn of(trace: &mut Trace, n: usize, title: &str, follow: bool) -> Self {
+    /// The ring as it stands.
+    pub fn of(trace: &Trace) -> Self {
+        Self::draw(trace, false)
+    }
+
+    /// In a frame that moves with the leaders, or with what the first milestone counts, or else with the tokens. Their
+    /// drift would hide their wandering.
+    pub fn following(trace: &Trace) -> Self {
+        Self::draw(trace, true)
+    }
+
+    fn draw(trace: &Trace, follow: bool) -> Self {
+        let (n, title) = (trace.id.n as usize, &trace.title());
         let (image, binned) = paint(trace, n, follow);
         let (height, steps) = ((image.pixels.len() / WIDTH) as f64, trace.end as f64);
         let (x, y) = (Axis::between(-0.5, n as f64 - 0.5), Axis::between(-0.5, steps + 0.5));
@@ -68,7 +87,7 @@ impl Diagram {
         }
 
         let mut pen = left;
-        for (name, (fill, _)) in trace.counts.iter().zip(LAYERS) {
+        for (name, (fill, _)) in trace.trial.protocol.counts.iter().zip((0..).map(layer)) {
             let corners = vec![(pen, 37.0), (pen + 13.0, 37.0), (pen + 13.0, 50.0), (pen, 50.0)];
             canvas.shapes.push(Shape::Area { corners, fill, opacity: 1.0, outline: None });
             canvas.text((pen + 19.0, 49.0), name, 0.0, 150.0);
@@ -90,16 +109,18 @@ impl Diagram {
         Self(canvas)
     }
 
+    /// The picture as SVG.
     pub fn svg(&self) -> String {
         self.0.svg()
     }
 
+    /// The picture as PNG.
     pub fn png(&self) -> Vec<u8> {
         self.0.png()
     }
 }
 
-/// A frame that keeps one Mark in place, or one token where there are no Marks. They only ever move to the right.
+/// A frame that keeps one of the followed things in place. They are taken to move only to the right.
 #[derive(Default)]
 struct Frame {
     /// Where the followed one is, and how many there were.
@@ -111,42 +132,42 @@ struct Frame {
 
 impl Frame {
     /// How far the frame has moved by now.
-    fn shift(&mut self, trace: &Trace, n: usize) -> usize {
-        let what = trace.counts.iter().position(|name| ["marks", "producers"].contains(name)).unwrap_or(0);
+    fn shift(&mut self, walk: &dyn Walk, what: usize) -> usize {
+        let n = walk.n();
         let (from, before) = self.anchor.unwrap_or((0, 0));
-        if let Some(ahead) = (0..n).find(|ahead| trace.replay.holdings((from + ahead) % n) >> what & 1 == 1) {
+        if let Some(ahead) = (0..n).find(|ahead| walk.holdings((from + ahead) % n) >> what & 1 == 1) {
             // If some have vanished, the followed one may be among them; the next one then takes over where it is.
-            let count = trace.replay.counts()[what];
+            let count = walk.counts()[what];
             self.pace = if count == before { ahead } else { self.pace.min(ahead) };
-            (self.anchor, self.shift) = (Some(((from + ahead) % n, count)), (self.shift + self.pace) % n);
+            self.anchor = Some(((from + ahead) % n, count));
+            self.shift = (self.shift + self.pace) % n;
         }
         (self.shift + n / 2) % n
     }
 }
 
 /// The picture, and whether a pixel stands for more than one cell.
-fn paint(trace: &mut Trace, n: usize, follow: bool) -> (Image, bool) {
+fn paint(trace: &Trace, n: usize, follow: bool) -> (Image, bool) {
+    let (mut walk, protocol) = (trace.trial.walk.fork(0), &trace.trial.protocol);
     let mut frame = Frame::default();
     let (configurations, columns) = (trace.end + 1, n.min(WIDTH));
     let rows = configurations.min(HEIGHT as u64) as usize;
     let height = (rows * (WIDTH / columns).clamp(12, 40)).min(HEIGHT);
     let mut image = Image { width: WIDTH, pixels: vec![WHITE; WIDTH * height] };
-    let mut order: Vec<usize> = (0..trace.counts.len()).collect();
-    order.sort_by_key(|&what| LAYERS[what].1);
+    let mut order: Vec<usize> = (0..protocol.counts.len()).collect();
+    order.sort_by_key(|&what| layer(what).1);
     let room = (WIDTH / columns).min(height / rows);
     for row in 0..rows {
         let (first, beyond) =
             (configurations * row as u64 / rows as u64, configurations * (row as u64 + 1) / rows as u64);
         let looks = (MOST_LOOKS / (rows * n) as u64).clamp(1, beyond - first);
-        let mut seen = vec![[0u32; 4]; columns];
+        let mut seen = vec![[0u32; MOST_COUNTS]; columns];
         for look in 0..looks {
-            trace.replay.advance(first + (beyond - first) * look / looks);
-            let shift = if follow { frame.shift(trace, n) } else { 0 };
-            for (i, holdings) in (0..n).map(|i| (i, trace.replay.holdings(i))).filter(|(_, holdings)| *holdings != 0) {
-                seen[(i + n - shift) % n * columns / n]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(what, seen)| *seen += u32::from(holdings >> what & 1));
+            walk.advance_to(first + (beyond - first) * look / looks);
+            let shift = if follow { frame.shift(&*walk, protocol.followed) } else { 0 };
+            for (i, holdings) in (0..n).map(|i| (i, walk.holdings(i))).filter(|(_, holdings)| *holdings != 0) {
+                let seen = &mut seen[(i + n - shift) % n * columns / n];
+                order.iter().for_each(|&what| seen[what] += u32::from(holdings >> what & 1));
             }
         }
         for (column, seen) in seen.iter().enumerate() {
@@ -157,7 +178,7 @@ fn paint(trace: &mut Trace, n: usize, follow: bool) -> (Image, bool) {
                 for y in row * height / rows + inset..(row + 1) * height / rows - inset {
                     let pixels = &mut image.pixels[y * WIDTH..]
                         [column * WIDTH / columns + inset..(column + 1) * WIDTH / columns - inset];
-                    pixels.iter_mut().for_each(|pixel| *pixel = blend(*pixel, LAYERS[what].0, opacity));
+                    pixels.iter_mut().for_each(|pixel| *pixel = blend(*pixel, layer(what).0, opacity));
                 }
             }
         }

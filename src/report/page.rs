@@ -1,8 +1,8 @@
 //! The report: one self-contained HTML page, and each of its figures as a file.
 
 use super::figures::{self, Figure};
+use super::markup::{SIGNATURE, escape};
 use super::plot::MOST_SERIES;
-use super::{SIGNATURE, escape};
 use crate::error::{Error, Result, bad, require};
 use crate::store::{Cell, Table, replace, row};
 use crate::{Curve, Dataset, text};
@@ -33,13 +33,30 @@ tr { break-inside: avoid; }
 @media print { body { font-size: 11px; } table, figcaption { font-size: 9px; } nav { display: none; } .figures { grid-template-columns: 1fr 1fr; } }
 ";
 
-pub struct Contents<'a> {
-    /// Where the data came from.
-    pub name: &'a str,
-    pub dataset: &'a Dataset,
-    pub curves: &'a [Curve],
-    /// Further tables, such as the claims, with their headings.
-    pub tables: Vec<(&'a str, Table)>,
+/// One self-contained HTML page of fits and figures, as `ringlab report` writes it.
+pub struct Report<'a> {
+    name: &'a str,
+    dataset: &'a Dataset,
+    curves: &'a [Curve],
+    tables: Vec<(&'a str, Table)>,
+}
+
+impl<'a> Report<'a> {
+    /// `name` says where the data came from, and `curves` are their fits.
+    pub fn new(name: &'a str, dataset: &'a Dataset, curves: &'a [Curve]) -> Self {
+        Self { name, dataset, curves, tables: Vec::new() }
+    }
+
+    /// Adds a table at the end.
+    pub fn table(mut self, heading: &'a str, table: Table) -> Self {
+        self.tables.push((heading, table));
+        self
+    }
+
+    /// Writes `report.html` and `figures/` in `folder`, and gives the page's path. It replaces only an earlier report.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
+        write(self, folder.as_ref())
+    }
 }
 
 fn table(table: &Table) -> String {
@@ -118,7 +135,7 @@ impl Page {
     }
 }
 
-impl Contents<'_> {
+impl Report<'_> {
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut page = Page::default();
         // The protocols that were studied most come first.
@@ -175,9 +192,8 @@ fn is_ours(path: &Path) -> bool {
     fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(400)]).contains(SIGNATURE))
 }
 
-/// Writes `report.html` and `figures/` in `folder`, and gives the page's path. It replaces only an earlier report.
-pub fn write(contents: &Contents, folder: &Path) -> Result<PathBuf> {
-    let ((html, figures), page, below) = (contents.page(), folder.join("report.html"), folder.join("figures"));
+fn write(report: &Report, folder: &Path) -> Result<PathBuf> {
+    let ((html, figures), page, below) = (report.page(), folder.join("report.html"), folder.join("figures"));
     let files: Vec<_> =
         figures.into_iter().map(|(name, svg)| (below.join(name), svg)).chain([(page.clone(), html)]).collect();
     for (path, _) in &files {

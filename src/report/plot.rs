@@ -1,8 +1,9 @@
 //! A plot of some series against two axes, with a legend below.
 
 use super::axis::Axis;
-use super::canvas::{Canvas, Colour, FAINT, GREY, PALETTE, Shape, Spot, WHITE, fitted};
-use super::raster::text_width;
+use super::canvas::{Canvas, Shape, Spot};
+use super::font::{fitted, text_width};
+use super::image::{Colour, FAINT, GREY, PALETTE, WHITE};
 
 const WIDTH: f64 = 560.0;
 const TOP: f64 = 36.0;

@@ -1,35 +1,9 @@
-//! The PNG form of a picture whose lines and areas are all upright rectangles, and the metrics of its font.
+//! The PNG form of a picture whose lines and areas are all upright rectangles.
 
-use super::canvas::{Canvas, Colour, FONT_SIZE, INK, Image, Shape, Spot, WHITE};
-use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont};
-use std::sync::LazyLock;
-
-/// Pixels to a unit of the canvas, so that text stays sharp in print.
-const ZOOM: f64 = 2.0;
-
-static FONT: LazyLock<PxScaleFont<FontRef>> = LazyLock::new(|| {
-    let font = FontRef::try_from_slice(dejavu::sans::regular()).expect("the font is built in");
-    let height = (FONT_SIZE * ZOOM) as f32 * font.height_unscaled() / font.units_per_em().unwrap_or(2048.0);
-    font.into_scaled(height)
-});
-
-pub fn text_width(text: &str) -> f64 {
-    text.chars().map(|c| f64::from(FONT.h_advance(FONT.glyph_id(c)))).sum::<f64>() / ZOOM
-}
-
-/// `over` laid on `under` with this opacity.
-pub fn blend(under: Colour, over: Colour, opacity: f64) -> Colour {
-    std::array::from_fn(|k| (f64::from(under[k]) * (1.0 - opacity) + f64::from(over[k]) * opacity).round() as u8)
-}
-
-pub fn png(image: &Image) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, image.width as u32, (image.pixels.len() / image.width) as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(image.pixels.as_flattened()));
-    written.expect("the image is a whole number of rows");
-    bytes
-}
+use super::canvas::{Canvas, Shape, Spot};
+use super::font::{FONT, ZOOM, text_width};
+use super::image::{Colour, INK, Image, WHITE, blend, png};
+use ab_glyph::ScaleFont;
 
 impl Image {
     fn paint(&mut self, x: f64, y: f64, colour: Colour, opacity: f64) {

@@ -4,7 +4,7 @@ use crate::random::Stream;
 use std::collections::VecDeque;
 
 /// The longest wait holds every other wait, so it is enough to count the moves made during it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bound {
     steps: u64,
     /// For each processor, the steps done when it was last seen enabled, plus one; 0 if it never was.

@@ -6,49 +6,62 @@ use crate::random::{Stream, TrialKey};
 use std::sync::Arc;
 
 /// Picks the movers of each step. Its buffers are kept from trial to trial.
+#[derive(Clone)]
 pub struct Picker<S> {
     scheduler: Scheduler,
     /// Who decides under `adversary:` and `worst`.
     adversary: Option<Arc<dyn Adversary<S>>>,
-    stream: Stream,
     last_mover: usize,
     bound: Bound,
+    lots: Lots,
+}
+
+/// The random choices of sets. They need no states, and so are compiled once.
+#[derive(Clone)]
+struct Lots {
+    stream: Stream,
     order: Vec<usize>,
     taken: Vec<bool>,
 }
 
 impl<S> Picker<S> {
     pub fn new(scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
-        let stream = TrialKey::new(0, 0, 0).scheduler();
-        Self { scheduler, adversary, stream, last_mover: 0, bound: Bound::default(), order: vec![], taken: vec![] }
+        let lots = Lots { stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
+        Self { scheduler, adversary, last_mover: 0, bound: Bound::default(), lots }
     }
 
     /// Begins a trial.
     pub fn reset(&mut self, key: TrialKey, n: usize) {
-        (self.stream, self.last_mover) = (key.scheduler(), 0);
+        self.redraw(key);
+        self.last_mover = 0;
         match self.scheduler {
             Scheduler::Bounded(_) => self.bound.reset(n),
-            Scheduler::LocallyCentral => self.taken.resize(n, false),
+            Scheduler::LocallyCentral => self.lots.taken.resize(n, false),
             _ => {}
         }
+    }
+
+    /// Takes the choices to come from another key, and remembers those made.
+    pub fn redraw(&mut self, key: TrialKey) {
+        self.lots.stream = key.scheduler();
     }
 
     /// The place in `enabled` of the mover of a serial scheduler. `enabled` is in ring order and not empty.
     #[inline(always)]
     pub fn pick_one(&mut self, ring: &[S], enabled: &[usize]) -> usize {
         match self.scheduler {
-            Scheduler::Central => self.stream.below(enabled.len()),
+            Scheduler::Central => self.lots.stream.below(enabled.len()),
             Scheduler::RoundRobin => {
                 let rank = left_of(enabled.partition_point(|&i| i < self.last_mover), enabled.len());
                 self.last_mover = enabled[rank];
                 rank
             }
-            Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.stream),
+            Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.lots.stream),
             _ => {
-                let mut picked = std::mem::take(&mut self.order);
+                let mut picked = std::mem::take(&mut self.lots.order);
                 self.ask_adversary(ring, enabled, &mut picked);
                 let rank = enabled.partition_point(|&i| i < picked[0]);
-                self.order = picked;
+                self.lots.order = picked;
                 rank
             }
         }
@@ -60,10 +73,10 @@ impl<S> Picker<S> {
         match self.scheduler {
             Scheduler::Synchronous => picked.extend(enabled),
             Scheduler::Distributed(p) => match Probability::new(p) {
-                Some(p) => self.distributed(p, enabled, picked),
+                Some(p) => self.lots.distributed(p, enabled, picked),
                 None => picked.extend(enabled),
             },
-            Scheduler::LocallyCentral => self.locally_central(enabled, picked),
+            Scheduler::LocallyCentral => self.lots.locally_central(enabled, picked),
             Scheduler::Adversary(_) | Scheduler::Worst => self.ask_adversary(ring, enabled, picked),
             _ => picked.push(enabled[self.pick_one(ring, enabled)]),
         }
@@ -75,7 +88,9 @@ impl<S> Picker<S> {
         let valid = picked.is_sorted_by(|a, b| a < b) && picked.iter().all(|i| enabled.binary_search(i).is_ok());
         assert!(valid && !picked.is_empty(), "an adversary must pick some enabled processors, in ring order");
     }
+}
 
+impl Lots {
     /// Redrawing an empty set would take about 1 / (k p) tries. Where that is many, force one uniform processor in:
     /// this favours a set in proportion to its size, which accepting it with probability 1 / size undoes exactly.
     fn distributed(&mut self, p: Probability, enabled: &[usize], picked: &mut Vec<usize>) {
@@ -89,7 +104,8 @@ impl<S> Picker<S> {
                 count += usize::from(self.stream.chance(p) | (i == forced));
             }
             picked.truncate(count);
-            if if rare { self.stream.below(count) == 0 } else { count > 0 } {
+            let accepted = if rare { self.stream.below(count) == 0 } else { count > 0 };
+            if accepted {
                 return;
             }
         }

@@ -10,7 +10,7 @@ pub use estimate::Estimate;
 pub use growth::{Fit, Law, Point, Verdict, fit};
 pub use tally::Bin;
 
-pub(crate) use growth::steady_ratio;
+pub(crate) use growth::{Note, steady_ratio};
 pub(crate) use interval::{Z95, proportion_interval, student_95};
 pub(crate) use mean::Sample;
 pub(crate) use tally::{Distribution, Moments, Recorder};

@@ -1,8 +1,9 @@
 //! Reading journals.
 
 use super::record::Record;
-use super::{Assignment, Block, Blocks, Identity, Ledger};
+use super::{Assignment, Block, Blocks, Ledger};
 use crate::error::{Error, Result};
+use crate::experiment::Identity;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
@@ -57,6 +58,12 @@ impl Archive {
         Ok(())
     }
 
+    /// Every experiment that some record names.
+    pub fn experiments(&self) -> impl Iterator<Item = &Identity> {
+        let assigned = self.assignments.iter().flat_map(|assignment| &assignment.trials).map(|(id, _)| id);
+        self.ledger.0.keys().chain(self.raw.keys()).chain(assigned)
+    }
+
     /// A line for each experiment of which only some single trials are stored.
     pub fn partly_raw(&self) -> Vec<String> {
         let line = |(id, raw): (&Identity, &Blocks<_>)| {
@@ -71,7 +78,7 @@ impl Archive {
     /// Gives every stored single trial to `visit`, in order, a block at a time.
     pub(super) fn for_each_raw(
         &self,
-        mut visit: impl FnMut(&Identity, Block, &[[u64; 5]]) -> io::Result<()>,
+        mut visit: impl FnMut(&Identity, Block, &[Vec<u64>]) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut line = Vec::new();
         for (id, blocks) in &self.raw {

@@ -1,6 +1,7 @@
 //! Why an experiment's means or intervals cannot be taken at face value.
 
-use super::{Identity, Tally};
+use super::Tally;
+use crate::experiment::Identity;
 use crate::text::{grouped, listed};
 
 pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {

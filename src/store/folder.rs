@@ -1,15 +1,15 @@
 //! A result folder: a marker with the format's version, the journal, and the tables derived from it.
 
 use super::atomic::{replace, unique_word};
+use super::format;
 use super::{Archive, Cell, Journal, Results, Table};
 use crate::error::{Error, Result, bad, require};
+use crate::experiment::Identity;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, sync::atomic::AtomicBool, sync::atomic::Ordering};
 
-/// The version of the folder's format. Every later release must read it.
-const FORMAT: u64 = 1;
 const MARKER: &str = "ringlab.json";
 const JOURNAL: &str = "journal";
 
@@ -22,6 +22,36 @@ struct Marker {
     command: String,
 }
 
+impl Marker {
+    fn read(folder: &Path) -> Result<Self> {
+        let (shown, file) = (folder.display(), folder.join(MARKER));
+        let text = fs::read(&file)
+            .map_err(|error| bad!("{shown} is not a result folder ({MARKER}: {error}); give one that ringlab wrote"))?;
+        let latest = format::LATEST;
+        let marker: Self = serde_json::from_slice(&text).map_err(|error| {
+            bad!("{} is damaged ({error}); restore it, or write {{\"format\": {latest}}} in it", file.display())
+        })?;
+        let format = marker.format;
+        require!(
+            (1..=latest).contains(&format),
+            "{shown} has format {format}, and this ringlab reads formats 1 to {latest}; upgrade ringlab"
+        );
+        Ok(marker)
+    }
+
+    fn write(&self, folder: &Path) -> Result<()> {
+        replace(&folder.join(MARKER), |out| writeln!(out, "{}", serde_json::to_string_pretty(self)?))
+    }
+}
+
+impl Results {
+    /// Everything in a result folder's journal.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let archive = Folder::open(folder.as_ref())?.read()?;
+        Ok(Self { warnings: archive.damage, ..Self::of(&archive.ledger) })
+    }
+}
+
 pub struct Folder {
     path: PathBuf,
 }
@@ -29,18 +59,8 @@ pub struct Folder {
 impl Folder {
     /// An existing result folder of a format that this version knows.
     pub fn open(path: &Path) -> Result<Self> {
-        let (shown, file) = (path.display(), path.join(MARKER));
-        require!(path.is_dir(), "{shown} is not a folder; give one that `run -o` or `verify` wrote");
-        let text = fs::read(&file)
-            .map_err(|error| bad!("{shown} is not a result folder ({MARKER}: {error}); give one that ringlab wrote"))?;
-        let marker: Marker = serde_json::from_slice(&text).map_err(|error| {
-            bad!("{} is damaged ({error}); restore it, or write {{\"format\": {FORMAT}}} in it", file.display())
-        })?;
-        let format = marker.format;
-        require!(
-            format == FORMAT,
-            "{shown} has format {format}, and this ringlab reads format {FORMAT}; upgrade ringlab"
-        );
+        require!(path.is_dir(), "{} is not a folder; give one that `run -o` or `verify` wrote", path.display());
+        Marker::read(path)?;
         Ok(Self { path: path.into() })
     }
 
@@ -73,9 +93,8 @@ impl Folder {
         };
         if Self::inspect(path)?.is_none() {
             fs::create_dir_all(path).map_err(|error| unwritable(&error))?;
-            let marker = Marker { format: FORMAT, version: env!("CARGO_PKG_VERSION").into(), command: command.into() };
-            let write = |out: &mut dyn Write| writeln!(out, "{}", serde_json::to_string_pretty(&marker)?);
-            replace(&path.join(MARKER), write).map_err(|error| match error {
+            let marker = Marker { format: 1, version: env!("CARGO_PKG_VERSION").into(), command: command.into() };
+            marker.write(path).map_err(|error| match error {
                 Error::Io { source, .. } => unwritable(&source),
                 other => other,
             })?;
@@ -86,6 +105,12 @@ impl Folder {
             .and_then(|()| fs::remove_file(&probe))
             .map_err(|error| unwritable(&error))?;
         Ok(Self { path: path.into() })
+    }
+
+    /// Raises the folder's format, if these experiments need a later one. It must come before their first record.
+    pub fn make_room_for<'a>(&self, experiments: impl IntoIterator<Item = &'a Identity>) -> Result<()> {
+        let (marker, format) = (Marker::read(&self.path)?, format::needed(experiments));
+        if format > marker.format { Marker { format, ..marker }.write(&self.path) } else { Ok(()) }
     }
 
     pub fn has_journal(&self) -> bool {
@@ -145,13 +170,15 @@ impl Folder {
         let mut attempts = 0;
         loop {
             let (before, archive) = (self.files()?, self.read()?);
+            // Of two processes that made the folder at once, the later may have written an earlier format.
+            self.make_room_for(archive.experiments())?;
             let results = Results::of(&archive.ledger);
             self.write_table("summary.csv", &results.summary())?;
             self.write_table("histogram.csv", &results.histograms())?;
-            Some(results.profiles())
-                .iter()
-                .filter(|table| !table.rows.is_empty())
-                .try_for_each(|table| self.write_table("profile.csv", table))?;
+            let profiles = results.profiles();
+            if !profiles.rows.is_empty() {
+                self.write_table("profile.csv", &profiles)?;
+            }
             if !archive.raw.is_empty() {
                 let written = self.write("trials.csv", |out| write_trials(&archive, stop, out));
                 written.map_err(|error| if stop.load(Ordering::Relaxed) { Error::Interrupted } else { error })?;
@@ -185,7 +212,8 @@ fn write_trials(archive: &Archive, stop: &AtomicBool, out: &mut dyn Write) -> io
         }
         let names = [&id.protocol, &id.scheduler, &id.start].map(|name| Cell::from(name).csv());
         let places: Vec<_> = metrics.iter().map(|metric| id.metrics.iter().position(|own| own == *metric)).collect();
-        for (trial, [censored, values @ ..]) in block.trials().zip(trials) {
+        for (trial, row) in block.trials().zip(trials) {
+            let (censored, values) = (row[0], &row[1..]);
             let values: Vec<_> = places.iter().map(|place| values.get((*place)?)).collect();
             csv.serialize((&names, id.n, id.seed, trial, censored, values))?;
         }

@@ -1,9 +1,11 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
+use super::format::METRICS_OF_FORMAT_1;
 use super::record::Record;
-use super::{Archive, Assignment, Block, Blocks, Identity, Ledger, Tally, replace};
-use crate::engine::Outcome;
+use super::{Archive, Assignment, Block, Blocks, Ledger, Tally, replace};
 use crate::error::{Error, Result};
+use crate::experiment::Identity;
+use crate::experiment::Outcome;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -51,11 +53,16 @@ impl Journal {
     }
 
     pub fn record_trials(&mut self, id: &Identity, block: Block, outcomes: &[Outcome]) -> Result<()> {
-        let row = |&Outcome { censored, values: [a, b, c, d], .. }| [censored.into(), a, b, c, d];
+        let row = |outcome: &Outcome| {
+            let mut row = vec![outcome.censored.into()];
+            row.extend(&outcome.values);
+            row.resize(row.len().max(1 + METRICS_OF_FORMAT_1), 0);
+            row
+        };
         self.append_trials(id, block, outcomes.iter().map(row).collect())
     }
 
-    fn append_trials(&mut self, id: &Identity, block: Block, trials: Vec<[u64; 5]>) -> Result<()> {
+    fn append_trials(&mut self, id: &Identity, block: Block, trials: Vec<Vec<u64>>) -> Result<()> {
         let mut line = Vec::new();
         Record::Trials { experiment: id.clone(), block, trials }.append_to(&mut line);
         Self::append(&self.path.with_extension("raw"), &line, false)
@@ -73,7 +80,7 @@ impl Journal {
             }
         }
         let raw = self.path.with_extension("raw");
-        let copy = |id: &Identity, block, trials: &[[u64; 5]]| match lacks(mine.raw.get(id), block) {
+        let copy = |id: &Identity, block, trials: &[Vec<u64>]| match lacks(mine.raw.get(id), block) {
             true => self.append_trials(id, block, trials.to_vec()).map_err(io::Error::other),
             false => Ok(()),
         };

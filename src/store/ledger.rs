@@ -3,42 +3,11 @@
 //! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
 //! blocks are disjoint or nested, so counting every trial once needs no subtraction.
 
-use crate::engine::Measure;
 use crate::error::{Result, bad};
+use crate::experiment::Identity;
 use crate::stats::{Distribution, Moments};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt, ops::Range};
-
-/// What was simulated, and not how much of it. Rows are in this type's order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Identity {
-    pub protocol: String,
-    pub scheduler: String,
-    pub start: String,
-    pub seed: u64,
-    pub measure: Measure,
-    /// The names of the counts, if this is the profile of an experiment and not the experiment itself.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub profile: Vec<String>,
-    pub n: u64,
-    pub limit: u64,
-    /// A hash of the configuration of a `file:` or `worst` start; otherwise empty.
-    pub configuration: String,
-    pub metrics: Vec<String>,
-}
-
-impl Identity {
-    /// What the rows of a table show.
-    fn visible(&self) -> impl PartialEq {
-        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
-    }
-}
-
-impl fmt::Display for Identity {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)
-    }
-}
+use std::{collections::BTreeMap, ops::Range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
@@ -184,13 +153,7 @@ impl Ledger {
         if let Some((other, _)) =
             neighbours.iter().flatten().find(|(other, _)| *other != id && other.visible() == id.visible())
         {
-            let difference = if other.limit != id.limit {
-                format!("--max-steps {} and {}", other.limit, id.limit)
-            } else if other.configuration != id.configuration {
-                "different contents of the start".into()
-            } else {
-                "different metrics".into()
-            };
+            let difference = id.difference(other);
             return Err(bad!("{id} would be in one folder twice, with {difference}; keep them in separate folders"));
         }
         Ok(self.0.entry(id.clone()).or_default())

@@ -5,6 +5,7 @@ mod archive;
 mod atomic;
 mod caution;
 mod folder;
+mod format;
 mod journal;
 mod ledger;
 mod record;
@@ -13,12 +14,13 @@ mod series;
 mod table;
 
 pub use results::{Results, Row, Tail};
+pub use table::{Cell, Table};
 
 pub(crate) use archive::Archive;
 pub(crate) use atomic::replace;
 pub(crate) use folder::Folder;
 pub(crate) use journal::Journal;
-pub(crate) use ledger::{Block, Blocks, Identity, Ledger, Tally};
+pub(crate) use ledger::{Block, Blocks, Ledger, Tally};
 pub(crate) use record::Assignment;
 pub(crate) use series::{Convergence, Interval, Series};
-pub(crate) use table::{Cell, Table, row};
+pub(crate) use table::row;

@@ -1,6 +1,7 @@
 //! A line of a journal.
 
-use super::{Block, Identity, Tally};
+use super::{Block, Tally};
+use crate::experiment::Identity;
 use serde::{Deserialize, Serialize};
 
 /// The trials that a command was asked for, over all its shards.
@@ -24,11 +25,11 @@ pub enum Record {
         block: Block,
         tally: Tally,
     },
-    /// For each trial: 1 if it is censored, then its metrics, then zeros.
+    /// For each trial: 1 if it is censored, then its metrics, padded with zeros to four.
     Trials {
         experiment: Identity,
         block: Block,
-        trials: Vec<[u64; 5]>,
+        trials: Vec<Vec<u64>>,
     },
 }
 
@@ -45,11 +46,14 @@ impl Record {
         intact.then(|| serde_json::from_slice(json).ok())?.filter(|record| match record {
             Self::Command { assignment, .. } => assignment.shards > 0,
             Self::Tally { experiment, block, tally } => {
-                let shaped = (1..=4).contains(&tally.metrics.len()) && tally.metrics.len() == experiment.metrics.len();
+                let shaped = !tally.metrics.is_empty() && tally.metrics.len() == experiment.metrics.len();
                 let counted = tally.stuck.unwrap_or(0) <= tally.censored && tally.censored <= block.count;
                 block.on_grid() && shaped && counted && tally.metrics.iter().all(|metric| metric.is_of(block.count))
             }
-            Self::Trials { block, trials, .. } => block.on_grid() && trials.len() as u64 == block.count,
+            Self::Trials { experiment, block, trials } => {
+                let shaped = trials.iter().all(|trial| trial.len() > experiment.metrics.len());
+                block.on_grid() && shaped && trials.len() as u64 == block.count
+            }
         })
     }
 }

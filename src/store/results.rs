@@ -1,11 +1,10 @@
 //! Summaries of finished trials.
 
 use super::caution::caution;
-use super::{Convergence, Folder, Identity, Ledger, Series, Table, Tally, row};
-use crate::Result;
-use crate::engine::{Measure, checkpoint, checkpoints_before};
+use super::{Convergence, Ledger, Series, Table, Tally, row};
+use crate::experiment::Identity;
+use crate::experiment::{Measure, checkpoint, checkpoints_before};
 use crate::stats::{Bin, Moments, Sample, proportion_interval};
-use std::path::Path;
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +70,20 @@ pub struct Tail {
     pub interval: (f64, f64),
 }
 
+impl Tail {
+    /// The table that `ringlab tail` prints.
+    pub fn table(tails: &[Self]) -> Table {
+        let cells = |Self { row: r, threshold, exceeding, unresolved, interval: (low, high) }: &Self| {
+            let what = row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, r.trials];
+            let probability = *exceeding as f64 / r.trials as f64;
+            [what, row![*threshold, *exceeding, *unresolved, probability, *low, *high]].concat()
+        };
+        let columns =
+            "protocol,scheduler,start,n,metric,seed,trials,threshold,exceeding,unresolved,probability,ci_low,ci_high";
+        Table::new(columns, tails.iter().map(cells))
+    }
+}
+
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]
 pub struct Results {
@@ -80,12 +93,6 @@ pub struct Results {
 }
 
 impl Results {
-    /// Everything in a result folder's journal.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let archive = Folder::open(folder.as_ref())?.read()?;
-        Ok(Self { warnings: archive.damage, ..Self::of(&archive.ledger) })
-    }
-
     pub(crate) fn of(ledger: &Ledger) -> Self {
         let sums = ledger.0.iter().filter_map(|(id, blocks)| Some((id.clone(), blocks.sum_before(u64::MAX)?)));
         Self { tallies: sums.collect(), warnings: Vec::new() }
@@ -140,7 +147,8 @@ impl Results {
         all
     }
 
-    pub(crate) fn profiles(&self) -> Table {
+    /// The rows of `profile.csv`: the mean counts against time of the plans that asked for a profile.
+    pub fn profiles(&self) -> Table {
         let rows = |(id, trials, Convergence { series, points, .. }): (&Identity, u64, Convergence)| {
             let what = row![series.protocol, series.scheduler, series.start, id.n, series.metric, id.seed, trials];
             points.into_iter().map(move |(step, mean, ends)| {
@@ -179,7 +187,8 @@ impl Results {
         self.experiments().map(tail).collect()
     }
 
-    pub(crate) fn summary(&self) -> Table {
+    /// The rows of `summary.csv`.
+    pub fn summary(&self) -> Table {
         let columns = "protocol,scheduler,start,n,metric,seed,trials,censored,mean,sd,se,ci_low,ci_high,\
                        min,p50,p90,p99,p999,max,max_trial,resolution,stuck,trials_needed";
         let cells = |r: Row| {
@@ -191,7 +200,8 @@ impl Results {
         Table::new(columns, self.rows().into_iter().map(cells))
     }
 
-    pub(crate) fn histograms(&self) -> Table {
+    /// The rows of `histogram.csv`.
+    pub fn histograms(&self) -> Table {
         let bins = |r: Row| {
             let cells = |bin: &Bin| {
                 row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, bin.low, bin.high, bin.count]

@@ -4,11 +4,17 @@ use crate::error::{Result, bad};
 use std::io::{self, Write};
 use std::path::Path;
 
+/// A value in a [`Table`].
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Cell {
+    /// A value that does not exist.
     Empty,
+    /// A name or a sentence.
     Text(String),
+    /// A count.
     Whole(u64),
+    /// Any other number.
     Number(f64),
 }
 
@@ -37,7 +43,7 @@ pub(crate) use row;
 
 impl Cell {
     /// The cell in a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe in front.
-    pub fn csv(&self) -> String {
+    pub(crate) fn csv(&self) -> String {
         match self {
             Self::Empty => String::new(),
             Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
@@ -58,20 +64,24 @@ impl Cell {
     }
 }
 
-#[derive(Clone, Debug)]
+/// What a command prints, or a file of a result folder holds. Later releases may add columns at the end.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Table {
+    /// The names of the columns.
     pub columns: Vec<String>,
+    /// Each row has a cell for each column.
     pub rows: Vec<Vec<Cell>>,
 }
 
 impl Table {
     /// `columns` are separated by commas.
-    pub fn new(columns: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+    pub(crate) fn new(columns: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
         Self { columns: columns.split(',').map(String::from).collect(), rows: rows.into_iter().collect() }
     }
 
     /// A CSV file that ringlab wrote, with every cell as text.
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         let (text, damaged) =
             (crate::text::read(path)?, |error| bad!("{} is damaged ({error}); run `verify` again", path.display()));
         let mut reader = csv::Reader::from_reader(text.as_bytes());
@@ -80,6 +90,7 @@ impl Table {
         Ok(Self { columns, rows: rows.collect::<Result<_>>()? })
     }
 
+    /// Text that a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         // Written to memory first, so that an error of `out` keeps its kind.
         let mut csv = csv::Writer::from_writer(Vec::new());

@@ -57,7 +57,7 @@ fn a_folder_that_cannot_take_results_is_refused_and_left_untouched() {
     let lab = Lab::new();
     lab.write("file", "mine");
     lab.write("other/summary.csv", "mine");
-    lab.write("newer/ringlab.json", r#"{"format": 2}"#);
+    lab.write("newer/ringlab.json", r#"{"format": 99}"#);
     lab.write("tables/ringlab.json", r#"{"format": 1}"#);
     lab.write("tables/summary.csv", "mine");
     lab.run("run johnen -n 5 -o good");

@@ -1,116 +1,154 @@
 //! The reference engine of the message-passing model.
 
-use super::Walk;
-use crate::engine::{Outcome, Setup, Watched};
-use crate::protocol::{Counts, Event, MessagePassing, Model, Passing};
-use crate::random::Coins;
+use crate::engine::Walk;
+use crate::experiment::{Outcome, Setup};
+use crate::protocol::{Counts, Event, Flags, MessageModel};
+use crate::random::{Coins, TrialKey};
 
-pub struct PassingWalk<'a, P: MessagePassing> {
-    setup: &'a Setup<Passing<P>>,
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    steps: u64,
+    /// These do not count steps past the limit.
+    messages: u64,
+    timeouts: u64,
+}
+
+pub struct PassingWalk<M: MessageModel> {
+    setup: Setup<M>,
+    key: TrialKey,
     coins: Coins,
-    ring: Vec<(P::State, Option<P::Message>)>,
-    time: u64,
-    /// Messages and time-outs so far, not counting steps past the limit.
-    totals: [u64; 2],
-    /// The last step with a disturbance, and the totals after it.
-    disturbed: (u64, [u64; 2]),
+    ring: Vec<M::Cell>,
+    now: Totals,
+    /// As they were after the last disturbance. If none follows, they are the outcome.
+    disturbed: Totals,
     drew: bool,
 }
 
-impl<'a, P: MessagePassing> PassingWalk<'a, P> {
-    pub fn new(setup: &'a Setup<Passing<P>>) -> Self {
-        let coins = Coins::default();
-        Self { setup, coins, ring: Vec::new(), time: 0, totals: [0; 2], disturbed: (0, [0; 2]), drew: false }
+impl<M: MessageModel> PassingWalk<M> {
+    pub fn new(setup: &Setup<M>) -> Self {
+        Self {
+            setup: setup.clone(),
+            key: TrialKey::default(),
+            coins: Coins::default(),
+            ring: Vec::new(),
+            now: Totals::default(),
+            disturbed: Totals::default(),
+            drew: false,
+        }
+    }
+
+    pub fn ring(&self) -> &[M::Cell] {
+        &self.ring
+    }
+
+    /// Whether no disturbance can follow, if there is one leader and one message.
+    fn has_been_quiet(&self) -> bool {
+        self.now.steps - self.disturbed.steps >= self.setup.model.quiet_steps()
     }
 }
 
-impl<P: MessagePassing> Walk for PassingWalk<'_, P> {
-    type Cell = (P::State, Option<P::Message>);
-
+impl<M: MessageModel> Walk for PassingWalk<M> {
     fn begin(&mut self, trial: u64) {
-        let key = self.setup.key(trial);
-        self.setup.start.fill(&*self.setup.model, key, &mut self.ring);
-        (self.coins, self.time, self.totals, self.disturbed) = (key.coins(false), 0, [0; 2], (0, [0; 2]));
+        self.key = self.setup.key(trial);
+        self.setup.start.fill(&*self.setup.model, self.key, &mut self.ring);
+        self.coins = self.key.coins(false);
+        self.now = Totals::default();
+        self.disturbed = Totals::default();
         self.drew = false;
     }
 
     fn step(&mut self) -> bool {
-        self.time += 1;
-        let (mut from_left, mut messages, mut timeouts, mut disturbed) = (None, 0, 0, false);
-        let mut drew = false;
+        let (model, t) = (&*self.setup.model, self.now.steps + 1);
+        let (mut messages, mut timeouts) = (0, 0);
+        let (mut disturbed, mut drew) = (false, false);
+        let mut from_left = None;
         for (i, cell) in self.ring.iter_mut().enumerate() {
-            let mut dice = self.coins.of_move(self.time, i);
-            let (state, sent, event) = self.setup.model.rules.step(cell.0, cell.1, &mut dice);
-            drew |= dice.drew();
+            let mut dice = self.coins.of_move(t, i);
+            let (state, sent, event) = model.step(*cell, &mut dice);
             *cell = (state, from_left);
             from_left = sent;
             messages += u64::from(sent.is_some());
             timeouts += u64::from(event == Event::TimeOut);
             disturbed |= event != Event::Quiet;
+            drew |= dice.drew();
         }
         self.ring[0].1 = from_left;
         self.drew |= drew;
-        if self.time <= self.setup.limit {
-            self.totals = [self.totals[0] + messages, self.totals[1] + timeouts];
+        self.now.steps = t;
+        if t <= self.setup.limit {
+            self.now.messages += messages;
+            self.now.timeouts += timeouts;
         }
         if disturbed {
-            self.disturbed = (self.time, self.totals);
+            self.disturbed = self.now;
         }
         true
     }
 
     fn stabilize(&mut self) -> Outcome {
-        let Setup { model, limit, .. } = self.setup;
-        let quiet = model.rules.quiet_steps(model.n as u64);
+        let limit = self.setup.limit;
         let mut counts = self.counts();
         loop {
-            let ((steps, totals), [messages, leaders, ..]) = (self.disturbed, counts);
+            let [messages, leaders, ..] = counts;
             let pair = messages == 1 && leaders == 1;
-            let stuck = model.rules.stuck(leaders, messages);
-            if stuck || steps > *limit || (self.time >= *limit && !pair) {
-                return Outcome { censored: true, stuck, values: [*limit, self.totals[0], self.totals[1], 0] };
+            let stuck = self.setup.model.stuck(leaders, messages);
+            if stuck || self.disturbed.steps > limit || (self.now.steps >= limit && !pair) {
+                return Outcome { stuck, ..Outcome::new(true, &[limit, self.now.messages, self.now.timeouts]) };
             }
-            if pair && self.time - steps >= quiet {
-                return Outcome { censored: false, stuck, values: [steps, totals[0], totals[1], 0] };
+            if pair && self.has_been_quiet() {
+                let Totals { steps, messages, timeouts } = self.disturbed;
+                return Outcome::new(false, &[steps, messages, timeouts]);
             }
             self.step();
-            if self.disturbed.0 == self.time {
+            if self.disturbed.steps == self.now.steps {
                 counts = self.counts();
             }
         }
     }
 
-    fn inert(&self) -> bool {
-        let [messages, leaders, ..] = self.counts();
-        self.setup.model.rules.inert(leaders, messages)
+    fn n(&self) -> usize {
+        self.setup.model.n()
     }
 
     fn time(&self) -> u64 {
-        self.time
-    }
-
-    fn ring(&self) -> &[Self::Cell] {
-        &self.ring
+        self.now.steps
     }
 
     fn counts(&self) -> Counts {
-        let messages = self.ring.iter().filter(|cell| cell.1.is_some()).count();
-        let leaders = self.ring.iter().filter(|cell| self.setup.model.rules.is_leader(cell.0)).count();
-        [messages as u32, leaders as u32, 0, 0]
+        let mut counts = Counts::default();
+        counts[0] = self.ring.iter().filter(|cell| cell.1.is_some()).count() as u32;
+        counts[1] = self.ring.iter().filter(|cell| self.setup.model.is_leader(cell.0)).count() as u32;
+        counts
     }
 
-    fn holdings(&self, i: usize) -> u8 {
+    fn holdings(&self, i: usize) -> Flags {
         self.setup.model.holdings(&self.ring, i)
     }
-}
 
-impl<P: MessagePassing> Watched for PassingWalk<'_, P> {
+    fn words(&self) -> Vec<String> {
+        self.ring.iter().map(|&cell| self.setup.model.show(cell)).collect()
+    }
+
+    fn settled(&self) -> bool {
+        self.has_been_quiet() && self.counts()[..2] == [1, 1]
+    }
+
+    fn inert(&self) -> bool {
+        let [messages, leaders, ..] = self.counts();
+        self.setup.model.inert(leaders, messages)
+    }
+
     fn drew(&self) -> bool {
         self.drew
     }
 
-    fn settled(&self) -> bool {
-        let model = &self.setup.model;
-        self.time - self.disturbed.0 >= model.rules.quiet_steps(model.n as u64) && self.counts()[..2] == [1, 1]
+    fn corrupt(&mut self, i: usize) {
+        self.ring[i] = self.setup.model.random_cell(self.key.fault(self.now.steps, i).fresh());
+        self.disturbed = self.now;
+    }
+
+    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+        let key = self.key.branch(self.now.steps, branch);
+        Box::new(Self { setup: self.setup.clone(), key, coins: key.coins(false), ring: self.ring.clone(), ..*self })
     }
 }

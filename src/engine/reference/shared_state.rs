@@ -1,45 +1,56 @@
 //! The reference engine of the state model.
 
-use super::Walk;
-use crate::engine::{Outcome, Progress, Setup};
-use crate::protocol::{Counts, Reach, Shared, SharedState, View, left_of, right_of};
-use crate::{random::Coins, scheduler::Picker};
+use crate::engine::Walk;
+use crate::engine::progress::{Milestones, Progress};
+use crate::experiment::{Outcome, Setup};
+use crate::protocol::{Counts, ENABLED, Flags, Reach, StateModel, View, left_of, right_of};
+use crate::random::{Coins, TrialKey};
+use crate::scheduler::Picker;
 
-pub struct SharedWalk<'a, P: SharedState> {
-    setup: &'a Setup<Shared<P>>,
+pub struct SharedWalk<M: StateModel> {
+    setup: Setup<M>,
+    key: TrialKey,
     coins: Coins,
-    picker: Picker<P::State>,
-    ring: Vec<P::State>,
-    flags: Vec<u8>,
+    picker: Picker<M::Cell>,
+    ring: Vec<M::Cell>,
+    flags: Vec<Flags>,
     counts: Counts,
     /// In ring order.
     enabled: Vec<usize>,
     /// Whether the current round still waits for each processor, and for how many it does.
     awaited: Vec<bool>,
     awaiting: usize,
-    before_milestone: bool,
+    milestones: Milestones,
+    drew: bool,
     progress: Progress,
     movers: Vec<usize>,
-    moved: Vec<View<P::State>>,
+    moved: Vec<View<M::Cell>>,
 }
 
-impl<'a, P: SharedState> SharedWalk<'a, P> {
-    pub fn new(setup: &'a Setup<Shared<P>>) -> Self {
+impl<M: StateModel> SharedWalk<M> {
+    pub fn new(setup: &Setup<M>) -> Self {
         Self {
-            setup,
+            setup: setup.clone(),
+            key: TrialKey::default(),
             coins: Coins::default(),
             picker: setup.picker(),
             ring: Vec::new(),
-            flags: vec![0; setup.model.n],
+            flags: vec![0; setup.model.n()],
             counts: Counts::default(),
             enabled: Vec::new(),
-            awaited: vec![false; setup.model.n],
+            awaited: vec![false; setup.model.n()],
             awaiting: 0,
-            before_milestone: true,
+            milestones: Milestones::UNREACHED,
+            drew: false,
             progress: Progress::default(),
             movers: Vec::new(),
             moved: Vec::new(),
         }
+    }
+
+    fn end_round(&mut self) {
+        self.awaited.fill(false);
+        self.awaiting = 0;
     }
 
     fn stop_awaiting(&mut self, i: usize) {
@@ -49,8 +60,8 @@ impl<'a, P: SharedState> SharedWalk<'a, P> {
     /// Updates what is known of processor `i`, and says whether it is enabled.
     fn examine(&mut self, i: usize) -> bool {
         let flags = self.setup.model.flags(&self.setup.model.view(&self.ring, i));
-        Shared::<P>::recount(&mut self.counts, std::mem::replace(&mut self.flags[i], flags), flags);
-        let enabled = flags & Shared::<P>::ENABLED != 0;
+        self.setup.model.recount(&mut self.counts, std::mem::replace(&mut self.flags[i], flags), flags);
+        let enabled = flags & ENABLED != 0;
         if !enabled {
             self.stop_awaiting(i);
         }
@@ -80,17 +91,16 @@ impl<'a, P: SharedState> SharedWalk<'a, P> {
     }
 }
 
-impl<P: SharedState> Walk for SharedWalk<'_, P> {
-    type Cell = P::State;
-
+impl<M: StateModel> Walk for SharedWalk<M> {
     fn begin(&mut self, trial: u64) {
-        let Setup { model, start, scheduler, .. } = self.setup;
-        let key = self.setup.key(trial);
-        start.fill(&**model, key, &mut self.ring);
-        self.picker.reset(key, model.n);
-        self.awaited.fill(false);
-        (self.coins, self.awaiting, self.progress) = (key.coins(scheduler.serial()), 0, Progress::default());
-        self.before_milestone = true;
+        self.key = self.setup.key(trial);
+        self.setup.start.fill(&*self.setup.model, self.key, &mut self.ring);
+        self.picker.reset(self.key, self.ring.len());
+        self.coins = self.key.coins(self.setup.scheduler.serial());
+        self.progress = Progress::default();
+        self.milestones = Milestones::UNREACHED;
+        self.drew = false;
+        self.end_round();
         self.examine_all();
     }
 
@@ -104,22 +114,24 @@ impl<P: SharedState> Walk for SharedWalk<'_, P> {
             self.awaiting = self.enabled.len();
             self.enabled.iter().for_each(|&i| self.awaited[i] = true);
         }
-        self.before_milestone &= !Shared::<P>::at_milestone(&self.counts);
+        self.milestones.observe(model.shape().milestones, &self.counts, self.progress.steps);
+        self.drew |= self.enabled.len() > 1 && self.setup.scheduler.random();
         self.picker.pick(&self.ring, &self.enabled, &mut self.movers);
         self.progress.steps += 1;
         self.progress.moves += self.movers.len() as u64;
-        self.progress.milestone += u64::from(self.before_milestone);
 
         self.moved.clear();
         for &i in &self.movers {
             let mut p = model.view(&self.ring, i);
-            model.rules.act(&mut p, &mut self.coins.of_move(self.progress.steps, i));
+            let mut dice = self.coins.of_move(self.progress.steps, i);
+            model.act(&mut p, &mut dice);
+            self.drew |= dice.drew();
             self.moved.push(p);
         }
         for place in 0..self.movers.len() {
             let (i, p) = (self.movers[place], self.moved[place]);
             self.ring[i] = p.me;
-            if P::ABOUT.reach == Reach::WritesBoth {
+            if self.setup.model.shape().reach == Reach::WritesBoth {
                 (self.ring[left_of(i, n)], self.ring[right_of(i, n)]) = (p.left, p.right);
             }
             self.stop_awaiting(i);
@@ -132,24 +144,63 @@ impl<P: SharedState> Walk for SharedWalk<'_, P> {
     }
 
     fn stabilize(&mut self) -> Outcome {
-        let Setup { model, limit, .. } = self.setup;
-        while !model.legitimate(&self.counts) && self.progress.steps < *limit && self.step() {}
-        self.progress.outcome(model.legitimate(&self.counts), *limit)
+        while !self.settled() && self.progress.steps < self.setup.limit && self.step() {}
+        let milestones = self.milestones.steps_before(self.setup.model.shape().milestones.len(), self.progress.steps);
+        self.progress.outcome(self.settled(), self.setup.limit, milestones)
+    }
+
+    fn n(&self) -> usize {
+        self.setup.model.n()
     }
 
     fn time(&self) -> u64 {
         self.progress.steps
     }
 
-    fn ring(&self) -> &[P::State] {
-        &self.ring
-    }
-
     fn counts(&self) -> Counts {
         self.counts
     }
 
-    fn holdings(&self, i: usize) -> u8 {
-        self.flags[i] & !Shared::<P>::ENABLED
+    fn holdings(&self, i: usize) -> Flags {
+        self.flags[i] & !ENABLED
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.ring.iter().map(|&state| self.setup.model.show(state)).collect()
+    }
+
+    fn settled(&self) -> bool {
+        self.setup.model.legitimate(&self.counts)
+    }
+
+    fn drew(&self) -> bool {
+        self.drew
+    }
+
+    fn corrupt(&mut self, i: usize) {
+        self.ring[i] = self.setup.model.random_cell(self.key.fault(self.time(), i).fresh());
+        // A fault ends the round.
+        self.end_round();
+        self.examine_all();
+    }
+
+    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+        let mut fork = Self {
+            setup: self.setup.clone(),
+            picker: self.picker.clone(),
+            ring: self.ring.clone(),
+            flags: self.flags.clone(),
+            enabled: self.enabled.clone(),
+            awaited: self.awaited.clone(),
+            movers: Vec::new(),
+            moved: Vec::new(),
+            ..*self
+        };
+        if branch > 0 {
+            fork.key = self.key.branch(self.time(), branch);
+            fork.coins = fork.key.coins(self.setup.scheduler.serial());
+            fork.picker.redraw(fork.key);
+        }
+        Box::new(fork)
     }
 }

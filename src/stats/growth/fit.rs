@@ -34,6 +34,8 @@ pub struct Fit {
     pub local_exponents: Vec<(u64, u64, Estimate)>,
     /// What a reader should know: what a verdict rests on, why it is inconclusive, and what was left out.
     pub notes: Vec<String>,
+    /// The notes, before they were put in words.
+    pub(crate) remarks: Vec<Note>,
     best: Option<Formula>,
 }
 
@@ -66,8 +68,9 @@ impl Fit {
         self.points.iter().all(|point| point.se == 0.0)
     }
 
-    fn note(&mut self, note: Note) {
+    pub(crate) fn note(&mut self, note: Note) {
         self.notes.push(note.to_string());
+        self.remarks.push(note);
     }
 
     /// Takes the law, and the sizes that it rests on, from the contest.

@@ -16,6 +16,16 @@ impl Law {
         Self { power, logs }
     }
 
+    /// The power of n.
+    pub fn power(self) -> f64 {
+        self.power
+    }
+
+    /// The power of its natural logarithm.
+    pub fn logs(self) -> i32 {
+        self.logs
+    }
+
     /// The law's value at `n`.
     pub fn at(self, n: f64) -> f64 {
         n.powf(self.power) * n.ln().powi(self.logs)

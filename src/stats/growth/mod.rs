@@ -15,6 +15,7 @@ pub use law::Law;
 pub use point::Point;
 pub use verdict::Verdict;
 
+pub(crate) use note::Note;
 pub(crate) use ratio::steady_ratio;
 
 #[cfg(test)]

@@ -31,6 +31,13 @@ pub enum Note {
         claimed: f64,
     },
     Undecided,
+    /// These sizes are left out, for their censored trials or for want of a standard error.
+    Censored(Vec<u64>),
+    WithoutError(Vec<u64>),
+    /// These sizes have far too few trials for their skew.
+    TooFewTrials(Vec<u64>),
+    /// The sizes with this label are a curve of their own.
+    FittedApart(String),
 }
 
 impl fmt::Display for Note {
@@ -42,6 +49,20 @@ impl fmt::Display for Note {
             }
             Self::TooFewSizes { sizes, range } => {
                 write!(f, "too few sizes or too narrow a range: a fit needs {sizes} sizes over a factor of {range}")
+            }
+            Self::Censored(sizes) => write!(
+                f,
+                "not fitted, because censored trials make the mean a lower bound: n = {}",
+                text::listed(sizes)
+            ),
+            Self::WithoutError(sizes) => {
+                write!(f, "not fitted, for want of a standard error: n = {}", text::listed(sizes))
+            }
+            Self::TooFewTrials(sizes) => {
+                write!(f, "far too few trials for their skew, so the means may be too low: n = {}", text::listed(sizes))
+            }
+            Self::FittedApart(class) => {
+                write!(f, "the sizes with {class} are fitted apart, since the constants depend on that")
             }
             Self::NothingFits => write!(f, "no power of n describes the means"),
             Self::SmallSizesLeftOut(n) => write!(f, "sizes below {n} are left out: they do not follow the rest"),

@@ -1,0 +1,64 @@
+//! Dijkstra, "Self-stabilizing systems in spite of distributed control": the K-state ring. It is deterministic, and
+//! processor 0 is distinguished.
+
+use crate::error::{Result, require};
+use crate::protocol::{About, Dice, NamedStart, Parameters, SharedState, View};
+
+pub struct Dijkstra {
+    n: usize,
+    k: u32,
+}
+
+impl SharedState for Dijkstra {
+    /// x, in 0..K.
+    type State = u32;
+
+    const ABOUT: About = About::new("dijkstra", "Dijkstra's K-state ring, with one distinguished processor")
+        .bound("n^2")
+        .distinguished()
+        .parameters(&[("k", "the number of states (n); fewer than n may never converge")])
+        .starts(&[("full", "everyone is enabled")]);
+
+    fn new(n: usize, parameters: &mut Parameters) -> Result<Self> {
+        let (k, most) = (parameters.count("k")?.unwrap_or(n as u64), (n as u64).max(1 << 20));
+        require!((2..=most).contains(&k), "k of dijkstra must be from 2 to {most}, not {k}");
+        Ok(Self { n, k: k as u32 })
+    }
+
+    #[inline(always)]
+    fn enabled(&self, p: &View<u32>) -> bool {
+        (p.me == p.left) == p.distinguished
+    }
+
+    #[inline(always)]
+    fn act(&self, p: &mut View<u32>, _: &mut impl Dice) {
+        p.me = if p.distinguished { (p.me + 1) % self.k } else { p.left };
+    }
+
+    fn random_state(&self, dice: &mut impl Dice) -> u32 {
+        dice.below(self.k)
+    }
+
+    /// Neighbours differ, and the last equals the first. On an even ring that takes a third value.
+    fn start(&self, _: &NamedStart, i: usize, _: &mut impl Dice) -> u32 {
+        match self.n - i {
+            1 => 0,
+            2 if self.n.is_multiple_of(2) => 2,
+            _ => i as u32 % 2,
+        }
+    }
+
+    fn check_start(&self, _: &NamedStart) -> Result<()> {
+        require!(self.k > 2 || self.n % 2 == 1, "with k = 2 not everyone on an even ring can be enabled; raise k");
+        Ok(())
+    }
+
+    fn symmetries(&self, x: u32) -> Vec<u32> {
+        vec![(x + 1) % self.k]
+    }
+
+    /// Ten times the exact worst case, 3n(n-1)/2 - n - 1, which holds for k >= n.
+    fn max_steps(&self, n: u64) -> u64 {
+        1000 + 15 * n * n
+    }
+}

@@ -1,0 +1,278 @@
+//! Higham-Myers on bit planes, without counters.
+//!
+//! A time-out is a touch n (or 2n) steps ago with none since. Time goes in blocks of n steps. At the end of a block,
+//! each processor's touches are thinned to the last one; in the next block that mask, less the processors touched
+//! again, says who is due. Envelopes do the same in the frame that moves with them, which is back in place after n
+//! steps. The start's counts are made-up touches in the blocks before the first.
+
+use super::rules::HighamMyers;
+use crate::engine::Runner;
+use crate::engine::packed::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
+use crate::experiment::{Outcome, Setup};
+use crate::protocol::Passing;
+use fearless_simd::{Level, Simd, prelude::*};
+use std::ops::Range;
+
+/// The producers and their flips, and the envelopes about to be received and theirs.
+#[derive(Clone, Copy)]
+pub struct Planes<S: Simd> {
+    pub producer: Words<S>,
+    pub heads: Words<S>,
+    pub envelope: Words<S>,
+    pub envelope_heads: Words<S>,
+}
+
+/// What happened in a step; `renewed` are those who flipped a coin and sent it.
+pub struct Events<S: Simd> {
+    pub killed: Words<S>,
+    pub timed_out: Words<S>,
+    pub renewed: Words<S>,
+}
+
+impl<S: Simd> Planes<S> {
+    /// Algorithm 1, given whose counter is 1. Afterwards the envelopes are those sent, and still to be shifted.
+    #[inline(always)]
+    pub fn step(&mut self, processor_due: Words<S>, envelope_due: Words<S>, coins: Words<S>) -> Events<S> {
+        let (competing, relayed) = (self.producer & self.envelope, !self.producer & self.envelope);
+        let killed = competing & self.envelope_heads & !self.heads;
+        let timed_out = (relayed & envelope_due) | (!self.envelope & processor_due);
+        let renewed = timed_out | (competing ^ killed);
+        self.producer = (self.producer ^ killed) | timed_out;
+        self.heads = blend::<S>(renewed, coins, self.heads);
+        self.envelope = renewed | relayed;
+        self.envelope_heads = blend::<S>(renewed, coins, self.envelope_heads);
+        Events { killed, timed_out, renewed }
+    }
+}
+
+/// One word of the ring.
+#[derive(Clone, Copy)]
+struct Word<S: Simd> {
+    planes: Planes<S>,
+    /// The processors touched in this block and in the one before, and the envelopes renewed in this block.
+    touched: Words<S>,
+    touched_before: Words<S>,
+    renewed: Words<S>,
+}
+
+/// One word at one step of a block: who was last touched n steps ago, 2n steps ago, and last renewed n steps ago.
+#[derive(Clone, Copy)]
+struct Past<S: Simd> {
+    near: Words<S>,
+    far: Words<S>,
+    renewed: Words<S>,
+}
+
+pub struct Packed<'a> {
+    pub setup: &'a Setup<Passing<HighamMyers>>,
+    pub level: Level,
+}
+
+impl Packed<'_> {
+    pub fn memory(n: u64) -> u64 {
+        (n + 3) * n.div_ceil(64) * 3 * 8 * MOST_LANES as u64
+    }
+}
+
+impl Runner for Packed<'_> {
+    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        fearless_simd::dispatch!(self.level, simd => Lanes::new(simd, self.setup).run(trials, sink));
+    }
+}
+
+struct Lanes<'a, S: Simd> {
+    simd: S,
+    setup: &'a Setup<Passing<HighamMyers>>,
+    layout: Layout,
+    words: Vec<Word<S>>,
+    /// A row of words for each step of a block.
+    past: Vec<Past<S>>,
+    trials: [Option<u64>; MOST_LANES],
+    time: Words<S>,
+    counter: Words<S>,
+    /// Messages and time-outs, not counting steps past the limit.
+    totals: [Words<S>; 2],
+    /// The last step with a disturbance, and the messages until then.
+    steps: Words<S>,
+    messages: Words<S>,
+}
+
+impl<'a, S: Simd> Lanes<'a, S> {
+    #[inline(always)]
+    fn new(simd: S, setup: &'a Setup<Passing<HighamMyers>>) -> Self {
+        let (n, zero) = (setup.model.n, splat(simd, 0));
+        let layout = Layout::of(n);
+        let planes = Planes { producer: zero, heads: zero, envelope: zero, envelope_heads: zero };
+        Self {
+            simd,
+            setup,
+            layout,
+            words: vec![Word { planes, touched: zero, touched_before: zero, renewed: zero }; layout.words],
+            past: vec![Past { near: zero, far: zero, renewed: zero }; n * layout.words],
+            trials: [None; MOST_LANES],
+            time: zero,
+            counter: zero,
+            totals: [zero; 2],
+            steps: zero,
+            messages: zero,
+        }
+    }
+
+    #[inline(always)]
+    fn run(&mut self, mut trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        loop {
+            for lane in 0..Words::<S>::LEN {
+                if self.trials[lane].is_none()
+                    && let Some(trial) = trials.next()
+                {
+                    self.load(lane, trial);
+                }
+            }
+            if self.trials == [None; MOST_LANES] {
+                return;
+            }
+            match self.layout.words {
+                1 => self.in_registers::<1>(sink),
+                2 => self.in_registers::<2>(sink),
+                _ => {
+                    let mut words = std::mem::take(&mut self.words);
+                    self.round(&mut words, sink);
+                    self.words = words;
+                }
+            }
+        }
+    }
+
+    /// A ring of known, few words stays in registers.
+    #[inline(always)]
+    fn in_registers<const WORDS: usize>(&mut self, sink: &mut dyn FnMut(u64, Outcome)) {
+        let mut words = [self.words[0]; WORDS];
+        words.copy_from_slice(&self.words);
+        self.round(&mut words, sink);
+        self.words.copy_from_slice(&words);
+    }
+
+    /// Makes a block of steps, and frees the lanes whose outcome is then known.
+    #[inline(always)]
+    fn round(&mut self, words: &mut [Word<S>], sink: &mut dyn FnMut(u64, Outcome)) {
+        self.block(words);
+        let (mut producers, mut envelopes) = (splat(self.simd, 0), splat(self.simd, 0));
+        for word in &*words {
+            producers += word.planes.producer.count_ones();
+            envelopes += word.planes.envelope.count_ones();
+        }
+        let mut going = splat(self.simd, 0);
+        for lane in 0..Words::<S>::LEN {
+            match self.trials[lane].zip(self.outcome(lane, producers[lane] == 1 && envelopes[lane] == 1)) {
+                Some((trial, outcome)) => {
+                    sink(trial, outcome);
+                    self.trials[lane] = None;
+                }
+                None => going[lane] = u64::MAX,
+            }
+        }
+        self.thin_the_past(words, going);
+    }
+
+    /// Starts a trial in a lane whose past is empty.
+    #[inline(always)]
+    fn load(&mut self, lane: usize, trial: u64) {
+        let (n, row, key) = (self.setup.model.n, self.layout.words, self.setup.key(trial));
+        let (words, past, mut gatherer) = (&mut self.words[..], &mut self.past[..], Gatherer::new(n));
+        self.setup.start.draw(
+            &*self.setup.model,
+            key,
+            #[inline(always)]
+            |i, (p, received)| {
+                let wait = p.count as usize - 1;
+                let (late, near) = (wait >= n, p.producer | (wait >= n));
+                let timer = &mut past[(wait - usize::from(late) * n) * row + i / 64];
+                std::hint::select_unpredictable(near, &mut timer.near, &mut timer.far)[lane] |= 1 << (i % 64);
+                // Without an envelope this sets nothing, which is cheaper than a branch.
+                let (wait, heads) = received.map_or((0, false), |m| (m.count as usize - 1, m.heads));
+                let place = (i + wait).min((i + wait).wrapping_sub(n));
+                past[wait * row + place / 64].renewed[lane] |= u64::from(received.is_some()) << (place % 64);
+                if let Some(full) = gatherer.push(i, [p.producer, p.heads, received.is_some(), heads]) {
+                    let Planes { producer, heads, envelope, envelope_heads } = &mut words[i / 64].planes;
+                    [producer[lane], heads[lane], envelope[lane], envelope_heads[lane]] = full;
+                }
+            },
+        );
+        self.trials[lane] = Some(trial);
+        self.counter[lane] = key.coins(false).origin(0);
+        (self.time[lane], self.steps[lane], self.messages[lane]) = (0, 0, 0);
+        (self.totals[0][lane], self.totals[1][lane]) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn block(&mut self, words: &mut [Word<S>]) {
+        let (layout, zero, limit) =
+            (Layout { words: words.len(), ..self.layout }, splat(self.simd, 0), splat(self.simd, self.setup.limit));
+        let stride = self.setup.key(0).coins(false).stride();
+        let Self { mut time, mut counter, mut totals, mut steps, mut messages, .. } = *self;
+        for row in self.past.chunks_exact_mut(layout.words) {
+            (time, counter) = (time + 1, counter + stride);
+            let (mut carry, mut sent, mut timeouts, mut disturbed) = ([zero; 3], zero, zero, zero);
+            for (w, (word, past)) in words.iter_mut().zip(row).enumerate() {
+                let Word { mut planes, touched, touched_before, renewed } = *word;
+                let idle = past.near & !touched;
+                let due = blend::<S>(planes.producer, idle, past.far & !(touched | touched_before));
+                let received = planes.envelope;
+                let events = planes.step(due, past.renewed & !renewed, coins::<S>(counter, w));
+                *past = Past { near: received | events.timed_out, far: idle, renewed: events.renewed };
+                sent += planes.envelope.count_ones();
+                timeouts += events.timed_out.count_ones();
+                disturbed |= events.timed_out | events.killed;
+
+                let mut moving = [planes.envelope, planes.envelope_heads, renewed | events.renewed];
+                for (plane, carry) in moving.iter_mut().zip(&mut carry) {
+                    (*plane, *carry) = (((*plane << 1) | *carry) & layout.valid(w), *plane >> layout.top(w));
+                }
+                [planes.envelope, planes.envelope_heads] = [moving[0], moving[1]];
+                *word = Word { planes, touched: touched | past.near, touched_before, renewed: moving[2] };
+            }
+            let first = &mut words[0];
+            first.planes.envelope |= carry[0];
+            first.planes.envelope_heads |= carry[1];
+            first.renewed |= carry[2];
+
+            let (counted, quiet) = (time.simd_le(limit), disturbed.simd_eq(zero));
+            totals = [totals[0] + counted.select(sent, zero), totals[1] + counted.select(timeouts, zero)];
+            (steps, messages) = (quiet.select(steps, time), quiet.select(messages, totals[0]));
+        }
+        (self.time, self.counter, self.totals, self.steps, self.messages) = (time, counter, totals, steps, messages);
+    }
+
+    /// The outcome of a lane's trial, if it is known; `pair` says that it has one producer and one envelope.
+    #[inline(always)]
+    fn outcome(&self, lane: usize, pair: bool) -> Option<Outcome> {
+        let (steps, limit) = (self.steps[lane], self.setup.limit);
+        let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.model.n as u64);
+        let values = [steps.min(limit), self.messages[lane], self.totals[1][lane]];
+        known.then(|| Outcome::new(steps > limit, &values))
+    }
+
+    /// Keeps only each last touch of the block, and nothing in the lanes that are not `going`.
+    #[inline(always)]
+    fn thin_the_past(&mut self, words: &mut [Word<S>], going: Words<S>) {
+        let (layout, zero) = (Layout { words: words.len(), ..self.layout }, splat(self.simd, 0));
+        // On the way back, `touched` and `renewed` gather the later steps.
+        for word in &mut *words {
+            (word.touched_before, word.touched, word.renewed) = (word.touched & going, zero, zero);
+        }
+        for row in self.past.chunks_exact_mut(layout.words).rev() {
+            let mut carry = (words[0].renewed | row[0].renewed) & 1;
+            for (w, (word, past)) in words.iter_mut().zip(row).enumerate().rev() {
+                let (touched, renewed) = (word.touched | past.near, word.renewed | past.renewed);
+                past.near &= !word.touched & going;
+                past.far &= going;
+                past.renewed &= !word.renewed & going;
+                (word.touched, word.renewed) = (touched, (renewed >> 1) | (carry << layout.top(w)));
+                carry = renewed & 1;
+            }
+        }
+        for word in &mut *words {
+            (word.touched, word.renewed) = (zero, zero);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `active` for Johnen's protocols under the synchronous scheduler, in the frame that moves one place a step.
+//!
+//! In that frame Privileges stand still (the weak protocol acts as if every cell had one), and so does a colour
+//! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
+//! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
+
+use super::variables::{Sstc, Variables};
+use crate::engine::Progress;
+use crate::engine::packed::with_bit_instructions;
+use crate::experiment::{Outcome, Profile, Setup, checkpoint};
+use crate::protocol::{Shared, left_of};
+use crate::random::Coins;
+use fearless_simd::Level;
+
+/// What distinguishes a processor from its left neighbour.
+#[derive(Clone, Copy)]
+pub struct Charges {
+    /// Not 0 at a Mark; adds modulo M.
+    pub mark: u8,
+    /// `c[p] - c[p-1]`; adds modulo 3.
+    pub colour: u8,
+    pub privileged: bool,
+}
+
+impl Charges {
+    #[inline]
+    pub fn at<const PRIVILEGED: bool>(rules: &Sstc<PRIVILEGED>, ring: &[Variables], i: usize) -> Self {
+        let (left, me) = (ring[left_of(i, ring.len())], ring[i]);
+        let privileged = !PRIVILEGED || me.pr != rules.next(left.pr);
+        Self { mark: rules.charge(left.mr, me.mr), colour: add_colours(me.c, 3 - left.c), privileged }
+    }
+}
+
+/// `(a + b) mod 3`, for a sum below 6.
+#[inline(always)]
+pub fn add_colours(a: u8, b: u8) -> u8 {
+    (a + b).min((a + b).wrapping_sub(3))
+}
+
+/// A walker carries its cell's colour difference, so the cell itself shows none.
+#[derive(Clone, Copy)]
+struct Walker {
+    cell: u32,
+    processor: u32,
+    mark: u8,
+    colour: u8,
+}
+
+/// The bits of a cell: its colour difference, and whether it has a Privilege.
+const COLOUR: u8 = 3;
+const PRIVILEGE: u8 = 4;
+
+pub struct Frame<'a, const PRIVILEGED: bool> {
+    setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
+    level: Level,
+    coins: Coins,
+    cells: Vec<u8>,
+    /// In cyclic order, on distinct cells. One without a Mark is never on a privileged cell.
+    walkers: Vec<Walker>,
+    marks: u64,
+    privileges: u64,
+    /// The cells that show a colour difference: Tokens on their way.
+    loose: u64,
+    progress: Progress,
+    /// The steps so far with more than one Mark.
+    mark_steps: u64,
+    ring: Vec<Variables>,
+}
+
+impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
+    pub fn new(setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>, level: Level) -> Self {
+        Self {
+            setup,
+            level,
+            coins: Coins::default(),
+            cells: Vec::new(),
+            walkers: Vec::new(),
+            marks: 0,
+            privileges: 0,
+            loose: 0,
+            progress: Progress::default(),
+            mark_steps: 0,
+            ring: Vec::new(),
+        }
+    }
+
+    /// Takes up a trial at its first configuration.
+    pub fn begin(&mut self, trial: u64) {
+        let (setup, mut ring) = (self.setup, std::mem::take(&mut self.ring));
+        setup.start.fill(&*setup.model, setup.key(trial), &mut ring);
+        self.resume(trial, Progress::default(), 0, |i| Charges::at(&setup.model.rules, &ring, i));
+        self.ring = ring;
+    }
+
+    /// Takes up a trial where another engine left it.
+    pub(super) fn resume(
+        &mut self,
+        trial: u64,
+        progress: Progress,
+        mark_steps: u64,
+        charges: impl Fn(usize) -> Charges,
+    ) {
+        self.coins = self.setup.key(trial).coins(false);
+        self.progress = progress;
+        self.mark_steps = mark_steps;
+        (self.marks, self.privileges, self.loose) = (0, 0, 0);
+        self.walkers.clear();
+        self.cells.clear();
+        for i in 0..self.setup.model.n {
+            let Charges { mark, colour, privileged } = charges(i);
+            let walks = mark != 0 || (colour != 0 && !privileged);
+            if walks {
+                self.walkers.push(Walker { cell: i as u32, processor: i as u32, mark, colour });
+            }
+            self.cells.push(if walks { 0 } else { colour } | (u8::from(privileged) * PRIVILEGE));
+            self.marks += u64::from(mark != 0);
+            self.privileges += u64::from(privileged);
+            self.loose += u64::from(!walks && colour != 0);
+        }
+    }
+
+    pub fn privileges(&self) -> u64 {
+        self.privileges
+    }
+
+    fn tokens(&self) -> u64 {
+        self.loose + self.walkers.iter().filter(|walker| (walker.mark != 0) == (walker.colour == 0)).count() as u64
+    }
+
+    #[inline(always)]
+    fn legitimate(&self) -> bool {
+        self.marks == 1 && self.loose <= 1 && self.tokens() == 1
+    }
+
+    /// Runs the trial to its end.
+    pub fn finish(&mut self) -> Outcome {
+        self.advance(self.setup.limit);
+        self.progress.outcome(self.legitimate(), self.setup.limit, [self.mark_steps])
+    }
+
+    /// Runs a trial that has just begun, and notes its counts.
+    pub fn profile(&mut self, profile: &mut Profile) -> Outcome {
+        for (k, counts) in profile.iter_mut().enumerate() {
+            self.advance(checkpoint(k).min(self.setup.limit));
+            *counts = [self.tokens() as u32, self.marks as u32];
+        }
+        self.finish()
+    }
+
+    /// Steps until the ring is legitimate or `until` steps are made.
+    fn advance(&mut self, until: u64) {
+        with_bit_instructions(
+            self.level,
+            #[inline(always)]
+            || {
+                while self.progress.steps < until && !self.legitimate() {
+                    self.step();
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn step(&mut self) {
+        let movers = if PRIVILEGED { self.privileges } else { self.marks + self.loose };
+        let t = self.progress.steps + 1;
+        self.progress = Progress { steps: t, moves: self.progress.moves.saturating_add(movers), rounds: t };
+        self.mark_steps += u64::from(self.marks > 1);
+        let (coins, cells) = (self.coins, &mut self.cells[..]);
+        let (n, mut loose) = (cells.len() as u32, self.loose);
+        // The cell of the walker before, and whether walkers have met or may rest.
+        let (mut behind, mut untidy) = (u32::MAX, false);
+        for walker in &mut self.walkers {
+            let (cell, processor) = (walker.cell, walker.processor);
+            let acts = !PRIVILEGED || cells[cell as usize] & PRIVILEGE != 0;
+            let (a, b) = (coins.ring_coin(0, t, processor as usize), coins.ring_coin(1, t, processor as usize));
+            // R2 with a = 1 changes the Mark's colour, and so sends a Token to the right.
+            let emits = acts & a & (walker.colour == 0);
+            cells[cell as usize] |= u8::from(emits) * (2 - u8::from(b));
+            let stays = !acts | a;
+            // Slipping left from cell 0 wraps to the greatest number, which `min` makes the last cell.
+            walker.cell = cell.wrapping_sub(stays.into()).min(n - 1);
+            let processor = processor + u32::from(!stays);
+            walker.processor = if processor == n { 0 } else { processor };
+            let found = cells[walker.cell as usize];
+            cells[walker.cell as usize] = found & PRIVILEGE;
+            walker.colour = add_colours(walker.colour + u8::from(emits) * (1 + u8::from(b)), found & COLOUR);
+            loose = loose + u64::from(emits) - u64::from(found & COLOUR != 0);
+            untidy |= (walker.cell == behind) | (PRIVILEGED & (walker.mark == 0) & (found & PRIVILEGE != 0));
+            behind = walker.cell;
+        }
+        // The first walker went before the one behind it, so it may have missed what that one left.
+        let first = &mut self.walkers[0];
+        let found = cells[first.cell as usize] & COLOUR;
+        if found != 0 {
+            (first.colour, loose) = (add_colours(first.colour, found), loose - 1);
+            cells[first.cell as usize] &= PRIVILEGE;
+        }
+        self.loose = loose;
+        if untidy | ((first.cell == behind) & (self.walkers.len() > 1)) {
+            self.tidy();
+        }
+    }
+
+    /// Merges the walkers that have met, and puts down the colour differences that have found a Privilege.
+    #[cold]
+    fn tidy(&mut self) {
+        let m = self.setup.model.rules.m;
+        let absorb = |walker: &mut Walker, other: Walker| {
+            (walker.mark, walker.colour) = ((walker.mark + other.mark) % m, add_colours(walker.colour, other.colour));
+        };
+        self.walkers.dedup_by(|walker, kept| {
+            let met = walker.cell == kept.cell;
+            if met {
+                absorb(kept, *walker);
+            }
+            met
+        });
+        if let [first, .., last] = &mut self.walkers[..]
+            && first.cell == last.cell
+        {
+            absorb(first, *last);
+            self.walkers.pop();
+        }
+        self.marks = 0;
+        self.walkers.retain(|walker| {
+            let cell = &mut self.cells[walker.cell as usize];
+            let rests = walker.mark == 0 && *cell & PRIVILEGE != 0;
+            if rests {
+                *cell |= walker.colour;
+                self.loose += u64::from(walker.colour != 0);
+            }
+            self.marks += u64::from(walker.mark != 0);
+            !rests
+        });
+    }
+}

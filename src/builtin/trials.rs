@@ -1,0 +1,66 @@
+//! The trials of one experiment, with the protocol's types erased.
+
+use crate::engine::{General, Offer, Offers, Walk};
+use crate::experiment::{Identity, Measure, Setup};
+use crate::protocol::{Description, Model};
+use crate::scheduler::Scheduler;
+
+/// The offers of a protocol's own engines, for stabilization.
+pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<Offer<'_>>;
+
+pub trait Trials: Send + Sync {
+    fn description(&self) -> &Description;
+    fn scheduler(&self) -> &Scheduler;
+    /// `protocol` and `start` are their names in the results.
+    fn identity(&self, protocol: &str, start: &str) -> Identity;
+    fn offers(&self) -> Offers<'_>;
+    /// The fastest engine that shows every configuration.
+    fn walk(&self) -> Box<dyn Walk>;
+    /// Whether trials can begin differently.
+    fn start_draws(&self) -> bool;
+    /// The same trials, up to their first legitimate configuration or this limit.
+    fn stabilization(&self, limit: u64) -> Box<dyn Trials>;
+}
+
+pub struct Typed<M: Model> {
+    pub setup: Setup<M>,
+    pub general: General<M>,
+    pub own: OwnOffers<M>,
+}
+
+impl<M: Model> Typed<M> {
+    pub fn with(&self, setup: Setup<M>) -> Self {
+        Self { setup, general: self.general, own: self.own }
+    }
+}
+
+impl<M: Model> Trials for Typed<M> {
+    fn description(&self) -> &Description {
+        self.setup.model.description()
+    }
+
+    fn scheduler(&self) -> &Scheduler {
+        &self.setup.scheduler
+    }
+
+    fn identity(&self, protocol: &str, start: &str) -> Identity {
+        self.setup.identity(protocol, start)
+    }
+
+    fn offers(&self) -> Offers<'_> {
+        let own = if self.setup.measure == Measure::Stabilization { (self.own)(&self.setup) } else { Vec::new() };
+        Offers::new(own, (self.general.offers)(&self.setup))
+    }
+
+    fn walk(&self) -> Box<dyn Walk> {
+        (self.general.walk)(&self.setup)
+    }
+
+    fn start_draws(&self) -> bool {
+        self.setup.start.draws(&*self.setup.model)
+    }
+
+    fn stabilization(&self, limit: u64) -> Box<dyn Trials> {
+        Box::new(self.with(Setup { measure: Measure::Stabilization, limit, ..self.setup.clone() }))
+    }
+}

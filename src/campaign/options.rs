@@ -1,0 +1,170 @@
+//! How to run some plans, and what is checked before any work starts.
+
+use super::plan::MOST_EXPERIMENTS;
+use super::{Experiment, Goal, Plan, Shard, memory};
+use crate::builtin::Catalog;
+use crate::error::{Error, Result, require};
+use crate::store::{Archive, Folder};
+use crate::text;
+use rayon::prelude::*;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+/// More than any one machine has; a larger number is a slip.
+const MOST_THREADS: usize = 4096;
+
+/// How far a run has come. Trials that were stored before it began are not counted.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The trials finished.
+    pub done: u64,
+    /// The trials to run, or with a precision an estimate of them.
+    pub total: u64,
+    /// The share of the time that is behind, from 0 to 1.
+    pub fraction: f64,
+    /// An estimate of the time left, once some trial has finished.
+    pub left: Option<Duration>,
+}
+
+/// Some plans, and how to run them. Nothing here changes a result.
+#[derive(Clone)]
+pub struct Campaign {
+    plans: Vec<Plan>,
+    pub(crate) catalog: Catalog,
+    threads: Option<usize>,
+    memory: Option<u64>,
+    pub(crate) folder: Option<PathBuf>,
+    pub(super) raw: bool,
+    pub(crate) shard: Shard,
+    pub(crate) stop: Arc<AtomicBool>,
+    pub(super) observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) command: String,
+}
+
+impl Campaign {
+    /// The plans, to be run in memory on every core, with the built-in protocols.
+    pub fn new(plans: impl IntoIterator<Item = Plan>) -> Self {
+        Self {
+            plans: plans.into_iter().collect(),
+            catalog: Catalog::default(),
+            threads: None,
+            memory: None,
+            folder: None,
+            raw: false,
+            shard: Shard::WHOLE,
+            stop: Arc::default(),
+            observer: None,
+            command: String::new(),
+        }
+    }
+
+    /// The protocols that the plans may name.
+    pub fn catalog(self, catalog: Catalog) -> Self {
+        Self { catalog, ..self }
+    }
+
+    /// The number of threads. The default is every core that the process may use, or what Slurm gave its task.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The bytes that running trials may use together; fewer run at once if need be. The default is what is free.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Keeps the results in a folder, and runs only the trials that it lacks.
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Also keeps every single trial in the folder, as `trials.csv`.
+    pub fn raw(self, raw: bool) -> Self {
+        Self { raw, ..self }
+    }
+
+    /// Runs only share number `index`, from 0, of `count`. [`merge`](crate::merge) joins the shares.
+    pub fn shard(self, index: u64, count: u64) -> Self {
+        Self { shard: Shard { index, count }, ..self }
+    }
+
+    /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`]. Trials under way end
+    /// in the background and are dropped.
+    pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
+        Self { stop: flag, ..self }
+    }
+
+    /// Calls `observer` about ten times a second.
+    pub fn on_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    pub(crate) fn with_plans(&self, plans: Vec<Plan>) -> Self {
+        Self { plans, ..self.clone() }
+    }
+
+    /// The threads and the memory that the run may use.
+    pub(crate) fn resources(&self) -> Result<(usize, u64)> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // Without an affinity plugin a Slurm task sees every core of its node.
+        let slurm = |name| std::env::var(name).ok()?.parse().ok().filter(|&cpus: &usize| cpus > 0);
+        let given = slurm("SLURM_CPUS_PER_TASK").or_else(|| slurm("SLURM_CPUS_ON_NODE"));
+        let threads = self.threads.unwrap_or(given.map_or(cores, |given| given.min(cores)));
+        require!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}, not {threads}");
+        Ok((threads, self.memory.unwrap_or_else(memory::available)))
+    }
+
+    /// Does `work` on each item, on the campaign's threads.
+    pub(crate) fn in_parallel<T: Sync, U: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<U> + Sync,
+    ) -> Result<Vec<U>> {
+        pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
+    }
+
+    /// Checks everything, and gives each experiment once with its goal, in the order of the results.
+    pub(crate) fn jobs(&self) -> Result<Vec<(Experiment, Goal)>> {
+        self.shard.check()?;
+        require!(!self.raw || self.folder.is_some(), "--raw writes trials.csv to a folder; add -o DIR");
+        let (mut jobs, memory) = (Vec::new(), self.resources()?.1);
+        for plan in &self.plans {
+            require!(
+                self.shard.count == 1 || matches!(plan.goal, Goal::Trials(_)),
+                "--precision cannot be sharded, since no shard sees all the trials; --dry-run tells how many it needs, \
+                 to give to --trials"
+            );
+            jobs.extend(plan.experiments(&self.catalog)?.into_iter().map(|experiment| (experiment, plan.goal)));
+            require!(
+                jobs.len() <= MOST_EXPERIMENTS,
+                "there are more than {MOST_EXPERIMENTS} experiments; split the run"
+            );
+        }
+        // Of two goals for one experiment, the larger stays.
+        jobs.sort_by(|a, b| a.0.id.cmp(&b.0.id).then(b.1.first_prefix().cmp(&a.1.first_prefix())));
+        jobs.dedup_by(|a, b| a.0.id == b.0.id);
+        for (Experiment { id, engine, memory: needed, .. }, _) in &jobs {
+            require!(
+                *needed <= memory,
+                "one trial of {id} needs about {} on engine {engine}, and {} is available; lower n, or see --engine and --memory",
+                text::bytes(*needed),
+                text::bytes(memory)
+            );
+        }
+        Ok(jobs)
+    }
+
+    /// What the folder holds already, if there is one. It changes nothing.
+    pub(super) fn stored(&self) -> Result<Archive> {
+        let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
+        folder.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())
+    }
+}
+
+pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}; lower --threads")))
+}

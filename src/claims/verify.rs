@@ -1,0 +1,77 @@
+//! Testing every claim.
+
+use super::claim::{Claim, table};
+use super::{Effort, classics, comparison, growth, higham_myers, johnen, service, space};
+use crate::builtin::{higham_myers::HighamMyers, johnen::Johnen};
+use crate::store::{Folder, Table};
+use crate::{Campaign, Curve, Dataset, Result, Results};
+
+/// The tables that a report adds to the fits: the heading and the file of each.
+pub const TABLES: [(&str, &str); 2] = [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv")];
+
+pub struct Findings {
+    pub results: Results,
+    pub dataset: Dataset,
+    /// The fits of the steps.
+    pub curves: Vec<Curve>,
+    pub claims: Vec<Claim>,
+    /// Every protocol's memory, growth law and service time.
+    pub comparison: Table,
+}
+
+impl Findings {
+    /// In the order of [`TABLES`].
+    pub fn tables(&self) -> [Table; 2] {
+        [self.comparison.clone(), table(&self.claims)]
+    }
+
+    fn write(&self, folder: &Folder, messages: Vec<Curve>) -> Result<()> {
+        folder.write_table("fits.csv", &Curve::table(&[self.curves.clone(), messages].concat()))?;
+        for ((_, file), table) in TABLES.into_iter().zip(self.tables()) {
+            folder.write_table(file, &table)?;
+        }
+        for (name, contents) in self.claims.iter().filter_map(|claim| claim.file.as_ref()) {
+            folder.write(name, |out| out.write_all(contents.as_bytes()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Tests every claim with the threads and the folder of `campaign`, and writes what it finds there. `announce` is told
+/// when the sampling is over and the exhaustive checks begin.
+pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> Result<Findings> {
+    let plans = [
+        growth::plans(effort),
+        johnen::plans(effort),
+        service::plans(effort),
+        classics::plans(effort),
+        comparison::plans(effort),
+    ];
+    let mut results = campaign.with_plans(plans.concat()).run()?;
+    // The largest rings have few trials on purpose, and the fits weigh them so.
+    results.forget_too_few_trials();
+    announce();
+    let (rows, dataset) = (results.rows(), results.dataset());
+    let curves = dataset.fit_with(&campaign.catalog, Some("steps"), None)?;
+    let messages = growth::message_curves(&dataset)?;
+
+    type Part<'a> = &'a (dyn Fn() -> Result<Vec<Claim>> + Sync);
+    let parts: [Part; 8] = [
+        &|| higham_myers::claims(HighamMyers::on, effort.pick(4, 5)),
+        &|| Ok(growth::higham_myers_claims(&curves, &messages, &rows)),
+        &|| Ok(space::higham_myers(HighamMyers::on)),
+        &|| johnen::claims(effort, &rows),
+        &|| Ok(growth::johnen_claims(&curves, &rows)),
+        &|| Ok(service::claims(effort, &rows)),
+        &|| Ok(space::johnen(Johnen::on)),
+        &|| classics::claims(effort, &campaign.catalog, &rows),
+    ];
+    let claims = campaign.in_parallel(&parts, |part| part())?.concat();
+    let comparison = comparison::table(&campaign.catalog, &curves, &rows)?;
+
+    let findings = Findings { results, dataset, curves, claims, comparison };
+    if let Some(folder) = &campaign.folder {
+        findings.write(&Folder::open(folder)?, messages)?;
+    }
+    Ok(findings)
+}

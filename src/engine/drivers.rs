@@ -1,0 +1,75 @@
+//! What can be measured on any walk. Each driver is compiled once.
+
+use super::Walk;
+use crate::experiment::{Measure, Outcome, Profile, checkpoint};
+use crate::protocol::{left_of, right_of};
+
+pub fn measure(walk: &mut dyn Walk, trial: u64, measure: Measure, limit: u64) -> Outcome {
+    walk.begin(trial);
+    let stabilization = walk.stabilize();
+    match measure {
+        Measure::Stabilization => stabilization,
+        // Zeros are the only lower bounds that are known of a trial that never stabilizes.
+        Measure::Service if stabilization.censored => Outcome { values: [0, 0][..].into(), ..stabilization },
+        Measure::Service => {
+            let steps = stabilization.values[0];
+            if walk.time() > steps {
+                walk.begin(trial);
+                walk.advance_to(steps);
+            }
+            service(walk, limit)
+        }
+    }
+}
+
+/// Follows the token from a legitimate configuration, for up to `limit` more steps. One that wanders counts its net
+/// advance, in either direction.
+fn service(walk: &mut dyn Walk, limit: u64) -> Outcome {
+    let n = walk.n();
+    let has_token = |walk: &dyn Walk, i: usize| walk.holdings(i) & 1 == 1;
+    let mut holder = (0..n).find(|&i| has_token(walk, i)).unwrap_or(0);
+    let mut advance = 0i64;
+    let mut first_lap = None;
+    for steps in 1..=limit {
+        if !walk.step() {
+            return Outcome { stuck: true, ..Outcome::new(true, &[first_lap.unwrap_or(limit), limit]) };
+        }
+        let nearby = [(holder, 0), (right_of(holder, n), 1), (left_of(holder, n), -1)].into_iter();
+        let mut places = nearby.chain((2..n).map(|ahead| ((holder + ahead) % n, ahead as i64)));
+        if let Some((place, moved)) = places.find(|&(i, _)| has_token(walk, i)) {
+            holder = place;
+            advance += moved;
+        }
+        if advance.unsigned_abs() >= n as u64 {
+            let first_lap = *first_lap.get_or_insert(steps);
+            if advance.unsigned_abs() >= (n as u64).pow(2) {
+                return Outcome::new(false, &[first_lap, steps]);
+            }
+        }
+    }
+    Outcome::new(true, &[first_lap.unwrap_or(limit), limit])
+}
+
+/// The end of a trial is known only in hindsight, so it is walked twice. A stuck ring may still change, up to the limit.
+pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcome {
+    walk.begin(trial);
+    let outcome = walk.stabilize();
+
+    walk.begin(trial);
+    for (k, counts) in profile.iter_mut().enumerate() {
+        if !walk.inert() {
+            walk.advance_to(checkpoint(k).min(outcome.values[0]));
+        }
+        counts.copy_from_slice(&walk.counts()[..2]);
+    }
+    outcome
+}
+
+/// Whether the steps of a trial make no random choice. `outcome` is that of any one that was not censored.
+pub fn draws_nothing(walk: &mut dyn Walk, measure: Measure, outcome: &Outcome) -> bool {
+    walk.begin(0);
+    while !walk.drew() && !walk.settled() && walk.step() {}
+    let end = walk.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
+    while !walk.drew() && walk.time() < end && walk.step() {}
+    !walk.drew()
+}

@@ -1,0 +1,40 @@
+//! One trial, whatever its protocol. The drivers are loops over it.
+
+use crate::experiment::Outcome;
+use crate::protocol::{Counts, Flags};
+
+/// An engine that goes through every configuration of a trial, and so can be watched, disturbed and forked.
+pub trait Walk: Send {
+    /// Puts the ring in the first configuration of a trial.
+    fn begin(&mut self, trial: u64);
+    /// Makes a step, unless no processor is enabled.
+    fn step(&mut self) -> bool;
+    /// Goes on until the outcome is known, which may be after the first legitimate configuration.
+    fn stabilize(&mut self) -> Outcome;
+
+    fn n(&self) -> usize;
+    /// The steps made.
+    fn time(&self) -> u64;
+    fn counts(&self) -> Counts;
+    fn holdings(&self, i: usize) -> Flags;
+    /// The processors as words of a start file.
+    fn words(&self) -> Vec<String>;
+    /// Whether the ring is known to be legitimate.
+    fn settled(&self) -> bool;
+    /// Whether the counts are known never to change again.
+    fn inert(&self) -> bool {
+        false
+    }
+    /// Whether a move or the scheduler has made a random choice in some [`Self::step`] of this trial.
+    fn drew(&self) -> bool;
+
+    /// Draws processor `i` anew, as the start `random` does. The draw depends only on the trial, the time and `i`.
+    fn corrupt(&mut self, i: usize);
+    /// A copy that goes on with coins and scheduler choices of its own. Branch 0 is the trial itself.
+    fn fork(&self, branch: u64) -> Box<dyn Walk>;
+
+    /// Goes on to step `t`, or as far as the ring can.
+    fn advance_to(&mut self, t: u64) {
+        while self.time() < t && self.step() {}
+    }
+}

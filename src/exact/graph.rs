@@ -1,0 +1,97 @@
+//! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
+
+use super::classes::Class;
+use super::symmetry::{Code, Symmetry};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub p: f64,
+    pub to: u32,
+    /// What each of up to three metrics gains; the first is the steps.
+    pub rewards: [u8; 3],
+}
+
+pub struct Graph {
+    pub(super) symmetry: Symmetry,
+    pub(super) codes: Vec<Code>,
+    pub(super) index: FxHashMap<Code, u32>,
+    /// The probability of each of the first states in the start.
+    pub(super) start: Vec<f64>,
+    /// The start is every configuration, and the scheduler chooses: so the worst of each is wanted.
+    pub(super) worst_start: bool,
+    pub(super) worst_scheduler: bool,
+    /// The metrics that it determines, each with its place among the rewards of an edge.
+    pub(super) metrics: Vec<(String, usize)>,
+    /// For each state, whether each reward has stopped counting there. The first says that it is legitimate.
+    pub(super) done: Vec<[bool; 3]>,
+    /// Where each state's actions begin, and each action's edges; both end with the total.
+    pub(super) first_action: Vec<u32>,
+    pub(super) first_edge: Vec<u32>,
+    pub(super) movers: Vec<u64>,
+    pub(super) edges: Vec<Edge>,
+}
+
+impl Graph {
+    pub fn states(&self) -> usize {
+        self.codes.len()
+    }
+
+    /// The states of the start, which are the first.
+    pub(super) fn starts(&self) -> Range<usize> {
+        0..self.start.len()
+    }
+
+    pub fn actions(&self, state: usize) -> Range<usize> {
+        self.first_action[state] as usize..self.first_action[state + 1] as usize
+    }
+
+    pub fn edges(&self, action: usize) -> &[Edge] {
+        &self.edges[self.first_edge[action] as usize..self.first_edge[action + 1] as usize]
+    }
+
+    /// The edges of all of a state's actions.
+    pub fn all_edges(&self, state: usize) -> &[Edge] {
+        let actions = self.actions(state);
+        &self.edges[self.first_edge[actions.start] as usize..self.first_edge[actions.end] as usize]
+    }
+
+    pub fn successors(&self, state: usize) -> impl Iterator<Item = usize> {
+        self.all_edges(state).iter().map(|edge| edge.to as usize)
+    }
+
+    /// The processors that an action moves, as bits, where the scheduler chooses.
+    pub(super) fn movers(&self, action: usize) -> u64 {
+        self.movers[action]
+    }
+
+    /// A configuration that the state stands for.
+    pub(super) fn ring(&self, state: usize) -> impl Iterator<Item = Class> {
+        self.symmetry.decode(self.codes[state])
+    }
+
+    /// The state that stands for `ring`, and the processor of `ring` that is its processor 0.
+    pub(super) fn find(&self, ring: &[Class]) -> Option<(usize, usize)> {
+        let (code, rotation) = self.symmetry.canonical(ring);
+        Some((*self.index.get(&code)? as usize, rotation))
+    }
+
+    /// The mean of `value` over the start, summed in halves to keep the rounding small.
+    pub(super) fn expectation(&self, value: impl Fn(usize) -> f64) -> f64 {
+        fn sum(states: Range<usize>, term: &impl Fn(usize) -> f64) -> f64 {
+            let middle = states.start.midpoint(states.end);
+            if states.len() <= 16 {
+                states.map(term).sum()
+            } else {
+                sum(states.start..middle, term) + sum(middle..states.end, term)
+            }
+        }
+        let all = self.starts();
+        sum(all.clone(), &|state| self.start[state] * value(state)) / sum(all, &|state| self.start[state])
+    }
+
+    pub(super) fn without_edges(self) -> Self {
+        Self { edges: Vec::new(), movers: Vec::new(), first_edge: Vec::new(), ..self }
+    }
+}

@@ -1,0 +1,60 @@
+//! The configurations that a start gives.
+
+use super::builder::{Builder, Question};
+use super::classes::{Class, Marginal};
+use crate::Result;
+use crate::protocol::{NamedStart, Number, Start};
+
+/// No more sets of faulty processors are listed; the builder refuses long before.
+const MOST_SETS: usize = 1 << 24;
+
+/// A start in which each processor is drawn by `named`, or at random if there is none or `faulty` has its bit.
+pub struct Drawn<'a> {
+    pub named: Option<&'a NamedStart>,
+    pub faulty: u64,
+    /// Its share of the whole start.
+    pub weight: f64,
+}
+
+impl Drawn<'_> {
+    /// The named start of processor `i`, unless that is drawn at random.
+    pub fn of(&self, i: usize) -> Option<&NamedStart> {
+        self.named.filter(|_| self.faulty >> i & 1 == 0)
+    }
+}
+
+/// Adds the start's configurations to the builder, given the `class` of a numbered cell and how to `add` a drawn start.
+pub fn add_start(
+    builder: &mut Builder,
+    question: &Question,
+    class: &dyn Fn(Number) -> Class,
+    add: &mut dyn FnMut(&mut Builder, Drawn) -> Result<()>,
+) -> Result<()> {
+    let n = builder.n();
+    match &question.start {
+        _ if question.options.everything => {
+            let any: Marginal = (0..builder.classes()).map(|class| (class as Class, 1.0)).collect();
+            builder.add_product(&vec![any; n], 0.0)
+        }
+        Start::Random => add(builder, Drawn { named: None, faulty: 0, weight: 1.0 }),
+        Start::Named(named) => add(builder, Drawn { named: Some(named), faulty: 0, weight: 1.0 }),
+        Start::Given(ring) => {
+            let certain: Vec<Marginal> = ring.iter().map(|&cell| vec![(class(cell), 1.0)]).collect();
+            builder.add_product(&certain, 1.0)
+        }
+        Start::Faults(faults) => {
+            let count = (0..*faults).fold(1.0, |count, k| count * (n - k) as f64 / (k + 1) as f64);
+            builder.reserve(count)?;
+            // Each round adds to each set a processor above all that it has.
+            let mut sets = vec![0u64];
+            for _ in 0..*faults {
+                let larger = |&set: &u64| (u64::BITS - set.leading_zeros()..n as u32).map(move |i| set | 1 << i);
+                sets = sets.iter().flat_map(larger).take(MOST_SETS).collect();
+                builder.reserve(sets.len() as f64)?;
+            }
+            let settled = NamedStart::SETTLED;
+            sets.into_iter()
+                .try_for_each(|faulty| add(builder, Drawn { named: Some(&settled), faulty, weight: 1.0 / count }))
+        }
+    }
+}

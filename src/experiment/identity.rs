@@ -1,0 +1,57 @@
+//! What tells one experiment from another.
+
+use super::Measure;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// What was simulated, and not how much of it. Rows are in this type's order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    pub protocol: String,
+    pub scheduler: String,
+    pub start: String,
+    pub seed: u64,
+    pub measure: Measure,
+    /// The names of the counts, if this is the profile of an experiment and not the experiment itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<String>,
+    pub n: u64,
+    pub limit: u64,
+    /// A hash of the configuration of a `file:` or `worst` start; otherwise empty.
+    pub configuration: String,
+    pub metrics: Vec<String>,
+    /// A hash of the protocol's rules; empty if its name alone stands for them.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub rules: String,
+    /// What befalls the ring besides its rules and its scheduler; empty if nothing does.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub environment: String,
+}
+
+impl Identity {
+    /// What the rows of a table show.
+    pub fn visible(&self) -> impl PartialEq {
+        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
+    }
+
+    /// What tells it from another that tables would show alike.
+    pub fn difference(&self, other: &Self) -> String {
+        if self.rules != other.rules {
+            "different rules".into()
+        } else if self.environment != other.environment {
+            "different environments".into()
+        } else if self.limit != other.limit {
+            format!("--max-steps {} and {}", other.limit, self.limit)
+        } else if self.configuration != other.configuration {
+            "different contents of the start".into()
+        } else {
+            "different metrics".into()
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)
+    }
+}

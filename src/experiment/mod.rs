@@ -1,0 +1,14 @@
+//! What decides a trial, what it yields, and the identity of an experiment.
+
+mod checkpoint;
+mod identity;
+mod measure;
+mod outcome;
+mod setup;
+
+pub use measure::Measure;
+
+pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
+pub(crate) use identity::Identity;
+pub(crate) use outcome::{Metrics, Outcome};
+pub(crate) use setup::{LARGEST_RING, MOST_TRIALS, Request, Setup};

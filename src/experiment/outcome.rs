@@ -1,0 +1,21 @@
+//! What became of a trial.
+
+/// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
+pub type Metrics = smallvec::SmallVec<[u64; 4]>;
+
+/// A censored trial has the limit as its steps, and the other metrics as they stood then.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    pub censored: bool,
+    /// It is censored because it could never have ended, whatever the limit.
+    pub stuck: bool,
+    pub values: Metrics,
+}
+
+impl Outcome {
+    /// Of a trial that ended, or was `censored` at the limit.
+    #[inline]
+    pub fn new(censored: bool, values: &[u64]) -> Self {
+        Self { censored, stuck: false, values: Metrics::from_slice(values) }
+    }
+}

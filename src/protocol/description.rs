@@ -1,0 +1,117 @@
+//! What is known of a protocol before it has a ring. It is owned, so it can be made at run time.
+
+use super::{About, Reach, Schedulers};
+use crate::random::fingerprint;
+
+/// Something that a user may name: a start, a parameter or an adversary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// How it is written, such as `faults:K`.
+    pub name: String,
+    /// A line of help.
+    pub help: String,
+}
+
+impl Choice {
+    fn new((name, help): (&str, &str)) -> Self {
+        Self { name: name.into(), help: help.into() }
+    }
+}
+
+/// A protocol's names and fixed properties. [`About`] explains them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Description {
+    /// What users type.
+    pub name: String,
+    /// A line on what it is.
+    pub summary: String,
+    /// The claimed order of the mean steps.
+    pub bound: Option<String>,
+    /// The smallest ring.
+    pub smallest: usize,
+    /// The parameters.
+    pub parameters: Vec<Choice>,
+    /// Its own starts; [`Self::all_starts`] has the general ones too.
+    pub starts: Vec<Choice>,
+    /// The names that follow `adversary:`.
+    pub adversaries: Vec<Choice>,
+    /// The things that a processor may hold. The first is the token that circulates.
+    pub counts: Vec<String>,
+    /// The metrics of stabilization. The first is `steps`.
+    pub metrics: Vec<String>,
+    /// The schedulers under which it is defined.
+    pub schedulers: Schedulers,
+    pub(crate) passes_messages: bool,
+    pub(crate) reach: Reach,
+    pub(crate) needs_a_token: bool,
+    /// The count that a moving picture keeps in place.
+    pub(crate) followed: usize,
+    /// A hash of the rules; empty if the name alone stands for them.
+    pub(crate) rules: String,
+}
+
+impl Description {
+    /// Of a protocol in the state model.
+    pub(crate) fn of_states(about: &About) -> Self {
+        let choices = |all: &[(&str, &str)]| all.iter().copied().map(Choice::new).collect();
+        let milestones = &about.milestone_names[..about.milestones];
+        Self {
+            name: about.name.into(),
+            summary: about.summary.into(),
+            bound: about.bound.map(String::from),
+            // On a ring of two, a processor's neighbours are one.
+            smallest: about.smallest.max(3),
+            parameters: choices(about.parameters),
+            starts: choices(about.starts),
+            adversaries: choices(about.adversaries),
+            counts: owned(about.counts),
+            metrics: owned(&[&["steps", "moves", "rounds"], milestones].concat()),
+            schedulers: about.schedulers,
+            passes_messages: false,
+            reach: about.reach,
+            needs_a_token: about.needs_a_token,
+            // What must merge first wanders longest.
+            followed: if milestones.is_empty() { 0 } else { about.milestone_counts[0] },
+            rules: about.rules.map(fingerprint).unwrap_or_default(),
+        }
+    }
+
+    /// Of a message-passing protocol.
+    pub(crate) fn of_messages(about: &About) -> Self {
+        Self {
+            smallest: about.smallest.max(2),
+            counts: owned(if about.counts.len() == 2 { about.counts } else { &["messages", "leaders"] }),
+            metrics: owned(&["steps", "messages", "timeouts"]),
+            schedulers: Schedulers::Synchronous,
+            passes_messages: true,
+            needs_a_token: false,
+            // The leaders.
+            followed: 1,
+            ..Self::of_states(about)
+        }
+    }
+
+    /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.
+    pub(crate) fn drawn_starts(&self) -> Vec<Choice> {
+        let mut starts = vec![Choice::new(("random", "every processor drawn independently"))];
+        starts.extend_from_slice(&self.starts);
+        if self.starts.iter().any(|start| start.name == "settled") {
+            starts.push(Choice::new(("faults:K", "the settled ring, with K distinct random processors redrawn")));
+        }
+        starts
+    }
+
+    /// Every start that the protocol has.
+    pub fn all_starts(&self) -> Vec<Choice> {
+        let mut starts = self.drawn_starts();
+        starts.push(Choice::new(("file:PATH", "the configuration written in a file")));
+        starts.push(Choice::new(("worst", "the configuration with the largest mean, on rings small enough to solve")));
+        starts
+    }
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.into()).collect()
+}

@@ -1,0 +1,37 @@
+//! Numbers in place of a protocol's own values, so that the solver and the search are compiled once.
+
+use super::Value;
+use rustc_hash::FxHashMap;
+
+/// A value's place in a [`Numbering`].
+pub type Number = u32;
+
+/// Some values, numbered from 0 in the order in which they came.
+pub struct Numbering<T> {
+    values: Vec<T>,
+    numbers: FxHashMap<T, Number>,
+}
+
+impl<T: Value> Numbering<T> {
+    pub fn of(values: impl IntoIterator<Item = T>) -> Self {
+        let mut numbering = Self { values: Vec::new(), numbers: FxHashMap::default() };
+        values.into_iter().for_each(|value| _ = numbering.add(value));
+        numbering
+    }
+
+    /// The value's number, which it gets now if it has none.
+    pub fn add(&mut self, value: T) -> Number {
+        *self.numbers.entry(value).or_insert_with(|| {
+            self.values.push(value);
+            self.values.len() as Number - 1
+        })
+    }
+
+    pub fn number(&self, value: &T) -> Option<Number> {
+        self.numbers.get(value).copied()
+    }
+
+    pub fn value(&self, number: Number) -> T {
+        self.values[number as usize]
+    }
+}

@@ -1,0 +1,133 @@
+//! A [`MessagePassing`] protocol as a model.
+
+use super::words::Dictionary;
+use super::{Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
+use crate::Result;
+use crate::random::{Sampler, outcomes};
+
+pub struct Passing<P> {
+    pub rules: P,
+    pub n: usize,
+    description: Description,
+}
+
+impl<P: MessagePassing> Passing<P> {
+    pub fn new(rules: P, n: usize) -> Self {
+        Self { rules, n, description: Description::of_messages(&P::ABOUT) }
+    }
+
+    pub fn all_states(&self) -> Vec<P::State> {
+        outcomes(|dice| self.rules.random_state(dice)).into_iter().map(|(state, _)| state).collect()
+    }
+
+    pub fn all_messages(&self) -> Vec<P::Message> {
+        outcomes(|dice| self.rules.random_message(dice)).into_iter().filter_map(|(message, _)| message).collect()
+    }
+}
+
+impl<P: MessagePassing> Model for Passing<P> {
+    type Cell = (P::State, Option<P::Message>);
+
+    #[inline(always)]
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    #[inline(always)]
+    fn n(&self) -> usize {
+        self.n
+    }
+
+    fn max_steps(&self) -> u64 {
+        self.rules.max_steps(self.n as u64)
+    }
+
+    fn states(&self) -> u64 {
+        self.all_states().len() as u64
+    }
+
+    #[inline(always)]
+    fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell {
+        (self.rules.random_state(dice), self.rules.random_message(dice))
+    }
+
+    fn vary(&self, (state, received): Self::Cell, dice: &mut impl Dice) -> Self::Cell {
+        if dice.coin() { (self.rules.random_state(dice), received) } else { (state, self.rules.random_message(dice)) }
+    }
+
+    fn check_start(&self, start: &NamedStart) -> Result<()> {
+        self.rules.check_start(start)
+    }
+
+    #[inline(always)]
+    fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, mut put: impl FnMut(usize, Self::Cell, &mut Sampler)) {
+        // Processor 0 receives what the last one has sent, so the last one is drawn first.
+        let last = self.rules.start(start, self.n - 1, dice.fresh());
+        let mut received = last.1;
+        for i in 0..self.n {
+            let (state, sent) = if i + 1 < self.n { self.rules.start(start, i, dice.fresh()) } else { last };
+            put(i, (state, received), dice);
+            received = sent;
+        }
+    }
+
+    fn holdings(&self, ring: &[Self::Cell], i: usize) -> Flags {
+        let (state, received) = ring[i];
+        Flags::from(received.is_some()) | Flags::from(self.rules.is_leader(state)) << 1
+    }
+
+    fn show(&self, (state, received): Self::Cell) -> String {
+        received.map_or_else(String::new, |message| self.rules.show_message(message) + ">") + &self.rules.show(state)
+    }
+
+    fn reader(&self) -> impl FnMut(&str) -> std::result::Result<Self::Cell, String> {
+        let (states, messages) = (self.all_states(), self.all_messages());
+        let state_words = Dictionary::new("state", states.iter().map(|&state| self.rules.show(state)).collect());
+        let message_words = Dictionary::new("message", messages.iter().map(|&m| self.rules.show_message(m)).collect());
+        move |word| match word.split_once('>') {
+            Some((sent, state)) => {
+                Ok((states[state_words.look_up(state)?], Some(messages[message_words.look_up(sent)?])))
+            }
+            None => Ok((states[state_words.look_up(word)?], None)),
+        }
+    }
+}
+
+impl<P: MessagePassing> MessageModel for Passing<P> {
+    type State = P::State;
+    type Message = P::Message;
+
+    fn random_state(&self, dice: &mut impl Dice) -> P::State {
+        self.rules.random_state(dice)
+    }
+
+    fn random_message(&self, dice: &mut impl Dice) -> Option<P::Message> {
+        self.rules.random_message(dice)
+    }
+
+    #[inline(always)]
+    fn step(&self, (state, received): Self::Cell, dice: &mut impl Dice) -> (P::State, Option<P::Message>, Event) {
+        self.rules.step(state, received, dice)
+    }
+
+    #[inline(always)]
+    fn is_leader(&self, state: P::State) -> bool {
+        self.rules.is_leader(state)
+    }
+
+    fn quiet_steps(&self) -> u64 {
+        self.rules.quiet_steps(self.n as u64)
+    }
+
+    fn stuck(&self, leaders: u32, messages: u32) -> bool {
+        self.rules.stuck(leaders, messages)
+    }
+
+    fn inert(&self, leaders: u32, messages: u32) -> bool {
+        self.rules.inert(leaders, messages)
+    }
+
+    fn start(&self, start: &NamedStart, i: usize, dice: &mut impl Dice) -> (P::State, Option<P::Message>) {
+        self.rules.start(start, i, dice)
+    }
+}

@@ -1,0 +1,44 @@
+//! States and messages as words.
+
+use rustc_hash::FxHashMap;
+use std::fmt::Debug;
+
+/// A value as one word: its `Debug` form, with `/` between its fields.
+pub fn word(value: impl Debug) -> String {
+    format!("{value:?}").replace(' ', "").replace(',', "/")
+}
+
+/// The words of some values, in any letter case.
+pub struct Dictionary {
+    /// What the values are, such as `state`.
+    kind: &'static str,
+    places: FxHashMap<String, usize>,
+    examples: String,
+}
+
+impl Dictionary {
+    /// An error lists at most so many families of words.
+    const EXAMPLES: usize = 12;
+
+    pub fn new(kind: &'static str, words: Vec<String>) -> Self {
+        // Words that differ only in their digits form a family, shown by its first and its last.
+        let mut families: Vec<(String, &str, &str)> = Vec::new();
+        for word in &words {
+            let letters = word.replace(|c: char| c.is_ascii_digit(), "");
+            match families.iter_mut().find(|family| family.0 == letters) {
+                Some(family) => family.2 = word,
+                None => families.push((letters, word, word)),
+            }
+        }
+        let range = |(_, a, b): &(_, &str, &str)| if a == b { a.to_string() } else { format!("{a} to {b}") };
+        let examples = crate::text::listed(families.iter().take(Self::EXAMPLES).map(range));
+        Self { kind, examples, places: words.into_iter().map(|word| word.to_lowercase()).zip(0..).collect() }
+    }
+
+    /// The word's place among the words, or a sentence on what they are.
+    pub fn look_up(&self, word: &str) -> Result<usize, String> {
+        let Self { kind, places, examples } = self;
+        let place = places.get(&word.to_lowercase()).copied();
+        place.ok_or_else(|| format!("`{word}` is not a {kind} on this ring; the {kind}s are {examples}"))
+    }
+}

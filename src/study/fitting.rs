@@ -1,0 +1,148 @@
+//! Sorting means into curves, and fitting each.
+
+use crate::builtin::Catalog;
+use crate::error::{Result, require};
+use crate::import::{Dataset, Observation};
+use crate::stats::{Estimate, Fit, Law, Note, Point, Z95, fit, student_95};
+use crate::store::{Series, Table, row};
+use crate::text;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The fit of one metric of one protocol, scheduler and start. A name that the data do not give is empty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Curve {
+    /// The protocol.
+    pub protocol: String,
+    /// The scheduler.
+    pub scheduler: String,
+    /// The start.
+    pub start: String,
+    /// The metric.
+    pub metric: String,
+    /// What the rows of a file have in the columns of [`Reading::by`](crate::Reading::by).
+    pub group: String,
+    /// What the sizes share, such as `M=2`, where a protocol's constants jump with n; otherwise empty.
+    pub class: String,
+    /// The law and the verdict.
+    pub fit: Fit,
+    /// Every mean of the curve, fitted or not, in order of n.
+    pub(crate) observations: Vec<Observation>,
+}
+
+impl Curve {
+    /// The rows of `fits.csv`.
+    pub fn table(curves: &[Self]) -> Table {
+        let columns = "protocol,scheduler,start,metric,law,constant,constant_low,constant_high,exponent,exponent_low,\
+                   exponent_high,claim,verdict,class,n_low,n_high,notes,group";
+        // Six digits are more than a fit knows, and hide the last bits in which platforms differ.
+        let rounded = |value: f64| text::significant(value, 6).parse::<f64>().ok().filter(|value| value.is_finite());
+        let three = |e: Option<Estimate>| {
+            row![e.and_then(|e| rounded(e.value)), e.and_then(|e| rounded(e.low)), e.and_then(|e| rounded(e.high))]
+        };
+        let cells = |Curve { protocol, scheduler, start, metric, group, class, fit, .. }: &Curve| {
+            let (name, size) =
+                (|law: Option<Law>| law.map(|law| law.to_string()), |point: Option<&Point>| point.map(|point| point.n));
+            let verdict = fit.verdict.map(|verdict| verdict.to_string());
+            let rest = row![
+                name(fit.claim),
+                verdict,
+                class,
+                size(fit.points.first()),
+                size(fit.points.last()),
+                fit.notes.join(". "),
+                group
+            ];
+            [row![protocol, scheduler, start, metric, name(fit.law)], three(fit.constant), three(fit.exponent), rest]
+                .concat()
+        };
+        Table::new(columns, curves.iter().map(cells))
+    }
+
+    /// The names that the curve has, for a heading.
+    pub(crate) fn title(&self) -> String {
+        let names = [&self.protocol, &self.scheduler, &self.start, &self.group, &self.class];
+        let title = text::listed(names.into_iter().filter(|name| !name.is_empty()));
+        if title.is_empty() { self.metric.clone() } else { title }
+    }
+}
+
+impl Dataset {
+    /// Fits each curve of a metric, which by default is `steps`, or the first if there is no such.
+    ///
+    /// Without a `claim`, the steps of a built-in protocol are tested against its paper's bound. Rows with censored
+    /// trials are left out, and the fit's notes say so.
+    pub fn fit(&self, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
+        self.fit_with(&Catalog::default(), metric, claim)
+    }
+
+    /// The same, with the bounds and the curves of the protocols of `catalog`, which may have one's own.
+    pub fn fit_with(&self, catalog: &Catalog, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
+        let metrics: BTreeSet<&str> = self.observations.iter().map(|o| o.series.metric.as_str()).collect();
+        require!(!metrics.is_empty(), "there are no finished trials yet; run some first");
+        let find = |wanted: &str| metrics.iter().copied().find(|known| known.eq_ignore_ascii_case(wanted.trim()));
+        let found = metric.map_or_else(|| find("steps").or(metrics.first().copied()), find);
+        let Some(found) = found else {
+            return Err(crate::error::bad!(
+                "the data have no metric `{}`; choose from {}",
+                metric.unwrap_or(""),
+                text::listed(metrics)
+            ));
+        };
+        let mut groups: BTreeMap<(&Series, String), Vec<Observation>> = BTreeMap::new();
+        for o in self.observations.iter().filter(|o| o.series.metric == found) {
+            let class = catalog.instance(&o.series.protocol, o.n).ok().and_then(|(instance, _)| instance.curve());
+            groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
+        }
+        let classes = |series: &Series| groups.keys().filter(|(other, _)| *other == series).count();
+        let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
+            let bound = catalog.protocol(&series.protocol).ok().and_then(|protocol| protocol.bound.as_ref());
+            let claim = claim.or(bound.filter(|_| found == "steps").and_then(|bound| bound.parse().ok()));
+            let mut curve = Curve::of(series, class, observations.clone(), claim);
+            if classes(series) > 1 {
+                curve.fit.note(Note::FittedApart(class.clone()));
+            }
+            curve
+        };
+        Ok(groups.iter().map(curve).collect())
+    }
+}
+
+impl Curve {
+    fn of(series: &Series, class: &str, mut observations: Vec<Observation>, claim: Option<Law>) -> Self {
+        observations.sort_by_key(|o| o.n);
+        let uncensored: Vec<&Observation> = observations.iter().filter(|o| !o.censored).collect();
+        // Where most sizes have a single value, all are fitted with the scatter about the law.
+        let by_scatter = 2 * uncensored.iter().filter(|o| o.se.is_none()).count() >= uncensored.len();
+        let bare = || uncensored.iter().map(|o| Point::new(o.n, o.mean, 0.0)).collect();
+        let mut fit = fit(&if by_scatter { bare() } else { points(&observations) }, claim);
+        let sizes = |applies: &dyn Fn(&Observation) -> bool| {
+            let sizes: Vec<u64> = observations.iter().filter(|o| applies(o)).map(|o| o.n).collect();
+            (!sizes.is_empty()).then_some(sizes)
+        };
+        let notes = [
+            sizes(&|o| o.censored).map(Note::Censored),
+            sizes(&|o| !by_scatter && !o.censored && o.se.is_none()).map(Note::WithoutError),
+            sizes(&Observation::has_far_too_few_trials).map(Note::TooFewTrials),
+        ];
+        notes.into_iter().flatten().for_each(|note| fit.note(note));
+        let Series { protocol, scheduler, start, metric, group } = series.clone();
+        Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }
+    }
+}
+
+/// The means that can be fitted. The spread of a handful of trials may be far too small by chance, so such rows get
+/// the relative spread of them all, widened for what even that leaves uncertain.
+fn points(observations: &[Observation]) -> Vec<Point> {
+    const HANDFUL: u64 = 8;
+    let usable = || observations.iter().filter(|o| !o.censored).filter_map(|o| Some((o, o.se?)));
+    let few = |o: &Observation| o.trials.filter(|trials| (2..HANDFUL).contains(trials) && o.mean > 0.0);
+    let spreads =
+        usable().filter_map(|(o, se)| few(o).map(|trials| (trials - 1, (se / o.mean).powi(2) * trials as f64)));
+    let (freedom, squares) =
+        spreads.fold((0, 0.0), |sum, (freedom, variance)| (sum.0 + freedom, sum.1 + freedom as f64 * variance));
+    let pooled = |trials: u64| (squares / (freedom * trials) as f64).sqrt() * (student_95(freedom) / Z95).powi(2);
+    usable()
+        .map(|(o, se)| Point::new(o.n, o.mean, few(o).map_or(se, |trials| se.max(o.mean * pooled(trials)))))
+        .collect()
+}
