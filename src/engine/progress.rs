@@ -18,7 +18,7 @@ impl Progress {
     pub fn outcome(self, legitimate: bool, limit: u64, milestones: impl IntoIterator<Item = u64>) -> Outcome {
         let steps = if legitimate { self.steps } else { limit };
         let mut values = Metrics::from_slice(&[steps, self.moves, self.rounds]);
-        values.extend(milestones);
+        milestones.into_iter().for_each(|steps| values.push(steps));
         Outcome { censored: !legitimate, stuck: !legitimate && self.steps < limit, values }
     }
 }

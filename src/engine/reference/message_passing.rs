@@ -58,12 +58,13 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn step(&mut self) -> bool {
-        let (model, t) = (&*self.setup.model, self.now.steps + 1);
+        let (model, coins) = (&*self.setup.model, self.coins);
+        let t = self.now.steps + 1;
         let (mut messages, mut timeouts) = (0, 0);
         let (mut disturbed, mut drew) = (false, false);
         let mut from_left = None;
         for (i, cell) in self.ring.iter_mut().enumerate() {
-            let mut dice = self.coins.of_move(t, i);
+            let mut dice = coins.of_move(t, i);
             let (state, sent, event) = model.step(*cell, &mut dice);
             *cell = (state, from_left);
             from_left = sent;
