@@ -28,9 +28,12 @@ fn a_single_trial_and_its_trace_are_those_of_a_run() {
         let trace = plan.trace(&catalog, row.max_trial, Some(row.max)).unwrap();
         assert_eq!(trace.ending(), &ending);
         assert_eq!(trace.counts().rows[row.max as usize][..3], [row.max, 1, 1].map(Cell::Whole));
-        assert!(csv(&trace.configurations()).ends_with("<- legitimate\n"));
+        assert!(csv(&trace.configurations().unwrap()).ends_with("<- legitimate\n"));
         assert_ne!(Diagram::of(&trace).svg(), Diagram::following(&trace).svg());
     }
+    let long = Plan::new("dijkstra", [5000]).schedulers(["round-robin"]).trace(&catalog, 0, None).unwrap();
+    assert!(long.ending().metrics[0].1 == 12_497_498 && long.configurations().is_err());
+    assert!(Plan::new("herman", [1_000_001]).trace(&catalog, 0, Some(1)).is_err());
     let refusal = Plan::new("johnen", [5, 7]).trial(&catalog, 0).err().unwrap();
     assert!(refusal.to_string().contains("2 experiments"));
 }
@@ -68,6 +71,15 @@ fn a_corrupted_ring_stabilizes_again() {
         (0..9).for_each(|processor| trial.corrupt(processor).unwrap());
         assert!(trial.configuration() != settled && trial.corrupt(9).is_err());
         assert!(trial.stabilize().metrics[0].1 > time && trial.counts()[..2].iter().all(|count| count.1 == 1));
+    }
+}
+
+#[test]
+fn a_fault_never_takes_the_last_token_of_a_protocol_that_needs_one() {
+    for number in 0..20 {
+        let mut trial = Plan::new("israeli-jalfon", [3]).trial(&Catalog::default(), number).unwrap();
+        (0..3).for_each(|processor| trial.corrupt(processor).unwrap());
+        assert!(!trial.stabilize().censored);
     }
 }
 
@@ -164,8 +176,10 @@ fn only_a_folder_that_holds_something_new_is_format_2() {
     assert_eq!(format_of(folder.path()), 1);
     stored_campaign(12, copycat::<1>(), folder.path()).run().unwrap();
     assert_eq!(format_of(folder.path()), 2);
-    let refusal = stored_campaign(12, copycat::<2>(), folder.path()).run().unwrap_err();
-    assert!(refusal.to_string().contains("different rules"), "{refusal}");
+    for n in [4, 5, 6] {
+        let edited = Campaign::new([Plan::new("copycat", [n])]).catalog(copycat::<2>()).folder(folder.path());
+        assert!(edited.run().unwrap_err().to_string().contains("different rules"));
+    }
 }
 
 #[test]

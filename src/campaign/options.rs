@@ -126,10 +126,15 @@ impl Campaign {
         pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 
-    /// Checks everything, and gives each experiment once with its goal, in the order of the results.
-    pub(crate) fn jobs(&self) -> Result<Vec<(Experiment, Goal)>> {
+    pub(crate) fn check_options(&self) -> Result<()> {
         self.shard.check()?;
         require!(!self.raw || self.folder.is_some(), "--raw writes trials.csv to a folder; add -o DIR");
+        Ok(())
+    }
+
+    /// Checks everything, and gives each experiment once with its goal, in the order of the results.
+    pub(crate) fn jobs(&self) -> Result<Vec<(Experiment, Goal)>> {
+        self.check_options()?;
         let (mut jobs, memory) = (Vec::new(), self.resources()?.1);
         for plan in &self.plans {
             require!(

@@ -18,11 +18,11 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     );
     require!(args.output.is_none() || args.output != args.save_start, "-o and --save-start name one file; give two");
     [&args.output, &args.save_start].into_iter().flatten().try_for_each(|path| check_writable(path, args.force))?;
+    let trace = args.single.plan().starts([&args.start]).trace(catalog, args.trial, args.steps)?;
+    let (id, title) = (&trace.id, trace.title());
     if args.output.is_none() && args.printing.format == Format::Table && args.single.n > TEXT_RING {
         tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
     }
-    let trace = args.single.plan().starts([&args.start]).trace(catalog, args.trial, args.steps)?;
-    let (id, title) = (&trace.id, trace.title());
 
     if let Some(path) = &args.save_start {
         let start =
@@ -37,7 +37,7 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
             replace(path, |out| out.write_all(&if kind == "png" { diagram.png() } else { diagram.svg().into() }))?;
         }
         None if args.printing.format != Format::Table || id.n > TEXT_RING => {}
-        None if trace.end <= TEXT_STEPS => shown = aligned(&trace.configurations()) + "\n",
+        None if trace.end <= TEXT_STEPS => shown = aligned(&trace.configurations()?) + "\n",
         None => tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 

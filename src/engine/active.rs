@@ -3,7 +3,7 @@
 use super::Walk;
 use super::progress::{Milestones, Progress};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Counts, ENABLED, Flags, Reach, StateModel, left_of, right_of};
+use crate::protocol::{Counts, ENABLED, Flags, Reach, StateModel, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
 use crate::scheduler::Picker;
 use std::hint::select_unpredictable;
@@ -293,7 +293,8 @@ impl<M: StateModel> Walk for Active<M> {
     }
 
     fn corrupt(&mut self, i: usize) {
-        self.ring[i] = self.setup.model.random_cell(self.key.fault(self.time(), i).fresh());
+        let dice = self.key.fault(self.time(), i);
+        corrupt(&*self.setup.model, &mut self.ring, i, dice);
         // A fault ends the round.
         self.scalars.awaiting = 0;
         self.survey();

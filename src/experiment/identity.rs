@@ -30,8 +30,14 @@ pub struct Identity {
 
 impl Identity {
     /// What the rows of a table show.
-    pub fn visible(&self) -> impl PartialEq {
+    fn visible(&self) -> impl PartialEq {
         (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
+    }
+
+    /// Whether tables would show two different experiments as one, or different rules as one curve.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let other_rules = self.protocol == other.protocol && self.rules != other.rules;
+        other_rules || (self != other && self.visible() == other.visible())
     }
 
     /// What tells it from another that tables would show alike.

@@ -33,4 +33,4 @@ pub(crate) use numbering::{Number, Numbering};
 pub(crate) use passing::Passing;
 pub(crate) use ring::{left_of, right_of};
 pub(crate) use shared::Shared;
-pub(crate) use start::Start;
+pub(crate) use start::{Start, corrupt};

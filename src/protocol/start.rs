@@ -17,6 +17,16 @@ pub(crate) enum Start<Cell> {
     Given(Arc<[Cell]>),
 }
 
+/// Draws processor `i` anew, as the start `random` does.
+pub fn corrupt<M: Model>(model: &M, ring: &mut [M::Cell], i: usize, mut dice: Sampler) {
+    for _ in 0..MOST_DRAWS {
+        ring[i] = model.random_cell(dice.fresh());
+        if model.admits(ring) {
+            return;
+        }
+    }
+}
+
 impl<Cell: Copy> Start<Cell> {
     /// Reads any start but `file:` and `worst`, and gives its canonical name too.
     pub fn parse<M: Model<Cell = Cell>>(model: &M, text: &str) -> Result<(Self, String)> {

@@ -49,7 +49,7 @@ impl Archive {
             Some(Record::Trials { experiment, block, .. }) => {
                 self.raw.entry(experiment).or_default().insert(block, place);
             }
-            None => self.damage.push(format!(
+            Some(Record::Format2(_)) | None => self.damage.push(format!(
                 "{}: the record is {}, and is skipped; its command runs the trials again if they are still missing",
                 name(),
                 if line.ends_with(b"\n") { "damaged" } else { "unfinished" }

@@ -147,14 +147,14 @@ impl Blocks<Tally> {
 pub struct Ledger(pub BTreeMap<Identity, Blocks<Tally>>);
 
 impl Ledger {
-    /// The blocks of an experiment, which is refused if rows could not tell it from one that is here.
+    /// The blocks of an experiment, which is refused if tables could not tell it from one that is here.
     pub fn entry(&mut self, id: &Identity) -> Result<&mut Blocks<Tally>> {
+        // Experiments are in order of their protocol, so one that clashes is a neighbour.
         let neighbours = [self.0.range(..id).next_back(), self.0.range(id..).next()];
-        if let Some((other, _)) =
-            neighbours.iter().flatten().find(|(other, _)| *other != id && other.visible() == id.visible())
-        {
+        if let Some((other, _)) = neighbours.iter().flatten().find(|(other, _)| id.clashes_with(other)) {
             let difference = id.difference(other);
-            return Err(bad!("{id} would be in one folder twice, with {difference}; keep them in separate folders"));
+            let how = if id.rules == other.rules { "twice" } else { "beside trials of its protocol" };
+            return Err(bad!("{id} would be in one folder {how}, with {difference}; keep them in separate folders"));
         }
         Ok(self.0.entry(id.clone()).or_default())
     }

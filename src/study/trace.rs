@@ -20,6 +20,9 @@ const EVENTFUL_LAPS: u64 = 10;
 /// A longer trial's counts are thinned to about this many rows.
 const COUNT_ROWS: u64 = 100_000;
 
+/// A table of configurations has at most so many processors in all: about a gigabyte.
+const MOST_CELLS: u64 = 20_000_000;
+
 /// A trial at its first configuration, and what is known of its end.
 pub struct Trace {
     pub(crate) id: Identity,
@@ -119,7 +122,12 @@ impl Trace {
     }
 
     /// A row for each step: its counts, and each processor's word with the initials of what it holds.
-    pub fn configurations(&self) -> Table {
+    pub fn configurations(&self) -> Result<Table> {
+        require!(
+            (self.end + 1).saturating_mul(self.id.n) <= MOST_CELLS,
+            "a table of configurations has at most {} processors in all; trace fewer steps",
+            text::grouped(MOST_CELLS)
+        );
         let protocol = &self.trial.protocol;
         let cells = |trial: &Trial| {
             let with_initials = |(i, word): (usize, String)| {
@@ -133,7 +141,7 @@ impl Trace {
             trial.walk.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
         };
         let processors = (0..self.id.n).map(|i| i.to_string());
-        self.table(0..=self.end, processors.chain([String::new()]), cells)
+        Ok(self.table(0..=self.end, processors.chain([String::new()]), cells))
     }
 
     /// A row for each of the `steps` that the ring reaches: the step, the counts, and `more`.

@@ -69,7 +69,9 @@ impl Trial {
         self.walk.step()
     }
 
-    /// Steps until the ring is known to be legitimate or the trial is censored. Its metrics count from the start.
+    /// Steps until the ring is known to be legitimate or the trial is censored. The metrics and the limit count from the
+    /// start, so a trial that is corrupted again and again needs a large [`Plan::max_steps`]. In the state model it stops
+    /// at once on a legitimate ring, so steps that the caller has made beyond the first legitimate one count too.
     pub fn stabilize(&mut self) -> Ending {
         Ending::new(&self.protocol.metrics, self.walk.stabilize())
     }

@@ -13,13 +13,11 @@ use fearless_simd::Level;
 const FAIR_CROSSOVER: usize = 240;
 const BIASED_CROSSOVER: usize = 125;
 
-/// In the random-bit form all move in every step, and `packed` moves a word of them at once.
-const PROCESSORS_IN_A_WORD: f64 = 64.0;
-
 pub fn offers(setup: &Setup<Shared<Herman>>) -> Vec<Offer<'_>> {
     let (n, Herman { passes, p, .. }) = (setup.model.n, &setup.model.rules);
     let crossover = lanes(Level::new()) * if *p == Probability::HALF { FAIR_CROSSOVER } else { BIASED_CROSSOVER };
-    let share_of_active = if *passes { n as f64 / crossover as f64 } else { PROCESSORS_IN_A_WORD.recip() };
+    // In the random-bit form all move in every step, so `packed` is always the quicker. It wins a tie.
+    let share_of_active = if *passes { n as f64 / crossover as f64 } else { 1.0 };
     let (seconds, bytes) = (share_of_active * general_seconds(n), BYTES_PER_PROCESSOR * n as u64);
     vec![Offer::new(Engine::Packed, seconds, bytes, move |level| Packed { setup, level })]
 }

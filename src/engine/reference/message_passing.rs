@@ -2,7 +2,7 @@
 
 use crate::engine::Walk;
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Counts, Event, Flags, MessageModel};
+use crate::protocol::{Counts, Event, Flags, MessageModel, corrupt};
 use crate::random::{Coins, TrialKey};
 
 #[derive(Clone, Copy, Default)]
@@ -144,7 +144,8 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn corrupt(&mut self, i: usize) {
-        self.ring[i] = self.setup.model.random_cell(self.key.fault(self.now.steps, i).fresh());
+        let dice = self.key.fault(self.now.steps, i);
+        corrupt(&*self.setup.model, &mut self.ring, i, dice);
         self.disturbed = self.now;
     }
 

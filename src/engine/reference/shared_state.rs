@@ -3,7 +3,7 @@
 use crate::engine::Walk;
 use crate::engine::progress::{Milestones, Progress};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Counts, ENABLED, Flags, Reach, StateModel, View, left_of, right_of};
+use crate::protocol::{Counts, ENABLED, Flags, Reach, StateModel, View, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
 use crate::scheduler::Picker;
 
@@ -178,7 +178,8 @@ impl<M: StateModel> Walk for SharedWalk<M> {
     }
 
     fn corrupt(&mut self, i: usize) {
-        self.ring[i] = self.setup.model.random_cell(self.key.fault(self.time(), i).fresh());
+        let dice = self.key.fault(self.time(), i);
+        corrupt(&*self.setup.model, &mut self.ring, i, dice);
         // A fault ends the round.
         self.end_round();
         self.examine_all();

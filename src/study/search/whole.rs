@@ -182,6 +182,7 @@ impl Campaign {
 
     /// Measures the start that a search found, on the plan's own seed, which the search has not used.
     pub fn measure(&self, found: &Found) -> Result<Results> {
+        self.check_options()?;
         self.run_jobs(vec![(found.experiment.clone(), Goal::Trials(found.trials))])
     }
 }
