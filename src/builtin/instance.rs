@@ -4,9 +4,9 @@ use super::landscape::{Landscape, Numbered};
 use super::trials::{OwnOffers, Trials, Typed};
 use crate::engine::General;
 use crate::error::Result;
-use crate::exact::{Answer, Chain, Options, Solution};
+use crate::exact::{Answer, Chain, Graph, Options, Solution};
 use crate::experiment::{Request, Setup};
-use crate::protocol::{MessageModel, Model, Start, StateModel, configuration};
+use crate::protocol::{Dynamic, MessageModel, Model, Rules, Start, StateModel, configuration};
 use std::sync::Arc;
 
 pub trait Instance: Send + Sync {
@@ -31,6 +31,20 @@ pub struct Solved {
     pub answers: Vec<(Answer, Option<String>)>,
 }
 
+impl Solved {
+    /// Adds the metrics of a graph that are not here yet. `show` gives the configuration of a state.
+    fn add(&mut self, graph: &Graph, show: &dyn Fn(usize) -> String) -> Result<()> {
+        self.states = graph.states();
+        for answer in Solution::of(graph)?.answers() {
+            if self.answers.iter().all(|(known, _)| known.metric != answer.metric) {
+                let start = answer.state.map(show);
+                self.answers.push((answer, start));
+            }
+        }
+        Ok(())
+    }
+}
+
 type Lister<M> = fn(&Setup<M>, Options) -> Result<Chain<<M as Model>::Cell>>;
 
 /// A model, with the engines and the solver of its kind.
@@ -44,6 +58,13 @@ pub struct Equipped<M: Model> {
 impl<M: StateModel> Equipped<M> {
     pub fn of_states(model: M, own: OwnOffers<M>) -> Box<dyn Instance> {
         Box::new(Self { model: Arc::new(model), general: General::OF_STATES, own, chain: Chain::of_states })
+    }
+}
+
+impl Equipped<Dynamic> {
+    pub fn of_rules(rules: Arc<dyn Rules>) -> Box<dyn Instance> {
+        let model = Arc::new(Dynamic::new(rules));
+        Box::new(Self { model, general: General::OF_RULES, own: |_| Vec::new(), chain: Chain::of_states })
     }
 }
 
@@ -97,12 +118,12 @@ impl<M: Model> Instance for Equipped<M> {
 
     fn solve(&self, request: Request) -> Result<Solved> {
         let (setup, start) = Setup::resolve(self.model.clone(), request)?;
-        let chain = (self.chain)(&setup, Options { everything: request.has_worst_start(), ..Options::default() })?;
-        let with_text = |answer: Answer| {
-            let text = answer.state.map(|state| configuration::show(&*self.model, &chain.ring(state)));
-            (answer, text)
-        };
-        let answers = Solution::of(&chain.graph)?.answers().into_iter().map(with_text).collect();
-        Ok(Solved { scheduler: setup.scheduler.to_string(), start, states: chain.graph.states(), answers })
+        let mut solved = Solved { scheduler: setup.scheduler.to_string(), start, states: 0, answers: Vec::new() };
+        for own_metric in 0..self.model.description().own_metrics().max(1) {
+            let options = Options { everything: request.has_worst_start(), own_metric, ..Options::default() };
+            let chain = (self.chain)(&setup, options)?;
+            solved.add(&chain.graph, &|state| configuration::show(&*self.model, &chain.ring(state)))?;
+        }
+        Ok(solved)
     }
 }

@@ -56,7 +56,7 @@ impl<M: Model> Landscape for Numbered<M> {
 
     fn draw(&self, start: &str, key: TrialKey) -> Option<Vec<Number>> {
         let mut ring = Vec::new();
-        Start::parse(self.model(), start).ok()?.0.fill(self.model(), key, &mut ring);
+        Start::parse(self.model(), start).ok()?.0.try_fill(self.model(), key, &mut ring).ok()?;
         Some(ring.into_iter().map(|cell| self.number(cell)).collect())
     }
 

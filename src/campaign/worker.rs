@@ -4,6 +4,7 @@ use super::{Experiment, queue::Queue};
 use crate::engine::{Profiler, Runner};
 use crate::error::{Error, Result};
 use crate::experiment::{Outcome, checkpoints_before};
+use crate::protocol::Bug;
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -40,44 +41,80 @@ impl<'a> Worker<'a> {
     /// Runs a block, and gives its tally and, if `raw` and this is no profile, its outcomes.
     pub fn run(&mut self, block: Block, raw: bool) -> Result<(Tally, Vec<Outcome>)> {
         let id = &self.experiment.id;
-        let mut recorders: Vec<Recorder> = id.metrics.iter().map(|_| Recorder::default()).collect();
-        let (mut censored, mut stuck, mut last) = (0, 0, Outcome::default());
+        let kept = if raw && id.profile.is_empty() { block.count as usize } else { 0 };
+        let mut collector = Collector::new(block, id.metrics.len(), kept);
         let mut profile = Vec::new();
-        let mut outcomes =
-            vec![Outcome::default(); if raw && id.profile.is_empty() { block.count as usize } else { 0 }];
-        let mut record = |trial: u64, outcome: Outcome| {
-            censored += u64::from(outcome.censored);
-            stuck += u64::from(outcome.stuck);
-            recorders.iter_mut().zip(&outcome.values).for_each(|(recorder, &value)| recorder.record(trial, value));
-            if let Some(place) = outcomes.get_mut((trial - block.first) as usize) {
-                place.clone_from(&outcome);
-            }
-            last = outcome;
-        };
         match &mut self.machine {
-            Machine::Outcomes(runner) => runner.run(block.trials(), &mut record),
+            Machine::Outcomes(runner) => {
+                runner.run(block.trials(), &mut |trial, outcome| collector.add(trial, outcome))
+            }
             Machine::Profiles(profiler) => {
                 let mut counts = vec![[0; 2]; checkpoints_before(id.limit + 1)];
                 profile.resize(counts.len(), [Moments::default(); 2]);
                 for trial in block.trials() {
-                    record(trial, profiler(trial, &mut counts));
-                    profile
-                        .as_flattened_mut()
-                        .iter_mut()
-                        .zip(counts.as_flattened())
-                        .for_each(|(sum, &count)| sum.record(count.into()));
+                    collector.add(trial, profiler(trial, &mut counts));
+                    for (sum, &count) in profile.as_flattened_mut().iter_mut().zip(counts.as_flattened()) {
+                        sum.record(count.into());
+                    }
                 }
             }
+        }
+        let Collector { recorders, censored, stuck, bug, outcomes, last, .. } = collector;
+        if let Some((trial, bug)) = bug {
+            return Err(bug.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into());
         }
         let exact = censored == 0 && self.experiment.is_exact(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
         let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
         match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
             Some(trial) => {
-                Err(Error::Failed(format!("a count of trial {trial} of {} passed 2^64; lower n or --max-steps", id)))
+                Err(Error::Failed(format!("a count of trial {trial} of {id} passed 2^64; lower n or --max-steps")))
             }
             None => Ok((tally, outcomes)),
         }
+    }
+}
+
+/// The outcomes of a block, as they come.
+struct Collector {
+    first: u64,
+    recorders: Vec<Recorder>,
+    censored: u64,
+    stuck: u64,
+    /// The first that a trial has met, with the trial's number.
+    bug: Option<(u64, Bug)>,
+    /// Empty unless single trials are kept.
+    outcomes: Vec<Outcome>,
+    last: Outcome,
+}
+
+impl Collector {
+    fn new(block: Block, metrics: usize, kept: usize) -> Self {
+        Self {
+            first: block.first,
+            recorders: (0..metrics).map(|_| Recorder::default()).collect(),
+            censored: 0,
+            stuck: 0,
+            bug: None,
+            outcomes: vec![Outcome::default(); kept],
+            last: Outcome::default(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, trial: u64, outcome: Outcome) {
+        self.censored += u64::from(outcome.censored);
+        self.stuck += u64::from(outcome.stuck);
+        for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
+            recorder.record(trial, value);
+        }
+        if let Some(bug) = &outcome.bug {
+            self.bug.get_or_insert_with(|| (trial, bug.clone()));
+        }
+        if let Some(place) = self.outcomes.get_mut((trial - self.first) as usize) {
+            place.clone_from(&outcome);
+        }
+        self.last = outcome;
     }
 }
 

@@ -18,7 +18,10 @@ fn setup<P: MessagePassing>(rules: P, n: usize) -> Setup<Passing<P>> {
 
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
 pub fn claims<P: Rules>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<Claim>> {
-    let (mut spaces, mut numbered, mut endless, mut attrition) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut spaces = Vec::new();
+    let mut numbered = Vec::new();
+    let mut endless = Vec::new();
+    let mut attrition = Vec::new();
     for n in 2..=largest {
         let own = setup(rules(n as u32), n);
         let chain = Chain::of_messages(&own, Options::EVERYTHING)?;
@@ -29,7 +32,7 @@ pub fn claims<P: Rules>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<
         if n <= 4 {
             numbered.push(Executions::new(
                 own.clone(),
-                Chain::of_messages(&own, Options { everything: true, numbered: true })?,
+                Chain::of_messages(&own, Options { numbered: true, ..Options::EVERYTHING })?,
             ));
         }
         let basic = setup(Attrition::on(n as u32), n);

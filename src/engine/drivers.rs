@@ -17,7 +17,8 @@ pub fn measure(walk: &mut dyn Walk, trial: u64, measure: Measure, limit: u64) ->
                 walk.begin(trial);
                 walk.advance_to(steps);
             }
-            service(walk, limit)
+            let outcome = service(walk, limit);
+            Outcome { bug: walk.bug().cloned(), ..outcome }
         }
     }
 }

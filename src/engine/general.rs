@@ -1,11 +1,12 @@
 //! The offers of the engines that serve any protocol of a model.
 
+use super::offer::WalkMaker;
 use super::reference::{PassingWalk, SharedWalk};
 use super::{Active, Engine, Offer, Walk};
 use crate::experiment::Setup;
-use crate::protocol::{MessageModel, Model, StateModel};
+use crate::protocol::{Dynamic, MessageModel, Model, StateModel};
 use crate::scheduler::Scheduler;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;
@@ -20,7 +21,7 @@ const BYTES_OF_BOUND: usize = 48;
 pub struct General<M: Model> {
     pub offers: fn(&Setup<M>) -> Vec<Offer<'_>>,
     /// The fastest walk.
-    pub walk: fn(&Setup<M>) -> Box<dyn Walk>,
+    pub walk: WalkMaker<M>,
 }
 
 impl<M: Model> Clone for General<M> {
@@ -31,11 +32,6 @@ impl<M: Model> Clone for General<M> {
 
 impl<M: Model> Copy for General<M> {}
 
-fn offer<M: Model>(setup: &Setup<M>, engine: Engine, bytes: u64, walk: fn(&Setup<M>) -> Box<dyn Walk>) -> Offer<'_> {
-    let seconds = general_seconds(setup.model.n());
-    Offer::of_walk(engine, seconds, bytes, setup.measure, setup.limit, Rc::new(move || walk(setup)))
-}
-
 /// The guess at a trial of the general engines. An engine of a protocol's own may be priced against it.
 pub fn general_seconds(n: usize) -> f64 {
     SECONDS_PER_SQUARED_SIZE * (n as f64).powi(2)
@@ -45,31 +41,49 @@ pub fn general_seconds(n: usize) -> f64 {
 pub fn state_walk_bytes<M: StateModel>(setup: &Setup<M>) -> u64 {
     // The ring, and a view of three states for each mover.
     let states = 4 * size_of::<M::Cell>();
+    let summands = setup.model.shape().sums * size_of::<i64>();
     let bound = if matches!(setup.scheduler, Scheduler::Bounded(_)) { BYTES_OF_BOUND } else { 0 };
-    setup.model.n() as u64 * (states + BYTES_OF_LISTS + bound) as u64
+    setup.model.n() as u64 * (states + summands + BYTES_OF_LISTS + bound) as u64
+}
+
+/// `active`, by way of `walk`, and `reference`.
+fn state_offers<M: StateModel>(setup: &Setup<M>, walk: WalkMaker<M>) -> Vec<Offer<'_>> {
+    let (seconds, bytes) = (general_seconds(setup.model.n()), state_walk_bytes(setup));
+    vec![
+        Offer::of_walk(Engine::Active, seconds, bytes, setup, walk),
+        Offer::of_walk(Engine::Reference, seconds, bytes, setup, |setup| Box::new(SharedWalk::new(setup))),
+    ]
+}
+
+pub fn active_walk<M: StateModel>(setup: &Setup<M>) -> Box<dyn Walk> {
+    Box::new(Active::new(setup))
+}
+
+/// Each walk has a table of its own, so a sweep of many sizes holds only those that are running.
+fn tabulated_walk(setup: &Setup<Dynamic>) -> Box<dyn Walk> {
+    active_walk(&Setup { model: Arc::new(setup.model.tabulated()), ..setup.clone() })
+}
+
+fn passing_walk<M: MessageModel>(setup: &Setup<M>) -> Box<dyn Walk> {
+    Box::new(PassingWalk::new(setup))
 }
 
 impl<M: StateModel> General<M> {
-    pub const OF_STATES: Self = Self {
-        offers: |setup| {
-            let bytes = state_walk_bytes(setup);
-            vec![
-                offer(setup, Engine::Active, bytes, Self::OF_STATES_WALK),
-                offer(setup, Engine::Reference, bytes, |setup| Box::new(SharedWalk::new(setup))),
-            ]
-        },
-        walk: Self::OF_STATES_WALK,
-    };
-    const OF_STATES_WALK: fn(&Setup<M>) -> Box<dyn Walk> = |setup| Box::new(Active::new(setup));
+    pub const OF_STATES: Self = Self { offers: |setup| state_offers(setup, active_walk), walk: active_walk };
+}
+
+impl General<Dynamic> {
+    /// `reference` asks the rules at every move, and so tests the table.
+    pub const OF_RULES: Self = Self { offers: |setup| state_offers(setup, tabulated_walk), walk: tabulated_walk };
 }
 
 impl<M: MessageModel> General<M> {
     pub const OF_MESSAGES: Self = Self {
         offers: |setup| {
-            let bytes = (setup.model.n() * size_of::<M::Cell>()) as u64;
-            vec![offer(setup, Engine::Reference, bytes, Self::OF_MESSAGES_WALK)]
+            let n = setup.model.n();
+            let bytes = (n * size_of::<M::Cell>()) as u64;
+            vec![Offer::of_walk(Engine::Reference, general_seconds(n), bytes, setup, passing_walk)]
         },
-        walk: Self::OF_MESSAGES_WALK,
+        walk: passing_walk,
     };
-    const OF_MESSAGES_WALK: fn(&Setup<M>) -> Box<dyn Walk> = |setup| Box::new(PassingWalk::new(setup));
 }

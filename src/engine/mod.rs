@@ -2,6 +2,7 @@
 //! gives; see docs/engines.md.
 
 mod active;
+mod census;
 mod drivers;
 mod general;
 mod name;
@@ -9,13 +10,15 @@ mod offer;
 pub(crate) mod packed;
 mod progress;
 mod reference;
+mod ring;
+mod roster;
 mod walk;
 
 pub use name::Engine;
 
-pub(crate) use active::Active;
+pub(crate) use active::{Active, Stop};
 pub(crate) use drivers::draws_nothing;
-pub(crate) use general::{General, general_seconds, state_walk_bytes};
+pub(crate) use general::{General, active_walk, general_seconds, state_walk_bytes};
 pub(crate) use offer::{Offer, Offers, Profiler, Runner};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;

@@ -1,9 +1,10 @@
 //! An engine's offer to run an experiment, and the choice among offers.
 
 use super::{Engine, Walk, drivers};
-use crate::experiment::{Measure, Outcome, Profile};
+use crate::experiment::{Measure, Outcome, Profile, Setup};
+use crate::protocol::Model;
 use fearless_simd::Level;
-use std::ops::Range;
+use std::{ops::Range, rc::Rc};
 
 /// What any trial takes, however small.
 const LEAST_SECONDS: f64 = 1e-7;
@@ -49,13 +50,23 @@ impl<'a> Offer<'a> {
     }
 
     /// The offer of a walk, which can measure anything.
-    pub fn of_walk(
+    pub fn of_walk<M: Model>(
         engine: Engine,
         seconds: f64,
         bytes: u64,
-        measure: Measure,
-        limit: u64,
-        walk: WalkMaker<'a>,
+        setup: &'a Setup<M>,
+        walk: WalkMaker<M>,
+    ) -> Self {
+        Self::of_any_walk(engine, seconds, bytes, (setup.measure, setup.limit), Rc::new(move || walk(setup)))
+    }
+
+    /// The part of that which is compiled once.
+    fn of_any_walk(
+        engine: Engine,
+        seconds: f64,
+        bytes: u64,
+        (measure, limit): (Measure, u64),
+        walk: Rc<dyn Fn() -> Box<dyn Walk> + 'a>,
     ) -> Self {
         let again = walk.clone();
         let runner = move |_| {
@@ -75,7 +86,7 @@ impl<'a> Offer<'a> {
     }
 }
 
-pub type WalkMaker<'a> = std::rc::Rc<dyn Fn() -> Box<dyn Walk> + 'a>;
+pub type WalkMaker<M> = fn(&Setup<M>) -> Box<dyn Walk>;
 
 /// The offers for one experiment, cheapest first. `reference` is always among them.
 pub struct Offers<'a>(Vec<Offer<'a>>);

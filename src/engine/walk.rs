@@ -1,13 +1,13 @@
 //! One trial, whatever its protocol. The drivers are loops over it.
 
 use crate::experiment::Outcome;
-use crate::protocol::{Counts, Flags};
+use crate::protocol::{Bug, Counts, Flags, Totals};
 
 /// An engine that goes through every configuration of a trial, and so can be watched, disturbed and forked.
 pub trait Walk: Send {
     /// Puts the ring in the first configuration of a trial.
     fn begin(&mut self, trial: u64);
-    /// Makes a step, unless no processor is enabled.
+    /// Makes a step, unless no processor is enabled or the trial has met a bug.
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
@@ -15,7 +15,7 @@ pub trait Walk: Send {
     fn n(&self) -> usize;
     /// The steps made.
     fn time(&self) -> u64;
-    fn counts(&self) -> Counts;
+    fn totals(&self) -> Totals;
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
     fn words(&self) -> Vec<String>;
@@ -27,11 +27,18 @@ pub trait Walk: Send {
     }
     /// Whether a move or the scheduler has made a random choice in some [`Self::step`] of this trial.
     fn drew(&self) -> bool;
+    fn bug(&self) -> Option<&Bug> {
+        None
+    }
 
     /// Draws processor `i` anew, as the start `random` does. The draw depends only on the trial, the time and `i`.
     fn corrupt(&mut self, i: usize);
     /// A copy that goes on with coins and scheduler choices of its own. Branch 0 is the trial itself.
     fn fork(&self, branch: u64) -> Box<dyn Walk>;
+
+    fn counts(&self) -> Counts {
+        self.totals().counts
+    }
 
     /// Goes on to step `t`, or as far as the ring can.
     fn advance_to(&mut self, t: u64) {

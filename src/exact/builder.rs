@@ -24,10 +24,12 @@ pub struct Options {
     pub everything: bool,
     /// Tell the processors apart, though the protocol does not.
     pub numbered: bool,
+    /// Which of the protocol's own metrics is solved, in the state model. A graph has room for one.
+    pub own_metric: usize,
 }
 
 impl Options {
-    pub const EVERYTHING: Self = Self { everything: true, numbered: false };
+    pub const EVERYTHING: Self = Self { everything: true, numbered: false, own_metric: 0 };
 }
 
 /// What is to be solved.
@@ -66,6 +68,11 @@ pub(super) fn check_size(name: &str, n: usize) -> Result<()> {
     if n <= LARGEST_RING { Ok(()) } else { Err(too_large(name, n, format!("has at least 2^{n} configurations"))) }
 }
 
+/// The bits of a class in a code, unless a configuration does not fit in one.
+pub(super) fn bits(name: &str, n: usize, classes: u64) -> Result<u32> {
+    Symmetry::bits(n, classes).ok_or_else(|| too_large(name, n, format!("has {classes}^{n} configurations")))
+}
+
 impl Builder {
     /// `generators` are renamings of the classes that change nothing, and `metrics` those of [`Graph::metrics`].
     pub fn new(
@@ -76,8 +83,7 @@ impl Builder {
     ) -> Result<Self> {
         let Question { protocol, n, scheduler, options, .. } = *question;
         let name = protocol.name.clone();
-        let bits = Symmetry::bits(n, classes)
-            .ok_or_else(|| too_large(&name, n, format!("has {classes}^{n} configurations")))?;
+        let bits = bits(&name, n, classes as u64)?;
         let symmetry = Symmetry::new(n, classes, bits, !options.numbered, generators);
         let space = (classes as f64).powi(n as i32) / symmetry.order() as f64;
         let graph = Graph {
@@ -147,7 +153,9 @@ impl Builder {
         for_each_choice(&marginals, |places| {
             let mut p = weight;
             for ((class, marginal), &place) in ring.iter_mut().zip(&marginals).zip(places) {
-                (*class, p) = (marginal[place].0, p * marginal[place].1);
+                let (drawn, chance) = marginal[place];
+                *class = drawn;
+                p *= chance;
             }
             let state = self.state(&ring) as usize;
             self.graph.start.resize(self.graph.codes.len(), 0.0);

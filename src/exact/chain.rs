@@ -1,17 +1,14 @@
 //! A protocol's own values, numbered for the solver and given back.
 
-use super::builder::{LARGEST_RING, Options, Question, check_size};
+use super::builder::{LARGEST_RING, Options, Question, bits, check_size};
 use super::classes::Class;
 use super::graph::Graph;
 use super::message_passing::{self, NumberedMessages, Step};
-use super::shared_state::{self, NumberedStates};
-use crate::error::{Error, Result};
+use super::shared_state;
+use crate::Result;
 use crate::experiment::Setup;
-use crate::protocol::{
-    Adversary, Counts, Flags, MessageModel, Model, NamedStart, Number, Numbering, Shape, StateModel, Value, View,
-};
+use crate::protocol::{Adversary, MessageModel, Model, NamedStart, Number, Numbering, StateModel, Value, unlisted};
 use crate::random::outcomes;
-use std::fmt::Debug;
 
 /// A graph, with what its states stand for.
 pub struct Chain<Cell> {
@@ -25,12 +22,17 @@ pub struct Chain<Cell> {
 impl<Cell: Value> Chain<Cell> {
     /// The configurations that the setup's start can reach, or those that `options` ask for.
     pub fn of_states<M: StateModel<Cell = Cell>>(setup: &Setup<M>, options: Options) -> Result<Self> {
-        check_size(&setup.model.description().name, setup.model.n())?;
-        let (states, chances): (Vec<_>, Vec<f64>) = outcomes(|dice| setup.model.random_cell(dice)).into_iter().unzip();
-        let rules = States { setup, states: Numbering::of(states) };
-        let graph = shared_state::graph(question(setup, &rules.states, options)?, &rules, &chances)?;
-        let classes = (0..chances.len()).map(|class| class as Class).collect();
-        Ok(Self::new(graph, rules.states, classes))
+        let model = &setup.model;
+        check_size(&model.description().name, model.n())?;
+        bits(&model.description().name, model.n(), model.states())?;
+        let cells = model.cells();
+        let heuristic = |ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>| {
+            let ring: Vec<Cell> = ring.iter().map(|&class| cells.value(class.into())).collect();
+            setup.adversary.as_ref().expect("this scheduler comes with its adversary").pick(&ring, enabled, picked);
+        };
+        let graph = shared_state::graph(question(setup, &cells, options)?, &*model.rules(), &heuristic)?;
+        let classes = (0..cells.len()).map(|class| class as Class).collect();
+        Ok(Self::new(graph, cells, classes))
     }
 
     fn new(graph: Graph, cells: Numbering<Cell>, classes: Vec<Class>) -> Self {
@@ -87,66 +89,7 @@ fn question<'a, M: Model>(setup: &'a Setup<M>, cells: &Numbering<M::Cell>, optio
 }
 
 fn number<T: Value>(model: &impl Model, numbering: &Numbering<T>, value: &T) -> Result<Number> {
-    numbering.number(value).ok_or_else(|| unknown(&model.description().name, value))
-}
-
-/// A protocol's own fault.
-fn unknown(name: &str, value: &dyn Debug) -> Error {
-    Error::Failed(format!(
-        "{name} makes {value:?}, which its start `random` never draws; that start must cover every state"
-    ))
-}
-
-struct States<'a, M: Model> {
-    setup: &'a Setup<M>,
-    states: Numbering<M::Cell>,
-}
-
-impl<M: StateModel> States<'_, M> {
-    fn number(&self, state: M::Cell) -> Result<Number> {
-        number(&*self.setup.model, &self.states, &state)
-    }
-}
-
-impl<M: StateModel> NumberedStates for States<'_, M> {
-    fn shape(&self) -> Shape<'_> {
-        self.setup.model.shape()
-    }
-
-    fn flags(&self, p: View<Number>) -> Flags {
-        self.setup.model.flags(&p.map(|state| self.states.value(state)))
-    }
-
-    fn moves(&self, p: View<Number>) -> Result<Vec<([Number; 3], f64)>> {
-        let before = p.map(|state| self.states.value(state));
-        let moves = outcomes(|dice| {
-            let mut moved = before;
-            self.setup.model.act(&mut moved, dice);
-            moved
-        });
-        let numbered = |(p, chance): (View<M::Cell>, f64)| {
-            Ok(([self.number(p.left)?, self.number(p.me)?, self.number(p.right)?], chance))
-        };
-        moves.into_iter().map(numbered).collect()
-    }
-
-    fn legitimate(&self, counts: &Counts) -> bool {
-        self.setup.model.legitimate(counts)
-    }
-
-    fn start(&self, named: &NamedStart, i: usize) -> Result<Vec<(Number, f64)>> {
-        let drawn = outcomes(|dice| self.setup.model.start(named, i, dice));
-        drawn.into_iter().map(|(state, chance)| Ok((self.number(state)?, chance))).collect()
-    }
-
-    fn symmetries(&self, state: Number) -> Result<Vec<Number>> {
-        self.setup.model.symmetries(self.states.value(state)).into_iter().map(|image| self.number(image)).collect()
-    }
-
-    fn ask_adversary(&self, ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>) {
-        let ring: Vec<M::Cell> = ring.iter().map(|&class| self.states.value(class.into())).collect();
-        self.setup.adversary.as_ref().expect("this scheduler comes with its adversary").pick(&ring, enabled, picked);
-    }
+    numbering.number(value).ok_or_else(|| unlisted(model.description(), value).into())
 }
 
 struct Messages<'a, M: MessageModel> {

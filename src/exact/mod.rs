@@ -6,14 +6,20 @@
 mod builder;
 mod chain;
 mod classes;
+mod components;
 mod graph;
+mod local;
 mod message_passing;
+mod picks;
+mod renamings;
 mod shared_state;
 mod solution;
 mod start;
 mod symmetry;
+mod traps;
 mod values;
 
 pub use builder::Options;
 pub use chain::Chain;
+pub use graph::Graph;
 pub use solution::{Answer, Solution};

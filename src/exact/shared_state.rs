@@ -3,138 +3,102 @@
 use super::builder::{Builder, Question};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::Graph;
-use super::start::add_start;
-use crate::error::{Error, Result, bad};
+use super::local::{Local, Move, listed};
+use super::picks::{self, Picks, members};
+use super::renamings::generators;
+use super::start::{Drawn, add_start};
+use crate::error::{Result, bad};
 use crate::protocol::{
-    Counts, Dice, ENABLED, Flags, NamedStart, Number, Reach, Shape, Start, View, left_of, recount, right_of,
+    Condition, Dice, GENERAL_METRICS, NamedStart, Reach, Rules, Seat, Shape, Start, Totals, View, left_of, permutation,
+    recount, right_of,
 };
-use crate::random::{TrialKey, outcomes};
+use crate::random::TrialKey;
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-/// The rules, over numbered states.
-pub trait NumberedStates {
-    fn shape(&self) -> Shape<'_>;
-    fn flags(&self, p: View<Number>) -> Flags;
-    /// The left neighbour, the processor and the right one after each outcome of an enabled processor's move.
-    fn moves(&self, p: View<Number>) -> Result<Vec<([Number; 3], f64)>>;
-    fn legitimate(&self, counts: &Counts) -> bool;
-    fn start(&self, named: &NamedStart, i: usize) -> Result<Vec<(Number, f64)>>;
-    fn symmetries(&self, state: Number) -> Result<Vec<Number>>;
-    fn ask_adversary(&self, ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>);
-}
+/// Drawing the processors of one permutation takes about as long as listing so many configurations.
+const COST_OF_A_PERMUTATION: f64 = 100.0;
 
-/// What a processor holds and may do, given its neighbourhood.
-struct Local {
-    flags: Flags,
-    /// As [`NumberedStates::moves`] gives them; none unless it is enabled.
-    moves: Vec<([Number; 3], f64)>,
-}
-
-impl Local {
-    fn of(rules: &dyn NumberedStates, p: View<Number>) -> Result<Self> {
-        let flags = rules.flags(p);
-        Ok(Self { flags, moves: if flags & ENABLED != 0 { rules.moves(p)? } else { Vec::new() } })
-    }
-}
+/// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.
+pub type Heuristic<'a> = &'a dyn Fn(&[Class], &[usize], &mut Vec<usize>);
 
 struct Explorer<'a> {
     question: &'a Question<'a>,
-    rules: &'a dyn NumberedStates,
-    shape: Shape<'a>,
+    rules: &'a dyn Rules,
+    heuristic: Heuristic<'a>,
+    shape: Shape,
     locals: FxHashMap<View<Class>, Rc<Local>>,
-    /// For each set of enabled processors, the sets that the scheduler may pick, with their probabilities.
-    picks: FxHashMap<u64, Rc<Vec<(u64, f64)>>>,
+    /// For each set of enabled processors.
+    picks: FxHashMap<u64, Rc<Picks>>,
 }
 
-fn members(set: u64) -> impl Iterator<Item = usize> {
-    (0..64 - set.leading_zeros() as usize).filter(move |i| set >> i & 1 == 1)
-}
-
-/// `random` has the chance of each state in the start `random`.
-pub fn graph(mut question: Question, rules: &dyn NumberedStates, random: &[f64]) -> Result<Graph> {
+pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) -> Result<Graph> {
     let (scheduler, shape) = (question.scheduler, rules.shape());
     if let Scheduler::Bounded(_) = scheduler {
         return Err(bad!("{scheduler} remembers too much to be solved; sample it with `run`"));
     }
     // A heuristic adversary need not treat alike what the rules treat alike.
-    let heuristic = matches!(scheduler, Scheduler::Adversary(_));
-    question.options.numbered |= heuristic || shape.distinguished || *scheduler == Scheduler::RoundRobin;
+    let is_heuristic = matches!(scheduler, Scheduler::Adversary(_));
+    question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
     let question = &question;
-    let too_many = random.len() > 1 << Class::BITS;
-    let generators = if heuristic || too_many { Vec::new() } else { generators(question, rules, random.len())? };
-    let mut builder = Builder::new(question, random.len(), &generators, determined(question))?;
-    let mut explorer = Explorer { question, rules, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
+    let generators = if is_heuristic { Vec::new() } else { generators(rules)? };
+    let mut builder = Builder::new(question, rules.states() as usize, &generators, determined(question))?;
+    let mut explorer =
+        Explorer { question, rules, heuristic, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
     if question.options.everything || matches!(question.start, Start::Random) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
     }
-
-    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| {
-        let marginal = |i: usize| -> Result<Marginal> {
-            let states = match drawn.of(i) {
-                Some(named) => rules.start(named, i)?,
-                None => (0..).zip(random.iter().copied()).collect(),
-            };
-            Ok(states.into_iter().map(|(state, chance)| (state as Class, chance)).collect())
-        };
-        builder.add_product(&(0..question.n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight)
-    })?;
+    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| add_drawn(builder, rules, drawn))?;
 
     let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
     builder.afford(cost.sum::<Result<f64>>()?)?;
     builder.explore(|builder, ring| explorer.expand(builder, ring))
 }
 
-/// The metrics that the graph determines, each with its reward: the steps, the moves, or the first milestone.
+/// The metrics that the graph determines, each with its reward: the steps, the moves, or one of the protocol's own.
 fn determined(question: &Question) -> Vec<(String, usize)> {
+    let names = &question.protocol.metrics;
+    let mut metrics = vec![(names[0].clone(), 0), (names[1].clone(), 1)];
     // Rounds depend on the past, unless every step is one.
-    let rounds = (*question.scheduler == Scheduler::Synchronous).then_some(0);
-    let rewards = [Some(0), Some(1), rounds, Some(2)];
-    question.protocol.metrics.iter().zip(rewards).filter_map(|(name, reward)| Some((name.clone(), reward?))).collect()
-}
-
-/// The protocol's symmetries as tables, once it is clear that they are symmetries.
-fn generators(question: &Question, rules: &dyn NumberedStates, states: usize) -> Result<Vec<Vec<Class>>> {
-    let images = (0..states as Number).map(|state| rules.symmetries(state)).collect::<Result<Vec<_>>>()?;
-    let table = |g: usize| {
-        let table: Vec<Number> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
-        if is_symmetry(rules, &table)? {
-            return Ok(table.into_iter().map(|state| state as Class).collect());
-        }
-        let name = &question.protocol.name;
-        Err(Error::Failed(format!("symmetry {g} of {name} is not one: it changes the rules; remove it")))
-    };
-    (0..images[0].len()).map(table).collect()
-}
-
-/// Whether renaming the states by `table` changes neither what any processor holds nor what it does.
-fn is_symmetry(rules: &dyn NumberedStates, table: &[Number]) -> Result<bool> {
-    /// Chances that differ by less are the same but for rounding.
-    const ROUNDING: f64 = 1e-12;
-    let (states, shape) = (table.len() as Number, rules.shape());
-    let rename = |state: Number| table[state as usize];
-    let rights = if shape.reach == Reach::ReadsLeft { 1 } else { states };
-    for (left, me) in (0..states).flat_map(|left| (0..states).map(move |me| (left, me))) {
-        for (right, distinguished) in (0..rights).flat_map(|right| [(right, false), (right, shape.distinguished)]) {
-            let p = View { left, me, right, distinguished };
-            let (before, after) = (Local::of(rules, p)?, Local::of(rules, p.map(rename))?);
-            let is_kept = |&(moved, chance): &([Number; 3], f64)| {
-                after.moves.iter().any(|other| other.0 == moved.map(rename) && (other.1 - chance).abs() < ROUNDING)
-            };
-            if before.flags != after.flags || !before.moves.iter().all(is_kept) {
-                return Ok(false);
-            }
-        }
+    if *question.scheduler == Scheduler::Synchronous {
+        metrics.push((names[2].clone(), 0));
     }
-    Ok((0..states).all(|state| table.contains(&state)))
+    if let Some(own) = names.get(GENERAL_METRICS + question.options.own_metric) {
+        metrics.push((own.clone(), 2));
+    }
+    metrics
+}
+
+/// The processors of a start are independent once its permutation is fixed, if it has one.
+fn add_drawn(builder: &mut Builder, rules: &dyn Rules, drawn: Drawn) -> Result<()> {
+    let n = builder.n();
+    let shuffles = drawn.named.is_some_and(|named| rules.shuffles(named));
+    let permutations: f64 = if shuffles { (1..=n).map(|k| k as f64).product() } else { 1.0 };
+    builder.reserve((permutations - 1.0) * COST_OF_A_PERMUTATION)?;
+    for mut digits in 0..permutations as u64 {
+        let entries = permutation(n, |k| {
+            let digit = digits % u64::from(k);
+            digits /= u64::from(k);
+            digit as u32
+        });
+        let marginal = |i: usize| -> Result<Marginal> {
+            let state = |dice: &mut dyn Dice| match drawn.of(i) {
+                Some(named) => rules.start(named, Seat { i, shuffled: entries[i] as usize }, dice),
+                None => rules.start(&NamedStart::RANDOM, Seat::alone(rules, i, dice), dice),
+            };
+            Ok(listed(|dice| Ok(state(dice)? as Class))?)
+        };
+        builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight / permutations)?;
+    }
+    Ok(())
 }
 
 impl Explorer<'_> {
     fn locals(&mut self, ring: &[Class]) -> Result<Vec<Rc<Local>>> {
         let local = |i: usize| {
-            let mut p = View { distinguished: self.shape.distinguished && i == 0, ..View::at(ring, i) };
+            let mut p = self.shape.view(ring, i);
             // A neighbour that is not read would only multiply the views.
             if self.shape.reach == Reach::ReadsLeft {
                 p.right = p.me;
@@ -142,10 +106,19 @@ impl Explorer<'_> {
             if let Some(known) = self.locals.get(&p) {
                 return Ok(known.clone());
             }
-            let local = Rc::new(Local::of(self.rules, p.map(Number::from))?);
+            let local = Rc::new(Local::of(self.rules, p.map(u64::from))?);
             Ok(self.locals.entry(p).or_insert(local).clone())
         };
         (0..ring.len()).map(local).collect()
+    }
+
+    fn totals(&self, locals: &[Rc<Local>]) -> Totals {
+        let mut totals = Totals::default();
+        for local in locals {
+            recount(&mut totals.counts[..self.shape.counts], 0, local.flags);
+            totals.sums.iter_mut().zip(&local.summands).for_each(|(sum, summand)| *sum += summand);
+        }
+        totals
     }
 
     /// How many transitions a configuration has, or more.
@@ -171,85 +144,42 @@ impl Explorer<'_> {
         (0..SAMPLE).map(cost).sum()
     }
 
-    /// The sets that the scheduler may pick. Where it chooses freely, each has probability 1.
-    fn picks(&mut self, builder: &Builder, ring: &[Class], enabled: u64) -> Rc<Vec<(u64, f64)>> {
-        let (n, count) = (ring.len(), enabled.count_ones());
-        if let Scheduler::Adversary(_) = self.question.scheduler {
-            let mut picked = Vec::new();
-            self.rules.ask_adversary(ring, &members(enabled).collect::<Vec<_>>(), &mut picked);
-            return Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)]);
+    fn picks(&mut self, builder: &Builder, ring: &[Class], enabled: u64) -> Rc<Picks> {
+        match self.question.scheduler {
+            Scheduler::Adversary(_) => {
+                let mut picked = Vec::new();
+                (self.heuristic)(ring, &members(enabled).collect::<Vec<_>>(), &mut picked);
+                Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)])
+            }
+            Scheduler::RoundRobin => Rc::new(picks::round_robin(enabled, builder.memory)),
+            blind => {
+                self.picks.entry(enabled).or_insert_with(|| picks::blind(blind, ring.len(), enabled).into()).clone()
+            }
         }
-        if *self.question.scheduler == Scheduler::RoundRobin {
-            let below = enabled & ((1 << builder.memory) - 1);
-            return Rc::new(vec![(1 << if below == 0 { enabled } else { below }.ilog2(), 1.0)]);
-        }
-        let subsets =
-            || std::iter::successors(Some(enabled), move |set| Some((set - 1) & enabled).filter(|&set| set != 0));
-        let picks = self.picks.entry(enabled).or_insert_with(|| {
-            Rc::new(match *self.question.scheduler {
-                Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
-                Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
-                Scheduler::Worst => subsets().map(|set| (set, 1.0)).collect(),
-                Scheduler::Distributed(p) if p < 1.0 => {
-                    let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
-                    let chance =
-                        |moving: u32| p.powi(moving as i32) * (1.0 - p).powi((count - moving) as i32) / someone;
-                    subsets().map(|set| (set, chance(set.count_ones()))).collect()
-                }
-                Scheduler::LocallyCentral => outcomes(|dice| {
-                    let (mut free, mut picked) = (enabled, 0);
-                    while let Some(i) = members(free).nth(dice.below(free.count_ones().max(1)) as usize) {
-                        (free, picked) = (free & !(1 << i | 1 << left_of(i, n) | 1 << right_of(i, n)), picked | 1 << i);
-                    }
-                    picked
-                }),
-                _ => vec![(enabled, 1.0)],
-            })
-        });
-        picks.clone()
     }
 
+    /// Adds the actions of a state, and says which rewards are done there.
     fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
-        let (locals, n) = (self.locals(ring)?, ring.len());
-        let mut counts = Counts::default();
-        locals.iter().for_each(|local| recount(&mut counts[..self.shape.counts], 0, local.flags));
-        let enabled = (0..n).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
-        if self.question.protocol.needs_a_token && counts[0] == 0 && builder.exclude() {
+        let locals = self.locals(ring)?;
+        let totals = self.totals(&locals);
+        if self.question.protocol.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
-        let legitimate = self.rules.legitimate(&counts);
-        let at_milestone = self.shape.milestones.first().is_none_or(|&what| counts[what] == 1);
-        let done = [legitimate, legitimate, legitimate || at_milestone];
+        let holds = |condition| self.rules.evaluate(condition, &totals).map(|value| value != 0);
+        let legitimate = holds(Condition::Legitimate)?;
+        let own = self.question.options.own_metric;
+        let own_is_done =
+            if own < self.shape.milestones { holds(Condition::Milestone(own))? } else { self.shape.move_counts == 0 };
+        let done = [legitimate, legitimate, legitimate || own_is_done];
+
+        let enabled = (0..ring.len()).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
         if legitimate || enabled == 0 {
             return Ok(done);
         }
         builder.afford(self.cost(&locals))?;
         let chooses = self.question.scheduler.is_worst();
-        let mut next = ring.to_vec();
         for &(set, chance) in self.picks(builder, ring, enabled).iter() {
-            let (movers, moves): (Vec<usize>, Vec<&[_]>) = members(set).map(|i| (i, &locals[i].moves[..])).unzip();
-            builder.reserve(choices(&moves))?;
-            for_each_choice(&moves, |places| {
-                let mut p = chance;
-                next.copy_from_slice(ring);
-                for ((&i, moves), &place) in movers.iter().zip(&moves).zip(places) {
-                    let (moved, chance) = moves[place];
-                    let [left, me, right] = moved.map(|state| state as Class);
-                    next[i] = me;
-                    p *= chance;
-                    if self.shape.reach == Reach::WritesBoth {
-                        (next[left_of(i, n)], next[right_of(i, n)]) = (left, right);
-                    }
-                }
-                // An anonymous ring is turned to keep its last mover at place 0.
-                match *self.question.scheduler {
-                    Scheduler::RoundRobin if self.shape.distinguished => builder.memory = movers[0] as u8,
-                    Scheduler::RoundRobin => next.rotate_left(movers[0]),
-                    _ => {}
-                }
-                builder.add_edge(&next, p, [1, movers.len() as u8, 1]);
-                Ok(())
-            })?;
+            self.add_edges(builder, ring, &locals, set, chance)?;
             if chooses {
                 builder.end_action(set);
             }
@@ -258,5 +188,45 @@ impl Explorer<'_> {
             builder.end_action(0);
         }
         Ok(done)
+    }
+
+    /// Adds an edge for each outcome of the step in which `set` moves. The scheduler picks it with this `chance`.
+    fn add_edges(
+        &self,
+        builder: &mut Builder,
+        ring: &[Class],
+        locals: &[Rc<Local>],
+        set: u64,
+        chance: f64,
+    ) -> Result<()> {
+        let (movers, moves): (Vec<usize>, Vec<&[Move]>) = members(set).map(|i| (i, &locals[i].moves[..])).unzip();
+        builder.reserve(choices(&moves))?;
+        // The bit of a move's tags that the third reward counts, unless that counts the steps to a milestone.
+        let tag = self.question.options.own_metric.checked_sub(self.shape.milestones);
+        let n = ring.len();
+        let mut next = ring.to_vec();
+        for_each_choice(&moves, |places| {
+            let mut p = chance;
+            let mut own_reward = u8::from(tag.is_none());
+            next.copy_from_slice(ring);
+            for ((&i, moves), &place) in movers.iter().zip(&moves).zip(places) {
+                let Move { states: [left, me, right], tags, chance } = moves[place];
+                p *= chance;
+                own_reward += tag.map_or(0, |tag| (tags >> tag & 1) as u8);
+                next[i] = me;
+                if self.shape.reach == Reach::WritesBoth {
+                    next[left_of(i, n)] = left;
+                    next[right_of(i, n)] = right;
+                }
+            }
+            match *self.question.scheduler {
+                // An anonymous ring is turned to keep its last mover at place 0.
+                Scheduler::RoundRobin if self.shape.is_anonymous() => next.rotate_left(movers[0]),
+                Scheduler::RoundRobin => builder.memory = movers[0] as u8,
+                _ => {}
+            }
+            builder.add_edge(&next, p, [1, movers.len() as u8, own_reward]);
+            Ok(())
+        })
     }
 }

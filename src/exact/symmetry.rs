@@ -23,9 +23,9 @@ impl Symmetry {
     const LARGEST_GROUP: usize = 5040;
 
     /// The bits of a digit, if `n` of them fit in a code.
-    pub fn bits(n: usize, classes: usize) -> Option<u32> {
-        Some(classes.max(2).next_power_of_two().ilog2())
-            .filter(|&bits| bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT)
+    pub fn bits(n: usize, classes: u64) -> Option<u32> {
+        let bits = (classes.max(2) - 1).ilog2() + 1;
+        (bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT).then_some(bits)
     }
 
     pub fn new(n: usize, classes: usize, bits: u32, rotates: bool, generators: &[Vec<Class>]) -> Self {

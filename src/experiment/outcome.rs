@@ -1,5 +1,7 @@
 //! What became of a trial.
 
+use crate::protocol::Bug;
+
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
 pub type Metrics = smallvec::SmallVec<[u64; 4]>;
 
@@ -10,12 +12,14 @@ pub struct Outcome {
     /// It is censored because it could never have ended, whatever the limit.
     pub stuck: bool,
     pub values: Metrics,
+    /// What cut it short. Such a trial is never counted.
+    pub bug: Option<Bug>,
 }
 
 impl Outcome {
     /// Of a trial that ended, or was `censored` at the limit.
     #[inline]
     pub fn new(censored: bool, values: &[u64]) -> Self {
-        Self { censored, stuck: false, values: Metrics::from_slice(values) }
+        Self { censored, stuck: false, values: Metrics::from_slice(values), bug: None }
     }
 }

@@ -1,7 +1,10 @@
 //! What a protocol says of itself.
 
-/// The most things that a protocol counts. With a bit for being enabled, what a processor holds fits in 16 bits.
+/// The most counts that a protocol names: half of a processor's flags, which leaves the rest for its conditions.
 pub const MOST_COUNTS: usize = 15;
+
+/// The most metrics of a protocol's own: a move has a bit for each.
+pub const MOST_METRICS: usize = 15;
 
 /// Whose variables a rule of a [`SharedState`](super::SharedState) protocol uses, besides its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +43,13 @@ pub struct About {
     pub(crate) counts: &'static [&'static str],
     /// The first so many of the names and counts are milestones.
     pub(crate) milestones: usize,
-    pub(crate) milestone_names: [&'static str; MOST_COUNTS],
-    pub(crate) milestone_counts: [usize; MOST_COUNTS],
+    pub(crate) milestone_names: [&'static str; MOST_METRICS],
+    pub(crate) milestone_counts: [usize; MOST_METRICS],
     pub(crate) rules: Option<&'static str>,
     pub(crate) reach: Reach,
     pub(crate) schedulers: Schedulers,
     pub(crate) distinguished: bool,
+    pub(crate) numbered: bool,
     pub(crate) needs_a_token: bool,
 }
 
@@ -63,12 +67,13 @@ impl About {
             adversaries: &[],
             counts: &["tokens"],
             milestones: 0,
-            milestone_names: [""; MOST_COUNTS],
-            milestone_counts: [0; MOST_COUNTS],
+            milestone_names: [""; MOST_METRICS],
+            milestone_counts: [0; MOST_METRICS],
             rules: None,
             reach: Reach::ReadsLeft,
             schedulers: Schedulers::Any,
             distinguished: false,
+            numbered: false,
             needs_a_token: false,
         }
     }
@@ -111,13 +116,14 @@ impl About {
         self.milestones(&[(metric, count)])
     }
 
-    /// Several such metrics, each with the number of its count. `exact` solves only the first.
+    /// Several such metrics, each with the number of its count.
     pub const fn milestones(mut self, milestones: &[(&'static str, usize)]) -> Self {
-        assert!(milestones.len() <= MOST_COUNTS, "a protocol has at most fifteen milestones");
+        assert!(milestones.len() <= MOST_METRICS, "a protocol has at most fifteen milestones");
         self.milestones = 0;
         while self.milestones < milestones.len() {
-            (self.milestone_names[self.milestones], self.milestone_counts[self.milestones]) =
-                milestones[self.milestones];
+            let (name, count) = milestones[self.milestones];
+            self.milestone_names[self.milestones] = name;
+            self.milestone_counts[self.milestones] = count;
             self.milestones += 1;
         }
         self
@@ -150,5 +156,10 @@ impl About {
     /// Processor 0 has rules of its own; see [`View::distinguished`](super::View::distinguished).
     pub const fn distinguished(self) -> Self {
         Self { distinguished: true, ..self }
+    }
+
+    /// Every processor knows its number; see [`View::place`](super::View::place).
+    pub const fn numbered(self) -> Self {
+        Self { numbered: true, ..self }
     }
 }

@@ -3,6 +3,9 @@
 use super::{About, Reach, Schedulers};
 use crate::random::fingerprint;
 
+/// Each model has so many metrics, which come before a protocol's own.
+pub const GENERAL_METRICS: usize = 3;
+
 /// Something that a user may name: a start, a parameter or an adversary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -91,6 +94,11 @@ impl Description {
             followed: 1,
             ..Self::of_states(about)
         }
+    }
+
+    /// How many metrics it has besides the three of its model.
+    pub(crate) fn own_metrics(&self) -> usize {
+        self.metrics.len() - GENERAL_METRICS
     }
 
     /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.

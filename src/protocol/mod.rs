@@ -4,8 +4,11 @@
 //! [`Catalog`](crate::Catalog).
 
 mod about;
+mod bug;
 pub(crate) mod configuration;
 mod description;
+mod dynamic;
+mod erased;
 mod message_passing;
 mod model;
 mod named_start;
@@ -13,9 +16,12 @@ mod numbering;
 mod parameters;
 mod passing;
 mod ring;
+mod rules;
 mod shared;
 mod shared_state;
 mod start;
+mod table;
+mod totals;
 mod words;
 
 pub use crate::random::{Dice, Probability};
@@ -27,10 +33,16 @@ pub use parameters::Parameters;
 pub use ring::{Value, View, smallest_non_divisor};
 pub use shared_state::{Adversary, SharedState};
 
-pub(crate) use about::MOST_COUNTS;
-pub(crate) use model::{Counts, ENABLED, Flags, MessageModel, Model, Shape, StateModel, recount};
+pub(crate) use about::MOST_METRICS;
+pub(crate) use bug::{Bug, Checked};
+pub(crate) use description::GENERAL_METRICS;
+pub(crate) use dynamic::Dynamic;
+pub(crate) use erased::unlisted;
+pub(crate) use model::{MessageModel, Model, StateModel};
 pub(crate) use numbering::{Number, Numbering};
 pub(crate) use passing::Passing;
 pub(crate) use ring::{left_of, right_of};
+pub(crate) use rules::{Reader, Rules, Seat, permutation};
 pub(crate) use shared::Shared;
 pub(crate) use start::{Start, corrupt};
+pub(crate) use totals::{COUNTED, Condition, Counts, ENABLED, Flags, Shape, Tags, Totals, recount};

@@ -1,25 +1,12 @@
 //! A protocol on a ring of one size, as the engines and the solver see it. Nothing here need be known at compile time.
 
-use super::{Adversary, Description, Dice, Event, MOST_COUNTS, NamedStart, Reach, Value, View};
+use super::{
+    Adversary, Checked, Condition, Counts, Description, Dice, Event, Flags, NamedStart, Numbering, Rules, Shape, Tags,
+    Totals, Value, View, recount,
+};
 use crate::Result;
 use crate::random::Sampler;
-
-/// How many of each counted thing a configuration has; then zeros.
-pub type Counts = [u32; MOST_COUNTS];
-
-/// Bit `k` says whether a processor holds the `k`th thing that is counted.
-pub type Flags = u16;
-
-/// The bit of [`StateModel::flags`] that marks an enabled processor.
-pub const ENABLED: Flags = 1 << MOST_COUNTS;
-
-/// Keeps some counts true when one processor's flags change.
-#[inline(always)]
-pub fn recount(counts: &mut [u32], before: Flags, after: Flags) {
-    for (what, count) in counts.iter_mut().enumerate() {
-        *count = *count + u32::from(after >> what & 1) - u32::from(before >> what & 1);
-    }
-}
+use std::sync::Arc;
 
 /// What both models have. A configuration is a slice of cells.
 pub trait Model: Sized + Send + Sync + 'static {
@@ -38,14 +25,25 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn adversary(&self, _name: &str) -> Option<Box<dyn Adversary<Self::Cell>>> {
         None
     }
+    /// A cell that may be any. Unless the protocol has a start `random` of its own, it is one of that start.
     fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell;
+    /// Processor `i` after a fault: as the start `random` draws it.
+    #[inline(always)]
+    fn redraw(&self, _i: usize, dice: &mut Sampler) -> Checked<Self::Cell> {
+        Ok(self.random_cell(dice))
+    }
     /// A cell that differs from the given one in one part, drawn anew.
     fn vary(&self, _: Self::Cell, dice: &mut impl Dice) -> Self::Cell {
         self.random_cell(dice)
     }
     fn check_start(&self, start: &NamedStart) -> Result<()>;
     /// Hands the cells of a named start to `put`, from processor 0 on. `put` may draw too.
-    fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, put: impl FnMut(usize, Self::Cell, &mut Sampler));
+    fn draw_named(
+        &self,
+        start: &NamedStart,
+        dice: &mut Sampler,
+        put: impl FnMut(usize, Self::Cell, &mut Sampler),
+    ) -> Checked<()>;
     fn holdings(&self, ring: &[Self::Cell], i: usize) -> Flags;
     /// Whether the protocol is defined on this configuration.
     fn admits(&self, ring: &[Self::Cell]) -> bool {
@@ -56,38 +54,22 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn reader(&self) -> impl FnMut(&str) -> std::result::Result<Self::Cell, String>;
 }
 
-/// What the inner loops of the state model ask at every step. For a compiled protocol it folds to constants.
-#[derive(Clone, Copy)]
-pub struct Shape<'a> {
-    pub reach: Reach,
-    pub distinguished: bool,
-    /// How many things are counted.
-    pub counts: usize,
-    /// The count of each milestone.
-    pub milestones: &'a [usize],
-}
-
-/// The state model. [`SharedState`](super::SharedState) explains the methods.
+/// The state model, as its walks see it. [`Rules`] explains the methods.
 pub trait StateModel: Model {
-    fn shape(&self) -> Shape<'_>;
-    /// What `p` holds, and whether it is [`ENABLED`].
-    fn flags(&self, p: &View<Self::Cell>) -> Flags;
-    fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice);
-    fn legitimate(&self, counts: &Counts) -> bool;
-    fn start(&self, start: &NamedStart, i: usize, dice: &mut impl Dice) -> Self::Cell;
-    fn symmetries(&self, _: Self::Cell) -> Vec<Self::Cell> {
-        Vec::new()
-    }
-
-    #[inline(always)]
-    fn view(&self, ring: &[Self::Cell], i: usize) -> View<Self::Cell> {
-        View { distinguished: self.shape().distinguished && i == 0, ..View::at(ring, i) }
-    }
+    fn shape(&self) -> Shape;
+    fn flags(&self, p: &View<Self::Cell>) -> Checked<Flags>;
+    fn summand(&self, which: usize, p: &View<Self::Cell>) -> Checked<i64>;
+    fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice) -> Checked<Tags>;
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
 
     #[inline(always)]
     fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {
         recount(&mut counts[..self.shape().counts], before, after);
     }
+
+    /// The same rules over numbered states, and the cell of each number. Either may list every state.
+    fn rules(self: &Arc<Self>) -> Arc<dyn Rules>;
+    fn cells(&self) -> Numbering<Self::Cell>;
 }
 
 /// The message-passing model, whose cell is a state with the message that it is about to receive.

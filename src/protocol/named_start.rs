@@ -18,6 +18,8 @@ impl NamedStart {
     /// The legitimate configuration that `faults:K` corrupts.
     pub(crate) const SETTLED: Self = Self { name: "settled", numbers: Vec::new() };
 
+    pub(crate) const RANDOM: Self = Self { name: "random", numbers: Vec::new() };
+
     /// The name, without its numbers.
     #[inline(always)]
     pub fn name(&self) -> &'static str {

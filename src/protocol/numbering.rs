@@ -31,6 +31,14 @@ impl<T: Value> Numbering<T> {
         self.numbers.get(value).copied()
     }
 
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
     pub fn value(&self, number: Number) -> T {
         self.values[number as usize]
     }

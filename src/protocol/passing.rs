@@ -1,7 +1,7 @@
 //! A [`MessagePassing`] protocol as a model.
 
 use super::words::Dictionary;
-use super::{Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
+use super::{Checked, Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
 use crate::Result;
 use crate::random::{Sampler, outcomes};
 
@@ -60,7 +60,12 @@ impl<P: MessagePassing> Model for Passing<P> {
     }
 
     #[inline(always)]
-    fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, mut put: impl FnMut(usize, Self::Cell, &mut Sampler)) {
+    fn draw_named(
+        &self,
+        start: &NamedStart,
+        dice: &mut Sampler,
+        mut put: impl FnMut(usize, Self::Cell, &mut Sampler),
+    ) -> Checked<()> {
         // Processor 0 receives what the last one has sent, so the last one is drawn first.
         let last = self.rules.start(start, self.n - 1, dice.fresh());
         let mut received = last.1;
@@ -69,6 +74,7 @@ impl<P: MessagePassing> Model for Passing<P> {
             put(i, (state, received), dice);
             received = sent;
         }
+        Ok(())
     }
 
     fn holdings(&self, ring: &[Self::Cell], i: usize) -> Flags {

@@ -19,6 +19,8 @@ pub struct View<S> {
     pub right: S,
     /// Whether this is processor 0 of a protocol that is [`distinguished`](super::About::distinguished).
     pub distinguished: bool,
+    /// The processor's number, if the protocol is [`numbered`](super::About::numbered); otherwise 0.
+    pub place: usize,
 }
 
 impl<S: Copy> View<S> {
@@ -26,13 +28,13 @@ impl<S: Copy> View<S> {
     #[inline(always)]
     pub fn at(ring: &[S], i: usize) -> Self {
         let n = ring.len();
-        Self { left: ring[left_of(i, n)], me: ring[i], right: ring[right_of(i, n)], distinguished: false }
+        Self { left: ring[left_of(i, n)], me: ring[i], right: ring[right_of(i, n)], distinguished: false, place: 0 }
     }
 
     /// The same view of other values.
     pub(crate) fn map<T>(self, change: impl FnMut(S) -> T) -> View<T> {
         let [left, me, right] = [self.left, self.me, self.right].map(change);
-        View { left, me, right, distinguished: self.distinguished }
+        View { left, me, right, distinguished: self.distinguished, place: self.place }
     }
 }
 

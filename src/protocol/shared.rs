@@ -2,7 +2,8 @@
 
 use super::words::Dictionary;
 use super::{
-    Adversary, Counts, Description, Dice, ENABLED, Flags, Model, NamedStart, Shape, SharedState, StateModel, View,
+    Adversary, Checked, Condition, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Shape, SharedState,
+    Totals, View,
 };
 use crate::Result;
 use crate::random::{Sampler, outcomes};
@@ -14,19 +15,45 @@ pub struct Shared<P> {
 }
 
 impl<P: SharedState> Shared<P> {
-    const SHAPE: Shape<'static> = Shape {
+    pub(super) const SHAPE: Shape = Shape {
         reach: P::ABOUT.reach,
         distinguished: P::ABOUT.distinguished,
+        numbered: P::ABOUT.numbered,
         counts: P::ABOUT.counts.len(),
-        milestones: P::ABOUT.milestone_counts.split_at(P::ABOUT.milestones).0,
+        sums: 0,
+        milestones: P::ABOUT.milestones,
+        move_counts: 0,
     };
 
     pub fn new(rules: P, n: usize) -> Self {
         Self { rules, n, description: Description::of_states(&P::ABOUT) }
     }
 
-    fn all_states(&self) -> Vec<(P::State, f64)> {
-        outcomes(|dice| self.rules.random_state(dice))
+    pub(super) fn all_states(&self) -> Numbering<P::State> {
+        Numbering::of(outcomes(|dice| self.rules.random_state(dice)).into_iter().map(|(state, _)| state))
+    }
+
+    pub(super) fn dictionary(&self, states: &[P::State]) -> Dictionary {
+        Dictionary::new("state", states.iter().map(|&state| self.show(state)).collect())
+    }
+
+    #[inline(always)]
+    pub(super) fn flags_of(&self, p: &View<P::State>) -> Flags {
+        let mut flags = Flags::from(self.rules.enabled(p)) * ENABLED;
+        for what in 0..Self::SHAPE.counts {
+            flags |= Flags::from(self.rules.holds(what, p)) << what;
+        }
+        flags
+    }
+
+    #[inline(always)]
+    pub(super) fn value_of(&self, condition: Condition, totals: &Totals) -> i64 {
+        let counts = &totals.counts[..Self::SHAPE.counts];
+        match condition {
+            Condition::Legitimate => self.rules.legitimate(counts).into(),
+            Condition::Milestone(k) => (counts[const { &P::ABOUT.milestone_counts }[k]] == 1).into(),
+            Condition::Property(_) => 0,
+        }
     }
 }
 
@@ -69,15 +96,21 @@ impl<P: SharedState> Model for Shared<P> {
     }
 
     #[inline(always)]
-    fn draw_named(&self, start: &NamedStart, dice: &mut Sampler, mut put: impl FnMut(usize, P::State, &mut Sampler)) {
+    fn draw_named(
+        &self,
+        start: &NamedStart,
+        dice: &mut Sampler,
+        mut put: impl FnMut(usize, P::State, &mut Sampler),
+    ) -> Checked<()> {
         for i in 0..self.n {
             let state = self.rules.start(start, i, dice.fresh());
             put(i, state, dice);
         }
+        Ok(())
     }
 
     fn holdings(&self, ring: &[P::State], i: usize) -> Flags {
-        self.flags(&self.view(ring, i)) & !ENABLED
+        self.flags_of(&Self::SHAPE.view(ring, i)) & !ENABLED
     }
 
     fn show(&self, state: P::State) -> String {
@@ -86,41 +119,7 @@ impl<P: SharedState> Model for Shared<P> {
 
     fn reader(&self) -> impl FnMut(&str) -> std::result::Result<P::State, String> {
         let states = self.all_states();
-        let words = Dictionary::new("state", states.iter().map(|&(state, _)| self.show(state)).collect());
-        move |word| Ok(states[words.look_up(word)?].0)
-    }
-}
-
-impl<P: SharedState> StateModel for Shared<P> {
-    #[inline(always)]
-    fn shape(&self) -> Shape<'_> {
-        Self::SHAPE
-    }
-
-    #[inline(always)]
-    fn flags(&self, p: &View<P::State>) -> Flags {
-        let mut flags = Flags::from(self.rules.enabled(p)) * ENABLED;
-        for what in 0..Self::SHAPE.counts {
-            flags |= Flags::from(self.rules.holds(what, p)) << what;
-        }
-        flags
-    }
-
-    #[inline(always)]
-    fn act(&self, p: &mut View<P::State>, dice: &mut impl Dice) {
-        self.rules.act(p, dice);
-    }
-
-    #[inline(always)]
-    fn legitimate(&self, counts: &Counts) -> bool {
-        self.rules.legitimate(&counts[..Self::SHAPE.counts])
-    }
-
-    fn start(&self, start: &NamedStart, i: usize, dice: &mut impl Dice) -> P::State {
-        self.rules.start(start, i, dice)
-    }
-
-    fn symmetries(&self, state: P::State) -> Vec<P::State> {
-        self.rules.symmetries(state)
+        let words = self.dictionary(states.values());
+        move |word| Ok(states.values()[words.look_up(word)?])
     }
 }

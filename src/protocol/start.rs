@@ -1,6 +1,6 @@
 //! Starts: how the first configuration of a trial is chosen.
 
-use super::{Dice, Model, NamedStart};
+use super::{Checked, Dice, Model, NamedStart};
 use crate::error::{Result, require};
 use crate::random::{Sampler, TrialKey};
 use std::sync::Arc;
@@ -18,13 +18,14 @@ pub(crate) enum Start<Cell> {
 }
 
 /// Draws processor `i` anew, as the start `random` does.
-pub fn corrupt<M: Model>(model: &M, ring: &mut [M::Cell], i: usize, mut dice: Sampler) {
+pub fn corrupt<M: Model>(model: &M, ring: &mut [M::Cell], i: usize, mut dice: Sampler) -> Checked<()> {
     for _ in 0..MOST_DRAWS {
-        ring[i] = model.random_cell(dice.fresh());
+        ring[i] = model.redraw(i, dice.fresh())?;
         if model.admits(ring) {
-            return;
+            break;
         }
     }
+    Ok(())
 }
 
 impl<Cell: Copy> Start<Cell> {
@@ -34,7 +35,7 @@ impl<Cell: Copy> Start<Cell> {
         let (canonical, n) = (named.to_string(), model.n());
         let is_own = model.description().starts.iter().any(|own| own.name.split(':').next() == Some(named.name()));
         let start = match *named.numbers() {
-            [] if named.name() == "random" => Self::Random,
+            [] if named == NamedStart::RANDOM && !is_own => Self::Random,
             [faults] if !is_own => {
                 require!(faults <= n as u64, "`{canonical}` has more faults than n = {n}; lower K or raise n");
                 Self::Faults(faults as usize)
@@ -55,13 +56,19 @@ impl<Cell: Copy> Start<Cell> {
     }
 
     /// Hands a trial's first configuration to `put`, from processor 0 on, so that an engine can pack it as it comes.
+    /// It is for compiled protocols.
     #[inline(always)]
     pub fn draw<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, put: impl FnMut(usize, Cell)) {
-        self.draw_with(model, &mut key.start(), put);
+        self.draw_with(model, &mut key.start(), put).expect("a compiled start has no bugs");
     }
 
     #[inline(always)]
-    fn draw_with<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, mut put: impl FnMut(usize, Cell)) {
+    fn draw_with<M: Model<Cell = Cell>>(
+        &self,
+        model: &M,
+        dice: &mut Sampler,
+        mut put: impl FnMut(usize, Cell),
+    ) -> Checked<()> {
         let n = model.n();
         match self {
             Self::Random => {
@@ -74,40 +81,58 @@ impl<Cell: Copy> Start<Cell> {
                 dice,
                 #[inline(always)]
                 |i, cell, _| put(i, cell),
-            ),
+            )?,
             Self::Faults(faults) => {
                 let mut left = *faults as u32;
-                model.draw_named(&NamedStart::SETTLED, dice, |i, settled, dice| {
+                let mut redrawn = Ok(());
+                model.draw_named(&NamedStart::SETTLED, dice, |i, mut cell, dice| {
                     // Selection sampling: every set of K processors is equally likely.
-                    let faulty = left > 0 && dice.below((n - i) as u32) < left;
-                    left -= u32::from(faulty);
-                    put(i, if faulty { model.random_cell(dice.fresh()) } else { settled });
-                });
+                    if left > 0 && dice.below((n - i) as u32) < left {
+                        left -= 1;
+                        match model.redraw(i, dice.fresh()) {
+                            Ok(faulty) => cell = faulty,
+                            Err(bug) => redrawn = Err(bug),
+                        }
+                    }
+                    put(i, cell);
+                })?;
+                redrawn?;
             }
             Self::Given(ring) => ring.iter().enumerate().for_each(|(i, &cell)| put(i, cell)),
         }
+        Ok(())
     }
 
     /// Whether trials can begin differently.
     pub fn draws<M: Model<Cell = Cell>>(&self, model: &M) -> bool {
         let mut dice = TrialKey::new(0, model.n(), 0).start();
-        matches!(self, Self::Random) || {
-            self.draw_with(model, &mut dice, |_, _| {});
-            dice.drew
-        }
+        matches!(self, Self::Random) || self.draw_into(model, &mut dice, &mut Vec::new()).is_err() || dice.drew
     }
 
-    /// Replaces `ring` by a trial's first configuration.
+    /// Replaces `ring` by a trial's first configuration. It is for compiled protocols.
     pub fn fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) {
+        self.try_fill(model, key, ring).expect("a compiled start has no bugs");
+    }
+
+    /// The same for any protocol. After a bug, the ring is whole but means nothing.
+    pub fn try_fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) -> Checked<()> {
         let mut dice = key.start();
         // A start that never has a token is the protocol's fault, and ends as a stuck trial.
         for _ in 0..MOST_DRAWS {
-            ring.clear();
-            ring.reserve_exact(model.n());
-            self.draw_with(model, &mut dice, |_, cell| ring.push(cell));
+            if let Err(bug) = self.draw_into(model, &mut dice, ring) {
+                ring.resize(model.n(), model.random_cell(dice.fresh()));
+                return Err(bug);
+            }
             if model.admits(ring) {
-                return;
+                break;
             }
         }
+        Ok(())
+    }
+
+    fn draw_into<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, ring: &mut Vec<Cell>) -> Checked<()> {
+        ring.clear();
+        ring.reserve_exact(model.n());
+        self.draw_with(model, dice, |_, cell| ring.push(cell))
     }
 }

@@ -21,6 +21,22 @@ pub trait Dice: Sealed {
 /// Only this crate has dice, so that the solver can try every answer.
 pub trait Sealed {}
 
+impl Sealed for &mut dyn Dice {}
+
+impl Dice for &mut dyn Dice {
+    fn below(&mut self, k: u32) -> u32 {
+        (**self).below(k)
+    }
+
+    fn coin(&mut self) -> bool {
+        (**self).coin()
+    }
+
+    fn chance(&mut self, p: Probability) -> bool {
+        (**self).chance(p)
+    }
+}
+
 /// A probability strictly between 0 and 1, held as a multiple of 2^-64 so that every platform draws alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Probability(u64);

@@ -20,6 +20,14 @@ impl Enumerator {
         self.depth += 1;
         self.path[self.depth - 1].0
     }
+
+    /// Goes on to the next path, as an odometer does; false after the last.
+    fn next_path(&mut self) -> bool {
+        self.depth = 0;
+        self.probability = 1.0;
+        while self.path.pop_if(|(answer, k)| *answer + 1 >= *k).is_some() {}
+        self.path.last_mut().map(|(answer, _)| *answer += 1).is_some()
+    }
 }
 
 impl Sealed for Enumerator {}
@@ -39,24 +47,26 @@ impl Dice for Enumerator {
 
 /// The distinct values of `draw` with their probabilities, in the order in which they are first met.
 pub fn outcomes<T: Clone + Eq + Hash>(mut draw: impl FnMut(&mut Enumerator) -> T) -> Vec<(T, f64)> {
-    enumerate(&mut draw)
+    outcomes_within(u64::MAX, &mut draw).expect("there is no limit")
 }
 
-/// Compiled once for each type, and not for each closure.
-fn enumerate<T: Clone + Eq + Hash>(draw: &mut dyn FnMut(&mut Enumerator) -> T) -> Vec<(T, f64)> {
+/// The same, unless the draws can fall in more than `most` ways.
+pub fn outcomes_within<T: Clone + Eq + Hash>(
+    most: u64,
+    draw: &mut dyn FnMut(&mut Enumerator) -> T,
+) -> Option<Vec<(T, f64)>> {
     let mut dice = Enumerator { path: Vec::new(), depth: 0, probability: 1.0 };
-    let (mut found, mut places) = (Vec::new(), FxHashMap::default());
-    loop {
-        (dice.depth, dice.probability) = (0, 1.0);
+    let mut found = Vec::new();
+    let mut places = FxHashMap::default();
+    for _ in 0..most {
         let place = *places.entry(draw(&mut dice)).or_insert_with_key(|value| {
             found.push((value.clone(), 0.0));
             found.len() - 1
         });
         found[place].1 += dice.probability;
-        while dice.path.pop_if(|(answer, k)| *answer + 1 >= *k).is_some() {}
-        match dice.path.last_mut() {
-            Some((answer, _)) => *answer += 1,
-            None => return found,
+        if !dice.next_path() {
+            return Some(found);
         }
     }
+    None
 }

@@ -98,7 +98,8 @@ impl Sampler {
     /// Takes a fresh word. Every processor begins with one, which keeps different starts in step.
     #[inline(always)]
     pub fn fresh(&mut self) -> &mut Self {
-        (self.word, self.spent) = (self.stream.word(), 1);
+        self.word = self.stream.word();
+        self.spent = 1;
         self
     }
 }

@@ -5,7 +5,7 @@ use super::canvas::{Canvas, Shape};
 use super::font::text_width;
 use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
 use crate::engine::Walk;
-use crate::protocol::MOST_COUNTS;
+use crate::protocol::COUNTED;
 use crate::study::Trace;
 use crate::text;
 
@@ -158,10 +158,10 @@ fn paint(trace: &Trace, n: usize, follow: bool) -> (Image, bool) {
     order.sort_by_key(|&what| layer(what).1);
     let room = (WIDTH / columns).min(height / rows);
     for row in 0..rows {
-        let (first, beyond) =
-            (configurations * row as u64 / rows as u64, configurations * (row as u64 + 1) / rows as u64);
+        let first = configurations * row as u64 / rows as u64;
+        let beyond = configurations * (row as u64 + 1) / rows as u64;
         let looks = (MOST_LOOKS / (rows * n) as u64).clamp(1, beyond - first);
-        let mut seen = vec![[0u32; MOST_COUNTS]; columns];
+        let mut seen = vec![[0u32; COUNTED]; columns];
         for look in 0..looks {
             walk.advance_to(first + (beyond - first) * look / looks);
             let shift = if follow { frame.shift(&*walk, protocol.followed) } else { 0 };

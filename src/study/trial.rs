@@ -21,7 +21,7 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub(super) fn new(names: &[String], Outcome { censored, stuck, values }: Outcome) -> Self {
+    pub(super) fn new(names: &[String], Outcome { censored, stuck, values, .. }: Outcome) -> Self {
         Self { censored, stuck, metrics: names.iter().cloned().zip(values).collect() }
     }
 }

@@ -2,6 +2,7 @@
 
 mod adversaries;
 mod frame;
+mod lap_profile;
 mod laps;
 mod offers;
 mod packed;

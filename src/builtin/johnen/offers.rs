@@ -5,12 +5,11 @@ use super::laps::Laps;
 use super::packed::Packed;
 use super::variables::{Johnen, JohnenWeak, Sstc};
 use crate::engine::packed::BYTES_PER_PROCESSOR;
-use crate::engine::{Active, Engine, Offer, Walk, general_seconds, state_walk_bytes};
+use crate::engine::{Engine, Offer, active_walk, general_seconds, state_walk_bytes};
 use crate::experiment::Setup;
 use crate::protocol::{Shared, Start};
 use crate::scheduler::Scheduler;
 use fearless_simd::Level;
-use std::rc::Rc;
 
 // A synchronous trial from a start with few Privileges is quickest on `laps` beyond these sizes, as measured.
 const ONE_PRIVILEGE_CROSSOVER: usize = 48;
@@ -84,10 +83,9 @@ pub fn offers(setup: &Setup<Shared<Johnen>>) -> Vec<Offer<'_>> {
         // Walking makes each of the n^3 steps. `laps` walks too, for as long as the scheduler keeps several Privileges.
         let cubic = general_seconds(n) * n as f64;
         let keeps_privileges = matches!(setup.scheduler, Scheduler::RoundRobin | Scheduler::Adversary(_));
-        let walk = Rc::new(|| Box::new(Active::new(setup)) as Box<dyn Walk>);
         return vec![
             laps(setup, if keeps_privileges { cubic } else { general_seconds(n) }),
-            Offer::of_walk(Engine::Active, cubic, state_walk_bytes(setup), setup.measure, setup.limit, walk),
+            Offer::of_walk(Engine::Active, cubic, state_walk_bytes(setup), setup, active_walk),
         ];
     }
     let few_privileges = match &setup.start {

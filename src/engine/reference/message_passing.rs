@@ -2,11 +2,11 @@
 
 use crate::engine::Walk;
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Counts, Event, Flags, MessageModel, corrupt};
+use crate::protocol::{Event, Flags, MessageModel, Totals, corrupt};
 use crate::random::{Coins, TrialKey};
 
 #[derive(Clone, Copy, Default)]
-struct Totals {
+struct Sums {
     steps: u64,
     /// These do not count steps past the limit.
     messages: u64,
@@ -18,9 +18,9 @@ pub struct PassingWalk<M: MessageModel> {
     key: TrialKey,
     coins: Coins,
     ring: Vec<M::Cell>,
-    now: Totals,
+    now: Sums,
     /// As they were after the last disturbance. If none follows, they are the outcome.
-    disturbed: Totals,
+    disturbed: Sums,
     drew: bool,
 }
 
@@ -31,14 +31,20 @@ impl<M: MessageModel> PassingWalk<M> {
             key: TrialKey::default(),
             coins: Coins::default(),
             ring: Vec::new(),
-            now: Totals::default(),
-            disturbed: Totals::default(),
+            now: Sums::default(),
+            disturbed: Sums::default(),
             drew: false,
         }
     }
 
     pub fn ring(&self) -> &[M::Cell] {
         &self.ring
+    }
+
+    fn messages_and_leaders(&self) -> [u32; 2] {
+        let messages = self.ring.iter().filter(|cell| cell.1.is_some()).count();
+        let leaders = self.ring.iter().filter(|cell| self.setup.model.is_leader(cell.0)).count();
+        [messages as u32, leaders as u32]
     }
 
     /// Whether no disturbance can follow, if there is one leader and one message.
@@ -52,8 +58,8 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.key = self.setup.key(trial);
         self.setup.start.fill(&*self.setup.model, self.key, &mut self.ring);
         self.coins = self.key.coins(false);
-        self.now = Totals::default();
-        self.disturbed = Totals::default();
+        self.now = Sums::default();
+        self.disturbed = Sums::default();
         self.drew = false;
     }
 
@@ -88,21 +94,21 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
 
     fn stabilize(&mut self) -> Outcome {
         let limit = self.setup.limit;
-        let mut counts = self.counts();
+        let mut counts = self.messages_and_leaders();
         loop {
-            let [messages, leaders, ..] = counts;
+            let [messages, leaders] = counts;
             let pair = messages == 1 && leaders == 1;
             let stuck = self.setup.model.stuck(leaders, messages);
             if stuck || self.disturbed.steps > limit || (self.now.steps >= limit && !pair) {
                 return Outcome { stuck, ..Outcome::new(true, &[limit, self.now.messages, self.now.timeouts]) };
             }
             if pair && self.has_been_quiet() {
-                let Totals { steps, messages, timeouts } = self.disturbed;
+                let Sums { steps, messages, timeouts } = self.disturbed;
                 return Outcome::new(false, &[steps, messages, timeouts]);
             }
             self.step();
             if self.disturbed.steps == self.now.steps {
-                counts = self.counts();
+                counts = self.messages_and_leaders();
             }
         }
     }
@@ -115,11 +121,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.now.steps
     }
 
-    fn counts(&self) -> Counts {
-        let mut counts = Counts::default();
-        counts[0] = self.ring.iter().filter(|cell| cell.1.is_some()).count() as u32;
-        counts[1] = self.ring.iter().filter(|cell| self.setup.model.is_leader(cell.0)).count() as u32;
-        counts
+    fn totals(&self) -> Totals {
+        let mut totals = Totals::default();
+        totals.counts[..2].copy_from_slice(&self.messages_and_leaders());
+        totals
     }
 
     fn holdings(&self, i: usize) -> Flags {
@@ -131,11 +136,11 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn settled(&self) -> bool {
-        self.has_been_quiet() && self.counts()[..2] == [1, 1]
+        self.has_been_quiet() && self.messages_and_leaders() == [1, 1]
     }
 
     fn inert(&self) -> bool {
-        let [messages, leaders, ..] = self.counts();
+        let [messages, leaders] = self.messages_and_leaders();
         self.setup.model.inert(leaders, messages)
     }
 
@@ -145,7 +150,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
 
     fn corrupt(&mut self, i: usize) {
         let dice = self.key.fault(self.now.steps, i);
-        corrupt(&*self.setup.model, &mut self.ring, i, dice);
+        corrupt(&*self.setup.model, &mut self.ring, i, dice).expect("a compiled start has no bugs");
         self.disturbed = self.now;
     }
 

@@ -1,0 +1,144 @@
+//! [`Rules`] that are known only at run time, as a model.
+
+use super::table::Table;
+use super::{
+    Checked, Condition, Counts, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Rules, Seat, Shape,
+    StateModel, Tags, Totals, View, permutation,
+};
+use crate::Result;
+use crate::random::Sampler;
+use std::sync::Arc;
+
+pub struct Dynamic {
+    rules: Arc<dyn Rules>,
+    shape: Shape,
+    n: usize,
+    table: Option<Table>,
+}
+
+impl Dynamic {
+    pub fn new(rules: Arc<dyn Rules>) -> Self {
+        Self { shape: rules.shape(), n: rules.n(), rules, table: None }
+    }
+
+    /// The same model, with the answers for every view worked out in advance, if the views are few.
+    pub fn tabulated(&self) -> Self {
+        Self { table: Table::of(&*self.rules), ..Self::new(self.rules.clone()) }
+    }
+}
+
+impl Model for Dynamic {
+    type Cell = u64;
+
+    fn description(&self) -> &Description {
+        self.rules.description()
+    }
+
+    #[inline(always)]
+    fn n(&self) -> usize {
+        self.n
+    }
+
+    fn max_steps(&self) -> u64 {
+        self.rules.max_steps()
+    }
+
+    fn curve(&self) -> Option<String> {
+        self.rules.curve()
+    }
+
+    fn states(&self) -> u64 {
+        self.rules.states()
+    }
+
+    fn random_cell(&self, dice: &mut impl Dice) -> u64 {
+        self.rules.any_state(dice)
+    }
+
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<u64> {
+        self.rules.start(&NamedStart::RANDOM, Seat::alone(&*self.rules, i, dice), dice)
+    }
+
+    fn check_start(&self, start: &NamedStart) -> Result<()> {
+        self.rules.check_start(start)
+    }
+
+    fn draw_named(
+        &self,
+        start: &NamedStart,
+        dice: &mut Sampler,
+        mut put: impl FnMut(usize, u64, &mut Sampler),
+    ) -> Checked<()> {
+        let entries =
+            if self.rules.shuffles(start) { permutation(self.n, |k| dice.fresh().below(k)) } else { Vec::new() };
+        for i in 0..self.n {
+            let shuffled = entries.get(i).map_or(0, |&entry| entry as usize);
+            let state = self.rules.start(start, Seat { i, shuffled }, dice.fresh())?;
+            put(i, state, dice);
+        }
+        Ok(())
+    }
+
+    fn holdings(&self, ring: &[u64], i: usize) -> Flags {
+        self.flags(&self.shape.view(ring, i)).unwrap_or(0) & !ENABLED
+    }
+
+    fn show(&self, state: u64) -> String {
+        self.rules.show(state)
+    }
+
+    fn reader(&self) -> impl FnMut(&str) -> std::result::Result<u64, String> {
+        self.rules.reader()
+    }
+}
+
+impl StateModel for Dynamic {
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    #[inline(always)]
+    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+        match &self.table {
+            Some(table) => Ok(table.flags(p)),
+            None => self.rules.flags(p),
+        }
+    }
+
+    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+        self.rules.summand(which, p)
+    }
+
+    #[inline(always)]
+    fn act(&self, p: &mut View<u64>, dice: &mut impl Dice) -> Checked<Tags> {
+        match &self.table {
+            Some(table) => Ok(table.act(p, dice)),
+            None => self.rules.act(p, dice),
+        }
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+        self.rules.evaluate(condition, totals)
+    }
+
+    /// The number of counts is not known to the compiler, so only those that change are visited.
+    #[inline(always)]
+    fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {
+        let mut changed = (before ^ after) & !ENABLED;
+        while changed != 0 {
+            let what = changed.trailing_zeros() as usize;
+            counts[what] = counts[what] + 2 * (after >> what & 1) - 1;
+            changed &= changed - 1;
+        }
+    }
+
+    fn rules(self: &Arc<Self>) -> Arc<dyn Rules> {
+        self.rules.clone()
+    }
+
+    fn cells(&self) -> Numbering<u64> {
+        Numbering::of(0..self.states())
+    }
+}

@@ -1,0 +1,153 @@
+//! A compiled protocol as the walks see it, and as [`Rules`].
+
+use super::{
+    Bug, Checked, Condition, Description, Dice, Flags, Model, NamedStart, Number, Numbering, Reader, Rules, Seat,
+    Shape, Shared, SharedState, StateModel, Tags, Totals, View,
+};
+use crate::Result;
+use std::{fmt::Debug, sync::Arc};
+
+impl<P: SharedState> StateModel for Shared<P> {
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        Self::SHAPE
+    }
+
+    #[inline(always)]
+    fn flags(&self, p: &View<P::State>) -> Checked<Flags> {
+        Ok(self.flags_of(p))
+    }
+
+    fn summand(&self, _: usize, _: &View<P::State>) -> Checked<i64> {
+        Ok(0)
+    }
+
+    #[inline(always)]
+    fn act(&self, p: &mut View<P::State>, dice: &mut impl Dice) -> Checked<Tags> {
+        self.rules.act(p, dice);
+        Ok(0)
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+        Ok(self.value_of(condition, totals))
+    }
+
+    fn rules(self: &Arc<Self>) -> Arc<dyn Rules> {
+        Arc::new(Erased { model: self.clone(), states: self.all_states() })
+    }
+
+    fn cells(&self) -> Numbering<P::State> {
+        self.all_states()
+    }
+}
+
+struct Erased<P: SharedState> {
+    model: Arc<Shared<P>>,
+    states: Numbering<P::State>,
+}
+
+/// The bug of a protocol that makes a value which it does not list.
+pub fn unlisted(protocol: &Description, value: &dyn Debug) -> Bug {
+    let name = &protocol.name;
+    Bug::in_program(format!(
+        "{name} makes {value:?}, which its start `random` never draws; that start must cover every state"
+    ))
+}
+
+impl<P: SharedState> Erased<P> {
+    fn number(&self, state: P::State) -> Checked<u64> {
+        self.states.number(&state).map(u64::from).ok_or_else(|| unlisted(self.description(), &state))
+    }
+
+    fn state(&self, number: u64) -> P::State {
+        self.states.value(number as Number)
+    }
+}
+
+impl<P: SharedState> Rules for Erased<P> {
+    fn description(&self) -> &Description {
+        self.model.description()
+    }
+
+    fn n(&self) -> usize {
+        self.model.n
+    }
+
+    fn shape(&self) -> Shape {
+        self.model.shape()
+    }
+
+    fn states(&self) -> u64 {
+        self.states.len() as u64
+    }
+
+    fn max_steps(&self) -> u64 {
+        self.model.max_steps()
+    }
+
+    fn curve(&self) -> Option<String> {
+        self.model.curve()
+    }
+
+    fn any_state(&self, mut dice: &mut dyn Dice) -> u64 {
+        self.number(self.model.rules.random_state(&mut dice)).expect("these draws have listed the states")
+    }
+
+    fn check_start(&self, start: &NamedStart) -> Result<()> {
+        self.model.check_start(start)
+    }
+
+    fn shuffles(&self, _: &NamedStart) -> bool {
+        false
+    }
+
+    fn start(&self, start: &NamedStart, seat: Seat, mut dice: &mut dyn Dice) -> Checked<u64> {
+        if *start == NamedStart::RANDOM {
+            return Ok(self.any_state(dice));
+        }
+        self.number(self.model.rules.start(start, seat.i, &mut dice))
+    }
+
+    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+        self.model.flags(&p.map(|number| self.state(number)))
+    }
+
+    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+        self.model.summand(which, &p.map(|number| self.state(number)))
+    }
+
+    fn act(&self, p: &mut View<u64>, mut dice: &mut dyn Dice) -> Checked<Tags> {
+        let mut moved = p.map(|number| self.state(number));
+        let tags = self.model.act(&mut moved, &mut dice)?;
+        p.left = self.number(moved.left)?;
+        p.me = self.number(moved.me)?;
+        p.right = self.number(moved.right)?;
+        Ok(tags)
+    }
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+        self.model.evaluate(condition, totals)
+    }
+
+    fn renamings(&self, state: u64) -> Checked<Vec<u64>> {
+        let mut numbers = Vec::new();
+        for image in self.model.rules.symmetries(self.state(state)) {
+            numbers.push(self.number(image)?);
+        }
+        Ok(numbers)
+    }
+
+    fn vouches_for_renamings(&self) -> bool {
+        true
+    }
+
+    fn show(&self, state: u64) -> String {
+        self.model.show(self.state(state))
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        let words = self.model.dictionary(self.states.values());
+        Box::new(move |word| Ok(words.look_up(word)? as u64))
+    }
+}

@@ -1,0 +1,65 @@
+//! A protocol of the state model behind one pointer, so that what works on it is compiled once.
+
+use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Shape, Tags, Totals, View};
+use crate::Result;
+
+/// Reads a word of a start file. An error says what the words are.
+pub type Reader<'a> = Box<dyn FnMut(&str) -> std::result::Result<u64, String> + 'a>;
+
+/// Where a processor is, as a start sees it.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    pub i: usize,
+    /// Its entry in one uniform permutation of 0..n, if the start [shuffles](Rules::shuffles).
+    pub shuffled: usize,
+}
+
+impl Seat {
+    /// Of a processor that is drawn on its own, as the start `random` would draw it.
+    pub fn alone(rules: &dyn Rules, i: usize, dice: &mut dyn Dice) -> Self {
+        let shuffled = if rules.shuffles(&NamedStart::RANDOM) { dice.below(rules.n() as u32) } else { 0 };
+        Self { i, shuffled: shuffled as usize }
+    }
+}
+
+/// A permutation of 0..n, by Fisher and Yates' shuffle. It is uniform if `below` is.
+pub fn permutation(n: usize, mut below: impl FnMut(u32) -> u32) -> Vec<u32> {
+    let mut entries: Vec<u32> = (0..n as u32).collect();
+    for last in (1..n).rev() {
+        entries.swap(last, below(last as u32 + 1) as usize);
+    }
+    entries
+}
+
+/// The rules on a ring of one size. States are numbered from 0, in the order in which [`Self::any_state`] gives them as
+/// its draws count up. [`SharedState`](super::SharedState) explains the methods that it has too.
+pub trait Rules: Send + Sync {
+    fn description(&self) -> &Description;
+    fn n(&self) -> usize;
+    fn shape(&self) -> Shape;
+    fn states(&self) -> u64;
+    fn max_steps(&self) -> u64;
+    fn curve(&self) -> Option<String>;
+
+    /// A state that may be any.
+    fn any_state(&self, dice: &mut dyn Dice) -> u64;
+    fn check_start(&self, start: &NamedStart) -> Result<()>;
+    fn shuffles(&self, start: &NamedStart) -> bool;
+    /// A processor of one of the description's own starts, or of `random`.
+    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<u64>;
+
+    /// What `p` holds, and whether it is enabled.
+    fn flags(&self, p: &View<u64>) -> Checked<Flags>;
+    /// What `p` adds to sum number `which`.
+    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64>;
+    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags>;
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+
+    /// The images of `state` under some renamings of the states.
+    fn renamings(&self, state: u64) -> Checked<Vec<u64>>;
+    /// Whether the protocol says that those are symmetries. Otherwise they are guesses, to be tested.
+    fn vouches_for_renamings(&self) -> bool;
+
+    fn show(&self, state: u64) -> String;
+    fn reader(&self) -> Reader<'_>;
+}
