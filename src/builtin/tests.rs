@@ -46,13 +46,12 @@ pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome
     for offer in offers.iter().filter(|offer| offer.engine != Engine::Reference) {
         // A walk is compiled once, and a scalar engine twice: with the bit instructions that came with AVX2, and without.
         let scalar = matches!(offer.engine, Engine::Active | Engine::Laps);
-        for level in levels().into_iter().take(if offer.walks {
-            1
-        } else if scalar {
-            2
-        } else {
-            usize::MAX
-        }) {
+        let compiled = match (offer.walks, scalar) {
+            (true, _) => 1,
+            (false, true) => 2,
+            (false, false) => usize::MAX,
+        };
+        for level in levels().into_iter().take(compiled) {
             for (trial, (got, expected)) in outcomes(offer, level, trials).iter().zip(&expected).enumerate() {
                 assert_eq!(got, expected, "{id:?} {} {level:?} #{trial}", offer.engine);
             }
@@ -160,8 +159,10 @@ proptest! {
 fn synchronous_johnen_engines_agree() {
     // M is 2, 3, 4, 5, 7 and 8 among these.
     for n in [3, 4, 5, 6, 12, 60, 63, 64, 65, 66, 127, 128, 129, 132, 255, 256, 257, 420] {
-        let trials = (30_000 / (n * n) as u64).clamp(if n > 200 { 3 } else { 10 }, 300);
-        for start in ["random", "zeros", "faults:1", "faults:3", "settled"] {
+        // `reference` takes n^3 for a trial, so the large rings get few trials and starts.
+        let trials = (30_000 / (n * n) as u64).clamp(if n > 200 { 2 } else { 9 }, 300);
+        let starts = ["random", "faults:3", "zeros", "faults:1", "settled"];
+        for start in starts.into_iter().take(if n > 100 { 2 } else { starts.len() }) {
             assert_agree_at_all_limits(setup("johnen-weak", n, start, "synchronous"), trials);
             assert_agree_at_all_limits(setup("johnen", n, start, "synchronous"), trials);
         }

@@ -10,6 +10,16 @@ use std::time::{Duration, Instant};
 /// The pilot of all the experiments together.
 const PILOT: Duration = Duration::from_secs(3);
 
+/// A trial that is expected to take longer gets no pilot, and neither does any once the pilots have overrun so far.
+const LONGEST_TRIAL_SECONDS: f64 = 0.5;
+const OVERRUN: u32 = 3;
+
+/// The spread of fewer trials says less than that of the next smaller ring.
+const FEWEST_FOR_A_SPREAD: u64 = 16;
+
+/// What the trials are counted for, unless the goal is a precision.
+const USUAL_PRECISION: f64 = 0.01;
+
 pub struct Forecast {
     pub experiment: Experiment,
     /// The trials that the goal takes; for a precision, `None` if no pilot tells.
@@ -29,7 +39,9 @@ pub struct Forecast {
 fn pilot(experiment: &Experiment, budget: Duration, patience: Duration) -> Option<(f64, Tally)> {
     let (experiment, (sender, results)) = (experiment.clone(), mpsc::channel());
     std::thread::spawn(move || {
-        let (mut worker, mut blocks, mut done) = (Worker::new(&experiment), Blocks::default(), 0);
+        let mut worker = Worker::new(&experiment);
+        let mut blocks = Blocks::default();
+        let mut done = 0;
         let began = Instant::now();
         while done == 0 || began.elapsed() < budget / 2 {
             let block = Block { first: done, count: done.max(1) };
@@ -48,31 +60,32 @@ impl Campaign {
     pub(crate) fn forecast(&self) -> Result<Vec<Forecast>> {
         let jobs = self.jobs()?;
         let mut ledger = self.stored()?.ledger;
-        let (budget, began) = ((PILOT / jobs.len().max(1) as u32).min(PILOT / 3), Instant::now());
+        let budget = PILOT / jobs.len().max(3) as u32;
+        let began = Instant::now();
         let mut forecasts: Vec<Forecast> = Vec::new();
         for (experiment, goal) in jobs {
             if self.stop.load(std::sync::atomic::Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
-            let expected = extrapolate(&forecasts, &experiment);
-            let affordable = expected.is_none_or(|seconds| seconds < 0.5) && began.elapsed() < 3 * PILOT;
-            let sample = affordable.then(|| pilot(&experiment, budget, budget + PILOT / 2)).flatten();
-            let share = if let Goal::Precision(share) = goal { share } else { 0.01 };
-            // The spread of a few trials says little; that of the next smaller ring says more.
-            let own = sample
-                .as_ref()
-                .filter(|(_, tally)| tally.trials() >= 16)
-                .and_then(|(_, tally)| Goal::trials_needed(share, tally));
-            let smaller =
-                forecasts.last().filter(|last| same_series(last, &experiment)).and_then(|last| last.for_precision);
-            let for_precision = own.map(|needed| needed.ceil() as u64).or(smaller);
+            let smaller = forecasts.last().filter(|last| same_series(last, &experiment));
+            // The seconds scale from the next smaller ring as the engines' costs do.
+            let expected = smaller.and_then(|last| Some(last.seconds? * experiment.cost / last.experiment.cost));
+            let is_quick = expected.is_none_or(|seconds| seconds < LONGEST_TRIAL_SECONDS);
+            let affordable = is_quick && began.elapsed() < OVERRUN * PILOT;
+            let (timed, tally) = affordable.then(|| pilot(&experiment, budget, budget + PILOT / 2)).flatten().unzip();
+            let pilot_trials = tally.as_ref().map_or(0, Tally::trials);
+
+            let share = if let Goal::Precision(share) = goal { share } else { USUAL_PRECISION };
+            let telling = tally.filter(|tally| tally.trials() >= FEWEST_FOR_A_SPREAD);
+            let needed = telling.and_then(|tally| Goal::trials_needed(share, &tally));
+            let for_precision =
+                needed.map(|needed| needed.ceil() as u64).or(smaller.and_then(|last| last.for_precision));
             let trials = if let Goal::Trials(trials) = goal { Some(trials) } else { for_precision };
-            let gaps =
-                trials.map(|trials| ledger.entry(&experiment.id).map(|blocks| blocks.gaps(0..trials))).transpose()?;
-            let to_run =
-                gaps.map(|gaps| gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>().div_ceil(self.shard.count));
-            let (seconds, pilot_trials) =
-                sample.map_or((expected, 0), |(seconds, tally)| (Some(seconds), tally.trials()));
+
+            let stored = ledger.entry(&experiment.id)?;
+            let missing = |trials: u64| stored.gaps(0..trials).iter().map(|gap| gap.end - gap.start).sum::<u64>();
+            let to_run = trials.map(|trials| missing(trials).div_ceil(self.shard.count));
+            let seconds = timed.or(expected);
             forecasts.push(Forecast { experiment, trials, to_run, for_precision, seconds, pilot_trials });
         }
         Ok(forecasts)
@@ -82,10 +95,4 @@ impl Campaign {
 fn same_series(forecast: &Forecast, experiment: &Experiment) -> bool {
     let (a, b) = (&forecast.experiment.id, &experiment.id);
     (&a.protocol, &a.scheduler, &a.start) == (&b.protocol, &b.scheduler, &b.start)
-}
-
-/// The seconds of a trial, scaled from the next smaller ring as the engines' costs scale.
-fn extrapolate(forecasts: &[Forecast], experiment: &Experiment) -> Option<f64> {
-    let last = forecasts.last().filter(|last| same_series(last, experiment))?;
-    Some(last.seconds? * experiment.cost / last.experiment.cost)
 }

@@ -30,7 +30,8 @@ impl Shard {
     pub fn shares(self, assignment: &Assignment) -> impl Iterator<Item = Range<u64>> {
         assignment.trials.iter().scan(0, move |first, &(_, trials)| {
             let grain = 1 << (trials / self.count / 256).max(1).ilog2();
-            let (each, spare) = (trials.div_ceil(grain) / self.count, trials.div_ceil(grain) % self.count);
+            let each = trials.div_ceil(grain) / self.count;
+            let spare = trials.div_ceil(grain) % self.count;
             let part = (self.index + self.count - *first) % self.count;
             *first = (*first + spare) % self.count;
             let edge = |part: u64| ((part * each + part.min(spare)) * grain).min(trials);

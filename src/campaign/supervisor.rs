@@ -130,7 +130,8 @@ impl Run<'_> {
         }
         let pool = pool(threads)?;
         let experiments: Vec<Experiment> = self.jobs.iter().map(|job| job.experiment.clone()).collect();
-        let (queue, (sender, results)) = (self.queue.clone(), mpsc::sync_channel(4 * threads + 16));
+        let queue = self.queue.clone();
+        let (sender, results) = mpsc::sync_channel(4 * threads + 16);
         // Not a scoped spawn: an interrupted run must not wait for a trial that may take hours.
         pool.spawn_broadcast(move |_| worker::work(&queue, &experiments, raw, &sender));
 

@@ -124,7 +124,9 @@ impl Statement<'_> {
 
     /// Goes through the findings at each size up to the first failure; `figure` names what they list.
     pub fn exhaustive(self, figure: &str, findings: impl IntoIterator<Item = (usize, Finding)>) -> Claim {
-        let (mut sizes, mut figures, mut shown) = (Vec::new(), Vec::new(), None);
+        let mut sizes = Vec::new();
+        let mut figures = Vec::new();
+        let mut shown = None;
         for (n, finding) in findings {
             match finding {
                 Finding::Holds(figure) => figures.extend(Some(figure).filter(|figure| !figure.is_empty())),

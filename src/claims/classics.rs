@@ -26,8 +26,8 @@ pub fn solved(statement: Statement, plan: Plan, catalog: &Catalog, published: &[
         .iter()
         .zip(published)
         .all(|(row, &value)| text::significant(row.mean, digits) == text::significant(value, digits));
-    let (sizes, means) =
-        (text::listed(rows.iter().map(|row| row.n)), text::listed(rows.iter().map(|row| format!("{:.4}", row.mean))));
+    let sizes = text::listed(rows.iter().map(|row| row.n));
+    let means = text::listed(rows.iter().map(|row| format!("{:.4}", row.mean)));
     Ok(statement.decided(agrees, format!("exact at n = {sizes}: {means}")))
 }
 

@@ -41,11 +41,12 @@ impl Facts {
             facts.competitions += u32::from(p.producer && received.is_some());
             facts.losses += u32::from(event == Event::Loss);
             facts.first_sends |= i == 0 && sent.is_some();
-            *match (p.producer, received) {
-                (_, Some(_)) => &mut facts.envelope_times_out,
-                (true, None) => &mut facts.producer_times_out,
-                (false, None) => &mut facts.non_producer_times_out,
-            } |= event == Event::TimeOut;
+            let times_out = event == Event::TimeOut;
+            match (p.producer, received) {
+                (_, Some(_)) => facts.envelope_times_out |= times_out,
+                (true, None) => facts.producer_times_out |= times_out,
+                (false, None) => facts.non_producer_times_out |= times_out,
+            }
         }
         facts
     }
@@ -184,13 +185,15 @@ impl<P: Rules> Executions<P> {
         })
     }
 
+    /// In the proof of Theorem 5.1, 2n steps leave at most this share of the envelopes, on average.
     pub fn decay(&self) -> Finding {
+        const SHARE_LEFT: f64 = 7.0 / 8.0;
         let after = self.mean_after(2 * self.n(), |_| false, |facts| facts.envelopes.into());
         let applies = |facts: Facts| facts.envelopes >= 2 && facts.surplus() <= 0;
         let ratio = |state: usize| after[state] / f64::from(self.facts[state].envelopes);
         let late = self.late(|_, facts| applies(facts));
         match self.never_late("the envelopes shrink too slowly from the configuration", |state, f| {
-            applies(f) && ratio(state) > 0.875
+            applies(f) && ratio(state) > SHARE_LEFT
         }) {
             Finding::Holds(_) => {
                 Finding::Holds(format!("{:.4}", (0..late.len()).filter(|&s| late[s]).map(ratio).fold(0.0, f64::max)))

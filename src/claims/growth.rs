@@ -3,6 +3,7 @@
 use super::claim::{extent, statement};
 use super::sweep::{Sweep, odd, power_of_two, rows_of, six_times_odd};
 use super::{Claim, Effort};
+use crate::import::Observation;
 use crate::stats::steady_ratio;
 use crate::{Curve, Dataset, Estimate, Plan, Point, Result, Row, Verdict};
 
@@ -44,18 +45,32 @@ const HM_MESSAGES: [(&str, Sweep, &str); 3] = [
 /// From `random`, messages / n^1.5 rises until about n = 32 and only then falls, which no two lower-order terms follow.
 const SMALLEST_FOR_MESSAGES: u64 = 64;
 
-/// Each with the rings that it is about, unless those are the odd ones.
-const JOHNEN_TIME: [(&str, Sweep, &str); 6] = [
-    ("j-time-one-privilege", ONE_PRIVILEGE, ""),
-    ("j-time-m3", M_3, ", with M = 3"),
-    ("j-time-m4", M_4, ", with M = 4"),
-    ("j-time-central", CENTRAL, ""),
-    ("j-time-synchronous", SYNCHRONOUS, ""),
-    ("j-time-adversary", ADVERSARY, ""),
+struct JohnenBound {
+    id: &'static str,
+    sweep: Sweep,
+    /// The rings that it is about, unless those are the odd ones.
+    rings: &'static str,
+    /// The nearest sweep of its kind that has more precise means.
+    yardstick: Option<&'static JohnenBound>,
+}
+
+const FROM_ONE_PRIVILEGE: JohnenBound =
+    JohnenBound { id: "j-time-one-privilege", sweep: ONE_PRIVILEGE, rings: "", yardstick: None };
+const FROM_RANDOM: JohnenBound =
+    JohnenBound { id: "j-time-central", sweep: CENTRAL, rings: "", yardstick: Some(&FROM_ONE_PRIVILEGE) };
+
+const JOHNEN_TIME: [JohnenBound; 6] = [
+    FROM_ONE_PRIVILEGE,
+    JohnenBound { id: "j-time-m3", sweep: M_3, rings: ", with M = 3", yardstick: Some(&FROM_ONE_PRIVILEGE) },
+    JohnenBound { id: "j-time-m4", sweep: M_4, rings: ", with M = 4", yardstick: Some(&FROM_ONE_PRIVILEGE) },
+    FROM_RANDOM,
+    JohnenBound { id: "j-time-synchronous", sweep: SYNCHRONOUS, rings: "", yardstick: Some(&FROM_RANDOM) },
+    JohnenBound { id: "j-time-adversary", sweep: ADVERSARY, rings: "", yardstick: Some(&FROM_RANDOM) },
 ];
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let sweeps = HM_TIME.map(|bound| bound.1).into_iter().chain([ENVELOPES]).chain(JOHNEN_TIME.map(|bound| bound.1));
+    let sweeps =
+        HM_TIME.map(|bound| bound.1).into_iter().chain([ENVELOPES]).chain(JOHNEN_TIME.map(|bound| bound.sweep));
     let mut plans: Vec<Plan> = sweeps.flat_map(|sweep| sweep.plans(effort).collect::<Vec<_>>()).collect();
     plans.extend((effort == Effort::Full).then(|| ONE_PRIVILEGE.plan(100_001, effort)));
     // The report shows how the counts fall on one ring of each main sweep.
@@ -69,9 +84,11 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
     let mut curves = Vec::new();
     for (_, sweep, law) in HM_MESSAGES {
-        let mut own = dataset.clone();
-        own.observations.retain(|o| [&o.series.protocol, &o.series.start] == [sweep.protocol, sweep.start]);
-        own.observations.retain(|o| o.n >= SMALLEST_FOR_MESSAGES);
+        let is_own = |o: &&Observation| {
+            [&o.series.protocol, &o.series.start] == [sweep.protocol, sweep.start] && o.n >= SMALLEST_FOR_MESSAGES
+        };
+        let observations = dataset.observations.iter().filter(is_own).cloned().collect();
+        let own = Dataset { observations, ..Dataset::default() };
         curves.extend(own.fit(Some("messages"), Some(law.parse()?))?);
     }
     Ok(curves)
@@ -113,26 +130,25 @@ pub fn higham_myers_claims(steps: &[Curve], messages: &[Curve], rows: &[Row]) ->
 }
 
 /// Telling n^3 from n^3 log n takes precise means of large rings, which only the cheapest sweep affords. So a sweep that
-/// its own fit leaves open is tight if its ratio to the nearest of its kind is steady, and that one is tight.
-fn fitted_or_by_ratio(sweep: Sweep, steps: &[Curve], rows: &[Row]) -> (Verdict, String) {
-    let (verdict, evidence) = fitted(sweep, steps, rows);
-    let known = if sweep.scheduler == CENTRAL.scheduler { ONE_PRIVILEGE } else { CENTRAL };
-    let is_yardstick = (sweep.start, (sweep.size)(4)) == (ONE_PRIVILEGE.start, (ONE_PRIVILEGE.size)(4));
+/// its own fit leaves open is tight if its ratio to its yardstick is steady, and that one is tight.
+fn fitted_or_by_ratio(bound: &JohnenBound, steps: &[Curve], rows: &[Row]) -> (Verdict, String) {
+    let (verdict, evidence) = fitted(bound.sweep, steps, rows);
     if verdict == Verdict::Inconclusive
-        && !is_yardstick
-        && let Some(exponent) = ratio(sweep, known, steps)
+        && let Some(known) = bound.yardstick
+        && let Some(exponent) = ratio(bound.sweep, known.sweep, steps)
         && fitted_or_by_ratio(known, steps, rows).0 == Verdict::Tight
     {
         let steady =
-            format!("its ratio to the steps on odd rings {} is steady, with exponent {exponent}", setting(known));
+            format!("its ratio to the steps on odd rings {} is steady, with exponent {exponent}", setting(known.sweep));
         return (Verdict::Tight, format!("{evidence}; {steady}"));
     }
     (verdict, evidence)
 }
 
 pub fn johnen_claims(steps: &[Curve], rows: &[Row]) -> Vec<Claim> {
-    let judge = |(id, sweep, rings)| {
-        let (verdict, mut evidence) = fitted_or_by_ratio(sweep, steps, rows);
+    let judge = |bound: JohnenBound| {
+        let JohnenBound { id, sweep, rings, .. } = bound;
+        let (verdict, mut evidence) = fitted_or_by_ratio(&bound, steps, rows);
         if sweep.scheduler == ADVERSARY.scheduler {
             evidence += "; a heuristic adversary bounds the worst case only from below";
         }

@@ -62,12 +62,15 @@ pub fn linear_in_k(in_n: Verdict, ratios: &[f64]) -> Verdict {
 /// The exhaustive claims about SSTC, with `rules` in its place.
 pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usize) -> Vec<Claim> {
     let under = |rule| (3..=largest).map(|n| Schedules::new(rules(n), rule)).collect::<Vec<_>>();
-    let (unfair, synchronous, in_turn) = (under(Rule::Unfair), under(Rule::Synchronous), under(Rule::RoundRobin));
+    let unfair = under(Rule::Unfair);
+    let synchronous = under(Rule::Synchronous);
+    let in_turn = under(Rule::RoundRobin);
     let on = |id, source, text, all: &[Schedules<P>], check: &dyn Fn(&Schedules<P>, usize) -> Finding| {
         statement(id, source, text)
             .exhaustive("the worst cases are", all.iter().map(|all| (all.model.n, check(all, all.model.n))))
     };
-    let (replay, slowly) = ("--measure service --trials 1", "--measure service --trials 1 --scheduler round-robin");
+    let replay = "--measure service --trials 1";
+    let slowly = "--measure service --trials 1 --scheduler round-robin";
     vec![
         on("j-wait", "section 3", "in SSTC the Token's holder waits at most N(N-1)/2 steps", &unfair, &|all, n| {
             within(all, 1, |movers| u64::from(movers & 1 == 0), n * (n - 1) / 2, slowly)
@@ -164,7 +167,8 @@ pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {
     };
     let synchronous = select(rows, ["johnen", "synchronous", "random", "n_circulations_steps"]);
     let bounded = select(rows, ["johnen-weak", "bounded:2", "settled", "n_circulations_steps"]);
-    let (weak_bits, bits) = (space::odd_ring_bits(JohnenWeak::on(3)), space::odd_ring_bits(Johnen::on(3)));
+    let weak_bits = space::odd_ring_bits(JohnenWeak::on(3));
+    let bits = space::odd_ring_bits(Johnen::on(3));
 
     let weak_synchronous = (3..=9)
         .map(|n| (n, within(&Schedules::new(JohnenWeak::on(n), Rule::Synchronous), n, |_| 1, n, "--measure service")));

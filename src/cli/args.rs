@@ -185,7 +185,8 @@ pub struct Chance {
 
 impl Chance {
     pub fn apply(&self, plan: Plan) -> Plan {
-        self.max_steps.into_iter().fold(plan.seed(self.seed).measure(self.measure), Plan::max_steps)
+        let plan = plan.seed(self.seed).measure(self.measure);
+        if let Some(limit) = self.max_steps { plan.max_steps(limit) } else { plan }
     }
 }
 

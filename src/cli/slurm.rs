@@ -27,8 +27,9 @@ pub fn script(shards: u64, folder: &Path) -> Result<String> {
         }
     }
     let folder = quoted(Path::new(".").join(folder))?;
-    let (task, merge, last) =
-        (shell_word(&task), shell_word(&format!("exec {program} merge {folder} -o {folder}")), shards - 1);
+    let task = shell_word(&task);
+    let merge = shell_word(&format!("exec {program} merge {folder} -o {folder}"));
+    let last = shards - 1;
     Ok(format!(
         r#"#!/bin/sh
 # Submits a ringlab run as {shards} Slurm tasks, and a merge for when they have ended.

@@ -65,7 +65,9 @@ pub fn means(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) -
 
     let (mut seen, mut observations) = (BTreeMap::new(), Vec::new());
     for line in sheet.lines() {
-        let (series, n, seed) = (columns.series(line), line.whole("n")?, line.text("seed").to_string());
+        let series = columns.series(line);
+        let n = line.whole("n")?;
+        let seed = line.text("seed").to_string();
         if let Some(first) = seen.insert((series.clone(), n, seed.clone()), line.number) {
             return Err(bad!(
                 "line {}: n = {n} is in line {first} too; remove one, or name the column that tells them apart with --by",
@@ -120,7 +122,8 @@ pub fn values(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) 
     let mut repeats = Repeats::default();
     for line in sheet.lines().filter(used) {
         // A simulator may give each trial a seed of its own, so the seed is no part of the experiment.
-        let (experiment, value) = ((columns.series(line), line.whole("n")?), line.number("value")?);
+        let experiment = (columns.series(line), line.whole("n")?);
+        let value = line.number("value")?;
         // One of the two columns alone may not be enough to name a trial, so such rows are only warned of.
         if !(repeats.is_copy(&experiment, line, value) && numbered) {
             let trials = experiments.entry(experiment).or_default();

@@ -253,7 +253,9 @@ impl<'a> Line<'a> {
             return Ok(exact);
         }
         let value = self.number(column)?;
-        let (line, text, column) = (self.number, self.text(column), self.title(column));
+        let line = self.number;
+        let text = self.text(column);
+        let column = self.title(column);
         require!(
             value.fract() == 0.0 && value < 1e19,
             "line {line}: {column} `{text}` is not a whole number; correct it"

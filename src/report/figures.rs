@@ -4,6 +4,7 @@ use super::plot::{Marker, Plot, Series};
 use crate::import::Observation;
 use crate::store::Convergence;
 use crate::{Curve, Law, text};
+use std::collections::BTreeSet;
 
 /// The most sizes that one figure overlays.
 const OVERLAID: usize = 5;
@@ -129,27 +130,36 @@ fn trials(o: &Observation) -> f64 {
 
 /// The outline of a histogram over values divided by `unit`, in wider bins if the trials are few.
 fn outline(o: &Observation, unit: f64) -> Vec<(f64, f64)> {
-    let (first, last, total) = (o.histogram[0], o.histogram[o.histogram.len() - 1], trials(o));
-    let (fine, span) = ((first.high - first.low) as f64 + 1.0, last.high.saturating_sub(first.low) as f64 + 1.0);
-    let width = fine * (span / fine / (3.0 * total.cbrt()).clamp(4.0, 64.0)).ceil();
+    let (first, last) = (o.histogram[0], o.histogram[o.histogram.len() - 1]);
+    let total = trials(o);
+    let fine = (first.high - first.low) as f64 + 1.0;
+    let span = last.high.saturating_sub(first.low) as f64 + 1.0;
+    // As in Rice's rule, the bins grow in number with the cube root of the trials.
+    let wanted_bins = (3.0 * total.cbrt()).clamp(4.0, 64.0);
+    let width = fine * (span / fine / wanted_bins).ceil();
+
     let mut counts = vec![0.0; (span / width).ceil() as usize];
     let end = counts.len() - 1;
-    o.histogram.iter().for_each(|bin| {
-        counts[((bin.low.saturating_sub(first.low) as f64 / width) as usize).min(end)] += bin.count as f64
-    });
+    for bin in &o.histogram {
+        let place = (bin.low.saturating_sub(first.low) as f64 / width) as usize;
+        counts[place.min(end)] += bin.count as f64;
+    }
     let edge = |k: usize| (first.low as f64 - 0.5 + k as f64 * width) / unit;
-    let tops =
-        counts.iter().enumerate().flat_map(|(k, count)| [k, k + 1].map(|k| (edge(k), count / total * unit / width)));
+    let density = |count: f64| count / total * unit / width;
+    let tops = counts.iter().enumerate().flat_map(|(k, &count)| [k, k + 1].map(|k| (edge(k), density(count))));
     [(edge(0), 0.0)].into_iter().chain(tops).chain([(edge(counts.len()), 0.0)]).collect()
 }
 
 /// The share of trials that reach each value, which is divided by `unit`. It is level across empty bins.
 fn survival(o: &Observation, unit: f64) -> Vec<(f64, f64)> {
-    let (total, mut left, mut line) = (trials(o), trials(o), Vec::new());
+    let total = trials(o);
+    let mut left = trials(o);
+    let mut line = Vec::new();
     let mut next = o.histogram[0].low;
     for bin in &o.histogram {
         line.extend([next, bin.low].map(|value| (value as f64 / unit, left / total)));
-        (next, left) = (bin.high.saturating_add(1), left - bin.count as f64);
+        next = bin.high.saturating_add(1);
+        left -= bin.count as f64;
     }
     line.dedup();
     line
@@ -201,7 +211,8 @@ pub fn distributions(curve: &Curve) -> Vec<Figure> {
 /// The counts against time of some sizes of one protocol, scheduler and start.
 pub fn convergence(profiles: &[Convergence]) -> Option<Figure> {
     let sizes: Vec<_> = profiles.chunk_by(|a, b| a.n == b.n).collect();
-    let shown = [0, sizes.len() / 2, sizes.len() - 1];
+    // The smallest ring, the largest and one between.
+    let shown = BTreeSet::from([0, sizes.len() / 2, sizes.len() - 1]);
     let series = |profile: &Convergence| {
         // Step 0 has no place on a logarithmic axis, and neither has a count of 0.
         let points = profile
@@ -219,11 +230,6 @@ pub fn convergence(profiles: &[Convergence]) -> Option<Figure> {
         "Mean counts against time, with 95% bands. A trial that has stabilized keeps its last counts.",
         text::listed([&names.protocol, &names.scheduler, &names.start]),
         [("step + 1", true), ("mean count", true)],
-        sizes
-            .iter()
-            .enumerate()
-            .filter(|(place, _)| shown.contains(place))
-            .flat_map(|(_, size)| size.iter().map(series))
-            .collect(),
+        shown.into_iter().flat_map(|place| sizes[place].iter().map(series)).collect(),
     )
 }

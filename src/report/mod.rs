@@ -4,6 +4,7 @@ mod axis;
 mod canvas;
 mod diagram;
 mod figures;
+mod files;
 mod font;
 mod image;
 mod markup;

@@ -1,12 +1,12 @@
 //! The report: one self-contained HTML page, and each of its figures as a file.
 
 use super::figures::{self, Figure};
+use super::files;
 use super::markup::{SIGNATURE, escape};
 use super::plot::MOST_SERIES;
-use crate::error::{Error, Result, bad, require};
-use crate::store::{Cell, Table, replace, row};
+use crate::Result;
+use crate::store::{Cell, Convergence, Table, row};
 use crate::{Curve, Dataset, text};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 const STYLE: &str = "
@@ -55,7 +55,8 @@ impl<'a> Report<'a> {
 
     /// Writes `report.html` and `figures/` in `folder`, and gives the page's path. It replaces only an earlier report.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
-        write(self, folder.as_ref())
+        let (html, figures) = self.page();
+        files::write(folder.as_ref(), html, figures)
     }
 }
 
@@ -118,14 +119,42 @@ impl Page {
         self.headings.push(escape(text));
     }
 
+    /// A name that any file system takes, and that no figure has yet.
+    fn file_name(&self, subject: &str, kind: &str) -> String {
+        const LONGEST: usize = 80;
+        let words = subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(LONGEST).collect();
+        let stem = stem.to_lowercase() + kind;
+        let mut names = (1..).map(|k| if k == 1 { format!("{stem}.svg") } else { format!("{stem}-{k}.svg") });
+        names.find(|name| self.files.iter().all(|(taken, _)| taken != name)).unwrap_or_default()
+    }
+
+    /// The fits and the figures of one protocol.
+    fn protocol(&mut self, curves: &[Curve], profiles: &[Convergence]) {
+        let protocol = &curves[0].protocol;
+        self.heading(if protocol.is_empty() { &curves[0].metric } else { protocol });
+        self.body += &table(&fits(curves));
+        self.body += "<div class=\"figures\">\n";
+        for some in curves.chunks(MOST_SERIES) {
+            self.figures(protocol, figures::growth(some));
+        }
+        let subject = |Convergence { series, .. }: &Convergence| {
+            format!("{} {} {}", series.protocol, series.scheduler, series.start)
+        };
+        for some in profiles.chunk_by(|a, b| subject(a) == subject(b)) {
+            if some[0].series.protocol == *protocol {
+                self.figures(&subject(&some[0]), figures::convergence(some));
+            }
+        }
+        for curve in curves {
+            self.figures(&curve.title(), figures::distributions(curve));
+        }
+        self.body += "</div>\n";
+    }
+
     fn figures(&mut self, subject: &str, figures: impl IntoIterator<Item = Figure>) {
         for Figure { kind, caption, plot } in figures {
-            let words = subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-            let stem: String =
-                words.flat_map(|word| word.chars().chain(['-'])).take(80).collect::<String>().to_lowercase() + kind;
-            let numbered = (1..).map(|k| if k == 1 { format!("{stem}.svg") } else { format!("{stem}-{k}.svg") });
-            let name =
-                numbered.into_iter().find(|name| self.files.iter().all(|file| file.0 != *name)).unwrap_or_default();
+            let name = self.file_name(subject, kind);
             let svg = plot.draw().svg();
             self.body += &format!(
                 "<figure>{svg}<figcaption>{caption} <a href=\"figures/{name}\">SVG</a></figcaption></figure>\n"
@@ -144,23 +173,7 @@ impl Report<'_> {
             std::cmp::Reverse(curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
         });
         for curves in protocols {
-            let protocol = &curves[0].protocol;
-            page.heading(if protocol.is_empty() { &curves[0].metric } else { protocol });
-            page.body += &(table(&fits(curves)) + "<div class=\"figures\">\n");
-            curves.chunks(MOST_SERIES).for_each(|some| page.figures(protocol, figures::growth(some)));
-            let own = |a: &crate::store::Convergence| {
-                (a.series.protocol.clone(), a.series.scheduler.clone(), a.series.start.clone())
-            };
-            for profiles in self
-                .dataset
-                .profiles
-                .chunk_by(|a, b| own(a) == own(b))
-                .filter(|some| some[0].series.protocol == *protocol)
-            {
-                page.figures(&format!("{:?}", own(&profiles[0])), figures::convergence(profiles));
-            }
-            curves.iter().for_each(|curve| page.figures(&curve.title(), figures::distributions(curve)));
-            page.body += "</div>\n";
+            page.protocol(curves, &self.dataset.profiles);
         }
         for (heading, contents) in &self.tables {
             page.heading(heading);
@@ -186,37 +199,6 @@ impl Report<'_> {
         );
         (html, page.files)
     }
-}
-
-fn is_ours(path: &Path) -> bool {
-    fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(400)]).contains(SIGNATURE))
-}
-
-fn write(report: &Report, folder: &Path) -> Result<PathBuf> {
-    let ((html, figures), page, below) = (report.page(), folder.join("report.html"), folder.join("figures"));
-    let files: Vec<_> =
-        figures.into_iter().map(|(name, svg)| (below.join(name), svg)).chain([(page.clone(), html)]).collect();
-    for (path, _) in &files {
-        require!(
-            !path.exists() || is_ours(path),
-            "{} is not from ringlab; move it, or give another folder with -o",
-            path.display()
-        );
-    }
-    fs::create_dir_all(&below)
-        .map_err(|error| bad!("cannot write to {}: {error}; give another folder with -o", folder.display()))?;
-    // The page lists the figures that were its own; a copy that someone made under another name stays.
-    let old = fs::read_to_string(&page).unwrap_or_default();
-    let listed =
-        old.split("<a href=\"figures/").skip(1).filter_map(|rest| Path::new(rest.split('"').next()?).file_name());
-    for stale in
-        listed.map(|name| below.join(name)).filter(|path| is_ours(path) && files.iter().all(|file| file.0 != *path))
-    {
-        fs::remove_file(&stale).map_err(Error::io("remove", &stale))?;
-    }
-    let changed = files.iter().filter(|(path, text)| !fs::read(path).is_ok_and(|old| old == text.as_bytes()));
-    changed.into_iter().try_for_each(|(path, text)| replace(path, |out| out.write_all(text.as_bytes())))?;
-    Ok(page)
 }
 
 /// Notes begin in lower case and have no full stop, which suits a terminal but not a paragraph.

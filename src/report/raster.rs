@@ -34,8 +34,8 @@ impl Image {
             {
                 let corner = glyph.px_bounds().min;
                 glyph.draw(|across, down, cover| {
-                    let (along, below) =
-                        (f64::from(corner.x) + f64::from(across), f64::from(corner.y) + f64::from(down));
+                    let along = f64::from(corner.x) + f64::from(across);
+                    let below = f64::from(corner.y) + f64::from(down);
                     let (dx, dy) = if upright { (below, -along) } else { (along, below) };
                     self.paint(x * ZOOM + dx, y * ZOOM + dy, INK, f64::from(cover.min(1.0)));
                 });

@@ -42,7 +42,9 @@ pub fn proportion_interval(k: u64, n: u64) -> (f64, f64) {
         return (1.0 - high, 1.0 - low);
     }
     if k > 1000 {
-        let (k, n, z2) = (k as f64, n as f64, Z95 * Z95);
+        let k = k as f64;
+        let n = n as f64;
+        let z2 = Z95 * Z95;
         let half = Z95 * (k * (n - k) / n + z2 / 4.0).sqrt();
         return ((k + z2 / 2.0 - half) / (n + z2), (k + z2 / 2.0 + half) / (n + z2));
     }

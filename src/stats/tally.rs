@@ -25,7 +25,8 @@ impl Moments {
     pub fn add(&mut self, other: &Self) {
         let (low, carry) = self.squares.0.overflowing_add(other.squares.0);
         self.squares = (low, self.squares.1 + other.squares.1 + u64::from(carry));
-        (self.count, self.sum) = (self.count + other.count, self.sum + other.sum);
+        self.count += other.count;
+        self.sum += other.sum;
     }
 
     pub fn mean(&self) -> f64 {
@@ -83,7 +84,8 @@ impl Distribution {
         self.moments.add(&other.moments);
         self.min = self.min.min(other.min);
         if (other.max, self.max_trial) > (self.max, other.max_trial) {
-            (self.max, self.max_trial) = (other.max, other.max_trial);
+            self.max = other.max;
+            self.max_trial = other.max_trial;
         }
         // A stable sort merges the two runs in linear time.
         self.buckets.extend(&other.buckets);
@@ -113,7 +115,8 @@ impl Distribution {
 
     /// The bucket of the least value that at least `per_mille` thousandths of the trials do not exceed.
     pub fn quantile(&self, per_mille: u64) -> Bin {
-        let (rank, mut seen) = ((u128::from(self.moments.count) * u128::from(per_mille)).div_ceil(1000), 0);
+        let rank = (u128::from(self.moments.count) * u128::from(per_mille)).div_ceil(1000);
+        let mut seen = 0;
         let found = self.bins().find(|bin| {
             seen += u128::from(bin.count);
             seen >= rank
@@ -179,7 +182,8 @@ impl Recorder {
     pub fn record(&mut self, trial: u64, value: u64) {
         self.histogram.record(value).expect("the histogram grows to hold any value");
         self.moments.record(value);
-        (self.min, self.max) = (self.min.min(value), self.max.max((value, std::cmp::Reverse(trial))));
+        self.min = self.min.min(value);
+        self.max = self.max.max((value, std::cmp::Reverse(trial)));
     }
 
     /// The values recorded, of which there must be some.

@@ -118,7 +118,8 @@ impl Journal {
         let (own, mut lines) = (Archive::read(vec![self.path.clone()])?, Vec::new());
         own.assignments.iter().for_each(|assignment| self.command_record(assignment).append_to(&mut lines));
         Self::lines(own.ledger, &mut lines);
-        (self.written, self.compacted) = (lines.len() as u64, lines.len() as u64);
+        self.written = lines.len() as u64;
+        self.compacted = lines.len() as u64;
         replace(&self.path, |out| out.write_all(&lines))
     }
 }
@@ -134,7 +135,8 @@ mod tests {
         let path = folder.path().join("a.log");
         let text = r#"{"protocol":"p","scheduler":"s","start":"r","seed":0,"measure":"service","n":3,"limit":9,
             "configuration":"","metrics":["steps"]}"#;
-        let (id, mut journal) = (serde_json::from_str::<Identity>(text).unwrap(), Journal::new(path.clone(), ""));
+        let id = serde_json::from_str::<Identity>(text).unwrap();
+        let mut journal = Journal::new(path.clone(), "");
         for trial in 0..300 {
             let mut recorder = Recorder::default();
             recorder.record(trial, trial % 3);

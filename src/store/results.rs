@@ -126,7 +126,9 @@ impl Results {
         let mut all = Vec::new();
         for (id, tally) in &self.tallies {
             for (what, name) in id.profile.iter().enumerate().take(2) {
-                let (protocol, scheduler, start) = (id.protocol.clone(), id.scheduler.clone(), id.start.clone());
+                let protocol = id.protocol.clone();
+                let scheduler = id.scheduler.clone();
+                let start = id.start.clone();
                 let moments =
                     tally.profile.iter().take(checkpoints_before(tally.metrics[0].max) + 1).map(|pair| &pair[what]);
                 let point = |(k, count): (usize, &Moments)| {
@@ -178,7 +180,8 @@ impl Results {
                 perhaps += (unstable + at_limit).min(tally.censored);
             } else if threshold >= id.limit {
                 // A censored trial is recorded at the limit, and is beyond it by an unknown amount.
-                (surely, perhaps) = (if threshold == id.limit { tally.censored } else { 0 }, tally.censored);
+                surely = if threshold == id.limit { tally.censored } else { 0 };
+                perhaps = tally.censored;
             }
             let interval =
                 (proportion_interval(surely, tally.trials()).0, proportion_interval(perhaps, tally.trials()).1);

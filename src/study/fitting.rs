@@ -41,8 +41,8 @@ impl Curve {
             row![e.and_then(|e| rounded(e.value)), e.and_then(|e| rounded(e.low)), e.and_then(|e| rounded(e.high))]
         };
         let cells = |Curve { protocol, scheduler, start, metric, group, class, fit, .. }: &Curve| {
-            let (name, size) =
-                (|law: Option<Law>| law.map(|law| law.to_string()), |point: Option<&Point>| point.map(|point| point.n));
+            let name = |law: Option<Law>| law.map(|law| law.to_string());
+            let size = |point: Option<&Point>| point.map(|point| point.n);
             let verdict = fit.verdict.map(|verdict| verdict.to_string());
             let rest = row![
                 name(fit.claim),

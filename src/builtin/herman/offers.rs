@@ -18,6 +18,7 @@ pub fn offers(setup: &Setup<Shared<Herman>>) -> Vec<Offer<'_>> {
     let crossover = lanes(Level::new()) * if *p == Probability::HALF { FAIR_CROSSOVER } else { BIASED_CROSSOVER };
     // In the random-bit form all move in every step, so `packed` is always the quicker. It wins a tie.
     let share_of_active = if *passes { n as f64 / crossover as f64 } else { 1.0 };
-    let (seconds, bytes) = (share_of_active * general_seconds(n), BYTES_PER_PROCESSOR * n as u64);
+    let seconds = share_of_active * general_seconds(n);
+    let bytes = BYTES_PER_PROCESSOR * n as u64;
     vec![Offer::new(Engine::Packed, seconds, bytes, move |level| Packed { setup, level })]
 }

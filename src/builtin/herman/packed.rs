@@ -2,7 +2,7 @@
 
 use super::rules::Herman;
 use crate::engine::Runner;
-use crate::engine::packed::{Census, Gatherer, Kernel, Layout, Words, blend, coins, drive, splat};
+use crate::engine::packed::{Census, Gatherer, Kernel, Layout, Words, blend, coins, drive, from_the_left, splat};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Shared;
 use fearless_simd::{Level, Simd, prelude::*};
@@ -35,7 +35,9 @@ struct Lanes<'a, S: Simd> {
 impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn new(simd: S, setup: &'a Setup<Shared<Herman>>) -> Self {
-        let (layout, zero, p) = (Layout::of(setup.model.n), splat(simd, 0), setup.model.rules.p.threshold());
+        let layout = Layout::of(setup.model.n);
+        let zero = splat(simd, 0);
+        let p = setup.model.rules.p.threshold();
         let draws =
             (p.trailing_zeros()..64).rev().map(|bit| (splat(simd, (p >> bit & 1).wrapping_neg()), zero)).collect();
         Self {
@@ -67,20 +69,23 @@ impl<S: Simd> Kernel<S> for Lanes<'_, S> {
             },
         );
         let coins = key.coins(false);
-        (0..)
-            .zip(&mut self.draws)
-            .for_each(|(draw, (_, origin))| origin[lane] = coins.origin(draw).wrapping_sub(self.clock));
+        for (draw, (_, origin)) in (0..).zip(&mut self.draws) {
+            origin[lane] = coins.origin(draw).wrapping_sub(self.clock);
+        }
     }
 
     #[inline(always)]
     fn step(&mut self) -> Census<S> {
-        let (zero, layout, passes) = (splat(self.simd, 0), self.layout, self.setup.model.rules.passes);
+        let zero = splat(self.simd, 0);
+        let layout = self.layout;
+        let passes = self.setup.model.rules.passes;
         self.clock = self.clock.wrapping_add(self.stride);
         let (mut carry, mut tokens) = (self.bits[layout.words - 1] >> layout.last_bit, zero);
         for (w, word) in self.bits.iter_mut().enumerate() {
-            let (me, left) = (*word, ((*word << 1) | carry) & layout.valid(w));
-            let holders = !(me ^ left) & layout.valid(w);
-            (carry, tokens) = (me >> 63, tokens + holders.count_ones());
+            let (me, valid) = (*word, splat(self.simd, layout.valid(w)));
+            let left = from_the_left::<S>(me, &mut carry, valid);
+            let holders = !(me ^ left) & valid;
+            tokens += holders.count_ones();
             // `Dice::chance` for all the holders at once.
             let (mut undecided, mut yes) = (holders, zero);
             for (draw, &(digit, origin)) in self.draws.iter().enumerate() {
@@ -88,7 +93,8 @@ impl<S: Simd> Kernel<S> for Lanes<'_, S> {
                     break;
                 }
                 let decided = undecided & (coins::<S>(origin + self.clock, w) ^ digit);
-                (undecided, yes) = (undecided ^ decided, yes | (decided & digit));
+                undecided ^= decided;
+                yes |= decided & digit;
             }
             *word = if passes { me ^ yes } else { blend::<S>(holders, yes, left) };
         }

@@ -11,7 +11,7 @@ use crate::engine::packed::{Gatherer, Layout, MOST_LANES, Words, blend, coins, s
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Passing;
 use fearless_simd::{Level, Simd, prelude::*};
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
 /// The producers and their flips, and the envelopes about to be received and theirs.
 #[derive(Clone, Copy)]
@@ -33,7 +33,8 @@ impl<S: Simd> Planes<S> {
     /// Algorithm 1, given whose counter is 1. Afterwards the envelopes are those sent, and still to be shifted.
     #[inline(always)]
     pub fn step(&mut self, processor_due: Words<S>, envelope_due: Words<S>, coins: Words<S>) -> Events<S> {
-        let (competing, relayed) = (self.producer & self.envelope, !self.producer & self.envelope);
+        let competing = self.producer & self.envelope;
+        let relayed = !self.producer & self.envelope;
         let killed = competing & self.envelope_heads & !self.heads;
         let timed_out = (relayed & envelope_due) | (!self.envelope & processor_due);
         let renewed = timed_out | (competing ^ killed);
@@ -90,8 +91,9 @@ struct Lanes<'a, S: Simd> {
     trials: [Option<u64>; MOST_LANES],
     time: Words<S>,
     counter: Words<S>,
-    /// Messages and time-outs, not counting steps past the limit.
-    totals: [Words<S>; 2],
+    /// The messages and the time-outs so far, not counting steps past the limit.
+    sent: Words<S>,
+    timeouts: Words<S>,
     /// The last step with a disturbance, and the messages until then.
     steps: Words<S>,
     messages: Words<S>,
@@ -112,7 +114,8 @@ impl<'a, S: Simd> Lanes<'a, S> {
             trials: [None; MOST_LANES],
             time: zero,
             counter: zero,
-            totals: [zero; 2],
+            sent: zero,
+            timeouts: zero,
             steps: zero,
             messages: zero,
         }
@@ -177,19 +180,28 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// Starts a trial in a lane whose past is empty.
     #[inline(always)]
     fn load(&mut self, lane: usize, trial: u64) {
-        let (n, row, key) = (self.setup.model.n, self.layout.words, self.setup.key(trial));
-        let (words, past, mut gatherer) = (&mut self.words[..], &mut self.past[..], Gatherer::new(n));
+        let n = self.setup.model.n;
+        let row = self.layout.words;
+        let key = self.setup.key(trial);
+        let words = &mut self.words[..];
+        let past = &mut self.past[..];
+        let mut gatherer = Gatherer::new(n);
         self.setup.start.draw(
             &*self.setup.model,
             key,
             #[inline(always)]
             |i, (p, received)| {
+                // A counter of up to n runs out in this block, and a longer one in the next. A producer's wait began n
+                // steps before that, and another's 2n.
                 let wait = p.count as usize - 1;
-                let (late, near) = (wait >= n, p.producer | (wait >= n));
-                let timer = &mut past[(wait - usize::from(late) * n) * row + i / 64];
-                std::hint::select_unpredictable(near, &mut timer.near, &mut timer.far)[lane] |= 1 << (i % 64);
+                let in_next_block = wait >= n;
+                let timer = &mut past[(wait - usize::from(in_next_block) * n) * row + i / 64];
+                let touches = select_unpredictable(p.producer | in_next_block, &mut timer.near, &mut timer.far);
+                touches[lane] |= 1 << (i % 64);
+
                 // Without an envelope this sets nothing, which is cheaper than a branch.
                 let (wait, heads) = received.map_or((0, false), |m| (m.count as usize - 1, m.heads));
+                // Where it will be then: (i + wait) mod n.
                 let place = (i + wait).min((i + wait).wrapping_sub(n));
                 past[wait * row + place / 64].renewed[lane] |= u64::from(received.is_some()) << (place % 64);
                 if let Some(full) = gatherer.push(i, [p.producer, p.heads, received.is_some(), heads]) {
@@ -200,19 +212,24 @@ impl<'a, S: Simd> Lanes<'a, S> {
         );
         self.trials[lane] = Some(trial);
         self.counter[lane] = key.coins(false).origin(0);
-        (self.time[lane], self.steps[lane], self.messages[lane]) = (0, 0, 0);
-        (self.totals[0][lane], self.totals[1][lane]) = (0, 0);
+        for total in [&mut self.time, &mut self.steps, &mut self.messages, &mut self.sent, &mut self.timeouts] {
+            total[lane] = 0;
+        }
     }
 
+    /// Makes n steps.
     #[inline(always)]
     fn block(&mut self, words: &mut [Word<S>]) {
-        let (layout, zero, limit) =
-            (Layout { words: words.len(), ..self.layout }, splat(self.simd, 0), splat(self.simd, self.setup.limit));
+        // The compiler may know the length of `words`.
+        let layout = Layout { words: words.len(), ..self.layout };
+        let (zero, limit) = (splat(self.simd, 0), splat(self.simd, self.setup.limit));
         let stride = self.setup.key(0).coins(false).stride();
-        let Self { mut time, mut counter, mut totals, mut steps, mut messages, .. } = *self;
+        let Self { mut time, mut counter, mut sent, mut timeouts, mut steps, mut messages, .. } = *self;
         for row in self.past.chunks_exact_mut(layout.words) {
-            (time, counter) = (time + 1, counter + stride);
-            let (mut carry, mut sent, mut timeouts, mut disturbed) = ([zero; 3], zero, zero, zero);
+            time += 1;
+            counter += stride;
+            let mut carry = [zero; 3];
+            let [mut sent_now, mut timeouts_now, mut disturbed] = [zero; 3];
             for (w, (word, past)) in words.iter_mut().zip(row).enumerate() {
                 let Word { mut planes, touched, touched_before, renewed } = *word;
                 let idle = past.near & !touched;
@@ -220,27 +237,39 @@ impl<'a, S: Simd> Lanes<'a, S> {
                 let received = planes.envelope;
                 let events = planes.step(due, past.renewed & !renewed, coins::<S>(counter, w));
                 *past = Past { near: received | events.timed_out, far: idle, renewed: events.renewed };
-                sent += planes.envelope.count_ones();
-                timeouts += events.timed_out.count_ones();
+                sent_now += planes.envelope.count_ones();
+                timeouts_now += events.timed_out.count_ones();
                 disturbed |= events.timed_out | events.killed;
 
+                // The envelopes move on, with their flips and the record of their renewals.
                 let mut moving = [planes.envelope, planes.envelope_heads, renewed | events.renewed];
                 for (plane, carry) in moving.iter_mut().zip(&mut carry) {
-                    (*plane, *carry) = (((*plane << 1) | *carry) & layout.valid(w), *plane >> layout.top(w));
+                    let entering = std::mem::replace(carry, *plane >> layout.top(w));
+                    *plane = ((*plane << 1) | entering) & layout.valid(w);
                 }
-                [planes.envelope, planes.envelope_heads] = [moving[0], moving[1]];
-                *word = Word { planes, touched: touched | past.near, touched_before, renewed: moving[2] };
+                let [envelope, envelope_heads, renewed] = moving;
+                let planes = Planes { envelope, envelope_heads, ..planes };
+                *word = Word { planes, touched: touched | past.near, touched_before, renewed };
             }
+            // What left the last processor comes to the first.
             let first = &mut words[0];
             first.planes.envelope |= carry[0];
             first.planes.envelope_heads |= carry[1];
             first.renewed |= carry[2];
 
-            let (counted, quiet) = (time.simd_le(limit), disturbed.simd_eq(zero));
-            totals = [totals[0] + counted.select(sent, zero), totals[1] + counted.select(timeouts, zero)];
-            (steps, messages) = (quiet.select(steps, time), quiet.select(messages, totals[0]));
+            let counted = time.simd_le(limit);
+            sent += counted.select(sent_now, zero);
+            timeouts += counted.select(timeouts_now, zero);
+            let quiet = disturbed.simd_eq(zero);
+            steps = quiet.select(steps, time);
+            messages = quiet.select(messages, sent);
         }
-        (self.time, self.counter, self.totals, self.steps, self.messages) = (time, counter, totals, steps, messages);
+        self.time = time;
+        self.counter = counter;
+        self.sent = sent;
+        self.timeouts = timeouts;
+        self.steps = steps;
+        self.messages = messages;
     }
 
     /// The outcome of a lane's trial, if it is known; `pair` says that it has one producer and one envelope.
@@ -248,17 +277,20 @@ impl<'a, S: Simd> Lanes<'a, S> {
     fn outcome(&self, lane: usize, pair: bool) -> Option<Outcome> {
         let (steps, limit) = (self.steps[lane], self.setup.limit);
         let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.model.n as u64);
-        let values = [steps.min(limit), self.messages[lane], self.totals[1][lane]];
+        let values = [steps.min(limit), self.messages[lane], self.timeouts[lane]];
         known.then(|| Outcome::new(steps > limit, &values))
     }
 
     /// Keeps only each last touch of the block, and nothing in the lanes that are not `going`.
     #[inline(always)]
     fn thin_the_past(&mut self, words: &mut [Word<S>], going: Words<S>) {
-        let (layout, zero) = (Layout { words: words.len(), ..self.layout }, splat(self.simd, 0));
+        let layout = Layout { words: words.len(), ..self.layout };
+        let zero = splat(self.simd, 0);
         // On the way back, `touched` and `renewed` gather the later steps.
         for word in &mut *words {
-            (word.touched_before, word.touched, word.renewed) = (word.touched & going, zero, zero);
+            word.touched_before = word.touched & going;
+            word.touched = zero;
+            word.renewed = zero;
         }
         for row in self.past.chunks_exact_mut(layout.words).rev() {
             let mut carry = (words[0].renewed | row[0].renewed) & 1;
@@ -267,12 +299,14 @@ impl<'a, S: Simd> Lanes<'a, S> {
                 past.near &= !word.touched & going;
                 past.far &= going;
                 past.renewed &= !word.renewed & going;
-                (word.touched, word.renewed) = (touched, (renewed >> 1) | (carry << layout.top(w)));
+                word.touched = touched;
+                word.renewed = (renewed >> 1) | (carry << layout.top(w));
                 carry = renewed & 1;
             }
         }
         for word in &mut *words {
-            (word.touched, word.renewed) = (zero, zero);
+            word.touched = zero;
+            word.renewed = zero;
         }
     }
 }

@@ -103,7 +103,9 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         self.coins = self.setup.key(trial).coins(false);
         self.progress = progress;
         self.mark_steps = mark_steps;
-        (self.marks, self.privileges, self.loose) = (0, 0, 0);
+        self.marks = 0;
+        self.privileges = 0;
+        self.loose = 0;
         self.walkers.clear();
         self.cells.clear();
         for i in 0..self.setup.model.n {
@@ -173,7 +175,8 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         for walker in &mut self.walkers {
             let (cell, processor) = (walker.cell, walker.processor);
             let acts = !PRIVILEGED || cells[cell as usize] & PRIVILEGE != 0;
-            let (a, b) = (coins.ring_coin(0, t, processor as usize), coins.ring_coin(1, t, processor as usize));
+            let a = coins.ring_coin(0, t, processor as usize);
+            let b = coins.ring_coin(1, t, processor as usize);
             // R2 with a = 1 changes the Mark's colour, and so sends a Token to the right.
             let emits = acts & a & (walker.colour == 0);
             cells[cell as usize] |= u8::from(emits) * (2 - u8::from(b));
@@ -193,7 +196,8 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         let first = &mut self.walkers[0];
         let found = cells[first.cell as usize] & COLOUR;
         if found != 0 {
-            (first.colour, loose) = (add_colours(first.colour, found), loose - 1);
+            first.colour = add_colours(first.colour, found);
+            loose -= 1;
             cells[first.cell as usize] &= PRIVILEGE;
         }
         self.loose = loose;
@@ -207,7 +211,8 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     fn tidy(&mut self) {
         let m = self.setup.model.rules.m;
         let absorb = |walker: &mut Walker, other: Walker| {
-            (walker.mark, walker.colour) = ((walker.mark + other.mark) % m, add_colours(walker.colour, other.colour));
+            walker.mark = (walker.mark + other.mark) % m;
+            walker.colour = add_colours(walker.colour, other.colour);
         };
         self.walkers.dedup_by(|walker, kept| {
             let met = walker.cell == kept.cell;

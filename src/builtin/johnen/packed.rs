@@ -6,7 +6,9 @@
 use super::frame::{Charges, Frame, add_colours};
 use super::variables::Sstc;
 use crate::engine::Runner;
-use crate::engine::packed::{Census, Gatherer, Kernel, Layout, Underway, Words, blend, coins, drive, splat};
+use crate::engine::packed::{
+    Census, Gatherer, Kernel, Layout, Underway, Words, blend, coins, drive, from_the_left, splat,
+};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Shared, left_of};
 use fearless_simd::{Level, Simd, prelude::*};
@@ -68,7 +70,9 @@ struct Lanes<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
 impl<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> Lanes<'a, 'f, S, PRIVILEGED, BITS> {
     #[inline(always)]
     fn new(simd: S, setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>, frame: Option<&'f mut Frame<'a, PRIVILEGED>>) -> Self {
-        let (layout, zero, m) = (Layout::of(setup.model.n), splat(simd, 0), u64::from(setup.model.rules.m));
+        let layout = Layout::of(setup.model.n);
+        let zero = splat(simd, 0);
+        let m = u64::from(setup.model.rules.m);
         let words = vec![Word { level: [zero; BITS], colour: [zero; 2], privilege: zero }; layout.words];
         let (stride, seam) = (setup.key(0).coins(false).stride(), setup.model.n as u64 % m);
         Self { simd, setup, frame, layout, words, counters: [zero; 2], stride, m, seam, privileges: zero }
@@ -99,9 +103,12 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
     fn load(&mut self, lane: usize, trial: u64) {
         let (model, key) = (&*self.setup.model, self.setup.key(trial));
         let (words, rules) = (&mut self.words[..], model.rules);
-        let (mut levels, mut others) = (Gatherer::<BITS>::new(model.n), Gatherer::new(model.n));
-        // `ramp` is (i - 1) mod M. Processor 0's Privilege is known only once the last one is drawn.
-        let (mut ramp, mut first, mut left) = (rules.m - 1, 0, 0);
+        let mut levels = Gatherer::<BITS>::new(model.n);
+        let mut others = Gatherer::new(model.n);
+        // (i - 1) mod M.
+        let mut ramp = rules.m - 1;
+        // The `pr` of processor 0 and of the left neighbour. Processor 0's Privilege is known only at the end.
+        let (mut first, mut left) = (0, 0);
         self.setup.start.draw(
             model,
             key,
@@ -115,44 +122,53 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
                     let Word { colour: [one, two], privilege, .. } = &mut words[i / 64];
                     [one[lane], two[lane], privilege[lane]] = full;
                 }
-                (ramp, first, left) = (rules.next(ramp), if i == 0 { p.pr } else { first }, p.pr);
+                ramp = rules.next(ramp);
+                first = if i == 0 { p.pr } else { first };
+                left = p.pr;
             },
         );
         words[0].privilege[lane] = words[0].privilege[lane] & !1 | u64::from(first != rules.next(left));
         self.privileges[lane] = words.iter().map(|word| u64::from(word.privilege[lane].count_ones())).sum();
         let coins = key.coins(false);
-        (self.counters[0][lane], self.counters[1][lane]) = (coins.origin(0), coins.origin(1));
+        self.counters[0][lane] = coins.origin(0);
+        self.counters[1][lane] = coins.origin(1);
     }
 
     #[inline(always)]
     fn step(&mut self) -> Census<S> {
-        let (zero, one, layout) = (splat(self.simd, 0), splat(self.simd, 1), self.layout);
+        let (zero, one) = (splat(self.simd, 0), splat(self.simd, 1));
+        let layout = self.layout;
         self.counters = [self.counters[0] + self.stride, self.counters[1] + self.stride];
-        let (mut carry, mut marks, mut tokens, mut enabled) = (self.across_the_seam(), zero, zero, zero);
+        let mut carry = self.across_the_seam();
+        let [mut marks, mut tokens, mut enabled] = [zero; 3];
         for (w, word) in self.words.iter_mut().enumerate() {
             let (me, valid) = (*word, splat(self.simd, layout.valid(w)));
-            let (mut left, mut mark, mut differs) = (me, zero, zero);
+            let mut left = me;
+            // Who has a Mark, and whose colour differs from the left neighbour's.
+            let [mut mark, mut differs] = [zero; 2];
             for k in 0..BITS {
-                (left.level[k], carry.level[k]) = (((me.level[k] << 1) | carry.level[k]) & valid, me.level[k] >> 63);
+                left.level[k] = from_the_left::<S>(me.level[k], &mut carry.level[k], valid);
                 mark |= me.level[k] ^ left.level[k];
             }
             for k in 0..2 {
-                (left.colour[k], carry.colour[k]) =
-                    (((me.colour[k] << 1) | carry.colour[k]) & valid, me.colour[k] >> 63);
+                left.colour[k] = from_the_left::<S>(me.colour[k], &mut carry.colour[k], valid);
                 differs |= me.colour[k] ^ left.colour[k];
             }
             marks += mark.count_ones();
             tokens += (mark ^ differs).count_ones();
-            let acts = if PRIVILEGED { me.privilege } else { !zero };
             if PRIVILEGED {
-                (word.privilege, carry.privilege) =
-                    (((me.privilege << 1) | carry.privilege) & valid, me.privilege >> 63);
+                word.privilege = from_the_left::<S>(me.privilege, &mut carry.privilege, valid);
             } else {
                 enabled += (mark | differs).count_ones();
             }
 
+            // A processor that is not enabled changes nothing by copying, so in the weak protocol all may act.
+            let acts = if PRIVILEGED { me.privilege } else { !zero };
             let (a, b) = (coins::<S>(self.counters[0], w), coins::<S>(self.counters[1], w));
-            let (copies, recolours) = (acts & !(mark & a), acts & mark & a & !differs);
+            // R3, and R1 and R2 with a = 0.
+            let copies = acts & !(mark & a);
+            // R2 with a = 1, which adds 1 + b to the colour.
+            let recolours = acts & mark & a & !differs;
             let is_zero = !(me.colour[0] | me.colour[1]);
             let new = [blend::<S>(b, me.colour[1], is_zero), blend::<S>(b, is_zero, me.colour[0])];
             for k in 0..BITS {
@@ -169,11 +185,12 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
     #[inline(always)]
     fn hand_over(&mut self, underway: Underway) -> Option<Outcome> {
         let Underway { lane, trial, progress, milestone_steps, milestone_count: marks, sharing } = underway;
-        let frame = self
-            .frame
-            .as_mut()
-            .filter(|_| (marks + 1) * sharing as u64 <= MARKS_TO_A_WORD * self.layout.words as u64)?;
-        let (words, n, m, seam) = (&self.words, self.setup.model.n, self.m as u8, self.seam as u8);
+        let frame_is_quicker = (marks + 1) * sharing as u64 <= MARKS_TO_A_WORD * self.layout.words as u64;
+        let frame = self.frame.as_mut().filter(|_| frame_is_quicker)?;
+        let words = &self.words;
+        let n = self.setup.model.n;
+        let m = self.m as u8;
+        let seam = self.seam as u8;
         let number = |planes: &[Words<S>], i: usize| {
             planes.iter().rev().fold(0, |number, plane| number << 1 | (plane[lane] >> (i % 64) & 1) as u8)
         };

@@ -57,7 +57,8 @@ impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
             p.me.c = p.left.c;
         } else if !dice.coin() {
             // R1 and R2 with a = 0. In R2 the colours are equal already.
-            (p.me.mr, p.me.c) = (self.next(p.left.mr), p.left.c);
+            p.me.mr = self.next(p.left.mr);
+            p.me.c = p.left.c;
         } else if token {
             p.me.c = (p.me.c + 1 + u8::from(dice.coin())) % 3;
         }

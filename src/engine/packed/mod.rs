@@ -7,4 +7,6 @@ mod synchronous;
 mod words;
 
 pub use synchronous::{BYTES_PER_PROCESSOR, Census, Kernel, Underway, drive};
-pub use words::{Gatherer, Layout, MOST_LANES, Words, blend, coins, lanes, mix, splat, with_bit_instructions};
+pub use words::{
+    Gatherer, Layout, MOST_LANES, Words, blend, coins, from_the_left, lanes, mix, splat, with_bit_instructions,
+};

@@ -47,6 +47,23 @@ pub struct Underway {
 /// Steps between offers to hand over: enough that asking costs nothing.
 const PATIENCE: u32 = 128;
 
+/// How far each lane's trial has come.
+#[derive(Clone, Copy)]
+struct Tallies<S: Simd> {
+    steps: Words<S>,
+    moves: Words<S>,
+    /// The steps before the milestone.
+    milestone_steps: Words<S>,
+}
+
+impl<S: Simd> Tallies<S> {
+    /// Every synchronous step is a round.
+    #[inline(always)]
+    fn progress(&self, lane: usize) -> Progress {
+        Progress { steps: self.steps[lane], moves: self.moves[lane], rounds: self.steps[lane] }
+    }
+}
+
 #[inline(always)]
 pub fn drive<S: Simd, K: Kernel<S>>(
     simd: S,
@@ -55,15 +72,12 @@ pub fn drive<S: Simd, K: Kernel<S>>(
     mut trials: Range<u64>,
     sink: &mut dyn FnMut(u64, Outcome),
 ) {
-    let (zero, one, limits) = (splat(simd, 0), splat(simd, 1), splat(simd, limit));
-    // Steps, moves and steps before the milestone; `busy` is 1 in the lanes that have a trial.
-    let (mut totals, mut busy) = ([zero; 3], zero);
+    let (zero, one) = (splat(simd, 0), splat(simd, 1));
+    let limits = splat(simd, limit);
+    let mut now = Tallies::<S> { steps: zero, moves: zero, milestone_steps: zero };
+    // The trial of each lane, and 1 in those that have one.
     let mut lanes = [None; MOST_LANES];
-    let progress = |[steps, moves, _]: &[Words<S>; 3], lane: usize| Progress {
-        steps: steps[lane],
-        moves: moves[lane],
-        rounds: steps[lane],
-    };
+    let mut busy = zero;
     let mut patience = PATIENCE;
     loop {
         for (lane, slot) in lanes.iter_mut().enumerate().take(Words::<S>::LEN) {
@@ -72,7 +86,9 @@ pub fn drive<S: Simd, K: Kernel<S>>(
                 busy[lane] = u64::from(slot.is_some());
                 if let Some(trial) = *slot {
                     kernel.load(lane, trial);
-                    totals.iter_mut().for_each(|total| total[lane] = 0);
+                    now.steps[lane] = 0;
+                    now.moves[lane] = 0;
+                    now.milestone_steps[lane] = 0;
                 }
             }
         }
@@ -80,30 +96,37 @@ pub fn drive<S: Simd, K: Kernel<S>>(
         if sharing == 0 {
             return;
         }
+
+        // A kernel reports on the configuration before its step, so a trial that ends there has the tallies `before`.
         let watched = busy.simd_eq(one);
         let (before, census, ended) = loop {
-            let (before, census) = (totals, kernel.step());
-            totals = [
-                before[0] + one,
-                before[1] + census.enabled,
-                before[2] + census.milestone_count.simd_gt(one).select(one, zero),
-            ];
-            let ended = (census.legitimate | before[0].simd_eq(limits)) & watched;
+            let before = now;
+            let census = kernel.step();
+            now.steps += one;
+            now.moves += census.enabled;
+            now.milestone_steps += census.milestone_count.simd_gt(one).select(one, zero);
+            let ended = (census.legitimate | before.steps.simd_eq(limits)) & watched;
             patience -= 1;
             if ended.any_true() || patience == 0 {
                 break (before, census, ended.select(one, zero));
             }
         };
+
         let legitimate = census.legitimate.select(one, zero);
         for (lane, slot) in lanes.iter_mut().enumerate().take(Words::<S>::LEN) {
             let Some(trial) = *slot else { continue };
             let outcome = if ended[lane] == 1 {
-                let milestone = K::HAS_MILESTONE.then_some(before[2][lane]);
-                Some(progress(&before, lane).outcome(legitimate[lane] == 1, limit, milestone))
+                let milestone = K::HAS_MILESTONE.then_some(before.milestone_steps[lane]);
+                Some(before.progress(lane).outcome(legitimate[lane] == 1, limit, milestone))
             } else if patience == 0 {
-                let (milestone_steps, milestone_count) = (totals[2][lane], census.milestone_count[lane]);
-                let progress = progress(&totals, lane);
-                kernel.hand_over(Underway { lane, trial, progress, milestone_steps, milestone_count, sharing })
+                kernel.hand_over(Underway {
+                    lane,
+                    trial,
+                    progress: now.progress(lane),
+                    milestone_steps: now.milestone_steps[lane],
+                    milestone_count: census.milestone_count[lane],
+                    sharing,
+                })
             } else {
                 None
             };

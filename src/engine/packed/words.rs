@@ -20,6 +20,13 @@ pub fn blend<S: Simd>(mask: Words<S>, yes: Words<S>, no: Words<S>) -> Words<S> {
     (mask & yes) | (!mask & no)
 }
 
+/// What each processor of a word sees of `plane` on its left. `carry` brings that bit from the word before, and takes it
+/// on to the next.
+#[inline(always)]
+pub fn from_the_left<S: Simd>(plane: Words<S>, carry: &mut Words<S>, valid: Words<S>) -> Words<S> {
+    ((plane << 1) | std::mem::replace(carry, plane >> 63)) & valid
+}
+
 /// [`crate::random::mix`] in every lane.
 #[inline(always)]
 pub fn mix<S: Simd>(mut z: Words<S>) -> Words<S> {

@@ -40,7 +40,8 @@ impl Law {
 impl fmt::Display for Law {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let raised = |base: &str, power: f64| if power == 1.0 { base.into() } else { format!("{base}^{power}") };
-        let (n, log) = (raised("n", (self.power * 1e3).round() / 1e3), raised("log", self.logs.into()));
+        let n = raised("n", (self.power * 1e3).round() / 1e3);
+        let log = raised("log", self.logs.into());
         f.pad(&match (self.power == 0.0, self.logs == 0) {
             (true, true) => "1".into(),
             (false, true) => n,
@@ -93,7 +94,8 @@ impl Reader<'_> {
                 self.eat("1").then_some((0.0, 0.0))?
             };
             let times = self.exponent()?;
-            (power, logs) = (power + factor.0 * times, logs + factor.1 * times);
+            power = power + factor.0 * times;
+            logs = logs + factor.1 * times;
             if self.0.is_empty() || self.0.starts_with(')') {
                 return Some((power, logs));
             }

@@ -13,7 +13,9 @@ pub struct BitTree {
 
 impl BitTree {
     pub fn new(n: usize) -> Self {
-        let (mut levels, mut words, mut total) = (vec![], n / 64 + 1, 0);
+        let mut levels = vec![];
+        let mut words = n / 64 + 1;
+        let mut total = 0;
         loop {
             levels.push(total);
             total += words;
@@ -104,7 +106,8 @@ impl BitTree {
                 i += ahead.trailing_zeros() as usize;
                 break;
             }
-            (level, i) = (level + 1, i / 64 + 1);
+            level += 1;
+            i = i / 64 + 1;
         }
         self.levels[..level].iter().rev().fold(i, |i, first| 64 * i + words[first + i].trailing_zeros() as usize)
     }

@@ -69,8 +69,8 @@ impl<'a> Calendar<'a> {
         });
         self.pieces.clear();
         for (number, &end) in ends.iter().enumerate().rev() {
-            let (begin, first) =
-                (number.checked_sub(1).map_or(0, |before| ends[before]) as usize, (number as u64) << shift);
+            let begin = number.checked_sub(1).map_or(0, |before| ends[before]) as usize;
+            let first = (number as u64) << shift;
             let (bucket, first) = (&mut self.processors[begin..end as usize], key(first, 0));
             if bucket.len() > Self::PIECE {
                 // From `staggered` one bucket holds the whole ring. Sorted, it can be opened a piece at a time.
@@ -190,7 +190,10 @@ impl<'a> Renewals<'a> {
     /// Empties the queue. It shares a budget of memory with the `envelopes` that are waiting.
     pub fn clear(&mut self, envelopes: usize) {
         self.room = self.keys.len() - envelopes;
-        (self.keys[0], self.head, self.tail, self.sifted) = (NEVER, 0, 0, 0);
+        self.keys[0] = NEVER;
+        self.head = 0;
+        self.tail = 0;
+        self.sifted = 0;
     }
 
     #[inline(always)]
@@ -217,7 +220,9 @@ impl<'a> Renewals<'a> {
                 kept += usize::from(timers[place(key).1].shows(place(key).0));
             }
         }
-        (self.head, self.tail, self.sifted) = (0, kept, 0);
+        self.head = 0;
+        self.tail = kept;
+        self.sifted = 0;
         self.room = self.room.max(kept + kept / 16 + 2);
     }
 

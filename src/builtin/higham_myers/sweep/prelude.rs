@@ -98,7 +98,9 @@ impl Prelude {
     /// The envelopes' counts borrow the calendar's room.
     #[inline(always)]
     fn load(&mut self, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
-        let (n, steps, mut gatherer) = (setup.model.n, self.steps as u32, Gatherer::new(setup.model.n));
+        let n = setup.model.n;
+        let steps = self.steps as u32;
+        let mut gatherer = Gatherer::new(setup.model.n);
         let (timers, counts) = (&mut ring.timers[..n], &mut ring.calendar.processors[..n]);
         let [processors, envelopes] = &mut self.soon;
         processors.clear();
@@ -111,7 +113,8 @@ impl Prelude {
                 let (count, heads) = received.map_or((u32::MAX, false), |m| (m.count, m.heads));
                 // Whoever receives in step 1 either sends as a producer, or waits 2n steps from then.
                 let due = std::hint::select_unpredictable(received.is_some(), 2 * n as u32 + 1, p.count);
-                (timers[i], counts[i]) = (Timer(due), count);
+                timers[i] = Timer(due);
+                counts[i] = count;
                 if due.min(count) <= steps {
                     match received {
                         Some(_) => envelopes.push((((i + count as usize - 1) % n) as u32, count)),
@@ -133,7 +136,9 @@ impl Prelude {
     /// vector is what processor n - 1 sent.
     #[inline(always)]
     fn tile<S: Simd, const SEAM: bool>(&mut self, simd: S, coins: &Coins, n: usize, first: usize) -> Tile<S> {
-        let (layout, lanes, zero) = (Layout::of(n), Words::<S>::LEN, splat(simd, 0));
+        let layout = Layout::of(n);
+        let lanes = Words::<S>::LEN;
+        let zero = splat(simd, 0);
         let span = 64 * first as u32..64 * (first + lanes) as u32;
         for (kind, soon) in self.soon.iter().enumerate() {
             let sorted = n > 64 * MOST_LANES;
@@ -202,7 +207,9 @@ impl Prelude {
     /// Runs the first steps of a trial, and leaves `ring` as it is after them.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
-        let (n, lanes, steps) = (ring.n, Words::<S>::LEN, self.steps);
+        let n = ring.n;
+        let lanes = Words::<S>::LEN;
+        let steps = self.steps;
         let words = Layout::of(n).words;
         self.load(setup, key, ring);
         self.silenced.clear();
@@ -237,7 +244,9 @@ impl Prelude {
         let stamps: [[u64; STAMP]; 2] =
             [std::array::from_fn(|k| tile.stamp[k][lane]), std::array::from_fn(|k| tile.moving[FIRST_STAMP + k][lane])];
         let stamp = |kind: usize, bit: usize| (0..STAMP).fold(0, |stamp, k| stamp | (stamps[kind][k] >> bit & 1) << k);
-        let (producers, heads, untouched) = (tile.planes.producer[lane], tile.planes.heads[lane], tile.untouched[lane]);
+        let producers = tile.planes.producer[lane];
+        let heads = tile.planes.heads[lane];
+        let untouched = tile.untouched[lane];
         let has_sent = stamps[0].iter().fold(0, |any, plane| any | plane);
         let renewed = producers & has_sent;
         ring.stops.leaves_mut()[w] = producers | untouched;
