@@ -24,7 +24,8 @@
 //!
 //! A [`Campaign`] adds a result folder, shards, progress and the [search](Campaign::search) for worst starts. A plan also
 //! gives [exact values](Plan::exact), a [single trial](Plan::trial) and its [trace](Plan::trace). Whatever a command
-//! prints is a [`Table`]. The [`protocol`] module is for protocols of your own.
+//! prints is a [`Table`]. Wherever a protocol's name goes, so does the path of a `.ring` file, and [`Plan::check`] checks
+//! one; the [`protocol`] module is for protocols of your own in Rust.
 //!
 //! Two default features can be left out for a quicker build: `pictures` has `Report` and `Diagram`, and `cli` has the
 //! command line.
@@ -37,9 +38,13 @@ mod error;
 
 mod text;
 
+mod law;
+
 mod random;
 
 pub mod protocol;
+
+mod language;
 
 mod scheduler;
 
@@ -76,11 +81,12 @@ pub use engine::Engine;
 pub use error::{Error, Result};
 pub use experiment::Measure;
 pub use import::{Dataset, Reading};
+pub use law::Law;
 #[cfg(feature = "pictures")]
 pub use report::{Diagram, Report};
-pub use stats::{Bin, Estimate, Fit, Law, Point, Verdict, fit};
+pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
-pub use study::{Curve, Ending, Exact, Found, Search, Trace, Trial};
+pub use study::{Check, Checks, Curve, Ending, Exact, Found, Search, Trace, Trial};
 
 /// Compiles the tutorial's code.
 #[cfg(doctest)]

@@ -119,16 +119,31 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(decode(path, None)?.0)
 }
 
-/// The same, for a file that may be in another `encoding`, with a warning if it has bad bytes.
+/// The same, for a file of at most so many bytes.
+pub fn read_at_most(path: &Path, most: u64) -> Result<String> {
+    Ok(decode_at_most(path, None, most)?.0)
+}
+
+/// The text without byte-order marks and end-of-file marks, and with `\n` for every kind of line end.
+pub fn plain(text: &str) -> String {
+    text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// As [`read`] does, for a file that may be in another `encoding`, with a warning if it has bad bytes.
 pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<String>)> {
+    decode_at_most(path, encoding, LARGEST_FILE)
+}
+
+fn decode_at_most(path: &Path, encoding: Option<&str>, most: u64) -> Result<(String, Option<String>)> {
     let label = encoding.unwrap_or("utf-8");
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| bad!("unknown encoding `{label}`; try utf-8, utf-16le, latin1, windows-1250 or shift_jis"))?;
     let mut raw = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut raw))
+        .and_then(|file| file.take(most + 1).read_to_end(&mut raw))
         .map_err(|error| bad!("cannot read {}: {error}; check the path", path.display()))?;
-    require!(raw.len() as u64 <= LARGEST_FILE, "{} is larger than 1 GiB; give a smaller file", path.display());
+    let limit = if most < 1 << 30 { format!("{} KiB", most >> 10) } else { format!("{} GiB", most >> 30) };
+    require!(raw.len() as u64 <= most, "{} is larger than {limit}; give a smaller file", path.display());
 
     let (text, encoding, has_bad_bytes) = encoding.decode(&raw);
     require!(
@@ -136,8 +151,7 @@ pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<Str
         "{} is not a text file, or is UTF-16 without a byte-order mark; save it as UTF-8, or give `fit` --encoding utf-16le",
         path.display()
     );
-    let text =
-        text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let text = plain(&text);
     let first_bad = text.lines().position(|line| has_bad_bytes && line.contains('\u{fffd}'));
     let warning = first_bad.map(|above| {
         let (line, name) = (above + 1, encoding.name());

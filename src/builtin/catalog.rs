@@ -1,14 +1,17 @@
 //! The protocols that are known by name.
 
-use super::instance::{Equipped, Instance};
+use super::gallery::GALLERY;
+use super::instance::Equipped;
+use super::named::{Builder, Entry, Named, Spelling};
 use super::trials::OwnOffers;
 use super::{bcd, bgj, dijkstra, herman, higham_myers, israeli_jalfon, johnen};
 use crate::engine::Engine;
-use crate::error::{Result, bad, require};
-use crate::experiment::LARGEST_RING;
+use crate::error::{Result, bad};
+use crate::language::RingFile;
 use crate::protocol::{Description, MessagePassing, Parameters, Passing, Shared, SharedState};
 use crate::text;
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 /// Every engine, with a line on what it is and who offers it.
 pub const ENGINES: [(Engine, &str); 8] = [
@@ -22,27 +25,26 @@ pub const ENGINES: [(Engine, &str); 8] = [
     (Engine::Laps, "active until one Privilege is left, then only the Marks; johnen"),
 ];
 
-/// No engine keeps a processor in fewer bytes.
-const LEAST_BYTES: u64 = 8;
+/// What can follow a protocol's name, with a line of help.
+pub const COMPILERS: [(&str, &str); 1] =
+    [("PROTOCOL+privileges", "adds Johnen's Privileges to a protocol that reads only its left neighbour")];
 
-/// Puts a protocol on a ring of some size.
-type Builder = dyn Fn(usize, &mut Parameters) -> Result<Box<dyn Instance>> + Send + Sync + std::panic::RefUnwindSafe;
-
-#[derive(Clone)]
-struct Entry {
-    description: Description,
-    build: Arc<Builder>,
-}
-
-/// The protocols that a [`Campaign`](crate::Campaign) or the command line can name. The default has the built-in ones.
+/// The protocols that a [`Campaign`](crate::Campaign) or the command line can name. The default has the built-in ones
+/// and the gallery. Besides these, a name may be the path of a ring file.
 #[derive(Clone)]
 pub struct Catalog {
     entries: Vec<Entry>,
 }
 
+static GALLERY_ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let parsed =
+        |(stem, text): &(&str, &str)| RingFile::parse(&format!("{stem}.ring"), text).expect("the gallery is tested");
+    GALLERY.iter().map(parsed).map(Entry::of_file).collect()
+});
+
 impl Default for Catalog {
     fn default() -> Self {
-        Self { entries: Vec::new() }
+        let mut catalog = Self { entries: Vec::new() }
             .with_messages::<higham_myers::HighamMyers>(higham_myers::offers)
             .with_message_passing::<higham_myers::Dual>()
             .with_message_passing::<higham_myers::Attrition>()
@@ -52,7 +54,10 @@ impl Default for Catalog {
             .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
             .with_shared_state::<bgj::Bgj>()
             .with_shared_state::<bcd::Bcd>()
-            .with_shared_state::<dijkstra::Dijkstra>()
+            .with_shared_state::<dijkstra::Dijkstra>();
+        catalog.entries.iter_mut().for_each(|entry| Arc::make_mut(&mut entry.description).is_trusted = true);
+        catalog.entries.extend_from_slice(&GALLERY_ENTRIES);
+        catalog
     }
 }
 
@@ -60,7 +65,7 @@ impl Catalog {
     /// Adds a protocol of the state model.
     ///
     /// # Panics
-    /// If its name is taken, or has more than lower-case letters, digits and `-`.
+    /// If its name is taken by other than a ring file, or has more than lower-case letters, digits and `-`.
     pub fn with_shared_state<P: SharedState>(self) -> Self {
         self.with_states::<P>(|_| Vec::new())
     }
@@ -73,57 +78,104 @@ impl Catalog {
         self.with_messages::<P>(|_| Vec::new())
     }
 
+    /// Adds the protocol of a ring file's text, in place of any other of its name.
+    ///
+    /// ```
+    /// let text = "protocol copy  var x: 0..2  rule x < left.x -> x := left.x  legitimate all(x == left.x)";
+    /// let catalog = ringlab::Catalog::default().with_ring(text)?;
+    /// let rows = ringlab::Plan::new("copy", [5]).starts(["worst"]).exact(&catalog)?;
+    /// assert_eq!(rows[0].mean, 4.0);
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn with_ring(self, text: &str) -> Result<Self> {
+        Ok(self.with_file(RingFile::parse("the text", text)?))
+    }
+
+    pub(crate) fn with_file(self, file: RingFile) -> Self {
+        self.replacing(Entry::of_file(file))
+    }
+
+    fn replacing(mut self, entry: Entry) -> Self {
+        self.entries.retain(|known| !known.description.name.eq_ignore_ascii_case(&entry.description.name));
+        self.entries.push(entry);
+        self
+    }
+
+    /// The text of a protocol's ring file. A gallery file also goes by the name of the file, and so stands for a built-in
+    /// protocol that has the same rules.
+    pub fn source(&self, name: &str) -> Result<Arc<str>> {
+        let stem = name.trim().trim_end_matches(".ring");
+        let of_gallery =
+            || GALLERY.iter().find(|(known, _)| known.eq_ignore_ascii_case(stem)).map(|(_, text)| Arc::from(*text));
+        self.protocol(stem).ok().and_then(|protocol| protocol.source.clone()).or_else(of_gallery).ok_or_else(|| {
+            bad!("the gallery has no file `{name}`; choose from {}", text::listed(GALLERY.iter().map(|(stem, _)| stem)))
+        })
+    }
+
     /// The protocols, in the order in which they were added.
     pub fn protocols(&self) -> impl Iterator<Item = &Description> {
-        self.entries.iter().map(|entry| &entry.description)
+        self.entries.iter().map(|entry| &*entry.description)
     }
 
     /// The protocol that `name` begins with; parameters may follow.
     pub fn protocol(&self, name: &str) -> Result<&Description> {
-        Ok(&self.entry(name)?.description)
+        Ok(&self.entry(name.split(':').next().unwrap_or_default().trim())?.description)
     }
 
     fn with_states<P: SharedState>(self, own: OwnOffers<Shared<P>>) -> Self {
         let build =
             move |n, parameters: &mut Parameters| Ok(Equipped::of_states(Shared::new(P::new(n, parameters)?, n), own));
-        self.with(Description::of_states(&P::ABOUT), Arc::new(build)).unwrap_or_else(|error| panic!("{error}"))
+        self.with(Description::of_states(&P::ABOUT), Arc::new(build))
     }
 
     fn with_messages<P: MessagePassing>(self, own: OwnOffers<Passing<P>>) -> Self {
         let build = move |n, parameters: &mut Parameters| {
             Ok(Equipped::of_messages(Passing::new(P::new(n, parameters)?, n), own))
         };
-        self.with(Description::of_messages(&P::ABOUT), Arc::new(build)).unwrap_or_else(|error| panic!("{error}"))
+        self.with(Description::of_messages(&P::ABOUT), Arc::new(build))
     }
 
-    /// Adds any protocol. One that comes from a user may have a bad name, so this can fail.
-    pub(crate) fn with(mut self, description: Description, build: Arc<Builder>) -> Result<Self> {
+    fn with(self, description: Description, build: Arc<Builder>) -> Self {
         let name = &description.name;
         let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-        require!(plain && self.entry(name).is_err(), "`{name}` must be a new name of lower-case letters, digits and -");
-        self.entries.push(Entry { description, build });
-        Ok(self)
+        // The gallery grows, and must never take a name away from a program.
+        let is_free = self.entry(name).ok().is_none_or(|known| known.description.source.is_some());
+        assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
+        self.replacing(Entry { description: Arc::new(description), build })
     }
 
     fn entry(&self, name: &str) -> Result<&Entry> {
-        let bare = name.split(':').next().unwrap_or_default().trim();
-        self.entries.iter().find(|entry| entry.description.name.eq_ignore_ascii_case(bare)).ok_or_else(|| {
-            bad!("unknown protocol `{bare}`; choose from {}", text::listed(self.protocols().map(|known| &known.name)))
+        self.entries.iter().find(|entry| entry.description.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let known = text::listed(self.protocols().map(|known| &known.name));
+            bad!("unknown protocol `{name}`; choose from {known}, or give the path of a file, like {name}.ring")
         })
     }
 
-    /// The protocol on a ring of `n`, and its canonical name.
-    pub(crate) fn instance(&self, name: &str, n: u64) -> Result<(Box<dyn Instance>, String)> {
-        let Entry { description, build } = self.entry(name)?;
-        let Description { name: bare, smallest, .. } = description;
-        require!(n >= *smallest as u64, "{bare} needs a ring of at least {smallest}, not n = {n}; raise n");
-        require!(
-            n <= LARGEST_RING as u64,
-            "n = {n} is beyond the largest ring, {}, and would need at least {} of memory; lower n",
-            text::grouped(LARGEST_RING as u64),
-            text::bytes(n.saturating_mul(LEAST_BYTES))
-        );
-        let mut parameters = Parameters::parse(description, name)?;
-        Ok((build(n as usize, &mut parameters)?, parameters.name()))
+    /// What a name in some results stands for. It opens no file.
+    pub(crate) fn known(&self, name: &str) -> Result<Named> {
+        let spelling = Spelling::of(name);
+        let entry = self.entry(spelling.base)?.clone();
+        spelling.naming(entry)
+    }
+
+    /// What a user's name or path stands for.
+    pub(crate) fn named(&self, name: &str) -> Result<Named> {
+        let spelling = Spelling::of(name);
+        if !spelling.is_path() {
+            return self.known(name);
+        }
+        let file = RingFile::open(Path::new(spelling.base))?;
+        spelling.naming(Entry::of_file(file))
+    }
+
+    /// The same protocol under a name that is no path, so that a file is read once however many plans have it.
+    pub(crate) fn adopting(self, name: &str) -> Result<(Self, String)> {
+        let spelling = Spelling::of(name);
+        if !spelling.is_path() {
+            return Ok((self, name.into()));
+        }
+        let file = RingFile::open(Path::new(spelling.base))?;
+        let name = name.trim().replacen(spelling.base, &file.description().name, 1);
+        Ok((self.with_file(file), name))
     }
 }

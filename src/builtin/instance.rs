@@ -4,47 +4,48 @@ use super::landscape::{Landscape, Numbered};
 use super::trials::{OwnOffers, Trials, Typed};
 use crate::engine::General;
 use crate::error::Result;
-use crate::exact::{Answer, Chain, Graph, Options, Solution};
+use crate::exact::{Chain, Graph, Options, Solution};
 use crate::experiment::{Request, Setup};
-use crate::protocol::{Dynamic, MessageModel, Model, Rules, Start, StateModel, configuration};
+use crate::protocol::{Description, Dynamic, MessageModel, Model, Rules, Start, StateModel, configuration};
 use std::sync::Arc;
 
 pub trait Instance: Send + Sync {
+    fn description(&self) -> &Description;
     fn curve(&self) -> Option<String>;
-    /// How many states a processor has.
+    /// How many states a processor has, and whether they are quickly listed.
     fn states(&self) -> u64;
-    /// Finds what is wrong with the names in a request, and does nothing slow.
-    fn check(&self, request: Request) -> Result<()>;
+    fn has_few_states(&self) -> bool;
+    /// Unless it passes messages. It may list every state.
+    fn rules(&self) -> Option<Arc<dyn Rules>>;
+    /// The canonical names of a request's scheduler and start, or what is wrong with them. It does nothing slow but read a
+    /// start file.
+    fn names(&self, request: Request) -> Result<(String, String)>;
     /// The trials, and their start's canonical name.
     fn trials(&self, request: Request) -> Result<(Box<dyn Trials>, String)>;
     /// The trials from every start but the request's own.
     fn landscape(&self, request: Request) -> Result<Box<dyn Landscape>>;
-    fn solve(&self, request: Request) -> Result<Solved>;
+    fn explore(&self, request: Request, options: Options) -> Result<Box<dyn Explored>>;
 }
 
-pub struct Solved {
-    /// The canonical names.
-    pub scheduler: String,
-    pub start: String,
-    pub states: usize,
-    /// Each with its worst start as text, if that was asked for.
-    pub answers: Vec<(Answer, Option<String>)>,
+/// The graph of a ring's configurations.
+pub trait Explored {
+    fn graph(&self) -> &Graph;
+    /// A configuration that the state stands for, as a start file has it.
+    fn text(&self, state: usize) -> String;
 }
 
-impl Solved {
-    /// Adds the metrics of a graph that are not here yet. `show` gives the configuration of a state.
-    fn add(&mut self, graph: &Graph, show: &dyn Fn(usize) -> String) -> Result<()> {
-        self.states = graph.states();
-        for answer in Solution::of(graph)?.answers() {
-            if self.answers.iter().all(|(known, _)| known.metric != answer.metric) {
-                let start = answer.state.map(show);
-                self.answers.push((answer, start));
-            }
-        }
-        Ok(())
+impl<M: Model> Explored for (Arc<M>, Chain<M::Cell>) {
+    fn graph(&self) -> &Graph {
+        &self.1.graph
+    }
+
+    fn text(&self, state: usize) -> String {
+        let (model, chain) = self;
+        configuration::show(&**model, &chain.ring(state))
     }
 }
 
+type Eraser<M> = fn(&Arc<M>) -> Arc<dyn Rules>;
 type Lister<M> = fn(&Setup<M>, Options) -> Result<Chain<<M as Model>::Cell>>;
 
 /// A model, with the engines and the solver of its kind.
@@ -53,24 +54,43 @@ pub struct Equipped<M: Model> {
     general: General<M>,
     own: OwnOffers<M>,
     chain: Lister<M>,
+    rules: Option<Eraser<M>>,
 }
 
 impl<M: StateModel> Equipped<M> {
     pub fn of_states(model: M, own: OwnOffers<M>) -> Box<dyn Instance> {
-        Box::new(Self { model: Arc::new(model), general: General::OF_STATES, own, chain: Chain::of_states })
+        Box::new(Self {
+            model: Arc::new(model),
+            general: General::OF_STATES,
+            own,
+            chain: Chain::of_states,
+            rules: Some(M::rules),
+        })
     }
 }
 
 impl Equipped<Dynamic> {
     pub fn of_rules(rules: Arc<dyn Rules>) -> Box<dyn Instance> {
         let model = Arc::new(Dynamic::new(rules));
-        Box::new(Self { model, general: General::OF_RULES, own: |_| Vec::new(), chain: Chain::of_states })
+        Box::new(Self {
+            model,
+            general: General::OF_RULES,
+            own: |_| Vec::new(),
+            chain: Chain::of_states,
+            rules: Some(Dynamic::rules),
+        })
     }
 }
 
 impl<M: MessageModel> Equipped<M> {
     pub fn of_messages(model: M, own: OwnOffers<M>) -> Box<dyn Instance> {
-        Box::new(Self { model: Arc::new(model), general: General::OF_MESSAGES, own, chain: Chain::of_messages })
+        Box::new(Self {
+            model: Arc::new(model),
+            general: General::OF_MESSAGES,
+            own,
+            chain: Chain::of_messages,
+            rules: None,
+        })
     }
 }
 
@@ -95,6 +115,10 @@ impl<M: Model> Equipped<M> {
 }
 
 impl<M: Model> Instance for Equipped<M> {
+    fn description(&self) -> &Description {
+        self.model.description()
+    }
+
     fn curve(&self) -> Option<String> {
         self.model.curve()
     }
@@ -103,8 +127,17 @@ impl<M: Model> Instance for Equipped<M> {
         self.model.states()
     }
 
-    fn check(&self, request: Request) -> Result<()> {
-        if request.start_file().is_some() { Ok(()) } else { Setup::resolve(self.model.clone(), request).map(drop) }
+    fn has_few_states(&self) -> bool {
+        self.model.has_few_states()
+    }
+
+    fn rules(&self) -> Option<Arc<dyn Rules>> {
+        self.rules.map(|erase| erase(&self.model))
+    }
+
+    fn names(&self, request: Request) -> Result<(String, String)> {
+        let (setup, start) = Setup::resolve(self.model.clone(), request)?;
+        Ok((setup.scheduler.to_string(), start))
     }
 
     fn trials(&self, request: Request) -> Result<(Box<dyn Trials>, String)> {
@@ -116,14 +149,8 @@ impl<M: Model> Instance for Equipped<M> {
         Ok(Box::new(Numbered::new(self.typed(Request { start: "random", ..request })?.0)))
     }
 
-    fn solve(&self, request: Request) -> Result<Solved> {
-        let (setup, start) = Setup::resolve(self.model.clone(), request)?;
-        let mut solved = Solved { scheduler: setup.scheduler.to_string(), start, states: 0, answers: Vec::new() };
-        for own_metric in 0..self.model.description().own_metrics().max(1) {
-            let options = Options { everything: request.has_worst_start(), own_metric, ..Options::default() };
-            let chain = (self.chain)(&setup, options)?;
-            solved.add(&chain.graph, &|state| configuration::show(&*self.model, &chain.ring(state)))?;
-        }
-        Ok(solved)
+    fn explore(&self, request: Request, options: Options) -> Result<Box<dyn Explored>> {
+        let (setup, _) = Setup::resolve(self.model.clone(), request)?;
+        Ok(Box::new((self.model.clone(), (self.chain)(&setup, options)?)))
     }
 }

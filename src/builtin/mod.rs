@@ -4,22 +4,27 @@ mod bcd;
 mod bgj;
 mod catalog;
 mod dijkstra;
+mod examination;
+mod gallery;
 mod herman;
 pub(crate) mod higham_myers;
 mod instance;
 mod israeli_jalfon;
 pub(crate) mod johnen;
 mod landscape;
+mod named;
 mod trials;
 
 pub use catalog::Catalog;
 
-pub(crate) use catalog::ENGINES;
-pub(crate) use instance::{Instance, Solved};
+pub(crate) use catalog::{COMPILERS, ENGINES};
+pub(crate) use examination::{CLOSURE, CONVERGENCE, DEADLOCK, Examination, RANGE, Replay, examine};
+pub(crate) use instance::{Equipped, Instance};
 pub(crate) use landscape::Landscape;
+pub(crate) use named::{Named, Spelling};
 pub(crate) use trials::Trials;
 
 #[cfg(test)]
-mod made_at_run_time;
+mod file_tests;
 #[cfg(test)]
 mod tests;

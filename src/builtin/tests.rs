@@ -23,11 +23,11 @@ fn levels() -> Vec<Level> {
 }
 
 fn measuring(measure: Measure, name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Trials> {
-    let request = Request { start, scheduler: Some(scheduler), measure, limit: None, seed: 7 };
-    Catalog::default().instance(name, n as u64).unwrap().0.trials(request).unwrap().0
+    let request = Request { measure, seed: 7, ..Request::plain(start, scheduler) };
+    Catalog::default().named(name).unwrap().instance(n as u64).unwrap().0.trials(request).unwrap().0
 }
 
-fn setup(name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Trials> {
+pub fn setup(name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Trials> {
     measuring(Measure::Stabilization, name, n, start, scheduler)
 }
 
@@ -69,7 +69,7 @@ pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome
 }
 
 /// Also at limits that censor some trials, and that one trial just meets and just misses.
-fn assert_agree_at_all_limits(experiment: Box<dyn Trials>, trials: u64) {
+pub fn assert_agree_at_all_limits(experiment: Box<dyn Trials>, trials: u64) {
     let whole = assert_engines_agree(&*experiment, trials);
     let steps = whole[0].values[0];
     for limit in [1, steps / 3, steps.saturating_sub(1), steps].into_iter().filter(|&limit| limit > 0) {

@@ -2,7 +2,7 @@
 
 use crate::engine::{General, Offer, Offers, Walk};
 use crate::experiment::{Identity, Measure, Setup};
-use crate::protocol::{Description, Model};
+use crate::protocol::{Description, Model, Variable};
 use crate::scheduler::Scheduler;
 
 /// The offers of a protocol's own engines, for stabilization.
@@ -16,6 +16,8 @@ pub trait Trials: Send + Sync {
     fn offers(&self) -> Offers<'_>;
     /// The fastest engine that shows every configuration.
     fn walk(&self) -> Box<dyn Walk>;
+    fn variables(&self) -> &[Variable];
+    fn seconds_per_move(&self) -> f64;
     /// Whether trials can begin differently.
     fn start_draws(&self) -> bool;
     /// The same trials, up to their first legitimate configuration or this limit.
@@ -54,6 +56,14 @@ impl<M: Model> Trials for Typed<M> {
 
     fn walk(&self) -> Box<dyn Walk> {
         (self.general.walk)(&self.setup)
+    }
+
+    fn variables(&self) -> &[Variable] {
+        self.setup.model.variables()
+    }
+
+    fn seconds_per_move(&self) -> f64 {
+        self.setup.model.seconds_per_move()
     }
 
     fn start_draws(&self) -> bool {

@@ -28,10 +28,11 @@ pub(crate) fn merge_until(
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
     let folder = Folder::create(output, command)?;
     folder.make_room_for(all.experiments())?;
+    inputs.iter().try_for_each(|input| folder.keep(&input.ring_files()?))?;
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
     let warnings = [all.damage.clone(), all.partly_raw(), missing(&all)].concat();
     drop(all);
-    Ok(Results { warnings, ..Results::of(&folder.derive(stop)?.ledger) }.with_cautions())
+    Ok(Results { warnings, files: folder.ring_files()?, ..Results::of(&folder.derive(stop)?.ledger) }.with_cautions())
 }
 
 /// A line for each command whose trials are not all there.

@@ -1,5 +1,6 @@
 //! Plans, and running them on rayon.
 
+mod cautions;
 mod experiment;
 mod forecast;
 mod goal;

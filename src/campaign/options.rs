@@ -32,7 +32,7 @@ pub struct Progress {
 /// Some plans, and how to run them. Nothing here changes a result.
 #[derive(Clone)]
 pub struct Campaign {
-    plans: Vec<Plan>,
+    pub(super) plans: Vec<Plan>,
     pub(crate) catalog: Catalog,
     threads: Option<usize>,
     memory: Option<u64>,
@@ -42,6 +42,8 @@ pub struct Campaign {
     pub(crate) stop: Arc<AtomicBool>,
     pub(super) observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) command: String,
+    /// The caller has checked the protocols, or given their cautions already.
+    pub(crate) is_cautioned: bool,
 }
 
 impl Campaign {
@@ -58,6 +60,7 @@ impl Campaign {
             stop: Arc::default(),
             observer: None,
             command: String::new(),
+            is_cautioned: false,
         }
     }
 
@@ -160,6 +163,12 @@ impl Campaign {
             );
         }
         Ok(jobs)
+    }
+
+    /// Refuses a folder that has trials of other rules under this protocol's name.
+    pub(crate) fn check_folder(&self, protocol: &str) -> Result<()> {
+        let named = self.catalog.named(protocol)?;
+        self.stored()?.ledger.check_rules(&named.description().name, &named.description().rules)
     }
 
     /// What the folder holds already, if there is one. It changes nothing.

@@ -1,7 +1,7 @@
 //! What to run: the product of some sizes, starts and schedulers of one protocol.
 
 use super::{Experiment, Goal};
-use crate::builtin::Catalog;
+use crate::builtin::{Catalog, Named};
 use crate::engine::Engine;
 use crate::error::{Result, require};
 use crate::experiment::{Measure, Request};
@@ -9,12 +9,12 @@ use crate::experiment::{Measure, Request};
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
 
-/// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, and are checked
-/// when the plan is run.
+/// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, where a protocol may
+/// be the path of a ring file. They are checked when the plan is run.
 #[derive(Clone, Debug)]
 pub struct Plan {
     protocol: String,
-    sizes: Vec<u64>,
+    pub(crate) sizes: Vec<u64>,
     starts: Vec<String>,
     /// Empty for the protocol's default.
     schedulers: Vec<String>,
@@ -88,10 +88,31 @@ impl Plan {
         Self { profile, ..self }
     }
 
+    pub(crate) fn protocol(&self, catalog: &Catalog) -> Result<Named> {
+        catalog.named(&self.protocol)
+    }
+
+    /// `None` stands for the default.
+    pub(crate) fn scheduler_names(&self) -> Vec<Option<&str>> {
+        if self.schedulers.is_empty() {
+            vec![None]
+        } else {
+            self.schedulers.iter().map(|name| Some(name.as_str())).collect()
+        }
+    }
+
+    /// Finds what is wrong with the names, and does nothing slow.
+    pub(crate) fn check_names(&self, protocol: &Named) -> Result<()> {
+        let check = |n, request: Request| {
+            let (instance, _) = protocol.instance(n)?;
+            if request.start_file().is_some() { Ok(()) } else { instance.names(request).map(drop) }
+        };
+        self.map(check).map(drop)
+    }
+
     /// Calls `each` with every combination of the plan.
-    pub(crate) fn map<'a, T>(&'a self, mut each: impl FnMut(&str, u64, Request<'a>) -> Result<T>) -> Result<Vec<T>> {
-        let schedulers: Vec<_> = self.schedulers.iter().map(|name| Some(name.as_str())).collect();
-        let schedulers = if schedulers.is_empty() { vec![None] } else { schedulers };
+    pub(crate) fn map<'a, T>(&'a self, mut each: impl FnMut(u64, Request<'a>) -> Result<T>) -> Result<Vec<T>> {
+        let schedulers = self.scheduler_names();
         let count = self.sizes.len().saturating_mul(self.starts.len()).saturating_mul(schedulers.len());
         require!(count > 0, "the plan is empty; give at least one size and one start");
         require!(
@@ -103,7 +124,7 @@ impl Plan {
         for &scheduler in &schedulers {
             for start in &self.starts {
                 for &n in &self.sizes {
-                    all.push(each(&self.protocol, n, Request { start, scheduler, measure, limit, seed })?);
+                    all.push(each(n, Request { start, given: None, scheduler, measure, limit, seed })?);
                 }
             }
         }
@@ -117,9 +138,10 @@ impl Plan {
             "--profile follows stabilization; leave out --measure service"
         );
         // `worst` takes seconds to prepare, so every name is checked first.
-        self.map(|protocol, n, request| catalog.instance(protocol, n)?.0.check(request))?;
-        let mut all = self.map(|protocol, n, request| {
-            let (instance, protocol) = catalog.instance(protocol, n)?;
+        let protocol = self.protocol(catalog)?;
+        self.check_names(&protocol)?;
+        let mut all = self.map(|n, request| {
+            let (instance, protocol) = protocol.instance(n)?;
             let (trials, start) = instance.trials(request)?;
             Experiment::new(trials, &protocol, &start, self.engine)
         })?;
@@ -131,7 +153,7 @@ impl Plan {
 
     /// Refuses a plan of several experiments, for what takes one.
     pub(crate) fn check_single(&self) -> Result<()> {
-        let count = self.map(|_, _, _| Ok(()))?.len();
+        let count = self.map(|_, _| Ok(()))?.len();
         require!(count == 1, "the plan has {count} experiments; give one size, one start and one scheduler");
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::worker::{self, Finished};
 use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, pool, queue::Queue};
 use crate::error::{Error, Result};
 use crate::experiment::MOST_TRIALS;
-use crate::store::{Archive, Assignment, Folder, Journal, Ledger, Results};
+use crate::store::{Archive, Assignment, Files, Folder, Journal, Ledger, Results};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
@@ -26,15 +26,26 @@ impl Plan {
 impl Campaign {
     /// Runs what is missing. With a folder, the results have every stored trial of the plans' experiments.
     pub fn run(&self) -> Result<Results> {
-        self.run_jobs(self.jobs()?)
+        let mut results = self.run_jobs(self.jobs()?)?;
+        for plan in self.plans.iter().filter(|_| !self.is_cautioned) {
+            let new: Vec<_> = plan
+                .cautions(&self.catalog)
+                .into_iter()
+                .filter(|caution| !results.warnings.contains(caution))
+                .collect();
+            results.warnings.extend(new);
+        }
+        Ok(results)
     }
 
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
         let mut archive = self.stored()?;
         jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
+        let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
         if let Some(folder) = &folder {
             folder.make_room_for(jobs.iter().map(|(experiment, _)| &experiment.id))?;
+            folder.keep(&files)?;
         }
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
 
@@ -61,7 +72,7 @@ impl Campaign {
             run.archive.damage.extend(derived.partly_raw());
             run.archive.ledger = derived.ledger;
         }
-        Ok(run.results())
+        Ok(Results { files, ..run.results() })
     }
 }
 
@@ -191,7 +202,7 @@ impl Run<'_> {
 
     fn results(mut self) -> Results {
         self.jobs.sort_by(|a, b| a.experiment.id.cmp(&b.experiment.id));
-        let mut results = Results { tallies: Vec::new(), warnings: self.archive.damage };
+        let mut results = Results { warnings: self.archive.damage, ..Results::default() };
         for Job { experiment: Experiment { id, .. }, wanted, .. } in self.jobs {
             let Some(tally) = self.archive.ledger.0.get(&id).and_then(|blocks| blocks.sum_before(u64::MAX)) else {
                 continue;

@@ -4,7 +4,6 @@ use super::{Experiment, queue::Queue};
 use crate::engine::{Profiler, Runner};
 use crate::error::{Error, Result};
 use crate::experiment::{Outcome, checkpoints_before};
-use crate::protocol::Bug;
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -59,10 +58,8 @@ impl<'a> Worker<'a> {
                 }
             }
         }
-        let Collector { recorders, censored, stuck, bug, outcomes, last, .. } = collector;
-        if let Some((trial, bug)) = bug {
-            return Err(bug.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into());
-        }
+        let Collector { recorders, censored, stuck, spoilt, outcomes, last, .. } = collector;
+        spoilt.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
         let exact = censored == 0 && self.experiment.is_exact(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
         let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
@@ -81,8 +78,8 @@ struct Collector {
     recorders: Vec<Recorder>,
     censored: u64,
     stuck: u64,
-    /// The first that a trial has met, with the trial's number.
-    bug: Option<(u64, Bug)>,
+    /// The first trial that met a bug.
+    spoilt: Option<(u64, Outcome)>,
     /// Empty unless single trials are kept.
     outcomes: Vec<Outcome>,
     last: Outcome,
@@ -95,7 +92,7 @@ impl Collector {
             recorders: (0..metrics).map(|_| Recorder::default()).collect(),
             censored: 0,
             stuck: 0,
-            bug: None,
+            spoilt: None,
             outcomes: vec![Outcome::default(); kept],
             last: Outcome::default(),
         }
@@ -108,8 +105,8 @@ impl Collector {
         for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
             recorder.record(trial, value);
         }
-        if let Some(bug) = &outcome.bug {
-            self.bug.get_or_insert_with(|| (trial, bug.clone()));
+        if outcome.bug.is_some() {
+            self.spoilt.get_or_insert_with(|| (trial, outcome.clone()));
         }
         if let Some(place) = self.outcomes.get_mut((trial - self.first) as usize) {
             place.clone_from(&outcome);

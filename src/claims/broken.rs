@@ -55,7 +55,7 @@ pub struct Tampered {
 
 impl SharedState for Tampered {
     type State = Variables;
-    const ABOUT: About = About::new("tampered", "").counts(Johnen::ABOUT.counts);
+    const ABOUT: About = About { name: "tampered", starts: &[], ..Johnen::ABOUT };
 
     fn new(n: usize, _: &mut Parameters) -> Result<Self> {
         Ok(Self { rules: Johnen::on(n), tamper: |_, after| after })

@@ -69,8 +69,12 @@ pub struct Example {
 impl Example {
     /// `verb` is `trace` or `run`; `flags` follow the start.
     pub fn new<M: Model>(model: &M, ring: &[M::Cell], verb: &str, flags: &str) -> Self {
-        let command = format!("ringlab {verb} {} -n {} --start file:FILE {flags}", model.description().name, model.n());
-        Self { ring: configuration::show(model, ring), command: command.trim_end().into() }
+        Self::of_text(&model.description().name, model.n(), configuration::show(model, ring), verb, flags)
+    }
+
+    pub fn of_text(protocol: &str, n: usize, ring: String, verb: &str, flags: &str) -> Self {
+        let command = format!("ringlab {verb} {protocol} -n {n} --start file:FILE {flags}");
+        Self { ring, command: command.trim_end().into() }
     }
 }
 
@@ -109,7 +113,7 @@ impl Statement<'_> {
     }
 
     fn claim(self, verdict: Judgement, evidence: String) -> Claim {
-        let paper = match self.id.split('-').next() {
+        let paper = match self.id.split_once('-').map(|(paper, _)| paper) {
             Some("hm") => "Higham and Myers, ",
             Some("j") => "Johnen, ",
             _ => "",

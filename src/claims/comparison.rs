@@ -23,7 +23,7 @@ const fn odd(
 }
 
 /// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.
-const OTHERS: [Sweep; 8] = [
+const OTHERS: [Sweep; 12] = [
     odd("higham-myers-dual", "synchronous", "full", 8, 2, 1e7),
     odd("attrition", "synchronous", "full", 8, 2, 1e7),
     odd("johnen-weak", "synchronous", "random", 10, 2, 3e8),
@@ -32,6 +32,11 @@ const OTHERS: [Sweep; 8] = [
     odd("bgj", "central", "random", 8, 3, 8e8),
     odd("bcd", "central", "random", 9, 2, 3e7),
     odd("dijkstra", "central", "random", 10, 2, 1e7),
+    // The rest of Johnen's Figure 1.
+    odd("labels", "central", "random", 7, 3, 2e7),
+    odd("labels-lazy", "central", "random", 7, 3, 1e7),
+    odd("labels-bounded", "central", "random", 7, 3, 1e7),
+    odd("bgj-bounded", "central", "random", 7, 3, 1e8),
 ];
 
 fn sweeps() -> impl Iterator<Item = Sweep> {
@@ -52,14 +57,19 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table> {
     let cells = |sweep: Sweep| {
         let Sweep { protocol, scheduler, start, .. } = sweep;
-        let bits = (catalog.instance(protocol, MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
+        let named = catalog.known(protocol)?;
+        let summary = &named.description().summary;
+        // The rings here are odd.
+        let rules = (summary.contains("reconstructed") && !summary.contains("for even n")).then_some("reconstructed");
+        let bits = (named.instance(MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
         let law = sweep.curve(curves).map(|curve| curve.fit.headline());
         let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
             .into_iter()
             .find(|row| row.n == SERVICE_RING);
         let service = service.map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
-        Ok(row![protocol, scheduler, start, bits, law, service])
+        Ok(row![protocol, scheduler, start, bits, law, service, rules])
     };
-    let columns = format!("protocol,scheduler,start,bits_at_{MEMORY_RING},mean_steps,circulation_at_{SERVICE_RING}");
+    let columns =
+        format!("protocol,scheduler,start,bits_at_{MEMORY_RING},mean_steps,circulation_at_{SERVICE_RING},rules");
     Ok(Table::new(&columns, sweeps().map(cells).collect::<Result<Vec<_>>>()?))
 }

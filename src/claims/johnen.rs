@@ -3,7 +3,8 @@
 use super::claim::{Example, Finding, extent, statement};
 use super::worst::{never_converges, worst};
 use super::{Claim, Effort};
-use crate::builtin::johnen::{Johnen, JohnenWeak, MARKS, PRIVILEGES, TOKENS, Variables};
+use crate::builtin::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
+use crate::builtin::{CLOSURE, DEADLOCK, Equipped, Examination, RANGE, Replay, examine};
 use crate::exact::{Chain, Options};
 use crate::experiment::Setup;
 use crate::protocol::{Shared, SharedState, View, right_of};
@@ -15,13 +16,8 @@ use std::sync::Arc;
 /// Some processors, as bits; so no ring here has more than 128.
 pub type Set = u128;
 
-/// Who holds Tokens, Marks and Privileges, as bits. Whoever is enabled counts as privileged.
-type Holders = [Set; 3];
-
-fn holders(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> Holders {
-    let bits =
-        |has: &dyn Fn(&View<Variables>) -> bool| (0..ring.len()).map(|i| Set::from(has(&View::at(ring, i))) << i).sum();
-    [bits(&|p| rules.holds(TOKENS, p)), bits(&|p| rules.holds(MARKS, p)), bits(&|p| rules.enabled(p))]
+fn tokens(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> Set {
+    (0..ring.len()).map(|i| Set::from(rules.holds(TOKENS, &View::at(ring, i))) << i).sum()
 }
 
 /// Calls `visit` with the movers and the result of every step from `ring` whose movers are in `allowed`, as bits.
@@ -63,51 +59,33 @@ pub fn for_each_step(
     choose(&moves, &mut ring.to_vec(), 0, visit);
 }
 
-/// A step, as the invariants see it. A deadlock is a step in which nobody moves.
-struct Step {
-    n: usize,
-    before: Holders,
-    movers: Set,
-    after: Holders,
-}
-
-impl Step {
-    fn count(&self, what: usize) -> (u32, u32) {
-        (self.before[what].count_ones(), self.after[what].count_ones())
-    }
-
-    /// There is at least one, and they do not increase.
-    fn keeps(&self, what: usize) -> bool {
-        self.count(what).0 >= self.count(what).1.max(1)
-    }
-
-    fn in_l2(&self) -> bool {
-        self.count(MARKS).0 == 1 && self.count(TOKENS).0 == 1
-    }
-
-    fn is_fair(&self) -> bool {
-        let holder = self.before[TOKENS].trailing_zeros() as usize;
-        self.after[TOKENS] == 1 << if self.movers >> holder & 1 == 1 { right_of(holder, self.n) } else { holder }
-    }
-}
-
-/// The id, the place in the paper, the statement, and its test.
-type Invariant = (&'static str, &'static str, &'static str, fn(&Step) -> bool);
+/// The id, the place in the paper, the statement, and the properties of `check` that say it. Without any, it is fairness.
+type Invariant = (&'static str, &'static str, &'static str, &'static [&'static str]);
 
 const INVARIANTS: [Invariant; 7] = [
-    ("marks", "Observation 2.1", "there is a Mark, and Marks never increase", |s| s.keeps(MARKS)),
-    ("deadlock", "Observation 2.1", "some processor is always enabled", |s| s.movers != 0),
-    ("l1", "Observation 2.1", "L1, one Mark, is closed", |s| s.count(MARKS).0 != 1 || s.count(MARKS).1 == 1),
-    ("tokens", "Observation 2.2", "in L1 there is a Token, and Tokens never increase", |s| {
-        s.count(MARKS).0 != 1 || s.keeps(TOKENS)
-    }),
-    ("l2", "Observation 2.2", "L2, one Mark and one Token, is closed", |s| {
-        !s.in_l2() || (s.count(MARKS).1, s.count(TOKENS).1) == (1, 1)
-    }),
-    ("fair", "abstract", "circulation is 1-fair: in L2 the Token goes one place right when its holder moves", |s| {
-        !s.in_l2() || s.is_fair()
-    }),
-    ("privileges", "section 3", "there is a Privilege, and Privileges never increase", |s| s.keeps(PRIVILEGES)),
+    (
+        "marks",
+        "Observation 2.1",
+        "there is a Mark, and Marks never increase",
+        &["always marks >= 1", "nonincreasing marks"],
+    ),
+    // In a legitimate configuration, the Mark's holder is enabled, or a Privilege's where there are those.
+    ("deadlock", "Observation 2.1", "some processor is always enabled", &[DEADLOCK, "always privileges >= 1"]),
+    ("l1", "Observation 2.1", "L1, one Mark, is closed", &["closed marks == 1"]),
+    (
+        "tokens",
+        "Observation 2.2",
+        "in L1 there is a Token, and Tokens never increase",
+        &["always marks != 1 or tokens >= 1", "nonincreasing tokens, once marks == 1"],
+    ),
+    ("l2", "Observation 2.2", "L2, one Mark and one Token, is closed", &[CLOSURE]),
+    ("fair", "abstract", "circulation is 1-fair: in L2 the Token goes one place right when its holder moves", &[]),
+    (
+        "privileges",
+        "section 3",
+        "there is a Privilege, and Privileges never increase",
+        &["always privileges >= 1", "nonincreasing privileges"],
+    ),
 ];
 
 /// A protocol on a ring, and all its configurations under a scheduler.
@@ -119,45 +97,67 @@ fn explore<P: SharedState>(rules: P, n: usize, scheduler: Scheduler) -> Result<E
     Ok((setup.model, chain))
 }
 
-/// The first `count` invariants of the protocol that `rules` makes, with ids that begin with `prefix`.
+/// Whether, in L2, every step leaves the Token where it is or moves it one place right with its holder's move.
+fn fairness<P: SharedState<State = Variables>>(rules: P, n: usize) -> Result<Finding> {
+    let (model, chain) = explore(rules, n, Scheduler::Central)?;
+    let is_unfair = |ring: &Vec<Variables>| {
+        let holder = tokens(&model.rules, ring).trailing_zeros() as usize;
+        let mut unfair = false;
+        for_each_step(&model, ring, Set::MAX, &mut |movers, next| {
+            let heir = if movers >> holder & 1 == 1 { right_of(holder, n) } else { holder };
+            unfair |= tokens(&model.rules, next) != 1 << heir;
+        });
+        unfair
+    };
+    let legitimate = (0..chain.graph.states()).filter(|&state| chain.graph.is_legitimate(state));
+    let ring = legitimate.map(|state| chain.ring(state)).find(is_unfair);
+    Ok(Finding::unless(
+        ring.map(|ring| Example::new(&*model, &ring, "trace", "--scheduler distributed --steps 1")),
+        "some step breaks it",
+    ))
+}
+
+/// What `check` has found of these properties.
+fn checked(examination: &Examination, protocol: &str, n: usize, properties: &[&str]) -> Finding {
+    let mut findings = examination
+        .findings
+        .iter()
+        .filter(|finding| finding.property == RANGE || properties.contains(&&*finding.property));
+    match findings.find_map(|finding| Some((&finding.evidence, finding.replay.as_ref()?))) {
+        None => Finding::Holds(String::new()),
+        Some((evidence, Replay { configuration, flags, .. })) => Finding::Fails(
+            evidence.clone(),
+            configuration.clone().map(|ring| Example::of_text(protocol, n, ring, "trace", flags)),
+        ),
+    }
+}
+
+/// The invariants of the protocol that `rules` makes, with ids that begin with `prefix`. One without Privileges has none
+/// of those.
 fn invariants<P: SharedState<State = Variables>>(
     rules: &impl Fn(usize) -> P,
     sizes: &[usize],
     prefix: &str,
-    count: usize,
 ) -> Result<Vec<Claim>> {
-    let mut findings: Vec<Vec<(usize, Finding)>> = INVARIANTS.iter().map(|_| Vec::new()).collect();
+    let count = INVARIANTS.len() - usize::from(P::ABOUT.counts.len() <= PRIVILEGES);
+    let mut findings: Vec<Vec<(usize, Finding)>> = (0..count).map(|_| Vec::new()).collect();
     for &n in sizes {
-        let (model, chain) = explore(rules(n), n, Scheduler::Central)?;
-        let model = &*model;
-        let mut broken: [Option<usize>; INVARIANTS.len()] = Default::default();
-        for state in 0..chain.graph.states() {
-            let ring = chain.ring(state);
-            let before = holders(&model.rules, &ring);
-            let mut test = |movers: Set, next: &[Variables]| {
-                let step = Step { n, before, movers, after: holders(&model.rules, next) };
-                broken
-                    .iter_mut()
-                    .zip(INVARIANTS)
-                    .filter(|(_, invariant)| !invariant.3(&step))
-                    .for_each(|(at, _)| _ = at.get_or_insert(state));
+        let instance = Equipped::of_states(Shared::new(rules(n), n), |_| Vec::new());
+        let examination = examine(&*instance, None, Options::default())?;
+        for (findings, (.., properties)) in findings.iter_mut().zip(INVARIANTS) {
+            let finding = if properties.is_empty() {
+                fairness(rules(n), n)?
+            } else {
+                checked(&examination, P::ABOUT.name, n, properties)
             };
-            match before[PRIVILEGES] {
-                0 => test(0, &ring),
-                enabled => for_each_step(model, &ring, enabled, &mut test),
-            }
-        }
-        for (findings, state) in findings.iter_mut().zip(broken) {
-            let example = state
-                .map(|state| Example::new(model, &chain.ring(state), "trace", "--scheduler distributed --steps 1"));
-            findings.push((n, Finding::unless(example, "some step breaks it")));
+            findings.push((n, finding));
         }
     }
     let name = if prefix == "j" { "SSTC" } else { "SSTC_Weak" };
     let claim = |((id, source, text, _), findings): (Invariant, _)| {
         statement(&format!("{prefix}-{id}"), source, &format!("{name}: {text}")).exhaustive("", findings)
     };
-    Ok(INVARIANTS.into_iter().zip(findings).take(count).map(claim).collect())
+    Ok(INVARIANTS.into_iter().zip(findings).map(claim).collect())
 }
 
 /// The claims about SSTC, with `rules` in its place.
@@ -174,7 +174,7 @@ pub fn privileged<P: SharedState<State = Variables>>(
     };
     let convergence = statement("j-converges", "section 3", "SSTC converges with probability 1 under every scheduler")
         .exhaustive("the worst expected steps are", sizes.iter().map(converges).collect::<Result<Vec<_>>>()?);
-    Ok([invariants(&rules, sizes, "j", INVARIANTS.len())?, vec![convergence]].concat())
+    Ok([invariants(&rules, sizes, "j")?, vec![convergence]].concat())
 }
 
 const BOUNDED: [&str; 3] = ["bounded:1", "bounded:2", "bounded:4"];
@@ -214,7 +214,7 @@ pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let unfair =
         statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")
             .exhaustive("", weak_sizes[1..].iter().map(starved).collect::<Result<Vec<_>>>()?);
-    let weak = invariants(&JohnenWeak::on, weak_sizes, "j-weak", INVARIANTS.len() - 1)?;
+    let weak = invariants(&JohnenWeak::on, weak_sizes, "j-weak")?;
     Ok([weak, vec![bounded_convergence(rows), unfair], privileged(Johnen::on, effort.pick(&[3, 4, 5], &[3, 4, 5, 7]))?]
         .concat())
 }

@@ -9,6 +9,8 @@ mod executions;
 mod growth;
 mod higham_myers;
 mod johnen;
+mod ladder;
+mod own;
 mod schedules;
 mod service;
 mod space;
@@ -18,6 +20,7 @@ mod worst;
 
 pub use claim::{Claim, Judgement, table};
 pub use effort::Effort;
+pub use own::Subject;
 pub use verify::{TABLES, verify};
 
 #[cfg(test)]

@@ -136,7 +136,7 @@ fn an_m_that_divides_n_loses_the_mark_and_deadlocks() {
 
 #[test]
 fn without_privileges_an_unfair_scheduler_wins() {
-    assert_eq!(fallen(&johnen::privileged(JohnenWeak::on, &[3, 4]).unwrap()), ["j-privileges", "j-converges"]);
+    assert_eq!(fallen(&johnen::privileged(JohnenWeak::on, &[3, 4]).unwrap()), ["j-converges"]);
     let claims = service::privileged(JohnenWeak::on, 4);
     assert!(["j-wait", "j-wait-moves", "j-service"].iter().all(|id| fallen(&claims).contains(id)));
 }

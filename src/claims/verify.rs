@@ -7,7 +7,8 @@ use crate::store::{Folder, Table};
 use crate::{Campaign, Curve, Dataset, Result, Results};
 
 /// The tables that a report adds to the fits: the heading and the file of each.
-pub const TABLES: [(&str, &str); 2] = [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv")];
+pub const TABLES: [(&str, &str); 3] =
+    [("Protocols compared", "protocols.csv"), ("Claims", "claims.csv"), ("Checks", "checks.csv")];
 
 pub struct Findings {
     pub results: Results,
@@ -20,7 +21,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// In the order of [`TABLES`].
+    /// The first two of [`TABLES`].
     pub fn tables(&self) -> [Table; 2] {
         [self.comparison.clone(), table(&self.claims)]
     }

@@ -15,6 +15,7 @@ use std::path::PathBuf;
     after_help = "\
 Examples:
   ringlab verify                                         test the papers' claims
+  ringlab verify mine.ring                               check, measure and fit a protocol of your own
   ringlab run higham-myers -n 1024 --trials 1e5          one experiment, with its histogram
   ringlab run johnen -n 2^4..2^11:odd --start one-privilege --scheduler central --trials 5000 -o sweep
   ringlab fit sweep --claim n^3                          which law do the means follow?
@@ -27,10 +28,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Test the claims of Higham and Myers' and Johnen's papers
+    /// Check, measure and fit a ring file; without one, test Higham and Myers' and Johnen's papers
     #[command(after_help = "\
 Examples:
   ringlab verify                          about a minute on two cores
+  ringlab verify mine.ring                likewise; the status is 1 if a property or a claim fails
   ringlab verify --effort full -o full    larger rings and more trials; run it again to resume")]
     Verify(Verify),
 
@@ -74,6 +76,15 @@ Examples:
   ringlab exact johnen -n 5 --start worst --scheduler central,worst")]
     Exact(Exact),
 
+    /// Check every configuration of small rings: ranges, deadlock, closure, convergence and the protocol's own properties
+    #[command(after_help = "\
+Examples:
+  ringlab check mine.ring                  the smallest rings, under every scheduler
+  ringlab check mis -n 3..8 --scheduler synchronous,central
+
+The status is 1 if a property fails.")]
+    Check(Check),
+
     /// Search for the start with the largest mean, on a ring too large to solve
     #[command(after_help = "\
 Example:
@@ -93,7 +104,12 @@ Examples:
     Merge(Merge),
 
     /// List the protocols with their starts and metrics, the schedulers and the engines
-    List(Printing),
+    #[command(after_help = "Example:\n  ringlab list mine.ring")]
+    List(List),
+
+    /// Print a ring file of the gallery, to start from
+    #[command(after_help = "Example:\n  ringlab show dijkstra-3 > mine.ring")]
+    Show { name: String },
 
     /// Print a script of shell completions
     #[command(after_help = "Example:\n  ringlab completions bash > ~/.local/share/bash-completion/completions/ringlab")]
@@ -133,7 +149,15 @@ pub struct Resources {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The result folder [default: ringlab-results/EFFORT]
+    /// A ring file or a protocol of `ringlab list`, with any parameters [default: the two papers]
+    pub protocol: Option<String>,
+    /// Its starts [default: random, and its first two of its own]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "protocol")]
+    pub start: Vec<String>,
+    /// Its schedulers [default: check under all, and measure under synchronous and central]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "protocol")]
+    pub scheduler: Vec<String>,
+    /// The result folder [default: ringlab-results/EFFORT, or one there for the protocol's rules]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
     /// quick takes about a minute on two cores, full about twenty
@@ -146,10 +170,35 @@ pub struct Verify {
     pub printing: Printing,
 }
 
+#[derive(Args)]
+pub struct Check {
+    /// A ring file or a protocol of `ringlab list`, with any parameters
+    pub protocol: String,
+    /// Ring sizes, such as 3..6 [default: the smallest, for a few seconds]
+    #[arg(short = 'n', long = "sizes", value_name = "SIZES")]
+    pub sizes: Option<String>,
+    /// Schedulers, separated by commas [default: every one that the protocol admits, which is `worst`]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub scheduler: Vec<String>,
+    /// Where the start files of failures go
+    #[arg(short, long, value_name = "DIR", default_value = "ringlab-results/check")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Only this ring file or protocol
+    pub protocol: Option<String>,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
 /// The experiments of a command.
 #[derive(Args)]
 pub struct Sweep {
-    /// A protocol of `ringlab list`, with any parameters: herman:p=0.3
+    /// A ring file or a protocol of `ringlab list`, with any parameters: mine.ring, herman:p=0.3
     pub protocol: String,
     /// Ring sizes: 64, 15,63,255, 3..9, 3..21:2, 10..1e6:x10, 2^4..2^20, or odd ones with 2^4..2^10:odd
     #[arg(short = 'n', long = "sizes", value_name = "SIZES")]
@@ -243,7 +292,7 @@ pub struct Exact {
 /// One ring under one scheduler.
 #[derive(Args)]
 pub struct Single {
-    /// A protocol of `ringlab list`, with any parameters
+    /// A ring file or a protocol of `ringlab list`, with any parameters
     pub protocol: String,
     /// The size of the ring
     #[arg(short, value_parser = text::count)]
@@ -280,6 +329,9 @@ pub struct Trace {
     /// Draw in a frame that moves with the Marks, or else the tokens, so that their wandering shows
     #[arg(long, requires = "output")]
     pub follow: bool,
+    /// Colour each processor by its value of this variable of a ring file
+    #[arg(long, visible_alias = "color", value_name = "VARIABLE", requires = "output")]
+    pub colour: Option<String>,
     /// Write the trial's first configuration, as --start file: reads it
     #[arg(long, value_name = "FILE")]
     pub save_start: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use super::args::{Cli, Command};
 use super::output::{self, tell};
 use super::program::program;
-use super::{exact, fit, list, merge, report, run, signals, tail, trace, verify, worst};
+use super::{check, exact, fit, list, merge, report, run, show, signals, tail, trace, verify, verify_own, worst};
 use crate::{Catalog, Error, Result};
 use clap::{CommandFactory, Parser};
 use std::{io::ErrorKind, process::ExitCode};
@@ -25,10 +25,13 @@ pub fn main(catalog: Catalog) -> ExitCode {
 
 fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
     match command {
+        Command::Verify(args) if args.protocol.is_some() => verify_own::verify(args, catalog),
         Command::Verify(args) => verify::verify(args, catalog),
         Command::Run(args) => run::run(args, catalog),
         Command::Fit(args) => fit::fit(args, &catalog),
         Command::Exact(args) => exact::exact(args, &catalog),
+        Command::Check(args) => check::check(args, &catalog),
+        Command::Show { name } => show::show(&name, &catalog),
         Command::Worst(args) => worst::worst(args, catalog),
         Command::Trace(args) => trace::trace(args, &catalog),
         Command::Report(args) => report::report(args, &catalog),

@@ -1,12 +1,21 @@
 //! `exact`.
 
 use super::args;
-use super::output::aligned;
+use super::output::{aligned, warn};
 use crate::store::{Table, row};
 use crate::{Catalog, Exact, Result};
 
+/// A second or so.
+const LEAST_EFFORT: f64 = 5e6;
+const TRANSITIONS_PER_STATE: f64 = 1000.0;
+
 pub fn exact(args: args::Exact, catalog: &Catalog) -> Result<()> {
-    let rows = args.sweep.plan()?.exact(catalog)?;
+    let (catalog, protocol) = catalog.clone().adopting(&args.sweep.protocol)?;
+    let plan = args::Sweep { protocol, ..args.sweep }.plan()?;
+    let rows = plan.exact(&catalog)?;
+    // A check of the rings that were solved may take about as long as that did.
+    let states = rows.iter().map(|row| row.states).max().unwrap_or(0);
+    warn(&plan.cautions_within(&catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
     let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
     args.printing.print(&Exact::table(&rows), || {
         let digits = |value: f64| format!("{value:.9}");

@@ -21,7 +21,7 @@ pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
 /// The width of a line's label, with the spaces around it.
 const MARGIN: usize = 19;
 
-fn describe(curve: &Curve) -> String {
+pub fn describe(curve: &Curve) -> String {
     let fit = &curve.fit;
     let mut text = format!("{}\n", curve.title());
     let indent = " ".repeat(MARGIN);

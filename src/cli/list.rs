@@ -1,12 +1,12 @@
 //! `list`.
 
-use super::args::Printing;
+use super::args;
 use super::output::wrapped;
 use crate::{Catalog, Cell, Result};
 
-pub fn list(printing: Printing, catalog: &Catalog) -> Result<()> {
-    let table = catalog.table();
-    printing.print(&table, || {
+pub fn list(args: args::List, catalog: &Catalog) -> Result<()> {
+    let table = args.protocol.map_or_else(|| Ok(catalog.table()), |protocol| catalog.describe(&protocol))?;
+    args.printing.print(&table, || {
         let (mut text, mut section) = (String::new(), String::new());
         for cells in &table.rows {
             let [kind, protocol, name, help] = std::array::from_fn(|k| Cell::csv(&cells[k]));

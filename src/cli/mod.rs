@@ -1,6 +1,7 @@
 //! The command line: arguments in, text out. Nothing else in the crate prints.
 
 mod args;
+mod check;
 mod dispatch;
 mod dry_run;
 mod exact;
@@ -12,12 +13,14 @@ mod program;
 mod progress;
 mod report;
 mod run;
+mod show;
 mod signals;
 mod slurm;
 mod summary;
 mod tail;
 mod trace;
 mod verify;
+mod verify_own;
 mod worst;
 
 pub use dispatch::main;

@@ -2,15 +2,22 @@
 
 use super::output::{self, aligned, tell, warn};
 use super::{args, dry_run::dry_run, slurm, summary::summary, tail::tails};
+use crate::builtin::Spelling;
 use crate::store::{Folder, Table};
-use crate::{Campaign, Catalog, Result};
+use crate::{Campaign, Catalog, Result, text};
+use std::path::Path;
 
-pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
+pub fn run(mut args: args::Run, mut catalog: Catalog) -> Result<()> {
+    if let Some(copy) = args.output.as_deref().and_then(|folder| kept_copy(folder, &args.sweep.protocol, &catalog)) {
+        tell(format!("running the folder's copy, {copy}"));
+        args.sweep.protocol = copy;
+    }
+    (catalog, args.sweep.protocol) = catalog.adopting(&args.sweep.protocol)?;
     let mut plan = args.chance.apply(args.sweep.plan()?).profile(args.profile).engine(args.engine).trials(args.trials);
     if let Some(share) = args.precision {
         plan = plan.precision(share);
     }
-    let mut campaign = Campaign::new([plan]).catalog(catalog).raw(args.raw);
+    let mut campaign = Campaign::new([plan.clone()]).catalog(catalog).raw(args.raw);
     if let Some(folder) = &args.output {
         campaign = campaign.folder(folder);
     }
@@ -24,6 +31,12 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
         let script = slurm::script(shards, folder)?;
         return output::write(|out| out.write_all(script.as_bytes()));
     }
+    // They come first, since the trials of a protocol that never converges may take long. One shard's are enough.
+    if campaign.shard.index == 0 {
+        plan.check_names(&plan.protocol(&campaign.catalog)?)?;
+        warn(&plan.cautions(&campaign.catalog));
+    }
+    campaign.is_cautioned = true;
     let (campaign, display) = args.resources.equip(campaign);
     if args.dry_run {
         return dry_run(&campaign, &args);
@@ -41,4 +54,19 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
         tell(format!("results are in {}", folder.display()));
     }
     Ok(())
+}
+
+/// The same protocol by way of the copy that a result folder keeps, if it cannot be had otherwise. The copy goes by its
+/// protocol's name, and by the path in the command that made the folder.
+fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String> {
+    let spelling = Spelling::of(protocol);
+    let is_there =
+        if spelling.is_path() { Path::new(spelling.base).exists() } else { catalog.protocol(spelling.base).is_ok() };
+    let folder = Folder::open(folder).ok().filter(|_| !is_there)?;
+    let names: Vec<String> = folder.ring_files().ok()?.into_keys().collect();
+    let name = match &names[..] {
+        [only] if folder.command().ok()?.contains(&format!(" {} ", text::shell_word(protocol))) => only,
+        _ => names.iter().find(|name| Path::new(spelling.base).file_stem() == Some(name.as_ref()))?,
+    };
+    Some(protocol.trim().replacen(spelling.base, folder.copy_of(name).to_str()?, 1))
 }

@@ -1,10 +1,10 @@
 //! `trace`.
 
 use super::args::{self, Format};
-use super::output::{aligned, check_writable, tell};
+use super::output::{self, aligned, check_writable, tell};
 use crate::error::require;
 use crate::store::{replace, row};
-use crate::{Catalog, Diagram, Ending, Result, Table, text};
+use crate::{Catalog, Diagram, Ending, Error, Result, Table, text};
 
 /// Text shows every configuration of a ring up to this size, in a trial up to this length.
 const TEXT_RING: u64 = 64;
@@ -16,9 +16,14 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         kind.as_deref().is_none_or(|kind| ["png", "svg", "csv"].contains(&kind)),
         "-o takes a name that ends in .png, .svg or .csv"
     );
+    require!(
+        args.colour.is_none() || kind.as_deref() != Some("csv"),
+        "--colour is for a picture; give -o FILE.png or FILE.svg"
+    );
     require!(args.output.is_none() || args.output != args.save_start, "-o and --save-start name one file; give two");
     [&args.output, &args.save_start].into_iter().flatten().try_for_each(|path| check_writable(path, args.force))?;
     let trace = args.single.plan().starts([&args.start]).trace(catalog, args.trial, args.steps)?;
+    let coloured = args.colour.as_ref().map(|variable| Diagram::coloured(&trace, variable, args.follow)).transpose()?;
     let (id, title) = (&trace.id, trace.title());
     if args.output.is_none() && args.printing.format == Format::Table && args.single.n > TEXT_RING {
         tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
@@ -33,7 +38,8 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     match args.output.as_ref().zip(kind.as_deref()) {
         Some((path, "csv")) => replace(path, |out| trace.counts().write_csv(out))?,
         Some((path, kind)) => {
-            let diagram = if args.follow { Diagram::following(&trace) } else { Diagram::of(&trace) };
+            let diagram =
+                coloured.unwrap_or_else(|| if args.follow { Diagram::following(&trace) } else { Diagram::of(&trace) });
             replace(path, |out| out.write_all(&if kind == "png" { diagram.png() } else { diagram.svg().into() }))?;
         }
         None if args.printing.format != Format::Table || id.n > TEXT_RING => {}
@@ -41,11 +47,17 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         None => tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 
-    let Ending { censored, metrics, .. } = trace.ending();
+    let Ending { censored, metrics, bug, .. } = trace.ending();
+    if let Some(bug) = bug {
+        output::write(|out| out.write_all(shown.as_bytes()))?;
+        return Err(Error::Input(bug.clone()));
+    }
     let mut cells = row![&id.protocol, &id.scheduler, &id.start, id.n, id.seed, args.trial, u64::from(*censored)];
     cells.extend(metrics.iter().map(|&(_, value)| value.into()));
     let table =
         Table::new(&format!("protocol,scheduler,start,n,seed,trial,censored,{}", id.metrics.join(",")), [cells]);
     let outcome = text::listed(metrics.iter().map(|(name, value)| format!("{name} {}", text::grouped(*value))));
-    args.printing.print(&table, || format!("{shown}{title}\n{}{outcome}\n", if *censored { "censored: " } else { "" }))
+    let cycle = trace.cycle_in_words().map_or_else(String::new, |words| words + "\n");
+    args.printing
+        .print(&table, || format!("{shown}{title}\n{cycle}{}{outcome}\n", if *censored { "censored: " } else { "" }))
 }

@@ -8,7 +8,9 @@ use std::path::Path;
 
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
-    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
+    let (mut campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
+    // The gallery is tested with the crate.
+    campaign.is_cautioned = true;
     let findings = claims::verify(&campaign, args.effort, || {
         drop(display);
         if !args.resources.quiet {

@@ -1,9 +1,10 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::Walk;
 use super::census::Change;
+use super::cycles::{Stepper, settle_or_cycle};
 use super::ring::Ring;
 use super::roster::{Clock, Roster};
+use super::{Progress, Walk};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Bug, ENABLED, Flags, Reach, StateModel, Totals, left_of, right_of};
 
@@ -130,6 +131,16 @@ impl<M: StateModel> Active<M> {
     }
 }
 
+impl<M: StateModel> Stepper for Active<M> {
+    fn settle(&mut self, until: u64) {
+        self.advance(until, Stop::Legitimate);
+    }
+
+    fn progress(&self) -> Progress {
+        self.roster.clock.progress
+    }
+}
+
 impl<M: StateModel> Walk for Active<M> {
     fn begin(&mut self, trial: u64) {
         self.ring.begin(trial);
@@ -146,8 +157,13 @@ impl<M: StateModel> Walk for Active<M> {
     }
 
     fn stabilize(&mut self) -> Outcome {
-        self.advance(self.ring.setup.limit, Stop::Legitimate);
-        self.ring.outcome(self.roster.clock.progress)
+        let limit = self.ring.setup.limit;
+        if self.ring.ends_on_a_cycle() {
+            settle_or_cycle(self, limit)
+        } else {
+            self.settle(limit)
+        }
+        self.ring.outcome(self.progress())
     }
 
     fn n(&self) -> usize {
@@ -170,12 +186,24 @@ impl<M: StateModel> Walk for Active<M> {
         self.ring.words()
     }
 
+    fn number(&self, i: usize) -> u64 {
+        self.ring.setup.model.number(self.ring.cells[i])
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.ring.fingerprint()
+    }
+
     fn settled(&self) -> bool {
         self.ring.census.legitimate
     }
 
     fn drew(&self) -> bool {
         self.ring.drew
+    }
+
+    fn forget_draws(&mut self) {
+        self.ring.drew = false;
     }
 
     fn bug(&self) -> Option<&Bug> {

@@ -3,6 +3,7 @@
 
 mod active;
 mod census;
+mod cycles;
 mod drivers;
 mod general;
 mod name;
@@ -17,6 +18,7 @@ mod walk;
 pub use name::Engine;
 
 pub(crate) use active::{Active, Stop};
+pub(crate) use cycles::{Cycle, first_cycle};
 pub(crate) use drivers::draws_nothing;
 pub(crate) use general::{General, active_walk, general_seconds, state_walk_bytes};
 pub(crate) use offer::{Offer, Offers, Profiler, Runner};

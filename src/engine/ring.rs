@@ -2,6 +2,7 @@
 
 use super::Progress;
 use super::census::{Census, Change};
+use super::walk::fingerprint;
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Reach, StateModel, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
@@ -91,6 +92,15 @@ impl<M: StateModel> Ring<M> {
 
     pub fn outcome(&self, progress: Progress) -> Outcome {
         self.census.outcome(self.setup.model.shape(), progress, self.setup.limit)
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        fingerprint(&self.cells, self.picker.memory())
+    }
+
+    /// Whether a trial ends once it is on a cycle. A compiled protocol's goes on to the limit, as it always has.
+    pub fn ends_on_a_cycle(&self) -> bool {
+        self.setup.model.description().source.is_some()
     }
 
     pub fn words(&self) -> Vec<String> {

@@ -2,6 +2,9 @@
 
 use crate::experiment::Outcome;
 use crate::protocol::{Bug, Counts, Flags, Totals};
+use crate::random::{GAMMA, mix};
+use rustc_hash::FxBuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 /// An engine that goes through every configuration of a trial, and so can be watched, disturbed and forked.
 pub trait Walk: Send {
@@ -19,14 +22,22 @@ pub trait Walk: Send {
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
     fn words(&self) -> Vec<String>;
+    /// The number of processor `i`'s state, if the protocol has named variables.
+    fn number(&self, _i: usize) -> u64 {
+        0
+    }
+    /// A hash of the configuration, with what the scheduler remembers.
+    fn fingerprint(&self) -> u64;
     /// Whether the ring is known to be legitimate.
     fn settled(&self) -> bool;
     /// Whether the counts are known never to change again.
     fn inert(&self) -> bool {
         false
     }
-    /// Whether a move or the scheduler has made a random choice in some [`Self::step`] of this trial.
+    /// Whether a move or the scheduler has made a random choice in some [`Self::step`] of this trial, since that was
+    /// last forgotten.
     fn drew(&self) -> bool;
+    fn forget_draws(&mut self);
     fn bug(&self) -> Option<&Bug> {
         None
     }
@@ -44,4 +55,9 @@ pub trait Walk: Send {
     fn advance_to(&mut self, t: u64) {
         while self.time() < t && self.step() {}
     }
+}
+
+/// 64 bits that stand for some cells, and for one more number.
+pub fn fingerprint<Cell: Hash>(cells: &[Cell], more: u64) -> u64 {
+    cells.iter().fold(mix(more), |hash, cell| mix(hash.wrapping_add(GAMMA) ^ FxBuildHasher.hash_one(cell)))
 }

@@ -26,10 +26,19 @@ pub struct Options {
     pub numbered: bool,
     /// Which of the protocol's own metrics is solved, in the state model. A graph has room for one.
     pub own_metric: usize,
+    /// Go on from legitimate configurations too, and note the properties of each.
+    pub checks: bool,
+    /// Give up sooner than the solver's limit says.
+    pub most_transitions: Option<f64>,
 }
 
 impl Options {
-    pub const EVERYTHING: Self = Self { everything: true, numbered: false, own_metric: 0 };
+    pub const EVERYTHING: Self =
+        Self { everything: true, numbered: false, own_metric: 0, checks: false, most_transitions: None };
+
+    pub fn effort(self) -> f64 {
+        self.most_transitions.map_or(MOST_TRANSITIONS, |most| most.min(MOST_TRANSITIONS))
+    }
 }
 
 /// What is to be solved.
@@ -95,13 +104,15 @@ impl Builder {
             worst_scheduler: scheduler.is_worst(),
             metrics,
             done: Vec::new(),
+            observations: Vec::new(),
+            excluded: Default::default(),
             first_action: vec![0],
             first_edge: vec![0],
             movers: Vec::new(),
             edges: Vec::new(),
         };
         let allowance = match (space <= MOST_STATES, options.everything) {
-            (true, _) => MOST_TRANSITIONS,
+            (true, _) => options.effort(),
             (false, false) => TRIED_TRANSITIONS,
             (false, true) => 0.0,
         };
@@ -180,7 +191,13 @@ impl Builder {
 
     /// Takes the state being expanded out of the start, and says whether it was there.
     pub fn exclude(&mut self) -> bool {
-        self.graph.start.get_mut(self.graph.done.len()).map(|p| *p = 0.0).is_some()
+        let state = self.graph.done.len();
+        self.graph.start.get_mut(state).map(|p| *p = 0.0).is_some() && self.graph.excluded.insert(state)
+    }
+
+    /// Notes the next value of the state being expanded.
+    pub fn observe(&mut self, value: i64) {
+        self.graph.observations.push(value);
     }
 
     /// The states that are known, for a look at their cost before any is expanded.

@@ -2,7 +2,7 @@
 
 use super::classes::Class;
 use super::symmetry::{Code, Symmetry};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ pub struct Graph {
     pub(super) metrics: Vec<(String, usize)>,
     /// For each state, whether each reward has stopped counting there. The first says that it is legitimate.
     pub(super) done: Vec<[bool; 3]>,
+    /// In a graph that is checked: for each state, the value of each property and then of each milestone.
+    pub(super) observations: Vec<i64>,
+    /// The states on which the protocol is not defined.
+    pub(super) excluded: FxHashSet<usize>,
     /// Where each state's actions begin, and each action's edges; both end with the total.
     pub(super) first_action: Vec<u32>,
     pub(super) first_edge: Vec<u32>,

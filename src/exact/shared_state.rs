@@ -162,6 +162,13 @@ impl Explorer<'_> {
     fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
         let locals = self.locals(ring)?;
         let totals = self.totals(&locals);
+        let checks = self.question.options.checks;
+        if checks {
+            let properties = (0..self.question.protocol.properties.len()).map(Condition::Property);
+            for condition in properties.chain((0..self.shape.milestones).map(Condition::Milestone)) {
+                builder.observe(self.rules.evaluate(condition, &totals)?);
+            }
+        }
         if self.question.protocol.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
@@ -173,7 +180,7 @@ impl Explorer<'_> {
         let done = [legitimate, legitimate, legitimate || own_is_done];
 
         let enabled = (0..ring.len()).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
-        if legitimate || enabled == 0 {
+        if (legitimate && !checks) || enabled == 0 {
             return Ok(done);
         }
         builder.afford(self.cost(&locals))?;

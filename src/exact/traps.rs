@@ -3,6 +3,8 @@
 use super::graph::Graph;
 
 pub struct Traps {
+    /// Whether some scheduler misses the goal for certain.
+    pub doomed: Vec<bool>,
     /// Whether some scheduler misses the goal with a positive probability.
     pub endless: Vec<bool>,
     /// In each endless state that has actions, one that keeps it so.
@@ -26,14 +28,15 @@ impl Traps {
         let mut action: Vec<_> = (0..graph.states()).map(stays).collect();
 
         // Then those from which it can get among them.
-        let mut endless: Vec<bool> = risky.iter().map(|risky| !risky).collect();
+        let doomed: Vec<bool> = risky.iter().map(|risky| !risky).collect();
+        let mut endless = doomed.clone();
         if endless.contains(&true) {
             grow(&mut endless, |state, endless| {
                 action[state] = first_action(state, &|action| !graph.done[state][reward] && touches(action, endless));
                 action[state].is_some()
             });
         }
-        Self { endless, action }
+        Self { doomed, endless, action }
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Values {
 
 impl Values {
     pub fn solve(graph: &Graph, with_variance: bool) -> Result<Self> {
-        let Traps { endless, action: trap } = Traps::of(graph, 0);
+        let Traps { endless, action: trap, .. } = Traps::of(graph, 0);
         let ends_sooner = graph.done.iter().any(|done| done[2] != done[0]);
         let own_endless =
             if ends_sooner && endless.contains(&true) { Traps::of(graph, 2).endless } else { endless.clone() };

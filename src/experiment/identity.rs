@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// What was simulated, and not how much of it. Rows are in this type's order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     pub protocol: String,
     pub scheduler: String,
@@ -29,22 +29,24 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// It comes before every experiment whose protocol begins with `name`.
+    pub fn first_of(name: &str) -> Self {
+        Self { protocol: name.into(), ..Self::default() }
+    }
+
     /// What the rows of a table show.
     fn visible(&self) -> impl PartialEq {
         (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
     }
 
-    /// Whether tables would show two different experiments as one, or different rules as one curve.
+    /// Whether tables would show two different experiments as one.
     pub fn clashes_with(&self, other: &Self) -> bool {
-        let other_rules = self.protocol == other.protocol && self.rules != other.rules;
-        other_rules || (self != other && self.visible() == other.visible())
+        self != other && self.visible() == other.visible()
     }
 
     /// What tells it from another that tables would show alike.
     pub fn difference(&self, other: &Self) -> String {
-        if self.rules != other.rules {
-            "different rules".into()
-        } else if self.environment != other.environment {
+        if self.environment != other.environment {
             "different environments".into()
         } else if self.limit != other.limit {
             format!("--max-steps {} and {}", other.limit, self.limit)

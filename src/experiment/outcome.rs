@@ -1,5 +1,7 @@
 //! What became of a trial.
 
+use super::Identity;
+use crate::Result;
 use crate::protocol::Bug;
 
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
@@ -21,5 +23,12 @@ impl Outcome {
     #[inline]
     pub fn new(censored: bool, values: &[u64]) -> Self {
         Self { censored, stuck: false, values: Metrics::from_slice(values), bug: None }
+    }
+
+    /// The error of a trial that met a bug.
+    pub fn check(&self, trial: u64, id: &Identity) -> Result<()> {
+        self.bug
+            .as_ref()
+            .map_or(Ok(()), |bug| Err(bug.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into()))
     }
 }

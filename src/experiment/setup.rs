@@ -24,13 +24,20 @@ const SERVICE_PATIENCE: u64 = 100;
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub start: &'a str,
+    /// A configuration as a start file has it, which takes the place of `start`.
+    pub given: Option<&'a str>,
     pub scheduler: Option<&'a str>,
     pub measure: Measure,
     pub limit: Option<u64>,
     pub seed: u64,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    /// Stabilization, with seed 0 and the default limit.
+    pub fn plain(start: &'a str, scheduler: &'a str) -> Self {
+        Self { start, given: None, scheduler: Some(scheduler), measure: Measure::default(), limit: None, seed: 0 }
+    }
+
     /// Whether the start is the worst, which only the solver can find.
     pub fn has_worst_start(&self) -> bool {
         self.start.trim().eq_ignore_ascii_case("worst")
@@ -94,7 +101,9 @@ impl<M: Model> Setup<M> {
         }
         let usual = adversary.as_deref().and_then(Adversary::max_steps).unwrap_or_else(|| model.max_steps());
         let limit = request.limit(protocol, n, usual)?;
-        let (start, name) = if let Some(path) = request.start_file() {
+        let (start, name) = if let Some(text) = request.given {
+            (Start::Given(configuration::parse(&*model, text, "the example")?.into()), "given".into())
+        } else if let Some(path) = request.start_file() {
             let ring = configuration::parse(&*model, &text::read(Path::new(path))?, path)?;
             (Start::Given(ring.into()), format!("file:{path}"))
         } else if request.has_worst_start() {

@@ -1,7 +1,7 @@
 //! Means by ring size.
 
 use crate::stats::Bin;
-use crate::store::{Convergence, Interval, Results, Row, Series};
+use crate::store::{Convergence, Files, Interval, Results, Row, Series};
 
 /// One mean.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,6 +36,8 @@ pub struct Dataset {
     pub(crate) observations: Vec<Observation>,
     pub(crate) profiles: Vec<Convergence>,
     pub(crate) warnings: Vec<String>,
+    /// The ring files of its protocols, which have their claims.
+    pub(crate) files: Files,
 }
 
 impl Dataset {
@@ -67,6 +69,7 @@ impl Results {
             observations: self.rows().into_iter().map(observe).collect(),
             profiles: self.convergence().into_iter().map(|(.., profile)| profile).collect(),
             warnings: self.warnings.clone(),
+            files: self.files.clone(),
         }
     }
 }

@@ -66,6 +66,7 @@ impl Reading {
         }
         // A published folder may have kept only its tables.
         let mut dataset = self.file(&path.join("summary.csv"))?;
+        dataset.files = Folder::open(path)?.ring_files()?;
         let beside = |name| Some(path.join(name)).filter(|file| file.exists());
         if let Some(file) = beside("histogram.csv") {
             let observations = &mut dataset.observations;

@@ -6,6 +6,9 @@ pub const MOST_COUNTS: usize = 15;
 /// The most metrics of a protocol's own: a move has a bit for each.
 pub const MOST_METRICS: usize = 15;
 
+/// A function of a configuration's counts, with its name.
+type OfCounts<T> = (&'static str, fn(&[u32]) -> T);
+
 /// Whose variables a rule of a [`SharedState`](super::SharedState) protocol uses, besides its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -45,6 +48,9 @@ pub struct About {
     pub(crate) milestones: usize,
     pub(crate) milestone_names: [&'static str; MOST_METRICS],
     pub(crate) milestone_counts: [usize; MOST_METRICS],
+    pub(crate) always: &'static [OfCounts<bool>],
+    pub(crate) closed: &'static [OfCounts<bool>],
+    pub(crate) nonincreasing: &'static [OfCounts<i64>],
     pub(crate) rules: Option<&'static str>,
     pub(crate) reach: Reach,
     pub(crate) schedulers: Schedulers,
@@ -69,6 +75,9 @@ impl About {
             milestones: 0,
             milestone_names: [""; MOST_METRICS],
             milestone_counts: [0; MOST_METRICS],
+            always: &[],
+            closed: &[],
+            nonincreasing: &[],
             rules: None,
             reach: Reach::ReadsLeft,
             schedulers: Schedulers::Any,
@@ -127,6 +136,30 @@ impl About {
             self.milestones += 1;
         }
         self
+    }
+
+    /// Conditions on the counts of a shared-state protocol that hold in every configuration, each with its name. `check`
+    /// tests them.
+    pub const fn always(self, always: &'static [OfCounts<bool>]) -> Self {
+        Self { always, ..self }
+    }
+
+    /// Likewise, conditions that no step makes false.
+    pub const fn closed(self, closed: &'static [OfCounts<bool>]) -> Self {
+        Self { closed, ..self }
+    }
+
+    /// Likewise, numbers that no step raises.
+    pub const fn nonincreasing(self, nonincreasing: &'static [OfCounts<i64>]) -> Self {
+        Self { nonincreasing, ..self }
+    }
+
+    /// The value of a property; those three kinds are numbered through in that order.
+    pub(crate) fn property(&self, k: usize, counts: &[u32]) -> i64 {
+        match self.always.iter().chain(self.closed).nth(k) {
+            Some((_, condition)) => condition(counts).into(),
+            None => self.nonincreasing[k - self.always.len() - self.closed.len()].1(counts),
+        }
     }
 
     /// A text that changes whenever the rules do, such as a revision or their source. A result folder keeps its hash,

@@ -1,7 +1,8 @@
 //! What is known of a protocol before it has a ring. It is owned, so it can be made at run time.
 
-use super::{About, Reach, Schedulers};
+use super::{About, Promise, Property, Reach, Schedulers};
 use crate::random::fingerprint;
+use std::sync::Arc;
 
 /// Each model has so many metrics, which come before a protocol's own.
 pub const GENERAL_METRICS: usize = 3;
@@ -53,6 +54,13 @@ pub struct Description {
     pub(crate) followed: usize,
     /// A hash of the rules; empty if the name alone stands for them.
     pub(crate) rules: String,
+    /// The text of the ring file that it comes from.
+    pub(crate) source: Option<Arc<str>>,
+    /// The claimed orders of metrics other than `steps`.
+    pub(crate) other_bounds: Vec<(String, String)>,
+    pub(crate) properties: Vec<Property>,
+    /// The tests of this crate check it, so a run need not.
+    pub(crate) is_trusted: bool,
 }
 
 impl Description {
@@ -78,6 +86,10 @@ impl Description {
             // What must merge first wanders longest.
             followed: if milestones.is_empty() { 0 } else { about.milestone_counts[0] },
             rules: about.rules.map(fingerprint).unwrap_or_default(),
+            source: None,
+            other_bounds: Vec::new(),
+            properties: properties(about),
+            is_trusted: false,
         }
     }
 
@@ -90,10 +102,22 @@ impl Description {
             schedulers: Schedulers::Synchronous,
             passes_messages: true,
             needs_a_token: false,
+            properties: Vec::new(),
             // The leaders.
             followed: 1,
             ..Self::of_states(about)
         }
+    }
+
+    /// The claimed order of a metric's mean.
+    pub(crate) fn claim(&self, metric: &str) -> Option<&str> {
+        let other = || self.other_bounds.iter().find(|(bounded, _)| bounded == metric).map(|(_, law)| law.as_str());
+        if metric == "steps" { self.bound.as_deref() } else { other() }
+    }
+
+    /// The name and the text of the ring file that it comes from. What follows a `+` was added to that.
+    pub(crate) fn file(&self) -> Option<(String, Arc<str>)> {
+        Some((self.name.split('+').next()?.into(), self.source.clone()?))
     }
 
     /// How many metrics it has besides the three of its model.
@@ -103,8 +127,13 @@ impl Description {
 
     /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.
     pub(crate) fn drawn_starts(&self) -> Vec<Choice> {
-        let mut starts = vec![Choice::new(("random", "every processor drawn independently"))];
-        starts.extend_from_slice(&self.starts);
+        let (own_random, others): (Vec<_>, Vec<_>) =
+            self.starts.iter().cloned().partition(|start| start.name == "random");
+        let random = own_random
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Choice::new(("random", "every processor drawn independently")));
+        let mut starts = [vec![random], others].concat();
         if self.starts.iter().any(|start| start.name == "settled") {
             starts.push(Choice::new(("faults:K", "the settled ring, with K distinct random processors redrawn")));
         }
@@ -122,4 +151,12 @@ impl Description {
 
 fn owned(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.into()).collect()
+}
+
+fn properties(about: &About) -> Vec<Property> {
+    let property = |promise, word: &str, name: &str| Property { promise, name: format!("{word} {name}") };
+    let always = about.always.iter().map(|(name, _)| property(Promise::Always, "always", name));
+    let closed = about.closed.iter().map(|(name, _)| property(Promise::Closed, "closed", name));
+    let falling = about.nonincreasing.iter().map(|(name, _)| property(Promise::Nonincreasing, "nonincreasing", name));
+    always.chain(closed).chain(falling).collect()
 }

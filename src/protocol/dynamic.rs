@@ -1,13 +1,17 @@
 //! [`Rules`] that are known only at run time, as a model.
 
+use super::model::SECONDS_PER_QUICK_MOVE;
 use super::table::Table;
 use super::{
     Checked, Condition, Counts, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Rules, Seat, Shape,
-    StateModel, Tags, Totals, View, permutation,
+    StateModel, Tags, Totals, Variable, View, permutation,
 };
 use crate::Result;
 use crate::random::Sampler;
 use std::sync::Arc;
+
+/// A move asks the rules three or four times, and an operation of theirs takes over a nanosecond.
+const SECONDS_PER_OPERATION: f64 = 5e-9;
 
 pub struct Dynamic {
     rules: Arc<dyn Rules>,
@@ -49,6 +53,19 @@ impl Model for Dynamic {
 
     fn states(&self) -> u64 {
         self.rules.states()
+    }
+
+    fn variables(&self) -> &[Variable] {
+        self.rules.variables()
+    }
+
+    fn number(&self, state: u64) -> u64 {
+        state
+    }
+
+    fn seconds_per_move(&self) -> f64 {
+        let operations = if Table::suits(&*self.rules) { 0 } else { self.rules.cost() };
+        SECONDS_PER_QUICK_MOVE + SECONDS_PER_OPERATION * operations as f64
     }
 
     fn random_cell(&self, dice: &mut impl Dice) -> u64 {

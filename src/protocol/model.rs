@@ -2,11 +2,17 @@
 
 use super::{
     Adversary, Checked, Condition, Counts, Description, Dice, Event, Flags, NamedStart, Numbering, Rules, Shape, Tags,
-    Totals, Value, View, recount,
+    Totals, Value, Variable, View, recount,
 };
 use crate::Result;
 use crate::random::Sampler;
 use std::sync::Arc;
+
+/// So many states, or ways to draw one, are listed in a millisecond.
+pub const FEW_STATES: u64 = 1 << 14;
+
+/// Of compiled rules, or rules in a table.
+pub const SECONDS_PER_QUICK_MOVE: f64 = 2.5e-8;
 
 /// What both models have. A configuration is a slice of cells.
 pub trait Model: Sized + Send + Sync + 'static {
@@ -22,6 +28,21 @@ pub trait Model: Sized + Send + Sync + 'static {
     }
     /// How many states a processor has.
     fn states(&self) -> u64;
+    /// Whether they are quickly listed. It is quick itself.
+    fn has_few_states(&self) -> bool {
+        self.states() <= FEW_STATES
+    }
+    /// The variables that have names, and the number of a cell that they are the digits of.
+    fn variables(&self) -> &[Variable] {
+        &[]
+    }
+    fn number(&self, _: Self::Cell) -> u64 {
+        0
+    }
+    /// A guess at the time of a move on the general engines.
+    fn seconds_per_move(&self) -> f64 {
+        SECONDS_PER_QUICK_MOVE
+    }
     fn adversary(&self, _name: &str) -> Option<Box<dyn Adversary<Self::Cell>>> {
         None
     }

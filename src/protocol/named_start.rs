@@ -35,16 +35,18 @@ impl NamedStart {
     /// Reads any start but `file:` and `worst`.
     pub(crate) fn parse(description: &Description, text: &str) -> Result<Self> {
         let mut parts = text.split(':');
-        let name = parts.next().unwrap_or_default().trim().to_lowercase();
+        let name = parts.next().unwrap_or_default().trim();
         let mut forms = description.drawn_starts().into_iter().map(|start| start.name);
-        let form = forms.find(|form| form.split(':').next() == Some(&name)).ok_or_else(|| {
-            let known = text::listed(description.all_starts().into_iter().map(|start| start.name));
-            bad!("{} has no start `{text}`; choose from {known}", description.name)
-        })?;
+        let form = forms
+            .find(|form| form.split(':').next().is_some_and(|own| own.to_lowercase() == name.to_lowercase()))
+            .ok_or_else(|| {
+                let known = text::listed(description.all_starts().into_iter().map(|start| start.name));
+                bad!("{} has no start `{text}`; choose from {known}", description.name)
+            })?;
         let numbers = parts.map(text::count).collect::<Result<Vec<_>>>().map_err(|e| bad!("in start `{text}`: {e}"))?;
         let fits = if form.ends_with("...") { !numbers.is_empty() } else { numbers.len() == form.matches(':').count() };
         require!(fits, "start `{text}` is written {form}");
-        Ok(Self { name: lasting(name), numbers })
+        Ok(Self { name: lasting(form.split(':').next().unwrap_or_default().into()), numbers })
     }
 }
 

@@ -23,7 +23,10 @@ impl Parameters {
             let known = text::listed(keys().map(|key| format!("{key}=VALUE")));
             require!(!known.is_empty(), "{protocol} has no parameters; leave out `:{part}`");
             let (key, value) = part.split_once('=').unwrap_or(("", ""));
-            let key = keys().find(|known| known.eq_ignore_ascii_case(key.trim()));
+            // A ring file may have both `k` and `K`.
+            let key = keys()
+                .find(|known| *known == key.trim())
+                .or_else(|| keys().find(|known| known.eq_ignore_ascii_case(key.trim())));
             let key = key.ok_or_else(|| bad!("`{part}` is not a parameter of {protocol}; it takes {known}"))?;
             let earlier = values.insert(key.clone(), value.trim().to_lowercase());
             require!(earlier.is_none(), "`{name}` sets {key} twice; keep one");
@@ -36,7 +39,12 @@ impl Parameters {
         self.values.iter().fold(self.protocol.clone(), |name, (key, value)| format!("{name}:{key}={value}"))
     }
 
-    fn read<T: ToString>(&mut self, key: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    pub(crate) fn read<T: ToString>(
+        &mut self,
+        key: &str,
+        wanted: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
         let Some(text) = self.values.get_mut(key) else { return Ok(None) };
         let value = parse(text).ok_or_else(|| bad!("{key} of {} must be {wanted}, not `{text}`", self.protocol))?;
         *text = value.to_string();

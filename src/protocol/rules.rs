@@ -1,6 +1,6 @@
 //! A protocol of the state model behind one pointer, so that what works on it is compiled once.
 
-use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Shape, Tags, Totals, View};
+use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Remark, Shape, Tags, Totals, Variable, View};
 use crate::Result;
 
 /// Reads a word of a start file. An error says what the words are.
@@ -38,6 +38,13 @@ pub trait Rules: Send + Sync {
     fn n(&self) -> usize;
     fn shape(&self) -> Shape;
     fn states(&self) -> u64;
+    fn variables(&self) -> &[Variable] {
+        &[]
+    }
+    /// About how many operations [`Self::flags`] takes.
+    fn cost(&self) -> usize {
+        1
+    }
     fn max_steps(&self) -> u64;
     fn curve(&self) -> Option<String>;
 
@@ -59,6 +66,10 @@ pub trait Rules: Send + Sync {
     fn renamings(&self, state: u64) -> Checked<Vec<u64>>;
     /// Whether the protocol says that those are symmetries. Otherwise they are guesses, to be tested.
     fn vouches_for_renamings(&self) -> bool;
+
+    fn remarks(&self) -> Vec<Remark> {
+        Vec::new()
+    }
 
     fn show(&self, state: u64) -> String;
     fn reader(&self) -> Reader<'_>;

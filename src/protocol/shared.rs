@@ -1,12 +1,13 @@
 //! A [`SharedState`] protocol as a model.
 
+use super::model::FEW_STATES;
 use super::words::Dictionary;
 use super::{
     Adversary, Checked, Condition, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Shape, SharedState,
     Totals, View,
 };
 use crate::Result;
-use crate::random::{Sampler, outcomes};
+use crate::random::{Sampler, outcomes, outcomes_within};
 
 pub struct Shared<P> {
     pub rules: P,
@@ -52,7 +53,7 @@ impl<P: SharedState> Shared<P> {
         match condition {
             Condition::Legitimate => self.rules.legitimate(counts).into(),
             Condition::Milestone(k) => (counts[const { &P::ABOUT.milestone_counts }[k]] == 1).into(),
-            Condition::Property(_) => 0,
+            Condition::Property(k) => P::ABOUT.property(k, counts),
         }
     }
 }
@@ -80,6 +81,10 @@ impl<P: SharedState> Model for Shared<P> {
 
     fn states(&self) -> u64 {
         self.all_states().len() as u64
+    }
+
+    fn has_few_states(&self) -> bool {
+        outcomes_within(FEW_STATES, &mut |dice| self.rules.random_state(dice)).is_some()
     }
 
     fn adversary(&self, name: &str) -> Option<Box<dyn Adversary<P::State>>> {

@@ -69,13 +69,18 @@ pub trait SharedState: Sized + Send + Sync + 'static {
 
     /// The default of `--max-steps`: far beyond any trial that converges.
     fn max_steps(&self, n: u64) -> u64 {
-        n.saturating_pow(3).saturating_mul(100).saturating_add(10_000)
+        usual_limit(n)
     }
 
     /// A label that ring sizes share if they lie on one curve, where a protocol's constants jump with n.
     fn curve(&self) -> Option<String> {
         None
     }
+}
+
+/// The slowest protocols that people publish take about n^3 steps.
+pub fn usual_limit(n: u64) -> u64 {
+    n.saturating_pow(3).saturating_mul(100).saturating_add(10_000)
 }
 
 /// A scheduler that sees the configuration, and not the coins to come.

@@ -28,14 +28,17 @@ pub struct Table {
 }
 
 impl Table {
+    pub fn suits(rules: &dyn Rules) -> bool {
+        rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS
+    }
+
     /// There is none if it would be large, or if some view meets a bug, which only the rules can explain.
     pub fn of(rules: &dyn Rules) -> Option<Self> {
         let (shape, states) = (rules.shape(), rules.states());
-        let views = shape.view_count(rules.n(), states);
-        if views > MOST_VIEWS {
+        if !Self::suits(rules) {
             return None;
         }
-        let nodes = vec![Node::Done([0; 3], 0); views as usize];
+        let nodes = vec![Node::Done([0; 3], 0); shape.view_count(rules.n(), states) as usize];
         let mut table = Self { shape, states, flags: Vec::new(), nodes };
         for (root, (_, p)) in shape.views(rules.n(), states).enumerate() {
             let flags = rules.flags(&p).ok()?;

@@ -9,6 +9,7 @@ mod font;
 mod image;
 mod markup;
 mod page;
+mod painting;
 mod plot;
 mod raster;
 

@@ -131,8 +131,10 @@ impl Page {
 
     /// The fits and the figures of one protocol.
     fn protocol(&mut self, curves: &[Curve], profiles: &[Convergence]) {
-        let protocol = &curves[0].protocol;
-        self.heading(if protocol.is_empty() { &curves[0].metric } else { protocol });
+        let Curve { protocol, metric, .. } = &curves[0];
+        let heading = if protocol.is_empty() { metric } else { protocol };
+        let is_second_metric = self.headings.contains(&escape(heading));
+        self.heading(&if is_second_metric { format!("{protocol}: {metric}") } else { heading.clone() });
         self.body += &table(&fits(curves));
         self.body += "<div class=\"figures\">\n";
         for some in curves.chunks(MOST_SERIES) {
@@ -142,7 +144,7 @@ impl Page {
             format!("{} {} {}", series.protocol, series.scheduler, series.start)
         };
         for some in profiles.chunk_by(|a, b| subject(a) == subject(b)) {
-            if some[0].series.protocol == *protocol {
+            if some[0].series.protocol == *protocol && !is_second_metric {
                 self.figures(&subject(&some[0]), figures::convergence(some));
             }
         }
@@ -168,7 +170,8 @@ impl Report<'_> {
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut page = Page::default();
         // The protocols that were studied most come first.
-        let mut protocols: Vec<_> = self.curves.chunk_by(|a, b| a.protocol == b.protocol).collect();
+        let mut protocols: Vec<_> =
+            self.curves.chunk_by(|a, b| (&a.protocol, &a.metric) == (&b.protocol, &b.metric)).collect();
         protocols.sort_by_key(|curves| {
             std::cmp::Reverse(curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
         });

@@ -41,6 +41,15 @@ impl Scheduler {
         if protocol.schedulers == Schedulers::OneAtATime { Self::Central } else { Self::Synchronous }
     }
 
+    /// The one that can do whatever any that the protocol admits can.
+    pub fn worst_for(protocol: &Description) -> Self {
+        match protocol.schedulers {
+            Schedulers::Any => Self::Worst,
+            Schedulers::Synchronous => Self::Synchronous,
+            Schedulers::OneAtATime => Self::WorstCentral,
+        }
+    }
+
     /// Reads a scheduler that the protocol admits.
     pub fn parse(text: &str, protocol: &Description) -> Result<Self> {
         let lower = text.trim().to_lowercase();

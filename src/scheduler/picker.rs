@@ -46,6 +46,11 @@ impl<S> Picker<S> {
         self.lots.stream = key.scheduler();
     }
 
+    /// All that decides its next choice besides the ring, unless that choice is random.
+    pub fn memory(&self) -> u64 {
+        self.last_mover as u64
+    }
+
     /// The place in `enabled` of the mover of a serial scheduler. `enabled` is in ring order and not empty.
     #[inline(always)]
     pub fn pick_one(&mut self, ring: &[S], enabled: &[usize]) -> usize {

@@ -7,7 +7,7 @@ mod mean;
 mod tally;
 
 pub use estimate::Estimate;
-pub use growth::{Fit, Law, Point, Verdict, fit};
+pub use growth::{Fit, Point, Verdict, fit};
 pub use tally::Bin;
 
 pub(crate) use growth::{Note, steady_ratio};

@@ -2,7 +2,7 @@
 
 use super::atomic::{replace, unique_word};
 use super::format;
-use super::{Archive, Cell, Journal, Results, Table};
+use super::{Archive, Cell, Files, Journal, Results, Table};
 use crate::error::{Error, Result, bad, require};
 use crate::experiment::Identity;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use std::{fs, sync::atomic::AtomicBool, sync::atomic::Ordering};
 
 const MARKER: &str = "ringlab.json";
 const JOURNAL: &str = "journal";
+const PROTOCOLS: &str = "protocols";
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -47,8 +48,9 @@ impl Marker {
 impl Results {
     /// Everything in a result folder's journal.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let archive = Folder::open(folder.as_ref())?.read()?;
-        Ok(Self { warnings: archive.damage, ..Self::of(&archive.ledger) })
+        let folder = Folder::open(folder.as_ref())?;
+        let archive = folder.read()?;
+        Ok(Self { warnings: archive.damage, files: folder.ring_files()?, ..Self::of(&archive.ledger) })
     }
 }
 
@@ -113,6 +115,30 @@ impl Folder {
         if format > marker.format { Marker { format, ..marker }.write(&self.path) } else { Ok(()) }
     }
 
+    /// Keeps a copy of each ring file. The caller has seen that its rules are those of any trials that are here.
+    pub fn keep(&self, files: &Files) -> Result<()> {
+        files.iter().try_for_each(|(name, text)| self.write_bytes(&format!("{PROTOCOLS}/{name}.ring"), text.as_bytes()))
+    }
+
+    /// The copies that it keeps.
+    pub fn ring_files(&self) -> Result<Files> {
+        let names =
+            fs::read_dir(self.path.join(PROTOCOLS)).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = names.filter_map(|name| Some(name.to_str()?.strip_suffix(".ring")?.to_owned()));
+        let read = |name: String| Ok((name.clone(), crate::text::read(&self.copy_of(&name))?.into()));
+        names.filter(|name| !name.starts_with('.')).map(read).collect()
+    }
+
+    /// Where the copy of a protocol's ring file is, if it has one.
+    pub fn copy_of(&self, protocol: &str) -> PathBuf {
+        self.path.join(PROTOCOLS).join(format!("{protocol}.ring"))
+    }
+
+    /// The command that made the folder.
+    pub fn command(&self) -> Result<String> {
+        Ok(Marker::read(&self.path)?.command)
+    }
+
     pub fn has_journal(&self) -> bool {
         self.path.join(JOURNAL).is_dir()
     }
@@ -154,14 +180,18 @@ impl Folder {
         replace(&path, write).map(|()| path)
     }
 
-    /// Leaves the file alone if it is right already.
     pub fn write_table(&self, name: &str, table: &Table) -> Result<()> {
         let mut bytes = Vec::new();
         table.write_csv(&mut bytes).map_err(Error::io("write", &self.path))?;
+        self.write_bytes(name, &bytes)
+    }
+
+    /// Leaves the file alone if it is right already.
+    fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         if fs::read(self.path.join(name)).is_ok_and(|old| old == bytes) {
             return Ok(());
         }
-        self.write(name, |out| out.write_all(&bytes)).map(drop)
+        self.write(name, |out| out.write_all(bytes)).map(drop)
     }
 
     /// Derives the tables from the journal, again if another process added to it meanwhile. So the last to finish

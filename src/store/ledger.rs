@@ -3,7 +3,7 @@
 //! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
 //! blocks are disjoint or nested, so counting every trial once needs no subtraction.
 
-use crate::error::{Result, bad};
+use crate::error::{Result, bad, require};
 use crate::experiment::Identity;
 use crate::stats::{Distribution, Moments};
 use serde::{Deserialize, Serialize};
@@ -147,17 +147,37 @@ impl Blocks<Tally> {
 pub struct Ledger(pub BTreeMap<Identity, Blocks<Tally>>);
 
 impl Ledger {
+    /// Refuses other rules under a name that is here, whatever follows the name: a folder keeps one file for it.
+    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
+        let name = base_name(protocol);
+        // All that are here under one name have the same rules, so the first stands for them.
+        let from_name = self.0.range(Identity::first_of(name)..).map(|(id, _)| id);
+        let first = from_name.take_while(|id| id.protocol.starts_with(name)).find(|id| base_name(&id.protocol) == name);
+        require!(
+            first.is_none_or(|other| other.rules == rules),
+            "{name} would be in one folder beside trials of its protocol, with different rules; keep them in separate folders"
+        );
+        Ok(())
+    }
+
     /// The blocks of an experiment, which is refused if tables could not tell it from one that is here.
     pub fn entry(&mut self, id: &Identity) -> Result<&mut Blocks<Tally>> {
-        // Experiments are in order of their protocol, so one that clashes is a neighbour.
+        if !self.0.contains_key(id) {
+            self.check_rules(&id.protocol, &id.rules)?;
+        }
+        // Experiments are in order of what tables show, so one that clashes is a neighbour.
         let neighbours = [self.0.range(..id).next_back(), self.0.range(id..).next()];
         if let Some((other, _)) = neighbours.iter().flatten().find(|(other, _)| id.clashes_with(other)) {
             let difference = id.difference(other);
-            let how = if id.rules == other.rules { "twice" } else { "beside trials of its protocol" };
-            return Err(bad!("{id} would be in one folder {how}, with {difference}; keep them in separate folders"));
+            return Err(bad!("{id} would be in one folder twice, with {difference}; keep them in separate folders"));
         }
         Ok(self.0.entry(id.clone()).or_default())
     }
+}
+
+/// Without `+privileges` and the parameters.
+fn base_name(protocol: &str) -> &str {
+    protocol.split([':', '+']).next().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -22,5 +22,6 @@ pub(crate) use folder::Folder;
 pub(crate) use journal::Journal;
 pub(crate) use ledger::{Block, Blocks, Ledger, Tally};
 pub(crate) use record::Assignment;
+pub(crate) use results::Files;
 pub(crate) use series::{Convergence, Interval, Series};
 pub(crate) use table::row;

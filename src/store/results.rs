@@ -5,6 +5,7 @@ use super::{Convergence, Ledger, Series, Table, Tally, row};
 use crate::experiment::Identity;
 use crate::experiment::{Measure, checkpoint, checkpoints_before};
 use crate::stats::{Bin, Moments, Sample, proportion_interval};
+use std::{collections::BTreeMap, sync::Arc};
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,12 +91,16 @@ pub struct Results {
     /// The experiments, and their profiles.
     pub(crate) tallies: Vec<(Identity, Tally)>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) files: Files,
 }
+
+/// The texts of ring files, by the names of their protocols.
+pub type Files = BTreeMap<String, Arc<str>>;
 
 impl Results {
     pub(crate) fn of(ledger: &Ledger) -> Self {
         let sums = ledger.0.iter().filter_map(|(id, blocks)| Some((id.clone(), blocks.sum_before(u64::MAX)?)));
-        Self { tallies: sums.collect(), warnings: Vec::new() }
+        Self { tallies: sums.collect(), ..Self::default() }
     }
 
     /// What the reader should be told: censored trials, too few trials, damaged records, missing shards.

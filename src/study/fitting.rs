@@ -3,7 +3,9 @@
 use crate::builtin::Catalog;
 use crate::error::{Result, require};
 use crate::import::{Dataset, Observation};
-use crate::stats::{Estimate, Fit, Law, Note, Point, Z95, fit, student_95};
+use crate::language::RingFile;
+use crate::law::Law;
+use crate::stats::{Estimate, Fit, Note, Point, Z95, fit, student_95};
 use crate::store::{Series, Table, row};
 use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,7 +72,7 @@ impl Curve {
 impl Dataset {
     /// Fits each curve of a metric, which by default is `steps`, or the first if there is no such.
     ///
-    /// Without a `claim`, the steps of a built-in protocol are tested against its paper's bound. Rows with censored
+    /// Without a `claim`, a metric is tested against the bound that its protocol claims. Rows with censored
     /// trials are left out, and the fit's notes say so.
     pub fn fit(&self, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
         self.fit_with(&Catalog::default(), metric, claim)
@@ -89,15 +91,27 @@ impl Dataset {
                 text::listed(metrics)
             ));
         };
+        // The file that made the trials knows best what they are.
+        let mut catalog = catalog.clone();
+        for (name, text) in &self.files {
+            catalog = catalog.with_file(RingFile::parse(&format!("protocols/{name}.ring"), text)?);
+        }
         let mut groups: BTreeMap<(&Series, String), Vec<Observation>> = BTreeMap::new();
         for o in self.observations.iter().filter(|o| o.series.metric == found) {
-            let class = catalog.instance(&o.series.protocol, o.n).ok().and_then(|(instance, _)| instance.curve());
+            let class = catalog
+                .known(&o.series.protocol)
+                .and_then(|protocol| protocol.instance(o.n))
+                .ok()
+                .and_then(|(instance, _)| instance.curve());
             groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
         }
         let classes = |series: &Series| groups.keys().filter(|(other, _)| *other == series).count();
         let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
-            let bound = catalog.protocol(&series.protocol).ok().and_then(|protocol| protocol.bound.as_ref());
-            let claim = claim.or(bound.filter(|_| found == "steps").and_then(|bound| bound.parse().ok()));
+            let own = catalog
+                .known(&series.protocol)
+                .ok()
+                .and_then(|protocol| protocol.description().claim(found)?.parse().ok());
+            let claim = claim.or(own);
             let mut curve = Curve::of(series, class, observations.clone(), claim);
             if classes(series) > 1 {
                 curve.fit.note(Note::FittedApart(class.clone()));

@@ -1,34 +1,52 @@
 //! What there is to choose from.
 
-use crate::builtin::{Catalog, ENGINES};
-use crate::protocol::{Choice, Schedulers};
-use crate::store::{Table, row};
-use crate::{scheduler, text};
+use crate::builtin::{COMPILERS, Catalog, ENGINES};
+use crate::protocol::{Choice, Description, Schedulers};
+use crate::store::{Cell, Table, row};
+use crate::{Law, Result, scheduler, text};
+
+const COLUMNS: &str = "kind,protocol,name,description";
 
 impl Catalog {
     /// The table that `ringlab list` prints: the protocols with all that they have, the schedulers and the engines.
     pub fn table(&self) -> Table {
-        let mut rows = Vec::new();
-        for protocol in self.protocols() {
-            let under = match protocol.schedulers {
-                Schedulers::Any => "any scheduler",
-                Schedulers::Synchronous => "synchronous only",
-                Schedulers::OneAtATime => "one mover a step",
-            };
-            let name = &protocol.name;
-            rows.push(row!["protocol", "", name, format!("{}; n >= {}; {under}", protocol.summary, protocol.smallest)]);
-            rows.push(row!["metrics", name, "", text::listed(&protocol.metrics)]);
-            let mut add = |kind: &str, prefix: &str, choices: &[Choice]| {
-                rows.extend(
-                    choices.iter().map(|choice| row![kind, name, format!("{prefix}{}", choice.name), &choice.help]),
-                );
-            };
-            add("parameter", "", &protocol.parameters);
-            add("start", "", &protocol.all_starts());
-            add("scheduler", "adversary:", &protocol.adversaries);
-        }
+        let mut rows: Vec<_> = self.protocols().flat_map(rows_of).collect();
+        rows.extend(COMPILERS.map(|(form, help)| row!["compiler", "", form, help]));
         rows.extend(scheduler::FORMS.iter().map(|(name, help)| row!["scheduler", "", *name, *help]));
         rows.extend(ENGINES.map(|(engine, help)| row!["engine", "", engine.to_string(), help]));
-        Table::new("kind,protocol,name,description", rows)
+        Table::new(COLUMNS, rows)
     }
+
+    /// The rows of one protocol, given by its name or its file. It is refused if it runs on no small ring.
+    pub fn describe(&self, protocol: &str) -> Result<Table> {
+        let protocol = self.named(protocol)?;
+        protocol.smallest_size()?;
+        Ok(Table::new(COLUMNS, rows_of(protocol.description())))
+    }
+}
+
+fn rows_of(protocol: &Description) -> Vec<Vec<Cell>> {
+    let under = match protocol.schedulers {
+        Schedulers::Any => "any scheduler",
+        Schedulers::Synchronous => "synchronous only",
+        Schedulers::OneAtATime => "one mover a step",
+    };
+    let name = &protocol.name;
+    let about = format!("{}; n >= {}; {under}", protocol.summary, protocol.smallest);
+    let mut rows = vec![
+        row!["protocol", "", name, about.trim_start_matches("; ")],
+        row!["metrics", name, "", text::listed(&protocol.metrics)],
+    ];
+    let mut add = |kind: &str, prefix: &str, choices: &[Choice]| {
+        rows.extend(choices.iter().map(|choice| row![kind, name, format!("{prefix}{}", choice.name), &choice.help]));
+    };
+    add("parameter", "", &protocol.parameters);
+    add("start", "", &protocol.all_starts());
+    add("scheduler", "adversary:", &protocol.adversaries);
+    rows.extend(protocol.metrics.iter().filter_map(|metric| {
+        let law: Law = protocol.claim(metric)?.parse().ok()?;
+        Some(row!["claim", name, metric, format!("O({law})")])
+    }));
+    rows.extend(protocol.properties.iter().map(|property| row!["property", name, "", &property.name]));
+    rows
 }

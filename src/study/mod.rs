@@ -1,5 +1,6 @@
 //! Questions that take many trials, one replay or the solver: fits, exact values, worst starts and traces.
 
+mod checking;
 mod fitting;
 mod listing;
 mod search;
@@ -7,8 +8,11 @@ mod solving;
 mod trace;
 mod trial;
 
+pub use checking::{Check, Checks};
 pub use fitting::Curve;
 pub use search::{Found, Search};
 pub use solving::Exact;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
+
+pub(crate) use checking::converges;

@@ -1,9 +1,9 @@
 //! A plan, solved exactly.
 
-use crate::builtin::{Catalog, Instance, Solved};
+use crate::builtin::{Catalog, Instance};
 use crate::campaign::Plan;
 use crate::error::{Result, require};
-use crate::exact::Answer;
+use crate::exact::{Answer, Options, Solution};
 use crate::experiment::{Measure, Request};
 use crate::store::{Table, row};
 
@@ -68,20 +68,28 @@ impl Case<'_> {
             self.request.measure == Measure::Stabilization,
             "only stabilization is solved exactly; sample service with `run`"
         );
-        let Solved { scheduler, start, states, answers } = self.instance.solve(self.request)?;
-        let row = |(Answer { metric, mean, sd, error, .. }, configuration)| Exact {
-            protocol: self.protocol.clone(),
-            scheduler: scheduler.clone(),
-            start: start.clone(),
-            n: self.n,
-            metric,
-            mean,
-            sd,
-            error,
-            states: states as u64,
-            configuration,
-        };
-        Ok(answers.into_iter().map(row).collect())
+        let (scheduler, start) = self.instance.names(self.request)?;
+        let mut rows: Vec<Exact> = Vec::new();
+        // A graph has room for one of the protocol's own metrics.
+        for own_metric in 0..self.instance.description().own_metrics().max(1) {
+            let options = Options { everything: self.request.has_worst_start(), own_metric, ..Options::default() };
+            let explored = self.instance.explore(self.request, options)?;
+            let mut answers = Solution::of(explored.graph())?.answers();
+            answers.retain(|answer| rows.iter().all(|row| row.metric != answer.metric));
+            rows.extend(answers.into_iter().map(|Answer { metric, mean, sd, error, state }| Exact {
+                protocol: self.protocol.clone(),
+                scheduler: scheduler.clone(),
+                start: start.clone(),
+                n: self.n,
+                metric,
+                mean,
+                sd,
+                error,
+                states: explored.graph().states() as u64,
+                configuration: state.map(|state| explored.text(state)),
+            }));
+        }
+        Ok(rows)
     }
 }
 
@@ -97,9 +105,10 @@ impl Plan {
     /// ```
     pub fn exact(&self, catalog: &Catalog) -> Result<Vec<Exact>> {
         // Every name is checked first, and then the largest ring goes first, so that a refusal comes early.
-        let cases = self.map(|protocol, n, request| {
-            let (instance, protocol) = catalog.instance(protocol, n)?;
-            instance.check(request)?;
+        let protocol = self.protocol(catalog)?;
+        self.check_names(&protocol)?;
+        let cases = self.map(|n, request| {
+            let (instance, protocol) = protocol.instance(n)?;
             Ok(Case { instance, protocol, n, request })
         })?;
         let mut order: Vec<usize> = (0..cases.len()).collect();

@@ -3,9 +3,10 @@
 use super::trial::{Ending, Trial};
 use crate::builtin::{Catalog, Trials};
 use crate::campaign::{Experiment, Plan};
-use crate::error::{Result, require};
+use crate::engine::{Cycle, first_cycle};
+use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, Measure, Outcome};
-use crate::protocol::configuration;
+use crate::protocol::{Variable, configuration};
 use crate::store::{Cell, Table};
 use crate::text;
 use fearless_simd::Level;
@@ -23,6 +24,10 @@ const COUNT_ROWS: u64 = 100_000;
 /// A table of configurations has at most so many processors in all: about a gigabyte.
 const MOST_CELLS: u64 = 20_000_000;
 
+/// A cycle is looked for in so many steps, and in so many processors in all: a second or so.
+const CYCLE_STEPS: u64 = 1_000_000;
+const CYCLE_CELLS: u64 = 100_000_000;
+
 /// A trial at its first configuration, and what is known of its end.
 pub struct Trace {
     pub(crate) id: Identity,
@@ -31,6 +36,9 @@ pub struct Trace {
     ending: Ending,
     /// The step of the first legitimate configuration, unless the trial is censored.
     pub(crate) stabilized: Option<u64>,
+    /// What a censored trial goes round.
+    pub(crate) cycle: Option<Cycle>,
+    variables: Vec<Variable>,
     /// The last step to show.
     pub(crate) end: u64,
 }
@@ -61,6 +69,18 @@ fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Res
     Ok(outcome)
 }
 
+/// The cycle of a trial that never converges. A return by chance shows nothing, unless an adversary has arranged it.
+fn cycle(experiment: &Experiment, number: u64) -> Option<Cycle> {
+    let mut trial = Trial::of(experiment, number);
+    let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n);
+    let cycle = first_cycle(&mut *trial.walk, until)
+        .filter(|cycle| cycle.is_forced || experiment.trials.scheduler().is_worst())?;
+    // A trial that was censored too early may go on to a cycle of legitimate configurations.
+    let mut walk = Trial::of(experiment, number).walk;
+    while walk.time() < cycle.to && !walk.settled() && walk.step() {}
+    (!walk.settled()).then_some(cycle)
+}
+
 impl Plan {
     /// Trial `number` of a plan of one experiment, to be shown for so many `steps`, or else to a little after its end.
     pub fn trace(&self, catalog: &Catalog, number: u64, steps: Option<u64>) -> Result<Trace> {
@@ -68,7 +88,11 @@ impl Plan {
         let stabilization = stabilization(&experiment, number)?;
         let Experiment { id, trials, .. } = &experiment;
         let (whole, censored) = (stabilization.values[0], stabilization.censored);
+        let is_file = trials.description().source.is_some();
+        let cycle = (censored && !trials.description().passes_messages).then(|| cycle(&experiment, number)).flatten();
         let end = steps.unwrap_or(match (censored, self.max_steps) {
+            // Twice round shows that it is one.
+            (true, None) if is_file && let Some(Cycle { from, to, .. }) = cycle => to + (to - from),
             // A tenth more, or a lap, shows what a legitimate ring does.
             (false, _) => whole + (whole / 10).max(id.n.min(4 + whole)),
             (true, Some(_)) => whole,
@@ -89,13 +113,27 @@ impl Plan {
             text::grouped(moves),
             text::grouped(MOST_MOVES)
         );
-        let measured = if id.measure == Measure::Stabilization { stabilization } else { outcome(&**trials, number) };
+        let mut measured =
+            if id.measure == Measure::Stabilization { stabilization } else { outcome(&**trials, number) };
+        let trial = Trial::of(&experiment, number);
+        let mut end = end;
+        if is_file {
+            // What is shown may go beyond the trial's end, and meet a bug there.
+            let mut walk = trial.walk.fork(0);
+            walk.advance_to(end);
+            if let Some(bug) = walk.bug() {
+                measured.bug = Some(bug.clone());
+                end = walk.time().saturating_sub(1);
+            }
+        }
         Ok(Trace {
             id: id.clone(),
             number,
-            trial: Trial::of(&experiment, number),
+            trial,
             ending: Ending::new(&id.metrics, measured),
             stabilized: (!censored).then_some(whole),
+            cycle,
+            variables: trials.variables().into(),
             end,
         })
     }
@@ -109,6 +147,39 @@ impl Trace {
 
     pub(crate) fn title(&self) -> String {
         format!("{}, seed {}, trial {}", self.id, self.id.seed, self.number)
+    }
+
+    /// What there is to say of the cycle that it goes round, if any.
+    pub(crate) fn cycle_in_words(&self) -> Option<String> {
+        let Cycle { from, to, is_forced } = self.cycle?;
+        let so = if is_forced {
+            "and nothing is left to chance, so it never converges"
+        } else {
+            "as the scheduler has arranged"
+        };
+        Some(format!("a cycle: step {} has the configuration of step {}, {so}", text::grouped(to), text::grouped(from)))
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Result<&Variable> {
+        let protocol = &self.trial.protocol.name;
+        require!(!self.variables.is_empty(), "{protocol} has no named variables to colour by; only a ring file has");
+        self.variables.iter().find(|variable| variable.name == name).ok_or_else(|| {
+            let known = text::listed(self.variables.iter().map(|variable| &variable.name));
+            bad!("{protocol} has no variable `{name}`; choose from {known}")
+        })
+    }
+
+    /// The first variable, if what the processors hold would make a picture of one colour.
+    pub(crate) fn telling_variable(&self) -> Option<&Variable> {
+        let variable = self.variables.first()?;
+        let mut walk = self.trial.walk.fork(0);
+        let shown = (1 << self.trial.protocol.counts.len()) - 1;
+        let first = walk.holdings(0) & shown;
+        let is_plain = [0, self.end / 2, self.end].into_iter().all(|step| {
+            walk.advance_to(step);
+            (0..walk.n()).all(|i| walk.holdings(i) & shown == first)
+        });
+        is_plain.then_some(variable)
     }
 
     /// The counts against time; of a long trial, at about 100,000 steps.
@@ -137,11 +208,23 @@ impl Trace {
                 let initials: String = held.filter_map(|(_, name)| name.chars().next()).collect();
                 Cell::Text(if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) })
             };
-            let note = (self.stabilized == Some(trial.time())).then_some("<- legitimate");
+            let note = self.note(trial);
             trial.walk.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
         };
         let processors = (0..self.id.n).map(|i| i.to_string());
         Ok(self.table(0..=self.end, processors.chain([String::new()]), cells))
+    }
+
+    fn note(&self, trial: &Trial) -> Option<&'static str> {
+        let t = trial.time();
+        let has_left =
+            self.stabilized.is_some_and(|step| step < t) && !trial.protocol.passes_messages && !trial.walk.settled();
+        match self.cycle {
+            Some(cycle) if t == cycle.from => Some("<- a cycle begins"),
+            Some(cycle) if t == cycle.to => Some("<- and again"),
+            _ if has_left => Some("<- no longer legitimate"),
+            _ => (self.stabilized == Some(t)).then_some("<- legitimate"),
+        }
     }
 
     /// A row for each of the `steps` that the ring reaches: the step, the counts, and `more`.

@@ -18,11 +18,18 @@ pub struct Ending {
     pub stuck: bool,
     /// Each metric's name and value.
     pub metrics: Vec<(String, u64)>,
+    /// The error that cut it short, such as a value out of range. Its metrics then mean nothing.
+    pub bug: Option<String>,
 }
 
 impl Ending {
-    pub(super) fn new(names: &[String], Outcome { censored, stuck, values, .. }: Outcome) -> Self {
-        Self { censored, stuck, metrics: names.iter().cloned().zip(values).collect() }
+    pub(super) fn new(names: &[String], Outcome { censored, stuck, values, bug }: Outcome) -> Self {
+        Self {
+            censored,
+            stuck,
+            metrics: names.iter().cloned().zip(values).collect(),
+            bug: bug.map(|bug| bug.text().into()),
+        }
     }
 }
 
@@ -64,7 +71,7 @@ impl Trial {
         Self { walk, protocol: Arc::new(experiment.trials.description().clone()) }
     }
 
-    /// Makes a step, legitimate or not; false if no processor is enabled.
+    /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met a bug.
     pub fn step(&mut self) -> bool {
         self.walk.step()
     }

@@ -1,6 +1,7 @@
 //! Johnen's two protocols, with their adversaries and their own engines.
 
 mod adversaries;
+mod compiler;
 mod frame;
 mod lap_profile;
 mod laps;
@@ -10,6 +11,7 @@ mod privileges;
 mod rules;
 mod variables;
 
+pub use compiler::{Privileged, SUFFIX};
 pub use offers::{offers, weak_offers};
-pub use rules::{MARKS, PRIVILEGES, TOKENS};
+pub use rules::{PRIVILEGES, TOKENS};
 pub use variables::{Johnen, JohnenWeak, Sstc, Variables};

@@ -14,6 +14,14 @@ pub const PRIVILEGES: usize = 2;
 const ZEROS: (&str, &str) = ("zeros", "every variable 0, so every processor holds everything");
 const SETTLED: (&str, &str) = ("settled", "legitimate: processor 0 alone holds everything");
 
+// Observations 2.1 and 2.2. While there are several Marks, the Tokens may do anything.
+type Observation<T> = (&'static str, fn(&[u32]) -> T);
+const SOME_MARK: Observation<bool> = ("marks >= 1", |counts| counts[MARKS] >= 1);
+const SOME_TOKEN: Observation<bool> = ("marks != 1 or tokens >= 1", |counts| counts[MARKS] != 1 || counts[TOKENS] >= 1);
+const FEWER_MARKS: Observation<i64> = ("marks", |counts| counts[MARKS].into());
+const FEWER_TOKENS: Observation<i64> =
+    ("tokens, once marks == 1", |counts| if counts[MARKS] == 1 { counts[TOKENS] } else { u32::MAX }.into());
+
 impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
     type State = Variables;
 
@@ -21,6 +29,8 @@ impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
         About::new("johnen", "Johnen's Protocol 3.1 (SSTC), for any scheduler")
             .bound("n^3")
             .counts(&["tokens", "marks", "privileges"])
+            .always(&[SOME_MARK, SOME_TOKEN, ("privileges >= 1", |counts| counts[PRIVILEGES] >= 1)])
+            .nonincreasing(&[FEWER_MARKS, FEWER_TOKENS, ("privileges", |counts| counts[PRIVILEGES].into())])
             .adversaries(&[("slow", "keeps Privileges alive and Marks apart: a lower bound on the worst case")])
             .starts(&[
                 ZEROS,
@@ -31,9 +41,12 @@ impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
     } else {
         About::new("johnen-weak", "Johnen's Protocol 2.1 (SSTC_Weak), for k-bounded schedulers")
             .counts(&["tokens", "marks"])
+            .always(&[SOME_MARK, SOME_TOKEN])
+            .nonincreasing(&[FEWER_MARKS, FEWER_TOKENS])
             .adversaries(&[("starve", "never lets two Marks or Tokens meet; prevents convergence from n = 4")])
             .starts(&[ZEROS, SETTLED])
     }
+    .closed(&[("marks == 1", |counts| counts[MARKS] == 1)])
     .milestone("mark_steps", MARKS);
 
     fn new(n: usize, _: &mut Parameters) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! The reference engine of the message-passing model.
 
-use crate::engine::Walk;
+use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Event, Flags, MessageModel, Totals, corrupt};
 use crate::random::{Coins, TrialKey};
@@ -135,6 +135,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.ring.iter().map(|&cell| self.setup.model.show(cell)).collect()
     }
 
+    fn fingerprint(&self) -> u64 {
+        fingerprint(&self.ring, 0)
+    }
+
     fn settled(&self) -> bool {
         self.has_been_quiet() && self.messages_and_leaders() == [1, 1]
     }
@@ -146,6 +150,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
 
     fn drew(&self) -> bool {
         self.drew
+    }
+
+    fn forget_draws(&mut self) {
+        self.drew = false;
     }
 
     fn corrupt(&mut self, i: usize) {

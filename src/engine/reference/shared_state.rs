@@ -1,5 +1,6 @@
 //! The reference engine of the state model.
 
+use crate::engine::cycles::{Stepper, settle_or_cycle};
 use crate::engine::ring::Ring;
 use crate::engine::{Progress, Walk};
 use crate::experiment::{Outcome, Setup};
@@ -81,6 +82,16 @@ impl<M: StateModel> SharedWalk<M> {
     }
 }
 
+impl<M: StateModel> Stepper for SharedWalk<M> {
+    fn settle(&mut self, until: u64) {
+        while !self.settled() && self.time() < until && self.step() {}
+    }
+
+    fn progress(&self) -> Progress {
+        self.lists.progress
+    }
+}
+
 impl<M: StateModel> Walk for SharedWalk<M> {
     fn begin(&mut self, trial: u64) {
         self.ring.begin(trial);
@@ -115,8 +126,13 @@ impl<M: StateModel> Walk for SharedWalk<M> {
     }
 
     fn stabilize(&mut self) -> Outcome {
-        while !self.settled() && self.time() < self.ring.setup.limit && self.step() {}
-        self.ring.outcome(self.lists.progress)
+        let limit = self.ring.setup.limit;
+        if self.ring.ends_on_a_cycle() {
+            settle_or_cycle(self, limit)
+        } else {
+            self.settle(limit)
+        }
+        self.ring.outcome(self.progress())
     }
 
     fn n(&self) -> usize {
@@ -139,12 +155,24 @@ impl<M: StateModel> Walk for SharedWalk<M> {
         self.ring.words()
     }
 
+    fn number(&self, i: usize) -> u64 {
+        self.ring.setup.model.number(self.ring.cells[i])
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.ring.fingerprint()
+    }
+
     fn settled(&self) -> bool {
         self.ring.census.legitimate
     }
 
     fn drew(&self) -> bool {
         self.ring.drew
+    }
+
+    fn forget_draws(&mut self) {
+        self.ring.drew = false;
     }
 
     fn bug(&self) -> Option<&Bug> {

@@ -1,10 +1,10 @@
 //! The rival laws, fitted to the same means and compared.
 
 use super::formula::{Formula, PRICE, Purpose, formulas};
-use super::law::Law;
 use super::point::Target;
 use super::power::Powers;
 use super::verdict::Verdict;
+use crate::law::Law;
 use crate::stats::{Estimate, Z95};
 
 /// A law whose score is this much above the best one's is out: three standard deviations.

@@ -2,10 +2,10 @@
 
 use super::contest::Contest;
 use super::formula::Formula;
-use super::law::Law;
 use super::note::Note;
 use super::point::{Point, Target, pooled, targets};
 use super::verdict::Verdict;
+use crate::law::Law;
 use crate::stats::Estimate;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.

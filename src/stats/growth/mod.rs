@@ -3,7 +3,6 @@
 mod contest;
 mod fit;
 mod formula;
-mod law;
 mod note;
 mod point;
 mod power;
@@ -11,7 +10,6 @@ mod ratio;
 mod verdict;
 
 pub use fit::{Fit, fit};
-pub use law::Law;
 pub use point::Point;
 pub use verdict::Verdict;
 

@@ -1,6 +1,6 @@
 //! What a reader of a fit should know.
 
-use super::law::Law;
+use crate::law::Law;
 use crate::text;
 use std::fmt;
 

@@ -1,8 +1,8 @@
 //! A law whose power of n is fitted too.
 
 use super::formula::{Formula, Purpose, formulas};
-use super::law::Law;
 use super::point::Target;
+use crate::law::Law;
 
 /// Powers are first tried this far apart, and this many steps to either side.
 const STEP: f64 = 0.02;

@@ -1,9 +1,10 @@
 //! Trials of candidate starts, against a budget.
 
 use crate::builtin::Landscape;
-use crate::protocol::Number;
+use crate::protocol::{Bug, Number};
 use crate::random::mix;
 use fearless_simd::Level;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,8 @@ pub struct Arena<'a> {
     pub landscape: &'a dyn Landscape,
     pub n: usize,
     pub stop: &'a AtomicBool,
+    /// The first that some trial has met. It ends the search.
+    pub bug: &'a OnceLock<Bug>,
 }
 
 pub struct Judge<'a> {
@@ -50,6 +53,7 @@ impl<'a> Judge<'a> {
 
     pub fn spent(&self) -> bool {
         self.arena.stop.load(Ordering::Relaxed)
+            || self.arena.bug.get().is_some()
             || match self.budget {
                 Budget::Time(time) => self.began.elapsed() >= time,
                 Budget::Trials(trials) => self.trials >= trials,
@@ -74,7 +78,10 @@ impl<'a> Judge<'a> {
             let first = values.len();
             values.resize((2 * first).clamp(FIRST_BATCH, first + LARGEST_BATCH).min(count as usize), 0.0);
             runner.run(first as u64..values.len() as u64, &mut |trial, outcome| {
-                values[trial as usize] = outcome.values[0] as f64
+                values[trial as usize] = outcome.values[0] as f64;
+                if let Some(bug) = outcome.bug {
+                    self.arena.bug.get_or_init(|| bug);
+                }
             });
             self.trials += (values.len() - first) as u64;
         }

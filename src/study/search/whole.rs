@@ -11,6 +11,7 @@ use crate::random::{TrialKey, mix};
 use crate::stats::Z95;
 use crate::store::Results;
 use rayon::prelude::*;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -110,6 +111,9 @@ impl Search {
         finalists.truncate(FINALISTS);
         finalists.splice(0..0, named);
         let winner = self.tournament(arena, judge.seed, finalists);
+        if let Some(bug) = arena.bug.get() {
+            return Err(bug.clone().into());
+        }
         if arena.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
@@ -161,15 +165,17 @@ impl Campaign {
             Goal::Trials(trials).check()?;
         }
         let pool = pool(self.resources()?.0)?;
-        let find = |protocol: &str, n: u64, request: Request| {
+        let named = plan.protocol(&self.catalog)?;
+        let find = |n: u64, request: Request| {
             require!(
                 n <= LARGEST_RING,
                 "the search takes rings of up to {LARGEST_RING}; compare named starts with `run`"
             );
-            let (instance, protocol) = self.catalog.instance(protocol, n)?;
+            let (instance, protocol) = named.instance(n)?;
             let landscape = instance.landscape(request)?;
-            let arena = Arena { landscape: &*landscape, n: n as usize, stop: &self.stop };
-            let description = self.catalog.protocol(&protocol)?;
+            let bug = OnceLock::new();
+            let arena = Arena { landscape: &*landscape, n: n as usize, stop: &self.stop, bug: &bug };
+            let description = named.description();
             let (Candidate { ring, from, .. }, candidates) =
                 pool.install(|| search.run(arena, description, request.seed))?;
             let trials =

@@ -1,0 +1,61 @@
+//! `check`.
+
+use super::output::{tell, wrapped};
+use super::{args, program::program};
+use crate::{Catalog, Check, Checks, Error, Plan, Result, parse_sizes, text};
+use std::path::Path;
+
+pub fn check(args: args::Check, catalog: &Catalog) -> Result<()> {
+    let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
+    let mut checks = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler).check(catalog)?;
+    save(&mut checks, &args.output, &args.protocol);
+    args.printing.print(&checks.table(), || describe(&checks))?;
+    checks.notes.iter().for_each(|note| tell(format!("note: {note}")));
+    match checks.rows.iter().filter(|row| !row.holds).count() {
+        0 => Ok(()),
+        failed => Err(Error::Failed(format!("{failed} of the {} checks failed", checks.rows.len()))),
+    }
+}
+
+/// The verdicts are worth having even where no file can be written.
+pub fn save(checks: &mut Checks, folder: &Path, protocol: &str) {
+    if let Err(error) = checks.save(folder, &format!("{} trace {}", program(), text::shell_word(protocol))) {
+        tell(format!("warning: {error}; -o names another folder for the start files"));
+    }
+}
+
+/// For each scheduler, a line for each property. One that fails is shown on the smallest ring where it does.
+pub fn describe(checks: &Checks) -> String {
+    let blocks = checks.rows.chunk_by(|a, b| a.scheduler == b.scheduler).map(|rows| {
+        let Check { protocol, scheduler, .. } = &rows[0];
+        let mut text = match scheduler.as_str() {
+            "worst" => format!("{protocol}, under every scheduler\n"),
+            "worst:central" => format!("{protocol}, under every scheduler that moves one processor a step\n"),
+            _ => format!("{protocol}, under {scheduler}\n"),
+        };
+        let mut properties: Vec<&String> = Vec::new();
+        for Check { property, .. } in rows {
+            if !properties.contains(&property) {
+                properties.push(property);
+                text += &lines(&rows.iter().filter(|row| row.property == *property).collect::<Vec<_>>());
+            }
+        }
+        text
+    });
+    blocks.collect::<Vec<_>>().join("\n")
+}
+
+fn lines(rows: &[&Check]) -> String {
+    const INDENT: &str = "         ";
+    let sizes = |holds: bool| text::listed(rows.iter().filter(|row| row.holds == holds).map(|row| row.n));
+    let property = &rows[0].property;
+    let Some(failure) = rows.iter().find(|row| !row.holds) else {
+        return format!("  holds  {property}, at n = {}\n", sizes(true));
+    };
+    let besides =
+        if rows.iter().any(|row| row.holds) { format!(", and not at {}", sizes(true)) } else { String::new() };
+    // A command is never wrapped, so that it can be pasted.
+    let (evidence, replay) = failure.evidence.split_once("; replay: ").unwrap_or((&failure.evidence, ""));
+    let replay = if replay.is_empty() { String::new() } else { format!("{INDENT}{replay}\n") };
+    format!("  fails  {property}, at n = {}{besides}\n{}{replay}", sizes(false), wrapped(evidence, INDENT))
+}

@@ -1,0 +1,85 @@
+//! `verify PROTOCOL`.
+
+use super::output::{tell, warn};
+use super::{args, check, fit, report::name_of};
+use crate::claims::{self, Subject, TABLES};
+use crate::store::{Folder, Table, row};
+use crate::{Campaign, Catalog, Checks, Curve, Error, Report, Result, text};
+use std::path::{Path, PathBuf};
+
+pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
+    let typed = args.protocol.unwrap_or_default();
+    let (catalog, protocol) = catalog.adopting(&typed)?;
+    let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, args.effort.name()), Ok)?;
+    let (mut campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&path));
+    campaign.is_cautioned = true;
+    campaign.check_folder(&protocol)?;
+    let subject =
+        Subject { protocol: &protocol, schedulers: &args.scheduler, starts: &args.start, effort: args.effort };
+
+    let mut checks = subject.check(&campaign)?;
+    let folder = Folder::create(&path, &campaign.command)?;
+    check::save(&mut checks, &path.join("examples"), &typed);
+    // The checks are worth reading while the trials run.
+    let for_people = args.printing.format == args::Format::Table;
+    if for_people {
+        args.printing.print(&checks.table(), || check::describe(&checks))?;
+    }
+    checks.notes.iter().for_each(|note| tell(format!("note: {note}")));
+
+    let measured = subject.measure(&campaign, &checks)?;
+    drop(display);
+    warn(measured.results.warnings());
+    measured.notes.iter().for_each(|note| tell(format!("note: {note}")));
+    folder.write_table("fits.csv", &Curve::table(&measured.curves))?;
+    let name = name_of(&path);
+    let mut report = Report::new(&name, &measured.dataset, &measured.curves);
+    for (&(heading, file), table) in TABLES[1..].iter().zip([claims::table(&measured.claims), checks.table()]) {
+        folder.write_table(file, &table)?;
+        if !table.rows.is_empty() {
+            report = report.table(heading, table);
+        }
+    }
+    let page = report.write(&path)?;
+
+    let verdicts = verdicts(&checks, claims::table(&measured.claims));
+    args.printing
+        .print(&verdicts, || measured.curves.iter().map(|curve| format!("\n{}", fit::describe(curve))).collect())?;
+    let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
+    tell(format!("\n{trials} trials; the report is {}", page.display()));
+    match (checks.rows.iter().filter(|row| !row.holds).count(), measured.refuted()) {
+        (0, 0) => Ok(()),
+        (failed, refuted) => Err(Error::Failed(format!("failed checks: {failed}; exceeded claims: {refuted}"))),
+    }
+}
+
+/// Each version of the rules gets a folder of its own, so that mending a rule and verifying again just works.
+fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<PathBuf> {
+    const DIGITS: usize = 6;
+    let protocol = catalog.known(protocol)?;
+    let (instance, name) = protocol.instance(protocol.smallest_size()?)?;
+    let version: String = instance.description().rules.chars().take(DIGITS).collect();
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"+.=_".contains(c), "-");
+    let parts = [name.as_str(), &version, effort];
+    Ok(Path::new("ringlab-results")
+        .join(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")))
+}
+
+/// The checks as claims, and then the claims.
+fn verdicts(checks: &Checks, mut claims: Table) -> Table {
+    let rows = checks.rows.iter().map(|check| {
+        let (id, verdict) = (
+            format!("{}/{}/{}", check.property, check.scheduler, check.n),
+            if check.holds { "holds" } else { "fails" },
+        );
+        row![
+            id,
+            &check.protocol,
+            format!("{} at n = {}, under {}", check.property, check.n, check.scheduler),
+            &check.evidence,
+            verdict
+        ]
+    });
+    claims.rows.splice(0..0, rows);
+    claims
+}

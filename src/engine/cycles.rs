@@ -1,0 +1,73 @@
+//! Rings that go round a cycle for ever.
+//!
+//! If a configuration comes back with no random choice in between, and the scheduler remembers the same, it will come
+//! back again and again.
+
+use super::{Progress, Walk};
+use rustc_hash::FxHashMap;
+
+/// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.
+const MOVES_PER_HASHED_CELL: u64 = 4;
+
+/// The steps before the first look, which most trials of a small ring never reach.
+const FIRST_LOOK: u64 = 64;
+
+/// A walk of the state model.
+pub trait Stepper: Walk {
+    /// Steps until the ring is legitimate or stuck, or `until` steps are made.
+    fn settle(&mut self, until: u64);
+    fn progress(&self) -> Progress;
+}
+
+/// As [`Stepper::settle`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
+pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
+    let mut next_look = walk.time() + FIRST_LOOK;
+    loop {
+        walk.settle(next_look.min(limit));
+        if walk.settled() || walk.time() < next_look || walk.time() >= limit {
+            return;
+        }
+        let look_ends = walk.time() + walk.progress().moves / (MOVES_PER_HASHED_CELL * walk.n() as u64);
+        let before = walk.fingerprint();
+        walk.forget_draws();
+        while walk.time() < look_ends.min(limit) && !walk.settled() && !walk.drew() && walk.step() {
+            if !walk.drew() && walk.fingerprint() == before {
+                return;
+            }
+        }
+        next_look = 2 * walk.time();
+    }
+}
+
+/// The configuration after step `to` is that after step `from`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cycle {
+    pub from: u64,
+    pub to: u64,
+    /// No random choice lies between them.
+    pub is_forced: bool,
+}
+
+/// The first forced cycle of a walk up to step `until`, or else the first that it went round by chance.
+pub fn first_cycle(walk: &mut dyn Walk, until: u64) -> Option<Cycle> {
+    let mut last_seen = FxHashMap::default();
+    let mut last_draw = 0;
+    let mut by_chance = None;
+    loop {
+        let to = walk.time();
+        if let Some(from) = last_seen.insert(walk.fingerprint(), to) {
+            let cycle = Cycle { from, to, is_forced: last_draw <= from };
+            if cycle.is_forced {
+                return Some(cycle);
+            }
+            by_chance.get_or_insert(cycle);
+        }
+        walk.forget_draws();
+        if to >= until || !walk.step() {
+            return by_chance;
+        }
+        if walk.drew() {
+            last_draw = walk.time();
+        }
+    }
+}

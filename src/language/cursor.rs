@@ -1,0 +1,174 @@
+//! A parser's place among the tokens, and what it says of one that it did not expect.
+
+use super::habits::advice;
+use super::lexer::{Kind, Token, tokens};
+use super::source::{Mistake, Outcome, Span};
+use super::syntax::{Name, check_depth};
+
+/// The words that begin an item. Elsewhere they are ordinary names.
+pub const ITEMS: [&str; 18] = [
+    "protocol",
+    "param",
+    "let",
+    "require",
+    "scheduler",
+    "var",
+    "action",
+    "rule",
+    "legitimate",
+    "start",
+    "show",
+    "metric",
+    "always",
+    "closed",
+    "nonincreasing",
+    "claim",
+    "message",
+    "timer",
+];
+
+/// The words that are never names.
+const GRAMMAR: [&str; 11] = ["if", "then", "else", "or", "and", "not", "div", "mod", "skip", "left", "right"];
+
+/// Longer than any name that a person types, and short enough for a file's name.
+const LONGEST_NAME: usize = 64;
+
+pub struct Cursor<'a> {
+    pub text: &'a str,
+    pub tokens: Vec<Token<'a>>,
+    pub at: usize,
+    depth: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, tokens: tokens(text), at: 0, depth: 0 }
+    }
+
+    /// The token so many places ahead, or the end.
+    pub fn ahead(&self, places: usize) -> Token<'a> {
+        self.tokens[(self.at + places).min(self.tokens.len() - 1)]
+    }
+
+    pub fn peek(&self) -> Token<'a> {
+        self.ahead(0)
+    }
+
+    pub fn take(&mut self) -> Token<'a> {
+        let token = self.peek();
+        self.at += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    /// The span of the token that was taken last.
+    pub fn last(&self) -> Span {
+        self.tokens[self.at.saturating_sub(1)].span
+    }
+
+    /// Whether the token so many places ahead is this word or symbol.
+    pub fn is(&self, places: usize, text: &str) -> bool {
+        let token = self.ahead(places);
+        matches!(token.kind, Kind::Word | Kind::Symbol) && token.text == text
+    }
+
+    pub fn eat(&mut self, text: &str) -> bool {
+        let found = self.is(0, text);
+        self.at += usize::from(found);
+        found
+    }
+
+    pub fn expect(&mut self, text: &str, help: &str) -> Outcome<()> {
+        if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"), help)) }
+    }
+
+    /// Whether the next token follows the last with no space between.
+    pub fn touches(&self) -> bool {
+        self.peek().kind != Kind::End && self.peek().span.start == self.last().end
+    }
+
+    pub fn is_name(&self) -> bool {
+        self.peek().kind == Kind::Word && !GRAMMAR.contains(&self.peek().text)
+    }
+
+    pub fn name(&mut self, help: &str) -> Outcome<Name<'a>> {
+        if GRAMMAR.iter().any(|word| self.is(0, word)) {
+            let Token { text, span, .. } = self.peek();
+            return Err(span.mistake(format!("expected a name, found `{text}`, which is a word of the language"), help));
+        }
+        if !self.is_name() {
+            return Err(self.unexpected("a name", help));
+        }
+        let span = self.take().span;
+        self.name_at(span)
+    }
+
+    /// The name of a protocol or a start, which users type in commands: ASCII, and it may hold `-`.
+    pub fn dashed_name(&mut self, help: &str) -> Outcome<Name<'a>> {
+        let is_part = |token: Token| matches!(token.kind, Kind::Word | Kind::Number);
+        if !is_part(self.peek()) {
+            return Err(self.unexpected("a name", help));
+        }
+        let first = self.take().span;
+        while self.touches() && (is_part(self.peek()) || self.is(0, "-") || self.is(0, ".")) {
+            self.take();
+        }
+        let name = self.name_at(first.to(self.last()))?;
+        if !name.text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            let what = format!("`{}` cannot be typed as a name in a command", name.text);
+            return Err(name.span.mistake(what, "use ASCII letters, digits, `_` and the plain hyphen `-`"));
+        }
+        Ok(name)
+    }
+
+    fn name_at(&self, span: Span) -> Outcome<Name<'a>> {
+        let text = &self.text[span.start..span.end];
+        if text.chars().count() > LONGEST_NAME {
+            return Err(span.mistake(format!("this name has more than {LONGEST_NAME} characters"), "shorten it"));
+        }
+        Ok(Name { text, span })
+    }
+
+    /// A text in quotes, if one is next.
+    pub fn quoted(&mut self) -> Option<&'a str> {
+        (self.peek().kind == Kind::Quoted).then(|| self.take().text)
+    }
+
+    /// One or more of what `parse` reads, with commas between.
+    pub fn list<T>(&mut self, mut parse: impl FnMut(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
+        let mut all = vec![parse(self)?];
+        while self.eat(",") {
+            all.push(parse(self)?);
+        }
+        Ok(all)
+    }
+
+    /// Runs `parse` one level deeper.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.depth += 1;
+        check_depth(self.depth, self.peek().span)?;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    /// The next token is not what was `expected`. Advice on that token takes the place of the general `help`.
+    pub fn unexpected(&self, expected: &str, help: &str) -> Mistake {
+        let Token { kind, text, span } = self.peek();
+        let foreign = text.chars().next().filter(|c| kind == Kind::Symbol && !c.is_ascii_graphic());
+        let found = match (kind, foreign) {
+            (Kind::Unclosed, _) => {
+                return span.mistake("this text is never closed", "end it with `\"` on the same line");
+            }
+            (Kind::End, _) => "the end of the file".into(),
+            (Kind::Quoted, _) => "a text in quotes".into(),
+            (_, Some(c)) => format!("`{}` (U+{:04X})", c.escape_debug(), c as u32),
+            _ => format!("`{}`", text.chars().take(LONGEST_NAME).collect::<String>()),
+        };
+        let help = match advice(text).filter(|_| kind != Kind::Quoted) {
+            Some(advice) => advice,
+            None if foreign.is_some() => "delete this character, which may be invisible, or type it in ASCII",
+            None => help,
+        };
+        span.mistake(format!("expected {expected}, found {found}"), help)
+    }
+}

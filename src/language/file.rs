@@ -1,0 +1,92 @@
+//! A ring file, from its text to its rules on a ring.
+
+use super::checker::check;
+use super::folding::Folder;
+use super::fraction::Fraction;
+use super::items::parse;
+use super::ring::{Loaded, Ring};
+use super::source::{Mistake, Source};
+use crate::error::{Error, Result, bad, require};
+use crate::protocol::{Description, Parameters, Rules};
+use crate::text;
+use std::{path::Path, sync::Arc};
+
+/// A protocol takes a page or two.
+const LARGEST_FILE: u64 = 256 << 10;
+
+/// A size that is refused is answered with the next that is not, if one is so near.
+const NEARBY: usize = 64;
+
+#[derive(Clone)]
+pub struct RingFile(Arc<Loaded>);
+
+/// Why a ring has no constants.
+enum Refusal {
+    /// The message of a requirement.
+    Required(String),
+    Other(Error),
+}
+
+impl RingFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(&path.display().to_string(), &text::read_at_most(path, LARGEST_FILE)?)
+    }
+
+    /// `name` is what errors call the text.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        require!(text.len() as u64 <= 3 * LARGEST_FILE, "{name} is larger than 256 KiB; give a smaller file");
+        let source = Source { name: name.into(), text: text::plain(text).into() };
+        let checked = parse(&source.text).and_then(|syntax| check(&syntax, &source));
+        let (program, description) = checked.map_err(|mistake| Error::Input(source.render(&mistake)))?;
+        Ok(Self(Arc::new(Loaded { source, program, description })))
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.0.description
+    }
+
+    pub fn rules(&self, n: usize, parameters: &mut Parameters) -> Result<Arc<dyn Rules>> {
+        let folder = match self.constants(n, parameters) {
+            Ok(folder) => folder,
+            Err(Refusal::Other(error)) => return Err(error),
+            Err(Refusal::Required(message)) => {
+                let next = (n + 1..n + NEARBY).find(|&n| self.constants(n, parameters).is_ok());
+                let hint = next.map_or_else(String::new, |next| format!("; the next size that it takes is {next}"));
+                return Err(bad!("{} does not take n = {n}: {message}{hint}", parameters.name()));
+            }
+        };
+        Ok(Arc::new(Ring::new(self.0.clone(), folder).map_err(|mistake| self.error(mistake, n, parameters))?))
+    }
+
+    /// The values of the parameters, if the file's requirements are met.
+    fn constants(&self, n: usize, given: &mut Parameters) -> std::result::Result<Folder, Refusal> {
+        let mut folder = Folder { n, ..Folder::default() };
+        for parameter in &self.0.program.parameters {
+            let value = if parameter.is_truth {
+                let word = given.word(&parameter.name, &["true", "false"]);
+                word.map(|word| word.map(|word| Fraction::whole((word == "true").into())))
+            } else {
+                given.read(&parameter.name, "a number, like 3, 0.25 or 1/3", Fraction::parse)
+            };
+            let value = match value.map_err(Refusal::Other)? {
+                Some(value) => value,
+                None => folder
+                    .constant(&parameter.default)
+                    .map_err(|mistake| Refusal::Other(self.error(mistake, n, given)))?,
+            };
+            folder.parameters.push(value);
+        }
+        for (condition, message) in &self.0.program.requirements {
+            let holds = folder.constant(condition).map_err(|mistake| Refusal::Other(self.error(mistake, n, given)))?;
+            if holds.numerator == 0 {
+                return Err(Refusal::Required(message.clone()));
+            }
+        }
+        Ok(folder)
+    }
+
+    fn error(&self, mut mistake: Mistake, n: usize, parameters: &Parameters) -> Error {
+        mistake.what += &format!(", in {} at n = {n}", parameters.name());
+        Error::Input(self.0.source.render(&mistake))
+    }
+}

@@ -1,0 +1,236 @@
+//! Putting n and the parameters into a program.
+
+use super::code::{Code, Instruction, Undefined, apply};
+use super::fraction::Fraction;
+use super::program::{Declaration, Node, Operation, Statement};
+use super::source::{Mistake, Outcome, Span};
+use super::syntax::Operator;
+use crate::protocol::{COUNTED, Digit, Probability, SUMMED, Variable, smallest_non_divisor};
+use std::collections::BTreeSet;
+
+const ZERO: Fraction = Fraction::whole(0);
+const ONE: Fraction = Fraction::whole(1);
+
+#[derive(Default)]
+pub struct Folder {
+    pub n: usize,
+    pub parameters: Vec<Fraction>,
+    pub variables: Vec<Variable>,
+    /// What each processor adds to each count and each sum.
+    pub counted: Vec<Code>,
+    pub summed: Vec<(Code, Span)>,
+    /// The values that `smallest_non_divisor` has had. A protocol's constants jump with them.
+    pub non_divisors: BTreeSet<u8>,
+}
+
+fn too_large(span: Span) -> Mistake {
+    span.mistake("this constant does not fit in 64 bits", "use smaller numbers")
+}
+
+fn by_zero(span: Span) -> Mistake {
+    span.mistake("this divides by zero", "change the divisor, or rule the case out with `require`")
+}
+
+impl Folder {
+    pub fn constant(&mut self, node: &Node) -> Outcome<Fraction> {
+        let operands = &node.operands;
+        match node.operation {
+            Operation::Literal(value) => Ok(value),
+            Operation::Size => Ok(Fraction::whole(self.n as i64)),
+            Operation::Parameter(k) => Ok(self.parameters[k]),
+            Operation::Abs => {
+                let value = self.constant(&operands[0])?;
+                if value.numerator < 0 { ZERO.minus(value).ok_or_else(|| too_large(node.span)) } else { Ok(value) }
+            }
+            Operation::NonDivisor => {
+                let value = self.whole(&operands[0])?;
+                let positive = usize::try_from(value).ok().filter(|&value| value > 0);
+                let refusal =
+                    || node.span.mistake(format!("{value} has no smallest non-divisor"), "give a positive number");
+                let m = smallest_non_divisor(positive.ok_or_else(refusal)?);
+                self.non_divisors.insert(m);
+                Ok(Fraction::whole(m.into()))
+            }
+            Operation::If => {
+                let holds = self.constant(&operands[0])? == ONE;
+                self.constant(&operands[if holds { 1 } else { 2 }])
+            }
+            Operation::Binary(operator) => self.arithmetic(operator, node),
+            _ => unreachable!("the checker lets only constants come here"),
+        }
+    }
+
+    fn arithmetic(&mut self, operator: Operator, node: &Node) -> Outcome<Fraction> {
+        let (first, second) = (&node.operands[0], &node.operands[1]);
+        let a = self.constant(first)?;
+        if decides(operator, a) {
+            return Ok(a);
+        }
+        let b = self.constant(second)?;
+        let on_wholes = |a, b| match apply(operator, a, b) {
+            Ok(value) => Ok(Fraction::whole(value)),
+            Err(Undefined::DivisionByZero) => Err(by_zero(node.span)),
+            Err(Undefined::Overflow) => Err(too_large(node.span)),
+        };
+        let result = match operator {
+            Operator::Or | Operator::And | Operator::Div | Operator::Mod => {
+                return on_wholes(whole(a, first)?, whole(b, second)?);
+            }
+            Operator::Plus => a.plus(b),
+            Operator::Minus => a.minus(b),
+            Operator::Times => a.times(b),
+            Operator::Over if b == ZERO => return Err(by_zero(node.span)),
+            Operator::Over => a.divided_by(b),
+            Operator::Power if a == ZERO && b.numerator < 0 => return Err(by_zero(node.span)),
+            Operator::Power => a.power(whole(b, second)?),
+            Operator::Min => Some(if a.compare(b).is_le() { a } else { b }),
+            Operator::Max => Some(if a.compare(b).is_ge() { a } else { b }),
+            _ => return on_wholes(a.compare(b) as i64, 0),
+        };
+        result.ok_or_else(|| too_large(node.span))
+    }
+
+    fn whole(&mut self, node: &Node) -> Outcome<i64> {
+        whole(self.constant(node)?, node)
+    }
+
+    /// The variables are the digits of a state's number, the first the most significant. Gives the number of states.
+    pub fn declare(&mut self, declarations: &[Declaration]) -> Outcome<u64> {
+        let mut states = 1u64;
+        for Declaration { name, low, high, labels, span } in declarations {
+            let low = self.whole(low)?;
+            let values =
+                range(low, self.whole(high)?).map_err(|why| span.mistake(format!("`{name}` has {why}"), NARROW))?;
+            let too_many =
+                || span.mistake("a processor's state has more than 64 bits", "use fewer or smaller variables");
+            states = states.checked_mul(values.into()).ok_or_else(too_many)?;
+            let digit = Digit { low, values: values.into(), stride: 1 };
+            self.variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
+            self.variables.push(Variable { name: name.clone(), digit, labels: labels.clone() });
+        }
+        Ok(states)
+    }
+
+    pub fn code(&mut self, node: &Node) -> Outcome<Code> {
+        if node.is_constant {
+            return self.whole(node).map(Code::Constant);
+        }
+        let (operands, span) = (&node.operands, node.span);
+        Ok(match node.operation {
+            Operation::Variable(side, k) => Code::Read(side, self.variables[k].digit),
+            Operation::Place => Code::Place,
+            Operation::Shuffled => Code::Shuffled,
+            Operation::Enabled => Code::Enabled,
+            Operation::Count => self.count(node)?,
+            Operation::Sum => self.sum(node)?,
+            Operation::Random => {
+                let ends = [self.code(&operands[0])?, self.code(&operands[1])?];
+                if let [Code::Constant(low), Code::Constant(high)] = ends {
+                    range(low, high).map_err(|why| span.mistake(format!("this draws from {why}"), NARROW))?;
+                }
+                Code::Random(ends.into(), span)
+            }
+            Operation::Chance => chance(self.constant(&operands[0])?, span)?,
+            Operation::Abs => Code::Abs(self.code(&operands[0])?.into(), span),
+            Operation::Binary(operator) => self.binary(operator, node)?,
+            // A branch that is never taken may be undefined on this ring.
+            Operation::If => match self.code(&operands[0])? {
+                Code::Constant(holds) => self.code(&operands[if holds == 1 { 1 } else { 2 }])?,
+                condition => Code::If([condition, self.code(&operands[1])?, self.code(&operands[2])?].into()),
+            },
+            _ => unreachable!("the rest are constants"),
+        })
+    }
+
+    fn binary(&mut self, operator: Operator, node: &Node) -> Outcome<Code> {
+        let (first, second, span) = (&node.operands[0], &node.operands[1], node.span);
+        let known = |folder: &mut Self, node: &Node| node.is_constant.then(|| folder.constant(node)).transpose();
+        let a = known(self, first)?;
+        if let Some(a) = a.filter(|&a| decides(operator, a)) {
+            return Ok(Code::Constant(a.numerator));
+        }
+        let b = known(self, second)?;
+        if matches!(operator, Operator::Div | Operator::Mod) && b == Some(ZERO) {
+            return Err(by_zero(span));
+        }
+        // x > 7/2 becomes 2 * x > 7.
+        let scale = a.or(b).filter(|_| operator.compares()).map_or(1, |constant| constant.denominator);
+        let mut side = |node: &Node, constant: Option<Fraction>| match constant {
+            _ if scale == 1 => self.code(node),
+            Some(constant) => Ok(Code::Constant(constant.numerator)),
+            None => Ok(Code::Binary(Operator::Times, [Code::Constant(scale), self.code(node)?].into(), span)),
+        };
+        Ok(Code::Binary(operator, [side(first, a)?, side(second, b)?].into(), span))
+    }
+
+    fn count(&mut self, node: &Node) -> Outcome<Code> {
+        let predicate = self.code(&node.operands[0])?;
+        let what = self.counted.iter().position(|known| *known == predicate).unwrap_or(self.counted.len());
+        if what == COUNTED {
+            let what = format!("the file counts or shows more than {} different things", COUNTED - 1);
+            return Err(node.span.mistake(what, "name what is counted in several places with `let`"));
+        }
+        self.counted.extend((what == self.counted.len()).then_some(predicate));
+        Ok(Code::Count(what))
+    }
+
+    fn sum(&mut self, node: &Node) -> Outcome<Code> {
+        let summand = self.code(&node.operands[0])?;
+        let which = self.summed.iter().position(|(known, _)| *known == summand).unwrap_or(self.summed.len());
+        if which == SUMMED {
+            return Err(node
+                .span
+                .mistake(format!("the file has more than {SUMMED} different sums"), "add inside one `sum`"));
+        }
+        self.summed.extend((which == self.summed.len()).then_some((summand, node.span)));
+        Ok(Code::Sum(which))
+    }
+
+    pub fn instructions(&mut self, statements: &[Statement]) -> Outcome<Vec<Instruction>> {
+        let mut instructions = Vec::new();
+        for statement in statements {
+            match statement {
+                &Statement::Assign { side, variable, ref value, span } => {
+                    instructions.push(Instruction::Assign { side, variable, value: self.code(value)?, span });
+                }
+                Statement::If(condition, yes, no) => match self.code(condition)? {
+                    Code::Constant(holds) => {
+                        instructions.extend(self.instructions(if holds == 1 { yes } else { no })?)
+                    }
+                    condition => {
+                        instructions.push(Instruction::If(condition, self.instructions(yes)?, self.instructions(no)?))
+                    }
+                },
+            }
+        }
+        Ok(instructions)
+    }
+}
+
+const NARROW: &str = "a range is LOW..HIGH, with both ends and fewer than 2^32 values; `require` can rule a ring out";
+
+/// The number of values in a range, or what is wrong with it.
+pub fn range(low: i64, high: i64) -> Result<u32, String> {
+    match i128::from(high) - i128::from(low) + 1 {
+        ..=0 => Err(format!("the empty range {low}..{high}")),
+        values => u32::try_from(values).map_err(|_| format!("too wide a range, {low}..{high}")),
+    }
+}
+
+/// Whether `and` or `or` is decided by its first operand.
+fn decides(operator: Operator, first: Fraction) -> bool {
+    (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
+}
+
+fn whole(value: Fraction, node: &Node) -> Outcome<i64> {
+    let help = "fractions are for `chance` and comparisons; `div` gives a whole number";
+    value.as_whole().ok_or_else(|| node.span.mistake(format!("this is {value}, where a whole number is needed"), help))
+}
+
+fn chance(p: Fraction, span: Span) -> Outcome<Code> {
+    if p == ZERO || p == ONE {
+        return Ok(Code::Constant(p.numerator));
+    }
+    let refusal = || span.mistake(format!("the probability here is {p}"), "a probability is 0, or from 1e-9 to 1");
+    Probability::new(p.as_f64()).map(Code::Chance).ok_or_else(refusal)
+}

@@ -1,0 +1,191 @@
+//! Parsing a file's items.
+
+use super::cursor::{Cursor, ITEMS};
+use super::habits::nearest;
+use super::lexer::Kind;
+use super::source::{Mistake, Outcome};
+use super::syntax::{Domain, Item, Syntax};
+use crate::law::Law;
+use crate::protocol::{Promise, Schedulers};
+
+pub fn parse(text: &str) -> Outcome<Syntax<'_>> {
+    const HELP: &str = "a file begins like `protocol my-ring \"what it is\"`";
+    let mut cursor = Cursor::new(text);
+    cursor.expect("protocol", HELP)?;
+    let name = cursor.dashed_name(HELP)?;
+    let summary = cursor.quoted().unwrap_or_default();
+
+    let mut syntax = Syntax { name, summary, items: Vec::new(), essence: String::new() };
+    while cursor.peek().kind != Kind::End {
+        let first = cursor.at;
+        let item = cursor.item()?;
+        let tokens = &cursor.tokens[first..cursor.at];
+        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Property(..) | Item::Claim { .. }) {
+            for token in tokens.iter().filter(|token| token.kind != Kind::Quoted && token.text != ";") {
+                syntax.essence.extend([token.text, " "]);
+            }
+        }
+        syntax.items.push((item, tokens[0].span.to(cursor.last())));
+        // Those who end every line with one lose nothing by it.
+        cursor.eat(";");
+    }
+    Ok(syntax)
+}
+
+impl<'a> Cursor<'a> {
+    fn item(&mut self) -> Outcome<Item<'a>> {
+        if !ITEMS.iter().any(|item| self.is(0, item)) {
+            return Err(self.stray());
+        }
+        let keyword = self.take();
+        Ok(match keyword.text {
+            "param" => self.param()?,
+            "let" => self.abbreviation()?,
+            "require" => Item::Require(self.term()?, self.quoted().unwrap_or_default()),
+            "scheduler" => self.scheduler()?,
+            "var" => self.variables()?,
+            "action" => Item::Action(self.name("write `action NAME { STATEMENTS }`")?, self.block()?),
+            "rule" => self.rule()?,
+            "legitimate" => Item::Legitimate(self.term()?),
+            "start" => Item::Start(self.dashed_name("write `start NAME { STATEMENTS }`")?, self.block()?),
+            "show" => self.show()?,
+            "metric" => self.metric()?,
+            "always" => Item::Property(Promise::Always, self.term()?),
+            "closed" => Item::Property(Promise::Closed, self.term()?),
+            "nonincreasing" => Item::Property(Promise::Nonincreasing, self.term()?),
+            "claim" => self.claim()?,
+            "protocol" => return Err(keyword.span.mistake("a file has one protocol", "give each a file of its own")),
+            _ => {
+                let help = "write it with `rule`s that read their neighbours, or in Rust (docs/own-protocol.md)";
+                return Err(keyword.span.mistake("a ring file cannot pass messages", help));
+            }
+        })
+    }
+
+    /// The next token neither goes on with an item nor begins one.
+    fn stray(&self) -> Mistake {
+        let token = self.peek();
+        let words = ITEMS.into_iter().chain(["and", "or", "not", "mod", "div", "else"]);
+        let near = (token.kind == Kind::Word && token.text.len() < 20).then(|| nearest(token.text, words)).flatten();
+        let help = match near {
+            Some(near) if near != token.text => format!("did you mean `{near}`?"),
+            _ if self.is(0, ",") => "statements are parted by `;`".into(),
+            _ if self.is(0, ")") || self.is(0, "}") => "nothing is open here; delete it".into(),
+            _ => {
+                "an item begins with a word such as `var`, `let`, `rule` or `legitimate`, and a comment with `#`".into()
+            }
+        };
+        self.unexpected("an operator or the next item", &help)
+    }
+
+    fn param(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `param NAME = DEFAULT`";
+        let name = self.name(HELP)?;
+        self.expect("=", HELP)?;
+        Ok(Item::Param { name, default: self.term()?, help: self.quoted().unwrap_or_default() })
+    }
+
+    fn abbreviation(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `let NAME = VALUE` or `let NAME(a, b) = VALUE`";
+        let name = self.name(HELP)?;
+        let mut parameters = Vec::new();
+        if self.eat("(") {
+            parameters = self.list(|cursor| cursor.name(HELP))?;
+            self.expect(")", HELP)?;
+        }
+        self.expect("=", HELP)?;
+        Ok(Item::Let { name, parameters, body: self.term()? })
+    }
+
+    fn scheduler(&mut self) -> Outcome<Item<'a>> {
+        for (word, schedulers) in [("synchronous", Schedulers::Synchronous), ("central", Schedulers::OneAtATime)] {
+            if self.eat(word) {
+                return Ok(Item::Scheduler(schedulers));
+            }
+        }
+        let help = "leave the item out to admit every scheduler, and choose one with --scheduler";
+        Err(self.unexpected("`synchronous` or `central`", help))
+    }
+
+    fn variables(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `var x: 0..2`, `var x: bool` or `var x: {idle, busy}`";
+        let names = self.list(|cursor| cursor.name(HELP))?;
+        self.expect(":", HELP)?;
+        let domain = if self.eat("bool") {
+            Domain::Bool
+        } else if self.eat("{") {
+            let values = self.list(|cursor| cursor.name(HELP))?;
+            self.expect("}", HELP)?;
+            Domain::Names(values)
+        } else {
+            let first = self.at;
+            let low = self.term()?;
+            // A lone word is another language's type, and not the beginning of a range.
+            if self.at == first + 1 && self.tokens[first].kind == Kind::Word && self.peek().kind != Kind::Symbol {
+                self.at = first;
+                return Err(self.unexpected("a range, `bool` or some names in braces", HELP));
+            }
+            self.expect("..", HELP)?;
+            Domain::Range(low, self.term()?)
+        };
+        if self.is(0, "=") || self.is(0, ":=") {
+            let help = "every value may occur; to begin from some, add `start NAME { x := 0 }`";
+            return Err(self.peek().span.mistake("a variable has no initial value", help));
+        }
+        Ok(Item::Var(names, domain))
+    }
+
+    fn rule(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`";
+        let mut name = None;
+        if self.is(1, ":") {
+            name = Some(self.name(HELP)?);
+            self.take();
+        }
+        let guard = self.term()?;
+        self.expect("->", HELP)?;
+        Ok(Item::Rule { name, guard, body: if self.is(0, "{") { self.block()? } else { self.clauses()? } })
+    }
+
+    fn show(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "name the predicate first, as in `let Token = x == left.x`, and write `show Token`";
+        let names = self.list(|cursor| cursor.name(HELP))?;
+        if self.peek().kind == Kind::Symbol && !self.is(0, ";") {
+            return Err(self.unexpected("`,` or the next item", HELP));
+        }
+        Ok(Item::Show(names))
+    }
+
+    fn metric(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `metric NAME = until CONDITION` or `metric NAME = moves RULE, RULE`";
+        let name = self.name(HELP)?;
+        self.expect("=", HELP)?;
+        if self.eat("until") {
+            Ok(Item::Until(name, self.term()?))
+        } else if self.eat("moves") {
+            Ok(Item::Moves(name, self.list(|cursor| cursor.name(HELP))?))
+        } else {
+            Err(self.unexpected("`until` or `moves`", HELP))
+        }
+    }
+
+    /// A law has a spelling of its own, so its text is taken as it stands.
+    fn claim(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write it like `claim steps O(n log n)`, `O(n^3)` or `O(n^1.5 log^2 n)`, with no constant";
+        let metric = self.name(HELP)?;
+        let first = self.peek().span;
+        if !(self.eat("O") || self.eat("Θ") || self.eat("Theta")) {
+            return Err(self.unexpected("`O(`", HELP));
+        }
+        self.expect("(", HELP)?;
+        let mut open = 1;
+        while open > 0 && self.peek().kind != Kind::End {
+            open += i32::from(self.is(0, "(")) - i32::from(self.is(0, ")"));
+            self.take();
+        }
+        let span = first.to(self.last());
+        let law = &self.text[span.start..span.end];
+        law.parse::<Law>().map_err(|_| span.mistake("cannot read this law", HELP))?;
+        Ok(Item::Claim { metric, law: law.into() })
+    }
+}

@@ -1,0 +1,111 @@
+//! Running code at one processor. A mistake's text here goes on from the name of the rule that made it.
+
+use super::code::{Code, Instruction, Undefined, apply};
+use super::folding::range;
+use super::source::{Mistake, Outcome, Span};
+use super::syntax::Operator;
+use crate::protocol::{Dice, Totals, Variable, View};
+
+/// The checker sees to it that code uses only the parts that it is given.
+#[derive(Default)]
+pub struct Machine<'a, 'd> {
+    /// Of the left neighbour, the processor and the right neighbour.
+    pub states: [u64; 3],
+    pub place: usize,
+    pub shuffled: usize,
+    pub enabled: bool,
+    pub totals: Option<&'a Totals>,
+    pub dice: Option<&'a mut (dyn Dice + 'd)>,
+}
+
+impl<'d> Machine<'_, 'd> {
+    pub fn at(p: &View<u64>) -> Self {
+        Self { states: [p.left, p.me, p.right], place: p.place, ..Self::default() }
+    }
+
+    /// The leaves are most of any code, and are worth a call less.
+    #[inline(always)]
+    pub fn value(&mut self, code: &Code) -> Outcome<i64> {
+        match code {
+            Code::Constant(value) => Ok(*value),
+            Code::Read(side, digit) => Ok(digit.read(self.states[*side as usize])),
+            _ => self.compound(code),
+        }
+    }
+
+    fn compound(&mut self, code: &Code) -> Outcome<i64> {
+        Ok(match code {
+            Code::Constant(_) | Code::Read(..) => self.value(code)?,
+            Code::Place => self.place as i64,
+            Code::Shuffled => self.shuffled as i64,
+            Code::Enabled => self.enabled.into(),
+            Code::Count(what) => self.totals().counts[*what].into(),
+            Code::Sum(which) => self.totals().sums[*which],
+            Code::Random(ends, span) => {
+                let low = self.value(&ends[0])?;
+                let values = range(low, self.value(&ends[1])?).map_err(|why| bad_draw(&why, *span))?;
+                low + i64::from(self.dice().below(values))
+            }
+            Code::Chance(p) => self.dice().chance(*p).into(),
+            Code::Abs(operand, span) => {
+                self.value(operand)?.checked_abs().ok_or_else(|| undefined(Undefined::Overflow, *span))?
+            }
+            Code::Binary(operator, operands, span) => match (operator, self.value(&operands[0])?) {
+                (Operator::Or, 1) => 1,
+                (Operator::And, 0) => 0,
+                (_, first) => {
+                    apply(*operator, first, self.value(&operands[1])?).map_err(|why| undefined(why, *span))?
+                }
+            },
+            Code::If(parts) => {
+                let branch = if self.value(&parts[0])? == 1 { &parts[1] } else { &parts[2] };
+                self.value(branch)?
+            }
+        })
+    }
+
+    fn totals(&self) -> &Totals {
+        self.totals.expect("only conditions have counts and sums")
+    }
+
+    fn dice(&mut self) -> &mut (dyn Dice + 'd) {
+        self.dice.as_deref_mut().expect("only statements draw")
+    }
+
+    pub fn run(&mut self, instructions: &[Instruction], variables: &[Variable]) -> Outcome<()> {
+        for instruction in instructions {
+            match instruction {
+                Instruction::Assign { side, variable, value, span } => {
+                    let (variable, value) = (&variables[*variable], self.value(value)?);
+                    let state = &mut self.states[*side as usize];
+                    *state = variable.digit.write(*state, value).ok_or_else(|| {
+                        let (name, low, high) = (&variable.name, variable.digit.low, variable.digit.high());
+                        let help = "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range";
+                        span.mistake(
+                            format!("sets {}{name} to {value}, outside its range {low}..{high}", side.prefix()),
+                            help,
+                        )
+                    })?;
+                }
+                Instruction::If(condition, yes, no) => {
+                    let branch = if self.value(condition)? == 1 { yes } else { no };
+                    self.run(branch, variables)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn undefined(why: Undefined, span: Span) -> Mistake {
+    match why {
+        Undefined::DivisionByZero => span.mistake("divides by zero", "test the divisor first, as in `x != 0 and ...`"),
+        Undefined::Overflow => span.mistake("makes a number beyond 64 bits", "use smaller numbers"),
+    }
+}
+
+#[cold]
+fn bad_draw(why: &str, span: Span) -> Mistake {
+    span.mistake(format!("draws from {why}"), "test the ends first; a range has 1 to 2^32 - 1 values")
+}

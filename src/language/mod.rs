@@ -1,0 +1,33 @@
+//! The ring language: from a `.ring` file to a checked program, and from that to rules on a ring. docs/language.md
+//! defines it.
+//!
+//! The way is: text, tokens, syntax, program, code for one n, `Rules`.
+//!
+//! A program knows no ring size. Its names are resolved, its `let`s and actions expanded, and its types right.
+
+mod checker;
+mod code;
+mod cursor;
+mod file;
+mod folding;
+mod fraction;
+mod habits;
+mod items;
+mod lexer;
+mod machine;
+mod program;
+mod remarks;
+mod ring;
+mod scope;
+mod setting;
+mod source;
+mod syntax;
+mod terms;
+mod typing;
+
+pub use file::RingFile;
+
+#[cfg(test)]
+pub mod random_programs;
+#[cfg(test)]
+mod tests;

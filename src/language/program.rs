@@ -1,0 +1,171 @@
+//! A checked program. It knows no ring size.
+
+use super::fraction::Fraction;
+use super::source::{Outcome, Span};
+use super::syntax::{Operator, Side, check_depth};
+use std::sync::Arc;
+
+/// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
+pub const MOST_NODES: usize = 100_000;
+
+pub fn check_size(nodes: usize, span: Span) -> Outcome<()> {
+    let what = "with its `let`s and actions written out, the program has more than 100,000 parts";
+    if nodes <= MOST_NODES {
+        Ok(())
+    } else {
+        Err(span.mistake(what, "use each `let` or action fewer times in the next"))
+    }
+}
+
+/// A truth value is 0 or 1, and a value of an enumeration is its place there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Literal(Fraction),
+    /// n.
+    Size,
+    Parameter(usize),
+    Variable(Side, usize),
+    /// i.
+    Place,
+    Shuffled,
+    Enabled,
+    Count,
+    Sum,
+    Random,
+    Chance,
+    Abs,
+    NonDivisor,
+    Binary(Operator),
+    If,
+}
+
+impl Operation {
+    pub fn draws(self) -> bool {
+        matches!(self, Self::Random | Self::Chance)
+    }
+
+    pub fn is_total(self) -> bool {
+        matches!(self, Self::Count | Self::Sum)
+    }
+
+    /// Whether it means anything only at some processor.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Variable(..) | Self::Place | Self::Shuffled | Self::Enabled)
+    }
+
+    pub fn is_constant(self) -> bool {
+        !self.draws() && !self.is_total() && !self.is_local()
+    }
+}
+
+/// The uses of one `let` share their nodes.
+pub type Expression = Arc<Node>;
+
+pub struct Node {
+    pub operation: Operation,
+    pub operands: Vec<Expression>,
+    pub span: Span,
+    /// It depends on nothing but n and the parameters.
+    pub is_constant: bool,
+    /// As if nothing were shared.
+    pub size: usize,
+    depth: usize,
+}
+
+impl Node {
+    pub fn new(operation: Operation, operands: Vec<Expression>, span: Span) -> Outcome<Expression> {
+        let size = 1 + operands.iter().map(|operand| operand.size).sum::<usize>();
+        let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
+        check_size(size, span)?;
+        check_depth(depth, span)?;
+        let is_constant = operation.is_constant() && operands.iter().all(|operand| operand.is_constant);
+        Ok(Arc::new(Self { operation, operands, span, is_constant, size, depth }))
+    }
+
+    /// The first node that is `wanted`, without looking inside those that are `closed`.
+    pub fn find(&self, wanted: &dyn Fn(Operation) -> bool, closed: fn(Operation) -> bool) -> Option<&Self> {
+        if wanted(self.operation) {
+            return Some(self);
+        }
+        self.operands.iter().filter(|_| !closed(self.operation)).find_map(|operand| operand.find(wanted, closed))
+    }
+
+    pub fn has(&self, wanted: &dyn Fn(Operation) -> bool) -> bool {
+        self.find(wanted, |_| false).is_some()
+    }
+}
+
+#[derive(Clone)]
+pub enum Statement {
+    Assign { side: Side, variable: usize, value: Expression, span: Span },
+    If(Expression, Vec<Statement>, Vec<Statement>),
+}
+
+impl Statement {
+    /// Calls `visit` with each of the statements, and all those inside them, and the expression of each.
+    pub fn each<'a>(statements: &'a [Self], visit: &mut dyn FnMut(&'a Self, &'a Expression)) {
+        for statement in statements {
+            match statement {
+                Self::Assign { value, .. } => visit(statement, value),
+                Self::If(condition, yes, no) => {
+                    visit(statement, condition);
+                    Self::each(yes, visit);
+                    Self::each(no, visit);
+                }
+            }
+        }
+    }
+
+    pub fn any_has(statements: &[Self], wanted: &dyn Fn(Operation) -> bool) -> bool {
+        let mut found = false;
+        Self::each(statements, &mut |_, expression| found |= expression.has(wanted));
+        found
+    }
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub default: Expression,
+    pub is_truth: bool,
+}
+
+pub struct Declaration {
+    pub name: String,
+    pub low: Expression,
+    pub high: Expression,
+    /// The names of its values, unless they are numbers.
+    pub labels: Vec<String>,
+    pub span: Span,
+}
+
+pub struct Rule {
+    pub name: Option<String>,
+    pub guard: Expression,
+    pub body: Vec<Statement>,
+    /// A bit for each metric that counts its moves.
+    pub tags: u16,
+    pub span: Span,
+}
+
+pub struct Start {
+    pub name: String,
+    pub body: Vec<Statement>,
+}
+
+/// The names of what is shown, measured and promised are in the description, in the same order.
+#[derive(Default)]
+pub struct Program {
+    pub parameters: Vec<Parameter>,
+    /// Each with its message.
+    pub requirements: Vec<(Expression, String)>,
+    pub variables: Vec<Declaration>,
+    pub rules: Vec<Rule>,
+    pub starts: Vec<Start>,
+    pub shown: Vec<Expression>,
+    /// There is exactly one.
+    pub legitimate: Vec<Expression>,
+    pub milestones: Vec<Expression>,
+    pub properties: Vec<Expression>,
+    /// Whether the rules or the conditions use `i`.
+    pub numbered: bool,
+}

@@ -1,0 +1,126 @@
+//! What names mean.
+
+use super::cursor::ITEMS;
+use super::habits::{advice, nearest};
+use super::program::{Expression, Statement};
+use super::source::{Mistake, Outcome, Source, Span};
+use super::syntax::{Name, Term};
+use crate::text;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The names that every file has.
+pub const VALUES: [&str; 6] = ["n", "i", "true", "false", "enabled", "shuffled"];
+
+/// These are functions only before a bracket, so a variable may be called `count` or `max`.
+pub const FUNCTIONS: [&str; 10] =
+    ["min", "max", "abs", "smallest_non_divisor", "random", "chance", "count", "sum", "all", "some"];
+
+#[derive(Clone, PartialEq)]
+pub enum Type {
+    Truth,
+    Number,
+    /// The names of its values.
+    Enumeration(Rc<[String]>),
+    /// Of a `let`'s parameter, until the `let` is used. It suits anything.
+    Unknown,
+}
+
+impl Type {
+    pub fn suits(&self, other: &Self) -> bool {
+        self == other || *self == Self::Unknown || *other == Self::Unknown
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Truth => "a truth value".into(),
+            Self::Number | Self::Unknown => "a number".into(),
+            Self::Enumeration(names) => format!("one of {{{}}}", text::listed(names.iter())),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Typed {
+    pub expression: Expression,
+    pub kind: Type,
+}
+
+/// Some statements, with their number of nodes and their depth.
+#[derive(Clone, Default)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub size: usize,
+    pub depth: usize,
+}
+
+#[derive(Clone)]
+pub enum Meaning<'a> {
+    Variable(usize, Type),
+    /// A parameter, a value of an enumeration, or a `let` without parameters.
+    Value(Typed),
+    Function(&'a [Name<'a>], &'a Term<'a>),
+    Action(Rc<Block>),
+}
+
+pub struct Scope<'a> {
+    pub source: &'a Source,
+    meanings: BTreeMap<&'a str, (Meaning<'a>, Span)>,
+    /// Every name that the file defines, to tell one that comes too late from one that is unknown.
+    pub anywhere: Vec<Name<'a>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Self { source, meanings: BTreeMap::new(), anywhere: Vec::new() }
+    }
+
+    pub fn define(&mut self, name: Name<'a>, meaning: Meaning<'a>) -> Outcome<()> {
+        let is_taken = match meaning {
+            Meaning::Function(..) => FUNCTIONS.contains(&name.text),
+            Meaning::Action(_) => ITEMS.contains(&name.text),
+            _ => false,
+        };
+        if is_taken || VALUES.contains(&name.text) {
+            return Err(name.span.mistake(format!("`{}` is a word of the language", name.text), "choose another name"));
+        }
+        match self.meanings.insert(name.text, (meaning, name.span)) {
+            Some((_, earlier)) => Err(self.twice(name, earlier)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn twice(&self, name: Name, earlier: Span) -> Mistake {
+        let help = format!("line {} has it already; choose another name", self.source.line(earlier));
+        name.span.mistake(format!("`{}` is defined twice", name.text), help)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Meaning<'a>> {
+        self.meanings.get(name).map(|(meaning, _)| meaning)
+    }
+
+    /// `besides` are further names that are known here.
+    pub fn unknown(&self, name: Name, besides: &[&str]) -> Mistake {
+        let Name { text, span } = name;
+        if let Some(later) = self.anywhere.iter().find(|other| other.text == text) {
+            let line = self.source.line(later.span);
+            return if later.span.start < span.start {
+                span.mistake(format!("`{text}` is used in its own definition"), "there is no recursion; write it out")
+            } else {
+                span.mistake(format!("`{text}` is used before it is defined"), format!("move line {line} up"))
+            };
+        }
+        if ITEMS.contains(&text) {
+            return span
+                .mistake(format!("expected a value, found the item `{text}`"), "finish the expression before it");
+        }
+        let own = || besides.iter().copied().chain(self.meanings.keys().copied());
+        let known = own().chain(VALUES).chain(FUNCTIONS).chain(["left", "right", "not", "skip"]);
+        let help = match (advice(text), nearest(text, known)) {
+            (Some(advice), _) => advice.into(),
+            (_, Some(near)) => format!("did you mean `{near}`?"),
+            _ => "declare it above with `var`, `let`, `param` or `action`".into(),
+        };
+        span.mistake(format!("unknown name `{text}`"), help)
+    }
+}

@@ -1,0 +1,99 @@
+//! What an expression may use, by where it stands.
+
+use super::program::{Node, Operation, Statement};
+use super::source::{Outcome, Source, Span};
+use super::syntax::Side;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// A default, a bound or a requirement.
+    Constant,
+    /// A `let`, or an argument of one. The rest is checked where it is used.
+    Abbreviation,
+    Guard,
+    /// Likewise checked further where it is used.
+    Action,
+    Rule,
+    Start,
+    /// Inside `count`, `sum`, `all` or `some`, or shown.
+    Total,
+    Condition,
+}
+
+impl Setting {
+    /// Why the operation has no place here, and what to do.
+    fn objection(self, operation: Operation) -> Option<(&'static str, &'static str)> {
+        let reads_a_neighbour = matches!(operation, Operation::Variable(Side::Left | Side::Right, _));
+        Some(match self {
+            _ if operation.is_constant() => return None,
+            Self::Constant => ("this must be a constant", "use only numbers, `n` and parameters"),
+            Self::Guard if operation.draws() => {
+                ("a guard cannot draw", "draw in the statements, as in `-> if chance(1/2) { ... }`")
+            }
+            Self::Abbreviation if operation.draws() => {
+                ("a `let` and its arguments cannot draw", "draw in a statement or an `action`")
+            }
+            Self::Total | Self::Condition if operation.draws() => ("a condition cannot draw", "draw in a rule"),
+            Self::Abbreviation => return None,
+            Self::Total if operation.is_total() => {
+                ("a count or sum cannot stand inside another, or be shown", "say what holds at one processor")
+            }
+            Self::Condition if operation.is_total() => return None,
+            _ if operation.is_total() => (
+                "a processor cannot see the whole ring",
+                "counts and sums are for `legitimate`, metrics and properties",
+            ),
+            Self::Action | Self::Start if operation == Operation::Shuffled => return None,
+            _ if operation == Operation::Shuffled => {
+                ("`shuffled` is for starts only", "assign it to a variable in a start")
+            }
+            Self::Condition => (
+                "a condition is about the whole ring, not one processor",
+                "put it in `all(...)`, `some(...)` or `count(...)`",
+            ),
+            Self::Total => return None,
+            _ if operation == Operation::Enabled => {
+                ("`enabled` is for conditions only", "name the guard with `let`, and use that name")
+            }
+            Self::Start if reads_a_neighbour => BLIND,
+            _ => return None,
+        })
+    }
+
+    /// Refuses an expression that has no place here. `span` is where it stands.
+    pub fn admit(self, expression: &Node, span: Span, source: &Source) -> Outcome<()> {
+        // What is inside a total was admitted when that was made.
+        let found = expression.find(&|operation| self.objection(operation).is_some(), Operation::is_total);
+        match found.and_then(|node| Some((node.span, self.objection(node.operation)?))) {
+            Some((culprit, objection)) => refuse(culprit, objection, span, source),
+            None => Ok(()),
+        }
+    }
+
+    pub fn admit_statements(self, statements: &[Statement], span: Span, source: &Source) -> Outcome<()> {
+        let mut verdict = Ok(());
+        Statement::each(statements, &mut |statement, expression| {
+            if verdict.is_ok() {
+                verdict = match *statement {
+                    Statement::Assign { side: Side::Left | Side::Right, span: culprit, .. } if self == Self::Start => {
+                        refuse(culprit, BLIND, span, source)
+                    }
+                    _ => self.admit(expression, span, source),
+                };
+            }
+        });
+        verdict
+    }
+}
+
+const BLIND: (&str, &str) =
+    ("a start is blind to the neighbours", "work the value out from `i`, the processor's number");
+
+/// A `culprit` that a `let` or an action has brought in is shown where it was brought in.
+fn refuse(culprit: Span, (what, help): (&str, &str), span: Span, source: &Source) -> Outcome<()> {
+    if span.contains(culprit) {
+        return Err(culprit.mistake(what, help));
+    }
+    Err(span
+        .mistake(format!("{what}; this uses `{}`, from line {}", source.quote(culprit), source.line(culprit)), help))
+}

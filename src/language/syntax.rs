@@ -1,0 +1,130 @@
+//! A file as it is written.
+
+use super::fraction::Fraction;
+use super::source::{Outcome, Span};
+use crate::protocol::{Promise, Schedulers};
+
+/// The deepest nesting of brackets, operators, blocks and `let`s. It keeps every recursion within a small stack.
+pub const DEEPEST: usize = 128;
+
+pub fn check_depth(depth: usize, span: Span) -> Outcome<()> {
+    let help = "each bracket, block, `else if` and operator of a chain is a level; regroup it, or split the rule";
+    if depth <= DEEPEST {
+        Ok(())
+    } else {
+        Err(span.mistake(format!("this nests more than {DEEPEST} levels deep"), help))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+/// Whose variable. As a number it is a place in [left, own, right].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Left,
+    Own,
+    Right,
+}
+
+impl Side {
+    pub fn prefix(self) -> &'static str {
+        ["left.", "", "right."][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Plus,
+    Minus,
+    Times,
+    /// Exact division.
+    Over,
+    Div,
+    Mod,
+    Power,
+    Min,
+    Max,
+}
+
+impl Operator {
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Equal | Self::Unequal | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast)
+    }
+}
+
+pub struct Term<'a> {
+    pub form: Form<'a>,
+    pub operands: Vec<Term<'a>>,
+    pub span: Span,
+    depth: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    Number(Fraction),
+    Name(Side, Name<'a>),
+    Call(Name<'a>),
+    /// Its operands are the ends of the range.
+    Random,
+    Not,
+    Negate,
+    Binary(Operator),
+    If,
+}
+
+impl<'a> Term<'a> {
+    pub fn new(form: Form<'a>, operands: Vec<Self>, span: Span) -> Outcome<Self> {
+        let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
+        check_depth(depth, span).map(|()| Self { form, operands, span, depth })
+    }
+}
+
+/// A statement as it is written. `skip` leaves none.
+pub enum Clause<'a> {
+    Assign(Side, Name<'a>, Term<'a>),
+    Action(Name<'a>),
+    If(Term<'a>, Vec<Clause<'a>>, Vec<Clause<'a>>),
+}
+
+pub enum Domain<'a> {
+    Range(Term<'a>, Term<'a>),
+    Bool,
+    Names(Vec<Name<'a>>),
+}
+
+pub enum Item<'a> {
+    Param { name: Name<'a>, default: Term<'a>, help: &'a str },
+    Let { name: Name<'a>, parameters: Vec<Name<'a>>, body: Term<'a> },
+    Require(Term<'a>, &'a str),
+    Scheduler(Schedulers),
+    Var(Vec<Name<'a>>, Domain<'a>),
+    Action(Name<'a>, Vec<Clause<'a>>),
+    Rule { name: Option<Name<'a>>, guard: Term<'a>, body: Vec<Clause<'a>> },
+    Legitimate(Term<'a>),
+    Start(Name<'a>, Vec<Clause<'a>>),
+    Show(Vec<Name<'a>>),
+    Until(Name<'a>, Term<'a>),
+    Moves(Name<'a>, Vec<Name<'a>>),
+    Property(Promise, Term<'a>),
+    Claim { metric: Name<'a>, law: String },
+}
+
+pub struct Syntax<'a> {
+    pub name: Name<'a>,
+    pub summary: &'a str,
+    pub items: Vec<(Item<'a>, Span)>,
+    /// The tokens of the items that decide a trial, in our own spelling. Result folders hold a hash of it.
+    pub essence: String,
+}

@@ -1,0 +1,296 @@
+//! From terms and clauses to typed expressions and statements, with every `let` and action expanded.
+
+use super::fraction::Fraction;
+use super::program::{Expression, Node, Operation, Statement, check_size};
+use super::scope::{Block, FUNCTIONS, Meaning, Scope, Type, Typed};
+use super::setting::Setting;
+use super::source::{Mistake, Outcome, Span};
+use super::syntax::{Clause, Form, Name, Operator, Side, Term, check_depth};
+
+/// The parameters of the `let` that is being expanded.
+pub type Arguments<'a> = [(&'a str, Typed)];
+
+pub struct Typer<'a> {
+    pub scope: Scope<'a>,
+    /// The terms and statements visited, and the depth of the visit. A `let` that drops its arguments, or one that is
+    /// never used, costs work that the program's size does not show.
+    work: usize,
+    depth: usize,
+}
+
+/// The work of a file may be so many times the nodes that it may keep.
+const WORK_PER_NODE: usize = 10;
+
+fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> Outcome<Typed> {
+    Ok(Typed { expression: Node::new(operation, operands, span)?, kind })
+}
+
+pub fn literal(value: i64, span: Span) -> Outcome<Expression> {
+    Node::new(Operation::Literal(Fraction::whole(value)), Vec::new(), span)
+}
+
+impl<'a> Typer<'a> {
+    pub fn new(scope: Scope<'a>) -> Self {
+        Self { scope, work: 0, depth: 0 }
+    }
+
+    fn spend(&mut self, work: usize, span: Span) -> Outcome<()> {
+        self.work += work;
+        check_size(self.work / WORK_PER_NODE, span)
+    }
+
+    /// An expression in some setting. Looking through it is work too.
+    pub fn within(&mut self, setting: Setting, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        let found = self.term(term, arguments)?;
+        self.spend(found.expression.size, term.span)?;
+        setting.admit(&found.expression, term.span, self.scope.source)?;
+        Ok(found)
+    }
+
+    /// The same, of one type.
+    pub fn expect(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> Outcome<Expression> {
+        let found = self.within(setting, term, &[])?;
+        self.matching(wanted, found, term.span)
+    }
+
+    fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments) -> Outcome<Expression> {
+        let found = self.term(term, arguments)?;
+        self.matching(wanted, found, term.span)
+    }
+
+    fn matching(&self, wanted: &Type, found: Typed, span: Span) -> Outcome<Expression> {
+        if wanted.suits(&found.kind) {
+            return Ok(found.expression);
+        }
+        let help = match (wanted, &found.kind) {
+            (Type::Truth, Type::Number) => "compare it, as in `x == 1`; the truth values are `true` and `false`",
+            (Type::Truth, _) => "compare it with `==`",
+            (Type::Number, Type::Truth) => "write `if a then 1 else 0`, or `count(a)` for the whole ring",
+            (Type::Number, _) => "named values have no order and no arithmetic; compare them with `==`, or use a range",
+            _ => "give one of those names",
+        };
+        Err(span.mistake(format!("expected {}, found {}", wanted.describe(), found.kind.describe()), help))
+    }
+
+    fn term(&mut self, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        self.spend(1, term.span)?;
+        self.depth += 1;
+        check_depth(self.depth, term.span)?;
+        let found = self.form(term, arguments);
+        self.depth -= 1;
+        found
+    }
+
+    fn form(&mut self, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        let Term { form, operands, span, .. } = term;
+        let span = *span;
+        match *form {
+            Form::Number(value) => typed(Type::Number, Operation::Literal(value), Vec::new(), span),
+            Form::Name(Side::Own, name) => self.name(name, arguments),
+            Form::Name(side, name) => {
+                let (variable, kind) = self.variable(name, "only a neighbour's variables can be read")?;
+                typed(kind, Operation::Variable(side, variable), Vec::new(), span)
+            }
+            Form::Call(name) => self.call(name, term, arguments),
+            Form::Random => typed(Type::Number, Operation::Random, self.all(&Type::Number, operands, arguments)?, span),
+            Form::Not => {
+                let operands = vec![self.operand(&Type::Truth, &operands[0], arguments)?, literal(0, span)?];
+                typed(Type::Truth, Operation::Binary(Operator::Equal), operands, span)
+            }
+            Form::Negate => {
+                let operands = vec![literal(0, span)?, self.operand(&Type::Number, &operands[0], arguments)?];
+                typed(Type::Number, Operation::Binary(Operator::Minus), operands, span)
+            }
+            Form::Binary(operator) => self.binary(operator, term, arguments),
+            Form::If => {
+                let condition = self.operand(&Type::Truth, &operands[0], arguments)?;
+                let (kind, [yes, no]) = self.alike(&operands[1..], arguments)?;
+                typed(kind, Operation::If, vec![condition, yes, no], span)
+            }
+        }
+    }
+
+    fn all(&mut self, wanted: &Type, terms: &[Term<'a>], arguments: &Arguments) -> Outcome<Vec<Expression>> {
+        terms.iter().map(|term| self.operand(wanted, term, arguments)).collect()
+    }
+
+    /// Two terms of one type.
+    fn alike(&mut self, terms: &[Term<'a>], arguments: &Arguments) -> Outcome<(Type, [Expression; 2])> {
+        let Typed { expression, kind } = self.term(&terms[0], arguments)?;
+        let second = self.operand(&kind, &terms[1], arguments)?;
+        Ok((kind, [expression, second]))
+    }
+
+    fn binary(&mut self, operator: Operator, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        let (kind, operands) = match operator {
+            Operator::Or | Operator::And => (Type::Truth, self.all(&Type::Truth, &term.operands, arguments)?),
+            Operator::Equal | Operator::Unequal => (Type::Truth, self.alike(&term.operands, arguments)?.1.into()),
+            _ if operator.compares() => (Type::Truth, self.all(&Type::Number, &term.operands, arguments)?),
+            _ => (Type::Number, self.all(&Type::Number, &term.operands, arguments)?),
+        };
+        let found = typed(kind, Operation::Binary(operator), operands, term.span)?;
+        match operator {
+            Operator::Over => constant(found, "`/`", "write `div`, which rounds down"),
+            Operator::Power => constant(found, "`^`", "write `x * x` for a square, and `!=` for an exclusive or"),
+            _ => Ok(found),
+        }
+    }
+
+    pub fn name(&self, name: Name, arguments: &Arguments) -> Outcome<Typed> {
+        let Name { text, span } = name;
+        if let Some((_, argument)) = arguments.iter().find(|(parameter, _)| *parameter == text) {
+            return Ok(argument.clone());
+        }
+        let (kind, operation) = match (text, self.scope.get(text)) {
+            ("n", _) => (Type::Number, Operation::Size),
+            ("i", _) => (Type::Number, Operation::Place),
+            ("shuffled", _) => (Type::Number, Operation::Shuffled),
+            ("enabled", _) => (Type::Truth, Operation::Enabled),
+            ("true" | "false", _) => {
+                return Ok(Typed { expression: literal((text == "true").into(), span)?, kind: Type::Truth });
+            }
+            (_, Some(Meaning::Variable(variable, kind))) => (kind.clone(), Operation::Variable(Side::Own, *variable)),
+            (_, Some(Meaning::Value(value))) => return Ok(value.clone()),
+            (_, Some(Meaning::Action(_))) => {
+                return Err(span.mistake(format!("`{text}` is an action, and has no value"), "use it as a statement"));
+            }
+            (_, None) if !FUNCTIONS.contains(&text) => {
+                return Err(self.scope.unknown(name, &arguments.iter().map(|(known, _)| *known).collect::<Vec<_>>()));
+            }
+            _ => return Err(span.mistake(format!("`{text}` needs arguments"), format!("write `{text}(...)`"))),
+        };
+        typed(kind, operation, Vec::new(), span)
+    }
+
+    fn variable(&self, name: Name, why: &str) -> Outcome<(usize, Type)> {
+        match self.scope.get(name.text) {
+            Some(Meaning::Variable(variable, kind)) => Ok((*variable, kind.clone())),
+            None if self.name(name, &[]).is_err() => Err(self.scope.unknown(name, &[])),
+            _ => Err(name.span.mistake(format!("`{}` is not a variable", name.text), format!("{why}; see `var`"))),
+        }
+    }
+
+    fn call(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        let (given, span) = (&term.operands[..], term.span);
+        if let Some(&Meaning::Function(parameters, body)) = self.scope.get(name.text) {
+            check_count(name, parameters.len(), term)?;
+            let mut inner = Vec::new();
+            for (parameter, argument) in parameters.iter().zip(given) {
+                inner.push((parameter.text, self.within(Setting::Abbreviation, argument, arguments)?));
+            }
+            return self.term(body, &inner).map_err(|mistake| self.by_way_of(name, mistake));
+        }
+        if !FUNCTIONS.contains(&name.text) {
+            self.name(name, arguments)?;
+            let help = format!("write `{0}` alone, or `{0} * (...)` for a product", name.text);
+            return Err(name.span.mistake(format!("`{}` takes no arguments", name.text), help));
+        }
+        if let "min" | "max" = name.text {
+            check_count(name, given.len().max(2), term)?;
+            let operation = Operation::Binary(if name.text == "min" { Operator::Min } else { Operator::Max });
+            let all = self.all(&Type::Number, given, arguments)?;
+            let join = |so_far, next: &Expression| Node::new(operation, vec![so_far, next.clone()], span);
+            return Ok(Typed { expression: all[1..].iter().try_fold(all[0].clone(), join)?, kind: Type::Number });
+        }
+        check_count(name, 1, term)?;
+        if let "count" | "sum" | "all" | "some" = name.text {
+            return self.total(name, term, arguments);
+        }
+        let operand = self.operand(&Type::Number, &given[0], arguments)?;
+        match name.text {
+            "abs" => typed(Type::Number, Operation::Abs, vec![operand], span),
+            "chance" => {
+                let help = "choose between two, as in `if a then chance(1/2) else chance(1/3)`";
+                let probability = constant(Typed { expression: operand, kind: Type::Number }, "`chance`", help)?;
+                typed(Type::Truth, Operation::Chance, vec![probability.expression], span)
+            }
+            _ => {
+                let found = typed(Type::Number, Operation::NonDivisor, vec![operand], span)?;
+                constant(found, "`smallest_non_divisor`", "give it `n`")
+            }
+        }
+    }
+
+    /// `all` and `some` compare a count.
+    fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+        let (inside, span) = (&term.operands[0], term.span);
+        let (wanted, operation) =
+            if name.text == "sum" { (Type::Number, Operation::Sum) } else { (Type::Truth, Operation::Count) };
+        let found = self.within(Setting::Total, inside, arguments)?;
+        let total = typed(Type::Number, operation, vec![self.matching(&wanted, found, inside.span)?], span)?;
+        let (operator, bound) = match name.text {
+            "all" => (Operator::Equal, Node::new(Operation::Size, Vec::new(), span)?),
+            "some" => (Operator::Greater, literal(0, span)?),
+            _ => return Ok(total),
+        };
+        typed(Type::Truth, Operation::Binary(operator), vec![total.expression, bound], span)
+    }
+
+    /// A mistake inside a `let` that only its arguments bring out is the caller's.
+    fn by_way_of(&self, name: Name, mistake: Mistake) -> Mistake {
+        let line = self.scope.source.line(mistake.span);
+        let what = mistake.what.split(", on line").next().unwrap_or_default();
+        name.span.mistake(format!("{what}, on line {line}, with these arguments of `{}`", name.text), mistake.help)
+    }
+
+    pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Block> {
+        let mut block = Block::default();
+        for clause in clauses {
+            let (part, span) = self.clause(setting, clause)?;
+            block.size += part.size;
+            block.depth = block.depth.max(part.depth);
+            check_size(block.size, span)?;
+            check_depth(block.depth, span)?;
+            block.statements.extend(part.statements);
+        }
+        Ok(block)
+    }
+
+    fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> Outcome<(Block, Span)> {
+        match clause {
+            Clause::Assign(side, name, term) => {
+                let (variable, kind) = self.variable(*name, "only a variable can be assigned")?;
+                let value = self.expect(setting, &kind, term)?;
+                let (size, span) = (1 + value.size, name.span.to(term.span));
+                let statements = vec![Statement::Assign { side: *side, variable, value, span }];
+                setting.admit_statements(&statements, span, self.scope.source)?;
+                Ok((Block { statements, size, depth: 1 }, span))
+            }
+            Clause::Action(name) => {
+                let action = match self.scope.get(name.text) {
+                    Some(Meaning::Action(action)) => action.clone(),
+                    Some(_) => {
+                        return Err(name
+                            .span
+                            .mistake(format!("`{}` is not an action", name.text), "assign like `x := 1`"));
+                    }
+                    None => return Err(self.scope.unknown(*name, &[])),
+                };
+                self.spend(action.size, name.span)?;
+                setting.admit_statements(&action.statements, name.span, self.scope.source)?;
+                Ok((Block::clone(&action), name.span))
+            }
+            Clause::If(term, yes, no) => {
+                let condition = self.expect(setting, &Type::Truth, term)?;
+                let (yes, no) = (self.block(setting, yes)?, self.block(setting, no)?);
+                let size = condition.size + yes.size + no.size;
+                let depth = 1 + yes.depth.max(no.depth);
+                Ok((
+                    Block { statements: vec![Statement::If(condition, yes.statements, no.statements)], size, depth },
+                    term.span,
+                ))
+            }
+        }
+    }
+}
+
+fn constant(found: Typed, what: &str, help: &str) -> Outcome<Typed> {
+    let Node { is_constant, span, .. } = *found.expression;
+    if is_constant { Ok(found) } else { Err(span.mistake(format!("{what} is for constants only"), help)) }
+}
+
+fn check_count(name: Name, wanted: usize, call: &Term) -> Outcome<()> {
+    let given = call.operands.len();
+    let what = || format!("`{}` takes {wanted} argument{}, not {given}", name.text, if wanted == 1 { "" } else { "s" });
+    if given == wanted { Ok(()) } else { Err(call.span.mistake(what(), "part arguments with commas")) }
+}

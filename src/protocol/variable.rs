@@ -1,0 +1,108 @@
+//! Named variables, as the digits of a state's number.
+
+use crate::text;
+
+/// Where a variable lies in the number of a state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Digit {
+    /// Its least value, and how many it has.
+    pub low: i64,
+    pub values: u64,
+    /// What the state's number gains when the variable gains 1.
+    pub stride: u64,
+}
+
+impl Digit {
+    pub fn high(self) -> i64 {
+        self.low + (self.values - 1) as i64
+    }
+
+    /// The variable's value, counted from its least.
+    #[inline(always)]
+    pub fn rank(self, state: u64) -> u64 {
+        // The only variable of a protocol needs no division.
+        let above = if self.stride == 1 { state } else { state / self.stride };
+        if above < self.values { above } else { above % self.values }
+    }
+
+    #[inline(always)]
+    fn with_rank(self, state: u64, rank: u64) -> u64 {
+        state - self.rank(state) * self.stride + rank * self.stride
+    }
+
+    #[inline(always)]
+    pub fn read(self, state: u64) -> i64 {
+        self.low + self.rank(state) as i64
+    }
+
+    /// The state with this value, unless that is out of range.
+    #[inline(always)]
+    pub fn write(self, state: u64, value: i64) -> Option<u64> {
+        (self.low..=self.high()).contains(&value).then(|| self.with_rank(state, value.abs_diff(self.low)))
+    }
+
+    /// With the next value, or after the last the first.
+    pub fn shifted(self, state: u64) -> u64 {
+        self.with_rank(state, (self.rank(state) + 1) % self.values)
+    }
+
+    /// With the value as far from the last as it was from the first.
+    pub fn mirrored(self, state: u64) -> u64 {
+        self.with_rank(state, self.values - 1 - self.rank(state))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub digit: Digit,
+    /// The names of its values, unless they are numbers.
+    pub labels: Vec<String>,
+}
+
+impl Variable {
+    /// The value that has this rank.
+    pub fn label(&self, rank: u64) -> String {
+        self.labels.get(rank as usize).cloned().unwrap_or_else(|| (self.digit.low + rank as i64).to_string())
+    }
+
+    pub fn word(&self, state: u64) -> String {
+        self.label(self.digit.rank(state))
+    }
+
+    /// A state as a word of a start file: its values, with `/` between.
+    pub fn words(variables: &[Self], state: u64) -> String {
+        variables.iter().map(|variable| variable.word(state)).collect::<Vec<_>>().join("/")
+    }
+
+    /// The inverse of [`Self::words`]. Letter case matters only where it must.
+    pub fn read(variables: &[Self], word: &str) -> Result<u64, String> {
+        let parts: Vec<&str> = word.split('/').collect();
+        let state = variables
+            .iter()
+            .zip(&parts)
+            .try_fold(0, |state, (variable, part)| variable.digit.write(state, variable.value(part)?));
+        state.filter(|_| parts.len() == variables.len()).ok_or_else(|| {
+            let form = variables.iter().map(|variable| variable.name.as_str()).collect::<Vec<_>>().join("/");
+            format!(
+                "`{word}` is not a state on this ring; a state is {form}, with {}",
+                text::listed(variables.iter().map(Self::domain))
+            )
+        })
+    }
+
+    fn value(&self, word: &str) -> Option<i64> {
+        if self.labels.is_empty() {
+            return word.parse().ok();
+        }
+        let place = |same: fn(&str, &str) -> bool| self.labels.iter().position(|label| same(label, word));
+        place(str::eq).or_else(|| place(str::eq_ignore_ascii_case)).map(|place| place as i64)
+    }
+
+    fn domain(&self) -> String {
+        match &self.labels[..] {
+            [] => format!("{} in {}..{}", self.name, self.digit.low, self.digit.high()),
+            labels => format!("{} in {{{}}}", self.name, text::listed(labels)),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! A plan's rings, checked in every configuration.
+
+use crate::builtin::{CONVERGENCE, Catalog, Examination, Instance, Named, Replay, examine};
+use crate::campaign::Plan;
+use crate::error::{Error, Result};
+use crate::exact::Options;
+use crate::protocol::{Remark, Schedulers};
+use crate::store::{Table, replace, row};
+use crate::text;
+use std::{fs, path::Path};
+
+/// A start file that begins so was written by a check, and the next may replace it.
+const SIGNATURE: &str = "# ringlab check:";
+
+/// Where no sizes are given, rings are checked for as long as each lists no more transitions than this: a second or two.
+const SMALL: f64 = 6e6;
+
+/// When some scheduler prevents convergence, users ask which of these do.
+const USUAL_SCHEDULERS: [&str; 4] = ["synchronous", "central", "distributed", "worst:central"];
+
+/// One property of one ring under one scheduler.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Check {
+    /// The protocol, with its parameters.
+    pub protocol: String,
+    /// The scheduler. `worst` stands for every scheduler, and `worst:central` for every one that moves one processor.
+    pub scheduler: String,
+    /// The size of the ring.
+    pub n: u64,
+    /// `range`, `deadlock`, `closure`, `convergence`, or one of the protocol's own.
+    pub property: String,
+    /// The verdict.
+    pub holds: bool,
+    /// What was looked at, or what goes wrong.
+    pub evidence: String,
+    pub(crate) replay: Option<Replay>,
+}
+
+impl Check {
+    /// For a failure, the configuration that it begins from, as a start file has it.
+    pub fn configuration(&self) -> Option<&str> {
+        self.replay.as_ref()?.configuration.as_deref()
+    }
+}
+
+/// What `ringlab check` finds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Checks {
+    /// By scheduler and size. A ring whose `range` fails has no other rows.
+    pub rows: Vec<Check>,
+    /// What is no failure, and may be a slip: a rule that never runs, or two whose order matters.
+    pub notes: Vec<String>,
+}
+
+impl Checks {
+    /// Whether no property fails.
+    pub fn hold(&self) -> bool {
+        self.rows.iter().all(|row| row.holds)
+    }
+
+    /// The table that `ringlab check` prints.
+    pub fn table(&self) -> Table {
+        let cells = |r: &Check| {
+            row![&r.protocol, &r.scheduler, r.n, &r.property, if r.holds { "holds" } else { "fails" }, &r.evidence]
+        };
+        Table::new("protocol,scheduler,n,property,verdict,evidence", self.rows.iter().map(cells))
+    }
+
+    /// Writes the start of each failure in `folder`, and adds to its evidence how to replay it. `command` is a trace of the
+    /// protocol, up to its flags.
+    pub(crate) fn save(&mut self, folder: &Path, command: &str) -> Result<()> {
+        for (place, check) in self.rows.iter_mut().enumerate() {
+            let Some(Replay { configuration, start, flags }) = &check.replay else { continue };
+            let replay = |start: &str| format!("{command} -n {} --start {} {flags}", check.n, text::shell_word(start));
+            let Some(configuration) = configuration else {
+                check.evidence += &format!("; replay: {}", replay(start));
+                continue;
+            };
+            // A protocol's own properties are told apart by their rows.
+            let property = check
+                .property
+                .split_once(' ')
+                .map_or(check.property.clone(), |(kind, _)| format!("{kind}-{}", place + 1));
+            let stem = format!("{}-n{}-{}-{property}", check.protocol, check.n, check.scheduler);
+            let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            let names =
+                (1..).map(|k| folder.join(if k == 1 { format!("{stem}.txt") } else { format!("{stem}-{k}.txt") }));
+            let is_free =
+                |path: &Path| !path.exists() || fs::read(path).is_ok_and(|old| old.starts_with(SIGNATURE.as_bytes()));
+            let path = names.into_iter().find(|path| is_free(path)).unwrap_or_default();
+
+            let replay = replay(&format!("file:{}", path.display()));
+            let heading = format!("{SIGNATURE} {} fails\n# {}", check.property, replay.replace(char::is_control, " "));
+            fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
+            replace(&path, |out| writeln!(out, "{heading}\n{configuration}"))?;
+            check.evidence += &format!("; replay: {replay}");
+        }
+        Ok(())
+    }
+}
+
+/// One ring under one scheduler, examined.
+struct Examined {
+    rows: Vec<Check>,
+    remarks: Vec<Remark>,
+}
+
+fn examined(protocol: &Named, n: u64, scheduler: Option<&str>, options: Options) -> Result<Examined> {
+    let (instance, name) = protocol.instance(n)?;
+    let Examination { scheduler: canonical, findings, mut remarks } = examine(&*instance, scheduler, options)?;
+    let mut rows = Vec::new();
+    for finding in findings {
+        let holds = finding.replay.is_none();
+        let mut evidence = finding.evidence;
+        if !holds && finding.property == CONVERGENCE && scheduler.is_none() {
+            evidence += &by_scheduler(&*instance, options);
+        }
+        let (protocol, scheduler) = (name.clone(), canonical.clone());
+        rows.push(Check {
+            protocol,
+            scheduler,
+            n,
+            property: finding.property,
+            holds,
+            evidence,
+            replay: finding.replay,
+        });
+    }
+    if rows.len() == 1 {
+        remarks.push(Remark { text: "nothing else is checked while `range` fails".into(), example: None });
+    }
+    remarks
+        .extend(instance.has_few_states().then(|| instance.rules()).flatten().iter().flat_map(|rules| rules.remarks()));
+    Ok(Examined { rows, remarks })
+}
+
+/// Whether the ring converges under a scheduler, if that can be checked.
+pub(crate) fn converges(instance: &dyn Instance, scheduler: &str, options: Options) -> Option<bool> {
+    let findings = examine(instance, Some(scheduler), options).ok()?.findings;
+    Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
+}
+
+/// Under which of the usual schedulers a ring converges that does not under them all.
+fn by_scheduler(instance: &dyn Instance, options: Options) -> String {
+    if instance.description().schedulers == Schedulers::Synchronous {
+        return String::new();
+    }
+    let verdicts = USUAL_SCHEDULERS.map(|scheduler| (scheduler, converges(instance, scheduler, options)));
+    let clause = |wanted: bool, words: &str| {
+        let names = text::listed(verdicts.iter().filter(|(_, verdict)| *verdict == Some(wanted)).map(|(name, _)| name));
+        if names.is_empty() { names } else { format!("; it {words} under {names}") }
+    };
+    clause(false, "also fails") + &clause(true, "converges")
+}
+
+/// Each remark is made once, with the sizes that have it.
+fn gathered(rings: Vec<Examined>) -> Checks {
+    let mut checks = Checks::default();
+    let mut remarks: Vec<(Remark, Vec<u64>)> = Vec::new();
+    for ring in rings {
+        let n = ring.rows[0].n;
+        for remark in ring.remarks {
+            match remarks.iter_mut().find(|(known, _)| known.text == remark.text) {
+                Some((_, sizes)) => sizes.extend(Some(n).filter(|n| !sizes.contains(n))),
+                None => remarks.push((remark, vec![n])),
+            }
+        }
+        checks.rows.extend(ring.rows);
+    }
+    let note = |(Remark { text, example }, sizes): (Remark, Vec<u64>)| {
+        let example = example.map_or_else(String::new, |example| format!("; for example where {example}"));
+        format!("at n = {}, {text}{example}", text::listed(sizes))
+    };
+    checks.notes = remarks.into_iter().map(note).collect();
+    checks
+}
+
+impl Plan {
+    /// Checks every configuration of each ring, under each of the plan's schedulers, or else under all that the protocol
+    /// admits. A plan without sizes gets the smallest rings, for a few seconds.
+    ///
+    /// ```
+    /// use ringlab::{Catalog, Plan};
+    ///
+    /// let catalog = Catalog::default();
+    /// assert!(Plan::new("mis", [4, 5]).schedulers(["central"]).check(&catalog)?.hold());
+    /// assert!(!Plan::new("mis", [4, 5]).schedulers(["synchronous"]).check(&catalog)?.hold());
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn check(&self, catalog: &Catalog) -> Result<Checks> {
+        let protocol = self.protocol(catalog)?;
+        let mut rings = Vec::new();
+        self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
+        for scheduler in self.scheduler_names() {
+            if self.sizes.is_empty() {
+                // The smallest ring is checked whatever it takes, or refused.
+                let smallest = protocol.smallest_size()?;
+                rings.push(examined(&protocol, smallest, scheduler, Options::default())?);
+                let options = Options { most_transitions: Some(SMALL), ..Options::default() };
+                rings.extend(
+                    protocol.sizes_from(smallest + 1).map_while(|n| examined(&protocol, n, scheduler, options).ok()),
+                );
+            } else {
+                // The largest ring goes first, so that a refusal comes early.
+                let largest_first =
+                    self.sizes.iter().rev().map(|&n| examined(&protocol, n, scheduler, Options::default()));
+                rings.extend(largest_first.collect::<Result<Vec<_>>>()?.into_iter().rev());
+            }
+        }
+        Ok(gathered(rings))
+    }
+}
