@@ -105,6 +105,15 @@ pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// Numbers in order, with three or more in a row as a range: `3 to 6, 9`.
+pub fn ranges(numbers: impl IntoIterator<Item = u64>) -> String {
+    let numbers: Vec<u64> = numbers.into_iter().collect();
+    listed(numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, _, .., last] => format!("{first} to {last}"),
+        _ => listed(run),
+    }))
+}
+
 /// `word` as one word of a POSIX shell.
 pub fn shell_word(word: &str) -> String {
     let safe = |c: char| c.is_ascii_alphanumeric() || "-_./:,=+%@".contains(c);

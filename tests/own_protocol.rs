@@ -89,3 +89,60 @@ fn a_protocols_mistakes_are_reported() {
     let panicking = Campaign::new([plan.clone()]).catalog(Catalog::default().with_shared_state::<Voter<3>>());
     assert!(panicking.run().unwrap_err().to_string().contains("panicked"));
 }
+
+/// Dijkstra's three-state machines, under the name that the gallery has for them.
+struct Machines {
+    last: usize,
+}
+
+impl Machines {
+    fn next_state(&self, p: &View<u8>) -> Option<u8> {
+        let next = |state: u8| (state + 1) % 3;
+        match p.place {
+            0 => (p.right == next(p.me)).then_some((p.me + 2) % 3),
+            top if top == self.last => (p.left == p.right && p.me != next(p.left)).then_some(next(p.left)),
+            _ => [p.left, p.right].contains(&next(p.me)).then_some(next(p.me)),
+        }
+    }
+}
+
+impl SharedState for Machines {
+    type State = u8;
+    const ABOUT: About = About::new("dijkstra-3", "")
+        .reach(Reach::ReadsBoth)
+        .numbered()
+        .always(&[("some token", |counts| counts[0] > 0), ("few tokens", |counts| counts[0] < 3)]);
+
+    fn new(n: usize, _: &mut Parameters) -> ringlab::Result<Self> {
+        Ok(Self { last: n - 1 })
+    }
+
+    fn random_state(&self, dice: &mut impl Dice) -> u8 {
+        dice.below(3) as u8
+    }
+
+    fn enabled(&self, p: &View<u8>) -> bool {
+        self.next_state(p).is_some()
+    }
+
+    fn act(&self, p: &mut View<u8>, _: &mut impl Dice) {
+        p.me = self.next_state(p).unwrap();
+    }
+}
+
+#[test]
+fn a_protocol_in_rust_knows_its_place_and_is_checked_and_warned_of() {
+    let (catalog, plan) = (Catalog::default().with_shared_state::<Machines>(), Plan::new("dijkstra-3", [4]));
+    let checks = plan.check(&catalog).unwrap();
+    let failed: Vec<_> = checks.rows.iter().filter(|row| !row.holds).map(|row| row.property.as_str()).collect();
+    assert_eq!(failed, ["always few tokens"]);
+    assert!(checks.rows[5].configuration().is_some() && plan.cautions(&catalog).is_empty());
+
+    let careless = Catalog::default()
+        .with_ring("protocol dijkstra-3 var x: bool rule true -> x := not x legitimate all(x)")
+        .unwrap();
+    let results = Campaign::new([plan.trials(2)]).catalog(careless).run().unwrap();
+    assert!(results.warnings().iter().any(|warning| warning.contains("not closed")));
+    let leaky = Plan::new("voter", [4]).check(&Catalog::default().with_shared_state::<Voter<2>>()).unwrap();
+    assert!(!leaky.hold() && leaky.rows[0].evidence.contains("never draws"));
+}

@@ -11,6 +11,11 @@ impl Effort {
         self.pick("quick", "full")
     }
 
+    /// The processor seconds for the sweeps of one protocol: about a minute on two cores, and about twenty.
+    pub fn seconds(self) -> u64 {
+        self.pick(70, 2000)
+    }
+
     pub(super) fn pick<T>(self, quick: T, full: T) -> T {
         if self == Self::Quick { quick } else { full }
     }

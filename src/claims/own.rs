@@ -1,6 +1,5 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
 
-use super::Effort;
 use super::claim::{Claim, Judgement, statement};
 use super::ladder::Ladder;
 use crate::builtin::{CONVERGENCE, Named, RANGE};
@@ -9,9 +8,6 @@ use crate::protocol::{Description, Schedulers};
 use crate::scheduler::Scheduler;
 use crate::study::converges;
 use crate::{Campaign, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
-
-/// The processor time of all the sweeps, as the engines guess it. It is not timed, so a second run plans the same trials.
-const SECONDS: [f64; 2] = [70.0, 2000.0];
 
 /// With more starts, none would get enough time for a verdict.
 const MOST_STARTS: usize = 3;
@@ -24,7 +20,8 @@ pub struct Subject<'a> {
     pub protocol: &'a str,
     pub schedulers: &'a [String],
     pub starts: &'a [String],
-    pub effort: Effort,
+    /// The processor time of all the sweeps, as the engines guess it. Nothing is timed, so a second run plans the same trials.
+    pub seconds: f64,
 }
 
 #[derive(Default)]
@@ -90,7 +87,7 @@ impl Subject<'_> {
             });
         }
         let starts = self.starts(description);
-        let seconds = self.effort.pick(SECONDS[0], SECONDS[1]) / (schedulers.len() * starts.len()) as f64;
+        let seconds = self.seconds / (schedulers.len() * starts.len()) as f64;
         let mut ladders = Vec::new();
         for scheduler in &schedulers {
             ladders.extend(starts.iter().map(|start| Ladder {

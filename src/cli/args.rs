@@ -164,6 +164,9 @@ pub struct Verify {
     #[arg(long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
         .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
     pub effort: Effort,
+    /// Instead, plan the protocol's trials for about so much processor time
+    #[arg(long, value_name = "S", requires = "protocol", conflicts_with = "effort", value_parser = text::count)]
+    pub seconds: Option<u64>,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]

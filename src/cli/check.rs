@@ -47,7 +47,7 @@ pub fn describe(checks: &Checks) -> String {
 
 fn lines(rows: &[&Check]) -> String {
     const INDENT: &str = "         ";
-    let sizes = |holds: bool| text::listed(rows.iter().filter(|row| row.holds == holds).map(|row| row.n));
+    let sizes = |holds: bool| text::ranges(rows.iter().filter(|row| row.holds == holds).map(|row| row.n));
     let property = &rows[0].property;
     let Some(failure) = rows.iter().find(|row| !row.holds) else {
         return format!("  holds  {property}, at n = {}\n", sizes(true));

@@ -3,6 +3,7 @@
 use super::output::{tell, warn};
 use super::{args, check, fit, report::name_of};
 use crate::claims::{self, Subject, TABLES};
+use crate::error::require;
 use crate::store::{Folder, Table, row};
 use crate::{Campaign, Catalog, Checks, Curve, Error, Report, Result, text};
 use std::path::{Path, PathBuf};
@@ -10,12 +11,15 @@ use std::path::{Path, PathBuf};
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let typed = args.protocol.unwrap_or_default();
     let (catalog, protocol) = catalog.adopting(&typed)?;
-    let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, args.effort.name()), Ok)?;
+    let seconds = args.seconds.unwrap_or(args.effort.seconds());
+    require!(seconds > 0, "--seconds must be at least 1");
+    let effort = args.seconds.map_or(args.effort.name().into(), |seconds| format!("{seconds}s"));
+    let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, &effort), Ok)?;
     let (mut campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&path));
     campaign.is_cautioned = true;
     campaign.check_folder(&protocol)?;
     let subject =
-        Subject { protocol: &protocol, schedulers: &args.scheduler, starts: &args.start, effort: args.effort };
+        Subject { protocol: &protocol, schedulers: &args.scheduler, starts: &args.start, seconds: seconds as f64 };
 
     let mut checks = subject.check(&campaign)?;
     let folder = Folder::create(&path, &campaign.command)?;

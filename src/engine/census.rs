@@ -10,6 +10,8 @@ pub struct Census {
     /// What each processor adds to each sum.
     summands: Vec<i64>,
     pub totals: Totals,
+    /// The totals that `legitimate` and the milestones were last decided for.
+    decided: Totals,
     pub legitimate: bool,
     /// The first that the trial has met. No step follows it.
     pub bug: Option<Bug>,
@@ -40,6 +42,8 @@ impl Census {
         self.summands.clear();
         self.summands.resize(n * shape.sums, 0);
         self.totals = Totals::default();
+        // No ring has such a count.
+        self.decided.counts[0] = u32::MAX;
     }
 
     /// The value, or after noting the bug one that does no harm.
@@ -74,6 +78,9 @@ impl Census {
     /// Decides the conditions, once every processor is up to date after so many `steps`.
     #[inline(always)]
     pub fn judge(&mut self, model: &impl StateModel, steps: u64) {
+        if !model.may_decide_otherwise(&mut self.decided, &self.totals) {
+            return;
+        }
         for k in 0..model.shape().milestones {
             if self.milestones[k] == u64::MAX && self.holds(model, Condition::Milestone(k)) {
                 self.milestones[k] = steps;

@@ -90,6 +90,11 @@ impl Node {
         self.operands.iter().filter(|_| !closed(self.operation)).find_map(|operand| operand.find(wanted, closed))
     }
 
+    /// How often this very node stands in the expression.
+    pub fn uses(&self, part: &Self) -> usize {
+        if std::ptr::eq(self, part) { 1 } else { self.operands.iter().map(|operand| operand.uses(part)).sum() }
+    }
+
     pub fn has(&self, wanted: &dyn Fn(Operation) -> bool) -> bool {
         self.find(wanted, |_| false).is_some()
     }

@@ -8,7 +8,7 @@ use super::syntax::Side;
 pub enum Setting {
     /// A default, a bound or a requirement.
     Constant,
-    /// A `let`, or an argument of one. The rest is checked where it is used.
+    /// A `let`. The rest is checked where it is used.
     Abbreviation,
     Guard,
     /// Likewise checked further where it is used.
@@ -30,9 +30,7 @@ impl Setting {
             Self::Guard if operation.draws() => {
                 ("a guard cannot draw", "draw in the statements, as in `-> if chance(1/2) { ... }`")
             }
-            Self::Abbreviation if operation.draws() => {
-                ("a `let` and its arguments cannot draw", "draw in a statement or an `action`")
-            }
+            Self::Abbreviation if operation.draws() => ("a `let` cannot draw", "draw in a statement or an `action`"),
             Self::Total | Self::Condition if operation.draws() => ("a condition cannot draw", "draw in a rule"),
             Self::Abbreviation => return None,
             Self::Total if operation.is_total() => {

@@ -1,1 +1,248 @@
+//! What files mean, and what is said of those that are wrong.
 
+use super::RingFile;
+use super::fraction::Fraction;
+use super::random_programs::program;
+use crate::Result;
+use crate::protocol::{NamedStart, Parameters, Rules, Seat};
+use crate::random::TrialKey;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use std::sync::Arc;
+
+const HEAD: &str = "protocol t\nvar x: 0..2\n";
+const TAIL: &str = "\nrule x == left.x -> x := (x + 1) mod 3\nlegitimate count(enabled) == 0\n";
+
+fn rules(text: &str, n: usize) -> Result<Arc<dyn Rules>> {
+    let file = RingFile::parse("t.ring", text)?;
+    file.rules(n, &mut Parameters::parse(file.description(), "t")?)
+}
+
+fn error(text: &str) -> String {
+    rules(text, 5).err().unwrap_or_else(|| panic!("accepted: {text}")).to_string()
+}
+
+/// The value of `expression` in a start, at processor 3 of 5, where `three` is a variable.
+fn value(expression: &str) -> String {
+    let text = format!(
+        "protocol t var three, y: -99..99 let twice(a) = a + a rule true -> skip legitimate true \
+         start settled {{ three := i; y := {expression} }}"
+    );
+    let rules = rules(&text, 5).unwrap();
+    match rules.start(&NamedStart::SETTLED, Seat { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
+        Ok(state) => rules.show(state)["3/".len()..].into(),
+        Err(bug) => bug.headline().into(),
+    }
+}
+
+#[test]
+fn expressions_have_their_values_whether_or_not_they_are_folded() {
+    let cases = [
+        ("1 + 3 * 2 - 4", 3),
+        ("10 - 3 - 2", 5),
+        ("-3 div 2", -2),
+        ("3 div -2", -2),
+        ("-3 div -2", 1),
+        ("-3 mod 5", 2),
+        ("-3 mod -5", 2),
+        ("2 * 3 mod 4", 2),
+        ("min(3, 7, 5) + max(-1, 3)", 6),
+        ("abs(1 - 3)", 2),
+        ("twice(3 + 1) * 2", 16),
+        ("if not 3 == 4 and 3 < 2 or 3 >= 3 then 1 else 0", 1),
+        ("if 3 ≠ 3 ∨ ¬(3 ≤ 2) ∧ 3 ≥ 4 then 1 else 0", 0),
+        ("if 3 > n / 2 and 3 < 3.5 and 7 / 2 != 3 then 1 else 0", 1),
+        ("if 3 == 3 or 1 div (3 - 3) == 0 then 1 else 2", 1),
+        ("3 + smallest_non_divisor(12) + 2^2^2 + -n^2", -1),
+        ("3 * (1/2 + 0.5)", 3),
+    ];
+    for (expression, expected) in cases {
+        let with_variable = expression.replace("3.5", "#").replace('3', "three").replace('#', "3.5");
+        assert_eq!(
+            [value(expression), value(&with_variable)],
+            [expected.to_string(), expected.to_string()],
+            "{expression}"
+        );
+    }
+    assert_eq!(
+        value("three * 50"),
+        "the start settled sets y to 150, outside its range -99..99, where i = 3 and n = 5"
+    );
+    assert!(value("1 mod (three - i)").contains("divides by zero"));
+    assert!(value("random(three..2)").contains("the empty range 3..2"));
+    assert!(value("three * 2^62").contains("beyond 64 bits"));
+}
+
+#[test]
+fn a_mistake_is_shown_in_its_place() {
+    let expected = "unknown name `lefts`\n --> t.ring:4:12\n  |\n4 |  rule x == lefts -> skip\n  |            ^^^^^\n  \
+                    = help: did you mean `left`?";
+    assert_eq!(error("protocol t\r\nvar x: 0..2\r\n\r\n\trule x == lefts -> skip\r\n"), expected);
+}
+
+#[test]
+fn each_mistake_names_its_cause_and_its_fix() {
+    let cases = [
+        ("rule x = 1 -> skip", "found `=`", "write `==`"),
+        ("rule x == 1 && x == 2 -> skip", "found `&&`", "write `and`"),
+        ("rule !(x == 1) -> skip", "found `!`", "write `not`"),
+        ("rule true -> x := x % 3", "found `%`", "write `mod`"),
+        ("rule true -> x = 1", "found `=`", "`:=` to assign"),
+        ("rule true -> x += 1", "found `+=`", "x := x + 1"),
+        ("rule true => skip", "found `=>`", "write `->`"),
+        ("// a comment", "found `//`", "begins with `#`"),
+        ("rule x[i-1] == 0 -> skip", "found `[`", "`left.x`"),
+        ("rule true -> x := 1\n x := 2", "expected `;`", "add `;`"),
+        ("rule true -> if x == 1 then x := 2", "found `then`", "if a { ... }"),
+        ("rule 0 < x < 2 -> skip", "cannot be chained", "a < b and b < c"),
+        ("rule true -> x := 2x", "needs its sign", "2 * n"),
+        ("rule x ==\u{200b} 1 -> skip", "U+200B", "invisible"),
+        ("param p = 1 'help'", "found `'`", "double quotes"),
+        ("param p = 1 \"help", "never closed", "same line"),
+        ("rules true -> skip", "found `rules`", "did you mean `rule`?"),
+        ("let Token = x == 1 rule token -> skip", "unknown name `token`", "did you mean `Token`?"),
+        ("rule True -> skip", "unknown name `True`", "did you mean `true`?"),
+        ("rule y == 1 -> skip\nvar y: 0..1", "before it is defined", "move line 4 up"),
+        ("let f(a) = f(a)", "its own definition", "no recursion"),
+        ("var x: bool", "defined twice", "line 2"),
+        ("var n: bool", "a word of the language", "another name"),
+        ("var y: int\n", "found `int`", "give a range"),
+        ("var y: 0..1 = 0", "no initial value", "start NAME"),
+        ("rule x -> skip", "expected a truth value, found a number", "x == 1"),
+        ("rule true -> x := x == 1", "expected a number, found a truth value", "then 1 else 0"),
+        ("var e: {a, b} var f: {c} rule e == c -> skip", "expected one of {a, b}, found one of {c}", "those names"),
+        ("let f(a) = a + 1\nrule f(true) == 1 -> skip", "on line 3, with these arguments of `f`", "then 1 else 0"),
+        ("rule min(x) == 1 -> skip", "takes 2 arguments, not 1", "commas"),
+        ("rule chance(1/2) -> skip", "a guard cannot draw", "in the statements"),
+        ("let coin = random(0..1)", "cannot draw", "`action`"),
+        ("let f(a) = a + a rule true -> x := f(random(0..1))", "would draw twice", "variable first"),
+        ("rule count(x == 1) == 1 -> skip", "cannot see the whole ring", "`legitimate`"),
+        ("rule enabled -> skip", "for conditions only", "with `let`"),
+        ("always x == 1", "about the whole ring", "all(...)"),
+        ("always all(count(x == 1) == 1)", "inside another", "one processor"),
+        ("let L = left.x\nstart s { x := L }", "blind to the neighbours; this uses `left.x`, from line 3", "`i`"),
+        ("action A { right.x := 0 }\nstart s { A }", "blind to the neighbours", "`i`"),
+        ("rule true -> x := shuffled", "for starts only", "in a start"),
+        ("let T = x == 1 rule left.T -> skip", "not a variable", "neighbour's variables"),
+        ("rule left.left.x == 1 -> skip", "only its two neighbours", "copy"),
+        ("var y: 0..x", "must be a constant", "parameters"),
+        ("rule true -> x := x / 2", "for constants only", "`div`"),
+        ("rule true -> x := n / 2", "2.5, where a whole number is needed, in t at n = 5", "`div`"),
+        ("var y: n..3", "the empty range 5..3", "LOW..HIGH"),
+        ("rule true -> x := random(2..1)", "the empty range 2..1", "LOW..HIGH"),
+        ("rule true -> if chance(3/2) { skip }", "the probability here is 1.5", "from 1e-9 to 1"),
+        ("rule x mod (n - 5) == 0 -> skip", "divides by zero", "`require`"),
+        ("scheduler synchronous rule true -> left.x := 0", "moves alone", "remove `scheduler"),
+        ("rule R1: true -> skip metric m = moves R2", "unknown rule `R2`", "did you mean `R1`?"),
+        ("metric seed = until true", "a column `seed`", "another name"),
+        ("claim step O(n)", "unknown metric `step`", "did you mean `steps`?"),
+        ("claim steps O(2^n)", "cannot read this law", "O(n log n)"),
+        ("start worst { skip }", "has a start `worst`", "another name"),
+        ("legitimate true", "two `legitimate` items", "`and`"),
+        ("message m: bool", "cannot pass messages", "in Rust"),
+        ("require n mod 2 == 0 \"it must be even\"", "does not take n = 5: it must be even", "takes is 6"),
+    ];
+    for (items, cause, fix) in cases {
+        let message = error(&format!("{HEAD}{items}{TAIL}"));
+        assert!(message.contains(cause) && message.contains(fix), "{items}\n{message}");
+    }
+    assert!(error("").contains("expected `protocol`, found the end of the file"));
+    assert!(error(HEAD).contains("has no rule"));
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused() {
+    let doubling = |first: &str, next: fn(usize) -> String| first.to_owned() + &(1..80).map(next).collect::<String>();
+    let cases = [
+        (format!("let a = {}1{}", "(".repeat(50_000), ")".repeat(50_000)), "128 levels"),
+        (format!("let a = 1{}", " + x".repeat(50_000)), "128 levels"),
+        (format!("let a = {}true", "not ".repeat(50_000)), "128 levels"),
+        (format!("let a = 2{}", "^2".repeat(50_000)), "128 levels"),
+        (format!("action a {{ {} }}", "if true { ".repeat(20_000)), "128 levels"),
+        (format!("action a {{ if true {{}} {} }}", "else if true {} ".repeat(10_000)), "128 levels"),
+        (format!("let a = max(1{})", ", x".repeat(50_000)), "128 levels"),
+        (doubling("let a0 = x\n", |k| format!("let a{k} = a{0} + a{0}\n", k - 1)), "100,000 parts"),
+        (doubling("let a0(v) = 1\n", |k| format!("let a{k}(v) = a{0}(a{0}(v))\n", k - 1)), "100,000 parts"),
+        (doubling("action a0 { x := 1 }\n", |k| format!("action a{k} {{ a{0}; a{0} }}\n", k - 1)), "100,000 parts"),
+        ("var a, b, c: 0..2^30".into(), "more than 64 bits"),
+        ("var a: 0..2^40".into(), "too wide a range"),
+        ("param p = 9^99".into(), "does not fit"),
+        ("rule true -> skip\n".repeat(1001), "1000 items"),
+        ((0..31).map(|k| format!("always some(x == {k})\n")).collect(), "more than 30 different things"),
+        ((0..9).map(|k| format!("nonincreasing sum(x + {k})\n")).collect(), "more than 8 different sums"),
+        (format!("let {} = 1", "a".repeat(65)), "64 characters"),
+        ("#".repeat(1 << 20), "larger than 256 KiB"),
+    ];
+    for (items, cause) in cases {
+        let message = error(&format!("{HEAD}{items}{TAIL}"));
+        assert!(message.contains(cause) && message.len() < 600, "{}\n{message}", &items[..items.len().min(60)]);
+    }
+}
+
+#[test]
+fn the_words_of_items_and_functions_can_be_names() {
+    let text = "protocol t var start, count, timer: 0..1 var door: {open, closed} \
+                rule door == closed -> start := count; timer := max(count, 0); \
+                closed count(door == closed) >= 0 legitimate true";
+    let rules = rules(text, 3).unwrap();
+    assert_eq!((rules.states(), rules.description().properties.len()), (16, 1));
+    assert_eq!(rules.reader()("1/0/1/CLOSED").map(|state| rules.show(state)), Ok("1/0/1/closed".into()));
+    assert!(rules.reader()("1/0/2/open").unwrap_err().contains("start/count/timer/door, with start in 0..1"));
+}
+
+#[test]
+fn only_what_decides_a_trial_is_in_the_hash() {
+    let hash = |text: String| RingFile::parse("", &text).unwrap().description().rules.clone();
+    let plain = hash(format!("{HEAD}{TAIL}"));
+    // Result folders hold it.
+    assert_eq!(plain, "8ffb5a516019281e982758615e19e7c0");
+    let same = "\u{feff}protocol t “Its summary” # A comment\r\n\tvar x : 0 .. 2;\r\nrule x==left.x → x ← (x+1) mod 3;\r\n\
+                legitimate count(enabled) == 0 always true claim steps O(n²) require n > 3";
+    assert_eq!(hash(same.into()), plain);
+    assert_ne!(hash(format!("{HEAD}{}", TAIL.replace("+ 1", "+ 2"))), plain);
+}
+
+/// What a file that is not refused is asked for next.
+fn exercise(text: &str) {
+    let Ok(rules) = rules(text, 4) else { return };
+    let mut dice = TrialKey::default().start();
+    let ring: Vec<u64> = (0..4).map(|_| rules.any_state(dice.fresh())).collect();
+    let mut p = rules.shape().view(&ring, 3);
+    if rules.flags(&p).is_ok() && rules.act(&mut p, &mut dice).is_ok() {
+        assert!(p.me < rules.states());
+        assert_eq!(rules.reader()(&rules.show(p.me)), Ok(p.me));
+    }
+}
+
+const WORDS: &str = "( ) { } ; , : . .. := -> == < + - * / ^ div mod and not if then else left right x n i 0 1 0.5 9999999999 \
+                     -9223372036854775807 true let var rule action start show count sum random chance enabled shuffled \" # é ≠";
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_edit_of_a_program_panics(seed in 0..1000u64, edits in prop::collection::vec(any::<(usize, usize, u8)>(), 1..4)) {
+        let (text, others): (_, Vec<_>) = (program(seed).replace('(', " ( ").replace(')', " ) "), WORDS.split(' ').collect());
+        let mut words: Vec<&str> = text.split(' ').collect();
+        for (at, word, how) in edits {
+            let (at, word) = (at % words.len(), others[word % others.len()]);
+            match how % 3 {
+                0 => words[at] = word,
+                1 => words.insert(at, word),
+                _ => drop(words.remove(at)),
+            }
+        }
+        exercise(&words.join(" "));
+    }
+
+    #[test]
+    fn no_text_panics(text in "\\PC{0,40}") {
+        exercise(&format!("{HEAD}rule {text}"));
+    }
+
+    #[test]
+    fn a_fraction_is_read_as_it_is_written(above in -1_000_000..1_000_000i64, below in 1..5000i64) {
+        let fraction = Fraction::whole(above).divided_by(Fraction::whole(below)).unwrap();
+        prop_assert_eq!(Fraction::parse(&fraction.to_string()), Some(fraction));
+    }
+}

@@ -176,9 +176,17 @@ impl<'a> Typer<'a> {
             check_count(name, parameters.len(), term)?;
             let mut inner = Vec::new();
             for (parameter, argument) in parameters.iter().zip(given) {
-                inner.push((parameter.text, self.within(Setting::Abbreviation, argument, arguments)?));
+                inner.push((parameter.text, self.term(argument, arguments)?));
             }
-            return self.term(body, &inner).map_err(|mistake| self.by_way_of(name, mistake));
+            let expanded = self.term(body, &inner).map_err(|mistake| self.by_way_of(name, mistake))?;
+            for ((parameter, argument), written) in inner.iter().zip(given) {
+                self.spend(argument.expression.size + expanded.expression.size, span)?;
+                if argument.expression.has(&Operation::draws) && expanded.expression.uses(&argument.expression) > 1 {
+                    let what = format!("this would draw twice, since `{}` uses `{parameter}` twice", name.text);
+                    return Err(written.span.mistake(what, "assign the draw to a variable first"));
+                }
+            }
+            return Ok(expanded);
         }
         if !FUNCTIONS.contains(&name.text) {
             self.name(name, arguments)?;

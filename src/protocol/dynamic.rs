@@ -13,6 +13,17 @@ use std::sync::Arc;
 /// A move asks the rules three or four times, and an operation of theirs takes over a nanosecond.
 const SECONDS_PER_OPERATION: f64 = 5e-9;
 
+/// The four bits of each number below 16.
+const BITS_OF: [[u32; 4]; 16] = {
+    let mut table = [[0; 4]; 16];
+    let mut number = 0;
+    while number < 16 {
+        table[number as usize] = [number & 1, number >> 1 & 1, number >> 2 & 1, number >> 3];
+        number += 1;
+    }
+    table
+};
+
 pub struct Dynamic {
     rules: Arc<dyn Rules>,
     shape: Shape,
@@ -140,15 +151,24 @@ impl StateModel for Dynamic {
         self.rules.evaluate(condition, totals)
     }
 
-    /// The number of counts is not known to the compiler, so only those that change are visited.
+    /// The compiler does not know the number of counts, so they go four at a time, with no branch on the flags.
     #[inline(always)]
     fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {
-        let mut changed = (before ^ after) & !ENABLED;
-        while changed != 0 {
-            let what = changed.trailing_zeros() as usize;
-            counts[what] = counts[what] + 2 * (after >> what & 1) - 1;
-            changed &= changed - 1;
+        for (k, four) in counts.as_chunks_mut::<4>().0.iter_mut().take(self.shape.counts.div_ceil(4)).enumerate() {
+            let [before, after] = [before, after].map(|flags| BITS_OF[(flags >> (4 * k) & 15) as usize]);
+            *four = std::array::from_fn(|bit| four[bit] + after[bit] - before[bit]);
         }
+    }
+
+    /// A condition costs more than a comparison, and most moves only pass something on.
+    #[inline(always)]
+    fn may_decide_otherwise(&self, decided: &mut Totals, totals: &Totals) -> bool {
+        let fours = decided.counts.as_chunks::<4>().0.iter().zip(totals.counts.as_chunks::<4>().0);
+        let differs = fours.take(self.shape.counts.div_ceil(4)).any(|(old, new)| old != new) || self.shape.sums > 0;
+        if differs {
+            decided.counts = totals.counts;
+        }
+        differs
     }
 
     fn rules(self: &Arc<Self>) -> Arc<dyn Rules> {

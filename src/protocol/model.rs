@@ -88,6 +88,12 @@ pub trait StateModel: Model {
         recount(&mut counts[..self.shape().counts], before, after);
     }
 
+    /// Whether the conditions have to be evaluated again, since they were for the totals `decided`. If so, it updates those.
+    #[inline(always)]
+    fn may_decide_otherwise(&self, _decided: &mut Totals, _: &Totals) -> bool {
+        true
+    }
+
     /// The same rules over numbered states, and the cell of each number. Either may list every state.
     fn rules(self: &Arc<Self>) -> Arc<dyn Rules>;
     fn cells(&self) -> Numbering<Self::Cell>;

@@ -9,7 +9,7 @@ pub const COUNTED: usize = Flags::BITS as usize - 1;
 pub const SUMMED: usize = 8;
 
 /// How many of each counted thing a configuration has; then zeros. The description names the first few.
-pub type Counts = [u32; COUNTED];
+pub type Counts = [u32; Flags::BITS as usize];
 
 /// Bit `k` says whether a processor holds the `k`th thing that is counted.
 pub type Flags = u32;

@@ -4,7 +4,8 @@ use crate::builtin::{CONVERGENCE, Catalog, Examination, Instance, Named, Replay,
 use crate::campaign::Plan;
 use crate::error::{Error, Result};
 use crate::exact::Options;
-use crate::protocol::{Remark, Schedulers};
+use crate::protocol::Remark;
+use crate::scheduler::Scheduler;
 use crate::store::{Table, replace, row};
 use crate::text;
 use std::{fs, path::Path};
@@ -14,6 +15,7 @@ const SIGNATURE: &str = "# ringlab check:";
 
 /// Where no sizes are given, rings are checked for as long as each lists no more transitions than this: a second or two.
 const SMALL: f64 = 6e6;
+const MOST_SMALL_RINGS: usize = 7;
 
 /// When some scheduler prevents convergence, users ask which of these do.
 const USUAL_SCHEDULERS: [&str; 4] = ["synchronous", "central", "distributed", "worst:central"];
@@ -144,10 +146,9 @@ pub(crate) fn converges(instance: &dyn Instance, scheduler: &str, options: Optio
 
 /// Under which of the usual schedulers a ring converges that does not under them all.
 fn by_scheduler(instance: &dyn Instance, options: Options) -> String {
-    if instance.description().schedulers == Schedulers::Synchronous {
-        return String::new();
-    }
-    let verdicts = USUAL_SCHEDULERS.map(|scheduler| (scheduler, converges(instance, scheduler, options)));
+    let worst = Scheduler::worst_for(instance.description()).to_string();
+    let others = USUAL_SCHEDULERS.into_iter().filter(|scheduler| *scheduler != worst);
+    let verdicts: Vec<_> = others.map(|scheduler| (scheduler, converges(instance, scheduler, options))).collect();
     let clause = |wanted: bool, words: &str| {
         let names = text::listed(verdicts.iter().filter(|(_, verdict)| *verdict == Some(wanted)).map(|(name, _)| name));
         if names.is_empty() { names } else { format!("; it {words} under {names}") }
@@ -171,7 +172,7 @@ fn gathered(rings: Vec<Examined>) -> Checks {
     }
     let note = |(Remark { text, example }, sizes): (Remark, Vec<u64>)| {
         let example = example.map_or_else(String::new, |example| format!("; for example where {example}"));
-        format!("at n = {}, {text}{example}", text::listed(sizes))
+        format!("at n = {}, {text}{example}", text::ranges(sizes))
     };
     checks.notes = remarks.into_iter().map(note).collect();
     checks
@@ -200,7 +201,10 @@ impl Plan {
                 rings.push(examined(&protocol, smallest, scheduler, Options::default())?);
                 let options = Options { most_transitions: Some(SMALL), ..Options::default() };
                 rings.extend(
-                    protocol.sizes_from(smallest + 1).map_while(|n| examined(&protocol, n, scheduler, options).ok()),
+                    protocol
+                        .sizes_from(smallest + 1)
+                        .take(MOST_SMALL_RINGS - 1)
+                        .map_while(|n| examined(&protocol, n, scheduler, options).ok()),
                 );
             } else {
                 // The largest ring goes first, so that a refusal comes early.

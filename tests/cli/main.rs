@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod campaigns;
+mod checking;
+mod files;
 mod fitting;
 mod manual;
 mod pictures;

@@ -14,7 +14,8 @@ fn trace_replays_the_longest_trial_of_any_protocol_and_saves_its_start() {
         assert_eq!(lab.table(&format!("{trial} --start file:start.txt"))[0]["steps"], row["max"]);
         if traced["censored"] == "0" {
             let counts = &records(&lab.read("counts.csv"))[number(&row, "max") as usize];
-            assert_eq!(counts.get("tokens").or(counts.get("envelopes")).unwrap(), "1");
+            let tokens = ["tokens", "envelopes", "Token"].iter().find_map(|name| counts.get(*name));
+            assert!(tokens.is_none_or(|tokens| tokens == "1"), "{protocol}");
             let text = lab.run(&trial).0;
             assert!(
                 text.lines()
@@ -47,6 +48,24 @@ fn diagrams_have_a_fixed_size_and_never_replace_a_file_unasked() {
     lab.refuses("trace johnen -n 9 -o a.pdf", ".png, .svg or .csv");
     lab.refuses("trace higham-myers -n 1e5 -o b.png", "--steps");
     lab.refuses("trace johnen -n 1000001 -o b.png", "too large to trace");
+}
+
+#[test]
+fn a_diagram_colours_by_a_variable_and_marks_a_cycle() {
+    let lab = Lab::new();
+    let picture = |arguments: &str| {
+        lab.run(&format!("trace {arguments} -o a.svg --force"));
+        lab.read("a.svg")
+    };
+    // All of a unison are always enabled, so it is coloured unasked.
+    assert!(picture("unison -n 20").contains(">c:<") && picture("unison -n 20") == picture("unison -n 20 --colour c"));
+    assert!(picture("my-johnen -n 9").contains(">Token<") && picture("my-johnen -n 9 --color mr").contains(">mr:<"));
+    assert!(
+        picture("mis -n 20").contains("a cycle: step") && !picture("mis -n 20 --scheduler central").contains("cycle")
+    );
+    assert!(!picture("dijkstra -n 20 --start full --max-steps 2").contains("cycle"));
+    lab.refuses("trace unison -n 9 --colour x -o b.png", "choose from c");
+    lab.refuses("trace johnen -n 9 --colour c -o b.png", "only a ring file");
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::Law;
 use crate::random::TrialKey;
 
 #[test]
