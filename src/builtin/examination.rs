@@ -250,8 +250,12 @@ fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
         again.advance_to(t);
         path.push(shown(&*again));
     }
+    if path.len() > 2 {
+        path.dedup();
+    }
     if path.len() > LONGEST_PATH {
         path.splice(LONGEST_PATH - 2..path.len() - 1, [format!("({} more)", path.len() + 1 - LONGEST_PATH)]);
     }
-    Some((format!("{never}; it can go round the cycle {}", path.join(" -> ")), cycle.to))
+    let how = if cycle.is_forced { ": it goes round the cycle" } else { ", whatever the coins; one of its cycles is" };
+    Some((format!("{never}{how} {}", path.join(" -> ")), cycle.to))
 }

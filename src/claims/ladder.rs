@@ -1,6 +1,7 @@
 //! The sizes and trials of a sweep whose cost is not known: pilots climb as far as the time affords.
 
 use crate::builtin::Named;
+use crate::experiment::Outcome;
 use crate::{Campaign, Plan, Result};
 
 /// Sizes are near 2^k and 3 * 2^k / 2, from here.
@@ -19,6 +20,9 @@ const SHARE_OF_LARGEST: f64 = 0.15;
 /// A trial is censored beyond so many times the pilot's mean, so that one that never ends costs little.
 const PATIENCE: f64 = 200.0;
 const LEAST_LIMIT: f64 = 1e4;
+
+/// A single mover shifts part of the list of the enabled processors.
+const SECONDS_PER_ENABLED: f64 = 2e-10;
 
 pub struct Ladder<'a> {
     /// What a plan calls the protocol.
@@ -98,10 +102,10 @@ impl Ladder<'_> {
     fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<Option<Rung>> {
         let plan = self.plan(n, expected_steps / 10.0);
         let experiment = plan.experiments(&campaign.catalog)?.swap_remove(0);
-        let (mut steps, mut moves) = (0.0, 0.0);
+        let [mut steps, mut moves, mut rounds] = [0.0; 3];
         let mut runner = experiment.runner();
         for trial in 0..PILOT_TRIALS {
-            let mut found = crate::experiment::Outcome::default();
+            let mut found = Outcome::default();
             runner.run(trial..trial + 1, &mut |_, outcome| found = outcome);
             found.check(trial, &experiment.id)?;
             if found.censored {
@@ -109,8 +113,12 @@ impl Ladder<'_> {
             }
             steps += found.values[0] as f64 / PILOT_TRIALS as f64;
             moves += found.values[1] as f64 / PILOT_TRIALS as f64;
+            rounds += found.values[2] as f64 / PILOT_TRIALS as f64;
         }
+        // A round has about a move for each processor that is enabled.
+        let crowding = if experiment.trials.scheduler().serial() { moves / rounds.max(1.0) } else { 0.0 };
+        let seconds_per_move = experiment.trials.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
         // Drawing and examining a processor of the start costs about a move.
-        Ok(Some(Rung { n, steps, seconds: (moves + n as f64) * experiment.trials.seconds_per_move() }))
+        Ok(Some(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
     }
 }

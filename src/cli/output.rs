@@ -66,8 +66,9 @@ pub fn aligned(table: &Table) -> String {
         if cells.iter().all(String::is_empty) {
             continue;
         }
-        let figures =
-            cells.iter().all(|cell| !cell.starts_with(char::is_alphabetic) || ["inf", "exact"].contains(&&**cell));
+        let figures = cells.iter().all(|cell| {
+            !cell.starts_with(|c: char| c.is_alphabetic() || c == '<') || ["inf", "exact"].contains(&&**cell)
+        });
         let width = cells.iter().chain([name]).map(|cell| measure_text_width(cell)).max().unwrap_or(0);
         for (line, cell) in lines.iter_mut().zip([name].into_iter().chain(&cells)) {
             *line += &pad_str(cell, width, if figures { Alignment::Right } else { Alignment::Left }, None);

@@ -1,7 +1,8 @@
 //! Rings that go round a cycle for ever.
 //!
 //! If a configuration comes back with no random choice in between, and the scheduler remembers the same, it will come
-//! back again and again.
+//! back again and again. The trial of a ring file ends there, as stuck. That of a compiled protocol goes on to the limit,
+//! since its metrics at the limit are part of what its seed has been promised to give.
 
 use super::{Progress, Walk};
 use rustc_hash::FxHashMap;
@@ -48,11 +49,12 @@ pub struct Cycle {
     pub is_forced: bool,
 }
 
-/// The first forced cycle of a walk up to step `until`, or else the first that it went round by chance.
+/// The first forced cycle of a walk up to step `until`, or else the first that it went round by chance. Standing
+/// still is such a cycle only if there is no other.
 pub fn first_cycle(walk: &mut dyn Walk, until: u64) -> Option<Cycle> {
     let mut last_seen = FxHashMap::default();
     let mut last_draw = 0;
-    let mut by_chance = None;
+    let mut by_chance: Option<Cycle> = None;
     loop {
         let to = walk.time();
         if let Some(from) = last_seen.insert(walk.fingerprint(), to) {
@@ -60,7 +62,9 @@ pub fn first_cycle(walk: &mut dyn Walk, until: u64) -> Option<Cycle> {
             if cycle.is_forced {
                 return Some(cycle);
             }
-            by_chance.get_or_insert(cycle);
+            if by_chance.is_none_or(|first| first.to - first.from == 1 && to - from > 1) {
+                by_chance = Some(cycle);
+            }
         }
         walk.forget_draws();
         if to >= until || !walk.step() {

@@ -2,7 +2,7 @@
 
 use super::Walk;
 use crate::experiment::{Measure, Outcome, Profile, checkpoint};
-use crate::protocol::{left_of, right_of};
+use crate::protocol::{Bug, left_of, right_of};
 
 pub fn measure(walk: &mut dyn Walk, trial: u64, measure: Measure, limit: u64) -> Outcome {
     walk.begin(trial);
@@ -16,6 +16,13 @@ pub fn measure(walk: &mut dyn Walk, trial: u64, measure: Measure, limit: u64) ->
             if walk.time() > steps {
                 walk.begin(trial);
                 walk.advance_to(steps);
+            }
+            let tokens = walk.counts()[0];
+            if tokens != 1 && walk.is_of_a_file() {
+                let why = format!(
+                    "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`"
+                );
+                return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
             }
             let outcome = service(walk, limit);
             Outcome { bug: walk.bug().cloned(), ..outcome }

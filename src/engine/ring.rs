@@ -98,8 +98,7 @@ impl<M: StateModel> Ring<M> {
         fingerprint(&self.cells, self.picker.memory())
     }
 
-    /// Whether a trial ends once it is on a cycle. A compiled protocol's goes on to the limit, as it always has.
-    pub fn ends_on_a_cycle(&self) -> bool {
+    pub fn is_of_a_file(&self) -> bool {
         self.setup.model.description().source.is_some()
     }
 

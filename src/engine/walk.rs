@@ -38,6 +38,10 @@ pub trait Walk: Send {
     /// last forgotten.
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
+    /// Whether the protocol comes from a file, whose author may not have thought of a token at all.
+    fn is_of_a_file(&self) -> bool {
+        false
+    }
     fn bug(&self) -> Option<&Bug> {
         None
     }

@@ -11,8 +11,8 @@ use std::sync::Arc;
 /// So many states, or ways to draw one, are listed in a millisecond.
 pub const FEW_STATES: u64 = 1 << 14;
 
-/// Of compiled rules, or rules in a table.
-pub const SECONDS_PER_QUICK_MOVE: f64 = 2.5e-8;
+/// Of compiled rules, or rules in a table, as measured with both cores busy.
+pub const SECONDS_PER_QUICK_MOVE: f64 = 5e-8;
 
 /// What both models have. A configuration is a slice of cells.
 pub trait Model: Sized + Send + Sync + 'static {

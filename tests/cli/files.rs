@@ -150,6 +150,7 @@ fn starts_parameters_and_the_search_work_on_a_file() {
     assert_eq!(lab.table("run my-herman:p=2/6+privileges -n 5")[0]["protocol"], "my-herman+privileges:p=1/3");
     lab.refuses(&format!("run {herman} -n 4"), "the ring must be odd; the next size that it takes is 5");
     lab.refuses(&format!("run {herman}:p=2 -n 5"), "the probability here is 2");
+    lab.refuses("run unison -n 9 --measure service", "a legitimate ring here has 9");
     lab.refuses("run mis+privileges -n 5", "reads only its left neighbour");
 
     lab.run("worst dijkstra-3 -n 5 --scheduler central --budget 2e5 -o start.txt");

@@ -1,20 +1,56 @@
-//! The manual's examples work.
+//! The manual's examples work, and print what it says.
 
 use crate::{Lab, project};
 
-/// Blocks marked `sh` are run, each page's in one folder. Those marked `bash` take minutes or need other programs.
+/// Whether `printed` has these lines, where `...` stands for any number of others.
+fn matches(expected: &[&str], printed: &[&str]) -> bool {
+    match expected.split_first() {
+        None => printed.is_empty(),
+        Some((&"...", rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
+        Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
+    }
+}
+
+/// Carries out a block, and gives its number of commands. Blocks marked `bash` take minutes or need other programs.
+fn carry_out(lab: &Lab, kind: &str, body: &str) -> usize {
+    match kind {
+        // Its first line is a comment with the file's name.
+        "ring" => lab.write(body.lines().next().unwrap().trim_start_matches("# "), body),
+        "sh" => {
+            for line in body.lines() {
+                let output = lab.shell(line).output().unwrap();
+                assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+            }
+            return body.lines().count();
+        }
+        "console" => {
+            for exchange in body.trim_start_matches("$ ").split("\n$ ") {
+                let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
+                let printed =
+                    String::from_utf8(lab.shell(&format!("{command} 2>&1")).output().unwrap().stdout).unwrap();
+                assert!(
+                    matches(&Vec::from_iter(expected.lines()), &Vec::from_iter(printed.lines())),
+                    "$ {command}\n{printed}"
+                );
+            }
+        }
+        _ => {}
+    }
+    0
+}
+
+/// Each page's blocks are carried out in one folder.
 #[test]
-fn the_commands_in_the_manual_succeed() {
+fn the_commands_in_the_manual_succeed_and_print_what_it_shows() {
     let pages =
         std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([project("README.md")]);
     let mut commands = 0;
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let (lab, text) = (Lab::new(), std::fs::read_to_string(&page).unwrap());
-        for line in text.split("```sh\n").skip(1).flat_map(|block| block.lines().take_while(|line| *line != "```")) {
-            let output = lab.shell(line).output().unwrap();
-            assert!(output.status.success(), "{}: {line}: {}", page.display(), String::from_utf8_lossy(&output.stderr));
-            commands += 1;
+        for (kind, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+            commands += carry_out(&lab, kind, body);
         }
     }
     assert!(commands > 30);
+    assert!(matches(&["a", "...", "d"], &["a", "b", "c", "d"]) && !matches(&["a", "...", "c"], &["a", "c", "d"]));
 }

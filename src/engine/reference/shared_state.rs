@@ -127,7 +127,7 @@ impl<M: StateModel> Walk for SharedWalk<M> {
 
     fn stabilize(&mut self) -> Outcome {
         let limit = self.ring.setup.limit;
-        if self.ring.ends_on_a_cycle() {
+        if self.is_of_a_file() {
             settle_or_cycle(self, limit)
         } else {
             self.settle(limit)
@@ -173,6 +173,10 @@ impl<M: StateModel> Walk for SharedWalk<M> {
 
     fn forget_draws(&mut self) {
         self.ring.drew = false;
+    }
+
+    fn is_of_a_file(&self) -> bool {
+        self.ring.is_of_a_file()
     }
 
     fn bug(&self) -> Option<&Bug> {
