@@ -94,8 +94,8 @@ impl Reader<'_> {
                 self.eat("1").then_some((0.0, 0.0))?
             };
             let times = self.exponent()?;
-            power = power + factor.0 * times;
-            logs = logs + factor.1 * times;
+            power += factor.0 * times;
+            logs += factor.1 * times;
             if self.0.is_empty() || self.0.starts_with(')') {
                 return Some((power, logs));
             }

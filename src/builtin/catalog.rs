@@ -139,9 +139,9 @@ impl Catalog {
         let name = &description.name;
         let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         // The gallery grows, and must never take a name away from a program.
-        let is_free = self.entry(name).ok().is_none_or(|known| known.description.source.is_some());
+        let is_free = self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file());
         assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
-        self.replacing(Entry { description: Arc::new(description), build })
+        self.replacing(Entry { description: Arc::new(description), build, file: None })
     }
 
     fn entry(&self, name: &str) -> Result<&Entry> {

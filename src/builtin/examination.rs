@@ -3,7 +3,7 @@
 use super::instance::{Explored, Instance};
 use crate::engine::{Walk, first_cycle};
 use crate::error::Result;
-use crate::exact::{Options, Scene, Witness, bug_of_rules, bug_of_starts};
+use crate::exact::{LARGEST_RING, Options, Witness, bug_of_rules, doubtful_starts};
 use crate::experiment::Request;
 use crate::protocol::{Bug, Condition, GENERAL_METRICS, Promise, Remark, Rules};
 use crate::scheduler::Scheduler;
@@ -25,12 +25,15 @@ const TRAPPED_STEPS: u64 = 2000;
 /// A cycle of more configurations is cut short in the text.
 const LONGEST_PATH: usize = 7;
 
+#[derive(Default)]
 pub struct Examination {
     /// The canonical name.
     pub scheduler: String,
     /// Only `range`, if that fails: then there is no graph.
     pub findings: Vec<Finding>,
+    /// On what was not checked, and on metrics that may not mean what they say.
     pub remarks: Vec<Remark>,
+    pub remarks_on_metrics: Vec<Remark>,
 }
 
 pub struct Finding {
@@ -54,43 +57,47 @@ struct Examiner<'a> {
     instance: &'a dyn Instance,
     rules: Option<Arc<dyn Rules>>,
     scheduler: Scheduler,
+    /// Words on which configurations are checked, unless all are.
+    scope: String,
 }
 
-/// `scheduler` is by default the worst that the protocol admits, which stands for them all.
-pub fn examine(instance: &dyn Instance, scheduler: Option<&str>, options: Options) -> Result<Examination> {
-    let protocol = instance.description();
-    let scheduler = match scheduler {
-        Some(name) => Scheduler::parse(name, protocol)?,
-        None => Scheduler::worst_for(protocol),
-    };
-    let name = scheduler.to_string();
-    let explored =
-        instance.explore(Request::plain("random", &name), Options { everything: true, checks: true, ..options });
-    let few_states = instance.has_few_states();
-    let examiner = Examiner { instance, rules: few_states.then(|| instance.rules()).flatten(), scheduler };
+/// What to check.
+#[derive(Clone, Copy, Default)]
+pub struct Inquiry<'a> {
+    /// By default the worst that the protocol admits, which stands for them all.
+    pub scheduler: Option<&'a str>,
+    /// Only the configurations that this start can reach, in place of all.
+    pub start: Option<&'a str>,
+    pub options: Options,
+}
 
-    // A graph that was listed whole has had every neighbourhood in it.
-    let bug = examiner.rules.as_deref().and_then(|rules| match explored {
-        Ok(_) => bug_of_starts(rules),
-        Err(_) if has_few_views(rules, options) => bug_of_rules(rules),
-        Err(_) => None,
-    });
-    if let Some((bug, scene)) = bug {
-        return Ok(Examination {
-            scheduler: name,
-            findings: vec![examiner.out_of_range(&bug, scene)?],
-            remarks: Vec::new(),
-        });
+impl Inquiry<'_> {
+    pub fn within(self, transitions: f64) -> Self {
+        Self { options: self.options.within(transitions), ..self }
+    }
+}
+
+pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: Inquiry) -> Result<Examination> {
+    let protocol = instance.description();
+    let scheduler = scheduler.map_or(Ok(Scheduler::worst_for(protocol)), |name| Scheduler::parse(name, protocol))?;
+    let name = scheduler.to_string();
+    let request = Request::plain(start.unwrap_or("random"), &name);
+    let scope = start.map_or_else(String::new, |start| format!(" that {start} reaches"));
+    instance.names(request)?;
+    let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
+    let examiner =
+        Examiner { instance, rules: instance.has_few_states().then(|| instance.rules()).flatten(), scheduler, scope };
+
+    let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
+    if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {
+        examination.findings.push(failure);
+        examination.remarks.push(Remark { text: "nothing else is checked while `range` fails".into(), example: None });
+        return Ok(examination);
     }
     let explored = explored?;
-    Ok(Examination { scheduler: name, findings: examiner.findings(&*explored)?, remarks: examiner.remarks(&*explored) })
-}
-
-/// A second's worth, on a ring that can be shown.
-fn has_few_views(rules: &dyn Rules, options: Options) -> bool {
-    const MOST_VIEWS: f64 = 5e6;
-    const LARGEST_RING: usize = 64;
-    rules.n() <= LARGEST_RING && rules.shape().view_count(rules.n(), rules.states()) <= options.effort().min(MOST_VIEWS)
+    examination.findings = examiner.findings(&*explored)?;
+    examination.remarks_on_metrics = examiner.remarks_on_metrics(&*explored);
+    Ok(examination)
 }
 
 fn holds(property: &str, evidence: String) -> Finding {
@@ -107,7 +114,7 @@ impl Examiner<'_> {
         let legitimate = (0..graph.states()).filter(|&state| graph.is_legitimate(state)).count();
         let [all, others, legitimate] =
             [graph.states(), graph.states() - legitimate, legitimate].map(|count| text::grouped(count as u64));
-        let everywhere = format!("in all {all} configurations, up to symmetry");
+        let everywhere = format!("in all {all} configurations{}, up to symmetry", self.scope);
         let decide = |property: &str, evidence: String, witness: Option<Witness>, show: Show| match witness {
             None => Ok(holds(property, evidence)),
             Some(Witness { start, steps }) => self.fails(property, &explored.text(start), steps, show),
@@ -131,7 +138,7 @@ impl Examiner<'_> {
         Ok(findings)
     }
 
-    fn remarks(&self, explored: &dyn Explored) -> Vec<Remark> {
+    fn remarks_on_metrics(&self, explored: &dyn Explored) -> Vec<Remark> {
         let Some(rules) = &self.rules else { return Vec::new() };
         let protocol = rules.description();
         let is_cut_short = |&k: &usize| explored.graph().fails_when_legitimate(protocol.properties.len() + k);
@@ -178,24 +185,50 @@ impl Examiner<'_> {
         Ok(Finding { property: property.into(), evidence, replay: Some(replay) })
     }
 
-    fn out_of_range(&self, bug: &Bug, scene: Scene) -> Result<Finding> {
-        let meets_a_bug = |walk: &mut dyn Walk, _| {
-            walk.step();
-            walk.bug().map(|_| (String::new(), 1))
+    /// The failure of `range`, if it fails. Without a graph, a bug may be why there is none.
+    fn out_of_range(
+        &self,
+        explored: Option<&dyn Explored>,
+        options: Options,
+        remarks: &mut Vec<Remark>,
+    ) -> Result<Option<Finding>> {
+        let Some(rules) = self.rules.as_deref() else { return Ok(None) };
+        let meets_a_bug = |walk: &mut dyn Walk, steps| {
+            walk.advance_to(steps + 1);
+            walk.bug().map(|_| (String::new(), steps + 1))
         };
-        let replay = match scene {
-            Scene::Ring(states) => {
-                let words: Vec<_> =
-                    states.into_iter().filter_map(|state| Some(self.rules.as_ref()?.show(state))).collect();
-                self.fails(RANGE, &words.join(" "), 0, &meets_a_bug)?.replay
-            }
-            Scene::Start(start) => {
-                let start = start.to_string();
-                let flags = self.replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_bug)?.1;
-                Some(Replay { configuration: None, start, flags })
-            }
+        let failure = |bug: &Bug, configuration: String, steps| {
+            let finding = self.fails(RANGE, &configuration, steps, &meets_a_bug)?;
+            Ok(Some(Finding { evidence: format!("{}; from [{configuration}]", bug.headline()), ..finding }))
         };
-        Ok(Finding { property: RANGE.into(), evidence: bug.headline().into(), replay })
+        match explored {
+            Some(explored) if let Some((bug, Witness { start, steps })) = explored.graph().bug() => {
+                return failure(bug, explored.text(start), steps);
+            }
+            None if let Some((bug, states)) = bug_of_rules(rules, options) => {
+                return failure(
+                    &bug,
+                    states.into_iter().map(|state| rules.show(state)).collect::<Vec<_>>().join(" "),
+                    0,
+                );
+            }
+            None if rules.n() > LARGEST_RING => return Ok(None),
+            _ => {}
+        }
+        for (start, bug) in doubtful_starts(rules, options) {
+            let start = start.to_string();
+            let Some(bug) = bug else {
+                remarks.push(Remark {
+                    text: format!("`range` is not checked of the start {start}, which has too many draws"),
+                    example: None,
+                });
+                continue;
+            };
+            let flags = self.replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_bug)?.1;
+            let replay = Some(Replay { configuration: None, start, flags });
+            return Ok(Some(Finding { property: RANGE.into(), evidence: bug.headline().into(), replay }));
+        }
+        Ok(None)
     }
 
     fn breaks(&self, k: usize, promise: Promise, walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
@@ -223,7 +256,9 @@ type Show<'a> = &'a dyn Fn(&mut dyn Walk, u64) -> Option<(String, u64)>;
 
 fn stuck(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
     walk.advance_to(steps);
-    Some((format!("{} is not legitimate, and nothing can happen there", shown(walk)), steps + 1))
+    let (there, before) = (shown(walk), walk.fingerprint());
+    let stands_still = !walk.settled() && (!walk.step() || walk.fingerprint() == before);
+    stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), steps + 1))
 }
 
 fn leaves(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
@@ -240,7 +275,11 @@ fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
     if further.settled() {
         return None;
     }
-    let never = format!("{} never becomes legitimate", shown(walk));
+    let never = format!(
+        "{} {}",
+        shown(walk),
+        if steps == 0 { "never becomes legitimate" } else { "can come to a ring that never becomes legitimate" }
+    );
     let Some(cycle) = first_cycle(walk, end) else {
         let how = if further.time() < end { ": it gets stuck" } else { "" };
         return Some((never + how, further.time().min(steps + LONGEST_PATH as u64) + 1));

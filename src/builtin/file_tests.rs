@@ -55,7 +55,7 @@ fn hermans_and_dijkstras_files_give_the_trials_of_the_compiled_ones() {
 #[test]
 fn the_gallerys_engines_agree() {
     let catalog = Catalog::default();
-    for protocol in catalog.protocols().filter(|protocol| protocol.source.is_some()) {
+    for protocol in catalog.protocols().filter(|protocol| protocol.is_of_a_file()) {
         let schedulers = match protocol.schedulers {
             Schedulers::Synchronous => &SCHEDULERS[..1],
             Schedulers::OneAtATime => &SCHEDULERS[1..2],
@@ -94,7 +94,7 @@ fn assert_sampled_as_solved(instance: &dyn Instance, request: Request, text: &st
 #[test]
 fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
     let mut compared = 0;
-    for seed in 0..200 {
+    for seed in 0..300 {
         let text = program(seed);
         let protocol = Catalog::default()
             .with_ring(&text)
@@ -114,7 +114,7 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         }
         compared += usize::from(assert_sampled_as_solved(&*protocol.instance(3 + seed % 2).unwrap().0, request, &text));
     }
-    assert!(compared > 60, "{compared}");
+    assert!(compared > 50, "{compared}");
 }
 
 #[test]

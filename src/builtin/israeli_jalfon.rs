@@ -28,9 +28,9 @@ impl SharedState for IsraeliJalfon {
     #[inline(always)]
     fn act(&self, p: &mut View<bool>, dice: &mut impl Dice) {
         let rightward = dice.coin();
-        p.left = p.left | !rightward;
+        p.left |= !rightward;
         p.me = false;
-        p.right = p.right | rightward;
+        p.right |= rightward;
     }
 
     fn random_state(&self, dice: &mut impl Dice) -> bool {

@@ -18,7 +18,7 @@ mod trials;
 pub use catalog::Catalog;
 
 pub(crate) use catalog::{COMPILERS, ENGINES};
-pub(crate) use examination::{CLOSURE, CONVERGENCE, DEADLOCK, Examination, RANGE, Replay, examine};
+pub(crate) use examination::{CLOSURE, CONVERGENCE, DEADLOCK, Examination, Finding, Inquiry, RANGE, Replay, examine};
 pub(crate) use instance::{Equipped, Instance};
 pub(crate) use landscape::Landscape;
 pub(crate) use named::{Named, Spelling};

@@ -15,6 +15,9 @@ const LEAST_BYTES: u64 = 8;
 /// Privileges list the states of a compiled protocol, whose number may grow with n.
 const LARGEST_PRIVILEGED_RING: usize = 1 << 20;
 
+/// A protocol for primes, or for multiples of a small number, has a size within so many.
+const WIDEST_GAP: u64 = 64;
+
 /// Puts a protocol on a ring of some size.
 pub type Builder =
     dyn Fn(usize, &mut Parameters) -> Result<Box<dyn Instance>> + Send + Sync + std::panic::RefUnwindSafe;
@@ -24,12 +27,18 @@ pub type Builder =
 pub struct Entry {
     pub description: Arc<Description>,
     pub build: Arc<Builder>,
+    /// The ring file that it comes from.
+    pub file: Option<RingFile>,
 }
 
 impl Entry {
     pub fn of_file(file: RingFile) -> Self {
         let description = Arc::new(file.description().clone());
-        Self { description, build: Arc::new(move |n, parameters| Ok(Equipped::of_rules(file.rules(n, parameters)?))) }
+        Self {
+            description,
+            file: Some(file.clone()),
+            build: Arc::new(move |n, parameters| Ok(Equipped::of_rules(file.rules(n, parameters)?))),
+        }
     }
 
     fn with_privileges(self) -> Result<Self> {
@@ -39,7 +48,7 @@ impl Entry {
             let inner = (self.build)(n, parameters)?.rules().expect("it is of the state model");
             Ok(Equipped::of_rules(Arc::new(Privileged::new(inner)?)))
         };
-        Ok(Self { description, build: Arc::new(build) })
+        Ok(Self { description, file: self.file, build: Arc::new(build) })
     }
 }
 
@@ -104,21 +113,36 @@ impl Named {
             text::grouped(LARGEST_RING as u64),
             text::bytes(n.saturating_mul(LEAST_BYTES))
         );
-        let mut parameters = Parameters::parse(self.description(), &format!("{name}{}", self.parameters))?;
+        let mut parameters = self.parameters()?;
         Ok(((self.entry.build)(n as usize, &mut parameters)?, parameters.name()))
     }
 
-    /// The sizes that it takes, from `first` on, for as long as they are not far apart.
+    /// Whether it is not meant for this size. A file that is, may still have a mistake there.
+    fn refuses(&self, n: u64) -> bool {
+        match &self.entry.file {
+            Some(file) => self.parameters().is_ok_and(|mut parameters| file.refuses(n as usize, &mut parameters)),
+            None => self.instance(n).is_err(),
+        }
+    }
+
+    fn parameters(&self) -> Result<Parameters> {
+        Parameters::parse(self.description(), &format!("{}{}", self.description().name, self.parameters))
+    }
+
+    /// The sizes that it is meant for, from `first` on, for as long as they are not far apart. A file need not rule out
+    /// the smallest rings on which it has no meaning.
     pub fn sizes_from(&self, first: u64) -> impl Iterator<Item = u64> {
-        /// A protocol for primes, or for multiples of a small number, has a size within so many.
-        const WIDEST_GAP: u64 = 64;
-        let next = |from: u64| (from..from + WIDEST_GAP).find(|&n| self.instance(n).is_ok());
-        std::iter::successors(next(first.max(self.description().smallest as u64)), move |&n| next(n + 1))
+        let next = |from: u64| (from..from + WIDEST_GAP).find(|&n| !self.refuses(n));
+        std::iter::successors(self.smallest_size().ok().and_then(|smallest| next(first.max(smallest))), move |&n| {
+            next(n + 1)
+        })
     }
 
     /// Its smallest size, or why it has none.
     pub fn smallest_size(&self) -> Result<u64> {
         let first = self.description().smallest as u64;
-        self.sizes_from(first).next().map_or_else(|| self.instance(first).map(|_| first), Ok)
+        let near = || first..first + WIDEST_GAP;
+        let telling = || near().find(|&n| !self.refuses(n)).unwrap_or(first);
+        near().find(|&n| self.instance(n).is_ok()).map_or_else(|| self.instance(telling()).map(|_| first), Ok)
     }
 }

@@ -1,9 +1,10 @@
 //! A quick check of the smallest rings, so that no mean of a broken protocol comes without a word.
 
 use super::Plan;
-use crate::builtin::{CLOSURE, CONVERGENCE, Catalog, Instance, Named, RANGE, examine};
+use crate::builtin::{CLOSURE, CONVERGENCE, Catalog, Inquiry, Instance, Named, RANGE, examine};
 use crate::exact::Options;
 use crate::experiment::Request;
+use crate::protocol::Description;
 use crate::scheduler::Scheduler;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,12 +12,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// The transitions that the check of one ring may list: some hundredths of a second. They grow geometrically with n.
 const QUICK: f64 = 2e5;
 
-/// A ring that cannot be listed is sampled, with so many trials of so many steps.
-const SAMPLED_TRIALS: u64 = 50;
-const SAMPLED_STEPS: u64 = 2000;
+/// From one start they need not, so no more rings than these are tried.
+const MOST_RINGS: usize = 12;
 
-/// For each property or remark, the first thing to be said of it.
-type Cautions = BTreeMap<String, String>;
+/// A ring that cannot be listed is sampled for about so long. A trial gets so many steps to become legitimate, and is then
+/// followed for so many more.
+const SAMPLED_SECONDS: f64 = 0.1;
+const STEPS_BEFORE: u64 = 2000;
+const STEPS_AFTER: u64 = 100;
+const MOST_SAMPLED_TRIALS: u64 = 50;
 
 impl Plan {
     /// What a check of the smallest rings finds wrong with the protocol: a legitimate set that is not closed, no
@@ -33,84 +37,100 @@ impl Plan {
         if description.is_trusted || description.passes_messages {
             return Vec::new();
         }
-        let mut cautions = Cautions::new();
-        for scheduler in self.scheduler_names() {
-            let scheduler = match scheduler
-                .map_or(Ok(Scheduler::default_for(description)), |name| Scheduler::parse(name, description))
-            {
-                // It has the same steps, and remembers too much to be checked.
-                Ok(Scheduler::Bounded(_)) => Scheduler::Central.to_string(),
-                Ok(scheduler) => scheduler.to_string(),
-                Err(_) => continue,
-            };
-            // Rules that were compiled in may panic on a ring that nobody asked for.
-            catch_unwind(AssertUnwindSafe(|| self.look(&protocol, &scheduler, effort, &mut cautions))).ok();
+        let mut starts: Vec<_> = self.starts.iter().map(|start| own_start(description, start)).collect();
+        // Every configuration includes what any start reaches.
+        if starts.contains(&None) {
+            starts = vec![None];
         }
-        cautions.into_values().collect()
-    }
-
-    fn look(&self, protocol: &Named, scheduler: &str, effort: f64, cautions: &mut Cautions) {
-        if self.sizes.iter().all(|&n| check(protocol, n, scheduler, effort, cautions)) {
-            return;
-        }
-        for n in protocol.sizes_from(0) {
-            if !check(protocol, n, scheduler, QUICK, cautions) {
-                return sample(protocol, n, scheduler, cautions);
+        let mut inspector = Inspector { protocol: &protocol, cautions: BTreeMap::new() };
+        for scheduler in self.scheduler_names().into_iter().filter_map(|name| checkable(description, name)) {
+            for &start in &starts {
+                let inquiry = Inquiry { scheduler: Some(&scheduler), start, options: Options::default() };
+                // Rules that were compiled in may panic on a ring that nobody asked for.
+                catch_unwind(AssertUnwindSafe(|| inspector.look(&self.sizes, inquiry, effort))).ok();
             }
         }
+        inspector.cautions.into_values().collect()
     }
 }
 
-fn warning(name: &str, n: u64, scheduler: &str, property: &str, evidence: &str) -> Option<String> {
-    let trouble = match property {
-        RANGE => "has a bug",
-        CLOSURE => "can leave its legitimate set, which is not closed, so reaching that set is no stabilization",
-        CONVERGENCE => "does not always converge",
-        _ => return None,
-    };
-    Some(format!("{name} {trouble}. At n = {n} under {scheduler}, {evidence}; see `ringlab check`"))
+/// A start of the protocol's own may never reach a flaw, as unique identifiers never reach equal ones.
+fn own_start<'a>(protocol: &'a Description, name: &str) -> Option<&'a str> {
+    protocol.starts.iter().map(|start| start.name.as_str()).find(|own| own.eq_ignore_ascii_case(name.trim()))
 }
 
-/// Says whether the ring was small enough.
-fn check(protocol: &Named, n: u64, scheduler: &str, effort: f64, cautions: &mut Cautions) -> bool {
-    let Ok((instance, name)) = protocol.instance(n) else { return false };
-    let options = Options { most_transitions: Some(effort), ..Options::default() };
-    let examination = instance.has_few_states().then(|| examine(&*instance, Some(scheduler), options).ok());
-    let Some(examination) = examination.flatten() else { return false };
-    for finding in examination.findings.into_iter().filter(|finding| finding.replay.is_some()) {
-        if let Some(warning) = warning(&name, n, scheduler, &finding.property, &finding.evidence) {
-            cautions.entry(finding.property).or_insert(warning);
+fn checkable(protocol: &Description, name: Option<&str>) -> Option<String> {
+    match name.map_or(Ok(Scheduler::default_for(protocol)), |name| Scheduler::parse(name, protocol)).ok()? {
+        // It has the same steps, and remembers too much to be checked.
+        Scheduler::Bounded(_) => Some(Scheduler::Central.to_string()),
+        scheduler => Some(scheduler.to_string()),
+    }
+}
+
+struct Inspector<'a> {
+    protocol: &'a Named,
+    /// For each property or remark, the first thing to be said of it.
+    cautions: BTreeMap<String, String>,
+}
+
+impl Inspector<'_> {
+    fn look(&mut self, sizes: &[u64], inquiry: Inquiry, effort: f64) {
+        if sizes.len() <= MOST_RINGS && sizes.iter().all(|&n| self.check(n, inquiry.within(effort))) {
+            return;
+        }
+        if let Some(n) = self.protocol.sizes_from(0).take(MOST_RINGS).find(|&n| !self.check(n, inquiry.within(QUICK)))
+            && let Ok((instance, name)) = self.protocol.instance(n)
+            && let Some(evidence) = leak(&*instance, inquiry)
+        {
+            self.warn(&name, n, inquiry, CLOSURE, &evidence);
         }
     }
-    for remark in examination.remarks {
-        cautions.insert(remark.text.clone(), format!("in {name}, {}", remark.text));
-    }
-    true
-}
 
-fn sample(protocol: &Named, n: u64, scheduler: &str, cautions: &mut Cautions) {
-    let Ok((instance, name)) = protocol.instance(n) else { return };
-    // The optimal adversary would have the ring solved after all.
-    let scheduler = if scheduler.starts_with("worst") { "central" } else { scheduler };
-    if let Some(evidence) = leak(&*instance, scheduler) {
-        cautions.extend(
-            warning(&name, n, scheduler, CLOSURE, &evidence)
-                .filter(|_| !cautions.contains_key(CLOSURE))
-                .map(|text| (CLOSURE.into(), text)),
-        );
+    /// Says whether the ring was small enough.
+    fn check(&mut self, n: u64, inquiry: Inquiry) -> bool {
+        let Ok((instance, name)) = self.protocol.instance(n) else { return false };
+        let Some(Ok(examination)) = instance.has_few_states().then(|| examine(&*instance, inquiry)) else {
+            return false;
+        };
+        for finding in examination.findings.iter().filter(|finding| finding.replay.is_some()) {
+            self.warn(&name, n, inquiry, &finding.property, &finding.evidence);
+        }
+        for remark in examination.remarks_on_metrics {
+            self.cautions.insert(remark.text.clone(), format!("in {name}, {}", remark.text));
+        }
+        true
+    }
+
+    fn warn(&mut self, name: &str, n: u64, inquiry: Inquiry, property: &str, evidence: &str) {
+        let trouble = match property {
+            RANGE => "has a bug",
+            CLOSURE => "can leave its legitimate set, which is not closed, so reaching that set is no stabilization",
+            CONVERGENCE => "does not always converge",
+            _ => return,
+        };
+        let scheduler = inquiry.scheduler.unwrap_or_default();
+        let warning = format!("{name} {trouble}. At n = {n} under {scheduler}, {evidence}; see `ringlab check`");
+        self.cautions.entry(property.into()).or_insert(warning);
     }
 }
 
 /// A step of some trial that leaves the legitimate set.
-fn leak(instance: &dyn Instance, scheduler: &str) -> Option<String> {
-    let mut walk = instance.trials(Request::plain("random", scheduler)).ok()?.0.walk();
-    (0..SAMPLED_TRIALS).find_map(|trial| {
+fn leak(instance: &dyn Instance, inquiry: Inquiry) -> Option<String> {
+    // The optimal adversary would have the ring solved after all.
+    let scheduler = inquiry.scheduler.map(|name| if name.starts_with("worst") { "central" } else { name })?;
+    let (trials, _) = instance.trials(Request::plain(inquiry.start.unwrap_or("random"), scheduler)).ok()?;
+    let mut walk = trials.walk();
+    let mut steps_left = (SAMPLED_SECONDS / trials.seconds_per_move()) as u64 / walk.n() as u64;
+    for trial in 0..MOST_SAMPLED_TRIALS {
         walk.begin(trial);
-        while walk.time() < SAMPLED_STEPS && !walk.settled() && walk.step() {}
+        while walk.time() < STEPS_BEFORE.min(steps_left) && !walk.settled() && walk.step() {}
         let was_legitimate = walk.settled();
-        let end = walk.time() + SAMPLED_STEPS / 20;
+        let end = walk.time() + STEPS_AFTER.min(steps_left);
         while walk.time() < end && walk.settled() && walk.step() {}
-        (was_legitimate && !walk.settled() && walk.bug().is_none())
-            .then(|| format!("step {} of trial {trial} does", walk.time()))
-    })
+        if was_legitimate && !walk.settled() && walk.bug().is_none() {
+            return Some(format!("step {} of trial {trial} does", walk.time()));
+        }
+        steps_left = steps_left.checked_sub(walk.time())?;
+    }
+    None
 }

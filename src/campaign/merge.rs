@@ -4,6 +4,7 @@ use super::Shard;
 use crate::error::{Result, require};
 use crate::store::{Archive, Folder, Results};
 use crate::text;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -26,13 +27,34 @@ pub(crate) fn merge_until(
     // Reading all together finds any clash before anything is written.
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
+    let versions: BTreeSet<_> = all.experiments().map(|id| (&id.protocol, &id.rules)).collect();
+    versions.into_iter().try_for_each(|(protocol, rules)| all.check_rules(protocol, rules))?;
     let folder = Folder::create(output, command)?;
     folder.make_room_for(all.experiments())?;
-    inputs.iter().try_for_each(|input| folder.keep(&input.ring_files()?))?;
+    let differing = carry_files(&inputs, &folder)?;
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
-    let warnings = [all.damage.clone(), all.partly_raw(), missing(&all)].concat();
+    let warnings = [all.damage.clone(), all.partly_raw(), missing(&all), differing].concat();
     drop(all);
     Ok(Results { warnings, files: folder.ring_files()?, ..Results::of(&folder.derive(stop)?.ledger) }.with_cautions())
+}
+
+/// Gives the output a copy of each ring file that it lacks, and a line for each of which the folders have different texts.
+fn carry_files(inputs: &[Folder], output: &Folder) -> Result<Vec<String>> {
+    let mut kept = output.ring_files()?;
+    let mut lines = BTreeSet::new();
+    for input in inputs {
+        for (name, text) in input.ring_files()? {
+            if *kept.entry(name.clone()).or_insert(text.clone()) != text {
+                let copy = output.copy_of(&name);
+                lines.insert(format!(
+                    "the folders' files of {name} differ in comments or claims; the first is {}",
+                    copy.display()
+                ));
+            }
+        }
+    }
+    output.keep(&kept)?;
+    Ok(lines.into_iter().collect())
 }
 
 /// A line for each command whose trials are not all there.

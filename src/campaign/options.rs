@@ -168,7 +168,7 @@ impl Campaign {
     /// Refuses a folder that has trials of other rules under this protocol's name.
     pub(crate) fn check_folder(&self, protocol: &str) -> Result<()> {
         let named = self.catalog.named(protocol)?;
-        self.stored()?.ledger.check_rules(&named.description().name, &named.description().rules)
+        self.stored()?.check_rules(&named.description().name, &named.description().rules)
     }
 
     /// What the folder holds already, if there is one. It changes nothing.

@@ -15,7 +15,7 @@ pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
 pub struct Plan {
     protocol: String,
     pub(crate) sizes: Vec<u64>,
-    starts: Vec<String>,
+    pub(crate) starts: Vec<String>,
     /// Empty for the protocol's default.
     schedulers: Vec<String>,
     pub(crate) goal: Goal,

@@ -13,7 +13,7 @@ impl Effort {
 
     /// The processor seconds for the sweeps of one protocol: about a minute on two cores, and about twenty.
     pub fn seconds(self) -> u64 {
-        self.pick(90, 2200)
+        self.pick(70, 2200)
     }
 
     pub(super) fn pick<T>(self, quick: T, full: T) -> T {

@@ -4,7 +4,7 @@ use super::claim::{Example, Finding, extent, statement};
 use super::worst::{never_converges, worst};
 use super::{Claim, Effort};
 use crate::builtin::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
-use crate::builtin::{CLOSURE, DEADLOCK, Equipped, Examination, RANGE, Replay, examine};
+use crate::builtin::{CLOSURE, DEADLOCK, Equipped, Examination, Inquiry, RANGE, Replay, examine};
 use crate::exact::{Chain, Options};
 use crate::experiment::Setup;
 use crate::protocol::{Shared, SharedState, View, right_of};
@@ -143,7 +143,7 @@ fn invariants<P: SharedState<State = Variables>>(
     let mut findings: Vec<Vec<(usize, Finding)>> = (0..count).map(|_| Vec::new()).collect();
     for &n in sizes {
         let instance = Equipped::of_states(Shared::new(rules(n), n), |_| Vec::new());
-        let examination = examine(&*instance, None, Options::default())?;
+        let examination = examine(&*instance, Inquiry::default())?;
         for (findings, (.., properties)) in findings.iter_mut().zip(INVARIANTS) {
             let finding = if properties.is_empty() {
                 fairness(rules(n), n)?

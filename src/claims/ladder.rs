@@ -11,7 +11,7 @@ const LARGEST: u64 = 1 << 17;
 const PILOT_TRIALS: u64 = 8;
 
 /// Fewer trials would leave a size's own error uncertain, and more say nothing new of a law.
-const FEWEST_TRIALS: u64 = 32;
+const FEWEST_TRIALS: u64 = 64;
 const MOST_TRIALS: u64 = 200_000;
 
 /// The fewest trials of the largest ring may take this share of the time.
@@ -31,6 +31,12 @@ pub struct Ladder<'a> {
     pub scheduler: &'a str,
     pub start: &'a str,
     pub seconds: f64,
+}
+
+/// The size at which a trial of the pilot was censored.
+pub struct Halt {
+    pub n: u64,
+    pub is_stuck: bool,
 }
 
 /// What a pilot found of one size.
@@ -61,9 +67,9 @@ impl Ladder<'_> {
     }
 
     /// The plans, and why they end early if they do.
-    pub fn plans(&self, campaign: &Campaign) -> Result<(Vec<Plan>, Option<String>)> {
+    pub fn plans(&self, campaign: &Campaign) -> Result<(Vec<Plan>, Option<Halt>)> {
         let mut rungs: Vec<Rung> = Vec::new();
-        let mut note = None;
+        let mut halt = None;
         for n in self.sizes() {
             // Steps are taken to grow no faster than n^4 from one size to the next, and work as it last did.
             let expected_steps =
@@ -76,12 +82,9 @@ impl Ladder<'_> {
                 break;
             }
             match self.pilot(campaign, n, expected_steps)? {
-                Some(rung) => rungs.push(rung),
-                None => {
-                    let Self { scheduler, start, .. } = self;
-                    note = Some(format!(
-                        "the sweep from {start} under {scheduler} ends before n = {n}, where some trials do not converge"
-                    ));
+                Ok(rung) => rungs.push(rung),
+                Err(there) => {
+                    halt = Some(there);
                     break;
                 }
             }
@@ -95,11 +98,11 @@ impl Ladder<'_> {
             left -= trials as f64 * rung.seconds;
             plans.push(self.plan(rung.n, rung.steps).trials(trials));
         }
-        Ok((plans, note))
+        Ok((plans, halt))
     }
 
-    /// None if a trial is censored. Trials go one by one, so that only one has to reach the limit.
-    fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<Option<Rung>> {
+    /// Trials go one by one, so that only one has to reach the limit.
+    fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Halt>> {
         let plan = self.plan(n, expected_steps / 10.0);
         let experiment = plan.experiments(&campaign.catalog)?.swap_remove(0);
         let [mut steps, mut moves, mut rounds] = [0.0; 3];
@@ -109,7 +112,7 @@ impl Ladder<'_> {
             runner.run(trial..trial + 1, &mut |_, outcome| found = outcome);
             found.check(trial, &experiment.id)?;
             if found.censored {
-                return Ok(None);
+                return Ok(Err(Halt { n, is_stuck: found.stuck }));
             }
             steps += found.values[0] as f64 / PILOT_TRIALS as f64;
             moves += found.values[1] as f64 / PILOT_TRIALS as f64;
@@ -119,6 +122,6 @@ impl Ladder<'_> {
         let crowding = if experiment.trials.scheduler().serial() { moves / rounds.max(1.0) } else { 0.0 };
         let seconds_per_move = experiment.trials.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
         // Drawing and examining a processor of the start costs about a move.
-        Ok(Some(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
+        Ok(Ok(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
     }
 }

@@ -1,19 +1,17 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
 
 use super::claim::{Claim, Judgement, statement};
-use super::ladder::Ladder;
-use crate::builtin::{CONVERGENCE, Named, RANGE};
-use crate::exact::Options;
+use super::ladder::{Halt, Ladder};
+use crate::builtin::{Named, RANGE};
 use crate::protocol::{Description, Schedulers};
 use crate::scheduler::Scheduler;
-use crate::study::converges;
 use crate::{Campaign, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
 
 /// With more starts, none would get enough time for a verdict.
 const MOST_STARTS: usize = 3;
 
-/// The transitions within which a scheduler is checked for convergence before it is swept.
-const QUICK_CHECK: f64 = 1e6;
+/// As many as a check takes.
+const SMALL_RINGS: usize = 7;
 
 /// Empty lists stand for the usual ones.
 pub struct Subject<'a> {
@@ -30,6 +28,8 @@ pub struct Measured {
     pub dataset: Dataset,
     pub curves: Vec<Curve>,
     pub claims: Vec<Claim>,
+    /// What went wrong, besides the checks and the claims.
+    pub failures: Vec<String>,
     /// What was left out, and why.
     pub notes: Vec<String>,
 }
@@ -37,14 +37,20 @@ pub struct Measured {
 impl Subject<'_> {
     /// A protocol too large to check is still measured.
     pub fn check(&self, campaign: &Campaign) -> Result<Checks> {
+        let catalog = &campaign.catalog;
+        let protocol = catalog.named(self.protocol)?;
+        // What is wrong with the names, or with the file on some small ring, is no reason to go on.
+        protocol.smallest_size()?;
+        protocol.sizes_from(0).take(SMALL_RINGS).try_for_each(|n| protocol.instance(n).map(drop))?;
+        self.plan(protocol.description(), protocol.sizes_from(0).take(SMALL_RINGS).last()).check_names(&protocol)?;
         let plan = Plan::new(self.protocol, []).schedulers(self.schedulers);
-        let protocol = plan.protocol(&campaign.catalog)?;
-        // What is wrong with the names is no reason to go on.
-        let smallest = Plan::new(self.protocol, [protocol.smallest_size()?]).schedulers(self.schedulers);
-        smallest.starts(self.starts(protocol.description())).check_names(&protocol)?;
-        Ok(plan
-            .check(&campaign.catalog)
+        let checks = if let [only] = self.starts { plan.check_from(catalog, only) } else { plan.check(catalog) };
+        Ok(checks
             .unwrap_or_else(|why| Checks { notes: vec![format!("no ring was checked: {why}")], ..Checks::default() }))
+    }
+
+    fn plan(&self, protocol: &Description, sizes: impl IntoIterator<Item = u64>) -> Plan {
+        Plan::new(self.protocol, sizes).schedulers(self.schedulers(protocol)).starts(self.starts(protocol))
     }
 
     fn starts(&self, protocol: &Description) -> Vec<String> {
@@ -67,68 +73,69 @@ impl Subject<'_> {
     pub fn measure(&self, campaign: &Campaign, checks: &Checks) -> Result<Measured> {
         let protocol = campaign.catalog.named(self.protocol)?;
         let description = protocol.description();
-        let mut notes = Vec::new();
-        if checks.rows.iter().any(|row| row.property == RANGE && !row.holds) {
-            return Ok(Measured {
-                notes: vec!["nothing is measured while `range` fails".into()],
-                ..Measured::default()
-            });
+        let mut measured = Measured::default();
+        if checks.rows.is_empty() {
+            measured.failures = self.plan(description, [protocol.smallest_size()?]).cautions(&campaign.catalog);
         }
-        let mut schedulers = self.schedulers(description);
-        if self.schedulers.is_empty() {
-            schedulers.retain(|scheduler| {
-                let hopeless = never_converges(&protocol, scheduler, checks);
-                notes.extend(
-                    hopeless.then(|| {
-                        format!("{scheduler} is not swept: no ring that was checked always converges under it")
-                    }),
-                );
-                !hopeless
-            });
+        let plans = if checks.rows.iter().any(|row| row.property == RANGE && !row.holds) {
+            Vec::new()
+        } else {
+            self.plans(campaign, &protocol, &mut measured)?
+        };
+        if plans.is_empty() {
+            measured.failures.push("nothing is measured".into());
+        } else {
+            measured.results = campaign.with_plans(plans).run()?;
+            // The largest rings have few trials on purpose, and the fits weigh them so.
+            measured.results.forget_too_few_trials();
+            measured.dataset = measured.results.dataset();
+            for metric in
+                description.metrics.iter().filter(|metric| *metric == "steps" || description.claim(metric).is_some())
+            {
+                measured.curves.extend(measured.dataset.fit_with(&campaign.catalog, Some(metric), None)?);
+            }
         }
-        let starts = self.starts(description);
+        measured.claims = measured.curves.iter().filter_map(claim).collect();
+        if measured.curves.is_empty() {
+            measured.claims = description.metrics.iter().filter_map(|metric| untested(description, metric)).collect();
+        }
+        // The report heads with them.
+        measured.dataset.warnings.extend([&measured.failures[..], &measured.notes].concat());
+        Ok(measured)
+    }
+
+    fn plans(&self, campaign: &Campaign, protocol: &Named, measured: &mut Measured) -> Result<Vec<Plan>> {
+        let (schedulers, starts) = (self.schedulers(protocol.description()), self.starts(protocol.description()));
         let seconds = self.seconds / (schedulers.len() * starts.len()) as f64;
         let mut ladders = Vec::new();
         for scheduler in &schedulers {
             ladders.extend(starts.iter().map(|start| Ladder {
                 name: self.protocol,
-                protocol: &protocol,
+                protocol,
                 scheduler,
                 start,
                 seconds,
             }));
         }
-        let mut plans = Vec::new();
-        for (more, note) in campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))? {
-            plans.extend(more);
-            notes.extend(note);
-        }
-        if plans.is_empty() {
-            return Ok(Measured { notes, ..Measured::default() });
-        }
-
-        let mut results = campaign.with_plans(plans).run()?;
-        // The largest rings have few trials on purpose, and the fits weigh them so.
-        results.forget_too_few_trials();
-        let dataset = results.dataset();
-        let mut curves = Vec::new();
-        for metric in
-            description.metrics.iter().filter(|metric| *metric == "steps" || description.claim(metric).is_some())
+        let mut all = Vec::new();
+        for (Ladder { scheduler, start, .. }, (plans, halt)) in
+            ladders.iter().zip(campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))?)
         {
-            curves.extend(dataset.fit_with(&campaign.catalog, Some(metric), None)?);
+            all.extend(plans);
+            let ends = |n| format!("the sweep from {start} under {scheduler} ends before n = {n}, where a trial");
+            match halt {
+                Some(Halt { n, is_stuck: true }) => measured.failures.push(format!("{} never converges", ends(n))),
+                Some(Halt { n, is_stuck: false }) => measured.notes.push(format!("{} takes far too long", ends(n))),
+                None => {}
+            }
         }
-        let claims = curves.iter().filter_map(claim).collect();
-        Ok(Measured { results, dataset, curves, claims, notes })
+        Ok(all)
     }
 }
 
-/// Whether convergence fails on every ring that was checked, and is checked again under this scheduler.
-fn never_converges(protocol: &Named, scheduler: &str, checks: &Checks) -> bool {
-    let rings = || checks.rows.iter().filter(|row| row.property == CONVERGENCE);
-    let options = Options { most_transitions: Some(QUICK_CHECK), ..Options::default() };
-    let under_it = |n| converges(&*protocol.instance(n).ok()?.0, scheduler, options);
-    // The largest says the most of the rings to be swept.
-    rings().rev().find_map(|row| if row.holds { Some(true) } else { under_it(row.n) }) == Some(false)
+fn untested(protocol: &Description, metric: &str) -> Option<Claim> {
+    let text = format!("the mean {metric} are {}", protocol.claim(metric)?);
+    Some(statement(metric, &protocol.name, &text).judged(Verdict::Inconclusive, "no trials".into()))
 }
 
 fn claim(curve: &Curve) -> Option<Claim> {

@@ -151,7 +151,7 @@ pub struct Resources {
 pub struct Verify {
     /// A ring file or a protocol of `ringlab list`, with any parameters [default: the two papers]
     pub protocol: Option<String>,
-    /// Its starts [default: random, and its first two of its own]
+    /// Its starts; with one, only what that reaches is checked [default: random, and the first two of its own]
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "protocol")]
     pub start: Vec<String>,
     /// Its schedulers [default: check under all, and measure under synchronous and central]
@@ -183,6 +183,9 @@ pub struct Check {
     /// Schedulers, separated by commas [default: every one that the protocol admits, which is `worst`]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub scheduler: Vec<String>,
+    /// Only the configurations that this start can reach [default: all]
+    #[arg(long)]
+    pub start: Option<String>,
     /// Where the start files of failures go
     #[arg(short, long, value_name = "DIR", default_value = "ringlab-results/check")]
     pub output: PathBuf,

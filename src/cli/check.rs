@@ -7,7 +7,8 @@ use std::path::Path;
 
 pub fn check(args: args::Check, catalog: &Catalog) -> Result<()> {
     let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
-    let mut checks = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler).check(catalog)?;
+    let plan = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler);
+    let mut checks = args.start.map_or_else(|| plan.check(catalog), |start| plan.check_from(catalog, &start))?;
     save(&mut checks, &args.output, &args.protocol);
     args.printing.print(&checks.table(), || describe(&checks))?;
     checks.notes.iter().for_each(|note| tell(format!("note: {note}")));
@@ -55,7 +56,6 @@ fn lines(rows: &[&Check]) -> String {
     let besides =
         if rows.iter().any(|row| row.holds) { format!(", and not at {}", sizes(true)) } else { String::new() };
     // A command is never wrapped, so that it can be pasted.
-    let (evidence, replay) = failure.evidence.split_once("; replay: ").unwrap_or((&failure.evidence, ""));
-    let replay = if replay.is_empty() { String::new() } else { format!("{INDENT}{replay}\n") };
-    format!("  fails  {property}, at n = {}{besides}\n{}{replay}", sizes(false), wrapped(evidence, INDENT))
+    let replay = failure.command.as_ref().map_or_else(String::new, |command| format!("{INDENT}{command}\n"));
+    format!("  fails  {property}, at n = {}{besides}\n{}{replay}", sizes(false), wrapped(&failure.evidence, INDENT))
 }

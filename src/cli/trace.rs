@@ -47,8 +47,10 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         None => tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 
-    let Ending { censored, metrics, bug, .. } = trace.ending();
+    let Ending { censored, stuck, metrics, bug, .. } = trace.ending();
     if let Some(bug) = bug {
+        // A start that has met it has given no configuration.
+        let shown = if trace.trial.walk.bug().is_some() { "" } else { &shown };
         output::write(|out| out.write_all(shown.as_bytes()))?;
         return Err(Error::Input(bug.clone()));
     }
@@ -57,6 +59,7 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     let table =
         Table::new(&format!("protocol,scheduler,start,n,seed,trial,censored,{}", id.metrics.join(",")), [cells]);
     let outcome = text::listed(metrics.iter().map(|(name, value)| format!("{name} {}", text::grouped(*value))));
+    let outcome = if *stuck { format!("{outcome}; it is stuck, so its steps are the limit") } else { outcome };
     let cycle = trace.cycle_in_words().map_or_else(String::new, |words| words + "\n");
     args.printing
         .print(&table, || format!("{shown}{title}\n{cycle}{}{outcome}\n", if *censored { "censored: " } else { "" }))

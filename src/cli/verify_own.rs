@@ -5,7 +5,7 @@ use super::{args, check, fit, report::name_of};
 use crate::claims::{self, Subject, TABLES};
 use crate::error::require;
 use crate::store::{Folder, Table, row};
-use crate::{Campaign, Catalog, Checks, Curve, Error, Report, Result, text};
+use crate::{Campaign, Catalog, Check, Checks, Curve, Error, Report, Result, text};
 use std::path::{Path, PathBuf};
 
 pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
@@ -34,6 +34,7 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let measured = subject.measure(&campaign, &checks)?;
     drop(display);
     warn(measured.results.warnings());
+    warn(&measured.failures);
     measured.notes.iter().for_each(|note| tell(format!("note: {note}")));
     folder.write_table("fits.csv", &Curve::table(&measured.curves))?;
     let name = name_of(&path);
@@ -51,10 +52,14 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
         .print(&verdicts, || measured.curves.iter().map(|curve| format!("\n{}", fit::describe(curve))).collect())?;
     let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
     tell(format!("\n{trials} trials; the report is {}", page.display()));
-    match (checks.rows.iter().filter(|row| !row.holds).count(), measured.refuted()) {
-        (0, 0) => Ok(()),
-        (failed, refuted) => Err(Error::Failed(format!("failed checks: {failed}; exceeded claims: {refuted}"))),
-    }
+    let failed = checks.rows.iter().filter(|row| !row.holds).count();
+    let troubles = [
+        (failed > 0, "a property fails"),
+        (measured.refuted() > 0, "a claim is exceeded"),
+        (!measured.failures.is_empty(), "see the warnings"),
+    ];
+    let troubles = text::listed(troubles.into_iter().filter_map(|(is_so, words)| is_so.then_some(words)));
+    if troubles.is_empty() { Ok(()) } else { Err(Error::Failed(format!("not verified: {troubles}"))) }
 }
 
 /// Each version of the rules gets a folder of its own, so that mending a rule and verifying again just works.
@@ -72,17 +77,9 @@ fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<Pat
 /// The checks as claims, and then the claims.
 fn verdicts(checks: &Checks, mut claims: Table) -> Table {
     let rows = checks.rows.iter().map(|check| {
-        let (id, verdict) = (
-            format!("{}/{}/{}", check.property, check.scheduler, check.n),
-            if check.holds { "holds" } else { "fails" },
-        );
-        row![
-            id,
-            &check.protocol,
-            format!("{} at n = {}, under {}", check.property, check.n, check.scheduler),
-            &check.evidence,
-            verdict
-        ]
+        let Check { property, scheduler, n, .. } = check;
+        let statement = format!("{property} at n = {n}, under {scheduler}");
+        row![format!("{property}/{scheduler}/{n}"), &check.protocol, statement, check.whole_evidence(), check.verdict()]
     });
     claims.rows.splice(0..0, rows);
     claims

@@ -40,6 +40,30 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
     }
 }
 
+/// Looks for a forced cycle in which a token gets nowhere, by Brent's method: it compares each configuration with one that
+/// it noted, and notes another whenever the steps have doubled.
+#[derive(Default)]
+pub struct Watch {
+    steps: u64,
+    /// The token's advance, and the fingerprint.
+    noted: Option<(i64, u64)>,
+}
+
+impl Watch {
+    /// To be asked before each step.
+    pub fn sees_a_cycle(&mut self, walk: &mut dyn Walk, advance: i64) -> bool {
+        if self.noted.is_some_and(|(before, hash)| before == advance && !walk.drew() && hash == walk.fingerprint()) {
+            return true;
+        }
+        self.steps += 1;
+        if self.steps.is_power_of_two() {
+            self.noted = Some((advance, walk.fingerprint()));
+            walk.forget_draws();
+        }
+        false
+    }
+}
+
 /// The configuration after step `to` is that after step `from`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cycle {

@@ -1,6 +1,7 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
 use super::Walk;
+use super::cycles::Watch;
 use crate::experiment::{Measure, Outcome, Profile, checkpoint};
 use crate::protocol::{Bug, left_of, right_of};
 
@@ -38,8 +39,9 @@ fn service(walk: &mut dyn Walk, limit: u64) -> Outcome {
     let mut holder = (0..n).find(|&i| has_token(walk, i)).unwrap_or(0);
     let mut advance = 0i64;
     let mut first_lap = None;
+    let mut watch = walk.is_of_a_file().then(Watch::default);
     for steps in 1..=limit {
-        if !walk.step() {
+        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(walk, advance)) || !walk.step() {
             return Outcome { stuck: true, ..Outcome::new(true, &[first_lap.unwrap_or(limit), limit]) };
         }
         let nearby = [(holder, 0), (right_of(holder, n), 1), (left_of(holder, n), -1)].into_iter();

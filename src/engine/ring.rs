@@ -99,7 +99,7 @@ impl<M: StateModel> Ring<M> {
     }
 
     pub fn is_of_a_file(&self) -> bool {
-        self.setup.model.description().source.is_some()
+        self.setup.model.description().is_of_a_file()
     }
 
     pub fn words(&self) -> Vec<String> {

@@ -4,7 +4,7 @@ use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::{Edge, Graph};
 use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
 use crate::error::{Error, Result, bad};
-use crate::protocol::{Description, Number, Start};
+use crate::protocol::{Bug, Description, Number, Start};
 use crate::scheduler::Scheduler;
 use crate::text;
 
@@ -36,6 +36,11 @@ impl Options {
     pub const EVERYTHING: Self =
         Self { everything: true, numbered: false, own_metric: 0, checks: false, most_transitions: None };
 
+    /// The same, with at most so many transitions.
+    pub fn within(self, transitions: f64) -> Self {
+        Self { most_transitions: Some(self.effort().min(transitions)), ..self }
+    }
+
     pub fn effort(self) -> f64 {
         self.most_transitions.map_or(MOST_TRANSITIONS, |most| most.min(MOST_TRANSITIONS))
     }
@@ -61,6 +66,8 @@ pub struct Builder {
     /// The states of the whole space, roughly, and how much more may be listed.
     space: f64,
     allowance: f64,
+    /// It gives up sooner than the limits demand.
+    is_hurried: bool,
 }
 
 fn too_large(name: &str, n: usize, how: String) -> Error {
@@ -106,6 +113,7 @@ impl Builder {
             done: Vec::new(),
             observations: Vec::new(),
             excluded: Default::default(),
+            bug: None,
             first_action: vec![0],
             first_edge: vec![0],
             movers: Vec::new(),
@@ -113,10 +121,11 @@ impl Builder {
         };
         let allowance = match (space <= MOST_STATES, options.everything) {
             (true, _) => options.effort(),
-            (false, false) => TRIED_TRANSITIONS,
+            (false, false) => options.effort().min(TRIED_TRANSITIONS),
             (false, true) => 0.0,
         };
-        Ok(Self { graph, classes, memory: 0, name, n, space, allowance })
+        let is_hurried = options.most_transitions.is_some() && space <= MOST_STATES;
+        Ok(Self { graph, classes, memory: 0, name, n, space, allowance, is_hurried })
     }
 
     pub fn n(&self) -> usize {
@@ -139,6 +148,13 @@ impl Builder {
         }
         let about = if self.space < 1e15 { text::grouped(self.space as u64) } else { format!("{:.1e}", self.space) };
         let beyond = if self.space <= MOST_STATES { ", and too many transitions" } else { "" };
+        if self.is_hurried {
+            return Err(bad!(
+                "{} at n = {} has about {about} states after symmetry, too many for a quick look; `check -n {1}` takes longer",
+                self.name,
+                self.n
+            ));
+        }
         Err(too_large(&self.name, self.n, format!("has about {about} states after symmetry{beyond}")))
     }
 
@@ -193,6 +209,11 @@ impl Builder {
     pub fn exclude(&mut self) -> bool {
         let state = self.graph.done.len();
         self.graph.start.get_mut(state).map(|p| *p = 0.0).is_some() && self.graph.excluded.insert(state)
+    }
+
+    /// Notes a bug that a condition has in the state being expanded.
+    pub fn note_bug(&mut self, bug: Bug) {
+        self.graph.bug.get_or_insert((self.graph.done.len(), bug));
     }
 
     /// Notes the next value of the state being expanded.

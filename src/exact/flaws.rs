@@ -2,7 +2,7 @@
 
 use super::graph::Graph;
 use super::traps::Traps;
-use crate::protocol::Promise;
+use crate::protocol::{Bug, Promise};
 
 /// A configuration of the start, from which some execution comes to a flaw after so many steps.
 #[derive(Clone, Copy)]
@@ -14,6 +14,11 @@ pub struct Witness {
 impl Graph {
     pub fn is_legitimate(&self, state: usize) -> bool {
         self.done[state][0]
+    }
+
+    /// A configuration in which a condition cannot be evaluated.
+    pub fn bug(&self) -> Option<(&Bug, Witness)> {
+        self.bug.as_ref().map(|(state, bug)| (bug, self.witness(*state)))
     }
 
     /// A configuration that is not legitimate and has no step. A ring that passes messages always has one, so there it
@@ -65,7 +70,7 @@ impl Graph {
         (0..self.states()).find(|&state| is_flawed(state)).map(|state| self.witness(state))
     }
 
-    /// Every configuration is a start, but not with everything that a scheduler may remember.
+    /// Even where every configuration is a start, it is not with everything that a scheduler may remember.
     fn witness(&self, state: usize) -> Witness {
         let mut witness = Witness { start: state, steps: 0 };
         while !self.starts().contains(&witness.start) {

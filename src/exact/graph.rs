@@ -2,6 +2,7 @@
 
 use super::classes::Class;
 use super::symmetry::{Code, Symmetry};
+use crate::protocol::Bug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -28,6 +29,8 @@ pub struct Graph {
     pub(super) done: Vec<[bool; 3]>,
     /// In a graph that is checked: for each state, the value of each property and then of each milestone.
     pub(super) observations: Vec<i64>,
+    /// In a graph that is checked: the first state in which a condition has a bug.
+    pub(super) bug: Option<(usize, Bug)>,
     /// The states on which the protocol is not defined.
     pub(super) excluded: FxHashSet<usize>,
     /// Where each state's actions begin, and each action's edges; both end with the total.

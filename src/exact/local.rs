@@ -1,12 +1,16 @@
 //! What one processor holds and may do, given its neighbourhood.
 
+use super::builder::Options;
 use super::classes::Class;
 use crate::protocol::{Bug, Checked, Dice, ENABLED, Flags, Rules, Tags, View};
 use crate::random::outcomes_within;
 use std::hash::Hash;
 
-/// The most ways in which the draws of one move, or of one processor of a start, are followed.
-const MOST_PATHS: u64 = 1 << 16;
+/// The most ways in which the draws of one move of a file, or of one processor of its start, are followed.
+const MOST_PATHS: f64 = 65_536.0;
+
+/// Listing a transition takes about as long as so many operations of the rules, and noting an outcome half as long.
+const OPERATIONS_PER_TRANSITION: f64 = 100.0;
 
 /// An outcome of a move.
 #[derive(Clone, Copy)]
@@ -41,34 +45,63 @@ impl From<Unlisted> for crate::Error {
         match why {
             Unlisted::Bug(bug) => bug.into(),
             Unlisted::TooMany => crate::error::bad!(
-                "one processor's draws can fall in more than {MOST_PATHS} ways, and the exact solver follows each; draw \
+                "the draws can fall in too many ways: the exact solver follows each, up to 65,536 for one processor; draw \
                  from smaller ranges, or sample with `run`"
             ),
         }
     }
 }
 
-/// The distinct values of `draw`, with their probabilities.
-pub fn listed<T: Clone + Eq + Hash>(
-    mut draw: impl FnMut(&mut dyn Dice) -> Checked<T>,
-) -> Result<Vec<(T, f64)>, Unlisted> {
-    let all = outcomes_within(MOST_PATHS, &mut |dice| draw(dice)).ok_or(Unlisted::TooMany)?;
-    all.into_iter().map(|(value, chance)| Ok((value?, chance))).collect()
+/// Runs rules for as long as some effort allows.
+pub struct Asker<'a> {
+    pub rules: &'a dyn Rules,
+    /// The runs of the rules that are left, and the most for one draw.
+    runs: f64,
+    most_paths: f64,
 }
 
-impl Local {
-    pub fn of(rules: &dyn Rules, p: View<u64>) -> Result<Self, Unlisted> {
+impl<'a> Asker<'a> {
+    pub fn new(rules: &'a dyn Rules, options: Options) -> Self {
+        // Compiled rules are followed as far as their author has asked.
+        if !rules.description().is_of_a_file() && options.most_transitions.is_none() {
+            return Self { rules, runs: f64::INFINITY, most_paths: f64::INFINITY };
+        }
+        let each = rules.cost() + OPERATIONS_PER_TRANSITION / 2.0;
+        Self { rules, runs: options.effort() * OPERATIONS_PER_TRANSITION / each, most_paths: MOST_PATHS }
+    }
+
+    /// The distinct values of `draw`, with their probabilities. A bug is reported even if there are too many.
+    pub fn listed<T: Clone + Eq + Hash>(
+        &mut self,
+        mut draw: impl FnMut(&mut dyn Dice) -> Checked<T>,
+    ) -> Result<Vec<(T, f64)>, Unlisted> {
+        let mut first_bug = None;
+        let all = outcomes_within(self.runs.min(self.most_paths) as u64, &mut |dice| {
+            self.runs -= 1.0;
+            // What is left after a bug is of no interest, and draws nothing.
+            first_bug.is_none().then(|| draw(dice).map_err(|bug| first_bug = Some(bug)).ok()).flatten()
+        });
+        first_bug.map_or(Ok(()), Err)?;
+        Ok(all.ok_or(Unlisted::TooMany)?.into_iter().filter_map(|(value, chance)| Some((value?, chance))).collect())
+    }
+
+    pub fn local(&mut self, p: View<u64>) -> Result<Local, Unlisted> {
+        let rules = self.rules;
+        self.runs -= 1.0;
+        if self.runs < 0.0 {
+            return Err(Unlisted::TooMany);
+        }
         let flags = rules.flags(&p)?;
         let summands = (0..rules.shape().sums).map(|which| rules.summand(which, &p)).collect::<Checked<_>>()?;
         if flags & ENABLED == 0 {
-            return Ok(Self { flags, summands, moves: Vec::new() });
+            return Ok(Local { flags, summands, moves: Vec::new() });
         }
-        let outcomes = listed(|dice| {
+        let outcomes = self.listed(|dice| {
             let mut moved = p;
             let tags = rules.act(&mut moved, dice)?;
             Ok(([moved.left, moved.me, moved.right].map(|state| state as Class), tags))
         })?;
         let moves = outcomes.into_iter().map(|((states, tags), chance)| Move { states, tags, chance }).collect();
-        Ok(Self { flags, summands, moves })
+        Ok(Local { flags, summands, moves })
     }
 }

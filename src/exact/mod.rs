@@ -21,9 +21,9 @@ mod symmetry;
 mod traps;
 mod values;
 
-pub use builder::Options;
+pub use builder::{LARGEST_RING, Options};
 pub use chain::Chain;
 pub use flaws::Witness;
 pub use graph::Graph;
-pub use range::{Scene, bug_of_rules, bug_of_starts};
+pub use range::{bug_of_rules, doubtful_starts};
 pub use solution::{Answer, Solution};

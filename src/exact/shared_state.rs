@@ -3,7 +3,7 @@
 use super::builder::{Builder, Question};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::Graph;
-use super::local::{Local, Move, listed};
+use super::local::{Asker, Local, Move};
 use super::picks::{self, Picks, members};
 use super::renamings::generators;
 use super::start::{Drawn, add_start};
@@ -25,7 +25,7 @@ pub type Heuristic<'a> = &'a dyn Fn(&[Class], &[usize], &mut Vec<usize>);
 
 struct Explorer<'a> {
     question: &'a Question<'a>,
-    rules: &'a dyn Rules,
+    asker: Asker<'a>,
     heuristic: Heuristic<'a>,
     shape: Shape,
     locals: FxHashMap<View<Class>, Rc<Local>>,
@@ -42,15 +42,18 @@ pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) ->
     let is_heuristic = matches!(scheduler, Scheduler::Adversary(_));
     question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
     let question = &question;
-    let generators = if is_heuristic { Vec::new() } else { generators(rules)? };
+    let generators = if is_heuristic { Vec::new() } else { generators(rules, question.options)? };
     let mut builder = Builder::new(question, rules.states() as usize, &generators, determined(question))?;
+    let asker = Asker::new(rules, question.options);
     let mut explorer =
-        Explorer { question, rules, heuristic, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
+        Explorer { question, asker, heuristic, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
     if question.options.everything || matches!(question.start, Start::Random) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
     }
-    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| add_drawn(builder, rules, drawn))?;
+    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| {
+        add_drawn(builder, &mut explorer.asker, drawn)
+    })?;
 
     let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
     builder.afford(cost.sum::<Result<f64>>()?)?;
@@ -72,8 +75,8 @@ fn determined(question: &Question) -> Vec<(String, usize)> {
 }
 
 /// The processors of a start are independent once its permutation is fixed, if it has one.
-fn add_drawn(builder: &mut Builder, rules: &dyn Rules, drawn: Drawn) -> Result<()> {
-    let n = builder.n();
+fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<()> {
+    let (rules, n) = (asker.rules, builder.n());
     let shuffles = drawn.named.is_some_and(|named| rules.shuffles(named));
     let permutations: f64 = if shuffles { (1..=n).map(|k| k as f64).product() } else { 1.0 };
     builder.reserve((permutations - 1.0) * COST_OF_A_PERMUTATION)?;
@@ -88,7 +91,7 @@ fn add_drawn(builder: &mut Builder, rules: &dyn Rules, drawn: Drawn) -> Result<(
                 Some(named) => rules.start(named, Seat { i, shuffled: entries[i] as usize }, dice),
                 None => rules.start(&NamedStart::RANDOM, Seat::alone(rules, i, dice), dice),
             };
-            Ok(listed(|dice| Ok(state(dice)? as Class))?)
+            Ok(asker.listed(|dice| Ok(state(dice)? as Class))?)
         };
         builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight / permutations)?;
     }
@@ -106,7 +109,7 @@ impl Explorer<'_> {
             if let Some(known) = self.locals.get(&p) {
                 return Ok(known.clone());
             }
-            let local = Rc::new(Local::of(self.rules, p.map(u64::from))?);
+            let local = Rc::new(self.asker.local(p.map(u64::from))?);
             Ok(self.locals.entry(p).or_insert(local).clone())
         };
         (0..ring.len()).map(local).collect()
@@ -163,16 +166,26 @@ impl Explorer<'_> {
         let locals = self.locals(ring)?;
         let totals = self.totals(&locals);
         let checks = self.question.options.checks;
+        let rules = self.asker.rules;
+        let value = |builder: &mut Builder, condition| match rules.evaluate(condition, &totals) {
+            // A check goes on, so as to show where.
+            Err(bug) if checks => {
+                builder.note_bug(bug);
+                Ok(0)
+            }
+            value => value,
+        };
         if checks {
             let properties = (0..self.question.protocol.properties.len()).map(Condition::Property);
             for condition in properties.chain((0..self.shape.milestones).map(Condition::Milestone)) {
-                builder.observe(self.rules.evaluate(condition, &totals)?);
+                let value = value(builder, condition)?;
+                builder.observe(value);
             }
         }
         if self.question.protocol.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
-        let holds = |condition| self.rules.evaluate(condition, &totals).map(|value| value != 0);
+        let mut holds = |condition| value(builder, condition).map(|value| value != 0);
         let legitimate = holds(Condition::Legitimate)?;
         let own = self.question.options.own_metric;
         let own_is_done =

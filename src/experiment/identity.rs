@@ -1,6 +1,7 @@
 //! What tells one experiment from another.
 
 use super::Measure;
+use crate::error::{Result, require};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -34,6 +35,17 @@ impl Identity {
         Self { protocol: name.into(), ..Self::default() }
     }
 
+    /// Refuses other rules under this one's name.
+    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
+        let name = base_name(protocol);
+        require!(
+            name != base_name(&self.protocol) || rules == self.rules,
+            "one folder cannot hold {name} with different rules, defaults, starts, metrics or properties; give each version \
+             a folder or a name of its own"
+        );
+        Ok(())
+    }
+
     /// What the rows of a table show.
     fn visible(&self) -> impl PartialEq {
         (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
@@ -62,4 +74,9 @@ impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)
     }
+}
+
+/// Without `+privileges` and the parameters.
+pub fn base_name(protocol: &str) -> &str {
+    protocol.split([':', '+']).next().unwrap_or_default()
 }

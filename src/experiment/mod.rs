@@ -9,6 +9,6 @@ mod setup;
 pub use measure::Measure;
 
 pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
-pub(crate) use identity::Identity;
+pub(crate) use identity::{Identity, base_name};
 pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use setup::{LARGEST_RING, MOST_TRIALS, Request, Setup};

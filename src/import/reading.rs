@@ -54,7 +54,10 @@ impl Reading {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Dataset> {
         let path = path.as_ref();
         if !path.is_dir() {
-            return self.file(path);
+            // The table of a result folder has its protocols beside it.
+            let beside = path.parent().map(|parent| Folder::open(&Path::new(".").join(parent)));
+            let files = beside.and_then(Result::ok).map(|folder| folder.ring_files()).transpose()?.unwrap_or_default();
+            return Ok(Dataset { files, ..self.file(path)? });
         }
         require!(
             self.names.size.is_none() && self.names.by.is_empty() && self.names.encoding.is_none(),

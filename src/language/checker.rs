@@ -349,12 +349,12 @@ impl<'a> Checker<'a> {
         if self.program.shown.is_empty() {
             self.show(Name { text: "enabled", span: header })?;
         }
+        self.description.move_counts = self.move_counts.len();
         let own_metrics = self.own_metrics();
         self.description.metrics.extend(own_metrics.iter().map(|metric| metric.text.into()));
 
         let Program { rules, shown, legitimate, milestones, properties, .. } = &self.program;
-        let mut expressions: Vec<&Expression> =
-            [shown, legitimate, milestones, properties].into_iter().flatten().collect();
+        let mut expressions: Vec<&Expression> = Vec::new();
         let mut written_neighbour = None;
         for rule in rules {
             expressions.push(&rule.guard);
@@ -365,11 +365,19 @@ impl<'a> Checker<'a> {
                 }
             });
         }
-        let uses = |wanted: &dyn Fn(Operation) -> bool| expressions.iter().any(|expression| expression.has(wanted));
-        let numbered = uses(&|operation| operation == Operation::Place);
-        if uses(&|operation| matches!(operation, Operation::Variable(Side::Right, _))) {
-            self.description.reach = Reach::ReadsBoth;
-        }
+        let conditions: Vec<&Expression> = [shown, legitimate, milestones, properties].into_iter().flatten().collect();
+        let both = [&expressions[..], &conditions].concat();
+        let reach = |expressions: &[&Expression]| {
+            let reads_right = |operation| matches!(operation, Operation::Variable(Side::Right, _));
+            if expressions.iter().any(|expression| expression.has(&reads_right)) {
+                Reach::ReadsBoth
+            } else {
+                Reach::ReadsLeft
+            }
+        };
+        self.description.reach = reach(&both);
+        self.description.reach_of_rules = reach(&expressions);
+        let numbered = both.iter().any(|expression| expression.has(&|operation| operation == Operation::Place));
         if let Some(span) = written_neighbour {
             if self.description.schedulers == Schedulers::Synchronous {
                 return Err(
@@ -377,6 +385,7 @@ impl<'a> Checker<'a> {
                 );
             }
             self.description.reach = Reach::WritesBoth;
+            self.description.reach_of_rules = Reach::WritesBoth;
             self.description.schedulers = Schedulers::OneAtATime;
         }
         Ok((Program { numbered, ..self.program }, self.description))

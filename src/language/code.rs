@@ -22,20 +22,31 @@ pub enum Code {
 }
 
 impl Code {
-    pub fn size(&self) -> usize {
-        let operands: &[Self] = match self {
-            Self::Random(operands, _) | Self::Binary(_, operands, _) => &operands[..],
-            Self::If(parts) => &parts[..],
-            Self::Abs(operand, _) => std::slice::from_ref(operand),
-            _ => &[],
-        };
-        1 + operands.iter().map(Self::size).sum::<usize>()
+    /// The operations that it takes, if each test comes out either way half the time.
+    pub fn cost(&self) -> f64 {
+        1.0 + match self {
+            Self::Binary(Operator::And | Operator::Or, operands, _) => operands[0].cost() + operands[1].cost() / 2.0,
+            Self::Random(operands, _) | Self::Binary(_, operands, _) => operands[0].cost() + operands[1].cost(),
+            Self::If(parts) => parts[0].cost() + parts[1].cost().midpoint(parts[2].cost()),
+            Self::Abs(operand, _) => operand.cost(),
+            _ => 0.0,
+        }
     }
 }
 
 pub enum Instruction {
     Assign { side: Side, variable: usize, value: Code, span: Span },
     If(Code, Vec<Instruction>, Vec<Instruction>),
+}
+
+impl Instruction {
+    pub fn cost(instructions: &[Self]) -> f64 {
+        let each = |instruction: &Self| match instruction {
+            Self::Assign { value, .. } => 1.0 + value.cost(),
+            Self::If(condition, yes, no) => condition.cost() + Self::cost(yes).midpoint(Self::cost(no)),
+        };
+        instructions.iter().map(each).sum()
+    }
 }
 
 /// Why two whole numbers give no result.

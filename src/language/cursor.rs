@@ -93,7 +93,10 @@ impl<'a> Cursor<'a> {
     pub fn name(&mut self, help: &str) -> Outcome<Name<'a>> {
         if GRAMMAR.iter().any(|word| self.is(0, word)) {
             let Token { text, span, .. } = self.peek();
-            return Err(span.mistake(format!("expected a name, found `{text}`, which is a word of the language"), help));
+            return Err(span.mistake(
+                format!("expected a name, found `{text}`, which is a word of the language"),
+                format!("choose another, like `{text}_`; {help}"),
+            ));
         }
         if !self.is_name() {
             return Err(self.unexpected("a name", help));

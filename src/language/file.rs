@@ -58,6 +58,11 @@ impl RingFile {
         Ok(Arc::new(Ring::new(self.0.clone(), folder).map_err(|mistake| self.error(mistake, n, parameters))?))
     }
 
+    /// Whether a requirement rules the ring out.
+    pub fn refuses(&self, n: usize, parameters: &mut Parameters) -> bool {
+        matches!(self.constants(n, parameters), Err(Refusal::Required(_)))
+    }
+
     /// The values of the parameters, if the file's requirements are met.
     fn constants(&self, n: usize, given: &mut Parameters) -> std::result::Result<Folder, Refusal> {
         let mut folder = Folder { n, ..Folder::default() };

@@ -28,6 +28,7 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["∈", "in"], "write `var x: 0..2` to declare, and `x == 1 or x == 2` to test"),
     (&["∀", "∃", "forall", "exists", "any"], "write `all(...)` or `some(...)`"),
     (&["⌊", "⌋", "floor"], "write `a div b`, which rounds down"),
+    (&["log", "log2", "ln", "sqrt"], "there is no such function; make the value a `param`, and set it for each size"),
     (&["elif", "elsif", "elseif"], "write `else if`"),
     (
         &["then", "fi", "end", "endif", "do", "od"],

@@ -20,7 +20,8 @@ pub fn parse(text: &str) -> Outcome<Syntax<'_>> {
         let first = cursor.at;
         let item = cursor.item()?;
         let tokens = &cursor.tokens[first..cursor.at];
-        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Property(..) | Item::Claim { .. }) {
+        // A property can take a symmetry away, and so change which of equal choices the worst scheduler makes.
+        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Claim { .. }) {
             for token in tokens.iter().filter(|token| token.kind != Kind::Quoted && token.text != ";") {
                 syntax.essence.extend([token.text, " "]);
             }
@@ -138,6 +139,9 @@ impl<'a> Cursor<'a> {
     fn rule(&mut self) -> Outcome<Item<'a>> {
         const HELP: &str = "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`";
         let mut name = None;
+        if self.is(1, "-") && self.is(3, ":") {
+            return Err(self.ahead(1).span.mistake("a rule's name cannot hold `-`", "write `_`"));
+        }
         if self.is(1, ":") {
             name = Some(self.name(HELP)?);
             self.take();
@@ -174,8 +178,9 @@ impl<'a> Cursor<'a> {
         const HELP: &str = "write it like `claim steps O(n log n)`, `O(n^3)` or `O(n^1.5 log^2 n)`, with no constant";
         let metric = self.name(HELP)?;
         let first = self.peek().span;
-        if !(self.eat("O") || self.eat("Θ") || self.eat("Theta")) {
-            return Err(self.unexpected("`O(`", HELP));
+        if !self.eat("O") {
+            return Err(self
+                .unexpected("`O(`", "a claim is an upper bound, like `O(n^2)`; the verdict says whether it is tight"));
         }
         self.expect("(", HELP)?;
         let mut open = 1;

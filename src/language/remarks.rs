@@ -4,8 +4,11 @@ use crate::protocol::{Checked, Dice, Remark, Rules, View};
 use crate::random::outcomes_within;
 use std::collections::BTreeSet;
 
-/// A few seconds' worth of guards. Beyond that, nothing is said.
-const MOST_GUARDS: f64 = 3e7;
+/// A few seconds' worth of operations, for the guards and again for the effects. Beyond that, nothing is said.
+const MOST_OPERATIONS: f64 = 1e9;
+
+/// Noting an outcome costs about so many.
+const OPERATIONS_PER_OUTCOME: f64 = 50.0;
 
 /// Effects that can fall in more ways are not compared.
 const MOST_PATHS: u64 = 256;
@@ -25,18 +28,19 @@ pub trait Guarded: Rules {
 
 pub fn remarks(rules: &dyn Guarded) -> Vec<Remark> {
     let (shape, count) = (rules.shape(), rules.rule_count());
-    if shape.view_count(rules.n(), rules.states()) * count as f64 > MOST_GUARDS {
+    if shape.view_count(rules.n(), rules.states()) * rules.cost() > MOST_OPERATIONS {
         return Vec::new();
     }
     let mut remarks = Vec::new();
     let (mut holds_somewhere, mut runs) = (vec![false; count], vec![false; count]);
     let mut noted = BTreeSet::new();
+    let mut runs_left = (MOST_OPERATIONS / (rules.cost() + OPERATIONS_PER_OUTCOME)) as u64;
     for (_, p) in shape.views(rules.n(), rules.states()) {
         let mut holding = (0..count).filter(|&k| rules.guard_holds(k, &p)).inspect(|&k| holds_somewhere[k] = true);
         let Some(first) = holding.next() else { continue };
         runs[first] = true;
         for later in holding {
-            if !noted.contains(&(first, later)) && effects(rules, first, &p) != effects(rules, later, &p) {
+            if !noted.contains(&(first, later)) && differ(rules, [first, later], &p, &mut runs_left) {
                 noted.insert((first, later));
                 let (first, later) = (rules.rule_name(first), rules.rule_name(later));
                 remarks.push(Remark {
@@ -55,8 +59,18 @@ pub fn remarks(rules: &dyn Guarded) -> Vec<Remark> {
     remarks
 }
 
-/// The distribution of a rule's effect, in a form that can be compared. A bug is an effect too.
-fn effects(rules: &dyn Guarded, k: usize, p: &View<u64>) -> Option<BTreeSet<(Option<[u64; 3]>, u64)>> {
-    let all = outcomes_within(MOST_PATHS, &mut |dice| rules.effect(k, p, dice).ok())?;
-    Some(all.into_iter().map(|(effect, chance)| (effect, (chance * CHANCE_SCALE).round() as u64)).collect())
+/// Whether two rules are known to have different distributions of effects. A bug is an effect too.
+fn differ(rules: &dyn Guarded, pair: [usize; 2], p: &View<u64>, runs_left: &mut u64) -> bool {
+    let [first, second] = pair.map(|k| {
+        let all = outcomes_within(MOST_PATHS.min(*runs_left), &mut |dice| {
+            *runs_left -= 1;
+            rules.effect(k, p, dice).ok()
+        });
+        Some(
+            all?.into_iter()
+                .map(|(effect, chance)| (effect, (chance * CHANCE_SCALE).round() as u64))
+                .collect::<BTreeSet<_>>(),
+        )
+    });
+    first.zip(second).is_some_and(|(first, second)| first != second)
 }

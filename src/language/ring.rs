@@ -77,7 +77,8 @@ impl Ring {
         let all = |folder: &mut Folder, expressions: &[Expression]| -> Outcome<Vec<Code>> {
             expressions.iter().map(|expression| folder.code(expression)).collect()
         };
-        // The counts that have names come first. The next is kept free, with a value that no predicate has.
+        // The counts that have names come first. The next is kept free, as `Rules::flags` says, by a value that no
+        // predicate has.
         folder.counted = all(&mut folder, &program.shown)?;
         folder.counted.push(Code::Constant(2));
         let legitimate = folder.code(&program.legitimate[0])?;
@@ -201,7 +202,7 @@ impl Rules for Ring {
             counts: self.counted.len(),
             sums: self.summed.len(),
             milestones: self.milestones.len(),
-            move_counts: self.description().own_metrics() - self.milestones.len(),
+            move_counts: self.description().move_counts,
         }
     }
 
@@ -213,9 +214,11 @@ impl Rules for Ring {
         &self.variables
     }
 
-    fn cost(&self) -> usize {
+    fn cost(&self) -> f64 {
         let guards = self.rules.iter().map(|rule| &rule.guard);
-        guards.chain(&self.counted).chain(self.summed.iter().map(|(summand, _)| summand)).map(Code::size).sum()
+        let looks = guards.chain(&self.counted).chain(self.summed.iter().map(|(summand, _)| summand));
+        let dearest_move = self.rules.iter().map(|rule| Instruction::cost(&rule.body)).fold(0.0, f64::max);
+        looks.map(Code::cost).sum::<f64>() + dearest_move
     }
 
     fn max_steps(&self) -> u64 {

@@ -144,7 +144,7 @@ impl<'a> Cursor<'a> {
         loop {
             clauses.extend(self.clause()?);
             let is_parted = self.eat(";");
-            if self.begins_assignment() && !is_parted || self.is(0, "if") && !is_parted {
+            if !is_parted && (self.begins_assignment() || self.is(0, "if")) {
                 let end = Span { start: self.last().end, ..self.last() };
                 return Err(
                     end.mistake("expected `;` before the next statement", "a line's end is only a space; add `;`")

@@ -112,7 +112,11 @@ fn each_mistake_names_its_cause_and_its_fix() {
         ("rule true -> x := x == 1", "expected a number, found a truth value", "then 1 else 0"),
         ("var e: {a, b} var f: {c} rule e == c -> skip", "expected one of {a, b}, found one of {c}", "those names"),
         ("let f(a) = a + 1\nrule f(true) == 1 -> skip", "on line 3, with these arguments of `f`", "then 1 else 0"),
-        ("rule min(x) == 1 -> skip", "takes 2 arguments, not 1", "commas"),
+        ("rule abs(x, x) == 1 -> skip", "takes 1 argument, not 2", "commas"),
+        ("nonincreasing max(x)", "two or more numbers", "`sum`"),
+        ("let differs(x) = x != left.x", "is a parameter here", "a name of its own"),
+        ("var p: {left, right}", "a word of the language", "`left_`"),
+        ("claim steps Theta(n)", "expected `O(`", "upper bound"),
         ("rule chance(1/2) -> skip", "a guard cannot draw", "in the statements"),
         ("let coin = random(0..1)", "cannot draw", "`action`"),
         ("let f(a) = a + a rule true -> x := f(random(0..1))", "would draw twice", "variable first"),
@@ -197,7 +201,7 @@ fn only_what_decides_a_trial_is_in_the_hash() {
     // Result folders hold it.
     assert_eq!(plain, "8ffb5a516019281e982758615e19e7c0");
     let same = "\u{feff}protocol t “Its summary” # A comment\r\n\tvar x : 0 .. 2;\r\nrule x==left.x → x ← (x+1) mod 3;\r\n\
-                legitimate count(enabled) == 0 always true claim steps O(n²) require n > 3";
+                legitimate count(enabled) == 0 claim steps O(n²) require n > 3";
     assert_eq!(hash(same.into()), plain);
     assert_ne!(hash(format!("{HEAD}{}", TAIL.replace("+ 1", "+ 2"))), plain);
 }

@@ -4,7 +4,7 @@ use super::fraction::Fraction;
 use super::program::{Expression, Node, Operation, Statement, check_size};
 use super::scope::{Block, FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::setting::Setting;
-use super::source::{Mistake, Outcome, Span};
+use super::source::{Details, Mistake, Outcome, Span};
 use super::syntax::{Clause, Form, Name, Operator, Side, Term, check_depth};
 
 /// The parameters of the `let` that is being expanded.
@@ -87,8 +87,15 @@ impl<'a> Typer<'a> {
         match *form {
             Form::Number(value) => typed(Type::Number, Operation::Literal(value), Vec::new(), span),
             Form::Name(Side::Own, name) => self.name(name, arguments),
+            Form::Name(_, name) if arguments.iter().any(|(parameter, _)| *parameter == name.text) => {
+                let help = "give the parameter a name of its own, and pass the neighbour's value as another";
+                Err(span.mistake(format!("`{}` is a parameter here, and has no neighbours", name.text), help))
+            }
             Form::Name(side, name) => {
-                let (variable, kind) = self.variable(name, "only a neighbour's variables can be read")?;
+                let (variable, kind) = self.variable(
+                    name,
+                    "only a neighbour's variables can be read; with `let T(v) = ...` write `T(left.x)`",
+                )?;
                 typed(kind, Operation::Variable(side, variable), Vec::new(), span)
             }
             Form::Call(name) => self.call(name, term, arguments),
@@ -130,7 +137,9 @@ impl<'a> Typer<'a> {
         };
         let found = typed(kind, Operation::Binary(operator), operands, term.span)?;
         match operator {
-            Operator::Over => constant(found, "`/`", "write `div`, which rounds down"),
+            Operator::Over => {
+                constant(found, "`/`", "write `div`, which rounds down; for a probability of 1/x, `random(1..x) == 1`")
+            }
             Operator::Power => constant(found, "`^`", "write `x * x` for a square, and `!=` for an exclusive or"),
             _ => Ok(found),
         }
@@ -166,7 +175,7 @@ impl<'a> Typer<'a> {
         match self.scope.get(name.text) {
             Some(Meaning::Variable(variable, kind)) => Ok((*variable, kind.clone())),
             None if self.name(name, &[]).is_err() => Err(self.scope.unknown(name, &[])),
-            _ => Err(name.span.mistake(format!("`{}` is not a variable", name.text), format!("{why}; see `var`"))),
+            _ => Err(name.span.mistake(format!("`{}` is not a variable", name.text), why)),
         }
     }
 
@@ -178,7 +187,7 @@ impl<'a> Typer<'a> {
             for (parameter, argument) in parameters.iter().zip(given) {
                 inner.push((parameter.text, self.term(argument, arguments)?));
             }
-            let expanded = self.term(body, &inner).map_err(|mistake| self.by_way_of(name, mistake))?;
+            let expanded = self.term(body, &inner).map_err(|mistake| self.by_way_of(name, &mistake))?;
             for ((parameter, argument), written) in inner.iter().zip(given) {
                 self.spend(argument.expression.size + expanded.expression.size, span)?;
                 if argument.expression.has(&Operation::draws) && expanded.expression.uses(&argument.expression) > 1 {
@@ -194,7 +203,10 @@ impl<'a> Typer<'a> {
             return Err(name.span.mistake(format!("`{}` takes no arguments", name.text), help));
         }
         if let "min" | "max" = name.text {
-            check_count(name, given.len().max(2), term)?;
+            if given.len() == 1 {
+                let help = "it is not taken over the ring; for that there are `count`, `sum`, `all` and `some`";
+                return Err(span.mistake(format!("`{}` takes two or more numbers", name.text), help));
+            }
             let operation = Operation::Binary(if name.text == "min" { Operator::Min } else { Operator::Max });
             let all = self.all(&Type::Number, given, arguments)?;
             let join = |so_far, next: &Expression| Node::new(operation, vec![so_far, next.clone()], span);
@@ -235,10 +247,10 @@ impl<'a> Typer<'a> {
     }
 
     /// A mistake inside a `let` that only its arguments bring out is the caller's.
-    fn by_way_of(&self, name: Name, mistake: Mistake) -> Mistake {
+    fn by_way_of(&self, name: Name, mistake: &Details) -> Mistake {
         let line = self.scope.source.line(mistake.span);
         let what = mistake.what.split(", on line").next().unwrap_or_default();
-        name.span.mistake(format!("{what}, on line {line}, with these arguments of `{}`", name.text), mistake.help)
+        name.span.mistake(format!("{what}, on line {line}, with these arguments of `{}`", name.text), &mistake.help)
     }
 
     pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Block> {
@@ -257,7 +269,7 @@ impl<'a> Typer<'a> {
     fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> Outcome<(Block, Span)> {
         match clause {
             Clause::Assign(side, name, term) => {
-                let (variable, kind) = self.variable(*name, "only a variable can be assigned")?;
+                let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
                 let value = self.expect(setting, &kind, term)?;
                 let (size, span) = (1 + value.size, name.span.to(term.span));
                 let statements = vec![Statement::Assign { side: *side, variable, value, span }];

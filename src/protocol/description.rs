@@ -48,7 +48,9 @@ pub struct Description {
     /// The schedulers under which it is defined.
     pub schedulers: Schedulers,
     pub(crate) passes_messages: bool,
+    /// Of its rules and its conditions together, and of the rules alone.
     pub(crate) reach: Reach,
+    pub(crate) reach_of_rules: Reach,
     pub(crate) needs_a_token: bool,
     /// The count that a moving picture keeps in place.
     pub(crate) followed: usize,
@@ -58,6 +60,8 @@ pub struct Description {
     pub(crate) source: Option<Arc<str>>,
     /// The claimed orders of metrics other than `steps`.
     pub(crate) other_bounds: Vec<(String, String)>,
+    /// So many of the metrics, the last, count the runs of some rules.
+    pub(crate) move_counts: usize,
     pub(crate) properties: Vec<Property>,
     /// The tests of this crate check it, so a run need not.
     pub(crate) is_trusted: bool,
@@ -82,12 +86,14 @@ impl Description {
             schedulers: about.schedulers,
             passes_messages: false,
             reach: about.reach,
+            reach_of_rules: about.reach,
             needs_a_token: about.needs_a_token,
             // What must merge first wanders longest.
             followed: if milestones.is_empty() { 0 } else { about.milestone_counts[0] },
             rules: about.rules.map(fingerprint).unwrap_or_default(),
             source: None,
             other_bounds: Vec::new(),
+            move_counts: 0,
             properties: properties(about),
             is_trusted: false,
         }
@@ -113,6 +119,10 @@ impl Description {
     pub(crate) fn claim(&self, metric: &str) -> Option<&str> {
         let other = || self.other_bounds.iter().find(|(bounded, _)| bounded == metric).map(|(_, law)| law.as_str());
         if metric == "steps" { self.bound.as_deref() } else { other() }
+    }
+
+    pub(crate) fn is_of_a_file(&self) -> bool {
+        self.source.is_some()
     }
 
     /// The name and the text of the ring file that it comes from. What follows a `+` was added to that.

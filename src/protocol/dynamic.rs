@@ -75,8 +75,10 @@ impl Model for Dynamic {
     }
 
     fn seconds_per_move(&self) -> f64 {
-        let operations = if Table::suits(&*self.rules) { 0 } else { self.rules.cost() };
-        SECONDS_PER_QUICK_MOVE + SECONDS_PER_OPERATION * operations as f64
+        let operations = if Table::suits(&*self.rules) { 0.0 } else { self.rules.cost() };
+        // With a sum, the conditions are evaluated after every step, which costs about as much again.
+        let quick = SECONDS_PER_QUICK_MOVE * if self.shape.sums > 0 { 2.0 } else { 1.0 };
+        quick + SECONDS_PER_OPERATION * operations
     }
 
     fn random_cell(&self, dice: &mut impl Dice) -> u64 {
@@ -134,8 +136,12 @@ impl StateModel for Dynamic {
         }
     }
 
+    #[inline(always)]
     fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
-        self.rules.summand(which, p)
+        match &self.table {
+            Some(table) => Ok(table.summand(which, p)),
+            None => self.rules.summand(which, p),
+        }
     }
 
     #[inline(always)]

@@ -41,9 +41,9 @@ pub trait Rules: Send + Sync {
     fn variables(&self) -> &[Variable] {
         &[]
     }
-    /// About how many operations [`Self::flags`] takes.
-    fn cost(&self) -> usize {
-        1
+    /// About how many operations it takes to examine a processor and make its move.
+    fn cost(&self) -> f64 {
+        1.0
     }
     fn max_steps(&self) -> u64;
     fn curve(&self) -> Option<String>;
@@ -55,7 +55,8 @@ pub trait Rules: Send + Sync {
     /// A processor of one of the description's own starts, or of `random`.
     fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<u64>;
 
-    /// What `p` holds, and whether it is enabled.
+    /// What `p` holds, and whether it is enabled. The bit after the counts that have names is never set, so that rules which
+    /// wrap these can name one more.
     fn flags(&self, p: &View<u64>) -> Checked<Flags>;
     /// What `p` adds to sum number `which`.
     fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64>;

@@ -7,6 +7,9 @@ use crate::random::{Draw, Script};
 const MOST_VIEWS: f64 = 32_768.0;
 const MOST_NODES: usize = 1 << 17;
 
+/// Dearer rules would take over a tenth of a second to fill one.
+const MOST_COST: f64 = 500.0;
+
 /// Bounds the recursion over one move's draws.
 const MOST_DRAWS: usize = 32;
 
@@ -23,13 +26,14 @@ pub struct Table {
     shape: Shape,
     states: u64,
     flags: Vec<Flags>,
+    summands: Vec<i64>,
     /// The first are the roots of the views.
     nodes: Vec<Node>,
 }
 
 impl Table {
     pub fn suits(rules: &dyn Rules) -> bool {
-        rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS
+        rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS && rules.cost() <= MOST_COST
     }
 
     /// There is none if it would be large, or if some view meets a bug, which only the rules can explain.
@@ -39,10 +43,13 @@ impl Table {
             return None;
         }
         let nodes = vec![Node::Done([0; 3], 0); shape.view_count(rules.n(), states) as usize];
-        let mut table = Self { shape, states, flags: Vec::new(), nodes };
+        let mut table = Self { shape, states, flags: Vec::new(), summands: Vec::new(), nodes };
         for (root, (_, p)) in shape.views(rules.n(), states).enumerate() {
             let flags = rules.flags(&p).ok()?;
             table.flags.push(flags);
+            for which in 0..shape.sums {
+                table.summands.push(rules.summand(which, &p).ok()?);
+            }
             if flags & ENABLED != 0 {
                 table.grow(root, rules, p, &[])?;
             }
@@ -76,6 +83,11 @@ impl Table {
     #[inline(always)]
     pub fn flags(&self, p: &View<u64>) -> Flags {
         self.flags[self.shape.view_index(self.states, p)]
+    }
+
+    #[inline(always)]
+    pub fn summand(&self, which: usize, p: &View<u64>) -> i64 {
+        self.summands[self.shape.view_index(self.states, p) * self.shape.sums + which]
     }
 
     #[inline(always)]

@@ -64,6 +64,12 @@ impl Archive {
         self.ledger.0.keys().chain(self.raw.keys()).chain(assigned)
     }
 
+    /// Refuses other rules under the name of any experiment here, even one that a run has only announced: its trials may
+    /// be under way.
+    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
+        self.experiments().try_for_each(|id| id.check_rules(protocol, rules))
+    }
+
     /// A line for each experiment of which only some single trials are stored.
     pub fn partly_raw(&self) -> Vec<String> {
         let line = |(id, raw): (&Identity, &Blocks<_>)| {

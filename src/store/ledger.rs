@@ -3,8 +3,8 @@
 //! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
 //! blocks are disjoint or nested, so counting every trial once needs no subtraction.
 
-use crate::error::{Result, bad, require};
-use crate::experiment::Identity;
+use crate::error::{Result, bad};
+use crate::experiment::{Identity, base_name};
 use crate::stats::{Distribution, Moments};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::Range};
@@ -153,11 +153,7 @@ impl Ledger {
         // All that are here under one name have the same rules, so the first stands for them.
         let from_name = self.0.range(Identity::first_of(name)..).map(|(id, _)| id);
         let first = from_name.take_while(|id| id.protocol.starts_with(name)).find(|id| base_name(&id.protocol) == name);
-        require!(
-            first.is_none_or(|other| other.rules == rules),
-            "{name} would be in one folder beside trials of its protocol, with different rules; keep them in separate folders"
-        );
-        Ok(())
+        first.map_or(Ok(()), |other| other.check_rules(protocol, rules))
     }
 
     /// The blocks of an experiment, which is refused if tables could not tell it from one that is here.
@@ -173,11 +169,6 @@ impl Ledger {
         }
         Ok(self.0.entry(id.clone()).or_default())
     }
-}
-
-/// Without `+privileges` and the parameters.
-fn base_name(protocol: &str) -> &str {
-    protocol.split([':', '+']).next().unwrap_or_default()
 }
 
 #[cfg(test)]

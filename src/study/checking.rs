@@ -1,9 +1,8 @@
 //! A plan's rings, checked in every configuration.
 
-use crate::builtin::{CONVERGENCE, Catalog, Examination, Instance, Named, Replay, examine};
+use crate::builtin::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
 use crate::campaign::Plan;
 use crate::error::{Error, Result};
-use crate::exact::Options;
 use crate::protocol::Remark;
 use crate::scheduler::Scheduler;
 use crate::store::{Table, replace, row};
@@ -15,6 +14,8 @@ const SIGNATURE: &str = "# ringlab check:";
 
 /// Where no sizes are given, rings are checked for as long as each lists no more transitions than this: a second or two.
 const SMALL: f64 = 6e6;
+/// The first gets a few more.
+const SMALLEST: f64 = 2e7;
 const MOST_SMALL_RINGS: usize = 7;
 
 /// When some scheduler prevents convergence, users ask which of these do.
@@ -36,10 +37,21 @@ pub struct Check {
     pub holds: bool,
     /// What was looked at, or what goes wrong.
     pub evidence: String,
-    pub(crate) replay: Option<Replay>,
+    /// The command that replays a failure, once its start is saved.
+    pub(crate) command: Option<String>,
+    replay: Option<Replay>,
 }
 
 impl Check {
+    pub(crate) fn verdict(&self) -> &'static str {
+        if self.holds { "holds" } else { "fails" }
+    }
+
+    /// With the command, if there is one.
+    pub(crate) fn whole_evidence(&self) -> String {
+        self.command.as_ref().map_or(self.evidence.clone(), |command| format!("{}; replay: {command}", self.evidence))
+    }
+
     /// For a failure, the configuration that it begins from, as a start file has it.
     pub fn configuration(&self) -> Option<&str> {
         self.replay.as_ref()?.configuration.as_deref()
@@ -64,20 +76,18 @@ impl Checks {
 
     /// The table that `ringlab check` prints.
     pub fn table(&self) -> Table {
-        let cells = |r: &Check| {
-            row![&r.protocol, &r.scheduler, r.n, &r.property, if r.holds { "holds" } else { "fails" }, &r.evidence]
-        };
+        let cells = |r: &Check| row![&r.protocol, &r.scheduler, r.n, &r.property, r.verdict(), r.whole_evidence()];
         Table::new("protocol,scheduler,n,property,verdict,evidence", self.rows.iter().map(cells))
     }
 
-    /// Writes the start of each failure in `folder`, and adds to its evidence how to replay it. `command` is a trace of the
+    /// Writes the start of each failure in `folder`, and notes how to replay it. `command` is a trace of the
     /// protocol, up to its flags.
     pub(crate) fn save(&mut self, folder: &Path, command: &str) -> Result<()> {
         for (place, check) in self.rows.iter_mut().enumerate() {
             let Some(Replay { configuration, start, flags }) = &check.replay else { continue };
             let replay = |start: &str| format!("{command} -n {} --start {} {flags}", check.n, text::shell_word(start));
             let Some(configuration) = configuration else {
-                check.evidence += &format!("; replay: {}", replay(start));
+                check.command = Some(replay(start));
                 continue;
             };
             // A protocol's own properties are told apart by their rows.
@@ -97,7 +107,7 @@ impl Checks {
             let heading = format!("{SIGNATURE} {} fails\n# {}", check.property, replay.replace(char::is_control, " "));
             fs::create_dir_all(folder).map_err(Error::io("make", folder))?;
             replace(&path, |out| writeln!(out, "{heading}\n{configuration}"))?;
-            check.evidence += &format!("; replay: {replay}");
+            check.command = Some(replay);
         }
         Ok(())
     }
@@ -109,51 +119,47 @@ struct Examined {
     remarks: Vec<Remark>,
 }
 
-fn examined(protocol: &Named, n: u64, scheduler: Option<&str>, options: Options) -> Result<Examined> {
+fn examined(protocol: &Named, n: u64, inquiry: Inquiry) -> Result<Examined> {
     let (instance, name) = protocol.instance(n)?;
-    let Examination { scheduler: canonical, findings, mut remarks } = examine(&*instance, scheduler, options)?;
-    let mut rows = Vec::new();
-    for finding in findings {
-        let holds = finding.replay.is_none();
-        let mut evidence = finding.evidence;
-        if !holds && finding.property == CONVERGENCE && scheduler.is_none() {
-            evidence += &by_scheduler(&*instance, options);
+    let Examination { scheduler, findings, mut remarks, remarks_on_metrics } = examine(&*instance, inquiry)?;
+    let row = |Finding { property, mut evidence, replay }| {
+        let holds = replay.is_none();
+        if !holds && property == CONVERGENCE && inquiry.scheduler.is_none() {
+            evidence += &by_scheduler(&*instance, n, inquiry);
         }
-        let (protocol, scheduler) = (name.clone(), canonical.clone());
-        rows.push(Check {
-            protocol,
-            scheduler,
+        Check {
+            protocol: name.clone(),
+            scheduler: scheduler.clone(),
             n,
-            property: finding.property,
+            property,
             holds,
             evidence,
-            replay: finding.replay,
-        });
-    }
-    if rows.len() == 1 {
-        remarks.push(Remark { text: "nothing else is checked while `range` fails".into(), example: None });
-    }
+            command: None,
+            replay,
+        }
+    };
+    remarks.extend(remarks_on_metrics);
     remarks
         .extend(instance.has_few_states().then(|| instance.rules()).flatten().iter().flat_map(|rules| rules.remarks()));
-    Ok(Examined { rows, remarks })
-}
-
-/// Whether the ring converges under a scheduler, if that can be checked.
-pub(crate) fn converges(instance: &dyn Instance, scheduler: &str, options: Options) -> Option<bool> {
-    let findings = examine(instance, Some(scheduler), options).ok()?.findings;
-    Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
+    Ok(Examined { rows: findings.into_iter().map(row).collect(), remarks })
 }
 
 /// Under which of the usual schedulers a ring converges that does not under them all.
-fn by_scheduler(instance: &dyn Instance, options: Options) -> String {
+fn by_scheduler(instance: &dyn Instance, n: u64, inquiry: Inquiry) -> String {
+    let converges = |scheduler| {
+        let findings =
+            examine(instance, Inquiry { scheduler: Some(scheduler), ..inquiry.within(SMALL) }).ok()?.findings;
+        Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
+    };
     let worst = Scheduler::worst_for(instance.description()).to_string();
     let others = USUAL_SCHEDULERS.into_iter().filter(|scheduler| *scheduler != worst);
-    let verdicts: Vec<_> = others.map(|scheduler| (scheduler, converges(instance, scheduler, options))).collect();
+    let verdicts: Vec<_> = others.map(|scheduler| (scheduler, converges(scheduler))).collect();
     let clause = |wanted: bool, words: &str| {
         let names = text::listed(verdicts.iter().filter(|(_, verdict)| *verdict == Some(wanted)).map(|(name, _)| name));
-        if names.is_empty() { names } else { format!("; it {words} under {names}") }
+        (!names.is_empty()).then(|| format!("{words} under {names}"))
     };
-    clause(false, "also fails") + &clause(true, "converges")
+    let clauses: Vec<_> = [clause(false, "fails"), clause(true, "holds")].into_iter().flatten().collect();
+    if clauses.is_empty() { String::new() } else { format!(". At n = {n}, convergence {}", clauses.join(", and ")) }
 }
 
 /// Each remark is made once, with the sizes that have it.
@@ -191,28 +197,42 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn check(&self, catalog: &Catalog) -> Result<Checks> {
+        self.check_of(catalog, None)
+    }
+
+    /// The same, of the configurations that one start can reach: for a protocol that assumes something of its ring, such
+    /// as unique identifiers.
+    pub fn check_from(&self, catalog: &Catalog, start: &str) -> Result<Checks> {
+        self.check_of(catalog, Some(start))
+    }
+
+    fn check_of(&self, catalog: &Catalog, start: Option<&str>) -> Result<Checks> {
         let protocol = self.protocol(catalog)?;
-        let mut rings = Vec::new();
         self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
+        let mut rings = Vec::new();
         for scheduler in self.scheduler_names() {
+            let inquiry = Inquiry { scheduler, start, ..Inquiry::default() };
             if self.sizes.is_empty() {
-                // The smallest ring is checked whatever it takes, or refused.
-                let smallest = protocol.smallest_size()?;
-                rings.push(examined(&protocol, smallest, scheduler, Options::default())?);
-                let options = Options { most_transitions: Some(SMALL), ..Options::default() };
-                rings.extend(
-                    protocol
-                        .sizes_from(smallest + 1)
-                        .take(MOST_SMALL_RINGS - 1)
-                        .map_while(|n| examined(&protocol, n, scheduler, options).ok()),
-                );
+                rings.extend(smallest_rings(&protocol, inquiry)?);
             } else {
                 // The largest ring goes first, so that a refusal comes early.
-                let largest_first =
-                    self.sizes.iter().rev().map(|&n| examined(&protocol, n, scheduler, Options::default()));
+                let largest_first = self.sizes.iter().rev().map(|&n| examined(&protocol, n, inquiry));
                 rings.extend(largest_first.collect::<Result<Vec<_>>>()?.into_iter().rev());
             }
         }
         Ok(gathered(rings))
     }
+}
+
+/// It is an error if even the smallest is too large, and if the file has a mistake at some size.
+fn smallest_rings(protocol: &Named, inquiry: Inquiry) -> Result<Vec<Examined>> {
+    let smallest = protocol.smallest_size()?;
+    let mut rings = vec![examined(protocol, smallest, inquiry.within(SMALLEST))?];
+    for n in protocol.sizes_from(smallest + 1).take(MOST_SMALL_RINGS - 1) {
+        protocol.instance(n)?;
+        // Whatever else could be wrong with the inquiry was so on the smallest ring.
+        let Ok(ring) = examined(protocol, n, inquiry.within(SMALL)) else { break };
+        rings.push(ring);
+    }
+    Ok(rings)
 }

@@ -14,5 +14,3 @@ pub use search::{Found, Search};
 pub use solving::Exact;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
-
-pub(crate) use checking::converges;

@@ -75,6 +75,14 @@ impl Case<'_> {
             let options = Options { everything: self.request.has_worst_start(), own_metric, ..Options::default() };
             let explored = self.instance.explore(self.request, options)?;
             let mut answers = Solution::of(explored.graph())?.answers();
+            // Some rule may run only a few times though the ring never converges, and the graph does not tell.
+            let protocol = self.instance.description();
+            if answers[0].mean.is_infinite()
+                && own_metric + protocol.move_counts >= protocol.own_metrics()
+                && protocol.move_counts > 0
+            {
+                answers.pop();
+            }
             answers.retain(|answer| rows.iter().all(|row| row.metric != answer.metric));
             rows.extend(answers.into_iter().map(|Answer { metric, mean, sd, error, state }| Exact {
                 protocol: self.protocol.clone(),

@@ -88,7 +88,7 @@ impl Plan {
         let stabilization = stabilization(&experiment, number)?;
         let Experiment { id, trials, .. } = &experiment;
         let (whole, censored) = (stabilization.values[0], stabilization.censored);
-        let is_file = trials.description().source.is_some();
+        let is_file = trials.description().is_of_a_file();
         let cycle = (censored && !trials.description().passes_messages).then(|| cycle(&experiment, number)).flatten();
         let end = steps.unwrap_or(match (censored, self.max_steps) {
             // Twice round shows that it is one.

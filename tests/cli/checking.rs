@@ -60,7 +60,10 @@ fn a_livelock_comes_with_its_cycle_and_depends_on_the_scheduler() {
     );
 
     let (rows, _) = check(&lab, "labels -n 4", 1);
-    assert!(rows[3]["evidence"].contains("it converges under central, distributed, worst:central"));
+    assert!(
+        rows[3]["evidence"]
+            .contains("At n = 4, convergence fails under synchronous, and holds under central, distributed")
+    );
     assert!(replay(&lab, &rows, "convergence").contains("a cycle"));
     assert_eq!(failures(&check(&lab, "attrition -n 2", 1).0), ["2 deadlock", "2 convergence"]);
     assert_eq!(failures(&check(&lab, "my-dijkstra:k=2 -n 5 --scheduler round-robin", 1).0), ["5 convergence"]);
@@ -102,6 +105,16 @@ fn a_value_out_of_range_fails_in_a_rule_and_in_a_start() {
     let (rows, _) = check(&lab, "start.ring -n 3,4", 1);
     assert_eq!(failures(&rows), ["4 range"]);
     assert!(replay(&lab, &rows, "range").contains("the start ramp sets x to 3"));
+
+    lab.write("start.ring", format!("{rules} x := random(0..2) start wide {{ x := random(0..99999) }}"));
+    assert_eq!(failures(&check(&lab, "start.ring -n 3", 1).0), ["3 range"]);
+    lab.write("start.ring", format!("{rules} x := random(0..2) start wide {{ x := random(0..99999) mod 3 }}"));
+    assert!(check(&lab, "start.ring -n 3", 0).1.contains("not checked of the start wide"));
+
+    lab.write("condition.ring", format!("{rules} x := random(0..2) always 12 div (4 - count(x == 1)) != 0"));
+    let (rows, _) = check(&lab, "condition.ring -n 3,4", 1);
+    assert_eq!(failures(&rows), ["4 range"]);
+    assert!(rows[5]["evidence"].contains("divides by zero, where n = 4; from [1 1 1 1]"), "{rows:?}");
 }
 
 #[test]
@@ -134,4 +147,24 @@ fn a_start_file_replaces_only_an_earlier_one() {
     assert_eq!(lab.read("out/mis-n3-synchronous-convergence.txt"), "mine");
     assert_eq!(std::fs::read_dir(lab.path("out")).unwrap().count(), 2);
     lab.refuses("check mis -n 40", "Lower n");
+}
+
+#[test]
+fn from_a_start_only_what_it_reaches_is_checked() {
+    let lab = Lab::new();
+    lab.write(
+        "ids.ring",
+        "protocol ids var id: 0..n-1 var beaten: bool rule not beaten and id < n - 1 -> beaten := true\n\
+         legitimate count(not beaten) == 1 start random { id := shuffled; beaten := false }\n\
+         start twins { id := min(i + 1, n - 1); beaten := false }",
+    );
+    assert_eq!(failures(&check(&lab, "ids.ring -n 4 --start random", 0).0), [""; 0]);
+    assert!(failures(&check(&lab, "ids.ring -n 4", 1).0).contains(&"4 deadlock".into()));
+    let (rows, _) = check(&lab, "ids.ring -n 4 --start twins", 1);
+    assert_eq!(failures(&rows), ["4 deadlock", "4 convergence"]);
+    assert!(replay(&lab, &rows, "deadlock").replace(' ', "").contains("1/true2/true3/false3/false"));
+    assert!(
+        !lab.run("run ids.ring -n 30").1.contains("does not always")
+            && lab.run("run ids.ring -n 30 --start twins").1.contains("does not always")
+    );
 }

@@ -133,7 +133,9 @@ fn a_folder_is_resumed_merged_fitted_and_traced_without_the_file() {
             [(); 2].map(|()| lab.read(&format!("whole/{file}")))
         );
     }
-    assert_eq!(lab.table("fit merged --metric moves")[0]["claim"], "n^2");
+    for data in ["merged", "merged/summary.csv"] {
+        assert_eq!(lab.table(&format!("fit {data} --metric moves"))[0]["claim"], "n^2");
+    }
     lab.run("report merged");
     let row = &records(&lab.read("merged/summary.csv"))[0];
     let traced =
@@ -151,6 +153,10 @@ fn starts_parameters_and_the_search_work_on_a_file() {
     lab.refuses(&format!("run {herman} -n 4"), "the ring must be odd; the next size that it takes is 5");
     lab.refuses(&format!("run {herman}:p=2 -n 5"), "the probability here is 2");
     lab.refuses("run unison -n 9 --measure service", "a legitimate ring here has 9");
+    // Its token goes to and fro for ever.
+    assert_eq!(lab.table("run dijkstra-3 -n 200 --measure service --trials 3")[0]["stuck"], "3");
+    lab.write("right.ring", COPY.replace("all(x == left.x)", "all(x == right.x)"));
+    lab.run("run right.ring+privileges -n 5 --max-steps 100");
     lab.refuses("run mis+privileges -n 5", "reads only its left neighbour");
 
     lab.run("worst dijkstra-3 -n 5 --scheduler central --budget 2e5 -o start.txt");
@@ -169,7 +175,9 @@ fn a_value_out_of_range_stops_every_command_and_is_never_stored() {
         lab.refuses(command, message);
     }
     lab.write("over.ring", OVERFLOWING.replace("x + 1", "(x + random(1..2)) mod 3"));
-    assert_eq!(lab.table("run over.ring -n 9 -o out")[0]["trials"], "1000");
+    // The folder cannot tell that the first run is over.
+    lab.refuses("run over.ring -n 9 -o out", "different rules");
+    assert!(!lab.path("out/summary.csv").exists());
 }
 
 #[test]
@@ -217,4 +225,45 @@ fn verify_takes_a_file_from_its_rules_to_a_verdict() {
     lab.write("over.ring", OVERFLOWING);
     let (status, stdout, stderr) = lab.output("verify over.ring");
     assert!(status == Some(1) && stdout.contains("fails  range") && stderr.contains("nothing is measured"), "{stderr}");
+}
+
+#[test]
+fn verify_fails_where_it_has_verified_nothing() {
+    let lab = Lab::new();
+    let verify = |rest: &str| {
+        lab.write("wide.ring", format!("protocol wide var x: 0..999 claim steps O(n) {rest}"));
+        lab.output("verify wide.ring --seconds 1 --scheduler central --format csv")
+    };
+    let (status, stdout, stderr) = verify("rule x == left.x -> skip legitimate all(x == left.x)");
+    assert!(
+        status == Some(1) && stdout.contains("no trials,inconclusive") && stderr.contains("never converges"),
+        "{stderr}"
+    );
+    let (status, _, stderr) = verify("rule true -> x := random(0..999) legitimate count(x < 500) > 1");
+    assert!(status == Some(1) && stderr.contains("not closed"), "{stderr}");
+    let (status, _, stderr) = verify("rule x > 0 -> if chance(n / 4) { x := 0 } legitimate all(x == 0)");
+    assert!(status == Some(2) && stderr.contains("the probability here is 1.25"), "{stderr}");
+}
+
+#[test]
+fn exact_leaves_out_a_count_of_moves_where_the_ring_may_never_converge() {
+    let lab = Lab::new();
+    lab.write("once.ring", "protocol once var x: 0..2 rule A: x == 2 -> x := 0 legitimate all(x == 0) metric twos = moves A start two { x := 2 }");
+    let twos = |start: &str| {
+        lab.table(&format!("exact once.ring -n 3 --start {start}")).into_iter().find(|row| row["metric"] == "twos")
+    };
+    assert_eq!((twos("two").map(|row| number(&row, "mean")), twos("random")), (Some(3.0), None));
+}
+
+#[test]
+fn a_stored_folder_of_a_ring_file_resumes_and_its_trials_are_made_again() {
+    let (lab, stored) = (Lab::new(), project("tests/data/format-2-ring"));
+    assert!(lab.shell(&format!("cp -r '{}' old", stored.display())).status().unwrap().success());
+    let what = "-n 5,70 --start random,faults:2 --scheduler central,synchronous";
+    let summary = lab.read("old/summary.csv");
+    let means =
+        |csv: &str| records(csv).iter().map(|row| [row["metric"].clone(), row["mean"].clone()]).collect::<Vec<_>>();
+    lab.run(&format!("run old/protocols/stored.ring {what} --trials 4 -o new"));
+    assert_eq!(means(&lab.read("new/summary.csv")), means(&summary));
+    assert!(lab.table(&format!("run stored {what} --trials 6 -o old")).iter().all(|row| row["trials"] == "6"));
 }

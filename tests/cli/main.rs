@@ -53,7 +53,8 @@ impl Lab {
 
     /// A command line for `sh`, in which `ringlab` is the binary under test.
     fn shell(&self, line: &str) -> Command {
-        let folder = Path::new(env!("CARGO_BIN_EXE_ringlab")).parent().unwrap();
+        let binary = std::env::var("RINGLAB").unwrap_or(env!("CARGO_BIN_EXE_ringlab").into());
+        let folder = Path::new(&binary).parent().unwrap();
         let mut command = Command::new("sh");
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         command.args(["-c", line]).current_dir(self.0.path()).env("PATH", path);

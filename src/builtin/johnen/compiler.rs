@@ -35,7 +35,7 @@ impl Privileged {
     pub fn describe(inner: &Description) -> Result<Description> {
         let name = &inner.name;
         require!(
-            !inner.passes_messages && inner.reach == Reach::ReadsLeft,
+            !inner.passes_messages && inner.reach_of_rules == Reach::ReadsLeft,
             "{SUFFIX} is for a protocol of the state model that reads only its left neighbour, and {name} is none; leave it out"
         );
         let mut description = Description {
@@ -87,7 +87,7 @@ impl Privileged {
         if is_added { RANDOM } else { start }
     }
 
-    /// Every protocol leaves this bit of its flags free: the one after those that it names.
+    /// [`Rules::flags`] leaves this bit free.
     fn count(&self) -> usize {
         self.description.counts.len() - 1
     }
@@ -116,8 +116,8 @@ impl Rules for Privileged {
     }
 
     /// Taking a view apart costs some divisions.
-    fn cost(&self) -> usize {
-        self.inner.cost() + 10
+    fn cost(&self) -> f64 {
+        self.inner.cost() + 10.0
     }
 
     /// A move of the protocol may wait a lap for a Privilege.
