@@ -1,7 +1,8 @@
 //! Checking one ring under one scheduler: each property, and for one that fails an execution that shows it.
 
+use super::executions::{Show, leaves, never_converges, shown, stuck};
 use super::instance::{Explored, Instance};
-use crate::engine::{Walk, first_cycle};
+use crate::engine::Walk;
 use crate::error::Result;
 use crate::exact::{LARGEST_RING, Options, Witness, bug_of_rules, doubtful_starts};
 use crate::experiment::Request;
@@ -18,12 +19,6 @@ pub const CONVERGENCE: &str = "convergence";
 
 /// So many trials are tried for one whose coins show a flaw: a fraction of a second.
 const MOST_TRIALS: u64 = 200_000;
-
-/// A trial that is to show a trap is followed for so many steps.
-const TRAPPED_STEPS: u64 = 2000;
-
-/// A cycle of more configurations is cut short in the text.
-const LONGEST_PATH: usize = 7;
 
 #[derive(Default)]
 pub struct Examination {
@@ -102,10 +97,6 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
 
 fn holds(property: &str, evidence: String) -> Finding {
     Finding { property: property.into(), evidence, replay: None }
-}
-
-fn shown(walk: &dyn Walk) -> String {
-    format!("[{}]", walk.words().join(" "))
 }
 
 impl Examiner<'_> {
@@ -249,52 +240,4 @@ impl Examiner<'_> {
             .is_broken_between(before, after)
             .then(|| (format!("{how} in the step {from} -> {}", shown(walk)), steps + 1))
     }
-}
-
-/// Follows a trial for so many steps and perhaps more. If it then shows a flaw, gives the evidence and the steps to trace.
-type Show<'a> = &'a dyn Fn(&mut dyn Walk, u64) -> Option<(String, u64)>;
-
-fn stuck(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
-    let (there, before) = (shown(walk), walk.fingerprint());
-    let stands_still = !walk.settled() && (!walk.step() || walk.fingerprint() == before);
-    stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), steps + 1))
-}
-
-fn leaves(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
-    let from = walk.settled().then(|| shown(walk))?;
-    walk.step();
-    (!walk.settled()).then(|| (format!("the step {from} -> {} leaves the legitimate set", shown(walk)), steps + 1))
-}
-
-fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    let (mut again, mut further) = (walk.fork(0), walk.fork(0));
-    let end = steps + TRAPPED_STEPS;
-    while further.time() < end && !further.settled() && further.step() {}
-    if further.settled() {
-        return None;
-    }
-    let never = format!(
-        "{} {}",
-        shown(walk),
-        if steps == 0 { "never becomes legitimate" } else { "can come to a ring that never becomes legitimate" }
-    );
-    let Some(cycle) = first_cycle(walk, end) else {
-        let how = if further.time() < end { ": it gets stuck" } else { "" };
-        return Some((never + how, further.time().min(steps + LONGEST_PATH as u64) + 1));
-    };
-    let mut path = Vec::new();
-    for t in cycle.from..=cycle.to {
-        again.advance_to(t);
-        path.push(shown(&*again));
-    }
-    if path.len() > 2 {
-        path.dedup();
-    }
-    if path.len() > LONGEST_PATH {
-        path.splice(LONGEST_PATH - 2..path.len() - 1, [format!("({} more)", path.len() + 1 - LONGEST_PATH)]);
-    }
-    let how = if cycle.is_forced { ": it goes round the cycle" } else { ", whatever the coins; one of its cycles is" };
-    Some((format!("{never}{how} {}", path.join(" -> ")), cycle.to))
 }

@@ -5,6 +5,7 @@ mod bgj;
 mod catalog;
 mod dijkstra;
 mod examination;
+mod executions;
 mod gallery;
 mod herman;
 pub(crate) mod higham_myers;

@@ -1,12 +1,12 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
 use super::census::Change;
-use super::cycles::{Stepper, settle_or_cycle};
 use super::ring::Ring;
 use super::roster::{Clock, Roster};
+use super::state_walk::StateWalk;
 use super::{Progress, Walk};
-use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Bug, ENABLED, Flags, Reach, StateModel, Totals, left_of, right_of};
+use crate::experiment::Setup;
+use crate::protocol::{Reach, StateModel, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<M: StateModel> {
@@ -131,24 +131,32 @@ impl<M: StateModel> Active<M> {
     }
 }
 
-impl<M: StateModel> Stepper for Active<M> {
-    fn settle(&mut self, until: u64) {
-        self.advance(until, Stop::Legitimate);
+impl<M: StateModel> StateWalk for Active<M> {
+    type Model = M;
+
+    fn ring(&self) -> &Ring<M> {
+        &self.ring
+    }
+
+    fn ring_mut(&mut self) -> &mut Ring<M> {
+        &mut self.ring
     }
 
     fn progress(&self) -> Progress {
         self.roster.clock.progress
     }
-}
 
-impl<M: StateModel> Walk for Active<M> {
-    fn begin(&mut self, trial: u64) {
-        self.ring.begin(trial);
+    fn restart(&mut self) {
         self.roster.restart(self.n());
         self.survey();
     }
 
-    fn step(&mut self) -> bool {
+    fn recover(&mut self) {
+        self.roster.clock.end_round();
+        self.survey();
+    }
+
+    fn make_step(&mut self) -> bool {
         let before = self.time();
         // Only here, so that the hot loop does not pay for it.
         self.ring.drew |= self.roster.enabled.len() > 1 && self.ring.setup.scheduler.random();
@@ -156,72 +164,11 @@ impl<M: StateModel> Walk for Active<M> {
         self.time() > before
     }
 
-    fn stabilize(&mut self) -> Outcome {
-        let limit = self.ring.setup.limit;
-        if self.is_of_a_file() {
-            settle_or_cycle(self, limit)
-        } else {
-            self.settle(limit)
-        }
-        self.ring.outcome(self.progress())
+    fn settle(&mut self, until: u64) {
+        self.advance(until, Stop::Legitimate);
     }
 
-    fn n(&self) -> usize {
-        self.ring.setup.model.n()
-    }
-
-    fn time(&self) -> u64 {
-        self.roster.clock.progress.steps
-    }
-
-    fn totals(&self) -> Totals {
-        self.ring.census.totals
-    }
-
-    fn holdings(&self, i: usize) -> Flags {
-        self.ring.census.flags[i] & !ENABLED
-    }
-
-    fn words(&self) -> Vec<String> {
-        self.ring.words()
-    }
-
-    fn number(&self, i: usize) -> u64 {
-        self.ring.setup.model.number(self.ring.cells[i])
-    }
-
-    fn fingerprint(&self) -> u64 {
-        self.ring.fingerprint()
-    }
-
-    fn settled(&self) -> bool {
-        self.ring.census.legitimate
-    }
-
-    fn drew(&self) -> bool {
-        self.ring.drew
-    }
-
-    fn forget_draws(&mut self) {
-        self.ring.drew = false;
-    }
-
-    fn is_of_a_file(&self) -> bool {
-        self.ring.is_of_a_file()
-    }
-
-    fn bug(&self) -> Option<&Bug> {
-        self.ring.census.bug.as_ref()
-    }
-
-    fn corrupt(&mut self, i: usize) {
-        self.ring.corrupt(i, self.time());
-        // A fault ends the round.
-        self.roster.clock.end_round();
-        self.survey();
-    }
-
-    fn fork(&self, branch: u64) -> Box<dyn Walk> {
-        Box::new(Self { ring: self.ring.fork(self.time(), branch), roster: self.roster.clone(), states: Vec::new() })
+    fn with_ring(&self, ring: Ring<M>) -> Self {
+        Self { ring, roster: self.roster.clone(), states: Vec::new() }
     }
 }

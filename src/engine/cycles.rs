@@ -4,7 +4,7 @@
 //! back again and again. The trial of a ring file ends there, as stuck. That of a compiled protocol goes on to the limit,
 //! since its metrics at the limit are part of what its seed has been promised to give.
 
-use super::{Progress, Walk};
+use super::Walk;
 use rustc_hash::FxHashMap;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.
@@ -16,19 +16,19 @@ const FIRST_LOOK: u64 = 64;
 /// A walk of the state model.
 pub trait Stepper: Walk {
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
-    fn settle(&mut self, until: u64);
-    fn progress(&self) -> Progress;
+    fn settle_until(&mut self, until: u64);
+    fn moves(&self) -> u64;
 }
 
-/// As [`Stepper::settle`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
+/// As [`Stepper::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
 pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
     let mut next_look = walk.time() + FIRST_LOOK;
     loop {
-        walk.settle(next_look.min(limit));
+        walk.settle_until(next_look.min(limit));
         if walk.settled() || walk.time() < next_look || walk.time() >= limit {
             return;
         }
-        let look_ends = walk.time() + walk.progress().moves / (MOVES_PER_HASHED_CELL * walk.n() as u64);
+        let look_ends = walk.time() + walk.moves() / (MOVES_PER_HASHED_CELL * walk.n() as u64);
         let before = walk.fingerprint();
         walk.forget_draws();
         while walk.time() < look_ends.min(limit) && !walk.settled() && !walk.drew() && walk.step() {
@@ -38,6 +38,14 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
         }
         next_look = 2 * walk.time();
     }
+}
+
+/// The steps of the forced cycle that a walk is on, after which it is where it was; 1 if it cannot step.
+pub fn period(walk: &dyn Walk) -> u64 {
+    let mut ahead = walk.fork(0);
+    let here = walk.fingerprint();
+    while ahead.step() && ahead.fingerprint() != here {}
+    (ahead.time() - walk.time()).max(1)
 }
 
 /// Looks for a forced cycle in which a token gets nowhere, by Brent's method: it compares each configuration with one that

@@ -1,7 +1,7 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
 use super::Walk;
-use super::cycles::Watch;
+use super::cycles::{Watch, period};
 use crate::experiment::{Measure, Outcome, Profile, checkpoint};
 use crate::protocol::{Bug, left_of, right_of};
 
@@ -65,12 +65,26 @@ pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcom
     walk.begin(trial);
     let outcome = walk.stabilize();
 
+    // The trial of a file that ended on a cycle would go round it up to the limit.
+    let cycle = (outcome.stuck && outcome.bug.is_none() && walk.is_of_a_file()).then(|| (walk.time(), period(walk)));
+
     walk.begin(trial);
     for (k, counts) in profile.iter_mut().enumerate() {
-        if !walk.inert() {
-            walk.advance_to(checkpoint(k).min(outcome.values[0]));
-        }
-        counts.copy_from_slice(&walk.counts()[..2]);
+        let t = checkpoint(k).min(outcome.values[0]);
+        let found = match cycle {
+            Some((begins, period)) if t > begins => {
+                walk.advance_to(begins);
+                let mut ahead = walk.fork(0);
+                ahead.advance_to(begins + (t - begins) % period);
+                ahead.counts()
+            }
+            _ if walk.inert() => walk.counts(),
+            _ => {
+                walk.advance_to(t);
+                walk.counts()
+            }
+        };
+        counts.copy_from_slice(&found[..2]);
     }
     outcome
 }

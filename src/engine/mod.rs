@@ -13,6 +13,7 @@ mod progress;
 mod reference;
 mod ring;
 mod roster;
+mod state_walk;
 mod walk;
 
 pub use name::Engine;

@@ -2,7 +2,6 @@
 
 use super::Progress;
 use super::census::{Census, Change};
-use super::walk::fingerprint;
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Reach, StateModel, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
@@ -92,18 +91,6 @@ impl<M: StateModel> Ring<M> {
 
     pub fn outcome(&self, progress: Progress) -> Outcome {
         self.census.outcome(self.setup.model.shape(), progress, self.setup.limit)
-    }
-
-    pub fn fingerprint(&self) -> u64 {
-        fingerprint(&self.cells, self.picker.memory())
-    }
-
-    pub fn is_of_a_file(&self) -> bool {
-        self.setup.model.description().is_of_a_file()
-    }
-
-    pub fn words(&self) -> Vec<String> {
-        self.cells.iter().map(|&state| self.setup.model.show(state)).collect()
     }
 
     /// Draws processor `i` anew at this `time`. The census has to be taken again.

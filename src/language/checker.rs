@@ -4,12 +4,13 @@ use super::habits::nearest;
 use super::program::{
     Declaration, Expression, Node, Operation, Parameter, Program, Rule, Start, Statement, check_size,
 };
+use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
 use super::setting::Setting;
 use super::source::{Mistake, Outcome, Source, Span};
 use super::syntax::{Clause, Domain, Form, Item, Name, Side, Syntax, Term};
 use super::typing::{Typer, literal};
-use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Reach, Schedulers};
+use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property};
 use crate::random::fingerprint;
 use crate::text;
 use std::rc::Rc;
@@ -353,42 +354,8 @@ impl<'a> Checker<'a> {
         let own_metrics = self.own_metrics();
         self.description.metrics.extend(own_metrics.iter().map(|metric| metric.text.into()));
 
-        let Program { rules, shown, legitimate, milestones, properties, .. } = &self.program;
-        let mut expressions: Vec<&Expression> = Vec::new();
-        let mut written_neighbour = None;
-        for rule in rules {
-            expressions.push(&rule.guard);
-            Statement::each(&rule.body, &mut |statement, expression| {
-                expressions.push(expression);
-                if let Statement::Assign { side: Side::Left | Side::Right, span, .. } = statement {
-                    written_neighbour.get_or_insert(*span);
-                }
-            });
-        }
-        let conditions: Vec<&Expression> = [shown, legitimate, milestones, properties].into_iter().flatten().collect();
-        let both = [&expressions[..], &conditions].concat();
-        let reach = |expressions: &[&Expression]| {
-            let reads_right = |operation| matches!(operation, Operation::Variable(Side::Right, _));
-            if expressions.iter().any(|expression| expression.has(&reads_right)) {
-                Reach::ReadsBoth
-            } else {
-                Reach::ReadsLeft
-            }
-        };
-        self.description.reach = reach(&both);
-        self.description.reach_of_rules = reach(&expressions);
-        let numbered = both.iter().any(|expression| expression.has(&|operation| operation == Operation::Place));
-        if let Some(span) = written_neighbour {
-            if self.description.schedulers == Schedulers::Synchronous {
-                return Err(
-                    span.mistake("a rule that writes a neighbour moves alone", "remove `scheduler synchronous`")
-                );
-            }
-            self.description.reach = Reach::WritesBoth;
-            self.description.reach_of_rules = Reach::WritesBoth;
-            self.description.schedulers = Schedulers::OneAtATime;
-        }
-        Ok((Program { numbered, ..self.program }, self.description))
+        find_reach(&mut self.program, &mut self.description)?;
+        Ok((self.program, self.description))
     }
 }
 

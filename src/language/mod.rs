@@ -5,6 +5,7 @@
 //!
 //! A program knows no ring size. Its names are resolved, its `let`s and actions expanded, and its types right.
 
+mod blocks;
 mod checker;
 mod code;
 mod cursor;
@@ -16,6 +17,7 @@ mod items;
 mod lexer;
 mod machine;
 mod program;
+mod reach;
 mod remarks;
 mod ring;
 mod scope;

@@ -1,11 +1,11 @@
-//! From terms and clauses to typed expressions and statements, with every `let` and action expanded.
+//! From terms to typed expressions, with every `let` expanded.
 
 use super::fraction::Fraction;
-use super::program::{Expression, Node, Operation, Statement, check_size};
-use super::scope::{Block, FUNCTIONS, Meaning, Scope, Type, Typed};
+use super::program::{Expression, Node, Operation, check_size};
+use super::scope::{FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::setting::Setting;
 use super::source::{Details, Mistake, Outcome, Span};
-use super::syntax::{Clause, Form, Name, Operator, Side, Term, check_depth};
+use super::syntax::{Form, Name, Operator, Side, Term, check_depth};
 
 /// The parameters of the `let` that is being expanded.
 pub type Arguments<'a> = [(&'a str, Typed)];
@@ -34,7 +34,7 @@ impl<'a> Typer<'a> {
         Self { scope, work: 0, depth: 0 }
     }
 
-    fn spend(&mut self, work: usize, span: Span) -> Outcome<()> {
+    pub fn spend(&mut self, work: usize, span: Span) -> Outcome<()> {
         self.work += work;
         check_size(self.work / WORK_PER_NODE, span)
     }
@@ -171,7 +171,8 @@ impl<'a> Typer<'a> {
         typed(kind, operation, Vec::new(), span)
     }
 
-    fn variable(&self, name: Name, why: &str) -> Outcome<(usize, Type)> {
+    /// `why` says what to do about a name that is something else.
+    pub fn variable(&self, name: Name, why: &str) -> Outcome<(usize, Type)> {
         match self.scope.get(name.text) {
             Some(Meaning::Variable(variable, kind)) => Ok((*variable, kind.clone())),
             None if self.name(name, &[]).is_err() => Err(self.scope.unknown(name, &[])),
@@ -251,56 +252,6 @@ impl<'a> Typer<'a> {
         let line = self.scope.source.line(mistake.span);
         let what = mistake.what.split(", on line").next().unwrap_or_default();
         name.span.mistake(format!("{what}, on line {line}, with these arguments of `{}`", name.text), &mistake.help)
-    }
-
-    pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Block> {
-        let mut block = Block::default();
-        for clause in clauses {
-            let (part, span) = self.clause(setting, clause)?;
-            block.size += part.size;
-            block.depth = block.depth.max(part.depth);
-            check_size(block.size, span)?;
-            check_depth(block.depth, span)?;
-            block.statements.extend(part.statements);
-        }
-        Ok(block)
-    }
-
-    fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> Outcome<(Block, Span)> {
-        match clause {
-            Clause::Assign(side, name, term) => {
-                let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
-                let value = self.expect(setting, &kind, term)?;
-                let (size, span) = (1 + value.size, name.span.to(term.span));
-                let statements = vec![Statement::Assign { side: *side, variable, value, span }];
-                setting.admit_statements(&statements, span, self.scope.source)?;
-                Ok((Block { statements, size, depth: 1 }, span))
-            }
-            Clause::Action(name) => {
-                let action = match self.scope.get(name.text) {
-                    Some(Meaning::Action(action)) => action.clone(),
-                    Some(_) => {
-                        return Err(name
-                            .span
-                            .mistake(format!("`{}` is not an action", name.text), "assign like `x := 1`"));
-                    }
-                    None => return Err(self.scope.unknown(*name, &[])),
-                };
-                self.spend(action.size, name.span)?;
-                setting.admit_statements(&action.statements, name.span, self.scope.source)?;
-                Ok((Block::clone(&action), name.span))
-            }
-            Clause::If(term, yes, no) => {
-                let condition = self.expect(setting, &Type::Truth, term)?;
-                let (yes, no) = (self.block(setting, yes)?, self.block(setting, no)?);
-                let size = condition.size + yes.size + no.size;
-                let depth = 1 + yes.depth.max(no.depth);
-                Ok((
-                    Block { statements: vec![Statement::If(condition, yes.statements, no.statements)], size, depth },
-                    term.span,
-                ))
-            }
-        }
     }
 }
 

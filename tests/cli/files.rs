@@ -267,3 +267,12 @@ fn a_stored_folder_of_a_ring_file_resumes_and_its_trials_are_made_again() {
     assert_eq!(means(&lab.read("new/summary.csv")), means(&summary));
     assert!(lab.table(&format!("run stored {what} --trials 6 -o old")).iter().all(|row| row["trials"] == "6"));
 }
+
+#[test]
+fn the_profile_of_a_trial_on_a_cycle_follows_it_to_the_limit() {
+    let lab = Lab::new();
+    lab.write("clock.ring", "protocol clock var x: 0..4 rule true -> x := (x + 1) mod 5 let One = x == 1 show One legitimate false start zero { x := 0 }");
+    let rows = lab.table("run clock.ring -n 9 --start zero --trials 2 --max-steps 2^40 --profile");
+    let expected = |row: &crate::Record| if row["step"].parse::<u64>().unwrap() % 5 == 1 { 9.0 } else { 0.0 };
+    assert!(rows.len() == 81 && rows.iter().all(|row| number(row, "mean") == expected(row)), "{rows:?}");
+}

@@ -1,10 +1,10 @@
 //! The reference engine of the state model.
 
-use crate::engine::cycles::{Stepper, settle_or_cycle};
 use crate::engine::ring::Ring;
+use crate::engine::state_walk::StateWalk;
 use crate::engine::{Progress, Walk};
-use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Bug, ENABLED, Flags, StateModel, Totals, left_of, right_of};
+use crate::experiment::Setup;
+use crate::protocol::{ENABLED, StateModel, left_of, right_of};
 
 pub struct SharedWalk<M: StateModel> {
     ring: Ring<M>,
@@ -82,25 +82,32 @@ impl<M: StateModel> SharedWalk<M> {
     }
 }
 
-impl<M: StateModel> Stepper for SharedWalk<M> {
-    fn settle(&mut self, until: u64) {
-        while !self.settled() && self.time() < until && self.step() {}
+impl<M: StateModel> StateWalk for SharedWalk<M> {
+    type Model = M;
+
+    fn ring(&self) -> &Ring<M> {
+        &self.ring
+    }
+
+    fn ring_mut(&mut self) -> &mut Ring<M> {
+        &mut self.ring
     }
 
     fn progress(&self) -> Progress {
         self.lists.progress
     }
-}
 
-impl<M: StateModel> Walk for SharedWalk<M> {
-    fn begin(&mut self, trial: u64) {
-        self.ring.begin(trial);
+    fn restart(&mut self) {
         self.lists.progress = Progress::default();
+        self.recover();
+    }
+
+    fn recover(&mut self) {
         self.lists.end_round(self.n());
         self.examine_all();
     }
 
-    fn step(&mut self) -> bool {
+    fn make_step(&mut self) -> bool {
         let Self { ring, lists, moved } = self;
         if lists.enabled.is_empty() || ring.census.bug.is_some() {
             return false;
@@ -125,72 +132,11 @@ impl<M: StateModel> Walk for SharedWalk<M> {
         true
     }
 
-    fn stabilize(&mut self) -> Outcome {
-        let limit = self.ring.setup.limit;
-        if self.is_of_a_file() {
-            settle_or_cycle(self, limit)
-        } else {
-            self.settle(limit)
-        }
-        self.ring.outcome(self.progress())
+    fn settle(&mut self, until: u64) {
+        while !self.settled() && self.time() < until && self.step() {}
     }
 
-    fn n(&self) -> usize {
-        self.ring.setup.model.n()
-    }
-
-    fn time(&self) -> u64 {
-        self.lists.progress.steps
-    }
-
-    fn totals(&self) -> Totals {
-        self.ring.census.totals
-    }
-
-    fn holdings(&self, i: usize) -> Flags {
-        self.ring.census.flags[i] & !ENABLED
-    }
-
-    fn words(&self) -> Vec<String> {
-        self.ring.words()
-    }
-
-    fn number(&self, i: usize) -> u64 {
-        self.ring.setup.model.number(self.ring.cells[i])
-    }
-
-    fn fingerprint(&self) -> u64 {
-        self.ring.fingerprint()
-    }
-
-    fn settled(&self) -> bool {
-        self.ring.census.legitimate
-    }
-
-    fn drew(&self) -> bool {
-        self.ring.drew
-    }
-
-    fn forget_draws(&mut self) {
-        self.ring.drew = false;
-    }
-
-    fn is_of_a_file(&self) -> bool {
-        self.ring.is_of_a_file()
-    }
-
-    fn bug(&self) -> Option<&Bug> {
-        self.ring.census.bug.as_ref()
-    }
-
-    fn corrupt(&mut self, i: usize) {
-        self.ring.corrupt(i, self.time());
-        // A fault ends the round.
-        self.lists.end_round(self.n());
-        self.examine_all();
-    }
-
-    fn fork(&self, branch: u64) -> Box<dyn Walk> {
-        Box::new(Self { ring: self.ring.fork(self.time(), branch), lists: self.lists.clone(), moved: Vec::new() })
+    fn with_ring(&self, ring: Ring<M>) -> Self {
+        Self { ring, lists: self.lists.clone(), moved: Vec::new() }
     }
 }

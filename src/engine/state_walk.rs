@@ -1,0 +1,116 @@
+//! All that the walks of the state model do alike. They differ in how they keep track of who is enabled.
+
+use super::cycles::{Stepper, settle_or_cycle};
+use super::ring::Ring;
+use super::walk::fingerprint;
+use super::{Progress, Walk};
+use crate::experiment::Outcome;
+use crate::protocol::{Bug, ENABLED, Flags, Model, StateModel, Totals};
+
+pub trait StateWalk: Send + Sized + 'static {
+    type Model: StateModel;
+
+    fn ring(&self) -> &Ring<Self::Model>;
+    fn ring_mut(&mut self) -> &mut Ring<Self::Model>;
+    fn progress(&self) -> Progress;
+    /// Takes up the ring's first configuration.
+    fn restart(&mut self);
+    /// Ends the round, and takes up a configuration that a fault has changed.
+    fn recover(&mut self);
+    /// As [`Walk::step`] does.
+    fn make_step(&mut self) -> bool;
+    /// Steps until the ring is legitimate or stuck, or `until` steps are made.
+    fn settle(&mut self, until: u64);
+    /// A copy that goes on with a fork of its ring.
+    fn with_ring(&self, ring: Ring<Self::Model>) -> Self;
+}
+
+impl<W: StateWalk> Walk for W {
+    fn begin(&mut self, trial: u64) {
+        self.ring_mut().begin(trial);
+        self.restart();
+    }
+
+    fn step(&mut self) -> bool {
+        self.make_step()
+    }
+
+    fn stabilize(&mut self) -> Outcome {
+        let limit = self.ring().setup.limit;
+        if self.is_of_a_file() {
+            settle_or_cycle(self, limit)
+        } else {
+            self.settle(limit)
+        }
+        self.ring().outcome(self.progress())
+    }
+
+    fn n(&self) -> usize {
+        self.ring().setup.model.n()
+    }
+
+    fn time(&self) -> u64 {
+        self.progress().steps
+    }
+
+    fn totals(&self) -> Totals {
+        self.ring().census.totals
+    }
+
+    fn holdings(&self, i: usize) -> Flags {
+        self.ring().census.flags[i] & !ENABLED
+    }
+
+    fn words(&self) -> Vec<String> {
+        let Ring { setup, cells, .. } = self.ring();
+        cells.iter().map(|&state| setup.model.show(state)).collect()
+    }
+
+    fn number(&self, i: usize) -> u64 {
+        self.ring().setup.model.number(self.ring().cells[i])
+    }
+
+    fn fingerprint(&self) -> u64 {
+        fingerprint(&self.ring().cells, self.ring().picker.memory())
+    }
+
+    fn settled(&self) -> bool {
+        self.ring().census.legitimate
+    }
+
+    fn drew(&self) -> bool {
+        self.ring().drew
+    }
+
+    fn forget_draws(&mut self) {
+        self.ring_mut().drew = false;
+    }
+
+    fn is_of_a_file(&self) -> bool {
+        self.ring().setup.model.description().is_of_a_file()
+    }
+
+    fn bug(&self) -> Option<&Bug> {
+        self.ring().census.bug.as_ref()
+    }
+
+    fn corrupt(&mut self, i: usize) {
+        let time = self.time();
+        self.ring_mut().corrupt(i, time);
+        self.recover();
+    }
+
+    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+        Box::new(self.with_ring(self.ring().fork(self.time(), branch)))
+    }
+}
+
+impl<W: StateWalk> Stepper for W {
+    fn settle_until(&mut self, until: u64) {
+        self.settle(until);
+    }
+
+    fn moves(&self) -> u64 {
+        self.progress().moves
+    }
+}
