@@ -168,7 +168,7 @@ impl<'a> Checker<'a> {
         if matches!(kind, Type::Enumeration(_)) {
             return Err(default.span.mistake("a parameter is a number or a truth value", "number the choices"));
         }
-        let help = format!("{help} ({})", self.quote(default.span)).trim_start().into();
+        let help = format!("{help} (default: {})", self.quote(default.span)).trim_start().into();
         self.description.parameters.push(Choice { name: name.text.into(), help });
         let value = Node::new(Operation::Parameter(self.program.parameters.len()), Vec::new(), name.span)?;
         self.size += expression.size;
