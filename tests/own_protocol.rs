@@ -1,6 +1,6 @@
 //! Protocols from outside the crate: the examples, and some with mistakes.
 
-use ringlab::protocol::{About, Dice, Parameters, Reach, SharedState, View};
+use ringlab::protocol::{About, Dice, Event, MessagePassing, Parameters, Reach, SharedState, View};
 use ringlab::{Campaign, Catalog, Engine, Plan};
 
 #[allow(dead_code)]
@@ -145,4 +145,55 @@ fn a_protocol_in_rust_knows_its_place_and_is_checked_and_warned_of() {
     assert!(results.warnings().iter().any(|warning| warning.contains("not closed")));
     let leaky = Plan::new("voter", [4]).check(&Catalog::default().with_shared_state::<Voter<2>>()).unwrap();
     assert!(!leaky.hold() && leaky.rows[0].evidence.contains("never draws"));
+}
+
+/// The example, whose leader or message now and then vanishes without a word.
+struct Careless<const LEADER: bool>(impatient::Impatient);
+
+impl<const LEADER: bool> MessagePassing for Careless<LEADER> {
+    type State = impatient::State;
+    type Message = (bool, u32);
+    const ABOUT: About = About::new("careless", "");
+
+    fn new(n: usize, parameters: &mut Parameters) -> ringlab::Result<Self> {
+        impatient::Impatient::new(n, parameters).map(Self)
+    }
+
+    fn random_state(&self, dice: &mut impl Dice) -> Self::State {
+        self.0.random_state(dice)
+    }
+
+    fn random_message(&self, dice: &mut impl Dice) -> Option<Self::Message> {
+        self.0.random_message(dice)
+    }
+
+    fn step(
+        &self,
+        state: Self::State,
+        received: Option<Self::Message>,
+        dice: &mut impl Dice,
+    ) -> (Self::State, Option<Self::Message>, Event) {
+        match self.0.step(state, received, dice) {
+            (_, sent, Event::Quiet) if LEADER && dice.below(20) == 0 => (impatient::State::N(1), sent, Event::Quiet),
+            (state, _, Event::Quiet) if !LEADER && dice.below(20) == 0 => (state, None, Event::Quiet),
+            step => step,
+        }
+    }
+
+    fn is_leader(&self, state: Self::State) -> bool {
+        self.0.is_leader(state)
+    }
+}
+
+#[test]
+fn a_count_that_changes_without_a_disturbance_is_an_error_and_no_mean() {
+    let error = |catalog: Catalog| {
+        let plan = Plan::new("careless", [3]);
+        assert!(plan.exact(&catalog).unwrap()[0].mean.is_infinite());
+        Campaign::new([plan]).catalog(catalog).run().unwrap_err().to_string()
+    };
+    let leaders = error(Catalog::default().with_message_passing::<Careless<true>>());
+    let messages = error(Catalog::default().with_message_passing::<Careless<false>>());
+    assert!(leaders.starts_with("in step ") && leaders.contains("the leaders of careless go from"), "{leaders}");
+    assert!(messages.contains("the messages of careless go from") && messages.contains("met in trial"), "{messages}");
 }

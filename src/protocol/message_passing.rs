@@ -19,7 +19,7 @@ pub enum Event {
 ///
 /// A configuration gives each processor its state and the message that it is about to receive. It is legitimate when
 /// it has one leader and one message, and no disturbance can ever follow. Only a disturbance may change the number
-/// of leaders or of messages.
+/// of leaders or of messages; a trial in which anything else does is stopped with an error.
 pub trait MessagePassing: Sized + Send + Sync + 'static {
     /// One processor's variables.
     type State: Value;

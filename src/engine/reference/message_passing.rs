@@ -2,7 +2,7 @@
 
 use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Event, Flags, MessageModel, Totals, corrupt};
+use crate::protocol::{Bug, Event, Flags, MessageModel, Totals, corrupt};
 use crate::random::{Coins, TrialKey};
 
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,10 @@ pub struct PassingWalk<M: MessageModel> {
     now: Sums,
     /// As they were after the last disturbance. If none follows, they are the outcome.
     disturbed: Sums,
+    /// The messages and the leaders.
+    counts: [u32; 2],
     drew: bool,
+    bug: Option<Bug>,
 }
 
 impl<M: MessageModel> PassingWalk<M> {
@@ -33,7 +36,9 @@ impl<M: MessageModel> PassingWalk<M> {
             ring: Vec::new(),
             now: Sums::default(),
             disturbed: Sums::default(),
+            counts: [0; 2],
             drew: false,
+            bug: None,
         }
     }
 
@@ -41,10 +46,22 @@ impl<M: MessageModel> PassingWalk<M> {
         &self.ring
     }
 
-    fn messages_and_leaders(&self) -> [u32; 2] {
+    fn recount(&mut self) {
         let messages = self.ring.iter().filter(|cell| cell.1.is_some()).count();
         let leaders = self.ring.iter().filter(|cell| self.setup.model.is_leader(cell.0)).count();
-        [messages as u32, leaders as u32]
+        self.counts = [messages as u32, leaders as u32];
+    }
+
+    /// A trial knows its end by the last disturbance, so a count that changes without one would give it a false end.
+    #[cold]
+    fn breach(&self, before: [u32; 2]) -> Bug {
+        let protocol = self.setup.model.description();
+        let what = usize::from(before[0] == self.counts[0]);
+        Bug::in_program(format!(
+            "in step {}, the {} of {} go from {} to {} without a disturbance; a `step` that changes their number must \
+             return Event::TimeOut or Event::Loss",
+            self.now.steps, protocol.counts[what], protocol.name, before[what], self.counts[what]
+        ))
     }
 
     /// Whether no disturbance can follow, if there is one leader and one message.
@@ -61,12 +78,17 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.now = Sums::default();
         self.disturbed = Sums::default();
         self.drew = false;
+        self.bug = None;
+        self.recount();
     }
 
     fn step(&mut self) -> bool {
+        if self.bug.is_some() {
+            return false;
+        }
         let (model, coins) = (&*self.setup.model, self.coins);
         let t = self.now.steps + 1;
-        let (mut messages, mut timeouts) = (0, 0);
+        let [mut messages, mut leaders, mut timeouts] = [0; 3];
         let (mut disturbed, mut drew) = (false, false);
         let mut from_left = None;
         for (i, cell) in self.ring.iter_mut().enumerate() {
@@ -75,6 +97,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
             *cell = (state, from_left);
             from_left = sent;
             messages += u64::from(sent.is_some());
+            leaders += u64::from(model.is_leader(state));
             timeouts += u64::from(event == Event::TimeOut);
             disturbed |= event != Event::Quiet;
             drew |= dice.drew();
@@ -86,30 +109,33 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
             self.now.messages += messages;
             self.now.timeouts += timeouts;
         }
+        let before = std::mem::replace(&mut self.counts, [messages as u32, leaders as u32]);
         if disturbed {
             self.disturbed = self.now;
+        } else if self.counts != before {
+            self.bug = Some(self.breach(before));
         }
         true
     }
 
     fn stabilize(&mut self) -> Outcome {
         let limit = self.setup.limit;
-        let mut counts = self.messages_and_leaders();
         loop {
-            let [messages, leaders] = counts;
+            let [messages, leaders] = self.counts;
             let pair = messages == 1 && leaders == 1;
-            let stuck = self.setup.model.stuck(leaders, messages);
+            let stuck = self.bug.is_some() || self.setup.model.stuck(leaders, messages);
             if stuck || self.disturbed.steps > limit || (self.now.steps >= limit && !pair) {
-                return Outcome { stuck, ..Outcome::new(true, &[limit, self.now.messages, self.now.timeouts]) };
+                return Outcome {
+                    stuck,
+                    bug: self.bug.clone(),
+                    ..Outcome::new(true, &[limit, self.now.messages, self.now.timeouts])
+                };
             }
             if pair && self.has_been_quiet() {
                 let Sums { steps, messages, timeouts } = self.disturbed;
                 return Outcome::new(false, &[steps, messages, timeouts]);
             }
             self.step();
-            if self.disturbed.steps == self.now.steps {
-                counts = self.messages_and_leaders();
-            }
         }
     }
 
@@ -123,7 +149,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
 
     fn totals(&self) -> Totals {
         let mut totals = Totals::default();
-        totals.counts[..2].copy_from_slice(&self.messages_and_leaders());
+        totals.counts[..2].copy_from_slice(&self.counts);
         totals
     }
 
@@ -140,11 +166,11 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn settled(&self) -> bool {
-        self.has_been_quiet() && self.messages_and_leaders() == [1, 1]
+        self.has_been_quiet() && self.counts == [1, 1]
     }
 
     fn inert(&self) -> bool {
-        let [messages, leaders] = self.messages_and_leaders();
+        let [messages, leaders] = self.counts;
         self.setup.model.inert(leaders, messages)
     }
 
@@ -156,14 +182,26 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.drew = false;
     }
 
+    fn bug(&self) -> Option<&Bug> {
+        self.bug.as_ref()
+    }
+
     fn corrupt(&mut self, i: usize) {
         let dice = self.key.fault(self.now.steps, i);
         corrupt(&*self.setup.model, &mut self.ring, i, dice).expect("a compiled start has no bugs");
+        self.recount();
         self.disturbed = self.now;
     }
 
     fn fork(&self, branch: u64) -> Box<dyn Walk> {
         let key = self.key.branch(self.now.steps, branch);
-        Box::new(Self { setup: self.setup.clone(), key, coins: key.coins(false), ring: self.ring.clone(), ..*self })
+        Box::new(Self {
+            setup: self.setup.clone(),
+            key,
+            coins: key.coins(false),
+            ring: self.ring.clone(),
+            bug: self.bug.clone(),
+            ..*self
+        })
     }
 }
