@@ -52,8 +52,8 @@ struct Examiner<'a> {
     instance: &'a dyn Instance,
     rules: Option<Arc<dyn Rules>>,
     scheduler: Scheduler,
-    /// Words on which configurations are checked, unless all are.
-    scope: String,
+    /// The start whose reach is checked, unless every configuration is.
+    start: Option<&'a str>,
 }
 
 /// What to check.
@@ -77,11 +77,10 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     let scheduler = scheduler.map_or(Ok(Scheduler::worst_for(protocol)), |name| Scheduler::parse(name, protocol))?;
     let name = scheduler.to_string();
     let request = Request::plain(start.unwrap_or("random"), &name);
-    let scope = start.map_or_else(String::new, |start| format!(" that {start} reaches"));
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
     let examiner =
-        Examiner { instance, rules: instance.has_few_states().then(|| instance.rules()).flatten(), scheduler, scope };
+        Examiner { instance, rules: instance.has_few_states().then(|| instance.rules()).flatten(), scheduler, start };
 
     let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
     if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {
@@ -105,7 +104,8 @@ impl Examiner<'_> {
         let legitimate = (0..graph.states()).filter(|&state| graph.is_legitimate(state)).count();
         let [all, others, legitimate] =
             [graph.states(), graph.states() - legitimate, legitimate].map(|count| text::grouped(count as u64));
-        let everywhere = format!("in all {all} configurations{}, up to symmetry", self.scope);
+        let scope = self.start.map_or_else(String::new, |start| format!(" that {start} reaches"));
+        let everywhere = format!("in all {all} configurations{scope}, up to symmetry");
         let decide = |property: &str, evidence: String, witness: Option<Witness>, show: Show| match witness {
             None => Ok(holds(property, evidence)),
             Some(Witness { start, steps }) => self.fails(property, &explored.text(start), steps, show),
@@ -171,7 +171,11 @@ impl Examiner<'_> {
         let scheduler = self.replayer(property);
         let request = Request { given: Some(configuration), ..Request::plain("", &scheduler) };
         let (evidence, flags) = self.replay(request, steps, show)?;
-        let evidence = evidence.unwrap_or_else(|| format!("from [{configuration}], with coins that few trials have"));
+        let mut evidence =
+            evidence.unwrap_or_else(|| format!("from [{configuration}], with coins that few trials have"));
+        if let Some(start) = self.start {
+            evidence += &format!("; the start {start} can lead there, up to symmetry");
+        }
         let replay = Replay { configuration: Some(configuration.into()), start: String::new(), flags };
         Ok(Finding { property: property.into(), evidence, replay: Some(replay) })
     }

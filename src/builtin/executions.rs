@@ -26,17 +26,14 @@ pub fn leaves(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
 }
 
 pub fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
+    walk.advance_to(steps);
     let (mut again, mut further) = (walk.fork(0), walk.fork(0));
     let end = steps + TRAPPED_STEPS;
     while further.time() < end && !further.settled() && further.step() {}
     if further.settled() {
         return None;
     }
-    let never = format!(
-        "{} {}",
-        shown(walk),
-        if steps == 0 { "never becomes legitimate" } else { "can come to a ring that never becomes legitimate" }
-    );
+    let never = format!("{} never becomes legitimate", shown(walk));
     let Some(cycle) = first_cycle(walk, end) else {
         let how = if further.time() < end { ": it gets stuck" } else { "" };
         return Some((never + how, further.time().min(steps + LONGEST_PATH as u64) + 1));

@@ -180,7 +180,7 @@ pub struct Check {
     /// Ring sizes, such as 3..6 [default: the smallest, for a few seconds]
     #[arg(short = 'n', long = "sizes", value_name = "SIZES")]
     pub sizes: Option<String>,
-    /// Schedulers, separated by commas [default: every one that the protocol admits, which is `worst`]
+    /// Schedulers, separated by commas [default: the worst that the protocol admits, which stands for them all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub scheduler: Vec<String>,
     /// Only the configurations that this start can reach [default: all]

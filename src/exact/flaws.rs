@@ -1,10 +1,11 @@
 //! What is wrong in the graph of every configuration.
 
 use super::graph::Graph;
+use super::symmetry::MEMORY_SHIFT;
 use super::traps::Traps;
 use crate::protocol::{Bug, Promise};
 
-/// A configuration of the start, from which some execution comes to a flaw after so many steps.
+/// A configuration from which some execution comes to a flaw after so many steps.
 #[derive(Clone, Copy)]
 pub struct Witness {
     pub start: usize,
@@ -70,10 +71,10 @@ impl Graph {
         (0..self.states()).find(|&state| is_flawed(state)).map(|state| self.witness(state))
     }
 
-    /// Even where every configuration is a start, it is not with everything that a scheduler may remember.
+    /// A start file cannot say what the scheduler remembers, so a state with a memory is traced back to one without.
     fn witness(&self, state: usize) -> Witness {
         let mut witness = Witness { start: state, steps: 0 };
-        while !self.starts().contains(&witness.start) {
+        while self.codes[witness.start] >> MEMORY_SHIFT != 0 {
             let leads_there = |&earlier: &usize| self.successors(earlier).any(|next| next == witness.start);
             witness.start = (0..witness.start).find(leads_there).expect("an earlier state found it");
             witness.steps += 1;

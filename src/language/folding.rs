@@ -101,8 +101,7 @@ impl Folder {
             let low = self.whole(low)?;
             let values =
                 range(low, self.whole(high)?).map_err(|why| span.mistake(format!("`{name}` has {why}"), NARROW))?;
-            let too_many =
-                || span.mistake("a processor's state has more than 64 bits", "use fewer or smaller variables");
+            let too_many = || span.mistake("a processor has 2^64 states or more", "use fewer or smaller variables");
             states = states.checked_mul(values.into()).ok_or_else(too_many)?;
             let digit = Digit { low, values: values.into(), stride: 1 };
             self.variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
@@ -231,6 +230,7 @@ fn chance(p: Fraction, span: Span) -> Outcome<Code> {
     if p == ZERO || p == ONE {
         return Ok(Code::Constant(p.numerator));
     }
-    let refusal = || span.mistake(format!("the probability here is {p}"), "a probability is 0, or from 1e-9 to 1");
+    let refusal =
+        || span.mistake(format!("the probability here is {p}"), "a probability is 0, 1, or from 1e-9 to 1 - 1e-15");
     Probability::new(p.as_f64()).map(Code::Chance).ok_or_else(refusal)
 }

@@ -86,7 +86,10 @@ fn token(first: char, rest: &str) -> (Kind, &str, usize) {
         return plain(Kind::Number, number(rest));
     }
     if let Some(inside) = rest.strip_prefix(QUOTES) {
-        let length = run(inside, |c| c != '\n' && !QUOTES.contains(&c));
+        // Quotes of the other sort are part of the text, unless none of this sort closes it.
+        let until = |closes: &dyn Fn(char) -> bool| run(inside, |c| c != '\n' && !closes(c));
+        let alike = until(&|c| QUOTES.contains(&c) && (c == '"') == (first == '"'));
+        let length = if inside[alike..].starts_with(QUOTES) { alike } else { until(&|c| QUOTES.contains(&c)) };
         return match inside[length..].strip_prefix(QUOTES) {
             Some(after) => (Kind::Quoted, &inside[..length], rest.len() - after.len()),
             None => plain(Kind::Unclosed, first.len_utf8()),

@@ -168,7 +168,7 @@ fn what_is_past_a_limit_is_refused() {
         (doubling("let a0 = x\n", |k| format!("let a{k} = a{0} + a{0}\n", k - 1)), "100,000 parts"),
         (doubling("let a0(v) = 1\n", |k| format!("let a{k}(v) = a{0}(a{0}(v))\n", k - 1)), "100,000 parts"),
         (doubling("action a0 { x := 1 }\n", |k| format!("action a{k} {{ a{0}; a{0} }}\n", k - 1)), "100,000 parts"),
-        ("var a, b, c: 0..2^30".into(), "more than 64 bits"),
+        ("var a, b, c: 0..2^30".into(), "2^64 states or more"),
         ("var a: 0..2^40".into(), "too wide a range"),
         ("param p = 9^99".into(), "does not fit"),
         ("rule true -> skip\n".repeat(1001), "1000 items"),
@@ -192,6 +192,14 @@ fn the_words_of_items_and_functions_can_be_names() {
     assert_eq!((rules.states(), rules.description().properties.len()), (16, 1));
     assert_eq!(rules.reader()("1/0/1/CLOSED").map(|state| rules.show(state)), Ok("1/0/1/closed".into()));
     assert!(rules.reader()("1/0/2/open").unwrap_err().contains("start/count/timer/door, with start in 0..1"));
+}
+
+#[test]
+fn a_text_ends_at_a_quote_of_its_own_sort_if_it_has_one() {
+    for (written, read) in [("\"a “b” c\"", "a “b” c"), ("“a \"b\" c”", "a \"b\" c"), ("“a b\"", "a b")] {
+        let file = RingFile::parse("", &format!("protocol t {written}\nvar x: 0..2{TAIL}")).unwrap();
+        assert_eq!(file.description().summary, read);
+    }
 }
 
 #[test]

@@ -168,3 +168,17 @@ fn from_a_start_only_what_it_reaches_is_checked() {
             && lab.run("run ids.ring -n 30 --start twins").1.contains("does not always")
     );
 }
+
+#[test]
+fn a_trap_beyond_a_legitimate_configuration_is_named() {
+    let lab = Lab::new();
+    lab.write(
+        "late.ring",
+        "protocol late var x: 0..2 rule x < 2 -> x := x + 1 legitimate all(x == 0) start z { x := 0 }",
+    );
+    let (rows, _) = check(&lab, "late.ring -n 3 --start z --scheduler synchronous", 1);
+    assert!(
+        rows[3]["evidence"].starts_with("[2 2 2] never becomes legitimate: it gets stuck; the start z can lead there")
+    );
+    assert!(replay(&lab, &rows, "convergence").contains("it is stuck"));
+}
