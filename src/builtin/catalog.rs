@@ -175,7 +175,7 @@ impl Catalog {
             return Ok((self, name.into()));
         }
         let file = RingFile::open(Path::new(spelling.base))?;
-        let name = name.trim().replacen(spelling.base, &file.description().name, 1);
+        let name = spelling.with_base(&file.description().name);
         Ok((self.with_file(file), name))
     }
 }

@@ -79,8 +79,7 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     let request = Request::plain(start.unwrap_or("random"), &name);
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
-    let examiner =
-        Examiner { instance, rules: instance.has_few_states().then(|| instance.rules()).flatten(), scheduler, start };
+    let examiner = Examiner { instance, rules: instance.quick_rules(), scheduler, start };
 
     let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
     if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {

@@ -25,6 +25,11 @@ pub trait Instance: Send + Sync {
     /// The trials from every start but the request's own.
     fn landscape(&self, request: Request) -> Result<Box<dyn Landscape>>;
     fn explore(&self, request: Request, options: Options) -> Result<Box<dyn Explored>>;
+
+    /// The rules, if they are quickly had.
+    fn quick_rules(&self) -> Option<Arc<dyn Rules>> {
+        self.has_few_states().then(|| self.rules()).flatten()
+    }
 }
 
 /// The graph of a ring's configurations.

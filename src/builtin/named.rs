@@ -81,6 +81,11 @@ impl<'a> Spelling<'a> {
         self.base.contains(['.', '/', '\\'])
     }
 
+    /// The same, with another name or path in front.
+    pub fn with_base(&self, base: &str) -> String {
+        format!("{base}{}{}", if self.has_privileges { SUFFIX } else { "" }, self.parameters)
+    }
+
     /// What it names, given the protocol of its `base`.
     pub fn naming(self, base: Entry) -> Result<Named> {
         let parameters = self.parameters;

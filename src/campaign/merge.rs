@@ -27,8 +27,7 @@ pub(crate) fn merge_until(
     // Reading all together finds any clash before anything is written.
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
-    let versions: BTreeSet<_> = all.experiments().map(|id| (&id.protocol, &id.rules)).collect();
-    versions.into_iter().try_for_each(|(protocol, rules)| all.check_rules(protocol, rules))?;
+    all.check_rules_of(all.experiments())?;
     let folder = Folder::create(output, command)?;
     folder.make_room_for(all.experiments())?;
     let differing = carry_files(&inputs, &folder)?;

@@ -5,7 +5,6 @@ use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, pool, queue::Queu
 use crate::error::{Error, Result};
 use crate::experiment::MOST_TRIALS;
 use crate::store::{Archive, Assignment, Files, Folder, Journal, Ledger, Results};
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
@@ -41,9 +40,7 @@ impl Campaign {
 
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
         let mut archive = self.stored()?;
-        let versions: BTreeSet<_> =
-            jobs.iter().map(|(experiment, _)| (&experiment.id.protocol, &experiment.id.rules)).collect();
-        versions.into_iter().try_for_each(|(protocol, rules)| archive.check_rules(protocol, rules))?;
+        archive.check_rules_of(jobs.iter().map(|(experiment, _)| &experiment.id))?;
         jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
         let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();

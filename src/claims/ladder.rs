@@ -1,7 +1,6 @@
 //! The sizes and trials of a sweep whose cost is not known: pilots climb as far as the time affords.
 
 use crate::builtin::Named;
-use crate::experiment::Outcome;
 use crate::{Campaign, Plan, Result};
 
 /// Sizes are near 2^k and 3 * 2^k / 2, from here.
@@ -56,7 +55,7 @@ impl Ladder<'_> {
     /// Sizes that the protocol takes, and that lie on one curve. Odd ones come first, as most protocols take those.
     fn sizes(&self) -> Vec<u64> {
         let curve = |n: u64| self.protocol.instance(n).ok().map(|(instance, _)| instance.curve());
-        let targets = (SMALLEST.ilog2()..=LARGEST.ilog2()).flat_map(|k| [2 << k >> 1, 3 << k >> 1]);
+        let targets = (SMALLEST.ilog2()..=LARGEST.ilog2()).flat_map(|k| [1 << k, 3 << (k - 1)]);
         let mut sizes: Vec<u64> = Vec::new();
         for target in targets.filter(|&target| target <= LARGEST) {
             let is_alike = |&n: &u64| sizes.first().is_none_or(|&first| curve(n) == curve(first));
@@ -108,8 +107,7 @@ impl Ladder<'_> {
         let [mut steps, mut moves, mut rounds] = [0.0; 3];
         let mut runner = experiment.runner();
         for trial in 0..PILOT_TRIALS {
-            let mut found = Outcome::default();
-            runner.run(trial..trial + 1, &mut |_, outcome| found = outcome);
+            let found = runner.outcome(trial);
             found.check(trial, &experiment.id)?;
             if found.censored {
                 return Ok(Err(Halt { n, is_stuck: found.stuck }));

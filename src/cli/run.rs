@@ -68,5 +68,5 @@ fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String>
         [only] if folder.command().ok()?.contains(&format!(" {} ", text::shell_word(protocol))) => only,
         _ => names.iter().find(|name| Path::new(spelling.base).file_stem() == Some(name.as_ref()))?,
     };
-    Some(protocol.trim().replacen(spelling.base, folder.copy_of(name).to_str()?, 1))
+    Some(spelling.with_base(folder.copy_of(name).to_str()?))
 }

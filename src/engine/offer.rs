@@ -13,6 +13,12 @@ const LEAST_SECONDS: f64 = 1e-7;
 pub trait Runner {
     /// Runs the trials, and gives each one's number and outcome to `sink`, in any order.
     fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome));
+
+    fn outcome(&mut self, trial: u64) -> Outcome {
+        let mut found = Outcome::default();
+        self.run(trial..trial + 1, &mut |_, outcome| found = outcome);
+        found
+    }
 }
 
 /// A function from a trial's number to its outcome is an engine.

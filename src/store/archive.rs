@@ -70,6 +70,12 @@ impl Archive {
         self.experiments().try_for_each(|id| id.check_rules(protocol, rules))
     }
 
+    /// The same for the rules of some experiments, each version once.
+    pub fn check_rules_of<'a>(&self, experiments: impl IntoIterator<Item = &'a Identity>) -> Result<()> {
+        let versions: BTreeSet<_> = experiments.into_iter().map(|id| (&id.protocol, &id.rules)).collect();
+        versions.into_iter().try_for_each(|(protocol, rules)| self.check_rules(protocol, rules))
+    }
+
     /// A line for each experiment of which only some single trials are stored.
     pub fn partly_raw(&self) -> Vec<String> {
         let line = |(id, raw): (&Identity, &Blocks<_>)| {

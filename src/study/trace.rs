@@ -44,9 +44,7 @@ pub struct Trace {
 }
 
 fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
-    let mut found = Outcome::default();
-    trials.offers().cheapest().runner(Level::new()).run(number..number + 1, &mut |_, outcome| found = outcome);
-    found
+    trials.offers().cheapest().runner(Level::new()).outcome(number)
 }
 
 /// The way of a trial to its first legitimate configuration, unless that takes too long to find.
@@ -70,13 +68,12 @@ fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Res
 }
 
 /// The cycle of a trial that never converges. A return by chance shows nothing, unless an adversary has arranged it.
-fn cycle(experiment: &Experiment, number: u64) -> Option<Cycle> {
-    let mut trial = Trial::of(experiment, number);
+fn cycle(experiment: &Experiment, trial: &Trial) -> Option<Cycle> {
     let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n);
-    let cycle = first_cycle(&mut *trial.walk, until)
+    let cycle = first_cycle(&mut *trial.walk.fork(0), until)
         .filter(|cycle| cycle.is_forced || experiment.trials.scheduler().is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
-    let mut walk = Trial::of(experiment, number).walk;
+    let mut walk = trial.walk.fork(0);
     while walk.time() < cycle.to && !walk.settled() && walk.step() {}
     (!walk.settled()).then_some(cycle)
 }
@@ -89,8 +86,9 @@ impl Plan {
         let Experiment { id, trials, .. } = &experiment;
         let (whole, censored) = (stabilization.values[0], stabilization.censored);
         let is_file = trials.description().is_of_a_file();
-        let cycle = (censored && !trials.description().passes_messages).then(|| cycle(&experiment, number)).flatten();
-        let end = steps.unwrap_or(match (censored, self.max_steps) {
+        let trial = Trial::of(&experiment, number);
+        let cycle = (censored && !trials.description().passes_messages).then(|| cycle(&experiment, &trial)).flatten();
+        let mut end = steps.unwrap_or(match (censored, self.max_steps) {
             // Twice round shows that it is one.
             (true, None) if is_file && let Some(Cycle { from, to, .. }) = cycle => to + (to - from),
             // A tenth more, or a lap, shows what a legitimate ring does.
@@ -115,8 +113,6 @@ impl Plan {
         );
         let mut measured =
             if id.measure == Measure::Stabilization { stabilization } else { outcome(&**trials, number) };
-        let trial = Trial::of(&experiment, number);
-        let mut end = end;
         if is_file {
             // What is shown may go beyond the trial's end, and meet a bug there.
             let mut walk = trial.walk.fork(0);
