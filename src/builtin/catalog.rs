@@ -8,13 +8,13 @@ use super::{bcd, bgj, dijkstra, herman, higham_myers, israeli_jalfon, johnen};
 use crate::engine::Engine;
 use crate::error::{Result, bad};
 use crate::language::RingFile;
-use crate::protocol::{Description, MessagePassing, Parameters, Passing, Shared, SharedState};
+use crate::protocol::{Description, Evented, MessagePassing, Parameters, Passing, Shared, SharedState};
 use crate::text;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 /// Every engine, with a line on what it is and who offers it.
-pub const ENGINES: [(Engine, &str); 8] = [
+pub const ENGINES: [(Engine, &str); 9] = [
     (Engine::Auto, "the fastest that applies"),
     (Engine::Reference, "the papers' pseudocode; any protocol"),
     (Engine::Packed, "bit planes; higham-myers, herman, and johnen and johnen-weak under synchronous"),
@@ -23,7 +23,11 @@ pub const ENGINES: [(Engine, &str); 8] = [
     (Engine::Active, "only the enabled processors; any shared-state protocol"),
     (Engine::PackedActive, "packed while the ring is crowded, then active"),
     (Engine::Laps, "active until one Privilege is left, then only the Marks; johnen"),
+    (Engine::Events, "only arrivals and time-outs; ring files that pass messages, and Higham and Myers' protocols"),
 ];
+
+/// The built-in protocols that the first release did not have.
+const LATER: [&str; 1] = ["higham-myers-async"];
 
 /// What can follow a protocol's name, with a line of help.
 pub const COMPILERS: [(&str, &str); 1] =
@@ -46,8 +50,9 @@ impl Default for Catalog {
     fn default() -> Self {
         let mut catalog = Self { entries: Vec::new() }
             .with_messages::<higham_myers::HighamMyers>(higham_myers::offers)
-            .with_message_passing::<higham_myers::Dual>()
-            .with_message_passing::<higham_myers::Attrition>()
+            .with_messages::<higham_myers::Dual>(higham_myers::offers_of_relatives)
+            .with_messages::<higham_myers::Attrition>(higham_myers::offers_of_relatives)
+            .with_handlers(higham_myers::describe_asynchronous(), higham_myers::asynchronous)
             .with_states::<johnen::Johnen>(johnen::offers)
             .with_states::<johnen::JohnenWeak>(johnen::weak_offers)
             .with_states::<herman::Herman>(herman::offers)
@@ -135,11 +140,19 @@ impl Catalog {
         self.with(Description::of_messages(&P::ABOUT), Arc::new(build))
     }
 
+    fn with_handlers(self, description: Description, make: fn(usize, &mut Parameters) -> Result<Evented>) -> Self {
+        self.with(
+            description,
+            Arc::new(move |n, parameters: &mut Parameters| Ok(Equipped::of_handlers(make(n, parameters)?))),
+        )
+    }
+
     fn with(self, description: Description, build: Arc<Builder>) -> Self {
         let name = &description.name;
         let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-        // The gallery grows, and must never take a name away from a program.
-        let is_free = self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file());
+        // The catalog grows, and must never take a name away from a program.
+        let is_free =
+            self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file() || LATER.contains(&&**name));
         assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
         self.replacing(Entry { description: Arc::new(description), build, file: None })
     }

@@ -4,12 +4,11 @@ use super::executions::{Show, leaves, never_converges, shown, stuck};
 use super::instance::{Explored, Instance};
 use crate::engine::Walk;
 use crate::error::Result;
-use crate::exact::{LARGEST_RING, Options, Witness, bug_of_rules, doubtful_starts};
+use crate::exact::{LARGEST_RING, Options, Searchable, Witness};
 use crate::experiment::Request;
-use crate::protocol::{Bug, Condition, GENERAL_METRICS, Promise, Remark, Rules};
+use crate::protocol::{Bug, Condition, Promise, Remark};
 use crate::scheduler::Scheduler;
 use crate::text;
-use std::sync::Arc;
 
 /// Every protocol has these properties, before its own.
 pub const RANGE: &str = "range";
@@ -50,7 +49,7 @@ pub struct Replay {
 
 struct Examiner<'a> {
     instance: &'a dyn Instance,
-    rules: Option<Arc<dyn Rules>>,
+    rules: Option<Box<dyn Searchable>>,
     scheduler: Scheduler,
     /// The start whose reach is checked, unless every configuration is.
     start: Option<&'a str>,
@@ -79,7 +78,7 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     let request = Request::plain(start.unwrap_or("random"), &name);
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
-    let examiner = Examiner { instance, rules: instance.quick_rules(), scheduler, start };
+    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start };
 
     let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
     if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {
@@ -129,16 +128,15 @@ impl Examiner<'_> {
     }
 
     fn remarks_on_metrics(&self, explored: &dyn Explored) -> Vec<Remark> {
-        let Some(rules) = &self.rules else { return Vec::new() };
-        let protocol = rules.description();
+        let protocol = self.instance.description();
         let is_cut_short = |&k: &usize| explored.graph().fails_when_legitimate(protocol.properties.len() + k);
         let remark = |k: usize| {
-            let metric = &protocol.metrics[GENERAL_METRICS + k];
+            let metric = &protocol.metrics[protocol.general_metrics() + k];
             let text =
                 format!("{metric} stops counting when the ring is legitimate, though its condition may be false then");
             Remark { text, example: None }
         };
-        (0..rules.shape().milestones).filter(is_cut_short).map(remark).collect()
+        (0..protocol.own_metrics() - protocol.move_counts).filter(is_cut_short).map(remark).collect()
     }
 
     /// The scheduler of a replay. An optimal adversary knows only how to delay convergence; a random scheduler makes each
@@ -199,17 +197,11 @@ impl Examiner<'_> {
             Some(explored) if let Some((bug, Witness { start, steps })) = explored.graph().bug() => {
                 return failure(bug, explored.text(start), steps);
             }
-            None if let Some((bug, states)) = bug_of_rules(rules, options) => {
-                return failure(
-                    &bug,
-                    states.into_iter().map(|state| rules.show(state)).collect::<Vec<_>>().join(" "),
-                    0,
-                );
-            }
-            None if rules.n() > LARGEST_RING => return Ok(None),
+            None if let Some((bug, words)) = rules.bug(options) => return failure(&bug, words.join(" "), 0),
+            None if self.instance.n() > LARGEST_RING => return Ok(None),
             _ => {}
         }
-        for (start, bug) in doubtful_starts(rules, options) {
+        for (start, bug) in rules.doubtful_starts(options) {
             let start = start.to_string();
             let Some(bug) = bug else {
                 remarks.push(Remark {
@@ -226,7 +218,7 @@ impl Examiner<'_> {
     }
 
     fn breaks(&self, k: usize, promise: Promise, walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-        let value = |walk: &dyn Walk| self.rules.as_ref()?.evaluate(Condition::Property(k), &walk.totals()).ok();
+        let value = |walk: &dyn Walk| walk.value(Condition::Property(k));
         walk.advance_to(steps);
         let (before, from) = (value(walk)?, shown(walk));
         if promise.is_broken_by(before) {

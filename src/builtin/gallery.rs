@@ -19,5 +19,7 @@ pub const GALLERY: &[(&str, &str)] = &files![
     "unison",
     "async-unison",
     "colouring",
-    "mis"
+    "mis",
+    "higham-myers",
+    "chang-roberts"
 ];

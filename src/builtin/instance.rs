@@ -4,13 +4,14 @@ use super::landscape::{Landscape, Numbered};
 use super::trials::{OwnOffers, Trials, Typed};
 use crate::engine::General;
 use crate::error::Result;
-use crate::exact::{Chain, Graph, Options, Solution};
+use crate::exact::{Chain, Graph, Options, Searchable, Solution};
 use crate::experiment::{Request, Setup};
-use crate::protocol::{Description, Dynamic, MessageModel, Model, Rules, Start, StateModel, configuration};
+use crate::protocol::{Description, Dynamic, Evented, MessageModel, Model, Rules, Start, StateModel, configuration};
 use std::sync::Arc;
 
 pub trait Instance: Send + Sync {
     fn description(&self) -> &Description;
+    fn n(&self) -> usize;
     fn curve(&self) -> Option<String>;
     /// How many states a processor has, and whether they are quickly listed.
     fn states(&self) -> u64;
@@ -25,11 +26,8 @@ pub trait Instance: Send + Sync {
     /// The trials from every start but the request's own.
     fn landscape(&self, request: Request) -> Result<Box<dyn Landscape>>;
     fn explore(&self, request: Request, options: Options) -> Result<Box<dyn Explored>>;
-
-    /// The rules, if they are quickly had.
-    fn quick_rules(&self) -> Option<Arc<dyn Rules>> {
-        self.has_few_states().then(|| self.rules()).flatten()
-    }
+    /// The rules of either model, if they are quickly had.
+    fn searchable(&self) -> Option<Box<dyn Searchable>>;
 }
 
 /// The graph of a ring's configurations.
@@ -51,6 +49,7 @@ impl<M: Model> Explored for (Arc<M>, Chain<M::Cell>) {
 }
 
 type Eraser<M> = fn(&Arc<M>) -> Arc<dyn Rules>;
+type Opener<M> = fn(&Arc<M>) -> Box<dyn Searchable>;
 type Lister<M> = fn(&Setup<M>, Options) -> Result<Chain<<M as Model>::Cell>>;
 
 /// A model, with the engines and the solver of its kind.
@@ -60,6 +59,7 @@ pub struct Equipped<M: Model> {
     own: OwnOffers<M>,
     chain: Lister<M>,
     rules: Option<Eraser<M>>,
+    handlers: Option<Opener<M>>,
 }
 
 impl<M: StateModel> Equipped<M> {
@@ -70,6 +70,7 @@ impl<M: StateModel> Equipped<M> {
             own,
             chain: Chain::of_states,
             rules: Some(M::rules),
+            handlers: None,
         })
     }
 }
@@ -83,6 +84,7 @@ impl Equipped<Dynamic> {
             own: |_| Vec::new(),
             chain: Chain::of_states,
             rules: Some(Dynamic::rules),
+            handlers: None,
         })
     }
 }
@@ -95,6 +97,20 @@ impl<M: MessageModel> Equipped<M> {
             own,
             chain: Chain::of_messages,
             rules: None,
+            handlers: None,
+        })
+    }
+}
+
+impl Equipped<Evented> {
+    pub fn of_handlers(model: Evented) -> Box<dyn Instance> {
+        Box::new(Self {
+            model: Arc::new(model),
+            general: General::OF_HANDLERS,
+            own: |_| Vec::new(),
+            chain: Chain::of_handlers,
+            rules: None,
+            handlers: Some(|model| Box::new(model.clone())),
         })
     }
 }
@@ -124,6 +140,10 @@ impl<M: Model> Instance for Equipped<M> {
         self.model.description()
     }
 
+    fn n(&self) -> usize {
+        self.model.n()
+    }
+
     fn curve(&self) -> Option<String> {
         self.model.curve()
     }
@@ -138,6 +158,11 @@ impl<M: Model> Instance for Equipped<M> {
 
     fn rules(&self) -> Option<Arc<dyn Rules>> {
         self.rules.map(|erase| erase(&self.model))
+    }
+
+    fn searchable(&self) -> Option<Box<dyn Searchable>> {
+        let of_states = || Some(Box::new(self.has_few_states().then(|| self.rules())??) as Box<dyn Searchable>);
+        self.handlers.map(|open| open(&self.model)).or_else(of_states)
     }
 
     fn names(&self, request: Request) -> Result<(String, String)> {

@@ -37,7 +37,10 @@ impl Entry {
         Self {
             description,
             file: Some(file.clone()),
-            build: Arc::new(move |n, parameters| Ok(Equipped::of_rules(file.rules(n, parameters)?))),
+            build: Arc::new(move |n, parameters| match file.description().passes_messages {
+                true => Ok(Equipped::of_handlers(file.handlers(n, parameters)?)),
+                false => Ok(Equipped::of_rules(file.rules(n, parameters)?)),
+            }),
         }
     }
 

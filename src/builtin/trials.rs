@@ -1,11 +1,11 @@
 //! The trials of one experiment, with the protocol's types erased.
 
 use crate::engine::{General, Offer, Offers, Walk};
-use crate::experiment::{Identity, Measure, Setup};
+use crate::experiment::{Faults, Identity, Measure, Setup, Strikes};
 use crate::protocol::{Description, Model, Variable};
 use crate::scheduler::Scheduler;
 
-/// The offers of a protocol's own engines, for stabilization.
+/// The offers of a protocol's own engines. Those that do not walk measure only stabilization.
 pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<Offer<'_>>;
 
 pub trait Trials: Send + Sync {
@@ -16,11 +16,14 @@ pub trait Trials: Send + Sync {
     fn offers(&self) -> Offers<'_>;
     /// The fastest engine that shows every configuration.
     fn walk(&self) -> Box<dyn Walk>;
+    fn strikes(&self, trial: u64) -> Strikes;
+    /// Why no ring stays legitimate, if that is known.
+    fn never_settles(&self) -> Option<String>;
     fn variables(&self) -> &[Variable];
     fn seconds_per_move(&self) -> f64;
     /// Whether trials can begin differently.
     fn start_draws(&self) -> bool;
-    /// The same trials, up to their first legitimate configuration or this limit.
+    /// The same trials without faults, up to their first legitimate configuration or this limit.
     fn stabilization(&self, limit: u64) -> Box<dyn Trials>;
 }
 
@@ -50,12 +53,21 @@ impl<M: Model> Trials for Typed<M> {
     }
 
     fn offers(&self) -> Offers<'_> {
-        let own = if self.setup.measure == Measure::Stabilization { (self.own)(&self.setup) } else { Vec::new() };
+        let mut own = (self.own)(&self.setup);
+        own.retain(|offer| offer.walks || self.setup.measure == Measure::Stabilization);
         Offers::new(own, (self.general.offers)(&self.setup))
     }
 
     fn walk(&self) -> Box<dyn Walk> {
         (self.general.walk)(&self.setup)
+    }
+
+    fn strikes(&self, trial: u64) -> Strikes {
+        self.setup.strikes(trial)
+    }
+
+    fn never_settles(&self) -> Option<String> {
+        self.setup.model.never_settles()
     }
 
     fn variables(&self) -> &[Variable] {
@@ -71,6 +83,11 @@ impl<M: Model> Trials for Typed<M> {
     }
 
     fn stabilization(&self, limit: u64) -> Box<dyn Trials> {
-        Box::new(self.with(Setup { measure: Measure::Stabilization, limit, ..self.setup.clone() }))
+        Box::new(self.with(Setup {
+            measure: Measure::Stabilization,
+            limit,
+            faults: Faults::default(),
+            ..self.setup.clone()
+        }))
     }
 }

@@ -22,6 +22,9 @@ const STEPS_BEFORE: u64 = 2000;
 const STEPS_AFTER: u64 = 100;
 const MOST_SAMPLED_TRIALS: u64 = 50;
 
+/// No ring with delays can be listed, so this many of the smallest are sampled.
+const DELAYED_RINGS: usize = 4;
+
 impl Plan {
     /// What a check of the smallest rings finds wrong with the protocol: a legitimate set that is not closed, no
     /// convergence, a value out of range. It takes a fraction of a second, and [`Plan::run`] gives the same warnings.
@@ -33,8 +36,8 @@ impl Plan {
     pub(crate) fn cautions_within(&self, catalog: &Catalog, effort: f64) -> Vec<String> {
         let Ok(protocol) = self.protocol(catalog) else { return Vec::new() };
         let description = protocol.description();
-        // A ring that passes messages is legitimate only if it stays so.
-        if description.is_trusted || description.passes_messages {
+        // The solver would list every state and message of a compiled protocol, however many they are.
+        if description.is_trusted || (description.passes_messages && !description.is_of_a_file()) {
             return Vec::new();
         }
         let mut starts: Vec<_> = self.starts.iter().map(|start| own_start(description, start)).collect();
@@ -50,6 +53,14 @@ impl Plan {
                 catch_unwind(AssertUnwindSafe(|| inspector.look(&self.sizes, inquiry, effort))).ok();
             }
         }
+        for (scheduler, start) in
+            self.scheduler_names().into_iter().flatten().flat_map(|name| starts.iter().map(move |&start| (name, start)))
+        {
+            if Scheduler::parse(scheduler, description).is_ok_and(|scheduler| scheduler.longest_delay() > 1) {
+                let inquiry = Inquiry { scheduler: Some(scheduler), start, options: Options::default() };
+                protocol.sizes_from(0).take(DELAYED_RINGS).for_each(|n| inspector.sample(n, inquiry));
+            }
+        }
         inspector.cautions.into_values().collect()
     }
 }
@@ -63,6 +74,8 @@ fn checkable(protocol: &Description, name: Option<&str>) -> Option<String> {
     match name.map_or(Ok(Scheduler::default_for(protocol)), |name| Scheduler::parse(name, protocol)).ok()? {
         // It has the same steps, and remembers too much to be checked.
         Scheduler::Bounded(_) => Some(Scheduler::Central.to_string()),
+        // Messages that all take one step are a case of any delay.
+        Scheduler::Delay(_) => Some(Scheduler::Synchronous.to_string()),
         scheduler => Some(scheduler.to_string()),
     }
 }
@@ -78,8 +91,13 @@ impl Inspector<'_> {
         if sizes.len() <= MOST_RINGS && sizes.iter().all(|&n| self.check(n, inquiry.within(effort))) {
             return;
         }
-        if let Some(n) = self.protocol.sizes_from(0).take(MOST_RINGS).find(|&n| !self.check(n, inquiry.within(QUICK)))
-            && let Ok((instance, name)) = self.protocol.instance(n)
+        if let Some(n) = self.protocol.sizes_from(0).take(MOST_RINGS).find(|&n| !self.check(n, inquiry.within(QUICK))) {
+            self.sample(n, inquiry);
+        }
+    }
+
+    fn sample(&mut self, n: u64, inquiry: Inquiry) {
+        if let Ok((instance, name)) = self.protocol.instance(n)
             && let Some(evidence) = leak(&*instance, inquiry)
         {
             self.warn(&name, n, inquiry, CLOSURE, &evidence);
@@ -120,12 +138,13 @@ fn leak(instance: &dyn Instance, inquiry: Inquiry) -> Option<String> {
     let scheduler = inquiry.scheduler.map(|name| if name.starts_with("worst") { "central" } else { name })?;
     let (trials, _) = instance.trials(Request::plain(inquiry.start.unwrap_or("random"), scheduler)).ok()?;
     let mut walk = trials.walk();
+    let slowness = u64::from(trials.scheduler().longest_delay());
     let mut steps_left = (SAMPLED_SECONDS / trials.seconds_per_move()) as u64 / walk.n() as u64;
     for trial in 0..MOST_SAMPLED_TRIALS {
         walk.begin(trial);
-        while walk.time() < STEPS_BEFORE.min(steps_left) && !walk.settled() && walk.step() {}
+        while walk.time() < (STEPS_BEFORE * slowness).min(steps_left) && !walk.settled() && walk.step() {}
         let was_legitimate = walk.settled();
-        let end = walk.time() + STEPS_AFTER.min(steps_left);
+        let end = walk.time() + (STEPS_AFTER * slowness).min(steps_left);
         while walk.time() < end && walk.settled() && walk.step() {}
         if was_legitimate && !walk.settled() && walk.bug().is_none() {
             return Some(format!("step {} of trial {trial} does", walk.time()));

@@ -36,6 +36,18 @@ impl Experiment {
         Ok(Self { id, engine, memory, cost, trials: trials.into(), exact: Arc::default() })
     }
 
+    /// Refuses to measure a time that does not exist.
+    pub fn check_ends(&self) -> Result<()> {
+        match self.trials.never_settles().filter(|_| self.id.environment.is_none()) {
+            None => Ok(()),
+            Some(why) => Err(bad!(
+                "{} never stabilizes, so it has no mean: {why}. Ask how often it is legitimate, with --measure availability \
+                 --window W",
+                self.id
+            )),
+        }
+    }
+
     /// The profile of this experiment, as an experiment of its own, so that it resumes, shards and merges as one.
     pub fn profile(&self) -> Self {
         let profile = self.trials.description().counts.iter().take(2).cloned().collect();
@@ -58,7 +70,9 @@ impl Experiment {
             // Walking messages costs n a step, which an experiment that has a faster engine cannot afford.
             let too_dear =
                 self.trials.description().passes_messages && !self.trials.offers().iter().all(|offer| offer.walks);
-            !too_dear && !self.trials.start_draws() && draws_nothing(&mut *self.trials.walk(), self.id.measure, outcome)
+            let strikes = self.id.environment.is_some_and(|environment| !environment.faults.corrupt.is_zero());
+            let is_alike = || draws_nothing(&mut *self.trials.walk(), self.id.measure, outcome, self.id.limit);
+            !too_dear && !strikes && !self.trials.start_draws() && is_alike()
         })
     }
 }

@@ -94,5 +94,5 @@ impl Campaign {
 
 fn same_series(forecast: &Forecast, experiment: &Experiment) -> bool {
     let (a, b) = (&forecast.experiment.id, &experiment.id);
-    (&a.protocol, &a.scheduler, &a.start) == (&b.protocol, &b.scheduler, &b.start)
+    (&a.protocol, &a.scheduler, &a.start, a.environment) == (&b.protocol, &b.scheduler, &b.start, b.environment)
 }

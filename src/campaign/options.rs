@@ -154,7 +154,8 @@ impl Campaign {
         // Of two goals for one experiment, the larger stays.
         jobs.sort_by(|a, b| a.0.id.cmp(&b.0.id).then(b.1.first_prefix().cmp(&a.1.first_prefix())));
         jobs.dedup_by(|a, b| a.0.id == b.0.id);
-        for (Experiment { id, engine, memory: needed, .. }, _) in &jobs {
+        for (experiment @ Experiment { id, engine, memory: needed, .. }, _) in &jobs {
+            experiment.check_ends()?;
             require!(
                 *needed <= memory,
                 "one trial of {id} needs about {} on engine {engine}, and {} is available; lower n, or see --engine and --memory",

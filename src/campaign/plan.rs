@@ -4,7 +4,7 @@ use super::{Experiment, Goal};
 use crate::builtin::{Catalog, Named};
 use crate::engine::Engine;
 use crate::error::{Result, require};
-use crate::experiment::{Measure, Request};
+use crate::experiment::{Faults, Measure, Request};
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
@@ -22,6 +22,8 @@ pub struct Plan {
     seed: u64,
     measure: Measure,
     pub(crate) max_steps: Option<u64>,
+    faults: Vec<String>,
+    window: Option<u64>,
     engine: Engine,
     profile: bool,
 }
@@ -38,6 +40,8 @@ impl Plan {
             seed: 0,
             measure: Measure::default(),
             max_steps: None,
+            faults: Vec::new(),
+            window: None,
             engine: Engine::Auto,
             profile: false,
         }
@@ -78,6 +82,26 @@ impl Plan {
         Self { max_steps: Some(limit), ..self }
     }
 
+    /// Faults that keep coming, for [`Measure::Availability`]: `corrupt:R`, `loss:R`, or both. Several rates of one kind are a
+    /// sweep, and `none` adds a ring without faults.
+    ///
+    /// ```
+    /// use ringlab::{Measure, Plan};
+    ///
+    /// let plan = Plan::new("herman", [7]).measure(Measure::Availability).window(200);
+    /// let rows = plan.faults(["corrupt:0.01", "corrupt:0.1"]).run()?.rows();
+    /// assert!(rows[0].mean > rows[1].mean);
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn faults(self, faults: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { faults: faults.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// The steps of a trial of [`Measure::Availability`].
+    pub fn window(self, steps: u64) -> Self {
+        Self { window: Some(steps), ..self }
+    }
+
     /// The engine. It changes only the speed.
     pub fn engine(self, engine: Engine) -> Self {
         Self { engine, ..self }
@@ -113,18 +137,22 @@ impl Plan {
     /// Calls `each` with every combination of the plan.
     pub(crate) fn map<'a, T>(&'a self, mut each: impl FnMut(u64, Request<'a>) -> Result<T>) -> Result<Vec<T>> {
         let schedulers = self.scheduler_names();
-        let count = self.sizes.len().saturating_mul(self.starts.len()).saturating_mul(schedulers.len());
+        let faults = Faults::parse_all(self.faults.iter().map(String::as_str))?;
+        let count = [self.starts.len(), schedulers.len(), faults.len()]
+            .into_iter()
+            .fold(self.sizes.len(), usize::saturating_mul);
         require!(count > 0, "the plan is empty; give at least one size and one start");
         require!(
             count <= MOST_EXPERIMENTS,
             "the plan has {count} experiments, and the most is {MOST_EXPERIMENTS}; split it"
         );
-        let Self { measure, max_steps: limit, seed, .. } = *self;
+        let Self { measure, max_steps: limit, window, seed, .. } = *self;
         let mut all = Vec::new();
         for &scheduler in &schedulers {
             for start in &self.starts {
-                for &n in &self.sizes {
-                    all.push(each(n, Request { start, given: None, scheduler, measure, limit, seed })?);
+                for &faults in &faults {
+                    let request = Request { start, given: None, scheduler, measure, limit, faults, window, seed };
+                    self.sizes.iter().try_for_each(|&n| each(n, request).map(|one| all.push(one)))?;
                 }
             }
         }
@@ -135,7 +163,7 @@ impl Plan {
         self.goal.check()?;
         require!(
             !self.profile || self.measure == Measure::Stabilization,
-            "--profile follows stabilization; leave out --measure service"
+            "--profile follows stabilization; leave out --measure"
         );
         // `worst` takes seconds to prepare, so every name is checked first.
         let protocol = self.protocol(catalog)?;
@@ -154,7 +182,10 @@ impl Plan {
     /// Refuses a plan of several experiments, for what takes one.
     pub(crate) fn check_single(&self) -> Result<()> {
         let count = self.map(|_, _| Ok(()))?.len();
-        require!(count == 1, "the plan has {count} experiments; give one size, one start and one scheduler");
+        require!(
+            count == 1,
+            "the plan has {count} experiments; give one size, one start and one scheduler, and one rate of each fault"
+        );
         Ok(())
     }
 }

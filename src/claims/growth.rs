@@ -95,7 +95,7 @@ pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
 }
 
 /// The fit's verdict on a sweep, and the evidence.
-fn fitted(sweep: Sweep, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
+pub fn fitted(sweep: Sweep, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
     let Some(curve) = sweep.curve(curves) else { return (Verdict::Inconclusive, "no trials".into()) };
     let evidence = format!("mean {} {}; {}", curve.metric, curve.fit.headline(), extent(&rows_of(curve, rows)));
     (curve.fit.verdict.unwrap_or(Verdict::Inconclusive), evidence)

@@ -104,6 +104,7 @@ impl Ladder<'_> {
     fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Halt>> {
         let plan = self.plan(n, expected_steps / 10.0);
         let experiment = plan.experiments(&campaign.catalog)?.swap_remove(0);
+        // Where messages are passed, they stand for the moves, and there is no serial scheduler to need the rounds.
         let [mut steps, mut moves, mut rounds] = [0.0; 3];
         let mut runner = experiment.runner();
         for trial in 0..PILOT_TRIALS {
@@ -114,7 +115,7 @@ impl Ladder<'_> {
             }
             steps += found.values[0] as f64 / PILOT_TRIALS as f64;
             moves += found.values[1] as f64 / PILOT_TRIALS as f64;
-            rounds += found.values[2] as f64 / PILOT_TRIALS as f64;
+            rounds += found.values.get(2).map_or(0.0, |&rounds| rounds as f64) / PILOT_TRIALS as f64;
         }
         // A round has about a move for each processor that is enabled.
         let crowding = if experiment.trials.scheduler().serial() { moves / rounds.max(1.0) } else { 0.0 };

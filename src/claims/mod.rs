@@ -1,5 +1,6 @@
 //! The papers' claims, each with the experiment that tests it. docs/claims.md lists them.
 
+mod asynchronous;
 mod claim;
 mod classics;
 mod comparison;

@@ -43,8 +43,8 @@ fn timers_that_are_too_long_or_too_short_break_the_other_lemmas() {
         higham_myers_faults(|n| HighamMyers { patience: 4 * n, ..HighamMyers::on(n) }),
         ["hm-4.2", "hm-4.3", "hm-4.8", "hm-4.10-closure", "hm-dual"]
     );
-    let long = higham_myers_faults(|n| HighamMyers { lap: n + 1, ..HighamMyers::on(n) });
-    let short = higham_myers_faults(|n| HighamMyers { lap: n - 1, ..HighamMyers::on(n) });
+    let long = higham_myers_faults(|n| HighamMyers { lap: n + 1, hops: n + 1, ..HighamMyers::on(n) });
+    let short = higham_myers_faults(|n| HighamMyers { lap: n - 1, hops: n - 1, ..HighamMyers::on(n) });
     assert!(long.contains(&"hm-4.1".into()), "{long:?}");
     assert!(["hm-4.4", "hm-4.6", "hm-4.9", "hm-4.10"].iter().all(|id| short.contains(&id.to_string())), "{short:?}");
 }

@@ -1,7 +1,7 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::{Effort, classics, comparison, growth, higham_myers, johnen, service, space};
+use super::{Effort, asynchronous, classics, comparison, growth, higham_myers, johnen, service, space};
 use crate::builtin::{higham_myers::HighamMyers, johnen::Johnen};
 use crate::store::{Folder, Table};
 use crate::{Campaign, Curve, Dataset, Result, Results};
@@ -43,6 +43,7 @@ impl Findings {
 pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> Result<Findings> {
     let plans = [
         growth::plans(effort),
+        asynchronous::plans(effort),
         johnen::plans(effort),
         service::plans(effort),
         classics::plans(effort),
@@ -57,10 +58,11 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let messages = growth::message_curves(&dataset)?;
 
     type Part<'a> = &'a (dyn Fn() -> Result<Vec<Claim>> + Sync);
-    let parts: [Part; 8] = [
+    let parts: [Part; 9] = [
         &|| higham_myers::claims(HighamMyers::on, effort.pick(4, 5)),
         &|| Ok(growth::higham_myers_claims(&curves, &messages, &rows)),
         &|| Ok(space::higham_myers(HighamMyers::on)),
+        &|| asynchronous::claims(&curves, &rows),
         &|| johnen::claims(effort, &rows),
         &|| Ok(growth::johnen_claims(&curves, &rows)),
         &|| Ok(service::claims(effort, &rows)),

@@ -44,6 +44,7 @@ Examples:
   ringlab run higham-myers -n 64 --trials 1e6
   ringlab run higham-myers -n 2^4..2^16 --start random,staggered --precision 1% -o hm
   ringlab run johnen -n 15,63,255 --scheduler central,distributed:0.3 --format csv
+  ringlab run herman -n 31 --measure availability --window 1e4 --faults corrupt:1e-4,corrupt:1e-3
   ringlab run johnen -n 2^4..2^14:odd --trials 1e6 -o big --slurm 100 > sweep.sh"
     )]
     Run(Run),
@@ -223,16 +224,26 @@ impl Sweep {
     }
 }
 
+const MEASURES: [(&str, Measure); 3] =
+    [("stabilization", Measure::Stabilization), ("service", Measure::Service), ("availability", Measure::Availability)];
+
 /// What else decides a trial.
 #[derive(Args)]
 pub struct Chance {
     /// Equal seeds give equal results, on any machine
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
-    /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate
-    #[arg(long, default_value = "stabilization", value_parser = PossibleValuesParser::new(["stabilization", "service"])
-        .map(|name| if name == "service" { Measure::Service } else { Measure::Stabilization }))]
+    /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate. availability: the
+    /// steps of a window after which it is legitimate, while faults keep coming
+    #[arg(long, default_value = "stabilization", value_parser = PossibleValuesParser::new(MEASURES.map(|(name, _)| name))
+        .map(|name| MEASURES.iter().find(|(known, _)| *known == name).map_or(Measure::default(), |&(_, measure)| measure)))]
     pub measure: Measure,
+    /// The faults of availability, such as corrupt:0.01,loss:1e-4; several rates of one kind are a sweep
+    #[arg(long, value_name = "LIST")]
+    pub faults: Vec<String>,
+    /// The steps of a trial of availability
+    #[arg(long, value_name = "W", value_parser = text::count)]
+    pub window: Option<u64>,
     /// Censor trials of more steps [default: far beyond any that converges]
     #[arg(long, value_name = "N", value_parser = text::count)]
     pub max_steps: Option<u64>,
@@ -240,7 +251,8 @@ pub struct Chance {
 
 impl Chance {
     pub fn apply(&self, plan: Plan) -> Plan {
-        let plan = plan.seed(self.seed).measure(self.measure);
+        let plan = plan.seed(self.seed).measure(self.measure).faults(&self.faults);
+        let plan = if let Some(steps) = self.window { plan.window(steps) } else { plan };
         if let Some(limit) = self.max_steps { plan.max_steps(limit) } else { plan }
     }
 }

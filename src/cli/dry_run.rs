@@ -27,12 +27,13 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
     };
     let bytes = |f: &Forecast| f.experiment.memory * at_once(f);
     let columns = "protocol,scheduler,start,n,part,engine,trials,to_run,pilot_trials,trials_for_precision";
-    let table = Table::new(
+    let table = Table::of_experiments(
         &format!("{columns},seconds,bytes"),
-        forecasts.iter().map(|f| [what(f), row![seconds(f), bytes(f)]].concat()),
+        forecasts.iter().map(|f| ([what(f), row![seconds(f), bytes(f)]].concat(), f.experiment.id.environment)),
     );
     args.printing.print(&table, || {
         let cells = |f: &Forecast| [what(f), row![seconds(f).map_or("?".into(), text::duration), text::bytes(bytes(f))]].concat();
+        let rows = forecasts.iter().map(|f| (cells(f), f.experiment.id.environment));
         let longest = forecasts.iter().filter(|f| f.to_run > Some(0)).filter_map(|f| f.seconds).fold(0.0, f64::max);
         let total = text::duration(forecasts.iter().filter_map(seconds).sum::<f64>().max(longest));
         let total = match forecasts.iter().filter(|f| seconds(f).is_none()).count() {
@@ -42,7 +43,7 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
         let percent = 100.0 * args.precision.unwrap_or(0.01);
         format!(
             "{}\n{total}\ntrials_for_precision is for ±{percent}%. Rows without pilot trials are scaled from the row above.\n",
-            aligned(&Table::new(&format!("{columns},time,memory"), forecasts.iter().map(cells)))
+            aligned(&Table::of_experiments(&format!("{columns},time,memory"), rows))
         )
     })
 }

@@ -11,9 +11,13 @@ pub fn print(results: &Results, printing: Printing) -> Result<()> {
 /// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too.
 pub fn summary(results: &Results) -> String {
     let rows = results.rows();
-    let heading = |r: &Row| format!("{}, scheduler {}, start {}, seed {}", r.protocol, r.scheduler, r.start, r.seed);
+    let heading = |r: &Row| {
+        let window = r.window().map_or_else(String::new, |window| format!(", window {}", text::grouped(window)));
+        format!("{}, scheduler {}, start {}, seed {}{window}", r.protocol, r.scheduler, r.start, r.seed)
+    };
     let block = |rows: &[Row]| {
-        let columns = "n,metric,trials,stuck,at limit,censored,mean,95%,sd,min,p50,p99,max,max_trial";
+        let columns =
+            "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial";
         format!("{}\n{}", heading(&rows[0]), aligned(&Table::new(columns, rows.iter().map(cells))))
     };
     let mut text = rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n");
@@ -47,7 +51,9 @@ fn cells(r: &Row) -> Vec<Cell> {
     };
     let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
     let spread = row![sd, r.min, r.quantiles[0], r.quantiles[2], r.max, r.max_trial];
-    [row![r.n, &r.metric, r.trials], censoring, row![mean, interval], spread].concat()
+    let share = |window: u64| text::with_error(r.mean / window as f64, r.se.map(|se| se / window as f64)).0;
+    [row![r.faults(), r.n, &r.metric, r.trials], censoring, row![mean, interval, r.window().map(share)], spread]
+        .concat()
 }
 
 fn histogram(row: &Row) -> String {

@@ -56,8 +56,10 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     }
     let mut cells = row![&id.protocol, &id.scheduler, &id.start, id.n, id.seed, args.trial, u64::from(*censored)];
     cells.extend(metrics.iter().map(|&(_, value)| value.into()));
-    let table =
-        Table::new(&format!("protocol,scheduler,start,n,seed,trial,censored,{}", id.metrics.join(",")), [cells]);
+    let table = Table::of_experiments(
+        &format!("protocol,scheduler,start,n,seed,trial,censored,{}", id.metrics.join(",")),
+        [(cells, id.environment)],
+    );
     let outcome = text::listed(metrics.iter().map(|(name, value)| format!("{name} {}", text::grouped(*value))));
     let outcome = if *stuck { format!("{outcome}; it is stuck, so its steps are the limit") } else { outcome };
     let cycle = trace.cycle_in_words().map_or_else(String::new, |words| words + "\n");

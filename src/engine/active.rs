@@ -151,9 +151,19 @@ impl<M: StateModel> StateWalk for Active<M> {
         self.survey();
     }
 
-    fn recover(&mut self) {
-        self.roster.clock.end_round();
-        self.survey();
+    fn recover(&mut self, i: usize) {
+        let (n, mut clock) = (self.n(), self.roster.clock);
+        for j in [left_of(i, n), i, right_of(i, n)] {
+            let change = self.examine(&mut clock, j);
+            self.roster.relist(j, change);
+        }
+        clock.end_round();
+        self.roster.clock = clock;
+        self.ring.judge(clock.progress.steps);
+    }
+
+    fn idle(&mut self, until: u64) {
+        self.roster.clock.progress.steps = until;
     }
 
     fn make_step(&mut self) -> bool {

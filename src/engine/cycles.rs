@@ -13,11 +13,15 @@ const MOVES_PER_HASHED_CELL: u64 = 4;
 /// The steps before the first look, which most trials of a small ring never reach.
 const FIRST_LOOK: u64 = 64;
 
-/// A walk of the state model.
+/// A walk that can be stopped on its way.
 pub trait Stepper: Walk {
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle_until(&mut self, until: u64);
     fn moves(&self) -> u64;
+    /// Whether a look for a cycle is worth its cost now.
+    fn may_cycle(&self) -> bool {
+        true
+    }
 }
 
 /// As [`Stepper::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
@@ -28,16 +32,24 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
         if walk.settled() || walk.time() < next_look || walk.time() >= limit {
             return;
         }
-        let look_ends = walk.time() + walk.moves() / (MOVES_PER_HASHED_CELL * walk.n() as u64);
-        let before = walk.fingerprint();
-        walk.forget_draws();
-        while walk.time() < look_ends.min(limit) && !walk.settled() && !walk.drew() && walk.step() {
-            if !walk.drew() && walk.fingerprint() == before {
-                return;
-            }
+        if walk.may_cycle() && comes_back(walk, limit) {
+            return;
         }
         next_look = 2 * walk.time();
     }
+}
+
+/// One look: whether some steps without a random choice bring the ring back to where it is.
+fn comes_back(walk: &mut dyn Stepper, limit: u64) -> bool {
+    let look_ends = walk.time() + walk.moves() / (MOVES_PER_HASHED_CELL * walk.n() as u64);
+    let before = walk.fingerprint();
+    walk.forget_draws();
+    while walk.time() < look_ends.min(limit) && !walk.settled() && !walk.drew() && walk.step() {
+        if !walk.drew() && walk.fingerprint() == before {
+            return true;
+        }
+    }
+    false
 }
 
 /// The steps of the forced cycle that a walk is on, after which it is where it was; 1 if it cannot step.

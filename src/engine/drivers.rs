@@ -2,33 +2,58 @@
 
 use super::Walk;
 use super::cycles::{Watch, period};
-use crate::experiment::{Measure, Outcome, Profile, checkpoint};
+use crate::experiment::{Measure, Outcome, Profile, Strikes, checkpoint};
 use crate::protocol::{Bug, left_of, right_of};
 
-pub fn measure(walk: &mut dyn Walk, trial: u64, measure: Measure, limit: u64) -> Outcome {
+/// `strikes` gives the trial's corruptions.
+pub fn measure(
+    walk: &mut dyn Walk,
+    trial: u64,
+    measure: Measure,
+    limit: u64,
+    strikes: &dyn Fn(u64) -> Strikes,
+) -> Outcome {
     walk.begin(trial);
-    let stabilization = walk.stabilize();
     match measure {
-        Measure::Stabilization => stabilization,
-        // Zeros are the only lower bounds that are known of a trial that never stabilizes.
-        Measure::Service if stabilization.censored => Outcome { values: [0, 0][..].into(), ..stabilization },
-        Measure::Service => {
-            let steps = stabilization.values[0];
-            if walk.time() > steps {
-                walk.begin(trial);
-                walk.advance_to(steps);
-            }
-            let tokens = walk.counts()[0];
-            if tokens != 1 && walk.is_of_a_file() {
-                let why = format!(
-                    "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`"
-                );
-                return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
-            }
-            let outcome = service(walk, limit);
-            Outcome { bug: walk.bug().cloned(), ..outcome }
-        }
+        Measure::Stabilization => walk.stabilize(),
+        Measure::Service => service_once_stable(walk, trial, limit),
+        Measure::Availability => availability(walk, strikes(trial), limit),
     }
+}
+
+fn availability(walk: &mut dyn Walk, strikes: Strikes, window: u64) -> Outcome {
+    let mut legitimate_steps = 0;
+    for (time, i) in strikes.take_while(|&(time, _)| time < window) {
+        legitimate_steps += walk.pass(time);
+        if walk.bug().is_some() {
+            break;
+        }
+        walk.corrupt(i);
+    }
+    legitimate_steps += walk.pass(window);
+    Outcome { bug: walk.bug().cloned(), ..Outcome::new(false, &[legitimate_steps]) }
+}
+
+fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
+    let stabilization = walk.stabilize();
+    if stabilization.censored {
+        // Zeros are the only lower bounds that are known of a trial that never stabilizes.
+        return Outcome { values: [0, 0][..].into(), ..stabilization };
+    }
+    let steps = stabilization.values[0];
+    if walk.time() > steps {
+        walk.begin(trial);
+        walk.advance_to(steps);
+    }
+    let tokens = walk.counts()[0];
+    if tokens != 1 && walk.is_of_a_file() {
+        let why = format!(
+            "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`"
+        );
+        return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
+    }
+    let outcome = service(walk, limit);
+    Outcome { bug: walk.bug().cloned(), ..outcome }
 }
 
 /// Follows the token from a legitimate configuration, for up to `limit` more steps. One that wanders counts its net
@@ -90,8 +115,12 @@ pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcom
 }
 
 /// Whether the steps of a trial make no random choice. `outcome` is that of any one that was not censored.
-pub fn draws_nothing(walk: &mut dyn Walk, measure: Measure, outcome: &Outcome) -> bool {
+pub fn draws_nothing(walk: &mut dyn Walk, measure: Measure, outcome: &Outcome, limit: u64) -> bool {
     walk.begin(0);
+    if measure == Measure::Availability {
+        while !walk.drew() && walk.time() < limit && walk.step() {}
+        return !walk.drew();
+    }
     while !walk.drew() && !walk.settled() && walk.step() {}
     let end = walk.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
     while !walk.drew() && walk.time() < end && walk.step() {}

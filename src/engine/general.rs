@@ -1,15 +1,19 @@
 //! The offers of the engines that serve any protocol of a model.
 
+use super::events::{EventWalk, Lockstep, Wheel, letter_bytes};
 use super::offer::WalkMaker;
 use super::reference::{PassingWalk, SharedWalk};
 use super::{Active, Engine, Offer, Walk};
 use crate::experiment::Setup;
-use crate::protocol::{Dynamic, MessageModel, Model, StateModel};
+use crate::protocol::{Dynamic, Evented, MessageModel, Model, Reactions, StateModel};
 use crate::scheduler::Scheduler;
 use std::sync::Arc;
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;
+
+/// An election sends some tens of messages for each processor, of 10 ns each.
+const SECONDS_OF_EVENTS_PER_PROCESSOR: f64 = 5e-7;
 
 /// Besides the states: a processor's flags, its wait, and its place in up to four lists.
 const BYTES_OF_LISTS: usize = 48;
@@ -66,6 +70,43 @@ fn tabulated_walk(setup: &Setup<Dynamic>) -> Box<dyn Walk> {
 
 fn passing_walk<M: MessageModel>(setup: &Setup<M>) -> Box<dyn Walk> {
     Box::new(PassingWalk::new(setup))
+}
+
+pub fn event_walk(setup: &Setup<Evented>) -> Box<dyn Walk> {
+    Box::new(EventWalk::<Wheel>::new(setup, Reactions::tabulated(setup.model.handlers.clone())))
+}
+
+/// It asks the handlers at every event, and so tests their table.
+fn lockstep_walk(setup: &Setup<Evented>) -> Box<dyn Walk> {
+    Box::new(EventWalk::<Lockstep>::new(setup, Reactions::asking(setup.model.handlers.clone())))
+}
+
+/// An upper estimate of the memory of a walk of handlers, whose network keeps so many bytes of each processor.
+fn event_walk_bytes<M: Model>(setup: &Setup<M>, network: usize) -> u64 {
+    // The state, and an entry of a shuffled start.
+    const BYTES_OF_A_PROCESSOR: usize = 8 + 4;
+    let n = setup.model.n();
+    (n * (BYTES_OF_A_PROCESSOR + network) + letter_bytes(n, setup.scheduler.longest_delay())) as u64
+}
+
+/// `events`, by way of `walk`.
+pub fn events_offer<M: Model>(setup: &Setup<M>, walk: WalkMaker<M>) -> Offer<'_> {
+    let seconds = SECONDS_OF_EVENTS_PER_PROCESSOR * setup.model.n() as f64;
+    Offer::of_walk(Engine::Events, seconds, event_walk_bytes(setup, Wheel::BYTES_PER_PROCESSOR), setup, walk)
+}
+
+impl General<Evented> {
+    pub const OF_HANDLERS: Self = Self {
+        offers: |setup| {
+            let (seconds, bytes) =
+                (general_seconds(setup.model.n()), event_walk_bytes(setup, Lockstep::BYTES_PER_PROCESSOR));
+            vec![
+                events_offer(setup, event_walk),
+                Offer::of_walk(Engine::Reference, seconds, bytes, setup, lockstep_walk),
+            ]
+        },
+        walk: event_walk,
+    };
 }
 
 impl<M: StateModel> General<M> {

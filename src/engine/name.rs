@@ -25,10 +25,12 @@ pub enum Engine {
     PackedActive,
     /// `Active` until one processor is enabled, then lap by lap.
     Laps,
+    /// Only the messages that arrive and the timers that are due.
+    Events,
 }
 
 impl Engine {
-    const NAMES: [(Self, &str); 8] = [
+    const NAMES: [(Self, &str); 9] = [
         (Self::Auto, "auto"),
         (Self::Reference, "reference"),
         (Self::Packed, "packed"),
@@ -37,6 +39,7 @@ impl Engine {
         (Self::Active, "active"),
         (Self::PackedActive, "packed+active"),
         (Self::Laps, "laps"),
+        (Self::Events, "events"),
     ];
 }
 

@@ -1,7 +1,7 @@
 //! An engine's offer to run an experiment, and the choice among offers.
 
 use super::{Engine, Walk, drivers};
-use crate::experiment::{Measure, Outcome, Profile, Setup};
+use crate::experiment::{Measure, Outcome, Profile, Setup, Strikes};
 use crate::protocol::Model;
 use fearless_simd::Level;
 use std::{ops::Range, rc::Rc};
@@ -63,7 +63,8 @@ impl<'a> Offer<'a> {
         setup: &'a Setup<M>,
         walk: WalkMaker<M>,
     ) -> Self {
-        Self::of_any_walk(engine, seconds, bytes, (setup.measure, setup.limit), Rc::new(move || walk(setup)))
+        let task = (setup.measure, setup.limit, Rc::new(|trial| setup.strikes(trial)) as _);
+        Self::of_any_walk(engine, seconds, bytes, task, Rc::new(move || walk(setup)))
     }
 
     /// The part of that which is compiled once.
@@ -71,13 +72,13 @@ impl<'a> Offer<'a> {
         engine: Engine,
         seconds: f64,
         bytes: u64,
-        (measure, limit): (Measure, u64),
+        (measure, limit, strikes): (Measure, u64, Rc<dyn Fn(u64) -> Strikes + 'a>),
         walk: Rc<dyn Fn() -> Box<dyn Walk> + 'a>,
     ) -> Self {
         let again = walk.clone();
         let runner = move |_| {
-            let mut walk = walk();
-            move |trial| drivers::measure(&mut *walk, trial, measure, limit)
+            let (mut walk, strikes) = (walk(), strikes.clone());
+            move |trial| drivers::measure(&mut *walk, trial, measure, limit, &*strikes)
         };
         let profiler = move || -> Profiler {
             let mut walk = again();

@@ -5,7 +5,7 @@ use super::ring::Ring;
 use super::walk::fingerprint;
 use super::{Progress, Walk};
 use crate::experiment::Outcome;
-use crate::protocol::{Bug, ENABLED, Flags, Model, StateModel, Totals};
+use crate::protocol::{Bug, Condition, ENABLED, Flags, Model, StateModel, Totals};
 
 pub trait StateWalk: Send + Sized + 'static {
     type Model: StateModel;
@@ -15,8 +15,10 @@ pub trait StateWalk: Send + Sized + 'static {
     fn progress(&self) -> Progress;
     /// Takes up the ring's first configuration.
     fn restart(&mut self);
-    /// Ends the round, and takes up a configuration that a fault has changed.
-    fn recover(&mut self);
+    /// Ends the round, and takes up what a fault has done to processor `i`.
+    fn recover(&mut self, i: usize);
+    /// Lets the time pass up to step `until`.
+    fn idle(&mut self, until: u64);
     /// As [`Walk::step`] does.
     fn make_step(&mut self) -> bool;
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
@@ -45,6 +47,18 @@ impl<W: StateWalk> Walk for W {
         self.ring().outcome(self.progress())
     }
 
+    fn pass(&mut self, until: u64) -> u64 {
+        let mut legitimate_steps = 0;
+        while self.time() < until && self.bug().is_none() {
+            let before = self.time();
+            if !self.make_step() {
+                self.idle(until);
+            }
+            legitimate_steps += u64::from(self.settled()) * (self.time() - before);
+        }
+        legitimate_steps
+    }
+
     fn n(&self) -> usize {
         self.ring().setup.model.n()
     }
@@ -55,6 +69,10 @@ impl<W: StateWalk> Walk for W {
 
     fn totals(&self) -> Totals {
         self.ring().census.totals
+    }
+
+    fn value(&self, condition: Condition) -> Option<i64> {
+        self.ring().setup.model.evaluate(condition, &self.ring().census.totals).ok()
     }
 
     fn holdings(&self, i: usize) -> Flags {
@@ -97,7 +115,7 @@ impl<W: StateWalk> Walk for W {
     fn corrupt(&mut self, i: usize) {
         let time = self.time();
         self.ring_mut().corrupt(i, time);
-        self.recover();
+        self.recover(i);
     }
 
     fn fork(&self, branch: u64) -> Box<dyn Walk> {

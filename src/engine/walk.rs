@@ -1,7 +1,7 @@
 //! One trial, whatever its protocol. The drivers are loops over it.
 
 use crate::experiment::Outcome;
-use crate::protocol::{Bug, Counts, Flags, Totals};
+use crate::protocol::{Bug, Condition, Counts, Flags, Totals};
 use crate::random::{GAMMA, mix};
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
@@ -14,11 +14,16 @@ pub trait Walk: Send {
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
+    /// Goes on to step `until`, unless it meets a bug, and counts the steps after which the ring
+    /// [looks legitimate](Self::looks_legitimate). A step in which no processor is enabled changes nothing, but is made.
+    fn pass(&mut self, until: u64) -> u64;
 
     fn n(&self) -> usize;
     /// The steps made.
     fn time(&self) -> u64;
     fn totals(&self) -> Totals;
+    /// The value of a condition, unless it has a bug.
+    fn value(&self, condition: Condition) -> Option<i64>;
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
     fn words(&self) -> Vec<String>;
@@ -30,6 +35,10 @@ pub trait Walk: Send {
     fn fingerprint(&self) -> u64;
     /// Whether the ring is known to be legitimate.
     fn settled(&self) -> bool;
+    /// Whether its counts are those of a legitimate ring. Where messages are passed, a disturbance may yet follow.
+    fn looks_legitimate(&self) -> bool {
+        self.settled()
+    }
     /// Whether the counts are known never to change again.
     fn inert(&self) -> bool {
         false
@@ -44,6 +53,10 @@ pub trait Walk: Send {
     }
     fn bug(&self) -> Option<&Bug> {
         None
+    }
+    /// After a single step, the processors whose messages were lost in it.
+    fn lost(&self) -> &[usize] {
+        &[]
     }
 
     /// Draws processor `i` anew, as the start `random` does. The draw depends only on the trial, the time and `i`.

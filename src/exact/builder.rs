@@ -24,7 +24,7 @@ pub struct Options {
     pub everything: bool,
     /// Tell the processors apart, though the protocol does not.
     pub numbered: bool,
-    /// Which of the protocol's own metrics is solved, in the state model. A graph has room for one.
+    /// Which of the protocol's own metrics is solved. A graph has room for one.
     pub own_metric: usize,
     /// Go on from legitimate configurations too, and note the properties of each.
     pub checks: bool,
@@ -111,9 +111,11 @@ impl Builder {
             worst_scheduler: scheduler.is_worst(),
             metrics,
             done: Vec::new(),
+            unsettled: Vec::new(),
             observations: Vec::new(),
             excluded: Default::default(),
             bug: None,
+            false_end: None,
             first_action: vec![0],
             first_edge: vec![0],
             movers: Vec::new(),

@@ -3,12 +3,13 @@
 use super::builder::{LARGEST_RING, Options, Question, bits, check_size};
 use super::classes::Class;
 use super::graph::Graph;
-use super::message_passing::{self, NumberedMessages, Step};
+use super::handled::Handled;
+use super::message_passing::{self, NumberedMessages};
 use super::shared_state;
+use super::stepped::{Stepped, number};
 use crate::Result;
 use crate::experiment::Setup;
-use crate::protocol::{Adversary, MessageModel, Model, NamedStart, Number, Numbering, StateModel, Value, unlisted};
-use crate::random::outcomes;
+use crate::protocol::{Adversary, Evented, MessageModel, Model, Number, Numbering, Post, StateModel, Value};
 
 /// A graph, with what its states stand for.
 pub struct Chain<Cell> {
@@ -32,6 +33,16 @@ impl<Cell: Value> Chain<Cell> {
         };
         let graph = shared_state::graph(question(setup, &cells, options)?, &*model.rules(), &heuristic)?;
         let classes = (0..cells.len()).map(|class| class as Class).collect();
+        Ok(Self::new(graph, cells, classes))
+    }
+
+    fn of_numbered<M: Model<Cell = Cell>>(
+        setup: &Setup<M>,
+        options: Options,
+        cells: Numbering<Cell>,
+        mut rules: impl NumberedMessages,
+    ) -> Result<Self> {
+        let (graph, classes) = message_passing::graph(question(setup, &cells, options)?, &mut rules)?;
         Ok(Self::new(graph, cells, classes))
     }
 
@@ -72,13 +83,17 @@ impl<State: Value, Message: Value> Chain<(State, Option<Message>)> {
     ) -> Result<Self> {
         let model = &*setup.model;
         check_size(&model.description().name, model.n())?;
-        let (states, state_chances): (Vec<_>, Vec<f64>) = outcomes(|dice| model.random_state(dice)).into_iter().unzip();
-        let (links, link_chances): (Vec<_>, Vec<f64>) = outcomes(|dice| model.random_message(dice)).into_iter().unzip();
-        let cells = Numbering::of(states.iter().flat_map(|&state| links.iter().map(move |&link| (state, link))));
-        let rules = Messages { model, states: Numbering::of(states), links: Numbering::of(links) };
-        let (graph, classes) =
-            message_passing::graph(&question(setup, &cells, options)?, &rules, &state_chances, &link_chances)?;
-        Ok(Self::new(graph, cells, classes))
+        let rules = Stepped::new(model);
+        Self::of_numbered(setup, options, rules.cells(), rules)
+    }
+}
+
+impl Chain<Post> {
+    /// Likewise, for handlers.
+    pub fn of_handlers(setup: &Setup<Evented>, options: Options) -> Result<Self> {
+        check_size(&setup.model.description().name, setup.model.n())?;
+        let rules = Handled::new(&setup.model, options)?;
+        Self::of_numbered(setup, options, rules.cells(), rules)
     }
 }
 
@@ -86,46 +101,6 @@ fn question<'a, M: Model>(setup: &'a Setup<M>, cells: &Numbering<M::Cell>, optio
     let Setup { model, scheduler, start, .. } = setup;
     let start = start.try_map(|cell| number(&**model, cells, cell))?;
     Ok(Question { protocol: model.description(), n: model.n(), scheduler, start, options })
-}
-
-fn number<T: Value>(model: &impl Model, numbering: &Numbering<T>, value: &T) -> Result<Number> {
-    numbering.number(value).ok_or_else(|| unlisted(model.description(), value).into())
-}
-
-struct Messages<'a, M: MessageModel> {
-    model: &'a M,
-    states: Numbering<M::State>,
-    links: Numbering<Option<M::Message>>,
-}
-
-impl<M: MessageModel> Messages<'_, M> {
-    fn numbers(&self, state: M::State, link: Option<M::Message>) -> Result<(Number, Number)> {
-        Ok((number(self.model, &self.states, &state)?, number(self.model, &self.links, &link)?))
-    }
-}
-
-impl<M: MessageModel> NumberedMessages for Messages<'_, M> {
-    fn steps(&self, state: Number, received: Number) -> Result<Vec<Step>> {
-        let cell = (self.states.value(state), self.links.value(received));
-        let numbered = |((state, sent, event), chance)| {
-            let (state, sent) = self.numbers(state, sent)?;
-            Ok(Step { state, sent, event, chance })
-        };
-        outcomes(|dice| self.model.step(cell, dice)).into_iter().map(numbered).collect()
-    }
-
-    fn is_leader(&self, state: Number) -> bool {
-        self.model.is_leader(self.states.value(state))
-    }
-
-    fn silence(&self) -> Option<Number> {
-        self.links.number(&None)
-    }
-
-    fn start(&self, named: &NamedStart, i: usize) -> Result<Vec<((Number, Number), f64)>> {
-        let drawn = outcomes(|dice| self.model.start(named, i, dice));
-        drawn.into_iter().map(|((state, sent), chance)| Ok((self.numbers(state, sent)?, chance))).collect()
-    }
 }
 
 /// The optimal adversary of a solved ring.

@@ -1,16 +1,9 @@
 //! What is wrong in the graph of every configuration.
 
-use super::graph::Graph;
+use super::graph::{Graph, Witness};
 use super::symmetry::MEMORY_SHIFT;
 use super::traps::Traps;
 use crate::protocol::{Bug, Promise};
-
-/// A configuration from which some execution comes to a flaw after so many steps.
-#[derive(Clone, Copy)]
-pub struct Witness {
-    pub start: usize,
-    pub steps: u64,
-}
 
 impl Graph {
     pub fn is_legitimate(&self, state: usize) -> bool {
@@ -23,15 +16,20 @@ impl Graph {
     }
 
     /// A configuration that is not legitimate and has no step. A ring that passes messages always has one, so there it
-    /// is one whose steps change nothing.
+    /// is one whose steps send nothing and change nothing.
     pub fn deadlock(&self, passes_messages: bool) -> Option<Witness> {
-        let stands_still = |state| self.successors(state).all(|next| passes_messages && next == state);
+        let stands_still = |state| {
+            self.all_edges(state)
+                .iter()
+                .all(|edge| passes_messages && edge.to as usize == state && edge.rewards[1] == 0)
+        };
         self.first(|state| !self.is_legitimate(state) && stands_still(state))
     }
 
-    /// A legitimate configuration with a step to one that is not.
+    /// A configuration that is legitimate, or is taken to be, with a step to one that is not.
     pub fn leak(&self) -> Option<Witness> {
-        self.first(|state| self.is_legitimate(state) && self.successors(state).any(|next| !self.is_legitimate(next)))
+        let leaks = |state| self.is_legitimate(state) && self.successors(state).any(|next| !self.is_legitimate(next));
+        self.false_end.or_else(|| self.first(leaks))
     }
 
     /// A configuration from which the scheduler keeps the ring from ever being legitimate: on a cycle, or stuck.

@@ -14,6 +14,13 @@ pub struct Edge {
     pub rewards: [u8; 3],
 }
 
+/// A configuration from which some execution comes to a flaw after so many steps.
+#[derive(Clone, Copy)]
+pub struct Witness {
+    pub start: usize,
+    pub steps: u64,
+}
+
 pub struct Graph {
     pub(super) symmetry: Symmetry,
     pub(super) codes: Vec<Code>,
@@ -27,10 +34,14 @@ pub struct Graph {
     pub(super) metrics: Vec<(String, usize)>,
     /// For each state, whether each reward has stopped counting there. The first says that it is legitimate.
     pub(super) done: Vec<[bool; 3]>,
+    /// For each state, the chance that its rewards are had at all; empty if that is 1 for all. See `hindsight.rs`.
+    pub(super) unsettled: Vec<f64>,
     /// In a graph that is checked: for each state, the value of each property and then of each milestone.
     pub(super) observations: Vec<i64>,
     /// In a graph that is checked: the first state in which a condition has a bug.
     pub(super) bug: Option<(usize, Bug)>,
+    /// In a graph that is checked: a ring that is disturbed after its trial has been taken to end.
+    pub(super) false_end: Option<Witness>,
     /// The states on which the protocol is not defined.
     pub(super) excluded: FxHashSet<usize>,
     /// Where each state's actions begin, and each action's edges; both end with the total.

@@ -2,7 +2,7 @@
 
 use super::builder::Options;
 use super::classes::Class;
-use crate::protocol::{Bug, Checked, Dice, ENABLED, Flags, Rules, Tags, View};
+use crate::protocol::{Bug, Checked, Description, Dice, ENABLED, Flags, Rules, Tags, View};
 use crate::random::outcomes_within;
 use std::hash::Hash;
 
@@ -52,22 +52,22 @@ impl From<Unlisted> for crate::Error {
     }
 }
 
-/// Runs rules for as long as some effort allows.
-pub struct Asker<'a> {
-    pub rules: &'a dyn Rules,
-    /// The runs of the rules that are left, and the most for one draw.
+/// How often rules may still be run, within some effort.
+pub struct Budget {
+    /// The runs that are left, and the most for one draw.
     runs: f64,
     most_paths: f64,
 }
 
-impl<'a> Asker<'a> {
-    pub fn new(rules: &'a dyn Rules, options: Options) -> Self {
+impl Budget {
+    /// For rules of which one run has this `cost`.
+    pub fn new(protocol: &Description, cost: f64, options: Options) -> Self {
         // Compiled rules are followed as far as their author has asked.
-        if !rules.description().is_of_a_file() && options.most_transitions.is_none() {
-            return Self { rules, runs: f64::INFINITY, most_paths: f64::INFINITY };
+        if !protocol.is_of_a_file() && options.most_transitions.is_none() {
+            return Self { runs: f64::INFINITY, most_paths: f64::INFINITY };
         }
-        let each = rules.cost() + OPERATIONS_PER_TRANSITION / 2.0;
-        Self { rules, runs: options.effort() * OPERATIONS_PER_TRANSITION / each, most_paths: MOST_PATHS }
+        let each = cost + OPERATIONS_PER_TRANSITION / 2.0;
+        Self { runs: options.effort() * OPERATIONS_PER_TRANSITION / each, most_paths: MOST_PATHS }
     }
 
     /// The distinct values of `draw`, with their probabilities. A bug is reported even if there are too many.
@@ -84,11 +84,23 @@ impl<'a> Asker<'a> {
         first_bug.map_or(Ok(()), Err)?;
         Ok(all.ok_or(Unlisted::TooMany)?.into_iter().filter_map(|(value, chance)| Some((value?, chance))).collect())
     }
+}
+
+/// Runs the rules of the state model within a budget.
+pub struct Asker<'a> {
+    pub rules: &'a dyn Rules,
+    pub budget: Budget,
+}
+
+impl<'a> Asker<'a> {
+    pub fn new(rules: &'a dyn Rules, options: Options) -> Self {
+        Self { rules, budget: Budget::new(rules.description(), rules.cost(), options) }
+    }
 
     pub fn local(&mut self, p: View<u64>) -> Result<Local, Unlisted> {
         let rules = self.rules;
-        self.runs -= 1.0;
-        if self.runs < 0.0 {
+        self.budget.runs -= 1.0;
+        if self.budget.runs < 0.0 {
             return Err(Unlisted::TooMany);
         }
         let flags = rules.flags(&p)?;
@@ -96,7 +108,7 @@ impl<'a> Asker<'a> {
         if flags & ENABLED == 0 {
             return Ok(Local { flags, summands, moves: Vec::new() });
         }
-        let outcomes = self.listed(|dice| {
+        let outcomes = self.budget.listed(|dice| {
             let mut moved = p;
             let tags = rules.act(&mut moved, dice)?;
             Ok(([moved.left, moved.me, moved.right].map(|state| state as Class), tags))

@@ -1,39 +1,98 @@
-//! Looking for a bug in every neighbourhood and every start.
+//! Looking for a bug in every neighbourhood and every start, without a graph.
 
 use super::builder::{LARGEST_RING, Options};
-use super::local::{Asker, Unlisted};
-use crate::protocol::{Bug, NamedStart, Rules, Seat};
+use super::local::{Asker, Budget, Unlisted};
+use crate::protocol::{Bug, Checked, Description, Dice, Evented, Model, NamedStart, Remark, Rules, Seat, Timed};
+use std::sync::Arc;
 
 /// A second or so. It is spent where the ring may well be too large for anything else.
 const MOST_EFFORT: f64 = 1e7;
 
-/// A bug of the rules, and a configuration whose first step may meet it: every neighbourhood is in one.
-pub fn bug_of_rules(rules: &dyn Rules, options: Options) -> Option<(Bug, Vec<u64>)> {
-    let n = Some(rules.n()).filter(|&n| n <= LARGEST_RING)?;
-    let mut asker = Asker::new(rules, options.within(MOST_EFFORT));
-    let (i, p, Unlisted::Bug(bug)) =
-        rules.shape().views(n, rules.states()).find_map(|(i, p)| Some((i, p, asker.local(p).err()?)))?
-    else {
-        return None;
-    };
-    let mut ring = vec![p.me; n];
-    ring[(i + n - 1) % n] = p.left;
-    ring[(i + 1) % n] = p.right;
-    Some((bug, ring))
+/// A start without numbers that has a bug, or else too many draws to tell.
+pub type Doubt = (NamedStart, Option<Bug>);
+
+/// Rules of either model that can be asked directly.
+pub trait Searchable {
+    fn remarks(&self) -> Vec<Remark>;
+    /// A bug, and the words of a configuration whose first step may meet it: every neighbourhood is in one.
+    fn bug(&self, options: Options) -> Option<(Bug, Vec<String>)>;
+    fn doubtful_starts(&self, options: Options) -> Vec<Doubt>;
 }
 
-/// Those of the starts without numbers that have a bug, or else too many draws to tell.
-pub fn doubtful_starts(rules: &dyn Rules, options: Options) -> Vec<(NamedStart, Option<Bug>)> {
-    let (protocol, n) = (rules.description(), rules.n());
-    let mut asker = Asker::new(rules, options.within(MOST_EFFORT));
-    let doubt = |start: NamedStart| {
-        let entries = if rules.shuffles(&start) { n } else { 1 };
-        let mut seats = (0..n).flat_map(|i| (0..entries).map(move |shuffled| Seat { i, shuffled }));
-        match seats.find_map(|seat| asker.listed(|dice| rules.start(&start, seat, dice)).err())? {
-            Unlisted::Bug(bug) => Some((start, Some(bug))),
-            Unlisted::TooMany => Some((start, None)),
-        }
-    };
-    let starts = protocol.starts.iter().filter_map(|start| NamedStart::parse(protocol, &start.name).ok());
-    starts.filter(|start| rules.check_start(start).is_ok()).filter_map(doubt).collect()
+impl Searchable for Arc<dyn Rules> {
+    fn remarks(&self) -> Vec<Remark> {
+        (**self).remarks()
+    }
+
+    fn bug(&self, options: Options) -> Option<(Bug, Vec<String>)> {
+        let n = Some(self.n()).filter(|&n| n <= LARGEST_RING)?;
+        let mut asker = Asker::new(&**self, options.within(MOST_EFFORT));
+        let (i, p, Unlisted::Bug(bug)) =
+            self.shape().views(n, self.states()).find_map(|(i, p)| Some((i, p, asker.local(p).err()?)))?
+        else {
+            return None;
+        };
+        let mut ring = vec![p.me; n];
+        ring[(i + n - 1) % n] = p.left;
+        ring[(i + 1) % n] = p.right;
+        Some((bug, ring.into_iter().map(|state| self.show(state)).collect()))
+    }
+
+    fn doubtful_starts(&self, options: Options) -> Vec<Doubt> {
+        let mut budget = Budget::new(self.description(), self.cost(), options.within(MOST_EFFORT));
+        let doubt = |start: NamedStart| {
+            doubt(&mut budget, self.n(), self.shuffles(&start), &|seat, dice| self.start(&start, seat, dice).map(drop))
+                .map(|bug| (start, bug))
+        };
+        plain_starts(self.description()).filter(|start| self.check_start(start).is_ok()).filter_map(doubt).collect()
+    }
+}
+
+impl Searchable for Arc<Evented> {
+    fn remarks(&self) -> Vec<Remark> {
+        self.handlers.remarks()
+    }
+
+    fn bug(&self, options: Options) -> Option<(Bug, Vec<String>)> {
+        let (handlers, n) = (&self.handlers, Some(self.n()).filter(|&n| n <= LARGEST_RING)?);
+        let mut budget = Budget::new(self.description(), handlers.cost(), options.within(MOST_EFFORT));
+        let timer = handlers.longest_timer().min(1);
+        let (cell, Unlisted::Bug(bug)) = handlers.events().find_map(|(i, state, received)| {
+            let trouble = budget.listed(|dice| handlers.react(i, state, received, dice).map(drop)).err()?;
+            Some(((Timed { state, timer }, received), trouble))
+        })?
+        else {
+            return None;
+        };
+        Some((bug, vec![self.show(cell); n]))
+    }
+
+    fn doubtful_starts(&self, options: Options) -> Vec<Doubt> {
+        let handlers = &self.handlers;
+        let mut budget = Budget::new(self.description(), handlers.cost(), options.within(MOST_EFFORT));
+        let doubt = |start: NamedStart| {
+            doubt(&mut budget, self.n(), handlers.shuffles(&start), &|seat, dice| {
+                handlers.start(&start, seat, dice).map(drop)
+            })
+            .map(|bug| (start, bug))
+        };
+        plain_starts(self.description()).filter_map(doubt).collect()
+    }
+}
+
+fn plain_starts(protocol: &Description) -> impl Iterator<Item = NamedStart> {
+    protocol.starts.iter().filter_map(|start| NamedStart::parse(protocol, &start.name).ok())
+}
+
+/// Draws one processor of a start.
+type Drawer<'a> = &'a dyn Fn(Seat, &mut dyn Dice) -> Checked<()>;
+
+/// `None` if every draw at every seat is free of bugs.
+fn doubt(budget: &mut Budget, n: usize, shuffles: bool, draw: Drawer) -> Option<Option<Bug>> {
+    let entries = if shuffles { n } else { 1 };
+    let mut seats = (0..n).flat_map(|i| (0..entries).map(move |shuffled| Seat { i, shuffled }));
+    match seats.find_map(|seat| budget.listed(|dice| draw(seat, dice)).err())? {
+        Unlisted::Bug(bug) => Some(Some(bug)),
+        Unlisted::TooMany => Some(None),
+    }
 }

@@ -3,22 +3,17 @@
 use super::builder::{Builder, Question};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::Graph;
+use super::judge::Judge;
 use super::local::{Asker, Local, Move};
 use super::picks::{self, Picks, members};
 use super::renamings::generators;
-use super::start::{Drawn, add_start};
+use super::start::{Drawn, add_start, for_each_permutation};
 use crate::error::{Result, bad};
-use crate::protocol::{
-    Condition, Dice, GENERAL_METRICS, NamedStart, Reach, Rules, Seat, Shape, Start, Totals, View, left_of, permutation,
-    recount, right_of,
-};
+use crate::protocol::{Dice, NamedStart, Reach, Rules, Seat, Shape, Start, Totals, View, left_of, recount, right_of};
 use crate::random::TrialKey;
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-
-/// Drawing the processors of one permutation takes about as long as listing so many configurations.
-const COST_OF_A_PERMUTATION: f64 = 100.0;
 
 /// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.
 pub type Heuristic<'a> = &'a dyn Fn(&[Class], &[usize], &mut Vec<usize>);
@@ -68,7 +63,7 @@ fn determined(question: &Question) -> Vec<(String, usize)> {
     if *question.scheduler == Scheduler::Synchronous {
         metrics.push((names[2].clone(), 0));
     }
-    if let Some(own) = names.get(GENERAL_METRICS + question.options.own_metric) {
+    if let Some(own) = names.get(question.protocol.general_metrics() + question.options.own_metric) {
         metrics.push((own.clone(), 2));
     }
     metrics
@@ -78,24 +73,18 @@ fn determined(question: &Question) -> Vec<(String, usize)> {
 fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<()> {
     let (rules, n) = (asker.rules, builder.n());
     let shuffles = drawn.named.is_some_and(|named| rules.shuffles(named));
-    let permutations: f64 = if shuffles { (1..=n).map(|k| k as f64).product() } else { 1.0 };
-    builder.reserve((permutations - 1.0) * COST_OF_A_PERMUTATION)?;
-    for mut digits in 0..permutations as u64 {
-        let entries = permutation(n, |k| {
-            let digit = digits % u64::from(k);
-            digits /= u64::from(k);
-            digit as u32
-        });
+    for_each_permutation(builder, shuffles, |builder, entries, share| {
         let marginal = |i: usize| -> Result<Marginal> {
             let state = |dice: &mut dyn Dice| match drawn.of(i) {
                 Some(named) => rules.start(named, Seat { i, shuffled: entries[i] as usize }, dice),
-                None => rules.start(&NamedStart::RANDOM, Seat::alone(rules, i, dice), dice),
+                None => {
+                    rules.start(&NamedStart::RANDOM, Seat::alone(rules.shuffles(&NamedStart::RANDOM), n, i, dice), dice)
+                }
             };
-            Ok(asker.listed(|dice| Ok(state(dice)? as Class))?)
+            Ok(asker.budget.listed(|dice| Ok(state(dice)? as Class))?)
         };
-        builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight / permutations)?;
-    }
-    Ok(())
+        builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight * share)
+    })
 }
 
 impl Explorer<'_> {
@@ -167,30 +156,17 @@ impl Explorer<'_> {
         let totals = self.totals(&locals);
         let checks = self.question.options.checks;
         let rules = self.asker.rules;
-        let value = |builder: &mut Builder, condition| match rules.evaluate(condition, &totals) {
-            // A check goes on, so as to show where.
-            Err(bug) if checks => {
-                builder.note_bug(bug);
-                Ok(0)
-            }
-            value => value,
+        let judge = Judge {
+            question: self.question,
+            shape: self.shape,
+            evaluate: &|condition| rules.evaluate(condition, &totals),
         };
-        if checks {
-            let properties = (0..self.question.protocol.properties.len()).map(Condition::Property);
-            for condition in properties.chain((0..self.shape.milestones).map(Condition::Milestone)) {
-                let value = value(builder, condition)?;
-                builder.observe(value);
-            }
-        }
+        judge.observe(builder)?;
         if self.question.protocol.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
-        let mut holds = |condition| value(builder, condition).map(|value| value != 0);
-        let legitimate = holds(Condition::Legitimate)?;
-        let own = self.question.options.own_metric;
-        let own_is_done =
-            if own < self.shape.milestones { holds(Condition::Milestone(own))? } else { self.shape.move_counts == 0 };
-        let done = [legitimate, legitimate, legitimate || own_is_done];
+        let legitimate = judge.is_legitimate(builder)?;
+        let done = [legitimate, legitimate, judge.own_is_done(builder)? || legitimate];
 
         let enabled = (0..ring.len()).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
         if (legitimate && !checks) || enabled == 0 {

@@ -33,17 +33,25 @@ impl<'a> Solution<'a> {
 
     /// The mean steps from a state.
     pub fn steps(&self, state: usize) -> f64 {
-        self.values.mean[state][0]
+        self.mean(state, 0)
+    }
+
+    fn unsettled(&self, state: usize) -> f64 {
+        self.graph.unsettled.get(state).copied().unwrap_or(1.0)
+    }
+
+    fn mean(&self, state: usize, reward: usize) -> f64 {
+        self.unsettled(state) * self.values.mean[state][reward]
     }
 
     fn worst_mean(&self, reward: usize) -> f64 {
-        self.graph.starts().map(|state| self.values.mean[state][reward]).fold(0.0, f64::max)
+        self.graph.starts().map(|state| self.mean(state, reward)).fold(0.0, f64::max)
     }
 
     /// The first state of the start with the largest mean of a reward.
     pub fn worst_state(&self, reward: usize) -> usize {
         let most = self.worst_mean(reward);
-        self.graph.starts().find(|&state| self.values.mean[state][reward] >= most * (1.0 - TIE)).unwrap_or(0)
+        self.graph.starts().find(|&state| self.mean(state, reward) >= most * (1.0 - TIE)).unwrap_or(0)
     }
 
     pub fn answers(&self) -> Vec<Answer> {
@@ -56,10 +64,14 @@ impl<'a> Solution<'a> {
             let (state, mean) = (Some(self.worst_state(reward)), self.worst_mean(reward));
             return Answer { metric, mean, sd: None, error: values.error(reward, None), state };
         }
-        let mean = graph.expectation(|state| values.mean[state][reward]);
+        let mean = graph.expectation(|state| self.mean(state, reward));
         // The variance from each state, and that between the states.
         let spread = |variance: &Vec<[f64; 3]>| {
-            graph.expectation(|state| variance[state][reward] + (values.mean[state][reward] - mean).powi(2)).sqrt()
+            let square = |state: usize| {
+                let if_unsettled = variance[state][reward] + (values.mean[state][reward] - mean).powi(2);
+                self.unsettled(state) * if_unsettled + (1.0 - self.unsettled(state)) * mean.powi(2)
+            };
+            graph.expectation(square).sqrt()
         };
         let sd = values.variance.as_ref().filter(|_| mean.is_finite()).map(spread);
         Answer { metric, mean, sd, error: values.error(reward, sd), state: None }

@@ -3,10 +3,13 @@
 use super::builder::{Builder, Question};
 use super::classes::{Class, Marginal};
 use crate::Result;
-use crate::protocol::{NamedStart, Number, Start};
+use crate::protocol::{NamedStart, Number, Start, permutation};
 
 /// No more sets of faulty processors are listed; the builder refuses long before.
 const MOST_SETS: usize = 1 << 24;
+
+/// Drawing the processors of one permutation takes about as long as listing so many configurations.
+const COST_OF_A_PERMUTATION: f64 = 100.0;
 
 /// A start in which each processor is drawn by `named`, or at random if there is none or `faulty` has its bit.
 pub struct Drawn<'a> {
@@ -57,4 +60,24 @@ pub fn add_start(
                 .try_for_each(|faulty| add(builder, Drawn { named: Some(&settled), faulty, weight: 1.0 / count }))
         }
     }
+}
+
+/// Calls `add` with each permutation of a start that `shuffles`, and its probability; with one, if the start does not.
+pub fn for_each_permutation(
+    builder: &mut Builder,
+    shuffles: bool,
+    mut add: impl FnMut(&mut Builder, &[u32], f64) -> Result<()>,
+) -> Result<()> {
+    let n = builder.n();
+    let permutations: f64 = if shuffles { (1..=n).map(|k| k as f64).product() } else { 1.0 };
+    builder.reserve((permutations - 1.0) * COST_OF_A_PERMUTATION)?;
+    for mut digits in 0..permutations as u64 {
+        let entries = permutation(n, |k| {
+            let digit = digits % u64::from(k);
+            digits /= u64::from(k);
+            digit as u32
+        });
+        add(builder, &entries, 1.0 / permutations)?;
+    }
+    Ok(())
 }

@@ -41,7 +41,7 @@ impl Traps {
 }
 
 /// Adds states to `set` until no other `joins`.
-fn grow(set: &mut [bool], mut joins: impl FnMut(usize, &[bool]) -> bool) {
+pub fn grow(set: &mut [bool], mut joins: impl FnMut(usize, &[bool]) -> bool) {
     let mut outside: Vec<usize> = (0..set.len()).rev().filter(|&state| !set[state]).collect();
     loop {
         let before = outside.len();

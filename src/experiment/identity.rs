@@ -1,6 +1,6 @@
 //! What tells one experiment from another.
 
-use super::Measure;
+use super::{Environment, Measure};
 use crate::error::{Result, require};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -13,6 +13,9 @@ pub struct Identity {
     pub start: String,
     pub seed: u64,
     pub measure: Measure,
+    /// There is one exactly if availability is measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
     /// The names of the counts, if this is the profile of an experiment and not the experiment itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profile: Vec<String>,
@@ -24,9 +27,6 @@ pub struct Identity {
     /// A hash of the protocol's rules; empty if its name alone stands for them.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub rules: String,
-    /// What befalls the ring besides its rules and its scheduler; empty if nothing does.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub environment: String,
 }
 
 impl Identity {
@@ -48,7 +48,7 @@ impl Identity {
 
     /// What the rows of a table show.
     fn visible(&self) -> impl PartialEq {
-        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, &self.profile, self.n)
+        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, self.environment, &self.profile, self.n)
     }
 
     /// Whether tables would show two different experiments as one.
@@ -58,9 +58,7 @@ impl Identity {
 
     /// What tells it from another that tables would show alike.
     pub fn difference(&self, other: &Self) -> String {
-        if self.environment != other.environment {
-            "different environments".into()
-        } else if self.limit != other.limit {
+        if self.limit != other.limit {
             format!("--max-steps {} and {}", other.limit, self.limit)
         } else if self.configuration != other.configuration {
             "different contents of the start".into()
@@ -72,7 +70,8 @@ impl Identity {
 
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)
+        write!(f, "{}, {}, {}, n = {}", self.protocol, self.scheduler, self.start, self.n)?;
+        self.environment.map_or(Ok(()), |environment| write!(f, ", {environment}"))
     }
 }
 

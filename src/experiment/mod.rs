@@ -1,6 +1,7 @@
 //! What decides a trial, what it yields, and the identity of an experiment.
 
 mod checkpoint;
+mod faults;
 mod identity;
 mod measure;
 mod outcome;
@@ -9,6 +10,8 @@ mod setup;
 pub use measure::Measure;
 
 pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
+pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};
 pub(crate) use identity::{Identity, base_name};
+pub(crate) use measure::LEGITIMATE_STEPS;
 pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use setup::{LARGEST_RING, MOST_TRIALS, Request, Setup};

@@ -1,6 +1,6 @@
 //! Everything that decides a trial but its number.
 
-use super::{Identity, Measure};
+use super::{Environment, Faults, Identity, Measure, Strikes};
 use crate::error::{Result, bad, require};
 use crate::protocol::{Adversary, Description, Model, Reach, Start, configuration};
 use crate::random::{TrialKey, fingerprint};
@@ -29,13 +29,17 @@ pub struct Request<'a> {
     pub scheduler: Option<&'a str>,
     pub measure: Measure,
     pub limit: Option<u64>,
+    /// These two are for availability.
+    pub faults: Faults,
+    pub window: Option<u64>,
     pub seed: u64,
 }
 
 impl<'a> Request<'a> {
     /// Stabilization, with seed 0 and the default limit.
     pub fn plain(start: &'a str, scheduler: &'a str) -> Self {
-        Self { start, given: None, scheduler: Some(scheduler), measure: Measure::default(), limit: None, seed: 0 }
+        let (measure, faults) = Default::default();
+        Self { start, given: None, scheduler: Some(scheduler), measure, limit: None, faults, window: None, seed: 0 }
     }
 
     /// Whether the start is the worst, which only the solver can find.
@@ -52,14 +56,43 @@ impl<'a> Request<'a> {
         let Some(text) = self.scheduler else { return Ok(Scheduler::default_for(protocol)) };
         let scheduler = Scheduler::parse(text, protocol)?;
         require!(
-            self.measure != Measure::Service || !scheduler.is_worst(),
-            "`{scheduler}` is the worst scheduler for stabilization, and says nothing of service; try round-robin"
+            self.measure == Measure::Stabilization || !scheduler.is_worst(),
+            "`{scheduler}` is the worst scheduler for stabilization, and says nothing of {}; try round-robin",
+            if self.measure == Measure::Service { "service" } else { "availability" }
         );
         Ok(scheduler)
     }
 
+    /// The steps of a trial of availability. Any other is refused what belongs to that.
+    fn window(&self, protocol: &Description) -> Result<Option<u64>> {
+        let Self { faults, window, .. } = *self;
+        if self.measure != Measure::Availability {
+            require!(
+                faults.is_none(),
+                "a ring in which faults keep coming never stabilizes for good, so it has no stabilization or service time; \
+                 ask how often it is legitimate, with --measure availability --window W"
+            );
+            require!(window.is_none(), "--window is for availability; add --measure availability, or use --max-steps");
+            return Ok(None);
+        }
+        require!(
+            faults.loss.is_zero() || protocol.passes_messages,
+            "{} sends no messages, so none can be lost; try --faults corrupt:{}",
+            protocol.name,
+            faults.loss
+        );
+        require!(self.limit.is_none(), "a trial of availability makes the steps of --window; leave out --max-steps");
+        let window =
+            window.ok_or_else(|| bad!("availability needs the steps of a trial; add them, like --window 1e5"))?;
+        require!((1..=LARGEST_LIMIT).contains(&window), "--window must be from 1 to 2^62, not {window}");
+        Ok(Some(window))
+    }
+
     /// The limit, given the `usual` one of stabilization.
     fn limit(&self, protocol: &Description, n: u64, usual: u64) -> Result<u64> {
+        if let Some(window) = self.window(protocol)? {
+            return Ok(window);
+        }
         if let Some(limit) = self.limit {
             require!((1..=LARGEST_LIMIT).contains(&limit), "--max-steps must be from 1 to 2^62, not {limit}");
             return Ok(limit);
@@ -77,8 +110,9 @@ pub struct Setup<M: Model> {
     pub scheduler: Scheduler,
     pub adversary: Option<Arc<dyn Adversary<M::Cell>>>,
     pub measure: Measure,
-    /// A trial of more steps is censored. At least 1 and at most 2^62.
+    /// A trial of more steps is censored, and one of availability has so many. At least 1 and at most 2^62.
     pub limit: u64,
+    pub faults: Faults,
     pub seed: u64,
 }
 
@@ -86,13 +120,18 @@ impl<M: Model> Setup<M> {
     /// The start `random` under `scheduler`, with seed 0 and the default limit.
     pub fn new(model: Arc<M>, scheduler: Scheduler) -> Self {
         let limit = model.max_steps().clamp(1, LARGEST_LIMIT);
-        Self { model, start: Start::Random, scheduler, adversary: None, measure: Measure::default(), limit, seed: 0 }
+        let (measure, faults) = Default::default();
+        Self { model, start: Start::Random, scheduler, adversary: None, measure, limit, faults, seed: 0 }
     }
 
     /// The setup that a request names, apart from what is `worst`, and the start's canonical name.
     pub fn resolve(model: Arc<M>, request: Request) -> Result<(Self, String)> {
+        let scheduler = request.scheduler(model.description())?;
+        let model = match scheduler.longest_delay() {
+            1 => model,
+            longest => model.delayed(longest)?.map_or(model, Arc::new),
+        };
         let (protocol, n) = (model.description(), model.n() as u64);
-        let scheduler = request.scheduler(protocol)?;
         let mut adversary = None;
         if let Scheduler::Adversary(name) = &scheduler {
             let found =
@@ -111,12 +150,25 @@ impl<M: Model> Setup<M> {
         } else {
             Start::parse(&*model, request.start)?
         };
-        Ok((Self { model, start, scheduler, adversary, measure: request.measure, limit, seed: request.seed }, name))
+        let Request { measure, faults, seed, .. } = request;
+        Ok((Self { model, start, scheduler, adversary, measure, limit, faults, seed }, name))
+    }
+
+    /// The same trials, of a model that has the same rules in another form. `cell` translates a given start.
+    pub fn of_model<Other: Model>(&self, model: Other, cell: impl Fn(&M::Cell) -> Other::Cell) -> Setup<Other> {
+        let start = self.start.try_map(|own| Ok(cell(own))).expect("no cell fails");
+        let Self { measure, limit, faults, seed, .. } = *self;
+        let scheduler = self.scheduler.clone();
+        Setup { model: Arc::new(model), start, scheduler, adversary: None, measure, limit, faults, seed }
     }
 
     #[inline]
     pub fn key(&self, trial: u64) -> TrialKey {
         TrialKey::new(self.seed, self.model.n(), trial)
+    }
+
+    pub fn strikes(&self, trial: u64) -> Strikes {
+        Strikes::new(self.key(trial), self.faults.corrupt, self.model.n())
     }
 
     pub fn picker(&self) -> Picker<M::Cell> {
@@ -132,6 +184,8 @@ impl<M: Model> Setup<M> {
             start: start.into(),
             seed: self.seed,
             measure: self.measure,
+            environment: (self.measure == Measure::Availability)
+                .then_some(Environment { window: self.limit, faults: self.faults }),
             profile: Vec::new(),
             n: self.model.n() as u64,
             limit: self.limit,
@@ -141,7 +195,6 @@ impl<M: Model> Setup<M> {
             },
             metrics: self.measure.metrics(description),
             rules: description.rules.clone(),
-            environment: String::new(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::numbers::{is_number, is_whole, missing};
 use super::sheet::Sheet;
 use crate::error::{Error, Result, bad, require};
+use crate::experiment::{Environment, LEGITIMATE_STEPS};
 use crate::text::{listed, shell_word};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -182,7 +183,8 @@ impl Choice<'_> {
             // R calls its row numbers X.
             let numbers_rows = name == "x" && self.sheet.has("n");
             let known = BOOKKEEPING.contains(&name) || COUNTERS.contains(&name) || LABELS.contains(&name);
-            known || numbers_rows || self.size == Some(place) || self.by.contains(&place)
+            let is_environment = Environment::COLUMNS.contains(&name) && self.sheet.has(LEGITIMATE_STEPS);
+            known || numbers_rows || is_environment || self.size == Some(place) || self.by.contains(&place)
         };
         self.sheet.places().filter(|&place| !taken(place)).collect()
     }

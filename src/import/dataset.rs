@@ -51,9 +51,9 @@ impl Results {
     /// The means, ready to be fitted.
     pub fn dataset(&self) -> Dataset {
         let observe = |row: Row| {
-            let Row { protocol, scheduler, start, metric, .. } = row;
+            let Row { protocol, scheduler, start, metric, environment, .. } = row;
             Observation {
-                series: Series { protocol, scheduler, start, metric, group: String::new() },
+                series: Series { protocol, scheduler, start, metric, environment, group: String::new() },
                 n: row.n,
                 seed: row.seed.to_string(),
                 trials: Some(row.trials),

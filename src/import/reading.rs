@@ -127,7 +127,7 @@ impl Dataset {
 /// takes a row out of its curve.
 fn lookalikes(observations: &[Observation]) -> BTreeSet<String> {
     let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
-    for Series { protocol, scheduler, start, metric, group } in observations.iter().map(|o| &o.series) {
+    for Series { protocol, scheduler, start, metric, group, .. } in observations.iter().map(|o| &o.series) {
         let names =
             [("protocol", protocol), ("scheduler", scheduler), ("start", start), ("metric", metric), ("group", group)];
         for (column, name) in names {

@@ -5,6 +5,7 @@ use super::columns::Columns;
 use super::numbers::{is_number, missing};
 use super::sheet::{Line, Sheet};
 use crate::error::{Result, bad, require};
+use crate::experiment::Environment;
 use crate::stats::{Bin, Recorder, Sample, Z95};
 use crate::store::{Convergence, Series};
 use crate::text;
@@ -17,7 +18,8 @@ const WEIGHTS: [&str; 4] = ["count", "freq", "frequency", "weight"];
 fn series(line: Line) -> Series {
     let [protocol, scheduler, start, metric] =
         ["protocol", "scheduler", "start", "metric"].map(|column| line.text(column).to_string());
-    Series { protocol, scheduler, start, metric, group: String::new() }
+    let environment = Environment::read(Environment::COLUMNS.map(|column| line.text(column)));
+    Series { protocol, scheduler, start, metric, environment, group: String::new() }
 }
 
 impl Columns {

@@ -4,7 +4,7 @@ use super::program::{Statement, check_size};
 use super::scope::{Block, Meaning, Type};
 use super::setting::Setting;
 use super::source::{Outcome, Span};
-use super::syntax::{Clause, check_depth};
+use super::syntax::{Clause, Term, check_depth};
 use super::typing::Typer;
 
 impl<'a> Typer<'a> {
@@ -24,12 +24,23 @@ impl<'a> Typer<'a> {
     fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> Outcome<(Block, Span)> {
         match clause {
             Clause::Assign(side, name, term) => {
-                let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
-                let value = self.expect(setting, &kind, term)?;
-                let (size, span) = (1 + value.size, name.span.to(term.span));
-                let statements = vec![Statement::Assign { side: *side, variable, value, span }];
+                let span = name.span.to(term.span);
+                self.scope.admit(*side, span)?;
+                let (size, statement) = if let Some(Meaning::Timer) = self.scope.get(name.text) {
+                    let value = self.expect(setting, &Type::Number, term)?;
+                    (value.size, Statement::SetTimer(value, span))
+                } else {
+                    let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
+                    let value = self.expect(setting, &kind, term)?;
+                    (value.size, Statement::Assign { side: *side, variable, value, span })
+                };
+                let statements = vec![statement];
                 setting.admit_statements(&statements, span, self.scope.source)?;
-                Ok((Block { statements, size, depth: 1 }, span))
+                Ok((Block { statements, size: 1 + size, depth: 1 }, span))
+            }
+            Clause::Send(values, span) => Ok((self.send(setting, values, *span)?, *span)),
+            Clause::Action(name) if name.text == "send" && self.scope.passes_messages => {
+                Ok((self.send(setting, &[], name.span)?, name.span))
             }
             Clause::Action(name) => {
                 let action = match self.scope.get(name.text) {
@@ -56,5 +67,20 @@ impl<'a> Typer<'a> {
                 ))
             }
         }
+    }
+
+    fn send(&mut self, setting: Setting, terms: &[Term<'a>], span: Span) -> Outcome<Block> {
+        let Some(fields) = self.scope.fields.clone() else {
+            return Err(span.mistake("no message has been declared", "declare it above, like `message hops: 1..n`"));
+        };
+        if terms.len() != fields.len() {
+            let (wanted, given) = (fields.len(), terms.len());
+            let what = format!("a message has {wanted} field{}, not {given}", if wanted == 1 { "" } else { "s" });
+            return Err(span.mistake(what, "give a value for each, in the order of the `message` item"));
+        }
+        let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(setting, kind, term));
+        let values = values.collect::<Outcome<Vec<_>>>()?;
+        let size = 1 + values.iter().map(|value| value.size).sum::<usize>();
+        Ok(Block { statements: vec![Statement::Send(values, span)], size, depth: 1 })
     }
 }

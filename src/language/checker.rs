@@ -1,27 +1,23 @@
 //! From a file's items to a checked program and its description.
 
 use super::habits::nearest;
-use super::program::{
-    Declaration, Expression, Node, Operation, Parameter, Program, Rule, Start, Statement, check_size,
-};
+use super::program::{Expression, Node, Operation, Parameter, Program, Start, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
 use super::setting::Setting;
 use super::source::{Mistake, Outcome, Source, Span};
-use super::syntax::{Clause, Domain, Form, Item, Name, Side, Syntax, Term};
+use super::syntax::{Clause, Domain, Form, Group, Item, Name, Side, Syntax, Term};
 use super::typing::{Typer, literal};
-use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property};
+use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
 use crate::random::fingerprint;
 use crate::text;
 use std::rc::Rc;
 
-/// Tables have these columns beside the metrics.
+/// Tables have these columns, beside the metrics of a file's model and its own.
 const TAKEN_BY_TABLES: [&str; 12] = [
-    "steps",
-    "moves",
-    "rounds",
     "circulation_steps",
     "n_circulations_steps",
+    "legitimate_steps",
     "protocol",
     "scheduler",
     "start",
@@ -29,6 +25,8 @@ const TAKEN_BY_TABLES: [&str; 12] = [
     "seed",
     "trial",
     "censored",
+    "faults",
+    "window",
 ];
 
 /// Every protocol has these starts, or may have.
@@ -38,14 +36,14 @@ const GENERAL_STARTS: [&str; 3] = ["worst", "file", "faults"];
 const MOST_ITEMS: usize = 1000;
 const MOST_NAMES_IN_A_LIST: usize = 256;
 
-struct Checker<'a> {
-    typer: Typer<'a>,
-    program: Program,
-    description: Description,
+pub struct Checker<'a> {
+    pub typer: Typer<'a>,
+    pub program: Program,
+    pub description: Description,
     /// The nodes of the program so far.
-    size: usize,
+    pub size: usize,
     /// The names that are not values, each kind on its own.
-    rules: Vec<Name<'a>>,
+    pub rules: Vec<Name<'a>>,
     starts: Vec<Name<'a>>,
     milestones: Vec<Name<'a>>,
     move_counts: Vec<Name<'a>>,
@@ -56,15 +54,15 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> Outcome<(Program
     if let Some((_, span)) = syntax.items.get(MOST_ITEMS) {
         return Err(span.mistake(format!("the file has more than {MOST_ITEMS} items"), "join rules that are alike"));
     }
-    let mut scope = Scope::new(source);
+    let passes_messages = syntax.items.iter().any(|(item, _)| matches!(item, Item::Message(_)));
+    let mut scope = Scope::new(source, passes_messages);
     scope.anywhere = syntax.items.iter().flat_map(|(item, _)| defined_by(item)).collect();
     let description = Description {
         name: syntax.name.text.into(),
         summary: syntax.summary.into(),
-        counts: Vec::new(),
         rules: fingerprint(&syntax.essence),
         source: Some(source.text.clone()),
-        ..Description::of_states(&About::new("", ""))
+        ..blank(passes_messages)
     };
     let mut checker = Checker {
         typer: Typer::new(scope),
@@ -84,11 +82,29 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> Outcome<(Program
     checker.finish(syntax.name.span)
 }
 
+/// What is known of a file before its items.
+fn blank(passes_messages: bool) -> Description {
+    let about = About::new("", "").smallest(2);
+    if !passes_messages {
+        return Description { counts: Vec::new(), ..Description::of_states(&about) };
+    }
+    Description {
+        counts: vec!["messages".into()],
+        metrics: vec!["steps".into(), "messages".into()],
+        schedulers: Schedulers::Delays,
+        ..Description::of_messages(&about)
+    }
+}
+
 fn defined_by<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
+    let of_group = |(names, domain): &Group<'a>| match domain {
+        Domain::Names(values) => [&names[..], values].concat(),
+        _ => names.clone(),
+    };
     match item {
-        Item::Param { name, .. } | Item::Let { name, .. } | Item::Action(name, _) => vec![*name],
-        Item::Var(names, Domain::Names(values)) => [&names[..], values].concat(),
-        Item::Var(names, _) => names.clone(),
+        Item::Param { name, .. } | Item::Let { name, .. } | Item::Action(name, _) | Item::Timer(name, _) => vec![*name],
+        Item::Var(group) => of_group(group),
+        Item::Message(groups) => groups.iter().flat_map(of_group).collect(),
         _ => Vec::new(),
     }
 }
@@ -98,13 +114,13 @@ impl<'a> Checker<'a> {
         self.typer.scope.source.quote(span)
     }
 
-    fn expression(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> Outcome<Expression> {
+    pub fn expression(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> Outcome<Expression> {
         let expression = self.typer.expect(setting, wanted, term)?;
         self.size += expression.size;
         Ok(expression)
     }
 
-    fn statements(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Vec<Statement>> {
+    pub fn statements(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Vec<Statement>> {
         let block = self.typer.block(setting, clauses)?;
         self.size += block.size;
         Ok(block.statements)
@@ -123,26 +139,16 @@ impl<'a> Checker<'a> {
                 };
                 self.program.requirements.push((condition, message));
             }
-            Item::Scheduler(schedulers) => {
-                if self.scheduler.replace(span).is_some() {
-                    return Err(span
-                        .mistake("the file has two `scheduler` items", "keep one, or none to admit every scheduler"));
-                }
-                self.description.schedulers = *schedulers;
-            }
-            Item::Var(names, domain) => self.variables(names, domain, span)?,
+            Item::Scheduler(schedulers) => self.scheduler(*schedulers, span)?,
+            Item::Var(group) => self.variables(group, span)?,
+            Item::Message(groups) => self.message(groups, span)?,
+            Item::Timer(name, longest) => self.timer(*name, longest, span)?,
             Item::Action(name, clauses) => {
                 let block = self.typer.block(Setting::Action, clauses)?;
                 self.typer.scope.define(*name, Meaning::Action(Rc::new(block)))?;
             }
-            Item::Rule { name, guard, body } => self.rule(*name, guard, body, span)?,
-            Item::Legitimate(term) => {
-                if !self.program.legitimate.is_empty() {
-                    return Err(span.mistake("the file has two `legitimate` items", "join them with `and` or `or`"));
-                }
-                let condition = self.expression(Setting::Condition, &Type::Truth, term)?;
-                self.program.legitimate.push(condition);
-            }
+            Item::Rule(rule) => self.rule(rule, span)?,
+            Item::Legitimate(term, hindsight) => self.legitimate(term, hindsight.as_ref(), span)?,
             Item::Start(name, clauses) => self.start(*name, clauses, span)?,
             Item::Show(names) => names.iter().try_for_each(|name| self.show(*name))?,
             Item::Until(name, term) => {
@@ -160,6 +166,29 @@ impl<'a> Checker<'a> {
             }
             Item::Claim { metric, law } => self.claim(*metric, law)?,
         }
+        Ok(())
+    }
+
+    /// Refuses `what` in the state model.
+    pub fn require_messages(&self, what: &str, span: Span) -> Outcome<()> {
+        if self.description.passes_messages {
+            return Ok(());
+        }
+        let help = "declare the message, like `message hops: 1..n`, or leave this out";
+        Err(span.mistake(format!("{what} is for a file that passes messages"), help))
+    }
+
+    fn scheduler(&mut self, schedulers: Schedulers, span: Span) -> Outcome<()> {
+        if self.scheduler.replace(span).is_some() {
+            return Err(
+                span.mistake("the file has two `scheduler` items", "keep one, or none to admit every scheduler")
+            );
+        }
+        if self.description.passes_messages && schedulers != Schedulers::Synchronous {
+            let help = "write `scheduler synchronous` to refuse delays, or leave the item out";
+            return Err(span.mistake("where messages are passed, every processor takes every step", help));
+        }
+        self.description.schedulers = schedulers;
         Ok(())
     }
 
@@ -190,7 +219,7 @@ impl<'a> Checker<'a> {
         self.typer.scope.define(name, meaning)
     }
 
-    fn check_list(&self, names: &[Name]) -> Outcome<()> {
+    pub fn check_list(&self, names: &[Name]) -> Outcome<()> {
         if let Some(name) = names.get(MOST_NAMES_IN_A_LIST) {
             return Err(name
                 .span
@@ -199,65 +228,11 @@ impl<'a> Checker<'a> {
         (0..names.len()).try_for_each(|k| self.check_new(names[k], &names[..k], str::eq))
     }
 
-    fn check_new(&self, name: Name, earlier: &[Name], same: fn(&str, &str) -> bool) -> Outcome<()> {
+    pub fn check_new(&self, name: Name, earlier: &[Name], same: fn(&str, &str) -> bool) -> Outcome<()> {
         match earlier.iter().find(|earlier| same(earlier.text, name.text)) {
             Some(earlier) => Err(self.typer.scope.twice(name, earlier.span)),
             None => Ok(()),
         }
-    }
-
-    fn variables(&mut self, names: &[Name<'a>], domain: &Domain<'a>, span: Span) -> Outcome<()> {
-        self.check_list(names)?;
-        let (kind, labels) = match domain {
-            Domain::Range(..) => (Type::Number, Vec::new()),
-            Domain::Bool => (Type::Truth, vec!["false".into(), "true".into()]),
-            Domain::Names(values) => {
-                (self.enumeration(values)?, values.iter().map(|value| value.text.into()).collect())
-            }
-        };
-        for name in names {
-            let (low, high) = match domain {
-                Domain::Range(low, high) => (
-                    self.expression(Setting::Constant, &Type::Number, low)?,
-                    self.expression(Setting::Constant, &Type::Number, high)?,
-                ),
-                _ => (literal(0, span)?, literal(labels.len() as i64 - 1, span)?),
-            };
-            self.size += labels.len();
-            self.typer.scope.define(*name, Meaning::Variable(self.program.variables.len(), kind.clone()))?;
-            self.program.variables.push(Declaration {
-                name: name.text.into(),
-                low,
-                high,
-                labels: labels.clone(),
-                span,
-            });
-        }
-        Ok(())
-    }
-
-    /// Defines the values, unless an earlier variable has the very same ones.
-    fn enumeration(&mut self, values: &[Name<'a>]) -> Outcome<Type> {
-        self.check_list(values)?;
-        let kind = Type::Enumeration(values.iter().map(|value| value.text.into()).collect());
-        if !matches!(self.typer.scope.get(values[0].text), Some(Meaning::Value(known)) if known.kind == kind) {
-            for (place, value) in (0..).zip(values) {
-                let typed = Typed { expression: literal(place, value.span)?, kind: kind.clone() };
-                self.typer.scope.define(*value, Meaning::Value(typed))?;
-            }
-        }
-        Ok(kind)
-    }
-
-    fn rule(&mut self, name: Option<Name<'a>>, guard: &Term<'a>, body: &[Clause<'a>], span: Span) -> Outcome<()> {
-        if let Some(name) = name {
-            self.check_new(name, &self.rules, str::eq)?;
-            self.rules.push(name);
-        }
-        let guard = self.expression(Setting::Guard, &Type::Truth, guard)?;
-        let body = self.statements(Setting::Rule, body)?;
-        self.program.rules.push(Rule { name: name.map(|name| name.text.into()), guard, body, tags: 0, span });
-        Ok(())
     }
 
     fn start(&mut self, name: Name<'a>, clauses: &[Clause<'a>], span: Span) -> Outcome<()> {
@@ -278,7 +253,11 @@ impl<'a> Checker<'a> {
     }
 
     fn show(&mut self, name: Name<'a>) -> Outcome<()> {
-        if self.program.shown.len() == MOST_COUNTS {
+        // They are shown in any case.
+        if self.description.passes_messages && name.text == "messages" {
+            return Ok(());
+        }
+        if self.description.counts.len() == MOST_COUNTS {
             return Err(name.span.mistake(format!("at most {MOST_COUNTS} predicates are shown"), "leave some out"));
         }
         if self.description.counts.iter().any(|shown| shown == name.text) {
@@ -296,7 +275,8 @@ impl<'a> Checker<'a> {
     }
 
     fn check_metric(&self, name: Name) -> Outcome<()> {
-        if TAKEN_BY_TABLES.iter().any(|taken| taken.eq_ignore_ascii_case(name.text)) {
+        let mut taken = TAKEN_BY_TABLES.into_iter().chain(self.description.metrics.iter().map(String::as_str));
+        if taken.any(|taken| taken.eq_ignore_ascii_case(name.text)) {
             return Err(name
                 .span
                 .mistake(format!("the results have a column `{}` already", name.text), "choose another name"));
@@ -309,12 +289,7 @@ impl<'a> Checker<'a> {
 
     fn count_moves(&mut self, metric: Name<'a>, rules: &[Name]) -> Outcome<()> {
         self.check_metric(metric)?;
-        for name in rules {
-            let known: Vec<&str> = self.rules.iter().map(|rule| rule.text).collect();
-            let rule = self.program.rules.iter_mut().find(|rule| rule.name.as_deref() == Some(name.text));
-            let help = "name a rule above, as in `rule pass: GUARD -> ...`";
-            rule.ok_or_else(|| unknown("rule", *name, &known, help))?.tags |= 1 << self.move_counts.len();
-        }
+        self.tag(rules, 1 << self.move_counts.len())?;
         self.move_counts.push(metric);
         Ok(())
     }
@@ -339,17 +314,23 @@ impl<'a> Checker<'a> {
 
     /// `header` is where a missing item is reported.
     fn finish(mut self, header: Span) -> Outcome<(Program, Description)> {
+        let passes_messages = self.description.passes_messages;
+        let [rule, legitimate] = match passes_messages {
+            true => ["on message hops > 1 -> send(hops - 1)", "legitimate messages == 1"],
+            false => ["rule x == left.x -> x := 1 - x", "legitimate count(enabled) == 1"],
+        };
         let needed = [
-            ("variable", self.program.variables.is_empty(), "var x: 0..1"),
-            ("rule", self.program.rules.is_empty(), "rule x == left.x -> x := 1 - x"),
-            ("`legitimate` item", self.program.legitimate.is_empty(), "legitimate count(enabled) == 1"),
+            ("variable", self.program.variables.is_empty() && !passes_messages, "var x: 0..1"),
+            ("rule", self.program.rules.is_empty(), rule),
+            ("`legitimate` item", self.program.legitimate.is_empty(), legitimate),
         ];
         if let Some((item, _, example)) = needed.into_iter().find(|(_, is_missing, _)| *is_missing) {
             return Err(header.mistake(format!("the protocol has no {item}"), format!("add one, like `{example}`")));
         }
-        if self.program.shown.is_empty() {
+        if self.description.counts.is_empty() {
             self.show(Name { text: "enabled", span: header })?;
         }
+        self.description.followed = self.description.followed.min(self.description.counts.len() - 1);
         self.description.move_counts = self.move_counts.len();
         let own_metrics = self.own_metrics();
         self.description.metrics.extend(own_metrics.iter().map(|metric| metric.text.into()));
@@ -359,7 +340,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn unknown(kind: &str, name: Name, known: &[&str], help: &str) -> Mistake {
+pub fn unknown(kind: &str, name: Name, known: &[&str], help: &str) -> Mistake {
     let help = nearest(name.text, known.iter().copied()).map_or(help.into(), |near| format!("did you mean `{near}`?"));
     name.span.mistake(format!("unknown {kind} `{}`", name.text), help)
 }

@@ -2,11 +2,12 @@
 
 use super::source::Span;
 use super::syntax::{Operator, Side};
-use crate::protocol::{Digit, Probability};
+use crate::protocol::{Digit, Probability, Variable};
 
 #[derive(PartialEq)]
 pub enum Code {
     Constant(i64),
+    /// The message that has arrived stands in the place of the left neighbour.
     Read(Side, Digit),
     Place,
     Shuffled,
@@ -36,17 +37,29 @@ impl Code {
 
 pub enum Instruction {
     Assign { side: Side, variable: usize, value: Code, span: Span },
+    SetTimer(Code, Span),
+    Send(Vec<Code>, Span),
     If(Code, Vec<Instruction>, Vec<Instruction>),
 }
 
 impl Instruction {
     pub fn cost(instructions: &[Self]) -> f64 {
         let each = |instruction: &Self| match instruction {
-            Self::Assign { value, .. } => 1.0 + value.cost(),
+            Self::Assign { value, .. } | Self::SetTimer(value, _) => 1.0 + value.cost(),
+            Self::Send(values, _) => 1.0 + values.iter().map(Code::cost).sum::<f64>(),
             Self::If(condition, yes, no) => condition.cost() + Self::cost(yes).midpoint(Self::cost(no)),
         };
         instructions.iter().map(each).sum()
     }
+}
+
+/// What instructions write to.
+#[derive(Default)]
+pub struct Layout {
+    pub variables: Vec<Variable>,
+    pub fields: Vec<Variable>,
+    /// Its range is 0 to its largest value.
+    pub timer: Option<Variable>,
 }
 
 /// Why two whole numbers give no result.

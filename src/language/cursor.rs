@@ -38,11 +38,13 @@ pub struct Cursor<'a> {
     pub tokens: Vec<Token<'a>>,
     pub at: usize,
     depth: usize,
+    /// A `message` or a `timer` has been declared, so `on` begins an item. In other files it may name an action.
+    pub has_events: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, tokens: tokens(text), at: 0, depth: 0 }
+        Self { text, tokens: tokens(text), at: 0, depth: 0, has_events: false }
     }
 
     /// The token so many places ahead, or the end.
@@ -84,6 +86,10 @@ impl<'a> Cursor<'a> {
     /// Whether the next token follows the last with no space between.
     pub fn touches(&self) -> bool {
         self.peek().kind != Kind::End && self.peek().span.start == self.last().end
+    }
+
+    pub fn is_item_word(&self) -> bool {
+        ITEMS.iter().any(|item| self.is(0, item)) || (self.has_events && self.is(0, "on"))
     }
 
     pub fn is_name(&self) -> bool {

@@ -7,7 +7,7 @@ use super::items::parse;
 use super::ring::{Loaded, Ring};
 use super::source::{Mistake, Source};
 use crate::error::{Error, Result, bad, require};
-use crate::protocol::{Description, Parameters, Rules};
+use crate::protocol::{Description, Evented, Parameters, Rules};
 use crate::text;
 use std::{path::Path, sync::Arc};
 
@@ -45,27 +45,39 @@ impl RingFile {
         &self.0.description
     }
 
+    /// Of a file of the state model.
     pub fn rules(&self, n: usize, parameters: &mut Parameters) -> Result<Arc<dyn Rules>> {
-        let folder = match self.constants(n, parameters) {
+        Ok(Arc::new(self.ring(n, 1, parameters)?))
+    }
+
+    /// Of a file that passes messages.
+    pub fn handlers(&self, n: usize, parameters: &mut Parameters) -> Result<Evented> {
+        let synchronous = Arc::new(self.ring(n, 1, parameters)?);
+        let (file, parameters) = (self.clone(), parameters.copy());
+        Ok(Evented::new(synchronous, move |delay| Ok(Arc::new(file.ring(n, delay, &mut parameters.copy())?))))
+    }
+
+    fn ring(&self, n: usize, delay: u32, parameters: &mut Parameters) -> Result<Ring> {
+        let folder = match self.constants(n, delay, parameters) {
             Ok(folder) => folder,
             Err(Refusal::Other(error)) => return Err(error),
             Err(Refusal::Required(message)) => {
-                let next = (n + 1..n + NEARBY).find(|&n| self.constants(n, parameters).is_ok());
+                let next = (n + 1..n + NEARBY).find(|&n| self.constants(n, delay, parameters).is_ok());
                 let hint = next.map_or_else(String::new, |next| format!("; the next size that it takes is {next}"));
-                return Err(bad!("{} does not take n = {n}: {message}{hint}", parameters.name()));
+                return Err(bad!("{} does not take {}: {message}{hint}", parameters.name(), ring_in_words(n, delay)));
             }
         };
-        Ok(Arc::new(Ring::new(self.0.clone(), folder).map_err(|mistake| self.error(mistake, n, parameters))?))
+        Ring::new(self.0.clone(), folder).map_err(|mistake| self.error(mistake, n, delay, parameters))
     }
 
     /// Whether a requirement rules the ring out.
     pub fn refuses(&self, n: usize, parameters: &mut Parameters) -> bool {
-        matches!(self.constants(n, parameters), Err(Refusal::Required(_)))
+        matches!(self.constants(n, 1, parameters), Err(Refusal::Required(_)))
     }
 
     /// The values of the parameters, if the file's requirements are met.
-    fn constants(&self, n: usize, given: &mut Parameters) -> std::result::Result<Folder, Refusal> {
-        let mut folder = Folder { n, ..Folder::default() };
+    fn constants(&self, n: usize, delay: u32, given: &mut Parameters) -> std::result::Result<Folder, Refusal> {
+        let mut folder = Folder { n, delay, ..Folder::default() };
         for parameter in &self.0.program.parameters {
             let value = if parameter.is_truth {
                 let word = given.word(&parameter.name, &["true", "false"]);
@@ -77,12 +89,13 @@ impl RingFile {
                 Some(value) => value,
                 None => folder
                     .constant(&parameter.default)
-                    .map_err(|mistake| Refusal::Other(self.error(mistake, n, given)))?,
+                    .map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?,
             };
             folder.parameters.push(value);
         }
         for (condition, message) in &self.0.program.requirements {
-            let holds = folder.constant(condition).map_err(|mistake| Refusal::Other(self.error(mistake, n, given)))?;
+            let holds =
+                folder.constant(condition).map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?;
             if holds.numerator == 0 {
                 return Err(Refusal::Required(message.clone()));
             }
@@ -90,8 +103,12 @@ impl RingFile {
         Ok(folder)
     }
 
-    fn error(&self, mut mistake: Mistake, n: usize, parameters: &Parameters) -> Error {
-        mistake.what += &format!(", in {} at n = {n}", parameters.name());
+    fn error(&self, mut mistake: Mistake, n: usize, delay: u32, parameters: &Parameters) -> Error {
+        mistake.what += &format!(", in {} at {}", parameters.name(), ring_in_words(n, delay));
         Error::Input(self.0.source.render(&mistake))
     }
+}
+
+fn ring_in_words(n: usize, delay: u32) -> String {
+    if delay > 1 { format!("n = {n} under delay:{delay}") } else { format!("n = {n}") }
 }

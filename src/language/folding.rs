@@ -1,10 +1,10 @@
 //! Putting n and the parameters into a program.
 
-use super::code::{Code, Instruction, Undefined, apply};
+use super::code::{Code, Instruction, Layout, Undefined, apply};
 use super::fraction::Fraction;
-use super::program::{Declaration, Node, Operation, Statement};
+use super::program::{Declaration, Node, Operation, Program, Statement};
 use super::source::{Mistake, Outcome, Span};
-use super::syntax::Operator;
+use super::syntax::{Operator, Side};
 use crate::protocol::{COUNTED, Digit, Probability, SUMMED, Variable, smallest_non_divisor};
 use std::collections::BTreeSet;
 
@@ -14,8 +14,9 @@ const ONE: Fraction = Fraction::whole(1);
 #[derive(Default)]
 pub struct Folder {
     pub n: usize,
+    pub delay: u32,
     pub parameters: Vec<Fraction>,
-    pub variables: Vec<Variable>,
+    pub layout: Layout,
     /// What each processor adds to each count and each sum.
     pub counted: Vec<Code>,
     pub summed: Vec<(Code, Span)>,
@@ -37,6 +38,7 @@ impl Folder {
         match node.operation {
             Operation::Literal(value) => Ok(value),
             Operation::Size => Ok(Fraction::whole(self.n as i64)),
+            Operation::Delay => Ok(Fraction::whole(self.delay.into())),
             Operation::Parameter(k) => Ok(self.parameters[k]),
             Operation::Abs => {
                 let value = self.constant(&operands[0])?;
@@ -94,20 +96,43 @@ impl Folder {
         whole(self.constant(node)?, node)
     }
 
-    /// The variables are the digits of a state's number, the first the most significant. Gives the number of states.
-    pub fn declare(&mut self, declarations: &[Declaration]) -> Outcome<u64> {
-        let mut states = 1u64;
+    /// Works out the layout, and gives the number of states and of messages.
+    pub fn declare(&mut self, program: &Program) -> Outcome<(u64, u64)> {
+        let (variables, states) = self.digits(&program.variables, "a processor has 2^64 states or more")?;
+        let (fields, messages) = self.digits(&program.fields, "there are 2^64 different messages or more")?;
+        let mut timer = None;
+        if let Some((name, longest)) = &program.timer {
+            let values =
+                1 + self.bounded(longest, 1, (u32::MAX - 1).into(), "a timer's largest value is 1 to 2^32 - 2")?;
+            timer =
+                Some(Variable { name: name.clone(), digit: Digit { low: 0, values, stride: 1 }, labels: Vec::new() });
+        }
+        self.layout = Layout { variables, fields, timer };
+        Ok((states, messages))
+    }
+
+    /// A constant from `least` to `most`, as `help` says.
+    pub fn bounded(&mut self, node: &Node, least: u64, most: u64, help: &str) -> Outcome<u64> {
+        let value = self.whole(node)?;
+        let within = u64::try_from(value).ok().filter(|value| (least..=most).contains(value));
+        within.ok_or_else(|| node.span.mistake(format!("this is {value}"), help))
+    }
+
+    /// Some variables as the digits of one number, the first the most significant, and how many numbers there are.
+    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> Outcome<(Vec<Variable>, u64)> {
+        let mut variables: Vec<Variable> = Vec::new();
+        let mut numbers = 1u64;
         for Declaration { name, low, high, labels, span } in declarations {
             let low = self.whole(low)?;
             let values =
                 range(low, self.whole(high)?).map_err(|why| span.mistake(format!("`{name}` has {why}"), NARROW))?;
-            let too_many = || span.mistake("a processor has 2^64 states or more", "use fewer or smaller variables");
-            states = states.checked_mul(values.into()).ok_or_else(too_many)?;
+            let too_many = || span.mistake(too_many, "use fewer or smaller variables");
+            numbers = numbers.checked_mul(values.into()).ok_or_else(too_many)?;
             let digit = Digit { low, values: values.into(), stride: 1 };
-            self.variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
-            self.variables.push(Variable { name: name.clone(), digit, labels: labels.clone() });
+            variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
+            variables.push(Variable { name: name.clone(), digit, labels: labels.clone() });
         }
-        Ok(states)
+        Ok((variables, numbers))
     }
 
     pub fn code(&mut self, node: &Node) -> Outcome<Code> {
@@ -116,7 +141,9 @@ impl Folder {
         }
         let (operands, span) = (&node.operands, node.span);
         Ok(match node.operation {
-            Operation::Variable(side, k) => Code::Read(side, self.variables[k].digit),
+            Operation::Variable(side, k) => Code::Read(side, self.layout.variables[k].digit),
+            Operation::Field(k) => Code::Read(Side::Left, self.layout.fields[k].digit),
+            Operation::Messages => Code::Count(0),
             Operation::Place => Code::Place,
             Operation::Shuffled => Code::Shuffled,
             Operation::Enabled => Code::Enabled,
@@ -191,6 +218,11 @@ impl Folder {
             match statement {
                 &Statement::Assign { side, variable, ref value, span } => {
                     instructions.push(Instruction::Assign { side, variable, value: self.code(value)?, span });
+                }
+                Statement::SetTimer(value, span) => instructions.push(Instruction::SetTimer(self.code(value)?, *span)),
+                Statement::Send(values, span) => {
+                    let values = values.iter().map(|value| self.code(value)).collect::<Outcome<_>>()?;
+                    instructions.push(Instruction::Send(values, *span));
                 }
                 Statement::If(condition, yes, no) => match self.code(condition)? {
                     Code::Constant(holds) => {

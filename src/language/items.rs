@@ -4,7 +4,7 @@ use super::cursor::{Cursor, ITEMS};
 use super::habits::nearest;
 use super::lexer::Kind;
 use super::source::{Mistake, Outcome};
-use super::syntax::{Domain, Item, Syntax};
+use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Side, Syntax, Term};
 use crate::law::Law;
 use crate::protocol::{Promise, Schedulers};
 
@@ -35,7 +35,7 @@ pub fn parse(text: &str) -> Outcome<Syntax<'_>> {
 
 impl<'a> Cursor<'a> {
     fn item(&mut self) -> Outcome<Item<'a>> {
-        if !ITEMS.iter().any(|item| self.is(0, item)) {
+        if !self.is_item_word() && !self.is(0, "on") {
             return Err(self.stray());
         }
         let keyword = self.take();
@@ -44,10 +44,13 @@ impl<'a> Cursor<'a> {
             "let" => self.abbreviation()?,
             "require" => Item::Require(self.term()?, self.quoted().unwrap_or_default()),
             "scheduler" => self.scheduler()?,
-            "var" => self.variables()?,
+            "var" => Item::Var(self.group("write `var x: 0..2`, `var x: bool` or `var x: {idle, busy}`")?),
+            "message" => self.message()?,
+            "timer" => self.timer()?,
             "action" => Item::Action(self.name("write `action NAME { STATEMENTS }`")?, self.block()?),
-            "rule" => self.rule()?,
-            "legitimate" => Item::Legitimate(self.term()?),
+            "rule" => self.rule(None, "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`")?,
+            "on" => self.handler()?,
+            "legitimate" => Item::Legitimate(self.term()?, self.hindsight()?),
             "start" => Item::Start(self.dashed_name("write `start NAME { STATEMENTS }`")?, self.block()?),
             "show" => self.show()?,
             "metric" => self.metric()?,
@@ -55,11 +58,7 @@ impl<'a> Cursor<'a> {
             "closed" => Item::Property(Promise::Closed, self.term()?),
             "nonincreasing" => Item::Property(Promise::Nonincreasing, self.term()?),
             "claim" => self.claim()?,
-            "protocol" => return Err(keyword.span.mistake("a file has one protocol", "give each a file of its own")),
-            _ => {
-                let help = "write it with `rule`s that read their neighbours, or in Rust (docs/own-protocol.md)";
-                return Err(keyword.span.mistake("a ring file cannot pass messages", help));
-            }
+            _ => return Err(keyword.span.mistake("a file has one protocol", "give each a file of its own")),
         })
     }
 
@@ -108,15 +107,50 @@ impl<'a> Cursor<'a> {
         Err(self.unexpected("`synchronous` or `central`", help))
     }
 
-    fn variables(&mut self) -> Outcome<Item<'a>> {
-        const HELP: &str = "write `var x: 0..2`, `var x: bool` or `var x: {idle, busy}`";
-        let names = self.list(|cursor| cursor.name(HELP))?;
+    fn message(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `message hops: 1..n, flip: bool`, or `message` alone for one that carries nothing";
+        self.has_events = true;
+        let is_bare = self.peek().kind == Kind::End || self.is(0, ";") || self.is_item_word();
+        let has_fields = !is_bare || self.is(1, ":") || self.is(1, ",");
+        Ok(Item::Message(if has_fields { self.list(|cursor| cursor.group(HELP))? } else { Vec::new() }))
+    }
+
+    fn timer(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "give its name and its largest value, like `timer clock: 2 * n`";
+        self.has_events = true;
+        let name = self.name(HELP)?;
         self.expect(":", HELP)?;
+        let longest = self.term()?;
+        if self.is(0, "..") {
+            return Err(self.peek().span.mistake("a timer has no range", HELP));
+        }
+        Ok(Item::Timer(name, longest))
+    }
+
+    fn hindsight(&mut self) -> Outcome<Option<Hindsight<'a>>> {
+        const HELP: &str = "write `legitimate CONDITION for K steps without RULE, RULE`";
+        if self.is(0, "without") {
+            return Err(self.unexpected("`for`", HELP));
+        }
+        if !self.eat("for") {
+            return Ok(None);
+        }
+        let steps = self.term()?;
+        if !self.eat("step") {
+            self.expect("steps", HELP)?;
+        }
+        let without = if self.eat("without") { self.list(|cursor| cursor.name(HELP))? } else { Vec::new() };
+        Ok(Some(Hindsight { steps, without }))
+    }
+
+    fn group(&mut self, help: &str) -> Outcome<Group<'a>> {
+        let names = self.list(|cursor| cursor.name(help))?;
+        self.expect(":", help)?;
         let domain = if self.eat("bool") {
             Domain::Bool
         } else if self.eat("{") {
-            let values = self.list(|cursor| cursor.name(HELP))?;
-            self.expect("}", HELP)?;
+            let values = self.list(|cursor| cursor.name(help))?;
+            self.expect("}", help)?;
             Domain::Names(values)
         } else {
             let first = self.at;
@@ -124,31 +158,45 @@ impl<'a> Cursor<'a> {
             // A lone word is another language's type, and not the beginning of a range.
             if self.at == first + 1 && self.tokens[first].kind == Kind::Word && self.peek().kind != Kind::Symbol {
                 self.at = first;
-                return Err(self.unexpected("a range, `bool` or some names in braces", HELP));
+                return Err(self.unexpected("a range, `bool` or some names in braces", help));
             }
-            self.expect("..", HELP)?;
+            self.expect("..", help)?;
             Domain::Range(low, self.term()?)
         };
         if self.is(0, "=") || self.is(0, ":=") {
             let help = "every value may occur; to begin from some, add `start NAME { x := 0 }`";
             return Err(self.peek().span.mistake("a variable has no initial value", help));
         }
-        Ok(Item::Var(names, domain))
+        Ok((names, domain))
     }
 
-    fn rule(&mut self) -> Outcome<Item<'a>> {
-        const HELP: &str = "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`";
+    /// What follows `on`.
+    fn handler(&mut self) -> Outcome<Item<'a>> {
+        const HELP: &str = "write `on message GUARD -> STATEMENTS`, or `on TIMER NAME: GUARD -> STATEMENTS`";
+        self.has_events = true;
+        let event = self.name(HELP)?;
+        self.rule(Some(event), HELP)
+    }
+
+    fn rule(&mut self, event: Option<Name<'a>>, help: &str) -> Outcome<Item<'a>> {
         let mut name = None;
         if self.is(1, "-") && self.is(3, ":") {
             return Err(self.ahead(1).span.mistake("a rule's name cannot hold `-`", "write `_`"));
         }
         if self.is(1, ":") {
-            name = Some(self.name(HELP)?);
+            name = Some(self.name(help)?);
             self.take();
         }
-        let guard = self.term()?;
-        self.expect("->", HELP)?;
-        Ok(Item::Rule { name, guard, body: if self.is(0, "{") { self.block()? } else { self.clauses()? } })
+        let guard = match event {
+            // The event is guard enough.
+            Some(Name { span, .. }) if self.is(0, "->") => {
+                Term::new(Form::Name(Side::Own, Name { text: "true", span }), Vec::new(), span)?
+            }
+            _ => self.term()?,
+        };
+        self.expect("->", help)?;
+        let body = if self.is(0, "{") { self.block()? } else { self.clauses()? };
+        Ok(Item::Rule(RuleText { event, name, guard, body }))
     }
 
     fn show(&mut self) -> Outcome<Item<'a>> {

@@ -1,9 +1,9 @@
 //! Running code at one processor. A mistake's text here goes on from the name of the rule that made it.
 
-use super::code::{Code, Instruction, Undefined, apply};
+use super::code::{Code, Instruction, Layout, Undefined, apply};
 use super::folding::range;
 use super::source::{Mistake, Outcome, Span};
-use super::syntax::Operator;
+use super::syntax::{Operator, Side};
 use crate::protocol::{Dice, Totals, Variable, View};
 
 /// The checker sees to it that code uses only the parts that it is given.
@@ -11,6 +11,9 @@ use crate::protocol::{Dice, Totals, Variable, View};
 pub struct Machine<'a, 'd> {
     /// Of the left neighbour, the processor and the right neighbour.
     pub states: [u64; 3],
+    /// What it has set its timer to, and what it has sent.
+    pub timer: Option<u32>,
+    pub sent: Option<u64>,
     pub place: usize,
     pub shuffled: usize,
     pub enabled: bool,
@@ -72,29 +75,49 @@ impl<'d> Machine<'_, 'd> {
         self.dice.as_deref_mut().expect("only statements draw")
     }
 
-    pub fn run(&mut self, instructions: &[Instruction], variables: &[Variable]) -> Outcome<()> {
+    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout) -> Outcome<()> {
         for instruction in instructions {
             match instruction {
                 Instruction::Assign { side, variable, value, span } => {
-                    let (variable, value) = (&variables[*variable], self.value(value)?);
+                    let (variable, value) = (&layout.variables[*variable], self.value(value)?);
                     let state = &mut self.states[*side as usize];
-                    *state = variable.digit.write(*state, value).ok_or_else(|| {
-                        let (name, low, high) = (&variable.name, variable.digit.low, variable.digit.high());
-                        let help = "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range";
-                        span.mistake(
-                            format!("sets {}{name} to {value}, outside its range {low}..{high}", side.prefix()),
-                            help,
-                        )
-                    })?;
+                    *state = written(variable, *side, *state, value, *span)?;
+                }
+                Instruction::SetTimer(value, span) => {
+                    let timer = layout.timer.as_ref().expect("the checker has seen it");
+                    self.timer = Some(written(timer, Side::Own, 0, self.value(value)?, *span)? as u32);
+                }
+                Instruction::Send(values, span) => {
+                    let mut message = 0;
+                    for (field, value) in layout.fields.iter().zip(values) {
+                        message += written(field, Side::Own, 0, self.value(value)?, *span)?;
+                    }
+                    if self.sent.replace(message).is_some() {
+                        let help =
+                            "a link takes one message a step; set the timer to 1, and send the next when it is due";
+                        return Err(span.mistake("sends a second message in one step", help));
+                    }
                 }
                 Instruction::If(condition, yes, no) => {
                     let branch = if self.value(condition)? == 1 { yes } else { no };
-                    self.run(branch, variables)?;
+                    self.run(branch, layout)?;
                 }
             }
         }
         Ok(())
     }
+}
+
+/// The `number` of a state or a message, with this value of one of its variables.
+#[inline(always)]
+fn written(variable: &Variable, side: Side, number: u64, value: i64, span: Span) -> Outcome<u64> {
+    variable.digit.write(number, value).ok_or_else(|| out_of_range(variable, side, value, span))
+}
+
+#[cold]
+fn out_of_range(Variable { name, digit, .. }: &Variable, side: Side, value: i64, span: Span) -> Mistake {
+    let what = format!("sets {}{name} to {value}, outside its range {}..{}", side.prefix(), digit.low, digit.high());
+    span.mistake(what, "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range")
 }
 
 #[cold]

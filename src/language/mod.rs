@@ -1,7 +1,7 @@
 //! The ring language: from a `.ring` file to a checked program, and from that to rules on a ring. docs/language.md
 //! defines it.
 //!
-//! The way is: text, tokens, syntax, program, code for one n, `Rules`.
+//! The way is: text, tokens, syntax, program, code for one n, and then `Rules` or `Handlers`.
 //!
 //! A program knows no ring size. Its names are resolved, its `let`s and actions expanded, and its types right.
 
@@ -9,6 +9,7 @@ mod blocks;
 mod checker;
 mod code;
 mod cursor;
+mod declarations;
 mod file;
 mod folding;
 mod fraction;
@@ -16,12 +17,15 @@ mod habits;
 mod items;
 mod lexer;
 mod machine;
+mod message_passing;
 mod program;
 mod reach;
 mod remarks;
 mod ring;
+mod rules;
 mod scope;
 mod setting;
+mod shared_state;
 mod source;
 mod syntax;
 mod terms;

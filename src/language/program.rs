@@ -23,14 +23,20 @@ pub enum Operation {
     Literal(Fraction),
     /// n.
     Size,
+    /// The most steps that a message takes.
+    Delay,
     Parameter(usize),
     Variable(Side, usize),
+    /// Of the message that has arrived.
+    Field(usize),
     /// i.
     Place,
     Shuffled,
     Enabled,
     Count,
     Sum,
+    /// How many are under way.
+    Messages,
     Random,
     Chance,
     Abs,
@@ -45,12 +51,16 @@ impl Operation {
     }
 
     pub fn is_total(self) -> bool {
-        matches!(self, Self::Count | Self::Sum)
+        matches!(self, Self::Count | Self::Sum | Self::Messages)
+    }
+
+    pub fn is_field(self) -> bool {
+        matches!(self, Self::Field(_))
     }
 
     /// Whether it means anything only at some processor.
     pub fn is_local(self) -> bool {
-        matches!(self, Self::Variable(..) | Self::Place | Self::Shuffled | Self::Enabled)
+        matches!(self, Self::Variable(..) | Self::Field(_) | Self::Place | Self::Shuffled | Self::Enabled)
     }
 
     pub fn is_constant(self) -> bool {
@@ -102,16 +112,25 @@ impl Node {
 
 #[derive(Clone)]
 pub enum Statement {
-    Assign { side: Side, variable: usize, value: Expression, span: Span },
+    Assign {
+        side: Side,
+        variable: usize,
+        value: Expression,
+        span: Span,
+    },
+    SetTimer(Expression, Span),
+    /// A value for each field.
+    Send(Vec<Expression>, Span),
     If(Expression, Vec<Statement>, Vec<Statement>),
 }
 
 impl Statement {
-    /// Calls `visit` with each of the statements, and all those inside them, and the expression of each.
+    /// Calls `visit` with each of the statements, and all those inside them, and each expression that it has.
     pub fn each<'a>(statements: &'a [Self], visit: &mut dyn FnMut(&'a Self, &'a Expression)) {
         for statement in statements {
             match statement {
-                Self::Assign { value, .. } => visit(statement, value),
+                Self::Assign { value, .. } | Self::SetTimer(value, _) => visit(statement, value),
+                Self::Send(values, _) => values.iter().for_each(|value| visit(statement, value)),
                 Self::If(condition, yes, no) => {
                     visit(statement, condition);
                     Self::each(yes, visit);
@@ -143,11 +162,21 @@ pub struct Declaration {
     pub span: Span,
 }
 
+/// When a rule's guard is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trigger {
+    /// In every step: the state model.
+    Step,
+    Message,
+    Timer,
+}
+
 pub struct Rule {
+    pub trigger: Trigger,
     pub name: Option<String>,
     pub guard: Expression,
     pub body: Vec<Statement>,
-    /// A bit for each metric that counts its moves.
+    /// A bit for each metric that counts its moves, and one if it disturbs.
     pub tags: u16,
     pub span: Span,
 }
@@ -164,11 +193,16 @@ pub struct Program {
     /// Each with its message.
     pub requirements: Vec<(Expression, String)>,
     pub variables: Vec<Declaration>,
+    pub fields: Vec<Declaration>,
+    /// The timer's name and its largest value.
+    pub timer: Option<(String, Expression)>,
     pub rules: Vec<Rule>,
     pub starts: Vec<Start>,
     pub shown: Vec<Expression>,
     /// There is exactly one.
     pub legitimate: Vec<Expression>,
+    /// For how long that has to hold, if legitimacy is known only in hindsight.
+    pub quiet_steps: Option<Expression>,
     pub milestones: Vec<Expression>,
     pub properties: Vec<Expression>,
     /// Whether the rules or the conditions use `i`.

@@ -1,6 +1,10 @@
 //! What `check` notes of a file's rules: one that never runs, and two whose order matters.
 
-use crate::protocol::{Checked, Dice, Remark, Rules, View};
+use super::code::Code;
+use super::machine::Machine;
+use super::program::Trigger;
+use super::ring::{Ring, Rule, Situation};
+use crate::protocol::Remark;
 use crate::random::outcomes_within;
 use std::collections::BTreeSet;
 
@@ -16,30 +20,21 @@ const MOST_PATHS: u64 = 256;
 /// Chances that agree to so many bits are the same but for rounding.
 const CHANCE_SCALE: f64 = (1u64 << 40) as f64;
 
-/// Rules that can be asked one by one.
-pub trait Guarded: Rules {
-    fn rule_count(&self) -> usize;
-    fn rule_name(&self, k: usize) -> String;
-    fn guard_holds(&self, k: usize, p: &View<u64>) -> bool;
-    /// The left neighbour, the processor and the right neighbour after rule `k`, whatever its guard.
-    fn effect(&self, k: usize, p: &View<u64>, dice: &mut dyn Dice) -> Checked<[u64; 3]>;
-    fn neighbourhood(&self, p: &View<u64>) -> String;
-}
-
-pub fn remarks(rules: &dyn Guarded) -> Vec<Remark> {
-    let (shape, count) = (rules.shape(), rules.rule_count());
-    if shape.view_count(rules.n(), rules.states()) * rules.cost() > MOST_OPERATIONS {
+/// `situations` are all that there are: so many.
+pub fn remarks(rules: &Ring, so_many: f64, situations: impl Iterator<Item = Situation>) -> Vec<Remark> {
+    let count = rules.rules.len();
+    if so_many * rules.cost() > MOST_OPERATIONS {
         return Vec::new();
     }
     let mut remarks = Vec::new();
     let (mut holds_somewhere, mut runs) = (vec![false; count], vec![false; count]);
     let mut noted = BTreeSet::new();
     let mut runs_left = (MOST_OPERATIONS / (rules.cost() + OPERATIONS_PER_OUTCOME)) as u64;
-    for (_, p) in shape.views(rules.n(), rules.states()) {
-        let mut holding = (0..count).filter(|&k| rules.guard_holds(k, &p)).inspect(|&k| holds_somewhere[k] = true);
+    for p in situations {
+        let mut holding = (0..count).filter(|&k| applies(&rules.rules[k], &p)).inspect(|&k| holds_somewhere[k] = true);
         let Some(first) = holding.next() else { continue };
         runs[first] = true;
-        for later in holding {
+        for later in holding.filter(|&k| !is_a_fallback(&rules.rules[k])) {
             if !noted.contains(&(first, later)) && differ(rules, [first, later], &p, &mut runs_left) {
                 noted.insert((first, later));
                 let (first, later) = (rules.rule_name(first), rules.rule_name(later));
@@ -47,7 +42,7 @@ pub fn remarks(rules: &dyn Guarded) -> Vec<Remark> {
                     text: format!(
                         "{first} and {later} can both apply, with different effects, and only the first runs"
                     ),
-                    example: Some(rules.neighbourhood(&p)),
+                    example: Some(rules.in_words(&p)),
                 });
             }
         }
@@ -59,8 +54,17 @@ pub fn remarks(rules: &dyn Guarded) -> Vec<Remark> {
     remarks
 }
 
+fn applies(rule: &Rule, p: &Situation) -> bool {
+    rule.trigger == p.trigger && Machine::at(&p.view).value(&rule.guard).is_ok_and(|holds| holds == 1)
+}
+
+/// An event's last rule often takes whatever the others leave, and is meant to come after them.
+fn is_a_fallback(rule: &Rule) -> bool {
+    rule.trigger != Trigger::Step && rule.guard == Code::Constant(1)
+}
+
 /// Whether two rules are known to have different distributions of effects. A bug is an effect too.
-fn differ(rules: &dyn Guarded, pair: [usize; 2], p: &View<u64>, runs_left: &mut u64) -> bool {
+fn differ(rules: &Ring, pair: [usize; 2], p: &Situation, runs_left: &mut u64) -> bool {
     let [first, second] = pair.map(|k| {
         let all = outcomes_within(MOST_PATHS.min(*runs_left), &mut |dice| {
             *runs_left -= 1;

@@ -1,21 +1,25 @@
-//! A program on a ring of one size, as [`Rules`].
+//! A program on a ring of one size: what its two models have in common.
 
-use super::code::{Code, Instruction};
+use super::code::{Code, Instruction, Layout};
 use super::folding::Folder;
 use super::machine::Machine;
-use super::program::{Expression, Operation, Program, Start, Statement};
-use super::remarks::{Guarded, remarks};
+use super::program::{Expression, Operation, Program, Start, Statement, Trigger};
 use super::source::{Mistake, Outcome, Source, Span};
 use super::syntax::Side;
 use crate::protocol::{
-    Bug, Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Reach, Reader, Remark, Rules, Seat, Shape,
-    Tags, Totals, Variable, View, usual_limit,
+    Bug, Checked, Condition, Description, Dice, Flags, NamedStart, Reach, Seat, Shape, Tags, Totals, Variable, View,
 };
-use crate::{Result, text};
+use crate::text;
 use std::sync::Arc;
 
 /// With this bound on what a processor adds, the sum of the largest ring fits in 64 bits.
 const LARGEST_SUMMAND: u64 = 1 << 34;
+
+/// It can be added to any count of steps.
+const MOST_QUIET_STEPS: u64 = 1 << 60;
+
+/// No predicate has this value, so nothing is counted in its place, and no other count is taken for it.
+const NOTHING: Code = Code::Constant(2);
 
 /// What a file is, before it has a ring.
 pub struct Loaded {
@@ -24,10 +28,11 @@ pub struct Loaded {
     pub description: Description,
 }
 
-struct Rule {
-    guard: Code,
+pub struct Rule {
+    pub trigger: Trigger,
+    pub guard: Code,
     body: Vec<Instruction>,
-    tags: Tags,
+    pub tags: Tags,
 }
 
 struct Beginning {
@@ -38,13 +43,38 @@ struct Beginning {
     is_fixed: bool,
 }
 
+/// What a processor has before it, when it looks for a rule. A message stands in the place of the left neighbour.
+#[derive(Clone, Copy)]
+pub struct Situation {
+    pub trigger: Trigger,
+    pub view: View<u64>,
+}
+
+/// What some statements have done.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Effect {
+    /// The left neighbour, the processor and the right neighbour.
+    pub states: [u64; 3],
+    pub timer: Option<u32>,
+    pub sent: Option<u64>,
+}
+
+impl Effect {
+    fn of(Machine { states, timer, sent, .. }: Machine) -> Self {
+        Self { states, timer, sent }
+    }
+}
+
 pub struct Ring {
     file: Arc<Loaded>,
-    n: usize,
-    states: u64,
-    curve: Option<String>,
-    variables: Vec<Variable>,
-    rules: Vec<Rule>,
+    pub n: usize,
+    pub delay: u32,
+    pub states: u64,
+    pub messages: u64,
+    pub curve: Option<String>,
+    pub layout: Layout,
+    pub rules: Vec<Rule>,
+    pub quiet_steps: Option<u64>,
     starts: Vec<Beginning>,
     counted: Vec<Code>,
     summed: Vec<(Code, Span)>,
@@ -54,16 +84,16 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// `folder` has n and the parameters.
+    /// `folder` has n, the delay and the parameters.
     pub fn new(file: Arc<Loaded>, mut folder: Folder) -> Outcome<Self> {
         let program = &file.program;
-        let states = folder.declare(&program.variables)?;
+        let (states, messages) = folder.declare(program)?;
         let mut rules = Vec::new();
         for rule in &program.rules {
             let guard = folder.code(&rule.guard)?;
             // A rule for other rings may be undefined on this one.
             let body = if guard == Code::Constant(0) { Vec::new() } else { folder.instructions(&rule.body)? };
-            rules.push(Rule { guard, body, tags: rule.tags });
+            rules.push(Rule { trigger: rule.trigger, guard, body, tags: rule.tags });
         }
         let mut starts = Vec::new();
         for Start { name, body } in &program.starts {
@@ -71,29 +101,33 @@ impl Ring {
                 name: name.clone(),
                 body: folder.instructions(body)?,
                 shuffles: Statement::any_has(body, &|operation| operation == Operation::Shuffled),
-                is_fixed: is_fixed(body, program.variables.len()),
+                is_fixed: is_fixed(body, program),
             });
         }
         let all = |folder: &mut Folder, expressions: &[Expression]| -> Outcome<Vec<Code>> {
             expressions.iter().map(|expression| folder.code(expression)).collect()
         };
-        // The counts that have names come first. The next is kept free, as `Rules::flags` says, by a value that no
-        // predicate has.
-        folder.counted = all(&mut folder, &program.shown)?;
-        folder.counted.push(Code::Constant(2));
+        // The counts that have names come first, the messages before them all. The next is kept free, as `Rules::flags` says.
+        let messages_first = file.description.passes_messages.then_some(NOTHING);
+        folder.counted = messages_first.into_iter().chain(all(&mut folder, &program.shown)?).chain([NOTHING]).collect();
         let legitimate = folder.code(&program.legitimate[0])?;
         let milestones = all(&mut folder, &program.milestones)?;
         let properties = all(&mut folder, &program.properties)?;
+        let quiet = |steps: &Expression| folder.bounded(steps, 0, MOST_QUIET_STEPS, "wait for 0 to 2^60 steps");
+        let quiet_steps = program.quiet_steps.as_ref().map(quiet).transpose()?;
 
-        let Folder { n, variables, counted, summed, non_divisors, .. } = folder;
+        let Folder { n, delay, layout, counted, summed, non_divisors, .. } = folder;
         let curve = (!non_divisors.is_empty()).then(|| format!("M={}", text::listed(non_divisors)));
         Ok(Self {
             file,
             n,
+            delay,
             states,
+            messages,
             curve,
-            variables,
+            layout,
             rules,
+            quiet_steps,
             starts,
             counted,
             summed,
@@ -103,98 +137,11 @@ impl Ring {
         })
     }
 
-    /// The first rule whose guard is true.
-    fn first_rule(&self, p: &View<u64>) -> Checked<Option<usize>> {
-        let mut machine = Machine::at(p);
-        for (k, rule) in self.rules.iter().enumerate() {
-            if machine.value(&rule.guard).map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, p))? == 1 {
-                return Ok(Some(k));
-            }
-        }
-        Ok(None)
-    }
-
-    fn beginning(&self, start: &NamedStart) -> Option<&Beginning> {
-        self.starts.iter().find(|own| own.name == start.name())
-    }
-
-    fn valuation(&self, side: Side, state: u64) -> impl Iterator<Item = String> {
-        self.variables
-            .iter()
-            .map(move |variable| format!("{}{} = {}", side.prefix(), variable.name, variable.word(state)))
-    }
-
-    #[cold]
-    fn bug_at(&self, culprit: &str, mistake: Mistake, p: &View<u64>) -> Bug {
-        self.bug(culprit, mistake, &self.neighbourhood(p))
-    }
-
-    #[cold]
-    fn bug(&self, culprit: &str, mut mistake: Mistake, circumstances: &str) -> Bug {
-        mistake.what = format!("{culprit} {}, where {circumstances}", mistake.what);
-        Bug::in_input(self.file.source.render(&mistake))
-    }
-}
-
-/// Whether a start assigns every variable before it reads any that was drawn, and draws nothing itself.
-fn is_fixed(body: &[Statement], variables: usize) -> bool {
-    let mut assigned = vec![false; variables];
-    for statement in body {
-        let Statement::Assign { variable, value, .. } = statement else { break };
-        if value.has(&|operation| matches!(operation, Operation::Variable(_, read) if !assigned[read])) {
-            break;
-        }
-        assigned[*variable] = true;
-    }
-    !assigned.contains(&false) && !Statement::any_has(body, &Operation::draws)
-}
-
-impl Guarded for Ring {
-    fn rule_count(&self) -> usize {
-        self.rules.len()
-    }
-
-    fn rule_name(&self, k: usize) -> String {
-        let rule = &self.file.program.rules[k];
-        match &rule.name {
-            Some(name) => format!("rule {name}"),
-            None => format!("the rule on line {}", self.file.source.line(rule.span)),
-        }
-    }
-
-    fn guard_holds(&self, k: usize, p: &View<u64>) -> bool {
-        Machine::at(p).value(&self.rules[k].guard).is_ok_and(|holds| holds == 1)
-    }
-
-    fn effect(&self, k: usize, p: &View<u64>, dice: &mut dyn Dice) -> Checked<[u64; 3]> {
-        let mut machine = Machine { dice: Some(dice), ..Machine::at(p) };
-        machine
-            .run(&self.rules[k].body, &self.variables)
-            .map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, p))?;
-        Ok(machine.states)
-    }
-
-    fn neighbourhood(&self, p: &View<u64>) -> String {
-        let mut parts: Vec<String> =
-            self.valuation(Side::Left, p.left).chain(self.valuation(Side::Own, p.me)).collect();
-        if self.description().reach != Reach::ReadsLeft {
-            parts.extend(self.valuation(Side::Right, p.right));
-        }
-        parts.extend(self.file.program.numbered.then(|| format!("i = {}", p.place)));
-        format!("{} and n = {}", text::listed(parts), self.n)
-    }
-}
-
-impl Rules for Ring {
-    fn description(&self) -> &Description {
+    pub fn description(&self) -> &Description {
         &self.file.description
     }
 
-    fn n(&self) -> usize {
-        self.n
-    }
-
-    fn shape(&self) -> Shape {
+    pub fn shape(&self) -> Shape {
         Shape {
             reach: self.description().reach,
             distinguished: false,
@@ -206,79 +153,58 @@ impl Rules for Ring {
         }
     }
 
-    fn states(&self) -> u64 {
-        self.states
-    }
-
-    fn variables(&self) -> &[Variable] {
-        &self.variables
-    }
-
-    fn cost(&self) -> f64 {
+    pub fn cost(&self) -> f64 {
         let guards = self.rules.iter().map(|rule| &rule.guard);
         let looks = guards.chain(&self.counted).chain(self.summed.iter().map(|(summand, _)| summand));
         let dearest_move = self.rules.iter().map(|rule| Instruction::cost(&rule.body)).fold(0.0, f64::max);
         looks.map(Code::cost).sum::<f64>() + dearest_move
     }
 
-    fn max_steps(&self) -> u64 {
-        usual_limit(self.n as u64)
+    /// The first rule whose guard is true.
+    #[inline(always)]
+    pub fn first_rule(&self, here: &Situation) -> Checked<Option<usize>> {
+        let mut machine = Machine::at(&here.view);
+        for (k, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.trigger == here.trigger) {
+            if machine.value(&rule.guard).map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, here))? == 1 {
+                return Ok(Some(k));
+            }
+        }
+        Ok(None)
     }
 
-    fn curve(&self) -> Option<String> {
-        self.curve.clone()
+    /// Of rule `k`, whatever its guard.
+    #[inline(always)]
+    pub fn effect(&self, k: usize, here: &Situation, dice: &mut dyn Dice) -> Checked<Effect> {
+        let mut machine = Machine { dice: Some(dice), ..Machine::at(&here.view) };
+        machine
+            .run(&self.rules[k].body, &self.layout)
+            .map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, here))?;
+        Ok(Effect::of(machine))
     }
 
-    fn any_state(&self, dice: &mut dyn Dice) -> u64 {
-        let drawn = |variable: &Variable| u64::from(dice.below(variable.digit.values as u32)) * variable.digit.stride;
-        self.variables.iter().map(drawn).sum()
-    }
-
-    fn check_start(&self, _: &NamedStart) -> Result<()> {
-        Ok(())
-    }
-
-    fn shuffles(&self, start: &NamedStart) -> bool {
-        self.beginning(start).is_some_and(|own| own.shuffles)
-    }
-
-    fn start(&self, start: &NamedStart, Seat { i, shuffled }: Seat, dice: &mut dyn Dice) -> Checked<u64> {
-        let Some(own) = self.beginning(start) else { return Ok(self.any_state(dice)) };
-        let drawn = if own.is_fixed { 0 } else { self.any_state(dice) };
-        let mut machine = Machine { states: [drawn; 3], place: i, shuffled, dice: Some(dice), ..Machine::default() };
-        let bug =
-            |mistake| self.bug(&format!("the start {}", own.name), mistake, &format!("i = {i} and n = {}", self.n));
-        machine.run(&own.body, &self.variables).map_err(bug)?;
-        Ok(machine.states[Side::Own as usize])
-    }
-
-    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
-        let mut machine = Machine { enabled: self.first_rule(p)?.is_some(), ..Machine::at(p) };
-        let mut flags = Flags::from(machine.enabled) * ENABLED;
+    /// What a processor holds, which may depend on whether it is `enabled`.
+    #[inline(always)]
+    pub fn holdings(&self, here: &Situation, enabled: bool) -> Checked<Flags> {
+        let mut machine = Machine { enabled, ..Machine::at(&here.view) };
+        let mut flags = 0;
         for (what, predicate) in self.counted.iter().enumerate() {
-            let holds = machine.value(predicate).map_err(|mistake| self.bug_at("a count", mistake, p))? == 1;
+            let holds = machine.value(predicate).map_err(|mistake| self.bug_at("a count", mistake, here))? == 1;
             flags |= Flags::from(holds) << what;
         }
         Ok(flags)
     }
 
-    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+    pub fn added(&self, which: usize, here: &Situation, enabled: bool) -> Checked<i64> {
         let (code, span) = &self.summed[which];
-        let mut machine = Machine { enabled: self.first_rule(p)?.is_some(), ..Machine::at(p) };
-        let bounded = machine.value(code).and_then(|value| match value.unsigned_abs() {
-            ..=LARGEST_SUMMAND => Ok(value),
-            _ => Err(span.mistake(format!("adds {value}"), "a processor may add at most 2^34; scale it down")),
-        });
-        bounded.map_err(|mistake| self.bug_at("a sum", mistake, p))
+        let bounded =
+            Machine { enabled, ..Machine::at(&here.view) }.value(code).and_then(|value| match value.unsigned_abs() {
+                ..=LARGEST_SUMMAND => Ok(value),
+                _ => Err(span.mistake(format!("adds {value}"), "a processor may add at most 2^34; scale it down")),
+            });
+        bounded.map_err(|mistake| self.bug_at("a sum", mistake, here))
     }
 
-    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags> {
-        let Some(k) = self.first_rule(p)? else { return Ok(0) };
-        [p.left, p.me, p.right] = self.effect(k, p, dice)?;
-        Ok(self.rules[k].tags)
-    }
-
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    pub fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
         let code = match condition {
             Condition::Legitimate => &self.legitimate,
             Condition::Milestone(k) => &self.milestones[k],
@@ -288,27 +214,96 @@ impl Rules for Ring {
         value.map_err(|mistake| self.bug("a condition", mistake, &format!("n = {}", self.n)))
     }
 
-    /// Each variable shifted, each mirrored, and all shifted together.
-    fn renamings(&self, state: u64) -> Checked<Vec<u64>> {
-        let digits = || self.variables.iter().map(|variable| variable.digit);
-        let mut images: Vec<u64> = digits().flat_map(|digit| [digit.shifted(state), digit.mirrored(state)]).collect();
-        images.push(digits().fold(state, |state, digit| digit.shifted(state)));
-        Ok(images)
+    fn beginning(&self, start: &NamedStart) -> Option<&Beginning> {
+        self.starts.iter().find(|own| own.name == start.name())
     }
 
-    fn vouches_for_renamings(&self) -> bool {
-        false
+    pub fn shuffles(&self, start: &NamedStart) -> bool {
+        self.beginning(start).is_some_and(|own| own.shuffles)
     }
 
-    fn remarks(&self) -> Vec<Remark> {
-        remarks(self)
+    /// The variables in the order of their declaration, and then the timer, if there is one.
+    #[inline(always)]
+    pub fn any_processor(&self, dice: &mut dyn Dice) -> (u64, Option<u32>) {
+        let state = any_number(&self.layout.variables, dice);
+        (state, self.layout.timer.as_ref().map(|timer| 1 + dice.below(timer.digit.high() as u32)))
     }
 
-    fn show(&self, state: u64) -> String {
-        Variable::words(&self.variables, state)
+    /// A processor of a start.
+    #[inline(always)]
+    pub fn begin(&self, start: &NamedStart, Seat { i, shuffled }: Seat, dice: &mut dyn Dice) -> Checked<Effect> {
+        let own = self.beginning(start);
+        let (drawn, timer) = if own.is_some_and(|own| own.is_fixed) { (0, None) } else { self.any_processor(dice) };
+        let mut machine =
+            Machine { states: [drawn; 3], timer, place: i, shuffled, dice: Some(dice), ..Machine::default() };
+        if let Some(Beginning { name, body, .. }) = own {
+            let bug = |mistake| self.bug(&format!("the start {name}"), mistake, &format!("i = {i} and n = {}", self.n));
+            machine.run(body, &self.layout).map_err(bug)?;
+        }
+        Ok(Effect::of(machine))
     }
 
-    fn reader(&self) -> Reader<'_> {
-        Box::new(|word| Variable::read(&self.variables, word))
+    pub fn rule_name(&self, k: usize) -> String {
+        let rule = &self.file.program.rules[k];
+        match &rule.name {
+            Some(name) => format!("rule {name}"),
+            None => format!("the rule on line {}", self.file.source.line(rule.span)),
+        }
     }
+
+    pub fn in_words(&self, Situation { trigger, view: p }: &Situation) -> String {
+        let mut parts = Vec::new();
+        let mut add = |variables: &[Variable], side: Side, number: u64| {
+            let part = |variable: &Variable| format!("{}{} = {}", side.prefix(), variable.name, variable.word(number));
+            parts.extend(variables.iter().map(part));
+        };
+        match trigger {
+            Trigger::Step => add(&self.layout.variables, Side::Left, p.left),
+            Trigger::Message => add(&self.layout.fields, Side::Own, p.left),
+            Trigger::Timer => {}
+        }
+        add(&self.layout.variables, Side::Own, p.me);
+        if self.description().reach != Reach::ReadsLeft {
+            add(&self.layout.variables, Side::Right, p.right);
+        }
+        parts.extend(self.file.program.numbered.then(|| format!("i = {}", p.place)));
+        format!("{}{}n = {}", text::listed(&parts), if parts.is_empty() { "" } else { " and " }, self.n)
+    }
+
+    #[cold]
+    fn bug_at(&self, culprit: &str, mistake: Mistake, here: &Situation) -> Bug {
+        self.bug(culprit, mistake, &self.in_words(here))
+    }
+
+    #[cold]
+    fn bug(&self, culprit: &str, mut mistake: Mistake, circumstances: &str) -> Bug {
+        mistake.what = format!("{culprit} {}, where {circumstances}", mistake.what);
+        Bug::in_input(self.file.source.render(&mistake))
+    }
+}
+
+/// The number that these variables are the digits of, with each drawn uniformly.
+#[inline(always)]
+pub fn any_number(variables: &[Variable], dice: &mut dyn Dice) -> u64 {
+    let drawn = |variable: &Variable| u64::from(dice.below(variable.digit.values as u32)) * variable.digit.stride;
+    variables.iter().map(drawn).sum()
+}
+
+/// Whether a start sets the timer and every variable before it reads any that was drawn, and draws nothing itself.
+fn is_fixed(body: &[Statement], program: &Program) -> bool {
+    let mut assigned = vec![false; program.variables.len()];
+    let mut has_timer = program.timer.is_none();
+    for statement in body {
+        let reads_a_drawn_one = |operation| matches!(operation, Operation::Variable(_, read) if !assigned[read]);
+        if Statement::any_has(std::slice::from_ref(statement), &reads_a_drawn_one) {
+            break;
+        }
+        match statement {
+            Statement::Assign { variable, .. } => assigned[*variable] = true,
+            Statement::SetTimer(..) => has_timer = true,
+            Statement::Send(..) => {}
+            Statement::If(..) => break,
+        }
+    }
+    has_timer && !assigned.contains(&false) && !Statement::any_has(body, &Operation::draws)
 }

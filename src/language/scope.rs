@@ -4,13 +4,16 @@ use super::cursor::ITEMS;
 use super::habits::{advice, nearest};
 use super::program::{Expression, Statement};
 use super::source::{Mistake, Outcome, Source, Span};
-use super::syntax::{Name, Term};
+use super::syntax::{Name, Side, Term};
 use crate::text;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The names that every file has.
 pub const VALUES: [&str; 6] = ["n", "i", "true", "false", "enabled", "shuffled"];
+
+/// A file that passes messages has these too. Other files may use them as they like.
+const WORDS_OF_MESSAGES: [&str; 3] = ["delay", "messages", "send"];
 
 /// These are functions only before a bracket, so a variable may be called `count` or `max`.
 pub const FUNCTIONS: [&str; 10] =
@@ -57,6 +60,8 @@ pub struct Block {
 #[derive(Clone)]
 pub enum Meaning<'a> {
     Variable(usize, Type),
+    Field(usize, Type),
+    Timer,
     /// A parameter, a value of an enumeration, or a `let` without parameters.
     Value(Typed),
     Function(&'a [Name<'a>], &'a Term<'a>),
@@ -68,26 +73,42 @@ pub struct Scope<'a> {
     meanings: BTreeMap<&'a str, (Meaning<'a>, Span)>,
     /// Every name that the file defines, to tell one that comes too late from one that is unknown.
     pub anywhere: Vec<Name<'a>>,
+    pub passes_messages: bool,
+    /// The types of a message's fields, once it is declared.
+    pub fields: Option<Vec<Type>>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        Self { source, meanings: BTreeMap::new(), anywhere: Vec::new() }
+    pub fn new(source: &'a Source, passes_messages: bool) -> Self {
+        Self { source, meanings: BTreeMap::new(), anywhere: Vec::new(), passes_messages, fields: None }
     }
 
     pub fn define(&mut self, name: Name<'a>, meaning: Meaning<'a>) -> Outcome<()> {
         let is_taken = match meaning {
             Meaning::Function(..) => FUNCTIONS.contains(&name.text),
-            Meaning::Action(_) => ITEMS.contains(&name.text),
+            Meaning::Action(_) => ITEMS.contains(&name.text) || (self.passes_messages && name.text == "on"),
+            Meaning::Timer => name.text == "message",
             _ => false,
         };
-        if is_taken || VALUES.contains(&name.text) {
+        if is_taken || VALUES.contains(&name.text) || self.words_of_messages().contains(&name.text) {
             return Err(name.span.mistake(format!("`{}` is a word of the language", name.text), "choose another name"));
         }
         match self.meanings.insert(name.text, (meaning, name.span)) {
             Some((_, earlier)) => Err(self.twice(name, earlier)),
             None => Ok(()),
         }
+    }
+
+    fn words_of_messages(&self) -> &'static [&'static str] {
+        if self.passes_messages { &WORDS_OF_MESSAGES } else { &[] }
+    }
+
+    /// Refuses a neighbour's variable where processors share none.
+    pub fn admit(&self, side: Side, span: Span) -> Outcome<()> {
+        if side == Side::Own || !self.passes_messages {
+            return Ok(());
+        }
+        Err(span.mistake("a processor that passes messages cannot see its neighbours", "send the value in a message"))
     }
 
     pub fn twice(&self, name: Name, earlier: Span) -> Mistake {
@@ -116,6 +137,7 @@ impl<'a> Scope<'a> {
         }
         let own = || besides.iter().copied().chain(self.meanings.keys().copied());
         let known = own().chain(VALUES).chain(FUNCTIONS).chain(["left", "right", "not", "skip"]);
+        let known = known.chain(self.words_of_messages().iter().copied());
         let help = match (advice(text), nearest(text, known)) {
             (Some(advice), _) => advice.into(),
             (_, Some(near)) => format!("did you mean `{near}`?"),

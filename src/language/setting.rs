@@ -10,10 +10,15 @@ pub enum Setting {
     Constant,
     /// A `let`. The rest is checked where it is used.
     Abbreviation,
-    Guard,
+    /// Of a rule that has a message to read, or has none.
+    Guard {
+        has_message: bool,
+    },
     /// Likewise checked further where it is used.
     Action,
-    Rule,
+    Rule {
+        has_message: bool,
+    },
     Start,
     /// Inside `count`, `sum`, `all` or `some`, or shown.
     Total,
@@ -27,12 +32,21 @@ impl Setting {
         Some(match self {
             _ if operation.is_constant() => return None,
             Self::Constant => ("this must be a constant", "use only numbers, `n` and parameters"),
-            Self::Guard if operation.draws() => {
+            Self::Guard { .. } if operation.draws() => {
                 ("a guard cannot draw", "draw in the statements, as in `-> if chance(1/2) { ... }`")
             }
             Self::Abbreviation if operation.draws() => ("a `let` cannot draw", "draw in a statement or an `action`"),
             Self::Total | Self::Condition if operation.draws() => ("a condition cannot draw", "draw in a rule"),
             Self::Abbreviation => return None,
+            Self::Action | Self::Guard { has_message: true } | Self::Rule { has_message: true }
+                if operation.is_field() =>
+            {
+                return None;
+            }
+            _ if operation.is_field() => (
+                "only an `on message` rule has a message to read",
+                "keep the field in a variable when the message arrives",
+            ),
             Self::Total if operation.is_total() => {
                 ("a count or sum cannot stand inside another, or be shown", "say what holds at one processor")
             }

@@ -95,6 +95,7 @@ impl<'a> Term<'a> {
 pub enum Clause<'a> {
     Assign(Side, Name<'a>, Term<'a>),
     Action(Name<'a>),
+    Send(Vec<Term<'a>>, Span),
     If(Term<'a>, Vec<Clause<'a>>, Vec<Clause<'a>>),
 }
 
@@ -104,15 +105,34 @@ pub enum Domain<'a> {
     Names(Vec<Name<'a>>),
 }
 
+/// Some names with one domain: `a, b: bool`.
+pub type Group<'a> = (Vec<Name<'a>>, Domain<'a>);
+
+/// `for K steps without R1, R2`.
+pub struct Hindsight<'a> {
+    pub steps: Term<'a>,
+    pub without: Vec<Name<'a>>,
+}
+
+pub struct RuleText<'a> {
+    /// What follows `on`: `message`, or the timer.
+    pub event: Option<Name<'a>>,
+    pub name: Option<Name<'a>>,
+    pub guard: Term<'a>,
+    pub body: Vec<Clause<'a>>,
+}
+
 pub enum Item<'a> {
     Param { name: Name<'a>, default: Term<'a>, help: &'a str },
     Let { name: Name<'a>, parameters: Vec<Name<'a>>, body: Term<'a> },
     Require(Term<'a>, &'a str),
     Scheduler(Schedulers),
-    Var(Vec<Name<'a>>, Domain<'a>),
+    Var(Group<'a>),
+    Message(Vec<Group<'a>>),
+    Timer(Name<'a>, Term<'a>),
     Action(Name<'a>, Vec<Clause<'a>>),
-    Rule { name: Option<Name<'a>>, guard: Term<'a>, body: Vec<Clause<'a>> },
-    Legitimate(Term<'a>),
+    Rule(RuleText<'a>),
+    Legitimate(Term<'a>, Option<Hindsight<'a>>),
     Start(Name<'a>, Vec<Clause<'a>>),
     Show(Vec<Name<'a>>),
     Until(Name<'a>, Term<'a>),

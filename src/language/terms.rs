@@ -1,6 +1,6 @@
 //! Parsing expressions and statements.
 
-use super::cursor::{Cursor, ITEMS};
+use super::cursor::Cursor;
 use super::fraction::Fraction;
 use super::lexer::Kind;
 use super::source::{Outcome, Span};
@@ -144,7 +144,7 @@ impl<'a> Cursor<'a> {
         loop {
             clauses.extend(self.clause()?);
             let is_parted = self.eat(";");
-            if !is_parted && (self.begins_assignment() || self.is(0, "if")) {
+            if !is_parted && (self.begins_assignment() || self.begins_send() || self.is(0, "if")) {
                 let end = Span { start: self.last().end, ..self.last() };
                 return Err(
                     end.mistake("expected `;` before the next statement", "a line's end is only a space; add `;`")
@@ -160,8 +160,20 @@ impl<'a> Cursor<'a> {
         self.is_name() && self.is(1, ":=") || self.is(1, ".") && self.is(3, ":=")
     }
 
+    fn begins_send(&self) -> bool {
+        self.is(0, "send") && self.is(1, "(")
+    }
+
+    fn send(&mut self) -> Outcome<Clause<'a>> {
+        let first = self.take().span;
+        self.take();
+        let values = if self.is(0, ")") { Vec::new() } else { self.list(Self::term)? };
+        self.expect(")", "give the message's fields in their order, like `send(true, n)`")?;
+        Ok(Clause::Send(values, first.to(self.last())))
+    }
+
     fn ends_clauses(&self) -> bool {
-        let begins_item = ITEMS.iter().any(|item| self.is(0, item)) && !self.begins_assignment();
+        let begins_item = self.is_item_word() && !self.begins_assignment();
         begins_item || self.is(0, "}") || self.peek().kind == Kind::End
     }
 
@@ -171,6 +183,9 @@ impl<'a> Cursor<'a> {
         }
         if self.eat("if") {
             return self.nested(Self::branches).map(Some);
+        }
+        if self.begins_send() {
+            return self.send().map(Some);
         }
         let side = self.side()?;
         if !self.is_name() || self.ends_clauses() {

@@ -92,6 +92,7 @@ impl<'a> Typer<'a> {
                 Err(span.mistake(format!("`{}` is a parameter here, and has no neighbours", name.text), help))
             }
             Form::Name(side, name) => {
+                self.scope.admit(side, span)?;
                 let (variable, kind) = self.variable(
                     name,
                     "only a neighbour's variables can be read; with `let T(v) = ...` write `T(left.x)`",
@@ -154,11 +155,22 @@ impl<'a> Typer<'a> {
             ("n", _) => (Type::Number, Operation::Size),
             ("i", _) => (Type::Number, Operation::Place),
             ("shuffled", _) => (Type::Number, Operation::Shuffled),
+            ("delay", _) if self.scope.passes_messages => (Type::Number, Operation::Delay),
+            ("messages", _) if self.scope.passes_messages => (Type::Number, Operation::Messages),
+            ("enabled", _) if self.scope.passes_messages => {
+                let help = "count what the processors hold, or the `messages` under way";
+                return Err(span.mistake("where messages are passed, no processor is `enabled`", help));
+            }
             ("enabled", _) => (Type::Truth, Operation::Enabled),
             ("true" | "false", _) => {
                 return Ok(Typed { expression: literal((text == "true").into(), span)?, kind: Type::Truth });
             }
             (_, Some(Meaning::Variable(variable, kind))) => (kind.clone(), Operation::Variable(Side::Own, *variable)),
+            (_, Some(Meaning::Field(field, kind))) => (kind.clone(), Operation::Field(*field)),
+            (_, Some(Meaning::Timer)) => {
+                let help = format!("act when it is due, with `on {text} -> ...`, or count in a variable");
+                return Err(span.mistake(format!("the timer `{text}` can be set, but not read"), help));
+            }
             (_, Some(Meaning::Value(value))) => return Ok(value.clone()),
             (_, Some(Meaning::Action(_))) => {
                 return Err(span.mistake(format!("`{text}` is an action, and has no value"), "use it as a statement"));

@@ -31,6 +31,9 @@ pub enum Schedulers {
     Synchronous,
     /// Those that move one processor a step.
     OneAtATime,
+    /// `synchronous` and `delay:D`: it passes messages, and its timers allow for their delays. In the state model it means
+    /// `Synchronous`.
+    Delays,
 }
 
 /// A protocol's name and fixed properties. Begin with [`About::new`] and add what differs from the defaults.

@@ -4,9 +4,6 @@ use super::{About, Promise, Property, Reach, Schedulers};
 use crate::random::fingerprint;
 use std::sync::Arc;
 
-/// Each model has so many metrics, which come before a protocol's own.
-pub const GENERAL_METRICS: usize = 3;
-
 /// Something that a user may name: a start, a parameter or an adversary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -108,6 +105,7 @@ impl Description {
             schedulers: Schedulers::Synchronous,
             passes_messages: true,
             needs_a_token: false,
+            move_counts: 1,
             properties: Vec::new(),
             // The leaders.
             followed: 1,
@@ -130,9 +128,14 @@ impl Description {
         Some((self.name.split('+').next()?.into(), self.source.clone()?))
     }
 
-    /// How many metrics it has besides the three of its model.
+    /// How many metrics every protocol of its model has: steps and messages, or steps, moves and rounds. They come first.
+    pub(crate) fn general_metrics(&self) -> usize {
+        if self.passes_messages { 2 } else { 3 }
+    }
+
+    /// How many it has besides.
     pub(crate) fn own_metrics(&self) -> usize {
-        self.metrics.len() - GENERAL_METRICS
+        self.metrics.len() - self.general_metrics()
     }
 
     /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.

@@ -86,7 +86,8 @@ impl Model for Dynamic {
     }
 
     fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<u64> {
-        self.rules.start(&NamedStart::RANDOM, Seat::alone(&*self.rules, i, dice), dice)
+        let random = NamedStart::RANDOM;
+        self.rules.start(&random, Seat::alone(self.rules.shuffles(&random), self.n, i, dice), dice)
     }
 
     fn check_start(&self, start: &NamedStart) -> Result<()> {

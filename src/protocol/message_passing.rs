@@ -1,6 +1,6 @@
 //! The message-passing model: a synchronous ring on which each link carries at most one message a step.
 
-use super::{About, Dice, NamedStart, Parameters, Value, words};
+use super::{About, DISTURBS, Dice, NamedStart, Parameters, Reach, Shape, Tags, Totals, Value, words};
 use crate::Result;
 
 /// What a processor's step amounted to. Time-outs and losses are *disturbances*.
@@ -13,6 +13,33 @@ pub enum Event {
     TimeOut,
     /// A competition was lost.
     Loss,
+}
+
+impl Event {
+    /// As a rule of a ring file would have them. The one metric that counts moves counts the time-outs.
+    pub(crate) fn tags(self) -> Tags {
+        match self {
+            Self::Quiet => 0,
+            Self::TimeOut => DISTURBS | 1,
+            Self::Loss => DISTURBS,
+        }
+    }
+}
+
+/// The shape of every such protocol: it counts messages and leaders, and time-outs.
+pub const PAIR: Shape = Shape {
+    reach: Reach::ReadsLeft,
+    distinguished: false,
+    numbered: false,
+    counts: 2,
+    sums: 0,
+    milestones: 0,
+    move_counts: 1,
+};
+
+/// Whether there is one message and one leader.
+pub fn is_a_pair(totals: &Totals) -> bool {
+    totals.counts[..2] == [1, 1]
 }
 
 /// A protocol that elects a leader and circulates one message, on a synchronous ring of one size.

@@ -22,6 +22,14 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn description(&self) -> &Description;
     fn n(&self) -> usize;
     fn max_steps(&self) -> u64;
+    /// The same protocol for messages that take up to so many steps, unless its rules do not depend on that.
+    fn delayed(&self, _longest: u32) -> Result<Option<Self>> {
+        Ok(None)
+    }
+    /// Why no ring stays legitimate, if that is known.
+    fn never_settles(&self) -> Option<String> {
+        None
+    }
     /// A label that ring sizes share if they lie on one curve.
     fn curve(&self) -> Option<String> {
         None

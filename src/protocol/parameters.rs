@@ -34,6 +34,11 @@ impl Parameters {
         Ok(Self { protocol, values })
     }
 
+    /// It is no `Clone`, which users could call.
+    pub(crate) fn copy(&self) -> Self {
+        Self { protocol: self.protocol.clone(), values: self.values.clone() }
+    }
+
     /// The protocol's name with its parameters, in the canonical spelling.
     pub(crate) fn name(&self) -> String {
         self.values.iter().fold(self.protocol.clone(), |name, (key, value)| format!("{name}:{key}={value}"))

@@ -25,6 +25,25 @@ impl<P: MessagePassing> Passing<P> {
     }
 }
 
+/// Hands `put` each processor with the message that it is about to receive, given how to `draw` one with what it has sent.
+#[inline(always)]
+pub(super) fn draw_with_messages<State: Copy, Message: Copy>(
+    n: usize,
+    dice: &mut Sampler,
+    draw: impl Fn(usize, &mut Sampler) -> Checked<(State, Message)>,
+    mut put: impl FnMut(usize, (State, Message), &mut Sampler),
+) -> Checked<()> {
+    // Processor 0 receives what the last one has sent, so the last one is drawn first.
+    let last = draw(n - 1, dice.fresh())?;
+    let mut received = last.1;
+    for i in 0..n {
+        let (state, sent) = if i + 1 < n { draw(i, dice.fresh())? } else { last };
+        put(i, (state, received), dice);
+        received = sent;
+    }
+    Ok(())
+}
+
 impl<P: MessagePassing> Model for Passing<P> {
     type Cell = (P::State, Option<P::Message>);
 
@@ -64,17 +83,15 @@ impl<P: MessagePassing> Model for Passing<P> {
         &self,
         start: &NamedStart,
         dice: &mut Sampler,
-        mut put: impl FnMut(usize, Self::Cell, &mut Sampler),
+        put: impl FnMut(usize, Self::Cell, &mut Sampler),
     ) -> Checked<()> {
-        // Processor 0 receives what the last one has sent, so the last one is drawn first.
-        let last = self.rules.start(start, self.n - 1, dice.fresh());
-        let mut received = last.1;
-        for i in 0..self.n {
-            let (state, sent) = if i + 1 < self.n { self.rules.start(start, i, dice.fresh()) } else { last };
-            put(i, (state, received), dice);
-            received = sent;
-        }
-        Ok(())
+        draw_with_messages(
+            self.n,
+            dice,
+            #[inline(always)]
+            |i, dice| Ok(self.rules.start(start, i, dice)),
+            put,
+        )
     }
 
     fn holdings(&self, ring: &[Self::Cell], i: usize) -> Flags {

@@ -15,9 +15,9 @@ pub struct Seat {
 }
 
 impl Seat {
-    /// Of a processor that is drawn on its own, as the start `random` would draw it.
-    pub fn alone(rules: &dyn Rules, i: usize, dice: &mut dyn Dice) -> Self {
-        let shuffled = if rules.shuffles(&NamedStart::RANDOM) { dice.below(rules.n() as u32) } else { 0 };
+    /// Of a processor that is drawn on its own, by a start that `shuffles` or does not.
+    pub fn alone(shuffles: bool, n: usize, i: usize, dice: &mut dyn Dice) -> Self {
+        let shuffled = if shuffles { dice.below(n as u32) } else { 0 };
         Self { i, shuffled: shuffled as usize }
     }
 }

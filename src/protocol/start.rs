@@ -63,6 +63,16 @@ impl<Cell: Copy> Start<Cell> {
         self.draw_with(model, &mut key.start(), put).expect("a compiled start has no bugs");
     }
 
+    /// The same for any protocol that admits every configuration. After a bug, some processors are missing.
+    pub fn try_draw<M: Model<Cell = Cell>>(
+        &self,
+        model: &M,
+        key: TrialKey,
+        put: impl FnMut(usize, Cell),
+    ) -> Checked<()> {
+        self.draw_with(model, &mut key.start(), put)
+    }
+
     #[inline(always)]
     fn draw_with<M: Model<Cell = Cell>>(
         &self,

@@ -2,6 +2,9 @@
 
 use crate::text;
 
+/// The word of a message that carries nothing, and of a processor that keeps nothing.
+const NO_VARIABLES: &str = "_";
+
 /// Where a variable lies in the number of a state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Digit {
@@ -70,24 +73,39 @@ impl Variable {
         self.label(self.digit.rank(state))
     }
 
-    /// A state as a word of a start file: its values, with `/` between.
-    pub fn words(variables: &[Self], state: u64) -> String {
-        variables.iter().map(|variable| variable.word(state)).collect::<Vec<_>>().join("/")
+    /// A state or a message as a word of a start file.
+    pub fn words(variables: &[Self], number: u64) -> String {
+        Self::joined(variables.iter().map(|variable| (variable, number)))
     }
 
-    /// The inverse of [`Self::words`]. Letter case matters only where it must.
-    pub fn read(variables: &[Self], word: &str) -> Result<u64, String> {
-        let parts: Vec<&str> = word.split('/').collect();
-        let state = variables
-            .iter()
-            .zip(&parts)
-            .try_fold(0, |state, (variable, part)| variable.digit.write(state, variable.value(part)?));
-        state.filter(|_| parts.len() == variables.len()).ok_or_else(|| {
-            let form = variables.iter().map(|variable| variable.name.as_str()).collect::<Vec<_>>().join("/");
-            format!(
-                "`{word}` is not a state on this ring; a state is {form}, with {}",
-                text::listed(variables.iter().map(Self::domain))
-            )
+    /// The values of some variables, each in its number, with `/` between.
+    pub fn joined<'a>(values: impl Iterator<Item = (&'a Self, u64)>) -> String {
+        let words: Vec<String> = values.map(|(variable, number)| variable.word(number)).collect();
+        if words.is_empty() { NO_VARIABLES.into() } else { words.join("/") }
+    }
+
+    /// The inverse of [`Self::words`]. An error names the `kind` of word.
+    pub fn read(kind: &str, variables: &[Self], word: &str) -> Result<u64, String> {
+        Ok(Self::split(kind, variables.iter(), word)?.into_iter().sum())
+    }
+
+    /// The inverse of [`Self::joined`]: what each variable adds to its number. Letter case matters only where it must.
+    pub fn split<'a>(
+        kind: &str,
+        variables: impl Iterator<Item = &'a Self> + Clone,
+        word: &str,
+    ) -> Result<Vec<u64>, String> {
+        let count = variables.clone().count();
+        let parts: Vec<&str> = if count == 0 && word == NO_VARIABLES { Vec::new() } else { word.split('/').collect() };
+        let numbers =
+            variables.clone().zip(&parts).map(|(variable, part)| variable.digit.write(0, variable.value(part)?));
+        numbers.collect::<Option<Vec<_>>>().filter(|_| parts.len() == count).ok_or_else(|| {
+            let names = variables.clone().map(|variable| variable.name.as_str()).collect::<Vec<_>>().join("/");
+            let form = match count {
+                0 => NO_VARIABLES.into(),
+                _ => format!("{names}, with {}", text::listed(variables.map(Self::domain))),
+            };
+            format!("`{word}` is not a {kind} on this ring; a {kind} is {form}")
         })
     }
 

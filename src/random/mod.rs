@@ -3,15 +3,20 @@
 mod coins;
 mod dice;
 mod enumerate;
+mod forest;
+mod rate;
 mod script;
 mod stream;
+mod transit;
 
 pub use dice::{Dice, Probability};
 
 pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
 pub(crate) use enumerate::{outcomes, outcomes_within};
-pub(crate) use script::{Draw, Script};
+pub(crate) use forest::Forest;
+pub(crate) use rate::Rate;
 pub(crate) use stream::{Sampler, Stream, TrialKey};
+pub(crate) use transit::Transit;
 
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,7 @@
 
 use super::coins::{Coins, GAMMA, mix};
 use super::dice::{Dice, Probability, Sealed};
+use super::transit::Transit;
 use rand::Rng;
 use rand_pcg::Pcg64Dxsm;
 
@@ -28,6 +29,15 @@ impl TrialKey {
     pub fn fault(self, time: u64, i: usize) -> Sampler {
         // Parts 0 to 8 are the coins', the start's and the scheduler's.
         Self::new(self.part(9), i, time).start()
+    }
+
+    pub fn transit(self) -> Transit {
+        Transit { n: self.n as u64, delays: self.part(10), losses: self.part(11) }
+    }
+
+    /// When faults strike, and whom.
+    pub fn strikes(self) -> Stream {
+        self.stream(12)
     }
 
     #[inline]

@@ -3,12 +3,13 @@
 use super::axis::Axis;
 use super::canvas::{Canvas, Shape};
 use super::font::text_width;
-use super::image::{Colour, GREY, INK, Image};
+use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
 use super::painting::{MOST_NAMED_COLOURS, Painting, WIDTH, layer, paint, ramp, value_colour};
 use crate::engine::Cycle;
 use crate::protocol::Variable;
 use crate::study::Trace;
 use crate::{Result, text};
+use std::collections::BTreeSet;
 
 /// The picture's upper edge, and the baseline of the legend above it.
 const TOP: f64 = 62.0;
@@ -17,6 +18,9 @@ const LEGEND: f64 = 49.0;
 /// The side of a colour's square in the legend, and the most room for its name.
 const SWATCH: f64 = 13.0;
 const LONGEST_LABEL: f64 = 150.0;
+
+/// Of more faults, some are marked, evenly spread: the marks would hide the ring.
+const MOST_MARKS: usize = 400;
 
 /// The space-time diagram of a trial: processors across, time downward.
 pub struct Diagram(Canvas);
@@ -61,7 +65,7 @@ struct Drawing {
 }
 
 fn draw(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Diagram {
-    let Painting { image, is_binned } = paint(trace, follow, variable);
+    let Painting { image, is_binned, legitimacy, faults } = paint(trace, follow, variable);
     let mut drawing = Drawing::framing(image, trace, follow);
     match variable {
         Some(variable) => drawing.name_values(variable),
@@ -69,7 +73,14 @@ fn draw(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Diagram {
             trace.trial.protocol.counts.iter().zip(0..).for_each(|(name, what)| drawing.swatch(layer(what).0, name))
         }
     }
-    drawing.mark_the_end(trace);
+    if let Some(environment) = trace.id.environment {
+        let baseline = drawing.new_line();
+        drawing.canvas.text((drawing.left, baseline), &environment.to_string(), 0.0, WIDTH as f64);
+        drawing.mark_faults(&faults);
+        drawing.show_legitimacy(&legitimacy);
+    } else {
+        drawing.mark_the_end(trace);
+    }
     if is_binned {
         let how = if variable.is_some() {
             "it has the mean of their colours"
@@ -92,7 +103,9 @@ impl Drawing {
         let (right, bottom) = (left + WIDTH as f64, TOP + height);
         let shapes = vec![Shape::Image { at: (left, TOP), image }];
         let mut canvas = Canvas { width: right + 40.0, height: bottom + 78.0, title: trace.title(), shapes };
-        canvas.text((left, 22.0), &trace.title(), 0.0, WIDTH as f64 + 30.0);
+        // The faults would not fit in the title, and go below the picture.
+        let exposure = trace.id.environment.map(|environment| format!(", {environment}")).unwrap_or_default();
+        canvas.text((left, 22.0), &trace.title().replace(&exposure, ""), 0.0, WIDTH as f64 + 30.0);
         canvas.line([(left, TOP), (right, TOP), (right, bottom), (left, bottom), (left, TOP)], GREY, 1.0);
 
         let processors = Axis::between(-0.5, trace.id.n as f64 - 0.5);
@@ -157,6 +170,42 @@ impl Drawing {
         at
     }
 
+    /// A corruption is ×, and a loss +.
+    fn mark(&mut self, (x, y): (f64, f64), is_loss: bool) {
+        let arms = if is_loss { [(5.0, 0.0), (0.0, 5.0)] } else { [(4.0, 4.0), (4.0, -4.0)] };
+        arms.into_iter().for_each(|(dx, dy)| self.canvas.line([(x - dx, y - dy), (x + dx, y + dy)], INK, 1.6));
+    }
+
+    /// Begins a line of the legend below the picture, and gives its baseline.
+    fn new_line(&mut self) -> f64 {
+        self.canvas.height += 22.0;
+        self.canvas.height - 14.0
+    }
+
+    fn mark_faults(&mut self, faults: &BTreeSet<(usize, usize, bool)>) {
+        let one_in = faults.len().div_ceil(MOST_MARKS).max(1);
+        for &(x, y, is_loss) in faults.iter().step_by(one_in) {
+            self.mark((self.left + x as f64, TOP + y as f64), is_loss);
+        }
+        let (mut left, baseline) = (self.left, self.new_line());
+        for (is_loss, name) in [(false, "corrupted"), (true, "its message was lost")] {
+            if faults.iter().any(|fault| fault.2 == is_loss) {
+                self.mark((left + 5.0, baseline - 5.0), is_loss);
+                self.canvas.text((left + 16.0, baseline), name, 0.0, LONGEST_LABEL);
+                left += text_width(name) + 36.0;
+            }
+        }
+        let thinned = if one_in > 1 { format!("one fault in {one_in} is marked; ") } else { String::new() };
+        let note = format!("{thinned}the bar on the right is green while the ring is legitimate");
+        self.canvas.text((left, baseline), &note, 0.0, self.canvas.width - left);
+    }
+
+    fn show_legitimacy(&mut self, shares: &[f64]) {
+        const BAR: usize = 12;
+        let pixels = shares.iter().flat_map(|&share| [blend(WHITE, PALETTE[2], share); BAR]).collect();
+        self.canvas.shapes.push(Shape::Image { at: (self.right + 8.0, TOP), image: Image { width: BAR, pixels } });
+    }
+
     fn mark_the_end(&mut self, trace: &Trace) {
         let (is_marked, words) = match (trace.stabilized, trace.cycle) {
             (Some(step), _) if step <= trace.end => {
@@ -174,9 +223,8 @@ impl Drawing {
         // A long legend leaves no room, and then this goes on a line of its own below the picture.
         let (mut left, mut baseline) = (self.pen, LEGEND);
         if left + 28.0 + text_width(&words) > self.canvas.width {
-            self.canvas.height += 22.0;
             left = self.left;
-            baseline = self.canvas.height - 14.0;
+            baseline = self.new_line();
         }
         if is_marked {
             self.canvas.line([(left, baseline - 5.0), (left + 22.0, baseline - 5.0)], INK, 1.5);

@@ -1,5 +1,6 @@
 //! Pictures: the plots and the page of a report, and the space-time diagram of a trial.
 
+mod availability;
 mod axis;
 mod canvas;
 mod diagram;

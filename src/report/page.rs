@@ -1,5 +1,6 @@
 //! The report: one self-contained HTML page, and each of its figures as a file.
 
+use super::availability::{self, Exposed};
 use super::figures::{self, Figure};
 use super::files;
 use super::markup::{SIGNATURE, escape};
@@ -154,6 +155,16 @@ impl Page {
         self.body += "</div>\n";
     }
 
+    /// Of one protocol. It follows no growth law, and gets no fit.
+    fn availability(&mut self, means: &[Exposed]) {
+        let protocol = &means[0].0.series.protocol;
+        self.heading(&format!("{protocol}: availability"));
+        self.body += "<div class=\"figures\">\n";
+        self.figures(protocol, availability::figures(means));
+        self.body += "</div>\n";
+        self.body += &table(&availability::table(means));
+    }
+
     fn figures(&mut self, subject: &str, figures: impl IntoIterator<Item = Figure>) {
         for Figure { kind, caption, plot } in figures {
             let name = self.file_name(subject, kind);
@@ -175,8 +186,15 @@ impl Report<'_> {
         protocols.sort_by_key(|curves| {
             std::cmp::Reverse(curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
         });
-        for curves in protocols {
+        let is_fitted = |curves: &&[Curve]| curves[0].observations.iter().all(|o| o.series.environment.is_none());
+        for curves in protocols.into_iter().filter(is_fitted) {
             page.protocol(curves, &self.dataset.profiles);
+        }
+        let mut exposed: Vec<Exposed> =
+            self.dataset.observations.iter().filter_map(|o| Some((o, o.series.environment?))).collect();
+        exposed.sort_by_key(|(o, _)| (&o.series.protocol, &o.series.scheduler, &o.series.start, o.n));
+        for means in exposed.chunk_by(|a, b| a.0.series.protocol == b.0.series.protocol) {
+            page.availability(means);
         }
         for (heading, contents) in &self.tables {
             page.heading(heading);

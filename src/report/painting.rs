@@ -3,7 +3,8 @@
 use super::image::{Colour, Image, PALETTE, WHITE, blend};
 use crate::engine::Walk;
 use crate::protocol::{COUNTED, Variable};
-use crate::study::Trace;
+use crate::study::{Fault, Trace};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub const WIDTH: usize = 720;
@@ -87,12 +88,16 @@ pub struct Painting {
     pub image: Image,
     /// Whether a pixel stands for more than one processor or step.
     pub is_binned: bool,
+    /// For each line of pixels, the share of its steps after which the ring was legitimate.
+    pub legitimacy: Vec<f64>,
+    /// The pixels that faults have struck, as x and y, and whether by a loss.
+    pub faults: BTreeSet<(usize, usize, bool)>,
 }
 
 /// Shows the values of a `variable`, or else what the processors hold.
 pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painting {
-    let (mut walk, protocol) = (trace.trial.walk.fork(0), &trace.trial.protocol);
-    let (n, configurations) = (walk.n(), trace.end + 1);
+    let (mut trial, protocol) = (trace.trial.fork(0), &trace.trial.protocol);
+    let (n, configurations) = (trial.walk.n(), trace.end + 1);
     let columns = n.min(WIDTH);
     let rows = configurations.min(HEIGHT as u64) as usize;
     // Cells are about square, within what can be read.
@@ -103,15 +108,26 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
     let room = (WIDTH / columns).min(height / rows);
 
     let mut frame = Frame::default();
+    let (mut legitimacy, mut faults) = (Vec::new(), BTreeSet::new());
     let first_step = |row: usize| configurations * row as u64 / rows as u64;
     for row in 0..rows {
         let steps = first_step(row + 1) - first_step(row);
         let looks = (MOST_LOOKS / (rows * n) as u64).clamp(1, steps);
         let mut seen = vec![Seen::default(); columns];
+        let mut legitimate_looks = 0;
         for look in 0..looks {
-            walk.advance_to(first_step(row) + steps * look / looks);
-            let shift = if follow { frame.shift(&*walk, protocol.followed) } else { 0 };
+            let mut struck = Vec::new();
+            trial.advance_to(first_step(row) + steps * look / looks, |step, fault| struck.push((step, fault)));
+            let walk = &*trial.walk;
+            legitimate_looks += u64::from(walk.looks_legitimate());
+            let shift = if follow { frame.shift(walk, protocol.followed) } else { 0 };
             let column = |i: usize| (i + n - shift) % n * columns / n;
+            faults.extend(struck.into_iter().map(|(step, fault @ (Fault::Corruption(i) | Fault::Loss(i)))| {
+                let middle =
+                    |place: u64, places: u64, pixels: usize| ((2 * place + 1) * pixels as u64 / (2 * places)) as usize;
+                let x = middle(column(i) as u64, columns as u64, WIDTH);
+                (x, middle(step, configurations, height), fault == Fault::Loss(i))
+            }));
             for i in 0..n {
                 match (variable, walk.holdings(i)) {
                     (Some(variable), _) => {
@@ -124,6 +140,7 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
                 }
             }
         }
+        legitimacy.resize((row + 1) * height / rows, legitimate_looks as f64 / looks as f64);
         for (column, seen) in seen.iter().enumerate() {
             let across = column * WIDTH / columns..(column + 1) * WIDTH / columns;
             let down = row * height / rows..(row + 1) * height / rows;
@@ -137,7 +154,7 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
             }
         }
     }
-    Painting { image, is_binned: columns < n || (rows as u64) < configurations }
+    Painting { image, is_binned: columns < n || (rows as u64) < configurations, legitimacy, faults }
 }
 
 impl Seen {

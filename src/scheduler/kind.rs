@@ -13,6 +13,7 @@ pub const FORMS: &[(&str, &str)] = &[
     ("locally-central", "the enabled processors in random order, each unless a neighbour is picked"),
     ("round-robin", "the first enabled processor to the left of the last mover"),
     ("bounded:K", "one, uniformly, such that none moves more than K times while another waits"),
+    ("delay:D", "message passing: each message takes 1 to D steps, uniformly, and links keep their order"),
     ("adversary:NAME", "one of the protocol's heuristic adversaries"),
     ("worst", "the optimal adversary, on rings small enough to solve"),
     ("worst:central", "the optimal adversary that moves one processor a step"),
@@ -27,6 +28,8 @@ pub enum Scheduler {
     LocallyCentral,
     RoundRobin,
     Bounded(u32),
+    /// Every processor steps, and a message takes up to so many steps.
+    Delay(u32),
     Adversary(String),
     Worst,
     WorstCentral,
@@ -36,16 +39,19 @@ impl Scheduler {
     /// The largest K of `bounded:K`, whose memory can grow with K.
     const LARGEST_BOUND: u64 = 1_000_000;
 
+    /// The largest D of `delay:D`. An engine keeps a list of arrivals for each step that a message may take.
+    const LONGEST_DELAY: u64 = 100_000;
+
     /// `synchronous`, unless the protocol does not admit it.
     pub fn default_for(protocol: &Description) -> Self {
         if protocol.schedulers == Schedulers::OneAtATime { Self::Central } else { Self::Synchronous }
     }
 
-    /// The one that can do whatever any that the protocol admits can.
+    /// The one that can do whatever any that the protocol admits can, delays apart.
     pub fn worst_for(protocol: &Description) -> Self {
         match protocol.schedulers {
             Schedulers::Any => Self::Worst,
-            Schedulers::Synchronous => Self::Synchronous,
+            Schedulers::Synchronous | Schedulers::Delays => Self::Synchronous,
             Schedulers::OneAtATime => Self::WorstCentral,
         }
     }
@@ -67,6 +73,10 @@ impl Scheduler {
                 let k = k.and_then(|k| text::count(k).ok()).filter(|k| (1..=Self::LARGEST_BOUND).contains(k));
                 Self::Bounded(k.ok_or_else(|| bad!("`{text}` needs a K from 1 to 1e6; try bounded:2"))? as u32)
             }
+            ("delay", d) => {
+                let d = d.and_then(|d| text::count(d).ok()).filter(|d| (1..=Self::LONGEST_DELAY).contains(d));
+                Self::Delay(d.ok_or_else(|| bad!("`{text}` needs a D from 1 to 1e5; try delay:4"))? as u32)
+            }
             ("adversary", name) => {
                 let known = text::listed(protocol.adversaries.iter().map(|known| format!("adversary:{}", known.name)));
                 require!(!known.is_empty(), "{} has no heuristic adversary; choose another scheduler", protocol.name);
@@ -82,23 +92,46 @@ impl Scheduler {
                 ));
             }
         };
+        scheduler.check_admitted(text, protocol).map(|()| scheduler)
+    }
+
+    /// `text` is how the user wrote it.
+    fn check_admitted(&self, text: &str, protocol: &Description) -> Result<()> {
+        let name = &protocol.name;
+        if let Self::Delay(longest) = *self {
+            require!(
+                protocol.passes_messages,
+                "{name} sends no messages, so `{text}` has none to delay; for an asynchronous ring in the state model, try \
+                 distributed or central"
+            );
+            require!(
+                longest == 1 || protocol.schedulers == Schedulers::Delays,
+                "{name} is defined only on a synchronous ring, and not under `{text}`; use synchronous, or a protocol that \
+                 allows for delays: `ringlab list` marks them"
+            );
+            return Ok(());
+        }
+        let is_synchronous = *self == Self::Synchronous;
         match protocol.schedulers {
             Schedulers::Any => {}
-            Schedulers::Synchronous => {
-                require!(
-                    scheduler == Self::Synchronous,
-                    "{} is not defined under `{text}`; use synchronous",
-                    protocol.name
-                );
+            Schedulers::Delays if protocol.passes_messages => {
+                require!(is_synchronous, "{name} is not defined under `{text}`; use synchronous or delay:D")
+            }
+            Schedulers::Synchronous | Schedulers::Delays => {
+                require!(is_synchronous, "{name} is not defined under `{text}`; use synchronous")
             }
             Schedulers::OneAtATime => require!(
-                scheduler.serial(),
-                "{} moves one processor a step, which `{text}` does not; use central, round-robin, bounded:K or \
-                 worst:central",
-                protocol.name
+                self.serial(),
+                "{name} moves one processor a step, which `{text}` does not; use central, round-robin, bounded:K or \
+                 worst:central"
             ),
         }
-        Ok(scheduler)
+        Ok(())
+    }
+
+    /// The most steps that a message takes.
+    pub fn longest_delay(&self) -> u32 {
+        if let Self::Delay(longest) = *self { longest } else { 1 }
     }
 
     /// Whether it is an optimal adversary, which only the solver can find.
@@ -106,11 +139,12 @@ impl Scheduler {
         matches!(self, Self::Worst | Self::WorstCentral)
     }
 
-    /// Whether it chooses at random among several enabled processors.
+    /// Whether it chooses at random: among several enabled processors, or among delays.
     pub fn random(&self) -> bool {
         match self {
             Self::Central | Self::LocallyCentral | Self::Bounded(_) => true,
             Self::Distributed(p) => *p < 1.0,
+            Self::Delay(longest) => *longest > 1,
             Self::Synchronous | Self::RoundRobin | Self::Adversary(_) | Self::Worst | Self::WorstCentral => false,
         }
     }
@@ -130,6 +164,7 @@ impl fmt::Display for Scheduler {
             Self::LocallyCentral => f.write_str("locally-central"),
             Self::RoundRobin => f.write_str("round-robin"),
             Self::Bounded(k) => write!(f, "bounded:{k}"),
+            Self::Delay(longest) => write!(f, "delay:{longest}"),
             Self::Adversary(name) => write!(f, "adversary:{name}"),
             Self::Worst => f.write_str("worst"),
             Self::WorstCentral => f.write_str("worst:central"),

@@ -4,7 +4,7 @@ use super::atomic::{replace, unique_word};
 use super::format;
 use super::{Archive, Cell, Files, Journal, Results, Table};
 use crate::error::{Error, Result, bad, require};
-use crate::experiment::Identity;
+use crate::experiment::{Environment, Identity};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -235,17 +235,21 @@ fn write_trials(archive: &Archive, stop: &AtomicBool, out: &mut dyn Write) -> io
     }
     let mut csv = csv::Writer::from_writer(out);
     let fixed = ["protocol", "scheduler", "start", "n", "seed", "trial", "censored"];
-    csv.write_record(fixed.into_iter().chain(metrics.iter().map(|metric| metric.as_str())))?;
+    let has_faults = archive.raw.keys().any(|id| id.environment.is_some());
+    let last = Environment::COLUMNS.into_iter().filter(|_| has_faults);
+    csv.write_record(fixed.into_iter().chain(metrics.iter().map(|metric| metric.as_str())).chain(last))?;
     archive.for_each_raw(|id, block, trials| {
         if stop.load(Ordering::Relaxed) {
             return Err(io::Error::other("interrupted"));
         }
         let names = [&id.protocol, &id.scheduler, &id.start].map(|name| Cell::from(name).csv());
         let places: Vec<_> = metrics.iter().map(|metric| id.metrics.iter().position(|own| own == *metric)).collect();
+        let environment = id.environment.map(|e| [e.faults.to_string(), e.window.to_string()]).unwrap_or_default();
+        let last = if has_faults { &environment[..] } else { &[] };
         for (trial, row) in block.trials().zip(trials) {
             let (censored, values) = (row[0], &row[1..]);
             let values: Vec<_> = places.iter().map(|place| values.get((*place)?)).collect();
-            csv.serialize((&names, id.n, id.seed, trial, censored, values))?;
+            csv.serialize((&names, id.n, id.seed, trial, censored, values, last))?;
         }
         Ok(())
     })?;

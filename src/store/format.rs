@@ -11,6 +11,6 @@ pub const METRICS_OF_FORMAT_1: usize = 4;
 /// environments, and so must refuse the folder; any other folder stays open to it.
 pub fn needed<'a>(experiments: impl IntoIterator<Item = &'a Identity>) -> u64 {
     let is_new =
-        |id: &Identity| !id.rules.is_empty() || !id.environment.is_empty() || id.metrics.len() > METRICS_OF_FORMAT_1;
+        |id: &Identity| !id.rules.is_empty() || id.environment.is_some() || id.metrics.len() > METRICS_OF_FORMAT_1;
     if experiments.into_iter().any(is_new) { 2 } else { 1 }
 }

@@ -2,8 +2,7 @@
 
 use super::caution::caution;
 use super::{Convergence, Ledger, Series, Table, Tally, row};
-use crate::experiment::Identity;
-use crate::experiment::{Measure, checkpoint, checkpoints_before};
+use crate::experiment::{Environment, Identity, Measure, checkpoint, checkpoints_before};
 use crate::stats::{Bin, Moments, Sample, proportion_interval};
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -53,6 +52,19 @@ pub struct Row {
     pub max_trial: u64,
     /// Up to 64 bins of one width, without the empty ones.
     pub histogram: Vec<Bin>,
+    pub(crate) environment: Option<Environment>,
+}
+
+impl Row {
+    /// Of a row of availability: the faults that keep coming, such as `corrupt:0.01`, or `none`.
+    pub fn faults(&self) -> Option<String> {
+        self.environment.map(|environment| environment.faults.to_string())
+    }
+
+    /// Of a row of availability: the steps of a trial. The mean over these is the availability.
+    pub fn window(&self) -> Option<u64> {
+        self.environment.map(|environment| environment.window)
+    }
 }
 
 /// How likely a trial is to exceed a number of steps.
@@ -77,11 +89,11 @@ impl Tail {
         let cells = |Self { row: r, threshold, exceeding, unresolved, interval: (low, high) }: &Self| {
             let what = row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, r.trials];
             let probability = *exceeding as f64 / r.trials as f64;
-            [what, row![*threshold, *exceeding, *unresolved, probability, *low, *high]].concat()
+            ([what, row![*threshold, *exceeding, *unresolved, probability, *low, *high]].concat(), r.environment)
         };
         let columns =
             "protocol,scheduler,start,n,metric,seed,trials,threshold,exceeding,unresolved,probability,ci_low,ci_high";
-        Table::new(columns, tails.iter().map(cells))
+        Table::of_experiments(columns, tails.iter().map(cells))
     }
 }
 
@@ -144,7 +156,7 @@ impl Results {
                     id,
                     tally.trials(),
                     Convergence {
-                        series: Series { protocol, scheduler, start, metric: name.clone(), group: String::new() },
+                        series: Series { protocol, scheduler, start, metric: name.clone(), ..Series::default() },
                         n: id.n,
                         points,
                     },
@@ -203,20 +215,28 @@ impl Results {
             let ((low, high), [p50, p90, p99, p999]) = (r.interval.unzip(), r.quantiles);
             let what = row![r.protocol, r.scheduler, r.start, r.n, r.metric, r.seed, r.trials, r.censored];
             let spread = row![r.min, p50, p90, p99, p999, r.max, r.max_trial, r.resolution];
-            [what, row![r.mean, r.sd, r.se, low, high], spread, row![r.stuck, r.trials_needed]].concat()
+            (
+                [what, row![r.mean, r.sd, r.se, low, high], spread, row![r.stuck, r.trials_needed]].concat(),
+                r.environment,
+            )
         };
-        Table::new(columns, self.rows().into_iter().map(cells))
+        Table::of_experiments(columns, self.rows().into_iter().map(cells))
     }
 
     /// The rows of `histogram.csv`.
     pub fn histograms(&self) -> Table {
         let bins = |r: Row| {
             let cells = |bin: &Bin| {
-                row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, bin.low, bin.high, bin.count]
+                let cells =
+                    row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, bin.low, bin.high, bin.count];
+                (cells, r.environment)
             };
             r.histogram.iter().map(cells).collect::<Vec<_>>()
         };
-        Table::new("protocol,scheduler,start,n,metric,seed,low,high,count", self.rows().into_iter().flat_map(bins))
+        Table::of_experiments(
+            "protocol,scheduler,start,n,metric,seed,low,high,count",
+            self.rows().into_iter().flat_map(bins),
+        )
     }
 }
 
@@ -249,5 +269,6 @@ fn summarize(id: &Identity, tally: &Tally, metric: usize) -> Row {
         max: values.max,
         max_trial: values.max_trial,
         histogram: values.histogram(),
+        environment: id.environment,
     }
 }

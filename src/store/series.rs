@@ -1,5 +1,7 @@
 //! What names a curve, and a curve against time.
 
+use crate::experiment::Environment;
+
 /// What the points of one curve share. A name that the data do not give is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Series {
@@ -7,6 +9,8 @@ pub struct Series {
     pub scheduler: String,
     pub start: String,
     pub metric: String,
+    /// Of availability.
+    pub environment: Option<Environment>,
     /// What a user's file has in the columns that split it.
     pub group: String,
 }

@@ -1,6 +1,7 @@
 //! A table of plain values, and its CSV and JSON forms.
 
 use crate::error::{Result, bad};
+use crate::experiment::Environment;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -78,6 +79,22 @@ impl Table {
     /// `columns` are separated by commas.
     pub(crate) fn new(columns: &str, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
         Self { columns: columns.split(',').map(String::from).collect(), rows: rows.into_iter().collect() }
+    }
+
+    /// Of rows that each are about an experiment. If any measures availability, two last columns say under what.
+    pub(crate) fn of_experiments(
+        columns: &str,
+        rows: impl IntoIterator<Item = (Vec<Cell>, Option<Environment>)>,
+    ) -> Self {
+        let (rows, environments): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+        let mut table = Self::new(columns, rows);
+        if environments.iter().any(Option::is_some) {
+            table.columns.extend(Environment::COLUMNS.map(String::from));
+            for (row, environment) in table.rows.iter_mut().zip(environments) {
+                row.extend(row![environment.map(|e| e.faults.to_string()), environment.map(|e| e.window)]);
+            }
+        }
+        table
     }
 
     /// A CSV file that ringlab wrote, with every cell as text.

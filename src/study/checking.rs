@@ -139,7 +139,7 @@ fn examined(protocol: &Named, n: u64, inquiry: Inquiry) -> Result<Examined> {
         }
     };
     remarks.extend(remarks_on_metrics);
-    remarks.extend(instance.quick_rules().iter().flat_map(|rules| rules.remarks()));
+    remarks.extend(instance.searchable().iter().flat_map(|rules| rules.remarks()));
     Ok(Examined { rows: findings.into_iter().map(row).collect(), remarks })
 }
 

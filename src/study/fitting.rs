@@ -22,7 +22,8 @@ pub struct Curve {
     pub start: String,
     /// The metric.
     pub metric: String,
-    /// What the rows of a file have in the columns of [`Reading::by`](crate::Reading::by).
+    /// What the rows of a file have in the columns of [`Reading::by`](crate::Reading::by), and for availability the faults and
+    /// the window.
     pub group: String,
     /// What the sizes share, such as `M=2`, where a protocol's constants jump with n; otherwise empty.
     pub class: String,
@@ -140,7 +141,9 @@ impl Curve {
             sizes(&Observation::has_far_too_few_trials).map(Note::TooFewTrials),
         ];
         notes.into_iter().flatten().for_each(|note| fit.note(note));
-        let Series { protocol, scheduler, start, metric, group } = series.clone();
+        let Series { protocol, scheduler, start, metric, environment, group } = series.clone();
+        let group =
+            text::listed(environment.map(|e| e.to_string()).into_iter().chain(Some(group).filter(|g| !g.is_empty())));
         Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }
     }
 }

@@ -1,6 +1,7 @@
 //! What there is to choose from.
 
 use crate::builtin::{COMPILERS, Catalog, ENGINES};
+use crate::experiment::FAULTS;
 use crate::protocol::{Choice, Description, Schedulers};
 use crate::store::{Cell, Table, row};
 use crate::{Law, Result, scheduler, text};
@@ -8,11 +9,12 @@ use crate::{Law, Result, scheduler, text};
 const COLUMNS: &str = "kind,protocol,name,description";
 
 impl Catalog {
-    /// The table that `ringlab list` prints: the protocols with all that they have, the schedulers and the engines.
+    /// The table that `ringlab list` prints: the protocols with all that they have, the schedulers, the faults and the engines.
     pub fn table(&self) -> Table {
         let mut rows: Vec<_> = self.protocols().flat_map(rows_of).collect();
         rows.extend(COMPILERS.map(|(form, help)| row!["compiler", "", form, help]));
         rows.extend(scheduler::FORMS.iter().map(|(name, help)| row!["scheduler", "", *name, *help]));
+        rows.extend(FAULTS.map(|(form, help)| row!["fault", "", form, help]));
         rows.extend(ENGINES.map(|(engine, help)| row!["engine", "", engine.to_string(), help]));
         Table::new(COLUMNS, rows)
     }
@@ -28,7 +30,8 @@ impl Catalog {
 fn rows_of(protocol: &Description) -> Vec<Vec<Cell>> {
     let under = match protocol.schedulers {
         Schedulers::Any => "any scheduler",
-        Schedulers::Synchronous => "synchronous only",
+        Schedulers::Delays if protocol.passes_messages => "synchronous or delay:D",
+        Schedulers::Synchronous | Schedulers::Delays => "synchronous only",
         Schedulers::OneAtATime => "one mover a step",
     };
     let name = &protocol.name;

@@ -14,3 +14,5 @@ pub use search::{Found, Search};
 pub use solving::Exact;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
+
+pub(crate) use trial::Fault;

@@ -66,7 +66,7 @@ impl Case<'_> {
     fn solve(&self) -> Result<Vec<Exact>> {
         require!(
             self.request.measure == Measure::Stabilization,
-            "only stabilization is solved exactly; sample service with `run`"
+            "only stabilization is solved exactly; sample service and availability with `run`"
         );
         let (scheduler, start) = self.instance.names(self.request)?;
         let mut rows: Vec<Exact> = Vec::new();
@@ -78,6 +78,7 @@ impl Case<'_> {
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
             let protocol = self.instance.description();
             if answers[0].mean.is_infinite()
+                && protocol.is_of_a_file()
                 && own_metric + protocol.move_counts >= protocol.own_metrics()
                 && protocol.move_counts > 0
             {

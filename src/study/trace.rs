@@ -1,13 +1,13 @@
 //! One trial, with what is known of its end, ready to be shown step by step.
 
-use super::trial::{Ending, Trial};
+use super::trial::{Ending, Fault, Trial};
 use crate::builtin::{Catalog, Trials};
 use crate::campaign::{Experiment, Plan};
-use crate::engine::{Cycle, first_cycle};
+use crate::engine::{Cycle, Engine, first_cycle};
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, Measure, Outcome};
 use crate::protocol::{Variable, configuration};
-use crate::store::{Cell, Table};
+use crate::store::{Cell, Table, row};
 use crate::text;
 use fearless_simd::Level;
 
@@ -47,20 +47,23 @@ fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
     trials.offers().cheapest().runner(Level::new()).outcome(number)
 }
 
+fn too_large(n: u64) -> String {
+    format!(
+        "a trial at n = {n} is too large to trace: the limits are n = 2^20 and {} moves; lower n, or see `run --profile`",
+        text::grouped(MOST_MOVES)
+    )
+}
+
 /// The way of a trial to its first legitimate configuration, unless that takes too long to find.
 fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Result<Outcome> {
     let whole = trials.stabilization(id.limit);
     let offers = whole.offers();
-    let too_large = format!(
-        "a trial at n = {} is too large to trace: the limits are n = 2^20 and {} moves; lower n, or see `run --profile`",
-        id.n,
-        text::grouped(MOST_MOVES)
-    );
-    require!(id.n <= configuration::LARGEST as u64 && offers.cheapest().seconds <= MOST_SECONDS, "{too_large}");
+    require!(offers.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // A walk's cost is only a guess, so it is stopped where it can no longer be shown.
-    let limit = if offers.cheapest().walks { id.limit.min(MOST_MOVES) } else { id.limit };
+    let makes_every_step = offers.cheapest().walks && offers.cheapest().engine != Engine::Events;
+    let limit = if makes_every_step { id.limit.min(MOST_MOVES) } else { id.limit };
     let mut outcome = outcome(&*trials.stabilization(limit), number);
-    require!(limit == id.limit || !outcome.censored || outcome.stuck, "{too_large}");
+    require!(limit == id.limit || !outcome.censored || outcome.stuck, "{}", too_large(id.n));
     if outcome.censored {
         outcome.values[0] = id.limit;
     }
@@ -78,32 +81,30 @@ fn cycle(experiment: &Experiment, trial: &Trial) -> Option<Cycle> {
     (!walk.settled()).then_some(cycle)
 }
 
+/// What is known of a trial before it is shown.
+#[derive(Default)]
+struct Course {
+    /// Of stabilization, unless faults keep coming.
+    outcome: Option<Outcome>,
+    cycle: Option<Cycle>,
+    /// The last step that is worth showing, and about how many moves a step has.
+    end: u64,
+    moves_a_step: u64,
+}
+
 impl Plan {
     /// Trial `number` of a plan of one experiment, to be shown for so many `steps`, or else to a little after its end.
     pub fn trace(&self, catalog: &Catalog, number: u64, steps: Option<u64>) -> Result<Trace> {
         let experiment = self.single(catalog, number)?;
-        let stabilization = stabilization(&experiment, number)?;
         let Experiment { id, trials, .. } = &experiment;
-        let (whole, censored) = (stabilization.values[0], stabilization.censored);
-        let is_file = trials.description().is_of_a_file();
+        require!(id.n <= configuration::LARGEST as u64, "{}", too_large(id.n));
         let trial = Trial::of(&experiment, number);
-        let cycle = (censored && !trials.description().passes_messages).then(|| cycle(&experiment, &trial)).flatten();
-        let mut end = steps.unwrap_or(match (censored, self.max_steps) {
-            // Twice round shows that it is one.
-            (true, None) if is_file && let Some(Cycle { from, to, .. }) = cycle => to + (to - from),
-            // A tenth more, or a lap, shows what a legitimate ring does.
-            (false, _) => whole + (whole / 10).max(id.n.min(4 + whole)),
-            (true, Some(_)) => whole,
-            (true, None) => whole.min(EVENTFUL_LAPS * id.n),
-        });
-        let moves_a_step = if trials.scheduler().serial() {
-            1
-        } else if trials.description().passes_messages || censored {
-            id.n
-        } else {
-            stabilization.values[1].div_ceil(whole.max(1)).max(1)
+        let course = match id.environment {
+            Some(environment) => Course { end: environment.window, moves_a_step: id.n, ..Course::default() },
+            None => self.course(&experiment, &trial, stabilization(&experiment, number)?),
         };
-        let moves = end.saturating_mul(moves_a_step);
+        let mut end = steps.unwrap_or(course.end);
+        let moves = end.saturating_mul(if trials.scheduler().serial() { 1 } else { course.moves_a_step });
         require!(
             moves <= MOST_MOVES,
             "showing {} steps takes about {} moves, and the most is {}; show fewer with --steps, or see `run --profile`",
@@ -111,27 +112,45 @@ impl Plan {
             text::grouped(moves),
             text::grouped(MOST_MOVES)
         );
-        let mut measured =
-            if id.measure == Measure::Stabilization { stabilization } else { outcome(&**trials, number) };
-        if is_file {
+        let stabilized = course.outcome.as_ref().filter(|outcome| !outcome.censored).map(|outcome| outcome.values[0]);
+        let known = course.outcome.filter(|_| id.measure == Measure::Stabilization);
+        let mut measured = known.unwrap_or_else(|| outcome(&**trials, number));
+        if trials.description().is_of_a_file() {
             // What is shown may go beyond the trial's end, and meet a bug there.
-            let mut walk = trial.walk.fork(0);
-            walk.advance_to(end);
-            if let Some(bug) = walk.bug() {
+            let mut ahead = trial.fork(0);
+            ahead.advance_to(end, |_, _| {});
+            if let Some(bug) = ahead.walk.bug() {
                 measured.bug = Some(bug.clone());
-                end = walk.time().saturating_sub(1);
+                end = ahead.time().saturating_sub(1);
             }
         }
-        Ok(Trace {
-            id: id.clone(),
-            number,
-            trial,
-            ending: Ending::new(&id.metrics, measured),
-            stabilized: (!censored).then_some(whole),
-            cycle,
-            variables: trials.variables().into(),
-            end,
-        })
+        let ending = Ending::new(&id.metrics, measured);
+        let variables = trials.variables().into();
+        Ok(Trace { id: id.clone(), number, trial, ending, stabilized, cycle: course.cycle, variables, end })
+    }
+
+    fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome) -> Course {
+        let (protocol, n) = (experiment.trials.description(), experiment.id.n);
+        let lap = n * u64::from(experiment.trials.scheduler().longest_delay());
+        let (whole, censored) = (outcome.values[0], outcome.censored);
+        let may_cycle = censored && (protocol.is_of_a_file() || !protocol.passes_messages);
+        let cycle = may_cycle.then(|| cycle(experiment, trial)).flatten();
+        let end = match (censored, self.max_steps) {
+            // Twice round shows that it is one.
+            (true, None)
+                if protocol.is_of_a_file()
+                    && let Some(Cycle { from, to, .. }) = cycle =>
+            {
+                to + (to - from)
+            }
+            // A tenth more, or a lap, shows what a legitimate ring does.
+            (false, _) => whole + (whole / 10).max(lap.min(4 + whole)),
+            (true, Some(_)) => whole,
+            (true, None) => whole.min(EVENTFUL_LAPS * lap),
+        };
+        let moves_a_step =
+            if protocol.passes_messages || censored { n } else { outcome.values[1].div_ceil(whole.max(1)).max(1) };
+        Course { outcome: Some(outcome), cycle, end, moves_a_step }
     }
 }
 
@@ -168,24 +187,30 @@ impl Trace {
     /// The first variable, if what the processors hold would make a picture of one colour.
     pub(crate) fn telling_variable(&self) -> Option<&Variable> {
         let variable = self.variables.first()?;
-        let mut walk = self.trial.walk.fork(0);
-        let shown = (1 << self.trial.protocol.counts.len()) - 1;
-        let first = walk.holdings(0) & shown;
+        let mut trial = self.trial.fork(0);
+        let shown = (1 << trial.protocol.counts.len()) - 1;
+        let first = trial.walk.holdings(0) & shown;
         let is_plain = [0, self.end / 2, self.end].into_iter().all(|step| {
-            walk.advance_to(step);
-            (0..walk.n()).all(|i| walk.holdings(i) & shown == first)
+            trial.advance_to(step, |_, _| {});
+            (0..trial.walk.n()).all(|i| trial.walk.holdings(i) & shown == first)
         });
         is_plain.then_some(variable)
     }
 
-    /// The counts against time; of a long trial, at about 100,000 steps.
+    /// The counts against time; of a long trial, at about 100,000 steps. A trial of availability also says whether the
+    /// ring is legitimate, and how many faults have come since the row before.
     pub fn counts(&self) -> Table {
         let stride = self.end.div_ceil(COUNT_ROWS).max(1) as usize;
         let mut steps: Vec<u64> = (0..self.end).step_by(stride).chain([self.end]).collect();
         steps.extend(self.stabilized.filter(|&step| step < self.end));
         steps.sort_unstable();
         steps.dedup();
-        self.table(steps, [], |_| Vec::new())
+        if self.id.environment.is_none() {
+            return self.table(steps, [], |_, _| Vec::new());
+        }
+        let cells =
+            |trial: &Trial, faults: &[Fault]| row![u64::from(trial.walk.looks_legitimate()), faults.len() as u64];
+        self.table(steps, ["legitimate".into(), "faults".into()], cells)
     }
 
     /// A row for each step: its counts, and each processor's word with the initials of what it holds.
@@ -196,7 +221,7 @@ impl Trace {
             text::grouped(MOST_CELLS)
         );
         let protocol = &self.trial.protocol;
-        let cells = |trial: &Trial| {
+        let cells = |trial: &Trial, faults: &[Fault]| {
             let with_initials = |(i, word): (usize, String)| {
                 // A word of message passing shows what it holds already.
                 let holdings = if protocol.passes_messages { 0 } else { trial.walk.holdings(i) };
@@ -204,7 +229,11 @@ impl Trace {
                 let initials: String = held.filter_map(|(_, name)| name.chars().next()).collect();
                 Cell::Text(if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) })
             };
-            let note = self.note(trial);
+            let note = if self.id.environment.is_some() {
+                exposure(trial, faults)
+            } else {
+                self.note(trial).map(String::from)
+            };
             trial.walk.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
         };
         let processors = (0..self.id.n).map(|i| i.to_string());
@@ -213,8 +242,7 @@ impl Trace {
 
     fn note(&self, trial: &Trial) -> Option<&'static str> {
         let t = trial.time();
-        let has_left =
-            self.stabilized.is_some_and(|step| step < t) && !trial.protocol.passes_messages && !trial.walk.settled();
+        let has_left = self.stabilized.is_some_and(|step| step < t) && !trial.walk.looks_legitimate();
         match self.cycle {
             Some(cycle) if t == cycle.from => Some("<- a cycle begins"),
             Some(cycle) if t == cycle.to => Some("<- and again"),
@@ -223,21 +251,35 @@ impl Trace {
         }
     }
 
-    /// A row for each of the `steps` that the ring reaches: the step, the counts, and `more`.
+    /// A row for each of the `steps` that the ring reaches: the step, the counts, and `more` about the ring and its faults since
+    /// the row before.
     fn table(
         &self,
         steps: impl IntoIterator<Item = u64>,
         more_columns: impl IntoIterator<Item = String>,
-        more: impl Fn(&Trial) -> Vec<Cell>,
+        more: impl Fn(&Trial, &[Fault]) -> Vec<Cell>,
     ) -> Table {
         let mut trial = self.trial.fork(0);
         let row = |step: u64| {
-            trial.walk.advance_to(step);
+            let mut faults = Vec::new();
+            trial.advance_to(step, |_, fault| faults.push(fault));
+            faults.sort_unstable();
             let counts = trial.counts().into_iter().map(|(_, count)| u64::from(count));
-            let cells = [step].into_iter().chain(counts).map(Cell::from).chain(more(&trial));
+            let cells = [step].into_iter().chain(counts).map(Cell::from).chain(more(&trial, &faults));
             (trial.time() == step).then(|| cells.collect())
         };
         let columns = ["step".into()].into_iter().chain(self.trial.protocol.counts.clone()).chain(more_columns);
         Table { columns: columns.collect(), rows: steps.into_iter().map_while(row).collect() }
     }
+}
+
+/// The note on a step of availability.
+fn exposure(trial: &Trial, faults: &[Fault]) -> Option<String> {
+    let in_words = |fault: &Fault| match fault {
+        Fault::Corruption(i) => format!("{i} was corrupted"),
+        Fault::Loss(i) => format!("the message of {i} was lost"),
+    };
+    let verdict = (!trial.walk.looks_legitimate()).then(|| "not legitimate".into());
+    let note = text::listed(faults.iter().map(in_words).chain(verdict));
+    (!note.is_empty()).then(|| format!("<- {note}"))
 }

@@ -4,8 +4,9 @@ use crate::builtin::Catalog;
 use crate::campaign::{Experiment, Plan};
 use crate::engine::Walk;
 use crate::error::{Result, require};
-use crate::experiment::{MOST_TRIALS, Outcome};
+use crate::experiment::{MOST_TRIALS, Outcome, Strikes};
 use crate::protocol::Description;
+use std::iter::Peekable;
 use std::sync::Arc;
 
 /// What became of one trial.
@@ -48,6 +49,17 @@ impl Ending {
 pub struct Trial {
     pub(crate) walk: Box<dyn Walk>,
     pub(crate) protocol: Arc<Description>,
+    /// The corruptions to come, in a trial of availability.
+    strikes: Option<Peekable<Strikes>>,
+}
+
+/// A fault of one step, with the processor that it strikes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fault {
+    /// It was redrawn before the step.
+    Corruption(usize),
+    /// What it sent was lost.
+    Loss(usize),
 }
 
 impl Plan {
@@ -68,17 +80,38 @@ impl Trial {
     pub(super) fn of(experiment: &Experiment, number: u64) -> Self {
         let mut walk = experiment.trials.walk();
         walk.begin(number);
-        Self { walk, protocol: Arc::new(experiment.trials.description().clone()) }
+        let strikes = experiment.id.environment.map(|_| experiment.trials.strikes(number).peekable());
+        Self { walk, protocol: Arc::new(experiment.trials.description().clone()), strikes }
     }
 
-    /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met a bug.
+    /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met a bug. A trial of availability
+    /// meets the plan's faults here, and makes the step even if no processor is enabled.
     pub fn step(&mut self) -> bool {
-        self.walk.step()
+        let next = self.time() + 1;
+        self.advance_to(next, |_, _| {});
+        self.time() == next
+    }
+
+    /// Goes on to step `t`, or as far as the ring can, and tells `note` of each fault with its step.
+    pub(crate) fn advance_to(&mut self, t: u64, mut note: impl FnMut(u64, Fault)) {
+        let Some(strikes) = &mut self.strikes else { return self.walk.advance_to(t) };
+        while self.walk.time() < t && self.walk.bug().is_none() {
+            let step = self.walk.time() + 1;
+            // `stabilize` passes some by.
+            while strikes.next_if(|&(time, _)| time + 1 < step).is_some() {}
+            if let Some((_, i)) = strikes.next_if(|&(time, _)| time < step) {
+                self.walk.corrupt(i);
+                note(step, Fault::Corruption(i));
+            }
+            self.walk.pass(step);
+            self.walk.lost().iter().for_each(|&i| note(step, Fault::Loss(i)));
+        }
     }
 
     /// Steps until the ring is known to be legitimate or the trial is censored. The metrics and the limit count from the
     /// start, so a trial that is corrupted again and again needs a large [`Plan::max_steps`]. In the state model it stops
-    /// at once on a legitimate ring, so steps that the caller has made beyond the first legitimate one count too.
+    /// at once on a legitimate ring, so steps that the caller has made beyond the first legitimate one count too. No
+    /// processor is corrupted meanwhile.
     pub fn stabilize(&mut self) -> Ending {
         Ending::new(&self.protocol.metrics, self.walk.stabilize())
     }
@@ -108,6 +141,6 @@ impl Trial {
 
     /// A copy that goes on with coins and scheduler choices of its own. Branch 0 goes on as this trial does.
     pub fn fork(&self, branch: u64) -> Self {
-        Self { walk: self.walk.fork(branch), protocol: self.protocol.clone() }
+        Self { walk: self.walk.fork(branch), protocol: self.protocol.clone(), strikes: self.strikes.clone() }
     }
 }

@@ -4,6 +4,8 @@ mod offers;
 mod packed;
 mod rules;
 mod sweep;
+mod timed;
 
-pub use offers::offers;
+pub use offers::{offers, offers_of_relatives};
 pub use rules::{Attrition, Dual, Envelope, HighamMyers, Processor};
+pub use timed::{asynchronous, describe_asynchronous};

@@ -1,10 +1,11 @@
 //! Which engines Algorithm 1 has, and what they cost. docs/engines.md describes them.
 
 use super::packed::Packed;
-use super::rules::HighamMyers;
+use super::rules::{HighamMyers, Sstc};
 use super::sweep::{LONGEST_PRELUDE, Sweep};
+use super::timed;
 use crate::engine::packed::lanes;
-use crate::engine::{Engine, Offer};
+use crate::engine::{Engine, Offer, events_offer};
 use crate::experiment::Setup;
 use crate::protocol::{Passing, Start};
 use fearless_simd::Level;
@@ -60,5 +61,11 @@ pub fn offers(setup: &Setup<Passing<HighamMyers>>) -> Vec<Offer<'_>> {
             let mut sweep = Sweep::new(setup, Level::new(), 1);
             Box::new(move |trial, counts| sweep.profile(trial, counts))
         }),
+        events_offer(setup, timed::walk),
     ]
+}
+
+/// Of Algorithm 2 and basic attrition.
+pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<Offer<'_>> {
+    vec![events_offer(setup, timed::walk)]
 }

@@ -23,8 +23,9 @@ pub struct Envelope {
 #[derive(Clone, Copy, Debug)]
 pub struct Sstc<const COUNTERS: u8> {
     pub n: u32,
-    /// Where a producer's and an envelope's counter begin: n.
+    /// Where a producer's counter begins, and an envelope's: n.
     pub lap: u32,
+    pub hops: u32,
     /// Where a non-producer's counter begins: 2n.
     pub patience: u32,
 }
@@ -33,7 +34,7 @@ pub type HighamMyers = Sstc<2>;
 pub type Dual = Sstc<1>;
 pub type Attrition = Sstc<0>;
 
-const STARTS: &[(&str, &str)] = &[
+pub const STARTS: &[(&str, &str)] = &[
     ("full", "all are producers that have just sent"),
     ("producers", "all are producers, with random flips and counts; no envelope"),
     ("staggered", "all are producers with heads, i with count i+1; one envelope. The worst start at n = 3, 4, 5"),
@@ -44,14 +45,15 @@ const STARTS: &[(&str, &str)] = &[
 
 impl<const COUNTERS: u8> Sstc<COUNTERS> {
     pub fn on(n: u32) -> Self {
-        Self { n, lap: if COUNTERS > 0 { n } else { 0 }, patience: if COUNTERS > 1 { 2 * n } else { 0 } }
+        let lap = if COUNTERS > 0 { n } else { 0 };
+        Self { n, lap, hops: lap, patience: if COUNTERS > 1 { 2 * n } else { 0 } }
     }
 
     /// `set (TRUE, flip, n); send (flip, n)`.
     #[inline(always)]
     fn produce(&self, dice: &mut impl Dice) -> (Processor, Option<Envelope>) {
         let heads = dice.coin();
-        (Processor { producer: true, heads, count: self.lap }, Some(Envelope { heads, count: self.lap }))
+        (Processor { producer: true, heads, count: self.lap }, Some(Envelope { heads, count: self.hops }))
     }
 
     #[inline(always)]
@@ -67,7 +69,7 @@ impl<const COUNTERS: u8> Sstc<COUNTERS> {
 
     #[inline(always)]
     fn random_envelope(&self, dice: &mut impl Dice) -> Envelope {
-        Envelope { heads: dice.coin(), count: Self::random_count(self.lap, dice) }
+        Envelope { heads: dice.coin(), count: Self::random_count(self.hops, dice) }
     }
 }
 
@@ -170,7 +172,7 @@ impl<const COUNTERS: u8> MessagePassing for Sstc<COUNTERS> {
             "full" => self.produce(dice),
             "producers" => (producer(dice.coin(), Self::random_count(self.lap, dice)), None),
             "staggered" => {
-                let sent = (i + 1 == self.n).then_some(Envelope { heads: true, count: self.lap.min(1) });
+                let sent = (i + 1 == self.n).then_some(Envelope { heads: true, count: self.hops.min(1) });
                 (producer(true, i + 1), sent)
             }
             "envelopes" => {

@@ -2,7 +2,7 @@
 
 use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Bug, Event, Flags, MessageModel, Totals, corrupt};
+use crate::protocol::{Bug, Condition, Event, Flags, MessageModel, Totals, corrupt, right_of};
 use crate::random::{Coins, TrialKey};
 
 #[derive(Clone, Copy, Default)]
@@ -24,6 +24,8 @@ pub struct PassingWalk<M: MessageModel> {
     /// The messages and the leaders.
     counts: [u32; 2],
     drew: bool,
+    /// The senders of the messages that the last step lost.
+    lost: Vec<usize>,
     bug: Option<Bug>,
 }
 
@@ -38,6 +40,7 @@ impl<M: MessageModel> PassingWalk<M> {
             disturbed: Sums::default(),
             counts: [0; 2],
             drew: false,
+            lost: Vec::new(),
             bug: None,
         }
     }
@@ -64,6 +67,21 @@ impl<M: MessageModel> PassingWalk<M> {
         ))
     }
 
+    /// Of those that were sent in the last step.
+    fn lose_messages(&mut self) {
+        let (n, transit) = (self.ring.len(), self.key.transit());
+        self.drew |= self.counts[0] > 0;
+        self.lost.clear();
+        for i in 0..n {
+            let link = &mut self.ring[right_of(i, n)].1;
+            if link.take_if(|_| transit.is_lost(self.now.steps, i, self.setup.faults.loss)).is_some() {
+                self.counts[0] -= 1;
+                self.lost.push(i);
+                self.disturbed = self.now;
+            }
+        }
+    }
+
     /// Whether no disturbance can follow, if there is one leader and one message.
     fn has_been_quiet(&self) -> bool {
         self.now.steps - self.disturbed.steps >= self.setup.model.quiet_steps()
@@ -78,6 +96,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.now = Sums::default();
         self.disturbed = Sums::default();
         self.drew = false;
+        self.lost.clear();
         self.bug = None;
         self.recount();
     }
@@ -115,6 +134,9 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         } else if self.counts != before {
             self.bug = Some(self.breach(before));
         }
+        if !self.setup.faults.loss.is_zero() {
+            self.lose_messages();
+        }
         true
     }
 
@@ -139,6 +161,14 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         }
     }
 
+    fn pass(&mut self, until: u64) -> u64 {
+        let mut legitimate_steps = 0;
+        while self.time() < until && self.step() {
+            legitimate_steps += u64::from(self.looks_legitimate());
+        }
+        legitimate_steps
+    }
+
     fn n(&self) -> usize {
         self.setup.model.n()
     }
@@ -151,6 +181,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         let mut totals = Totals::default();
         totals.counts[..2].copy_from_slice(&self.counts);
         totals
+    }
+
+    fn value(&self, condition: Condition) -> Option<i64> {
+        (condition == Condition::Legitimate).then(|| self.looks_legitimate().into())
     }
 
     fn holdings(&self, i: usize) -> Flags {
@@ -166,7 +200,11 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn settled(&self) -> bool {
-        self.has_been_quiet() && self.counts == [1, 1]
+        self.has_been_quiet() && self.looks_legitimate()
+    }
+
+    fn looks_legitimate(&self) -> bool {
+        self.counts == [1, 1]
     }
 
     fn inert(&self) -> bool {
@@ -186,6 +224,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.bug.as_ref()
     }
 
+    fn lost(&self) -> &[usize] {
+        &self.lost
+    }
+
     fn corrupt(&mut self, i: usize) {
         let dice = self.key.fault(self.now.steps, i);
         corrupt(&*self.setup.model, &mut self.ring, i, dice).expect("a compiled start has no bugs");
@@ -200,6 +242,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
             key,
             coins: key.coins(false),
             ring: self.ring.clone(),
+            lost: self.lost.clone(),
             bug: self.bug.clone(),
             ..*self
         })

@@ -99,10 +99,14 @@ impl<M: StateModel> StateWalk for SharedWalk<M> {
 
     fn restart(&mut self) {
         self.lists.progress = Progress::default();
-        self.recover();
+        self.recover(0);
     }
 
-    fn recover(&mut self) {
+    fn idle(&mut self, until: u64) {
+        self.lists.progress.steps = until;
+    }
+
+    fn recover(&mut self, _: usize) {
         self.lists.end_round(self.n());
         self.examine_all();
     }

@@ -5,7 +5,7 @@ use super::judge::{Arena, Budget, Judge, mean};
 use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
 use crate::engine::Engine;
 use crate::error::{Error, Result, require};
-use crate::experiment::Request;
+use crate::experiment::{Measure, Request};
 use crate::protocol::{Description, Number};
 use crate::random::{TrialKey, mix};
 use crate::stats::Z95;
@@ -171,7 +171,16 @@ impl Campaign {
                 n <= LARGEST_RING,
                 "the search takes rings of up to {LARGEST_RING}; compare named starts with `run`"
             );
+            require!(
+                request.measure != Measure::Availability,
+                "the search is for the longest time, and availability is none; compare starts with `run`"
+            );
             let (instance, protocol) = named.instance(n)?;
+            // Only message passing can be known never to settle, and the trials of a worst scheduler are dear to make.
+            if named.description().passes_messages {
+                let (trials, start) = instance.trials(Request { start: "random", ..request })?;
+                Experiment::new(trials, &protocol, &start, Engine::Auto)?.check_ends()?;
+            }
             let landscape = instance.landscape(request)?;
             let bug = OnceLock::new();
             let arena = Arena { landscape: &*landscape, n: n as usize, stop: &self.stop, bug: &bug };

@@ -1,0 +1,246 @@
+//! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
+
+use super::network::Letter;
+use crate::experiment::{Metrics, Setup};
+use crate::protocol::{
+    Bug, Checked, Condition, DISTURBS, Evented, MOST_METRICS, Reaction, Reactions, Shape, Totals, recount,
+};
+use crate::random::{Coins, Rate, Transit, TrialKey};
+use std::sync::Arc;
+
+/// A link holds up to D messages, and a ring more than memory does. It may have so many for each processor, and some more.
+const LETTERS_PER_PROCESSOR: usize = 2;
+const SPARE_LETTERS: usize = 1 << 20;
+
+/// The most memory that delays take, beyond a letter for each processor.
+pub fn letter_bytes(n: usize, longest_delay: u32) -> usize {
+    let most = (n * longest_delay as usize).min(LETTERS_PER_PROCESSOR * n + SPARE_LETTERS);
+    if longest_delay > 1 { most * size_of::<Letter>() } else { 0 }
+}
+
+/// The metrics that add up over the steps.
+#[derive(Clone, Copy, Default)]
+pub struct Sums {
+    pub steps: u64,
+    pub messages: u64,
+    move_counts: [u64; MOST_METRICS],
+}
+
+#[derive(Clone)]
+pub struct Account {
+    pub reactions: Arc<Reactions>,
+    shape: Shape,
+    longest_delay: u32,
+    loss: Rate,
+    coins: Coins,
+    transit: Transit,
+
+    pub states: Vec<u64>,
+    pub totals: Totals,
+    pub now: Sums,
+    /// As they were after the last step that ran a disturbing rule or began with the condition false. It may lag behind while
+    /// the condition is false.
+    pub troubled: Sums,
+    /// The arrivals and time-outs so far.
+    pub events: u64,
+    /// The condition of legitimacy.
+    pub holds: bool,
+    pub is_stuck: bool,
+    /// For each milestone, the steps that had been made when it was first reached.
+    milestones: [u64; MOST_METRICS],
+    /// The last step with a random choice.
+    pub last_draw: u64,
+    /// The senders whose messages were lost, since the list was last cleared.
+    pub lost: Vec<usize>,
+    /// The first that the trial has met, and the processor that met it.
+    bug: Option<(usize, Bug)>,
+
+    /// Whether the step under way has done what may change a verdict, and whether it has run a disturbing rule.
+    pub is_eventful: bool,
+    is_disturbed: bool,
+}
+
+impl Account {
+    pub fn new(setup: &Setup<Evented>, reactions: Reactions) -> Self {
+        let handlers = &setup.model.handlers;
+        Self {
+            reactions: Arc::new(reactions),
+            shape: handlers.shape(),
+            longest_delay: setup.scheduler.longest_delay(),
+            loss: setup.faults.loss,
+            coins: Coins::default(),
+            transit: Transit::default(),
+            states: vec![0; handlers.n()],
+            totals: Totals::default(),
+            now: Sums::default(),
+            troubled: Sums::default(),
+            events: 0,
+            holds: false,
+            is_stuck: false,
+            milestones: [0; MOST_METRICS],
+            last_draw: 0,
+            lost: Vec::new(),
+            bug: None,
+            is_eventful: false,
+            is_disturbed: false,
+        }
+    }
+
+    /// Begins a trial. Each processor has yet to [enter](Self::enter).
+    pub fn restart(&mut self, key: TrialKey) {
+        self.draw_from(key);
+        self.totals = Totals::default();
+        self.now = Sums::default();
+        self.troubled = Sums::default();
+        self.events = 0;
+        self.milestones = [u64::MAX; MOST_METRICS];
+        self.last_draw = 0;
+        self.lost.clear();
+        self.bug = None;
+    }
+
+    pub fn draw_from(&mut self, key: TrialKey) {
+        self.coins = key.coins(false);
+        self.transit = key.transit();
+    }
+
+    pub fn bug(&self) -> Option<&Bug> {
+        self.bug.as_ref().map(|(_, bug)| bug)
+    }
+
+    /// The value, unless processor `i` has met a bug. Of one step's bugs the first processor's is kept, in whatever order
+    /// a network comes to them.
+    #[inline(always)]
+    pub fn accept<T>(&mut self, i: usize, value: Checked<T>) -> Option<T> {
+        value.map_err(|bug| self.note(i, bug)).ok()
+    }
+
+    #[cold]
+    fn note(&mut self, i: usize, bug: Bug) {
+        self.is_eventful = true;
+        if self.bug.as_ref().is_none_or(|(first, _)| i < *first) {
+            self.bug = Some((i, bug));
+        }
+    }
+
+    /// Adds processor `i` to the totals.
+    #[inline(always)]
+    pub fn enter(&mut self, i: usize, state: u64) {
+        self.states[i] = state;
+        self.count(i, 1);
+    }
+
+    #[inline(always)]
+    pub fn replace(&mut self, i: usize, state: u64) {
+        self.count(i, -1);
+        self.enter(i, state);
+    }
+
+    /// Adds what processor `i` holds to the totals, or with a `sign` of -1 takes it out.
+    #[inline(always)]
+    fn count(&mut self, i: usize, sign: i64) {
+        let state = self.states[i];
+        let flags = self.accept(i, self.reactions.flags(i, state)).unwrap_or(0);
+        let (before, after) = if sign > 0 { (0, flags) } else { (flags, 0) };
+        recount(&mut self.totals.counts[..self.shape.counts], before, after);
+        for which in 0..self.shape.sums {
+            let summand = self.accept(i, self.reactions.handlers.summand(which, i, state)).unwrap_or(0);
+            self.totals.sums[which] += sign * summand;
+        }
+    }
+
+    /// Lets processor `i` react in step `t` to a message, or if there is none to its timer. The network sees to the rest.
+    #[inline(always)]
+    pub fn react(&mut self, t: u64, i: usize, received: Option<u64>) -> Reaction {
+        let state = self.states[i];
+        let mut dice = self.coins.of_move(t, i);
+        let reaction = self.reactions.react(i, state, received, &mut dice);
+        if dice.drew() {
+            self.last_draw = t;
+        }
+        let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
+        if reaction.state != state {
+            self.replace(i, reaction.state);
+            self.is_eventful = true;
+        }
+        if reaction.tags != 0 {
+            for (k, count) in self.now.move_counts[..self.shape.move_counts].iter_mut().enumerate() {
+                *count += u64::from(reaction.tags >> k & 1);
+            }
+            self.is_disturbed |= reaction.tags & DISTURBS != 0;
+            self.is_eventful = true;
+        }
+        if received.is_some() != reaction.sent.is_some() {
+            self.totals.counts[0] =
+                self.totals.counts[0] + u32::from(reaction.sent.is_some()) - u32::from(received.is_some());
+            self.is_eventful = true;
+        }
+        reaction
+    }
+
+    /// Whether every message arrives in the next step.
+    pub fn is_prompt(&self) -> bool {
+        self.longest_delay == 1 && self.loss.is_zero()
+    }
+
+    /// The step in which what processor `i` sends in step `t` arrives, unless it is lost. The message before it on that link
+    /// arrives in step `previous`.
+    #[inline(always)]
+    pub fn arrival(&mut self, t: u64, i: usize, previous: u64) -> Option<u64> {
+        if self.is_prompt() {
+            return Some(t + 1);
+        }
+        self.last_draw = t;
+        if !self.loss.is_zero() && self.transit.is_lost(t, i, self.loss) {
+            self.totals.counts[0] -= 1;
+            self.lost.push(i);
+            self.is_disturbed = true;
+            self.is_eventful = true;
+            return None;
+        }
+        Some((t + self.transit.delay(t, i, self.longest_delay)).max(previous + 1))
+    }
+
+    /// Ends a step. That may be left out if it was not eventful.
+    pub fn close_step(&mut self) {
+        if self.is_disturbed || !self.holds {
+            self.troubled = self.now;
+        }
+        self.judge();
+    }
+
+    /// Decides the conditions of the configuration as it is.
+    pub fn judge(&mut self) {
+        for k in 0..self.shape.milestones {
+            if self.milestones[k] == u64::MAX && self.decide(Condition::Milestone(k)) {
+                self.milestones[k] = self.now.steps;
+            }
+        }
+        self.holds = self.decide(Condition::Legitimate);
+        self.is_stuck = self.reactions.handlers.stuck(&self.totals);
+        let (n, messages) = (self.states.len(), self.totals.counts[0]);
+        if messages as usize > LETTERS_PER_PROCESSOR * n + SPARE_LETTERS {
+            let why = format!("{messages} messages are under way, which is more than is kept; lower n or the delay");
+            self.note(n, Bug::in_input(why));
+        }
+        self.is_eventful = false;
+        self.is_disturbed = false;
+    }
+
+    fn decide(&mut self, condition: Condition) -> bool {
+        let value = self.reactions.handlers.evaluate(condition, &self.totals);
+        self.accept(self.states.len(), value).is_some_and(|value| value != 0)
+    }
+
+    /// The metrics of a trial that ends with these sums.
+    pub fn metrics(&self, sums: Sums) -> Metrics {
+        let milestones = self.milestones[..self.shape.milestones].iter().map(|&reached| reached.min(sums.steps));
+        let move_counts = sums.move_counts[..self.shape.move_counts].iter().copied();
+        [sums.steps, sums.messages].into_iter().chain(milestones).chain(move_counts).collect()
+    }
+
+    /// The sums so far, as those of a trial that is censored at `limit`.
+    pub fn censored_at(&self, limit: u64) -> Sums {
+        Sums { steps: limit, ..self.now }
+    }
+}

@@ -1,0 +1,199 @@
+//! The network of `events`: a wheel with the arrivals of each coming step, and timers as deadlines. It jumps over steps in which
+//! nothing happens.
+
+use super::account::Account;
+use super::network::{Letter, Network};
+use super::timers::Timers;
+use crate::protocol::{left_of, right_of};
+use bitvec::vec::BitVec;
+
+/// After so many steps it looks whether anything can still happen: a few times the longest timer.
+const LONGEST_LEAP: u64 = 1 << 34;
+
+#[derive(Clone)]
+pub struct Wheel {
+    /// The letters that arrive in step `t` are in slot `t` modulo their number, which is a power of two.
+    slots: Vec<Vec<Letter>>,
+    /// Which of several slots have any.
+    occupied: BitVec,
+    /// For each processor, the step in which the last message that was sent to it arrives.
+    last_arrivals: Vec<u64>,
+    timers: Timers,
+    /// The letters of the step under way, on a ring that is not prompt.
+    hand: Vec<Letter>,
+}
+
+impl Wheel {
+    /// A last arrival, a timer and a letter.
+    pub const BYTES_PER_PROCESSOR: usize = 8 + Timers::BYTES_PER_PROCESSOR + size_of::<Letter>();
+
+    fn slot(&self, t: u64) -> usize {
+        t as usize & (self.slots.len() - 1)
+    }
+
+    #[inline(always)]
+    fn post(&mut self, arrival: u64, letter: Letter) {
+        let slot = self.slot(arrival);
+        if self.slots[slot].is_empty() {
+            self.occupied.set(slot, true);
+        }
+        self.slots[slot].push(letter);
+        self.last_arrivals[letter.to] = self.last_arrivals[letter.to].max(arrival);
+    }
+
+    /// The first step after `now` in which a message arrives.
+    fn next_arrival(&self, now: u64) -> u64 {
+        let (behind, ahead) = self.occupied.split_at(self.slot(now + 1));
+        let wait = ahead.first_one().or_else(|| Some(ahead.len() + behind.first_one()?));
+        wait.map_or(u64::MAX, |wait| now + 1 + wait as u64)
+    }
+
+    /// Where every message takes one step, what is sent in a step is what arrives in the next, and so stays in its list.
+    fn advance_promptly(&mut self, account: &mut Account, until: u64) {
+        let (letters, timers) = (&mut self.slots[0], &mut self.timers);
+        let mut t = account.now.steps;
+        while t < until && !account.is_eventful {
+            t = if letters.is_empty() { timers.wake().clamp(t + 1, until) } else { t + 1 };
+            step(account, timers, letters, t);
+        }
+        account.now.steps = t;
+        letters.iter().for_each(|letter| self.last_arrivals[letter.to] = t + 1);
+    }
+
+    fn advance_with_hazards(&mut self, account: &mut Account, until: u64) {
+        let n = account.states.len();
+        let mut hand = std::mem::take(&mut self.hand);
+        let mut t = account.now.steps;
+        while t < until && !account.is_eventful {
+            if self.slots[self.slot(t + 1)].is_empty() {
+                t = self.next_arrival(t).min(self.timers.wake()).clamp(t + 1, until);
+            } else {
+                t += 1;
+            }
+            let slot = self.slot(t);
+            hand.append(&mut self.slots[slot]);
+            self.occupied.set(slot, false);
+            step(account, &mut self.timers, &mut hand, t);
+            for letter in hand.drain(..) {
+                let sender = left_of(letter.to, n);
+                if let Some(arrival) = account.arrival(t, sender, self.last_arrivals[letter.to]) {
+                    self.post(arrival, letter);
+                }
+            }
+        }
+        account.now.steps = t;
+        self.hand = hand;
+    }
+}
+
+/// Makes step `t`, in which these letters arrive, and puts those that are sent in their place.
+#[inline(always)]
+fn step(account: &mut Account, timers: &mut Timers, letters: &mut Vec<Letter>, t: u64) {
+    let n = account.states.len();
+    account.events += letters.len() as u64;
+    let mut kept = 0;
+    for k in 0..letters.len() {
+        let Letter { to: i, message } = letters[k];
+        let sent = match account.reactions.relay(i, account.states[i], message) {
+            Some(relay) => {
+                account.states[i] = relay.state.into();
+                timers.hear(t, i, relay.timer);
+                Some(relay.sent.into())
+            }
+            None => receive(account, timers, t, i, message),
+        };
+        if let Some(message) = sent {
+            letters[kept] = Letter { to: right_of(i, n), message };
+            kept += 1;
+        }
+    }
+    letters.truncate(kept);
+    if t >= timers.wake() {
+        time_out(account, timers, letters, t);
+    }
+    account.now.messages += letters.len() as u64;
+}
+
+/// An arrival that is no relay. It is kept out of the loop, which then fits in the registers.
+#[inline(never)]
+fn receive(account: &mut Account, timers: &mut Timers, t: u64, i: usize, message: u64) -> Option<u64> {
+    let reaction = account.react(t, i, Some(message));
+    timers.hear(t, i, reaction.timer);
+    reaction.sent
+}
+
+/// The timers that are still due after the arrivals of step `t`.
+#[inline(never)]
+fn time_out(account: &mut Account, timers: &mut Timers, letters: &mut Vec<Letter>, t: u64) {
+    while let Some(i) = timers.pop_due(t, account.events) {
+        account.events += 1;
+        let reaction = account.react(t, i, None);
+        timers.set(t, i, reaction.timer.unwrap_or(0));
+        letters.extend(reaction.sent.map(|message| Letter { to: right_of(i, account.states.len()), message }));
+    }
+}
+
+impl Network for Wheel {
+    fn new(n: usize, longest_delay: u32) -> Self {
+        let slots = longest_delay.next_power_of_two() as usize;
+        Self {
+            slots: vec![Vec::new(); slots],
+            occupied: BitVec::repeat(false, slots),
+            last_arrivals: vec![0; n],
+            timers: Timers::new(n),
+            hand: Vec::new(),
+        }
+    }
+
+    fn clear(&mut self) {
+        self.occupied.iter_ones().chain([0]).for_each(|slot| self.slots[slot].clear());
+        self.occupied.fill(false);
+        self.last_arrivals.fill(0);
+        self.timers.clear();
+    }
+
+    #[inline(always)]
+    fn put(&mut self, now: u64, i: usize, timer: u32, received: Option<u64>) {
+        self.timers.set(now, i, timer);
+        if let Some(message) = received {
+            self.post(now + 1, Letter { to: i, message });
+        }
+    }
+
+    fn withdraw(&mut self, now: u64, i: usize) -> bool {
+        let slot = self.slot(now + 1);
+        let Some(place) = self.slots[slot].iter().position(|letter| letter.to == i) else { return false };
+        self.slots[slot].swap_remove(place);
+        if self.last_arrivals[i] == now + 1 {
+            self.last_arrivals[i] = now;
+        }
+        true
+    }
+
+    fn advance(&mut self, account: &mut Account, until: u64) {
+        if account.totals.counts[0] == 0 && self.timers.have_run_out() {
+            account.now.steps = until;
+        } else if account.is_prompt() {
+            self.advance_promptly(account, until.min(account.now.steps + LONGEST_LEAP));
+        } else {
+            self.advance_with_hazards(account, until.min(account.now.steps + LONGEST_LEAP));
+        }
+        if account.is_eventful {
+            account.close_step();
+        }
+    }
+
+    fn timer(&self, now: u64, i: usize) -> u32 {
+        self.timers.value(now, i)
+    }
+
+    fn expects(&self, now: u64, i: usize) -> bool {
+        self.last_arrivals[i] > now
+    }
+
+    fn each_letter(&self, now: u64, visit: &mut dyn FnMut(Letter, u64)) {
+        for wait in 1..=self.slots.len() as u64 {
+            self.slots[self.slot(now + wait)].iter().for_each(|&letter| visit(letter, wait));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Legitimacy that is known only in hindsight. A step is *bad* if it runs a disturbing rule, or begins with the condition false.
+//! A trial's metrics count up to its last bad step.
+
+use super::graph::{Edge, Graph, Witness};
+use super::traps::grow;
+use crate::error::{Result, require};
+
+/// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting so many states.
+const TOLERANCE: f64 = 1e-16;
+const MOST_VISITS: usize = 1_000_000_000;
+
+/// A longer wait is not checked: a ring small enough to list has no use for one.
+const MOST_QUIET_STEPS: u64 = 4096;
+
+fn is_bad(edge: &Edge) -> bool {
+    edge.rewards[0] == 1
+}
+
+/// Takes a graph in which only bad edges have a reward of steps, and the second reward is done where the condition holds. Marks
+/// as legitimate the states that no bad step can follow, and gives every edge its step. A graph that is `checked` keeps its edges.
+pub fn settle(graph: &mut Graph, quiet_steps: u64, checked: bool) -> Result<()> {
+    if checked && quiet_steps <= MOST_QUIET_STEPS {
+        graph.false_end = false_end(graph, quiet_steps);
+    }
+    let mut troubled = vec![false; graph.states()];
+    grow(&mut troubled, |state, troubled| {
+        graph.all_edges(state).iter().any(|edge| is_bad(edge) || troubled[edge.to as usize])
+    });
+    for (done, troubled) in graph.done.iter_mut().zip(&troubled) {
+        *done = [!troubled, !troubled, !troubled || done[2]];
+    }
+    if !checked && let Some(chances) = chances_of_a_bad_step(graph, &troubled)? {
+        given_a_bad_step(graph, chances);
+    }
+    graph.edges.iter_mut().for_each(|edge| edge.rewards[0] = 1);
+    Ok(())
+}
+
+/// A ring that can be quiet for so many steps, where a trial would end, and then go wrong in the next.
+fn false_end(graph: &Graph, quiet_steps: u64) -> Option<Witness> {
+    let holds = |state: usize| graph.done[state][1];
+    let candidates: Vec<usize> = (0..graph.states()).filter(|&state| holds(state)).collect();
+    let with_an_edge = |suits: &dyn Fn(&Edge) -> bool| -> Vec<usize> {
+        candidates.iter().copied().filter(|&state| graph.all_edges(state).iter().any(suits)).collect()
+    };
+    let mut ahead = with_an_edge(&|edge| is_bad(edge) || !holds(edge.to as usize));
+    for _ in 0..quiet_steps {
+        ahead.first()?;
+        ahead = with_an_edge(&|edge| !is_bad(edge) && ahead.binary_search(&(edge.to as usize)).is_ok());
+    }
+    Some(Witness { start: *ahead.first()?, steps: quiet_steps })
+}
+
+/// For each state, the chance that a bad step follows, unless all are 0 or 1.
+fn chances_of_a_bad_step(graph: &Graph, troubled: &[bool]) -> Result<Option<Vec<f64>>> {
+    let mut may_be_spared: Vec<bool> = troubled.iter().map(|troubled| !troubled).collect();
+    grow(&mut may_be_spared, |state, spared| {
+        graph.all_edges(state).iter().any(|edge| !is_bad(edge) && spared[edge.to as usize])
+    });
+    let open: Vec<usize> = (0..graph.states()).rev().filter(|&state| troubled[state] && may_be_spared[state]).collect();
+    if open.is_empty() {
+        return Ok(None);
+    }
+    let mut chances: Vec<f64> = troubled.iter().map(|&troubled| f64::from(troubled)).collect();
+    let mut visits = 0;
+    loop {
+        let mut settled = true;
+        for &state in &open {
+            let share = |edge: &Edge| edge.p * if is_bad(edge) { 1.0 } else { chances[edge.to as usize] };
+            // They fall from above, and rounding must not raise them.
+            let chance = graph.all_edges(state).iter().map(share).sum::<f64>().min(chances[state]);
+            settled &= chances[state] - chance <= TOLERANCE * chance;
+            chances[state] = chance;
+        }
+        if settled {
+            return Ok(Some(chances));
+        }
+        visits += open.len();
+        require!(
+            visits <= MOST_VISITS,
+            "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
+        );
+    }
+}
+
+/// A ring that may or may not be disturbed again has had its last bad step in some trials, and not in others. This conditions
+/// the chain on a bad step to come (Doob's h-transform). After each, the trial ends with the chance that it was the last.
+fn given_a_bad_step(graph: &mut Graph, chances: Vec<f64>) {
+    let end = chances.iter().position(|&chance| chance == 0.0).expect("some ring is spared") as u32;
+    let mut edges = Vec::new();
+    let mut first_edge = vec![0];
+    for (state, &here) in chances.iter().enumerate() {
+        for action in graph.actions(state) {
+            for edge in graph.edges(action).iter().filter(|_| here > 0.0) {
+                let there = chances[edge.to as usize];
+                let goes_on = Edge { p: edge.p * there / here, ..*edge };
+                let ends = Edge { p: edge.p * (1.0 - there) / here, to: end, ..*edge };
+                edges.extend([goes_on].into_iter().chain(is_bad(edge).then_some(ends)).filter(|edge| edge.p > 0.0));
+            }
+            first_edge.push(edges.len() as u32);
+        }
+    }
+    graph.edges = edges;
+    graph.first_edge = first_edge;
+    graph.unsettled = chances;
+}

@@ -1,0 +1,112 @@
+//! A file of the state model, as [`Rules`].
+
+use super::program::Trigger;
+use super::remarks::remarks;
+use super::ring::{Ring, Situation};
+use super::syntax::Side;
+use crate::Result;
+use crate::protocol::{
+    Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Reader, Remark, Rules, Seat, Shape, Tags,
+    Totals, Variable, View, usual_limit,
+};
+
+fn seeing(p: &View<u64>) -> Situation {
+    Situation { trigger: Trigger::Step, view: *p }
+}
+
+impl Rules for Ring {
+    fn description(&self) -> &Description {
+        self.description()
+    }
+
+    fn n(&self) -> usize {
+        self.n
+    }
+
+    fn shape(&self) -> Shape {
+        self.shape()
+    }
+
+    fn states(&self) -> u64 {
+        self.states
+    }
+
+    fn variables(&self) -> &[Variable] {
+        &self.layout.variables
+    }
+
+    fn cost(&self) -> f64 {
+        self.cost()
+    }
+
+    fn max_steps(&self) -> u64 {
+        usual_limit(self.n as u64)
+    }
+
+    fn curve(&self) -> Option<String> {
+        self.curve.clone()
+    }
+
+    fn any_state(&self, dice: &mut dyn Dice) -> u64 {
+        self.any_processor(dice).0
+    }
+
+    fn check_start(&self, _: &NamedStart) -> Result<()> {
+        Ok(())
+    }
+
+    fn shuffles(&self, start: &NamedStart) -> bool {
+        self.shuffles(start)
+    }
+
+    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<u64> {
+        Ok(self.begin(start, seat, dice)?.states[Side::Own as usize])
+    }
+
+    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+        let here = seeing(p);
+        let enabled = self.first_rule(&here)?.is_some();
+        Ok((Flags::from(enabled) * ENABLED) | self.holdings(&here, enabled)?)
+    }
+
+    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+        let here = seeing(p);
+        self.added(which, &here, self.first_rule(&here)?.is_some())
+    }
+
+    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags> {
+        let here = seeing(p);
+        let Some(k) = self.first_rule(&here)? else { return Ok(0) };
+        [p.left, p.me, p.right] = self.effect(k, &here, dice)?.states;
+        Ok(self.rules[k].tags)
+    }
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+        self.evaluate(condition, totals)
+    }
+
+    /// Each variable shifted, each mirrored, and all shifted together.
+    fn renamings(&self, state: u64) -> Checked<Vec<u64>> {
+        let digits = || self.layout.variables.iter().map(|variable| variable.digit);
+        let mut images: Vec<u64> = digits().flat_map(|digit| [digit.shifted(state), digit.mirrored(state)]).collect();
+        images.push(digits().fold(state, |state, digit| digit.shifted(state)));
+        Ok(images)
+    }
+
+    fn vouches_for_renamings(&self) -> bool {
+        false
+    }
+
+    fn remarks(&self) -> Vec<Remark> {
+        let shape = self.shape();
+        remarks(self, shape.view_count(self.n, self.states), shape.views(self.n, self.states).map(|(_, p)| seeing(&p)))
+    }
+
+    fn show(&self, state: u64) -> String {
+        Variable::words(&self.layout.variables, state)
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Box::new(|word| Variable::read("state", &self.layout.variables, word))
+    }
+}

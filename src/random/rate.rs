@@ -1,0 +1,76 @@
+//! How often a fault strikes.
+
+use super::stream::Stream;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A probability, which may be 0 or 1. It holds the bits of a number that is never negative, and they order as it does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Rate(u64);
+
+impl Rate {
+    /// A word's 63 bits give a smaller probability to less than six digits.
+    const LEAST: f64 = 1e-12;
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let p: f64 = text.trim().parse().ok()?;
+        (p == 0.0 || (Self::LEAST..=1.0).contains(&p)).then(|| Self(p.abs().to_bits()))
+    }
+
+    pub fn value(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether a uniform word is among this share of all words.
+    #[inline(always)]
+    pub fn hits(self, word: u64) -> bool {
+        is_among(word, self.value())
+    }
+
+    /// The misses before the next hit, at a cost that does not grow with them. The rate must not be zero.
+    ///
+    /// The binary digits of a geometric number are independent: digit k is 1 with odds q^(2^k) to 1, where q is the
+    /// chance of a miss. That takes no logarithm, which platforms round differently.
+    pub fn misses(self, stream: &mut Stream) -> u64 {
+        let mut misses = 0;
+        // This is 1 - q^(2^k), which keeps its precision where q is near 1.
+        let mut some_hit = self.value();
+        let mut digit = 1;
+        while some_hit < 1.0 - f64::EPSILON {
+            misses += digit * u64::from(is_among(stream.word(), (1.0 - some_hit) / (2.0 - some_hit)));
+            some_hit *= 2.0 - some_hit;
+            digit *= 2;
+        }
+        misses
+    }
+}
+
+#[inline(always)]
+fn is_among(word: u64, share: f64) -> bool {
+    word >> 1 < (share * (1u64 << 63) as f64) as u64
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.value().fmt(f)
+    }
+}
+
+impl From<Rate> for String {
+    fn from(rate: Rate) -> Self {
+        rate.to_string()
+    }
+}
+
+impl TryFrom<String> for Rate {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or_else(|| format!("`{text}` is not a rate"))
+    }
+}

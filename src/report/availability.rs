@@ -1,0 +1,102 @@
+//! The share of steps after which a ring is legitimate, against the rate of its faults.
+
+use super::figures::Figure;
+use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use crate::experiment::{Environment, Faults};
+use crate::import::Observation;
+use crate::random::Rate;
+use crate::store::{Table, row};
+use crate::{Estimate, text};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A mean of availability, with its environment.
+pub type Exposed<'a> = (&'a Observation, Environment);
+
+/// A kind of fault, as an axis.
+struct Kind {
+    axis: &'static str,
+    /// Its rate, and the faults of other kinds.
+    split: fn(Faults) -> (Rate, Faults),
+}
+
+const KINDS: [Kind; 2] = [
+    Kind { axis: "corruptions per step", split: |all| (all.corrupt, Faults { corrupt: Rate::default(), ..all }) },
+    Kind { axis: "share of messages lost", split: |all| (all.loss, Faults { loss: Rate::default(), ..all }) },
+];
+
+fn share((o, environment): Exposed) -> (f64, Option<(f64, f64)>) {
+    let window = environment.window as f64;
+    (o.mean / window, o.interval.map(|(low, high)| (low / window, (high / window).min(1.0))))
+}
+
+pub fn table(means: &[Exposed]) -> Table {
+    let cells = |&mean: &Exposed| {
+        let ((o, Environment { faults, window }), (value, interval)) = (mean, share(mean));
+        let estimate = interval
+            .map_or_else(|| text::significant(value, 4), |(low, high)| Estimate { value, low, high }.to_string());
+        row![&o.series.scheduler, &o.series.start, o.n, faults.to_string(), window, o.trials, estimate]
+    };
+    Table::new("scheduler,start,n,faults,window,trials,availability", means.iter().map(cells))
+}
+
+/// For the means of one protocol: a figure for each kind of fault whose rate varies, or else for each that there is.
+pub fn figures(means: &[Exposed]) -> Vec<Figure> {
+    let rates = |kind: &Kind| means.iter().map(|(_, e)| (kind.split)(e.faults).0).collect::<BTreeSet<_>>();
+    let varies = |kind: &Kind| rates(kind).len() > 1;
+    let is_shown = |kind: &&Kind| match KINDS.iter().any(varies) {
+        true => varies(kind),
+        false => rates(kind).iter().any(|rate| !rate.is_zero()),
+    };
+    KINDS.iter().filter(is_shown).flat_map(|kind| against(kind, means)).collect()
+}
+
+fn against(kind: &Kind, means: &[Exposed]) -> Vec<Figure> {
+    let mut lines: BTreeMap<_, Vec<Marker>> = BTreeMap::new();
+    for &mean @ (o, Environment { faults, window }) in means {
+        let ((rate, others), (value, interval)) = ((kind.split)(faults), share(mean));
+        let marker = Marker { at: (rate.value(), value), interval, hollow: false };
+        lines.entry((&o.series.scheduler, &o.series.start, window, others, o.n)).or_default().push(marker);
+    }
+    // A rate of 0 has no place on a logarithmic axis, which rates that span a decade need more than they need that point.
+    let positive = || lines.values().flatten().map(|marker| marker.at.0).filter(|&rate| rate > 0.0);
+    let logarithmic = positive().fold(0.0, f64::max) >= 10.0 * positive().fold(1.0, f64::min);
+
+    // What all the lines share goes in the title, and the rest in their labels.
+    let names: Vec<[String; 5]> = lines
+        .keys()
+        .map(|&(scheduler, start, window, others, n)| {
+            let others = if others.is_none() { String::new() } else { others.to_string() };
+            [
+                scheduler.clone(),
+                start.clone(),
+                format!("window {}", text::grouped(window)),
+                others,
+                format!("n = {}", text::grouped(n)),
+            ]
+        })
+        .collect();
+    let is_shared = |k: usize| k < 4 && names.iter().all(|own| own[k] == names[0][k]);
+    let part = |own: &[String; 5], shared: bool| {
+        text::listed((0..own.len()).filter(|&k| is_shared(k) == shared && !own[k].is_empty()).map(|k| &own[k]))
+    };
+    let line = |(mut markers, own): (Vec<Marker>, &[String; 5])| {
+        markers.retain(|marker| !logarithmic || marker.at.0 > 0.0);
+        markers.sort_by(|a, b| a.at.0.total_cmp(&b.at.0));
+        let line = markers.iter().map(|marker| marker.at).collect();
+        Series { label: part(own, false), markers, line, band: Vec::new() }
+    };
+    let mut series = lines.into_values().zip(&names).map(line).peekable();
+    let figure = || {
+        series.peek()?;
+        let plot = Plot {
+            title: format!("{}: {}", means[0].0.series.protocol, part(&names[0], true)),
+            x: (kind.axis.into(), logarithmic),
+            y: ("availability".into(), false),
+            including: vec![0.0, 1.0],
+            series: series.by_ref().take(MOST_SERIES).collect(),
+        };
+        let caption = "The share of steps after which the ring is legitimate, from the start on, with 95% intervals.";
+        Some(Figure { kind: "availability", caption, plot })
+    };
+    std::iter::from_fn(figure).collect()
+}
