@@ -223,16 +223,25 @@ fn add_drawn(builder: &mut Builder, rules: &mut dyn NumberedMessages, classes: &
         let sent: Vec<Chances<Number>> =
             processors.iter().map(|own| merged(own.iter().map(|&((_, sent), chance)| (sent, chance)))).collect();
         builder.afford(choices(&sent))?;
-        for_each_choice(&sent, |places| {
-            let sent_by = |i: usize| sent[i][places[i]];
+        let marginals = |places: &[usize]| -> Vec<Marginal> {
             let marginal = |i: usize| {
-                let ((own, total), (received, _)) = (sent_by(i), sent_by(left_of(i, n)));
+                let left = left_of(i, n);
+                let ((own, total), (received, _)) = (sent[i][places[i]], sent[left][places[left]]);
                 let fitting = processors[i].iter().filter(|((_, sent), _)| *sent == own);
                 let given = fitting.map(|&((state, _), chance)| (classes.of(state, received), chance / total));
                 if drawn.of(i).is_some() { merged(given) } else { at_random[i].clone() }
             };
-            let chance: f64 = (0..n).map(|i| sent_by(i).1).product();
-            builder.add_product(&(0..n).map(marginal).collect::<Vec<_>>(), drawn.weight * share * chance)
+            (0..n).map(marginal).collect()
+        };
+        // Counting the configurations is far quicker than listing them, so a start that has too many is refused first.
+        let mut count = 0.0;
+        for_each_choice(&sent, |places| {
+            count += choices(&marginals(places));
+            builder.afford(count)
+        })?;
+        for_each_choice(&sent, |places| {
+            let chance: f64 = sent.iter().zip(places).map(|(own, &place)| own[place].1).product();
+            builder.add_product(&marginals(places), drawn.weight * share * chance)
         })
     })
 }

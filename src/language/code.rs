@@ -16,6 +16,8 @@ pub enum Code {
     Count(usize),
     Sum(usize),
     Random(Box<[Code; 2]>, Span),
+    /// A draw from a constant range: its least value, and how many it has.
+    Uniform(i64, u32),
     Chance(Probability),
     Abs(Box<Code>, Span),
     Binary(Operator, Box<[Code; 2]>, Span),
@@ -30,6 +32,7 @@ impl Code {
             Self::Random(operands, _) | Self::Binary(_, operands, _) => operands[0].cost() + operands[1].cost(),
             Self::If(parts) => parts[0].cost() + parts[1].cost().midpoint(parts[2].cost()),
             Self::Abs(operand, _) => operand.cost(),
+            Self::Uniform(..) => 2.0,
             _ => 0.0,
         }
     }

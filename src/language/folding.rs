@@ -151,10 +151,11 @@ impl Folder {
             Operation::Sum => self.sum(node)?,
             Operation::Random => {
                 let ends = [self.code(&operands[0])?, self.code(&operands[1])?];
-                if let [Code::Constant(low), Code::Constant(high)] = ends {
-                    range(low, high).map_err(|why| span.mistake(format!("this draws from {why}"), NARROW))?;
-                }
-                Code::Random(ends.into(), span)
+                let [Code::Constant(low), Code::Constant(high)] = ends else {
+                    return Ok(Code::Random(ends.into(), span));
+                };
+                let values = range(low, high).map_err(|why| span.mistake(format!("this draws from {why}"), NARROW))?;
+                Code::Uniform(low, values)
             }
             Operation::Chance => chance(self.constant(&operands[0])?, span)?,
             Operation::Abs => Code::Abs(self.code(&operands[0])?.into(), span),

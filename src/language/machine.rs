@@ -32,13 +32,14 @@ impl<'d> Machine<'_, 'd> {
         match code {
             Code::Constant(value) => Ok(*value),
             Code::Read(side, digit) => Ok(digit.read(self.states[*side as usize])),
+            Code::Uniform(low, values) => Ok(low + i64::from(self.dice().below(*values))),
             _ => self.compound(code),
         }
     }
 
     fn compound(&mut self, code: &Code) -> Outcome<i64> {
         Ok(match code {
-            Code::Constant(_) | Code::Read(..) => self.value(code)?,
+            Code::Constant(_) | Code::Read(..) | Code::Uniform(..) => self.value(code)?,
             Code::Place => self.place as i64,
             Code::Shuffled => self.shuffled as i64,
             Code::Enabled => self.enabled.into(),

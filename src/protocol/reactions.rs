@@ -1,7 +1,8 @@
 //! What some [`Handlers`] answer to every event, worked out in advance where the events are few.
 
+use super::relays::{Relay, Relays, Strides};
 use super::table::MOST_COST;
-use super::{Checked, Dice, Flags, Handlers, Reaction};
+use super::{Dice, Flags, Handlers, Reaction};
 use crate::random::Forest;
 use std::sync::Arc;
 
@@ -12,23 +13,15 @@ const MOST_EVENTS: u64 = 1 << 18;
 const MOST_NODES_OF_A_REACTION: usize = 32;
 const MOST_NODES: usize = 1 << 19;
 
-/// A reaction to a message that sends another, draws nothing, and changes no total and no metric but the messages. Most are
-/// such, and an engine need tell nobody of them.
-#[derive(Clone, Copy)]
-pub struct Relay {
-    pub state: u32,
-    pub sent: u32,
-    pub timer: Option<u32>,
-}
-
 /// Events are in the order of `Handlers::events`.
 pub struct Reactions {
     pub handlers: Arc<dyn Handlers>,
-    /// What the index of an event gains from one processor to the next, and from one state to the next.
-    place_stride: u64,
-    state_stride: u64,
+    /// The states, if the rules can tell the processors apart; otherwise 0.
+    flags_of_a_place: usize,
+    strides: Strides,
     /// These are empty if there is no table.
-    relays: Vec<Option<Relay>>,
+    relays: Vec<Relay>,
+    pairs: Vec<[Relay; 2]>,
     flags: Vec<Option<Flags>>,
     reactions: Forest<Option<Reaction>>,
 }
@@ -37,7 +30,15 @@ impl Reactions {
     /// With no table: every question goes to the handlers.
     pub fn asking(handlers: Arc<dyn Handlers>) -> Self {
         let reactions = Forest::new(0, None);
-        Self { handlers, place_stride: 0, state_stride: 0, relays: Vec::new(), flags: Vec::new(), reactions }
+        Self {
+            flags_of_a_place: 0,
+            handlers,
+            strides: Strides::default(),
+            relays: Vec::new(),
+            pairs: Vec::new(),
+            flags: Vec::new(),
+            reactions,
+        }
     }
 
     pub fn suits(handlers: &(dyn Handlers + 'static)) -> bool {
@@ -49,10 +50,10 @@ impl Reactions {
         if !Self::suits(&*handlers) {
             return Self::asking(handlers);
         }
-        let state_stride = handlers.messages() + 1;
+        let of_a_state = handlers.messages() + 1;
         let mut table = Self {
-            place_stride: if places > 1 { states * state_stride } else { 0 },
-            state_stride,
+            strides: Strides { place: if places > 1 { states * of_a_state } else { 0 }, state: of_a_state },
+            flags_of_a_place: if places > 1 { states as usize } else { 0 },
             reactions: Forest::new(events as usize, None),
             ..Self::asking(handlers)
         };
@@ -67,50 +68,46 @@ impl Reactions {
         let root = self.relays.len();
         let most = MOST_NODES.min(self.reactions.nodes() + MOST_NODES_OF_A_REACTION);
         self.reactions.plant(root, most, &|dice| self.handlers.react(i, state, received, dice).ok().map(Some));
-        let is_silent = |reaction: &Reaction| reaction.tags == 0 && self.adds_alike(i, state, reaction.state);
-        let relay = self.reactions.certain(root).flatten().filter(is_silent).and_then(|reaction| {
-            Some(Relay { state: reaction.state as u32, sent: reaction.sent? as u32, timer: reaction.timer })
-        });
-        self.relays.push(relay);
+        let as_relay = |reaction: Option<Reaction>| {
+            Relay::of(reaction.filter(|reaction| reaction.tags == 0 && self.adds_alike(i, state, reaction.state))?)
+        };
+        let certain = self.reactions.certain(root).and_then(as_relay);
+        let pair = self.reactions.tossed(root).and_then(|[tails, heads]| Some([as_relay(tails)?, as_relay(heads)?]));
+        let relay = certain.or_else(|| self.tossing(pair?));
+        self.relays.push(relay.unwrap_or(Relay::NONE));
+    }
+
+    /// Events that follow each other often have one pair, which then stays in the cache.
+    fn tossing(&mut self, pair: [Relay; 2]) -> Option<Relay> {
+        if self.pairs.last() != Some(&pair) {
+            self.pairs.push(pair);
+        }
+        Some(Relay { state: 0, sent: (self.pairs.len() - 1).try_into().ok()?, timer: Relay::TOSSES })
     }
 
     /// Whether two states of processor `i` add the same to every total.
     fn adds_alike(&self, i: usize, one: u64, other: u64) -> bool {
         let summand = |which, state| self.handlers.summand(which, i, state);
-        self.flags(i, one) == self.flags(i, other)
+        self.flags(i, one).is_some_and(|flags| Some(flags) == self.flags(i, other))
             && (0..self.handlers.shape().sums).all(|which| summand(which, one) == summand(which, other))
     }
 
-    /// Without a table, whatever this gives is beyond the end.
-    #[inline(always)]
-    fn index(&self, i: usize, state: u64, event: u64) -> usize {
-        (i as u64 * self.place_stride + state * self.state_stride + event) as usize
+    pub fn relays(&self) -> Relays<'_> {
+        Relays { strides: self.strides, all: &self.relays, pairs: &self.pairs }
     }
 
+    /// What [`Handlers::react`] gives, if that is in the table. Otherwise nothing has been drawn.
     #[inline(always)]
-    pub fn relay(&self, i: usize, state: u64, received: u64) -> Option<Relay> {
-        *self.relays.get(self.index(i, state, received))?
-    }
-
-    /// As [`Handlers::react`] does.
-    #[inline(always)]
-    pub fn react(&self, i: usize, state: u64, received: Option<u64>, dice: &mut impl Dice) -> Checked<Reaction> {
-        // A root that is blank has drawn nothing.
-        if !self.relays.is_empty()
-            && let Some(reaction) =
-                self.reactions.make(self.index(i, state, received.unwrap_or(self.state_stride - 1)), dice)
-        {
-            return Ok(reaction);
+    pub fn reaction(&self, i: usize, state: u64, received: Option<u64>, dice: &mut impl Dice) -> Option<Reaction> {
+        if self.relays.is_empty() {
+            return None;
         }
-        self.handlers.react(i, state, received, dice)
+        self.reactions.make(self.strides.index(i, state, received.unwrap_or(self.strides.state - 1)), dice)
     }
 
+    /// Likewise.
     #[inline(always)]
-    pub fn flags(&self, i: usize, state: u64) -> Checked<Flags> {
-        let first = if self.place_stride == 0 { 0 } else { i as u64 * (self.place_stride / self.state_stride) };
-        match self.flags.get((first + state) as usize) {
-            Some(&Some(flags)) => Ok(flags),
-            _ => self.handlers.flags(i, state),
-        }
+    pub fn flags(&self, i: usize, state: u64) -> Option<Flags> {
+        *self.flags.get(i * self.flags_of_a_place + state as usize)?
     }
 }

@@ -72,6 +72,12 @@ impl<T: Copy> Forest<T> {
         }
     }
 
+    /// What it gives for tails and for heads, if all that it draws is one coin.
+    pub fn tossed(&self, root: usize) -> Option<[T; 2]> {
+        let Node::Draw(Draw::Below(2), tails) = self.nodes[root] else { return None };
+        Some([self.certain(tails as usize)?, self.certain(tails as usize + 1)?])
+    }
+
     #[inline(always)]
     pub fn make(&self, root: usize, dice: &mut impl Dice) -> T {
         let mut node = root;

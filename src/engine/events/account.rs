@@ -3,7 +3,7 @@
 use super::network::Letter;
 use crate::experiment::{Metrics, Setup};
 use crate::protocol::{
-    Bug, Checked, Condition, DISTURBS, Evented, MOST_METRICS, Reaction, Reactions, Shape, Totals, recount,
+    Bug, Checked, Condition, DISTURBS, Evented, Flags, MOST_METRICS, Reaction, Reactions, Shape, Totals, recount,
 };
 use crate::random::{Coins, Rate, Transit, TrialKey};
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub struct Account {
     shape: Shape,
     longest_delay: u32,
     loss: Rate,
-    coins: Coins,
+    pub coins: Coins,
     transit: Transit,
 
     pub states: Vec<u64>,
@@ -127,41 +127,67 @@ impl Account {
     #[inline(always)]
     pub fn enter(&mut self, i: usize, state: u64) {
         self.states[i] = state;
-        self.count(i, 1);
+        let flags = self.flags(i, state);
+        recount(&mut self.totals.counts[..self.shape.counts], 0, flags);
+        for which in 0..self.shape.sums {
+            self.totals.sums[which] += self.summand(which, i, state);
+        }
     }
 
     #[inline(always)]
     pub fn replace(&mut self, i: usize, state: u64) {
-        self.count(i, -1);
-        self.enter(i, state);
+        let old = std::mem::replace(&mut self.states[i], state);
+        let (before, after) = (self.flags(i, old), self.flags(i, state));
+        recount(&mut self.totals.counts[..self.shape.counts], before, after);
+        self.is_eventful |= before != after;
+        for which in 0..self.shape.sums {
+            let gain = self.summand(which, i, state) - self.summand(which, i, old);
+            self.totals.sums[which] += gain;
+            self.is_eventful |= gain != 0;
+        }
     }
 
-    /// Adds what processor `i` holds to the totals, or with a `sign` of -1 takes it out.
     #[inline(always)]
-    fn count(&mut self, i: usize, sign: i64) {
-        let state = self.states[i];
-        let flags = self.accept(i, self.reactions.flags(i, state)).unwrap_or(0);
-        let (before, after) = if sign > 0 { (0, flags) } else { (flags, 0) };
-        recount(&mut self.totals.counts[..self.shape.counts], before, after);
-        for which in 0..self.shape.sums {
-            let summand = self.accept(i, self.reactions.handlers.summand(which, i, state)).unwrap_or(0);
-            self.totals.sums[which] += sign * summand;
-        }
+    fn flags(&mut self, i: usize, state: u64) -> Flags {
+        self.reactions.flags(i, state).unwrap_or_else(|| self.ask_flags(i, state))
+    }
+
+    #[inline(never)]
+    fn ask_flags(&mut self, i: usize, state: u64) -> Flags {
+        self.accept(i, self.reactions.handlers.flags(i, state)).unwrap_or(0)
+    }
+
+    #[inline(never)]
+    fn summand(&mut self, which: usize, i: usize, state: u64) -> i64 {
+        self.accept(i, self.reactions.handlers.summand(which, i, state)).unwrap_or(0)
     }
 
     /// Lets processor `i` react in step `t` to a message, or if there is none to its timer. The network sees to the rest.
     #[inline(always)]
     pub fn react(&mut self, t: u64, i: usize, received: Option<u64>) -> Reaction {
-        let state = self.states[i];
         let mut dice = self.coins.of_move(t, i);
-        let reaction = self.reactions.react(i, state, received, &mut dice);
-        if dice.drew() {
+        let Some(reaction) = self.reactions.reaction(i, self.states[i], received, &mut dice) else {
+            return self.ask_reaction(t, i, received);
+        };
+        self.carry_out(t, i, received, dice.drew(), reaction)
+    }
+
+    #[inline(never)]
+    fn ask_reaction(&mut self, t: u64, i: usize, received: Option<u64>) -> Reaction {
+        let (state, mut dice) = (self.states[i], self.coins.of_move(t, i));
+        let reaction = self.reactions.handlers.react(i, state, received, &mut dice);
+        let drew = dice.drew();
+        let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
+        self.carry_out(t, i, received, drew, reaction)
+    }
+
+    #[inline(always)]
+    fn carry_out(&mut self, t: u64, i: usize, received: Option<u64>, drew: bool, reaction: Reaction) -> Reaction {
+        if drew {
             self.last_draw = t;
         }
-        let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
-        if reaction.state != state {
+        if reaction.state != self.states[i] {
             self.replace(i, reaction.state);
-            self.is_eventful = true;
         }
         if reaction.tags != 0 {
             for (k, count) in self.now.move_counts[..self.shape.move_counts].iter_mut().enumerate() {
@@ -201,12 +227,14 @@ impl Account {
         Some((t + self.transit.delay(t, i, self.longest_delay)).max(previous + 1))
     }
 
-    /// Ends a step. That may be left out if it was not eventful.
-    pub fn close_step(&mut self) {
-        if self.is_disturbed || !self.holds {
+    /// Ends a step, which may be left out if that was not eventful. Says whether the trial's end may have moved.
+    pub fn close_step(&mut self) -> bool {
+        let (held, is_bad) = (self.holds, self.is_disturbed || !self.holds);
+        self.judge();
+        if is_bad && (held || self.holds) {
             self.troubled = self.now;
         }
-        self.judge();
+        held || self.holds || self.is_stuck || self.bug.is_some()
     }
 
     /// Decides the conditions of the configuration as it is.

@@ -4,6 +4,7 @@
 mod account;
 mod lockstep;
 mod network;
+mod step;
 mod timers;
 mod walk;
 mod wheel;

@@ -19,7 +19,7 @@ pub trait Network: Clone + Send + 'static {
     /// Takes away that message, and says whether there was one.
     fn withdraw(&mut self, now: u64, i: usize) -> bool;
 
-    /// Makes at least one step, and goes no further than step `until` or the first that is eventful.
+    /// Makes at least one step, and goes no further than step `until` or the first that may move the trial's end.
     fn advance(&mut self, account: &mut Account, until: u64);
 
     fn timer(&self, now: u64, i: usize) -> u32;

@@ -6,57 +6,72 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The deadline of a timer that is off.
-const NEVER: u64 = u64::MAX;
+/// The deadline of a timer that is off. No difference of two deadlines overflows.
+pub const NEVER: u64 = i64::MAX as u64;
 
 /// A scan looks at a processor in a fraction of an event's time, so one event pays for up to so many.
 const LOOKS_PER_EVENT: u64 = 4;
 
+/// A scan passes over so many deadlines at once if none of them is near.
+const CHUNK: usize = 16;
+
 /// No timer is longer.
 const LONGEST_SPAN: u64 = 1 << 32;
 
+/// The low bits of an entry of the queue. The largest ring needs so many.
+const PROCESSOR_BITS: u32 = 28;
+
 #[derive(Clone)]
 pub struct Timers {
-    /// The step in which each timer is due.
-    deadlines: Vec<u64>,
-    horizon: u64,
-    /// Every deadline before the horizon, with its processor. One that has been changed since is skipped.
-    near: BinaryHeap<Reverse<(u64, usize)>>,
-    /// No timer is due, and no scan, before this step.
-    wake: u64,
-    /// The steps from the last scan to the horizon, and the trial's events up to that scan.
+    /// The step in which each timer is due, and then timers that are off, up to a whole chunk. Anybody may change one to a
+    /// step that is not before the horizon.
+    pub deadlines: Vec<u64>,
+    pub horizon: u64,
+    /// The step of the last scan, the steps from there to the horizon, and the trial's events up to there.
+    scanned: u64,
     span: u64,
     events: u64,
+    /// The queue: the deadlines that the scan found, the earliest last, and those that have been set since. An entry has the
+    /// steps from the scan, and then the processor. One whose timer has been changed is skipped.
+    found: Vec<Reverse<u64>>,
+    added: BinaryHeap<Reverse<u64>>,
+    /// No timer is due, and no scan, before this step.
+    wake: u64,
 }
 
 impl Timers {
-    /// A deadline, and up to two places in the queue.
-    pub const BYTES_PER_PROCESSOR: usize = 8 + 2 * 16;
+    /// A deadline, a place in each half of the queue, and room to sort one.
+    pub const BYTES_PER_PROCESSOR: usize = 8 + 3 * 8;
 
     pub fn new(n: usize) -> Self {
-        Self { deadlines: vec![NEVER; n], horizon: 0, near: BinaryHeap::new(), wake: 0, span: 1, events: 0 }
+        let (found, added) = Default::default();
+        Self {
+            deadlines: vec![NEVER; n.next_multiple_of(CHUNK)],
+            horizon: 0,
+            scanned: 0,
+            span: 1,
+            events: 0,
+            found,
+            added,
+            wake: 0,
+        }
     }
 
     pub fn clear(&mut self) {
         self.deadlines.fill(NEVER);
-        self.span = 1;
         self.events = 0;
         self.scan_next();
     }
 
-    /// Brings the horizon back, so that the next step begins with a scan.
+    /// Brings the horizon back, so that the next look for a due timer begins with a scan.
     fn scan_next(&mut self) {
-        self.near.clear();
         self.horizon = 0;
+        self.span = 1;
         self.wake = 0;
     }
 
     pub fn value(&self, now: u64, i: usize) -> u32 {
         if self.deadlines[i] == NEVER { 0 } else { (self.deadlines[i] - now) as u32 }
-    }
-
-    fn are_all_off(&self) -> bool {
-        self.deadlines.iter().all(|&deadline| deadline == NEVER)
     }
 
     #[inline(always)]
@@ -84,38 +99,76 @@ impl Timers {
         }
     }
 
+    fn entry(&self, deadline: u64, i: usize) -> Reverse<u64> {
+        Reverse((deadline - self.scanned) << PROCESSOR_BITS | i as u64)
+    }
+
     #[cold]
     fn queue(&mut self, deadline: u64, i: usize) {
         // A burst of events would fill the queue with deadlines that have been changed.
-        if self.near.len() >= 2 * self.deadlines.len() {
-            self.span = 1;
+        if self.added.len() == self.deadlines.len() {
             return self.scan_next();
         }
-        self.near.push(Reverse((deadline, i)));
+        self.added.push(self.entry(deadline, i));
         self.wake = self.wake.min(deadline);
     }
 
+    /// Whether no timer is due in step `t`, and no scan. The arrivals of that step must have been heard.
+    #[inline(always)]
+    pub fn are_quiet(&mut self, t: u64) -> bool {
+        if t >= self.wake && t < self.horizon {
+            std::hint::cold_path();
+            let (found, added) = (self.earliest_found(), self.earliest_added());
+            self.wake = self.horizon.min(found).min(added);
+        }
+        t < self.wake
+    }
+
+    /// The deadline and the processor of an entry, unless that timer has been changed.
+    #[inline(always)]
+    fn current(&self, Reverse(entry): Reverse<u64>) -> Option<(u64, usize)> {
+        let (deadline, i) = (self.scanned + (entry >> PROCESSOR_BITS), entry as usize % (1 << PROCESSOR_BITS));
+        (self.deadlines[i] == deadline).then_some((deadline, i))
+    }
+
+    /// It drops the entries before that one.
+    #[inline(always)]
+    fn earliest_found(&mut self) -> u64 {
+        while let Some(&entry) = self.found.last() {
+            match self.current(entry) {
+                Some((deadline, _)) => return deadline,
+                None => _ = self.found.pop(),
+            }
+        }
+        NEVER
+    }
+
+    #[inline(always)]
+    fn earliest_added(&mut self) -> u64 {
+        while let Some(&entry) = self.added.peek() {
+            match self.current(entry) {
+                Some((deadline, _)) => return deadline,
+                None => _ = self.added.pop(),
+            }
+        }
+        NEVER
+    }
+
     /// Turns off a timer that is due in step `t`, and gives its processor. The trial has had so many `events`.
+    #[inline(always)]
     pub fn pop_due(&mut self, t: u64, events: u64) -> Option<usize> {
         if t >= self.horizon {
             self.scan(t, events);
         }
-        while let Some(&Reverse((deadline, i))) = self.near.peek() {
-            let is_current = self.deadlines[i] == deadline;
-            if is_current && deadline > t {
-                self.wake = deadline;
-                return None;
-            }
-            self.near.pop();
-            if is_current {
-                self.deadlines[i] = NEVER;
-                return Some(i);
-            }
+        if self.are_quiet(t) {
+            return None;
         }
-        self.wake = self.horizon;
-        None
+        let (_, i) = self.current(*self.found.last().max(self.added.peek())?)?;
+        self.deadlines[i] = NEVER;
+        Some(i)
     }
 
+    #[inline(never)]
     fn scan(&mut self, t: u64, events: u64) {
         let (n, recent) = (self.deadlines.len() as u64, events - self.events);
         if recent * LOOKS_PER_EVENT < n {
@@ -123,21 +176,33 @@ impl Timers {
         } else if recent > n {
             self.span = self.span.div_ceil(2);
         }
+        let horizon = t + self.span;
+        self.horizon = horizon;
+        self.scanned = t;
         self.events = events;
-        self.horizon = t + self.span;
+        self.wake = t;
 
-        let mut near = std::mem::take(&mut self.near).into_vec();
-        near.clear();
-        for (i, &deadline) in self.deadlines.iter().enumerate() {
-            if deadline < self.horizon {
-                near.push(Reverse((deadline, i)));
+        self.added.clear();
+        self.found.clear();
+        for (first, chunk) in (0..).step_by(CHUNK).zip(self.deadlines.as_chunks::<CHUNK>().0) {
+            // A subtraction and its sign take vector instructions on any machine, which a comparison does not.
+            let signs = chunk.map(|deadline| deadline.wrapping_sub(horizon) >> 63);
+            if signs.iter().fold(0, |some, sign| some | sign) == 0 {
+                continue;
+            }
+            let mut near = signs.iter().rev().fold(0, |bits, sign| bits << 1 | sign);
+            while near != 0 {
+                let i = first + near.trailing_zeros() as usize;
+                self.found.push(self.entry(self.deadlines[i], i));
+                near &= near - 1;
             }
         }
-        self.near = near.into();
+        // Messages set timers in ring order, and this sort makes use of such runs.
+        self.found.sort();
     }
 
     /// Whether scans have found nothing for so long that no timer can be on.
     pub fn have_run_out(&self) -> bool {
-        self.span == LONGEST_SPAN && self.near.is_empty() && self.are_all_off()
+        self.span == LONGEST_SPAN && self.deadlines.iter().all(|&deadline| deadline == NEVER)
     }
 }

@@ -163,7 +163,8 @@ impl<N: Network> Walk for EventWalk<N> {
     }
 
     fn holdings(&self, i: usize) -> Flags {
-        let own = self.account.reactions.flags(i, self.account.states[i]).unwrap_or(0);
+        let (reactions, state) = (&self.account.reactions, self.account.states[i]);
+        let own = reactions.flags(i, state).unwrap_or_else(|| reactions.handlers.flags(i, state).unwrap_or(0));
         Flags::from(self.network.expects(self.time(), i)) | own
     }
 

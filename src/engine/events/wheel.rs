@@ -3,8 +3,9 @@
 
 use super::account::Account;
 use super::network::{Letter, Network};
+use super::step::steps;
 use super::timers::Timers;
-use crate::protocol::{left_of, right_of};
+use crate::protocol::left_of;
 use bitvec::vec::BitVec;
 
 /// After so many steps it looks whether anything can still happen: a few times the longest timer.
@@ -52,11 +53,14 @@ impl Wheel {
     fn advance_promptly(&mut self, account: &mut Account, until: u64) {
         let (letters, timers) = (&mut self.slots[0], &mut self.timers);
         let mut t = account.now.steps;
-        while t < until && !account.is_eventful {
+        while t < until {
             t = if letters.is_empty() { timers.wake().clamp(t + 1, until) } else { t + 1 };
-            step(account, timers, letters, t);
+            t = steps(account, timers, letters, t, until);
+            account.now.steps = t;
+            if account.is_eventful && account.close_step() {
+                break;
+            }
         }
-        account.now.steps = t;
         letters.iter().for_each(|letter| self.last_arrivals[letter.to] = t + 1);
     }
 
@@ -73,7 +77,7 @@ impl Wheel {
             let slot = self.slot(t);
             hand.append(&mut self.slots[slot]);
             self.occupied.set(slot, false);
-            step(account, &mut self.timers, &mut hand, t);
+            steps(account, &mut self.timers, &mut hand, t, t);
             for letter in hand.drain(..) {
                 let sender = left_of(letter.to, n);
                 if let Some(arrival) = account.arrival(t, sender, self.last_arrivals[letter.to]) {
@@ -81,55 +85,11 @@ impl Wheel {
                 }
             }
         }
-        account.now.steps = t;
         self.hand = hand;
-    }
-}
-
-/// Makes step `t`, in which these letters arrive, and puts those that are sent in their place.
-#[inline(always)]
-fn step(account: &mut Account, timers: &mut Timers, letters: &mut Vec<Letter>, t: u64) {
-    let n = account.states.len();
-    account.events += letters.len() as u64;
-    let mut kept = 0;
-    for k in 0..letters.len() {
-        let Letter { to: i, message } = letters[k];
-        let sent = match account.reactions.relay(i, account.states[i], message) {
-            Some(relay) => {
-                account.states[i] = relay.state.into();
-                timers.hear(t, i, relay.timer);
-                Some(relay.sent.into())
-            }
-            None => receive(account, timers, t, i, message),
-        };
-        if let Some(message) = sent {
-            letters[kept] = Letter { to: right_of(i, n), message };
-            kept += 1;
+        account.now.steps = t;
+        if account.is_eventful {
+            account.close_step();
         }
-    }
-    letters.truncate(kept);
-    if t >= timers.wake() {
-        time_out(account, timers, letters, t);
-    }
-    account.now.messages += letters.len() as u64;
-}
-
-/// An arrival that is no relay. It is kept out of the loop, which then fits in the registers.
-#[inline(never)]
-fn receive(account: &mut Account, timers: &mut Timers, t: u64, i: usize, message: u64) -> Option<u64> {
-    let reaction = account.react(t, i, Some(message));
-    timers.hear(t, i, reaction.timer);
-    reaction.sent
-}
-
-/// The timers that are still due after the arrivals of step `t`.
-#[inline(never)]
-fn time_out(account: &mut Account, timers: &mut Timers, letters: &mut Vec<Letter>, t: u64) {
-    while let Some(i) = timers.pop_due(t, account.events) {
-        account.events += 1;
-        let reaction = account.react(t, i, None);
-        timers.set(t, i, reaction.timer.unwrap_or(0));
-        letters.extend(reaction.sent.map(|message| Letter { to: right_of(i, account.states.len()), message }));
     }
 }
 
@@ -177,9 +137,6 @@ impl Network for Wheel {
             self.advance_promptly(account, until.min(account.now.steps + LONGEST_LEAP));
         } else {
             self.advance_with_hazards(account, until.min(account.now.steps + LONGEST_LEAP));
-        }
-        if account.is_eventful {
-            account.close_step();
         }
     }
 
