@@ -1,6 +1,6 @@
 //! Checking one ring under one scheduler: each property, and for one that fails an execution that shows it.
 
-use super::executions::{Show, leaves, never_converges, shown, stuck};
+use super::executions::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_converges, shown, stuck};
 use super::instance::{Explored, Instance};
 use crate::engine::Walk;
 use crate::error::Result;
@@ -16,8 +16,9 @@ pub const DEADLOCK: &str = "deadlock";
 pub const CLOSURE: &str = "closure";
 pub const CONVERGENCE: &str = "convergence";
 
-/// So many trials are tried for one whose coins show a flaw: a fraction of a second.
+/// So many trials, and so many steps in all, are tried for one whose coins show a flaw: a fraction of a second.
 const MOST_TRIALS: u64 = 200_000;
+const MOST_STEPS: u64 = 2_000_000;
 
 #[derive(Default)]
 pub struct Examination {
@@ -109,6 +110,7 @@ impl Examiner<'_> {
             Some(Witness { start, steps }) => self.fails(property, &explored.text(start), steps, show),
         };
 
+        let leak: Show = if protocol.passes_messages { &is_disturbed } else { &leaves };
         let mut findings = vec![
             holds(RANGE, everywhere.clone()),
             decide(
@@ -117,7 +119,7 @@ impl Examiner<'_> {
                 graph.deadlock(protocol.passes_messages),
                 &stuck,
             )?,
-            decide(CLOSURE, format!("no step leaves the {legitimate} that are legitimate"), graph.leak(), &leaves)?,
+            decide(CLOSURE, format!("no step leaves the {legitimate} that are legitimate"), graph.leak(), leak)?,
             decide(CONVERGENCE, "with probability 1, from each".into(), graph.trap(), &never_converges)?,
         ];
         for (k, property) in protocol.properties.iter().enumerate() {
@@ -153,7 +155,8 @@ impl Examiner<'_> {
     fn replay(&self, request: Request, steps: u64, show: Show) -> Result<(Option<String>, String)> {
         let mut walk = self.instance.trials(request)?.0.walk();
         let scheduler = request.scheduler.unwrap_or_default();
-        for trial in 0..MOST_TRIALS {
+        let beyond = if self.instance.description().passes_messages { TRAPPED_STEPS } else { 1 };
+        for trial in 0..MOST_TRIALS.min(MOST_STEPS / (steps + beyond)) {
             walk.begin(trial);
             if let Some((evidence, steps)) = show(&mut *walk, steps) {
                 let trial = if trial > 0 { format!(" --trial {trial}") } else { String::new() };
@@ -168,8 +171,16 @@ impl Examiner<'_> {
         let scheduler = self.replayer(property);
         let request = Request { given: Some(configuration), ..Request::plain("", &scheduler) };
         let (evidence, flags) = self.replay(request, steps, show)?;
-        let mut evidence =
-            evidence.unwrap_or_else(|| format!("from [{configuration}], with coins that few trials have"));
+        let mut evidence = evidence.unwrap_or_else(|| match property {
+            // No trial of a trap ends, unless it does not wait long enough to see.
+            CONVERGENCE => {
+                format!("[{configuration}] never becomes legitimate for good, though its trials are taken to end")
+            }
+            CLOSURE if self.instance.description().passes_messages => {
+                format!("from [{configuration}], it can go wrong after {} quiet steps", text::grouped(steps))
+            }
+            _ => format!("from [{configuration}], with coins that few trials have"),
+        });
         if let Some(start) = self.start {
             evidence += &format!("; the start {start} can lead there, up to symmetry");
         }

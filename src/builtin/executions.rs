@@ -3,7 +3,7 @@
 use crate::engine::{Walk, first_cycle};
 
 /// A trial that is to show a trap is followed for so many steps.
-const TRAPPED_STEPS: u64 = 2000;
+pub const TRAPPED_STEPS: u64 = 2000;
 
 /// A cycle of more configurations is cut short in the text.
 const LONGEST_PATH: usize = 7;
@@ -13,16 +13,32 @@ pub type Show<'a> = &'a dyn Fn(&mut dyn Walk, u64) -> Option<(String, u64)>;
 
 pub fn stuck(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
     walk.advance_to(steps);
-    let (there, before) = (shown(walk), walk.fingerprint());
-    let stands_still = !walk.settled() && (!walk.step() || walk.fingerprint() == before);
-    stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), steps + 1))
+    // To the solver, a timer that is due and has no rule is off already. The ring takes a step to come to that.
+    (steps..steps + 2).find_map(|t| {
+        let (there, before) = (shown(walk), walk.fingerprint());
+        let stands_still = !walk.settled() && (!walk.step() || walk.fingerprint() == before);
+        stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), t + 1))
+    })
 }
 
 pub fn leaves(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
     walk.advance_to(steps);
     let from = walk.settled().then(|| shown(walk))?;
     walk.step();
-    (!walk.settled()).then(|| (format!("the step {from} -> {} leaves the legitimate set", shown(walk)), steps + 1))
+    let how = if walk.looks_legitimate() {
+        "is a disturbance, after a trial has been taken to end"
+    } else {
+        "leaves the legitimate set"
+    };
+    (!walk.settled()).then(|| (format!("the step {from} -> {} {how}", shown(walk)), steps + 1))
+}
+
+/// Where messages are passed, the ring may stay quiet for longer than it has to.
+pub fn is_disturbed(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
+    walk.advance_to(steps);
+    let mut ahead = walk.fork(0);
+    while ahead.time() < steps + TRAPPED_STEPS && ahead.settled() && ahead.step() {}
+    leaves(walk, ahead.time().saturating_sub(1).max(steps))
 }
 
 pub fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {

@@ -11,7 +11,7 @@ use fearless_simd::Level;
 const SCHEDULERS: [&str; 7] =
     ["synchronous", "central", "distributed", "distributed:0.1", "locally-central", "round-robin", "bounded:2"];
 
-fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
+pub fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
     let mut all = vec![Outcome::default(); trials as usize];
     experiment
         .offers()
@@ -21,7 +21,7 @@ fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
     all
 }
 
-fn assert_same_trials([one, other]: [&str; 2], n: usize, start: &str, scheduler: &str, trials: u64) {
+pub fn assert_same_trials([one, other]: [&str; 2], n: usize, start: &str, scheduler: &str, trials: u64) {
     let [one, other] = [one, other].map(|name| outcomes(&*setup(name, n, start, scheduler), trials));
     assert_eq!(one, other, "n = {n}, {start}, {scheduler}");
 }
@@ -58,6 +58,7 @@ fn the_gallerys_engines_agree() {
     for protocol in catalog.protocols().filter(|protocol| protocol.is_of_a_file()) {
         let schedulers = match protocol.schedulers {
             Schedulers::Synchronous => &SCHEDULERS[..1],
+            Schedulers::Delays => &["synchronous", "delay:3"],
             Schedulers::OneAtATime => &SCHEDULERS[1..2],
             _ => &SCHEDULERS[..3],
         };
@@ -68,7 +69,7 @@ fn the_gallerys_engines_agree() {
 }
 
 /// Compares each metric's sampled mean with the solver's, within five sigma. Says whether they are finite and not all 0.
-fn assert_sampled_as_solved(instance: &dyn Instance, request: Request, text: &str) -> bool {
+pub fn assert_sampled_as_solved(instance: &dyn Instance, request: Request, text: &str) -> bool {
     const TRIALS: u64 = 1500;
     let mut sampled = Vec::new();
     for own_metric in 0..instance.description().own_metrics() {

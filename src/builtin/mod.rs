@@ -28,4 +28,6 @@ pub(crate) use trials::Trials;
 #[cfg(test)]
 mod file_tests;
 #[cfg(test)]
+mod message_tests;
+#[cfg(test)]
 mod tests;

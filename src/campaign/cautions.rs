@@ -127,7 +127,8 @@ impl Inspector<'_> {
             _ => return,
         };
         let scheduler = inquiry.scheduler.unwrap_or_default();
-        let warning = format!("{name} {trouble}. At n = {n} under {scheduler}, {evidence}; see `ringlab check`");
+        let command = if scheduler.to_lowercase().contains("delay") { "trace" } else { "check" };
+        let warning = format!("{name} {trouble}. At n = {n} under {scheduler}, {evidence}; see `ringlab {command}`");
         self.cautions.entry(property.into()).or_insert(warning);
     }
 }

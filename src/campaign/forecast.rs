@@ -77,7 +77,7 @@ impl Campaign {
 
             let share = if let Goal::Precision(share) = goal { share } else { USUAL_PRECISION };
             let telling = tally.filter(|tally| tally.trials() >= FEWEST_FOR_A_SPREAD);
-            let needed = telling.and_then(|tally| Goal::trials_needed(share, &tally));
+            let needed = telling.and_then(|tally| Goal::trials_needed(share, &experiment.id, &tally));
             let for_precision =
                 needed.map(|needed| needed.ceil() as u64).or(smaller.and_then(|last| last.for_precision));
             let trials = if let Goal::Trials(trials) = goal { Some(trials) } else { for_precision };

@@ -1,7 +1,7 @@
 //! How many trials an experiment gets.
 
 use crate::error::{Result, require};
-use crate::experiment::MOST_TRIALS;
+use crate::experiment::{Identity, MOST_TRIALS};
 use crate::store::Tally;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,8 +45,8 @@ impl Goal {
 
     /// The trials that a precision needs, judging by some. A skewed sample with a narrow interval has most likely just
     /// missed its tail, so it also needs enough trials for its skew.
-    pub fn trials_needed(share: f64, tally: &Tally) -> Option<f64> {
-        let needed = if tally.exact { 0.0 } else { tally.metrics[0].sample()?.trials_for_precision(share) };
+    pub fn trials_needed(share: f64, id: &Identity, tally: &Tally) -> Option<f64> {
+        let needed = if tally.exact { 0.0 } else { tally.metrics[0].sample(id.window())?.trials_for_precision(share) };
         Some(needed.max(Self::FIRST_TEST as f64))
     }
 }

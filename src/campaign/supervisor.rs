@@ -116,7 +116,7 @@ impl Run<'_> {
             let (Goal::Precision(share), true) = (job.goal, lacking.is_empty()) else { break };
             // A prefix that ends inside a stored block cannot be tested, and is passed over.
             if let Some(prefix) = blocks.sum_before(job.wanted.end).filter(|sum| sum.trials() == job.wanted.end) {
-                let (trials, needed) = (prefix.trials(), Goal::trials_needed(share, &prefix));
+                let (trials, needed) = (prefix.trials(), Goal::trials_needed(share, &job.experiment.id, &prefix));
                 if trials >= MOST_TRIALS || needed.is_some_and(|needed| needed <= trials as f64) {
                     break;
                 }

@@ -166,3 +166,18 @@ fn sampled_and_counted_claims_can_fall_too() {
     };
     assert_eq!([verdict("n^2"), verdict("n^4")], [Verdict::Exceeded, Verdict::Loose].map(Judgement::Bound));
 }
+
+#[test]
+fn the_claims_about_delays_can_fall() {
+    let rows = |plan: Plan| plan.starts(["producers"]).trials(300).run().unwrap().rows();
+    let steps = |rows: &'_ [crate::Row]| rows.iter().filter(|row| row.metric == "steps").cloned().collect::<Vec<_>>();
+    let hurried = steps(&rows(Plan::new("higham-myers-async", [24]).schedulers(["delay:4"]).max_steps(500)));
+    assert_eq!(asynchronous::converges(&Vec::from_iter(&hurried)).verdict, Judgement::Fails);
+
+    // A time-out of D^2 makes the steps grow so too.
+    let patient =
+        |d: u64| Plan::new(&format!("higham-myers-async:timeout={}", d * d), [24]).schedulers([format!("delay:{d}")]);
+    let slow: Vec<_> = (3..=9).flat_map(|k| steps(&rows(patient(1 << k)))).collect();
+    assert_eq!(asynchronous::converges(&Vec::from_iter(&slow)).verdict, Judgement::Holds);
+    assert_eq!(asynchronous::over_delays(&Vec::from_iter(&slow)).unwrap().verdict, Judgement::Bound(Verdict::Exceeded));
+}

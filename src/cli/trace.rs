@@ -61,7 +61,11 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         [(cells, id.environment)],
     );
     let outcome = text::listed(metrics.iter().map(|(name, value)| format!("{name} {}", text::grouped(*value))));
-    let outcome = if *stuck { format!("{outcome}; it is stuck, so its steps are the limit") } else { outcome };
+    let outcome = match &trace.never_settles {
+        Some(why) => why.clone(),
+        None if *stuck => format!("{outcome}; it is stuck, so its steps are the limit"),
+        None => outcome,
+    };
     let cycle = trace.cycle_in_words().map_or_else(String::new, |words| words + "\n");
     args.printing
         .print(&table, || format!("{shown}{title}\n{cycle}{}{outcome}\n", if *censored { "censored: " } else { "" }))

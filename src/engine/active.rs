@@ -152,14 +152,14 @@ impl<M: StateModel> StateWalk for Active<M> {
     }
 
     fn recover(&mut self, i: usize) {
-        let (n, mut clock) = (self.n(), self.roster.clock);
+        let n = self.n();
+        // The next round waits for all who are enabled, so nobody's wait needs a note.
+        self.roster.clock.end_round();
         for j in [left_of(i, n), i, right_of(i, n)] {
-            let change = self.examine(&mut clock, j);
+            let change = self.ring.examine(j);
             self.roster.relist(j, change);
         }
-        clock.end_round();
-        self.roster.clock = clock;
-        self.ring.judge(clock.progress.steps);
+        self.ring.judge(self.time());
     }
 
     fn idle(&mut self, until: u64) {

@@ -48,7 +48,8 @@ fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
     let tokens = walk.counts()[0];
     if tokens != 1 && walk.is_of_a_file() {
         let why = format!(
-            "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`"
+            "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`, unless it \
+             is a message"
         );
         return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
     }
@@ -118,10 +119,12 @@ pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcom
 pub fn draws_nothing(walk: &mut dyn Walk, measure: Measure, outcome: &Outcome, limit: u64) -> bool {
     walk.begin(0);
     if measure == Measure::Availability {
-        while !walk.drew() && walk.time() < limit && walk.step() {}
+        while !walk.drew() && walk.time() < limit && walk.bug().is_none() {
+            walk.pass(limit.min(2 * walk.time() + 1));
+        }
         return !walk.drew();
     }
-    while !walk.drew() && !walk.settled() && walk.step() {}
+    while !walk.drew() && !walk.settled() && walk.leap() {}
     let end = walk.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
     while !walk.drew() && walk.time() < end && walk.step() {}
     !walk.drew()

@@ -68,6 +68,11 @@ pub trait Walk: Send {
         self.totals().counts
     }
 
+    /// As [`Self::step`] does, or it makes more steps at once, but none after the ring is known to be legitimate.
+    fn leap(&mut self) -> bool {
+        self.step()
+    }
+
     /// Goes on to step `t`, or as far as the ring can.
     fn advance_to(&mut self, t: u64) {
         while self.time() < t && self.step() {}

@@ -9,17 +9,19 @@ use crate::error::{Result, require};
 const TOLERANCE: f64 = 1e-16;
 const MOST_VISITS: usize = 1_000_000_000;
 
-/// A longer wait is not checked: a ring small enough to list has no use for one.
-const MOST_QUIET_STEPS: u64 = 4096;
-
+// Until it is settled, a graph says these two things in the places of others.
 fn is_bad(edge: &Edge) -> bool {
     edge.rewards[0] == 1
+}
+
+fn holds(graph: &Graph, state: usize) -> bool {
+    graph.done[state][1]
 }
 
 /// Takes a graph in which only bad edges have a reward of steps, and the second reward is done where the condition holds. Marks
 /// as legitimate the states that no bad step can follow, and gives every edge its step. A graph that is `checked` keeps its edges.
 pub fn settle(graph: &mut Graph, quiet_steps: u64, checked: bool) -> Result<()> {
-    if checked && quiet_steps <= MOST_QUIET_STEPS {
+    if checked {
         graph.false_end = false_end(graph, quiet_steps);
     }
     let mut troubled = vec![false; graph.states()];
@@ -36,19 +38,25 @@ pub fn settle(graph: &mut Graph, quiet_steps: u64, checked: bool) -> Result<()> 
     Ok(())
 }
 
-/// A ring that can be quiet for so many steps, where a trial would end, and then go wrong in the next.
+/// A ring that can be quiet for so many steps or more, where a trial would end, and then go wrong.
 fn false_end(graph: &Graph, quiet_steps: u64) -> Option<Witness> {
-    let holds = |state: usize| graph.done[state][1];
-    let candidates: Vec<usize> = (0..graph.states()).filter(|&state| holds(state)).collect();
-    let with_an_edge = |suits: &dyn Fn(&Edge) -> bool| -> Vec<usize> {
-        candidates.iter().copied().filter(|&state| graph.all_edges(state).iter().any(suits)).collect()
-    };
-    let mut ahead = with_an_edge(&|edge| is_bad(edge) || !holds(edge.to as usize));
+    let is_quiet = |edge: &Edge| !is_bad(edge) && holds(graph, edge.to as usize);
+    let leads_into =
+        |state: usize, set: &[bool]| graph.all_edges(state).iter().any(|edge| is_quiet(edge) && set[edge.to as usize]);
+    // After k rounds, these are the states that can be quiet for k steps or more before one that is not.
+    let mut can_wait = vec![false; graph.states()];
+    grow(&mut can_wait, |state, can_wait| {
+        holds(graph, state) && (!graph.all_edges(state).iter().all(is_quiet) || leads_into(state, can_wait))
+    });
+    let mut left: Vec<usize> = (0..graph.states()).filter(|&state| can_wait[state]).collect();
     for _ in 0..quiet_steps {
-        ahead.first()?;
-        ahead = with_an_edge(&|edge| !is_bad(edge) && ahead.binary_search(&(edge.to as usize)).is_ok());
+        let dropped: Vec<usize> = left.extract_if(.., |state| !leads_into(*state, &can_wait)).collect();
+        if dropped.is_empty() {
+            break;
+        }
+        dropped.into_iter().for_each(|state| can_wait[state] = false);
     }
-    Some(Witness { start: *ahead.first()?, steps: quiet_steps })
+    Some(Witness { start: *left.first()?, steps: quiet_steps })
 }
 
 /// For each state, the chance that a bad step follows, unless all are 0 or 1.

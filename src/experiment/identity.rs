@@ -46,6 +46,11 @@ impl Identity {
         Ok(())
     }
 
+    /// The steps of a trial of availability, which its metric cannot exceed.
+    pub fn window(&self) -> Option<u64> {
+        self.environment.map(|environment| environment.window)
+    }
+
     /// What the rows of a table show.
     fn visible(&self) -> impl PartialEq {
         (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, self.environment, &self.profile, self.n)

@@ -30,7 +30,46 @@ pub fn program(seed: u64) -> String {
     Writer { stream, has_truth: more == 1, has_names: more == 2, sides, is_numbered, writes_neighbours }.file()
 }
 
+/// One that passes messages. Its timer and its fields have small ranges, so that the solver takes it.
+pub fn message_program(seed: u64) -> String {
+    let mut stream = TrialKey::new(seed, 1, 0).scheduler();
+    let (has_truth, is_numbered) = (stream.below(3) == 0, stream.below(4) == 0);
+    Writer { stream, has_truth, has_names: false, sides: &[""], is_numbered, writes_neighbours: false }.message_file()
+}
+
 impl Writer {
+    fn message_file(&mut self) -> String {
+        let mut text = "protocol random\nparam k = 2\nvar x: -1..k-2\nmessage m: 0..1\n".to_string();
+        text += if self.has_truth { "var b: bool\n" } else { "" };
+        text += &format!("let longest = {}\ntimer clock: longest\n", self.pick(&["1", "2", "3 * delay", "n"]));
+        for rule in 0..=self.stream.below(2) {
+            let guard = format!("{}{}", self.pick(&["", "m == 1 and ", "m == x + 1 or "]), self.truth(1, SEEING));
+            text += &format!("on message R{rule}: {guard} -> {}\n", self.reaction("m"));
+        }
+        // Most events of a real protocol only pass a message on.
+        text += self.pick(&["on message -> send(m)\n", "on message -> clock := longest; send(1 - m)\n", ""]);
+        text += &format!("on clock T: {} -> {}\n", self.truth(1, SEEING), self.reaction("1"));
+        text += self.pick(&["on clock -> x := random(-1..0); clock := longest\n", "on clock -> send(0)\n", ""]);
+        let condition = self.pick(&["messages <= 1", "all(x == 0)", "sum(x) == -1", "messages == 0 or all(x == -1)"]);
+        let hindsight = self.pick(&["", " for 150 steps", " for 150 steps without R0", " for 150 steps without R0, T"]);
+        text += &format!("legitimate {condition}{hindsight}\n");
+        text += "metric early = until count(x == 0) > n / 2\nmetric firsts = moves R0, T\nlet P = x == 0\nshow P\n";
+        text + &format!(
+            "start settled {{ x := {} mod k - 1; {} }}\n",
+            self.pick(&["i", "shuffled", "0"]),
+            self.reaction("0")
+        )
+    }
+
+    /// Some statements, which may set the timer, and may send `message` or another.
+    fn reaction(&mut self, message: &str) -> String {
+        let statements = self.statements(1, Liberty { neighbours: false, draws: true });
+        let timer =
+            self.pick(&["", "", "; clock := longest", "; clock := random(0..longest)", "; clock := 1", "; clock := 0"]);
+        let send = self.pick(&["", "; send(M)", "; send(random(0..1))", "; if chance(1/3) { send(M) }"]);
+        format!("{statements}{timer}{}", send.replace('M', message))
+    }
+
     fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
         choices[self.stream.below(choices.len())]
     }

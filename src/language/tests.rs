@@ -143,7 +143,9 @@ fn each_mistake_names_its_cause_and_its_fix() {
         ("claim steps O(2^n)", "cannot read this law", "O(n log n)"),
         ("start worst { skip }", "has a start `worst`", "another name"),
         ("legitimate true", "two `legitimate` items", "`and`"),
-        ("message m: bool", "cannot pass messages", "in Rust"),
+        ("timer t: 3", "for a file that passes messages", "declare the message"),
+        ("on message true -> skip", "for a file that passes messages", "declare the message"),
+        ("rule true -> send(x)", "no message has been declared", "declare it above"),
         ("require n mod 2 == 0 \"it must be even\"", "does not take n = 5: it must be even", "takes is 6"),
     ];
     for (items, cause, fix) in cases {
@@ -152,6 +154,51 @@ fn each_mistake_names_its_cause_and_its_fix() {
     }
     assert!(error("").contains("expected `protocol`, found the end of the file"));
     assert!(error(HEAD).contains("has no rule"));
+}
+
+#[test]
+fn each_mistake_in_passing_messages_names_its_cause_and_its_fix() {
+    let cases = [
+        ("rule true -> skip", "has no `rule`", "on message"),
+        ("on message left.x == 1 -> skip", "cannot see its neighbours", "in a message"),
+        ("on message -> right.x := 1", "cannot see its neighbours", "in a message"),
+        ("on message clock == 1 -> skip", "can be set, but not read", "on clock"),
+        ("on clok -> skip", "unknown event `clok`", "did you mean `clock`?"),
+        ("on clock -> send(hops)", "only an `on message` rule", "in a variable"),
+        ("action pass { send(hops) } start s { pass }", "this uses `hops`", "in a variable"),
+        ("always all(hops == 1)", "only an `on message` rule", "in a variable"),
+        ("on message -> hops := 1", "not a variable", "`var`"),
+        ("on message -> send(1, 2)", "has 1 field, not 2", "order"),
+        ("on message -> send", "has 1 field, not 0", "order"),
+        ("on message -> send(true)", "expected a number", "then 1 else 0"),
+        ("on message -> x := 1\n send(1)", "expected `;`", "add `;`"),
+        ("on message messages == 1 -> skip", "cannot see the whole ring", "`legitimate`"),
+        ("always some(enabled)", "no processor is `enabled`", "`messages`"),
+        ("message other: bool", "two `message` items", "kind"),
+        ("timer other: 3", "two timers", "whichever comes first"),
+        ("var delay: 0..1", "a word of the language", "another name"),
+        ("metric messages = until true", "a column `messages`", "another name"),
+        ("scheduler central", "every processor takes every step", "scheduler synchronous"),
+        ("legitimate true without a", "expected `for`", "for K steps"),
+        ("legitimate true for 3 steps without nobody", "unknown rule `nobody`", "on message pass:"),
+        ("legitimate true for 1 - n steps", "this is -4", "1 to 2^60"),
+    ];
+    for (items, cause, fix) in cases {
+        let last = if items.starts_with("legitimate") { "" } else { "legitimate messages == 1" };
+        let text =
+            format!("protocol t var x: 0..2 timer clock: n message hops: 1..n\n{items}\non message -> skip {last}");
+        let model = RingFile::parse("t.ring", &text)
+            .and_then(|file| file.handlers(5, &mut Parameters::parse(file.description(), "t")?));
+        let message = model.err().unwrap_or_else(|| panic!("accepted: {items}")).to_string();
+        assert!(message.contains(cause) && message.contains(fix), "{items}\n{message}");
+    }
+}
+
+#[test]
+fn the_words_of_message_passing_are_free_in_the_state_model() {
+    let text = "protocol t var delay, messages, for: 0..1 action on { delay := 1 } action send { for := 0 } \
+                rule messages == 0 -> send; on rule true -> on; send legitimate all(for == 0)";
+    assert_eq!(rules(text, 3).unwrap().states(), 8);
 }
 
 #[test]

@@ -55,8 +55,6 @@ impl Relays<'_> {
         if relay.timer != Relay::TOSSES {
             return relay;
         }
-        // The registers are for the others.
-        std::hint::cold_path();
         self.pairs[usize::from(relay.sent)][usize::from(toss())]
     }
 }

@@ -2,7 +2,6 @@
 
 use super::coins::{Coins, GAMMA, mix};
 use super::dice::{Dice, Probability, Sealed};
-use super::transit::Transit;
 use rand::Rng;
 use rand_pcg::Pcg64Dxsm;
 
@@ -10,7 +9,7 @@ use rand_pcg::Pcg64Dxsm;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TrialKey {
     hash: u64,
-    n: usize,
+    pub(super) n: usize,
 }
 
 impl TrialKey {
@@ -27,12 +26,7 @@ impl TrialKey {
 
     /// The dice of a fault that strikes processor `i` after `time` steps.
     pub fn fault(self, time: u64, i: usize) -> Sampler {
-        // Parts 0 to 8 are the coins', the start's and the scheduler's.
         Self::new(self.part(9), i, time).start()
-    }
-
-    pub fn transit(self) -> Transit {
-        Transit { n: self.n as u64, delays: self.part(10), losses: self.part(11) }
     }
 
     /// When faults strike, and whom.
@@ -40,8 +34,10 @@ impl TrialKey {
         self.stream(12)
     }
 
+    /// Parts 0 to 8 are the coins', the start's and the scheduler's, 9 the faults', 10 and 11 the messages', and 12 to 15 the
+    /// strikes'.
     #[inline]
-    fn part(self, index: u64) -> u64 {
+    pub(super) fn part(self, index: u64) -> u64 {
         mix(self.hash.wrapping_add(GAMMA.wrapping_mul(index + 1)))
     }
 

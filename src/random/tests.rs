@@ -58,3 +58,17 @@ fn stream_coins() {
     let written = (0..).take_while(|&k| out.write_all(&word_in_order(&order, k).to_le_bytes()).is_ok()).count();
     assert!(written > 0);
 }
+
+#[test]
+fn the_misses_before_a_fault_are_geometric() {
+    const DRAWS: f64 = 40_000.0;
+    let mut stream = TrialKey::new(3, 5, 0).strikes();
+    for p in [1.0, 0.6, 0.01, 1e-12] {
+        let rate = Rate::parse(&p.to_string()).unwrap();
+        let misses: Vec<f64> = (0..DRAWS as u64).map(|_| rate.misses(&mut stream) as f64).collect();
+        let mean = misses.iter().sum::<f64>() / DRAWS;
+        assert!((mean - (1.0 - p) / p).abs() <= 5.0 * f64::sqrt((1.0 - p) / DRAWS) / p, "{p}: {mean}");
+        let at_once = misses.iter().filter(|&&misses| misses == 0.0).count() as f64 / DRAWS;
+        assert!((at_once - p).abs() <= 5.0 * f64::sqrt(p * (1.0 - p) / DRAWS), "{p}: {at_once}");
+    }
+}

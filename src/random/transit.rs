@@ -2,16 +2,21 @@
 
 use super::coins::{GAMMA, mix};
 use super::rate::Rate;
+use super::stream::TrialKey;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Transit {
-    pub(super) n: u64,
+    n: u64,
     /// Where the two SplitMix64 sequences begin.
-    pub(super) delays: u64,
-    pub(super) losses: u64,
+    delays: u64,
+    losses: u64,
 }
 
 impl Transit {
+    pub fn of(key: TrialKey) -> Self {
+        Self { n: key.n as u64, delays: key.part(10), losses: key.part(11) }
+    }
+
     #[inline(always)]
     fn word(&self, origin: u64, t: u64, i: usize) -> u64 {
         mix(origin.wrapping_add(GAMMA.wrapping_mul(t.wrapping_mul(self.n).wrapping_add(i as u64))))

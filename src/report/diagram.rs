@@ -137,11 +137,13 @@ impl Drawing {
         self.pen += text_width(text).min(room) + gap;
     }
 
-    fn swatch(&mut self, fill: Colour, name: &str) {
-        let (left, right) = (self.pen, self.pen + SWATCH);
-        let (top, bottom) = (LEGEND + 1.0 - SWATCH, LEGEND + 1.0);
+    fn rectangle(&mut self, (left, top): (f64, f64), (right, bottom): (f64, f64), fill: Colour) {
         let corners = vec![(left, top), (right, top), (right, bottom), (left, bottom)];
         self.canvas.shapes.push(Shape::Area { corners, fill, opacity: 1.0, outline: None });
+    }
+
+    fn swatch(&mut self, fill: Colour, name: &str) {
+        self.rectangle((self.pen, LEGEND + 1.0 - SWATCH), (self.pen + SWATCH, LEGEND + 1.0), fill);
         self.pen += SWATCH + 6.0;
         self.write(name, LONGEST_LABEL, 21.0);
     }
@@ -170,10 +172,12 @@ impl Drawing {
         at
     }
 
-    /// A corruption is ×, and a loss +.
+    /// A corruption is a square, and a loss a cross.
     fn mark(&mut self, (x, y): (f64, f64), is_loss: bool) {
-        let arms = if is_loss { [(5.0, 0.0), (0.0, 5.0)] } else { [(4.0, 4.0), (4.0, -4.0)] };
-        arms.into_iter().for_each(|(dx, dy)| self.canvas.line([(x - dx, y - dy), (x + dx, y + dy)], INK, 1.6));
+        let bars: &[_] = if is_loss { &[(5.0, 1.0), (1.0, 5.0)] } else { &[(4.0, 4.0)] };
+        for (across, down) in bars {
+            self.rectangle((x - across, y - down), (x + across, y + down), INK);
+        }
     }
 
     /// Begins a line of the legend below the picture, and gives its baseline.

@@ -26,6 +26,8 @@ pub struct Sample {
     pub mean: f64,
     pub sd: f64,
     pub skewness: f64,
+    /// No value can be greater. It may be infinite.
+    pub ceiling: f64,
 }
 
 impl Sample {
@@ -37,7 +39,7 @@ impl Sample {
         let alike = values.iter().all(|value| *value == values[0]);
         let (variance, skewness) = if alike { (0.0, 0.0) } else { (moment(2), moment(3) / moment(2).powf(1.5)) };
         let sd = (variance * count / (count - 1.0)).sqrt();
-        (values.len() > 1).then_some(Self { count: values.len() as u64, mean, sd, skewness })
+        (values.len() > 1).then_some(Self { count: values.len() as u64, mean, sd, skewness, ceiling: f64::INFINITY })
     }
 
     pub fn se(self) -> f64 {
@@ -46,8 +48,10 @@ impl Sample {
 
     /// The skewness that the interval allows for: the sample's own, or that which its spread suggests.
     fn feared_skewness(self) -> f64 {
-        let suggested = if self.sd > 0.0 { SKEWNESS_PER_SPREAD * self.sd / self.mean } else { 0.0 };
-        if self.skewness.abs() > suggested { self.skewness } else { suggested }
+        // The long tail leads away from the nearer bound.
+        let from_bound = if 2.0 * self.mean > self.ceiling { self.mean - self.ceiling } else { self.mean };
+        let suggested = if self.sd > 0.0 { SKEWNESS_PER_SPREAD * self.sd / from_bound } else { 0.0 };
+        if self.skewness.abs() > suggested.abs() { self.skewness } else { suggested }
     }
 
     fn trials_for_skew(self) -> f64 {
@@ -79,7 +83,7 @@ impl Sample {
         let short = self.half_width();
         let long = short * LONGEST_STRETCH.min(1.0 + self.trials_for_skew() / self.count as f64);
         let (below, above) = if self.feared_skewness() < 0.0 { (long, short) } else { (short, long) };
-        ((self.mean - below).max(0.0), self.mean + above)
+        ((self.mean - below).max(0.0), (self.mean + above).min(self.ceiling))
     }
 
     /// The trials that would bring both ends of the interval within `share` of the mean.

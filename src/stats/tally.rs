@@ -43,7 +43,7 @@ impl Moments {
 
     /// `None` for a single value. Moments do not show the skewness, which is left at 0.
     pub fn sample(&self) -> Option<Sample> {
-        Some(Sample { count: self.count, mean: self.mean(), sd: self.sd()?, skewness: 0.0 })
+        Some(Sample { count: self.count, mean: self.mean(), sd: self.sd()?, skewness: 0.0, ceiling: f64::INFINITY })
     }
 }
 
@@ -145,9 +145,10 @@ impl Distribution {
         groups.map(bin).collect()
     }
 
-    /// `None` for a single trial.
-    pub fn sample(&self) -> Option<Sample> {
-        Some(Sample { skewness: self.skewness(), ..self.moments.sample()? })
+    /// `None` for a single trial. No value can be above the `ceiling`, if there is one.
+    pub fn sample(&self, ceiling: Option<u64>) -> Option<Sample> {
+        let ceiling = ceiling.map_or(f64::INFINITY, |ceiling| ceiling as f64);
+        Some(Sample { skewness: self.skewness(), ceiling, ..self.moments.sample()? })
     }
 
     /// The third standardized moment, from the buckets; 0 if the values are all alike.

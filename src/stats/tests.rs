@@ -38,10 +38,10 @@ fn quantiles_and_tails_are_exact_below_2048_and_bracketed_above() {
 
 #[test]
 fn one_trial_or_equal_trials_claim_no_false_precision() {
-    assert_eq!(distribution([(0, 5)]).sample().map(Sample::interval), None);
-    let (low, high) = distribution([(0, 8), (1, 8)]).sample().unwrap().interval();
+    assert_eq!(distribution([(0, 5)]).sample(None).map(Sample::interval), None);
+    let (low, high) = distribution([(0, 8), (1, 8)]).sample(None).unwrap().interval();
     assert!(low < 2.0 && high > 14.0);
-    let (low, high) = distribution((0..1000).map(|trial| (trial, 0))).sample().unwrap().interval();
+    let (low, high) = distribution((0..1000).map(|trial| (trial, 0))).sample(None).unwrap().interval();
     assert!(low == 0.0 && (high - 0.00368).abs() < 1e-5);
 }
 

@@ -25,7 +25,7 @@ fn censoring(id: &Identity, tally: &Tally) -> String {
 
 fn too_few_trials(id: &Identity, tally: &Tally) -> Option<String> {
     let needs = id.metrics.iter().zip(&tally.metrics).filter_map(|(name, values)| {
-        let needed = values.sample()?.trials_needed();
+        let needed = values.sample(id.window())?.trials_needed();
         (needed > tally.trials() && !tally.exact).then_some((name, needed))
     });
     let (metrics, needs): (Vec<_>, Vec<_>) = needs.unzip();

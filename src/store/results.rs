@@ -244,7 +244,7 @@ fn summarize(id: &Identity, tally: &Tally, metric: usize) -> Row {
     let values = &tally.metrics[metric];
     let quantiles = [500, 900, 990, 999].map(|per_mille| values.quantile(per_mille));
     let mean = values.moments.mean();
-    let sample = if tally.exact { None } else { values.sample() };
+    let sample = if tally.exact { None } else { values.sample(id.window()) };
     let uncensored = sample.filter(|_| tally.censored == 0);
     let no_error = tally.exact.then_some(0.0);
     Row {

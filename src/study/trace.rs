@@ -38,6 +38,8 @@ pub struct Trace {
     pub(crate) stabilized: Option<u64>,
     /// What a censored trial goes round.
     pub(crate) cycle: Option<Cycle>,
+    /// Why it was censored before its first step.
+    pub(crate) never_settles: Option<String>,
     variables: Vec<Variable>,
     /// The last step to show.
     pub(crate) end: u64,
@@ -125,8 +127,19 @@ impl Plan {
             }
         }
         let ending = Ending::new(&id.metrics, measured);
+        let never_settles = trials.never_settles().filter(|_| id.environment.is_none());
         let variables = trials.variables().into();
-        Ok(Trace { id: id.clone(), number, trial, ending, stabilized, cycle: course.cycle, variables, end })
+        Ok(Trace {
+            id: id.clone(),
+            number,
+            trial,
+            ending,
+            stabilized,
+            cycle: course.cycle,
+            never_settles,
+            variables,
+            end,
+        })
     }
 
     fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome) -> Course {
@@ -186,7 +199,8 @@ impl Trace {
 
     /// The first variable, if what the processors hold would make a picture of one colour.
     pub(crate) fn telling_variable(&self) -> Option<&Variable> {
-        let variable = self.variables.first()?;
+        // Messages come and go between any three looks.
+        let variable = self.variables.first().filter(|_| !self.trial.protocol.passes_messages)?;
         let mut trial = self.trial.fork(0);
         let shown = (1 << trial.protocol.counts.len()) - 1;
         let first = trial.walk.holdings(0) & shown;

@@ -3,9 +3,11 @@
 mod bad_input;
 mod campaigns;
 mod checking;
+mod faults;
 mod files;
 mod fitting;
 mod manual;
+mod messages;
 mod pictures;
 mod running;
 mod solving;

@@ -1,22 +1,12 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
-use super::network::Letter;
+use super::letter::most_letters;
 use crate::experiment::{Metrics, Setup};
 use crate::protocol::{
     Bug, Checked, Condition, DISTURBS, Evented, Flags, MOST_METRICS, Reaction, Reactions, Shape, Totals, recount,
 };
 use crate::random::{Coins, Rate, Transit, TrialKey};
 use std::sync::Arc;
-
-/// A link holds up to D messages, and a ring more than memory does. It may have so many for each processor, and some more.
-const LETTERS_PER_PROCESSOR: usize = 2;
-const SPARE_LETTERS: usize = 1 << 20;
-
-/// The most memory that delays take, beyond a letter for each processor.
-pub fn letter_bytes(n: usize, longest_delay: u32) -> usize {
-    let most = (n * longest_delay as usize).min(LETTERS_PER_PROCESSOR * n + SPARE_LETTERS);
-    if longest_delay > 1 { most * size_of::<Letter>() } else { 0 }
-}
 
 /// The metrics that add up over the steps.
 #[derive(Clone, Copy, Default)]
@@ -101,7 +91,7 @@ impl Account {
 
     pub fn draw_from(&mut self, key: TrialKey) {
         self.coins = key.coins(false);
-        self.transit = key.transit();
+        self.transit = Transit::of(key);
     }
 
     pub fn bug(&self) -> Option<&Bug> {
@@ -247,7 +237,7 @@ impl Account {
         self.holds = self.decide(Condition::Legitimate);
         self.is_stuck = self.reactions.handlers.stuck(&self.totals);
         let (n, messages) = (self.states.len(), self.totals.counts[0]);
-        if messages as usize > LETTERS_PER_PROCESSOR * n + SPARE_LETTERS {
+        if messages as usize > most_letters(n) {
             let why = format!("{messages} messages are under way, which is more than is kept; lower n or the delay");
             self.note(n, Bug::in_input(why));
         }

@@ -1,7 +1,8 @@
 //! The network of `reference`: in every step each timer counts down, and each link is a queue.
 
 use super::account::Account;
-use super::network::{Letter, Network};
+use super::letter::Letter;
+use super::network::Network;
 use crate::protocol::{Timed, right_of, step_of};
 use std::collections::VecDeque;
 use std::convert::Infallible;

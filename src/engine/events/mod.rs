@@ -2,6 +2,7 @@
 //! only what happens, and `reference` every processor in every step. All the rest is shared.
 
 mod account;
+mod letter;
 mod lockstep;
 mod network;
 mod step;
@@ -9,7 +10,7 @@ mod timers;
 mod walk;
 mod wheel;
 
-pub use account::letter_bytes;
+pub use letter::letter_bytes;
 pub use lockstep::Lockstep;
 pub use walk::EventWalk;
 pub use wheel::Wheel;

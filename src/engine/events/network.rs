@@ -1,13 +1,7 @@
 //! What carries a ring's messages and keeps its timers.
 
 use super::account::Account;
-
-/// A message under way.
-#[derive(Clone, Copy, Hash)]
-pub struct Letter {
-    pub to: usize,
-    pub message: u64,
-}
+use super::letter::Letter;
 
 pub trait Network: Clone + Send + 'static {
     /// Messages take up to so many steps.

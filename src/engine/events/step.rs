@@ -1,7 +1,7 @@
 //! The steps of `events`: first the arrivals, and then the timers that are still due.
 
 use super::account::Account;
-use super::network::Letter;
+use super::letter::Letter;
 use super::timers::{NEVER, Timers};
 use crate::protocol::{Relay, right_of};
 
@@ -68,10 +68,16 @@ fn relay_all(
         let deadlines = &mut timers.deadlines[..n];
         for (k, letter) in letters.iter_mut().enumerate().skip(first) {
             let i = letter.to;
-            let relay = relays.of(i, states[i], letter.message, || {
-                *last_draw = t;
-                coins.ring_coin(0, t, i)
-            });
+            let relay = relays.of(
+                i,
+                states[i],
+                letter.message,
+                #[inline(always)]
+                || {
+                    *last_draw = t;
+                    coins.ring_coin(0, t, i)
+                },
+            );
             let deadline = match relay.timer {
                 1..Relay::KEEPS_THE_TIMER => t + u64::from(relay.timer),
                 0 => NEVER,

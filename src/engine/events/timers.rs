@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 pub const NEVER: u64 = i64::MAX as u64;
 
 /// A scan looks at a processor in a fraction of an event's time, so one event pays for up to so many.
-const LOOKS_PER_EVENT: u64 = 4;
+const LOOKS_PER_EVENT: u64 = 2;
 
 /// A scan passes over so many deadlines at once if none of them is near.
 const CHUNK: usize = 16;
@@ -173,7 +173,7 @@ impl Timers {
         let (n, recent) = (self.deadlines.len() as u64, events - self.events);
         if recent * LOOKS_PER_EVENT < n {
             self.span = LONGEST_SPAN.min(2 * self.span);
-        } else if recent > n {
+        } else if recent > LOOKS_PER_EVENT * n {
             self.span = self.span.div_ceil(2);
         }
         let horizon = t + self.span;

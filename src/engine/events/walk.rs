@@ -15,8 +15,9 @@ pub struct EventWalk<N> {
     key: TrialKey,
     account: Account,
     network: N,
-    /// For how long the condition has to hold; `None` if that is never enough.
-    quiet_steps: Option<u64>,
+    /// For how long the condition has to hold, unless no time is enough.
+    quiet_steps: u64,
+    never_settles: bool,
     /// The sums when the limit was reached. Hindsight may need steps beyond it.
     at_limit: Option<Sums>,
     /// The draws up to this step are forgotten.
@@ -31,7 +32,8 @@ impl<N: Network> EventWalk<N> {
             key: TrialKey::default(),
             account: Account::new(setup, reactions),
             network: N::new(handlers.n(), setup.scheduler.longest_delay()),
-            quiet_steps: handlers.never_settles().is_none().then(|| handlers.quiet_steps().unwrap_or(0)),
+            quiet_steps: handlers.quiet_steps().unwrap_or(0),
+            never_settles: handlers.never_settles().is_some(),
             at_limit: None,
             forgotten: 0,
         }
@@ -49,7 +51,7 @@ impl<N: Network> EventWalk<N> {
     }
 
     fn is_stuck(&self) -> bool {
-        self.account.is_stuck || self.quiet_steps.is_none() || self.bug().is_some()
+        self.account.is_stuck || self.never_settles || self.bug().is_some()
     }
 
     /// Whether nothing can happen any more.
@@ -66,10 +68,8 @@ impl<N: Network> Stepper for EventWalk<N> {
     /// It also stops where the trial is known to be censored.
     fn settle_until(&mut self, until: u64) {
         while !self.is_stuck() && self.account.troubled.steps <= self.setup.limit {
-            let end = match self.quiet_steps {
-                Some(quiet_steps) if self.account.holds => self.account.troubled.steps + quiet_steps,
-                _ => self.setup.limit,
-            };
+            let end =
+                if self.account.holds { self.account.troubled.steps + self.quiet_steps } else { self.setup.limit };
             if self.time() >= end.min(until) {
                 return;
             }
@@ -142,6 +142,12 @@ impl<N: Network> Walk for EventWalk<N> {
         legitimate_steps
     }
 
+    fn leap(&mut self) -> bool {
+        let before = self.time();
+        self.settle_until(2 * before + 1);
+        self.time() > before
+    }
+
     fn advance_to(&mut self, t: u64) {
         self.pass(t);
     }
@@ -182,7 +188,7 @@ impl<N: Network> Walk for EventWalk<N> {
     /// A ring that has been quiet for longer is nearer its end, and so is not where it was.
     fn fingerprint(&self) -> u64 {
         let quiet_for = if self.account.holds { self.time() - self.account.troubled.steps } else { 0 };
-        let mut more = quiet_for.min(self.quiet_steps.unwrap_or(0));
+        let mut more = quiet_for.min(self.quiet_steps);
         self.network
             .each_letter(self.time(), &mut |letter, wait| more = more.wrapping_add(fingerprint(&[letter], wait)));
         fingerprint(&(0..self.n()).map(|i| self.processor(i)).collect::<Vec<_>>(), more)
@@ -190,7 +196,7 @@ impl<N: Network> Walk for EventWalk<N> {
 
     fn settled(&self) -> bool {
         let quiet_for = self.time() - self.account.troubled.steps;
-        self.account.holds && self.quiet_steps.is_some_and(|quiet_steps| quiet_for >= quiet_steps)
+        self.account.holds && quiet_for >= self.quiet_steps && !self.never_settles
     }
 
     fn looks_legitimate(&self) -> bool {

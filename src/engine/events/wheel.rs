@@ -2,7 +2,8 @@
 //! nothing happens.
 
 use super::account::Account;
-use super::network::{Letter, Network};
+use super::letter::Letter;
+use super::network::Network;
 use super::step::steps;
 use super::timers::Timers;
 use crate::protocol::left_of;

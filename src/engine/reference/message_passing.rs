@@ -3,7 +3,7 @@
 use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Bug, Condition, Event, Flags, MessageModel, Totals, corrupt, right_of};
-use crate::random::{Coins, TrialKey};
+use crate::random::{Coins, Transit, TrialKey};
 
 #[derive(Clone, Copy, Default)]
 struct Sums {
@@ -69,7 +69,7 @@ impl<M: MessageModel> PassingWalk<M> {
 
     /// Of those that were sent in the last step.
     fn lose_messages(&mut self) {
-        let (n, transit) = (self.ring.len(), self.key.transit());
+        let (n, transit) = (self.ring.len(), Transit::of(self.key));
         self.drew |= self.counts[0] > 0;
         self.lost.clear();
         for i in 0..n {
