@@ -57,8 +57,12 @@ fn events_agrees_with_reference_under_delays() {
             assert_agree_at_all_limits(setup(name, n, start, "synchronous"), trials);
         }
     }
-    // Here Chang and Roberts' events are too many for a table.
+    // These events are too many to work out in advance, so their relays are learnt.
     assert_engines_agree(&*setup("chang-roberts", 400, "random", "delay:2"), 2);
+    let wide = Catalog::default().source("higham-myers").unwrap().replace("hops: 1..n", "hops: 1..1e5");
+    for scheduler in ["synchronous", "delay:3"] {
+        assert_agree_at_all_limits(instance(&wide, 33).trials(Request::plain("random", scheduler)).unwrap().0, 30);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What some [`Handlers`] answer to every event, worked out in advance where the events are few.
+//! What some [`Handlers`] answer to every event: worked out in advance where the events are few, and otherwise learnt.
 
 use super::relays::{Relay, Relays, Strides};
 use super::table::MOST_COST;
@@ -13,68 +13,81 @@ const MOST_EVENTS: u64 = 1 << 18;
 const MOST_NODES_OF_A_REACTION: usize = 32;
 const MOST_NODES: usize = 1 << 19;
 
+/// Of more events, the relays of the first are noted as they occur. Where a message counts its hops, those of one state are a
+/// few for each processor.
+const LEARNT_PER_PROCESSOR: usize = 3;
+const LEARNT_BESIDES: usize = 1 << 19;
+
 /// Events are in the order of `Handlers::events`.
 pub struct Reactions {
     pub handlers: Arc<dyn Handlers>,
-    /// The states, if the rules can tell the processors apart; otherwise 0.
-    flags_of_a_place: usize,
     strides: Strides,
-    /// These are empty if there is no table.
-    relays: Vec<Relay>,
+    /// The word of each event's relay, as far as those are known.
+    relays: Vec<u64>,
     pairs: Vec<[Relay; 2]>,
+    /// These two are empty unless every event has been worked out.
     flags: Vec<Option<Flags>>,
     reactions: Forest<Option<Reaction>>,
+    /// The states, if the rules can tell the processors apart; otherwise 0.
+    flags_of_a_place: usize,
 }
 
 impl Reactions {
     /// With no table: every question goes to the handlers.
     pub fn asking(handlers: Arc<dyn Handlers>) -> Self {
-        let reactions = Forest::new(0, None);
-        Self {
-            flags_of_a_place: 0,
-            handlers,
-            strides: Strides::default(),
-            relays: Vec::new(),
-            pairs: Vec::new(),
-            flags: Vec::new(),
-            reactions,
-        }
+        let (strides, relays, pairs, flags) = Default::default();
+        Self { handlers, strides, relays, pairs, flags, reactions: Forest::new(0, None), flags_of_a_place: 0 }
     }
 
+    /// Whether every event is worked out in advance.
     pub fn suits(handlers: &(dyn Handlers + 'static)) -> bool {
         handlers.event_count() <= MOST_EVENTS && handlers.cost() <= MOST_COST
     }
 
+    /// The memory of the relays that a ring of `n` learns.
+    pub fn learnt_bytes(n: usize) -> usize {
+        (LEARNT_PER_PROCESSOR * n + LEARNT_BESIDES) * size_of::<Relay>()
+    }
+
     pub fn tabulated(handlers: Arc<dyn Handlers>) -> Self {
-        let (states, places, events) = (handlers.states(), handlers.places(), handlers.event_count());
-        if !Self::suits(&*handlers) {
+        let (states, events, is_numbered) = (handlers.states(), handlers.event_count(), handlers.places() > 1);
+        if events == u64::MAX {
             return Self::asking(handlers);
         }
         let of_a_state = handlers.messages() + 1;
-        let mut table = Self {
-            strides: Strides { place: if places > 1 { states * of_a_state } else { 0 }, state: of_a_state },
-            flags_of_a_place: if places > 1 { states as usize } else { 0 },
-            reactions: Forest::new(events as usize, None),
-            ..Self::asking(handlers)
-        };
-        let processors = (0..places).flat_map(|i| (0..states).map(move |state| (i, state)));
-        table.flags = processors.map(|(i, state)| table.handlers.flags(i, state).ok()).collect();
-        table.handlers.events().for_each(|(i, state, received)| table.add(i, state, received));
+        let strides = Strides { place: if is_numbered { states * of_a_state } else { 0 }, state: of_a_state };
+        let room = Self::learnt_bytes(handlers.n()) / size_of::<Relay>();
+        let mut table = Self { strides, relays: vec![0; events.min(room as u64) as usize], ..Self::asking(handlers) };
+        if Self::suits(&*table.handlers) {
+            let processors = (0..table.handlers.places()).flat_map(|i| (0..states).map(move |state| (i, state)));
+            table.flags = processors.map(|(i, state)| table.handlers.flags(i, state).ok()).collect();
+            table.flags_of_a_place = if is_numbered { states as usize } else { 0 };
+            table.reactions = Forest::new(events as usize, None);
+            table.handlers.events().enumerate().for_each(|(index, event)| table.work_out(index, event));
+        }
         table
     }
 
-    /// Works out the next event.
-    fn add(&mut self, i: usize, state: u64, received: Option<u64>) {
-        let root = self.relays.len();
+    fn work_out(&mut self, index: usize, (i, state, received): (usize, u64, Option<u64>)) {
         let most = MOST_NODES.min(self.reactions.nodes() + MOST_NODES_OF_A_REACTION);
-        self.reactions.plant(root, most, &|dice| self.handlers.react(i, state, received, dice).ok().map(Some));
-        let as_relay = |reaction: Option<Reaction>| {
-            Relay::of(reaction.filter(|reaction| reaction.tags == 0 && self.adds_alike(i, state, reaction.state))?)
-        };
-        let certain = self.reactions.certain(root).and_then(as_relay);
-        let pair = self.reactions.tossed(root).and_then(|[tails, heads]| Some([as_relay(tails)?, as_relay(heads)?]));
-        let relay = certain.or_else(|| self.tossing(pair?));
-        self.relays.push(relay.unwrap_or(Relay::NONE));
+        self.reactions.plant(index, most, &|dice| self.handlers.react(i, state, received, dice).ok().map(Some));
+        let relay = |reaction: Option<Reaction>| self.as_relay(i, state, reaction?);
+        let certain = self.reactions.certain(index).and_then(relay);
+        let pair = self.reactions.tossed(index).and_then(|[tails, heads]| Some([relay(tails)?, relay(heads)?]));
+        self.relays[index] = certain.or_else(|| self.tossing(pair?)).unwrap_or(Relay::NONE).0;
+    }
+
+    fn as_relay(&self, i: usize, state: u64, reaction: Reaction) -> Option<Relay> {
+        Relay::of(state, reaction).filter(|_| reaction.tags == 0 && self.adds_alike(i, state, reaction.state))
+    }
+
+    /// Whether two states of processor `i` add the same to every total.
+    fn adds_alike(&self, i: usize, one: u64, other: u64) -> bool {
+        let flags = |state| self.handlers.flags(i, state);
+        let summand = |which, state| self.handlers.summand(which, i, state);
+        let sums_are_alike =
+            || (0..self.handlers.shape().sums).all(|which| summand(which, one) == summand(which, other));
+        one == other || (flags(one) == flags(other) && sums_are_alike())
     }
 
     /// Events that follow each other often have one pair, which then stays in the cache.
@@ -82,24 +95,28 @@ impl Reactions {
         if self.pairs.last() != Some(&pair) {
             self.pairs.push(pair);
         }
-        Some(Relay { state: 0, sent: (self.pairs.len() - 1).try_into().ok()?, timer: Relay::TOSSES })
+        Relay::tossing(self.pairs.len() - 1)
     }
 
-    /// Whether two states of processor `i` add the same to every total.
-    fn adds_alike(&self, i: usize, one: u64, other: u64) -> bool {
-        let summand = |which, state| self.handlers.summand(which, i, state);
-        self.flags(i, one).is_some_and(|flags| Some(flags) == self.flags(i, other))
-            && (0..self.handlers.shape().sums).all(|which| summand(which, one) == summand(which, other))
+    /// Takes note of a reaction to a message that drew nothing. A table that is shared with a fork stays as it is.
+    pub fn learn(table: &mut Arc<Self>, i: usize, state: u64, received: u64, reaction: Reaction) {
+        let index = table.strides.index(i, state, received);
+        if table.relays.get(index) == Some(&Relay::NONE.0)
+            && let Some(relay) = table.as_relay(i, state, reaction)
+            && let Some(table) = Arc::get_mut(table)
+        {
+            table.relays[index] = relay.0;
+        }
     }
 
     pub fn relays(&self) -> Relays<'_> {
         Relays { strides: self.strides, all: &self.relays, pairs: &self.pairs }
     }
 
-    /// What [`Handlers::react`] gives, if that is in the table. Otherwise nothing has been drawn.
+    /// What [`Handlers::react`] gives, if that has been worked out. Otherwise nothing has been drawn.
     #[inline(always)]
     pub fn reaction(&self, i: usize, state: u64, received: Option<u64>, dice: &mut impl Dice) -> Option<Reaction> {
-        if self.relays.is_empty() {
+        if self.flags.is_empty() {
             return None;
         }
         self.reactions.make(self.strides.index(i, state, received.unwrap_or(self.strides.state - 1)), dice)

@@ -117,7 +117,7 @@ impl<Cell: Copy> Start<Cell> {
     /// Whether trials can begin differently.
     pub fn draws<M: Model<Cell = Cell>>(&self, model: &M) -> bool {
         let mut dice = TrialKey::new(0, model.n(), 0).start();
-        matches!(self, Self::Random) || self.draw_into(model, &mut dice, &mut Vec::new()).is_err() || dice.drew
+        matches!(self, Self::Random) || self.draw_with(model, &mut dice, |_, _| {}).is_err() || dice.drew
     }
 
     /// Replaces `ring` by a trial's first configuration. It is for compiled protocols.

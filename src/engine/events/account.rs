@@ -167,6 +167,9 @@ impl Account {
         let (state, mut dice) = (self.states[i], self.coins.of_move(t, i));
         let reaction = self.reactions.handlers.react(i, state, received, &mut dice);
         let drew = dice.drew();
+        if let (Ok(reaction), Some(message), false) = (&reaction, received, drew) {
+            Reactions::learn(&mut self.reactions, i, state, message, *reaction);
+        }
         let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
         self.carry_out(t, i, received, drew, reaction)
     }

@@ -78,8 +78,8 @@ fn relay_all(
                     coins.ring_coin(0, t, i)
                 },
             );
-            let deadline = match relay.timer {
-                1..Relay::KEEPS_THE_TIMER => t + u64::from(relay.timer),
+            let deadline = match relay.timer() {
+                timer @ 1..Relay::KEEPS_THE_TIMER => t + u64::from(timer),
                 0 => NEVER,
                 Relay::KEEPS_THE_TIMER => deadlines[i].max(t + 1),
                 _ => return (t, k),
@@ -88,8 +88,8 @@ fn relay_all(
                 return (t, k);
             }
             deadlines[i] = deadline;
-            states[i] = relay.state.into();
-            *letter = Letter { to: right_of(i, n), message: relay.sent.into() };
+            states[i] ^= relay.flipped();
+            *letter = Letter { to: right_of(i, n), message: relay.sent() };
         }
         if t >= last || !timers.are_quiet(t) {
             return (t, letters.len());

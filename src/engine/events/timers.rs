@@ -10,7 +10,10 @@ use std::collections::BinaryHeap;
 pub const NEVER: u64 = i64::MAX as u64;
 
 /// A scan looks at a processor in a fraction of an event's time, so one event pays for up to so many.
-const LOOKS_PER_EVENT: u64 = 2;
+const LOOKS_PER_EVENT: u64 = 4;
+
+/// A queue with an entry for so many events costs less than the scans do, and may as well be longer.
+const EVENTS_PER_ENTRY: u64 = 32;
 
 /// A scan passes over so many deadlines at once if none of them is near.
 const CHUNK: usize = 16;
@@ -31,6 +34,8 @@ pub struct Timers {
     scanned: u64,
     span: u64,
     events: u64,
+    /// How many deadlines that scan found.
+    entries: u64,
     /// The queue: the deadlines that the scan found, the earliest last, and those that have been set since. An entry has the
     /// steps from the scan, and then the processor. One whose timer has been changed is skipped.
     found: Vec<Reverse<u64>>,
@@ -41,7 +46,7 @@ pub struct Timers {
 
 impl Timers {
     /// A deadline, a place in each half of the queue, and room to sort one.
-    pub const BYTES_PER_PROCESSOR: usize = 8 + 3 * 8;
+    pub const BYTES_PER_PROCESSOR: usize = 8 + 2 * 8 + 4;
 
     pub fn new(n: usize) -> Self {
         let (found, added) = Default::default();
@@ -51,6 +56,7 @@ impl Timers {
             scanned: 0,
             span: 1,
             events: 0,
+            entries: 0,
             found,
             added,
             wake: 0,
@@ -171,9 +177,9 @@ impl Timers {
     #[inline(never)]
     fn scan(&mut self, t: u64, events: u64) {
         let (n, recent) = (self.deadlines.len() as u64, events - self.events);
-        if recent * LOOKS_PER_EVENT < n {
+        if recent * LOOKS_PER_EVENT < n || (recent < n && self.entries * EVENTS_PER_ENTRY < recent) {
             self.span = LONGEST_SPAN.min(2 * self.span);
-        } else if recent > LOOKS_PER_EVENT * n {
+        } else if recent > 2 * n {
             self.span = self.span.div_ceil(2);
         }
         let horizon = t + self.span;
@@ -199,6 +205,7 @@ impl Timers {
         }
         // Messages set timers in ring order, and this sort makes use of such runs.
         self.found.sort();
+        self.entries = self.found.len() as u64;
     }
 
     /// Whether scans have found nothing for so long that no timer can be on.

@@ -76,7 +76,7 @@ impl Wheel {
                 t += 1;
             }
             let slot = self.slot(t);
-            hand.append(&mut self.slots[slot]);
+            std::mem::swap(&mut hand, &mut self.slots[slot]);
             self.occupied.set(slot, false);
             steps(account, &mut self.timers, &mut hand, t, t);
             for letter in hand.drain(..) {
