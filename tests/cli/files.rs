@@ -257,15 +257,22 @@ fn exact_leaves_out_a_count_of_moves_where_the_ring_may_never_converge() {
 
 #[test]
 fn a_stored_folder_of_a_ring_file_resumes_and_its_trials_are_made_again() {
-    let (lab, stored) = (Lab::new(), project("tests/data/format-2-ring"));
-    assert!(lab.shell(&format!("cp -r '{}' old", stored.display())).status().unwrap().success());
-    let what = "-n 5,70 --start random,faults:2 --scheduler central,synchronous";
-    let summary = lab.read("old/summary.csv");
-    let means =
-        |csv: &str| records(csv).iter().map(|row| [row["metric"].clone(), row["mean"].clone()]).collect::<Vec<_>>();
-    lab.run(&format!("run old/protocols/stored.ring {what} --trials 4 -o new"));
-    assert_eq!(means(&lab.read("new/summary.csv")), means(&summary));
-    assert!(lab.table(&format!("run stored {what} --trials 6 -o old")).iter().all(|row| row["trials"] == "6"));
+    let faults = "--measure availability --window 400 --faults corrupt:0.01,loss:0.002";
+    let cases = [
+        ("format-2-ring", "stored", "--start random,faults:2 --scheduler central,synchronous".to_owned()),
+        ("format-2-faults", "relay", format!("--start one --scheduler synchronous,delay:3 {faults}")),
+    ];
+    for (folder, name, what) in cases {
+        let (lab, stored) = (Lab::new(), project("tests/data").join(folder));
+        assert!(lab.shell(&format!("cp -r '{}' old", stored.display())).status().unwrap().success());
+        let summary = lab.read("old/summary.csv");
+        let means =
+            |csv: &str| records(csv).iter().map(|row| [row["metric"].clone(), row["mean"].clone()]).collect::<Vec<_>>();
+        lab.run(&format!("run old/protocols/{name}.ring -n 5,70 {what} --trials 4 -o new"));
+        assert_eq!(means(&lab.read("new/summary.csv")), means(&summary));
+        let resumed = lab.table(&format!("run {name} -n 5,70 {what} --trials 6 -o old"));
+        assert!(resumed.iter().all(|row| row["trials"] == "6"));
+    }
 }
 
 #[test]
