@@ -42,6 +42,8 @@ mod law;
 
 mod random;
 
+mod circuit;
+
 pub mod protocol;
 
 mod language;

@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 pub const ENGINES: [(Engine, &str); 9] = [
     (Engine::Auto, "the fastest that applies"),
     (Engine::Reference, "the papers' pseudocode; any protocol"),
-    (Engine::Packed, "bit planes; higham-myers, herman, and johnen and johnen-weak under synchronous"),
+    (Engine::Packed, "bit planes; higham-myers, and any shared-state protocol under synchronous"),
     (Engine::Sweep, "event by event; higham-myers"),
     (Engine::PackedSweep, "packed while the ring is crowded, then sweep"),
     (Engine::Active, "only the enabled processors; any shared-state protocol"),
@@ -55,7 +55,7 @@ impl Default for Catalog {
             .with_handlers(higham_myers::describe_asynchronous(), higham_myers::asynchronous)
             .with_states::<johnen::Johnen>(johnen::offers)
             .with_states::<johnen::JohnenWeak>(johnen::weak_offers)
-            .with_states::<herman::Herman>(herman::offers)
+            .with_shared_state::<herman::Herman>()
             .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
             .with_shared_state::<bgj::Bgj>()
             .with_shared_state::<bcd::Bcd>()

@@ -1,6 +1,6 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::census::Change;
+use super::census::{Census, Change};
 use super::ring::Ring;
 use super::roster::{Clock, Roster};
 use super::state_walk::StateWalk;
@@ -57,6 +57,16 @@ impl<M: StateModel> Active<M> {
             Stop::LegitimateOrOne(what) => census.legitimate || census.totals.counts[what] == 1,
         };
         !has_arrived && !self.roster.enabled.is_empty() && census.bug.is_none()
+    }
+
+    /// Takes up a trial between two rounds, where another engine left it with these cells and this census.
+    pub fn resume(&mut self, trial: u64, progress: Progress, census: &Census, cells: impl Iterator<Item = M::Cell>) {
+        self.ring.begin(trial);
+        self.ring.cells.splice(.., cells);
+        self.ring.census.clone_from(census);
+        self.roster.restart(self.n());
+        self.roster.clock.progress = progress;
+        self.survey();
     }
 
     /// Works out the census and the enabled processors from the configuration.

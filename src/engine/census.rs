@@ -17,7 +17,7 @@ pub struct Census {
     pub bug: Option<Bug>,
     /// For each milestone, the steps that had been made when it was first reached.
     milestones: [u64; MOST_METRICS],
-    move_counts: [u64; MOST_METRICS],
+    pub move_counts: [u64; MOST_METRICS],
 }
 
 /// Whether a processor was enabled before it was examined, and whether it is now.
@@ -31,6 +31,7 @@ impl Census {
     /// Begins a trial.
     pub fn restart(&mut self) {
         self.bug = None;
+        self.legitimate = false;
         self.milestones = [u64::MAX; MOST_METRICS];
         self.move_counts = [0; MOST_METRICS];
     }
@@ -78,9 +79,14 @@ impl Census {
     /// Decides the conditions, once every processor is up to date after so many `steps`.
     #[inline(always)]
     pub fn judge(&mut self, model: &impl StateModel, steps: u64) {
-        if !model.may_decide_otherwise(&mut self.decided, &self.totals) {
-            return;
+        if model.may_decide_otherwise(&mut self.decided, &self.totals) {
+            self.decide(model, steps);
         }
+    }
+
+    /// The same, whether or not the totals have changed.
+    #[inline(always)]
+    pub fn decide(&mut self, model: &impl StateModel, steps: u64) {
         for k in 0..model.shape().milestones {
             if self.milestones[k] == u64::MAX && self.holds(model, Condition::Milestone(k)) {
                 self.milestones[k] = steps;

@@ -40,7 +40,7 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
 }
 
 /// One look: whether some steps without a random choice bring the ring back to where it is.
-fn comes_back(walk: &mut dyn Stepper, limit: u64) -> bool {
+pub fn comes_back(walk: &mut dyn Stepper, limit: u64) -> bool {
     let look_ends = walk.time() + walk.moves() / (MOVES_PER_HASHED_CELL * walk.n() as u64);
     let before = walk.fingerprint();
     walk.forget_draws();

@@ -3,11 +3,12 @@
 use super::events::{EventWalk, Lockstep, Wheel, letter_bytes};
 use super::offer::WalkMaker;
 use super::reference::{PassingWalk, SharedWalk};
+use super::wired::{HostMaker, compiled_host, numbered_host, wired_offers};
 use super::{Active, Engine, Offer, Walk};
-use crate::experiment::Setup;
+use crate::experiment::{Measure, Setup};
 use crate::protocol::{Dynamic, Evented, MessageModel, Model, Reactions, StateModel};
 use crate::scheduler::Scheduler;
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;
@@ -50,13 +51,17 @@ pub fn state_walk_bytes<M: StateModel>(setup: &Setup<M>) -> u64 {
     setup.model.n() as u64 * (states + summands + BYTES_OF_LISTS + bound) as u64
 }
 
-/// `active`, by way of `walk`, and `reference`.
-fn state_offers<M: StateModel>(setup: &Setup<M>, walk: WalkMaker<M>) -> Vec<Offer<'_>> {
+/// `active`, by way of `walk`, and `reference`; under `synchronous` also the rules on bit planes, by way of `host`.
+fn state_offers<M: StateModel>(setup: &Setup<M>, walk: WalkMaker<M>, host: HostMaker<M>) -> Vec<Offer<'_>> {
     let (seconds, bytes) = (general_seconds(setup.model.n()), state_walk_bytes(setup));
-    vec![
-        Offer::of_walk(Engine::Active, seconds, bytes, setup, walk),
-        Offer::of_walk(Engine::Reference, seconds, bytes, setup, |setup| Box::new(SharedWalk::new(setup))),
-    ]
+    let mut offers = Vec::new();
+    if setup.scheduler == Scheduler::Synchronous && setup.measure == Measure::Stabilization {
+        // The first of equal offers wins.
+        offers.extend(wired_offers(seconds, bytes, setup.model.n(), Rc::new(move || host(setup))));
+    }
+    offers.push(Offer::of_walk(Engine::Active, seconds, bytes, setup, walk));
+    offers.push(Offer::of_walk(Engine::Reference, seconds, bytes, setup, |setup| Box::new(SharedWalk::new(setup))));
+    offers
 }
 
 pub fn active_walk<M: StateModel>(setup: &Setup<M>) -> Box<dyn Walk> {
@@ -64,8 +69,12 @@ pub fn active_walk<M: StateModel>(setup: &Setup<M>) -> Box<dyn Walk> {
 }
 
 /// Each walk has a table of its own, so a sweep of many sizes holds only those that are running.
+fn tabulated(setup: &Setup<Dynamic>) -> Active<Dynamic> {
+    Active::new(&Setup { model: Arc::new(setup.model.tabulated()), ..setup.clone() })
+}
+
 fn tabulated_walk(setup: &Setup<Dynamic>) -> Box<dyn Walk> {
-    active_walk(&Setup { model: Arc::new(setup.model.tabulated()), ..setup.clone() })
+    Box::new(tabulated(setup))
 }
 
 fn passing_walk<M: MessageModel>(setup: &Setup<M>) -> Box<dyn Walk> {
@@ -111,12 +120,12 @@ impl General<Evented> {
 }
 
 impl<M: StateModel> General<M> {
-    pub const OF_STATES: Self = Self { offers: |setup| state_offers(setup, active_walk), walk: active_walk };
+    pub const OF_STATES: Self = Self { offers: |setup| state_offers(setup, active_walk, compiled_host), walk: active_walk };
 }
 
 impl General<Dynamic> {
     /// `reference` asks the rules at every move, and so tests the table.
-    pub const OF_RULES: Self = Self { offers: |setup| state_offers(setup, tabulated_walk), walk: tabulated_walk };
+    pub const OF_RULES: Self = Self { offers: |setup| state_offers(setup, tabulated_walk, |setup| numbered_host(setup, tabulated)), walk: tabulated_walk };
 }
 
 impl<M: MessageModel> General<M> {

@@ -16,6 +16,7 @@ mod ring;
 mod roster;
 mod state_walk;
 mod walk;
+mod wired;
 
 pub use name::Engine;
 

@@ -30,6 +30,8 @@ mod source;
 mod syntax;
 mod terms;
 mod typing;
+mod watching;
+mod wiring;
 
 pub use file::RingFile;
 

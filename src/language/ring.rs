@@ -13,7 +13,7 @@ use crate::text;
 use std::sync::Arc;
 
 /// With this bound on what a processor adds, the sum of the largest ring fits in 64 bits.
-const LARGEST_SUMMAND: u64 = 1 << 34;
+pub const LARGEST_SUMMAND: u64 = 1 << 34;
 
 /// It can be added to any count of steps.
 const MOST_QUIET_STEPS: u64 = 1 << 60;
@@ -31,7 +31,7 @@ pub struct Loaded {
 pub struct Rule {
     pub trigger: Trigger,
     pub guard: Code,
-    body: Vec<Instruction>,
+    pub body: Vec<Instruction>,
     pub tags: Tags,
 }
 
@@ -76,10 +76,10 @@ pub struct Ring {
     pub rules: Vec<Rule>,
     pub quiet_steps: Option<u64>,
     starts: Vec<Beginning>,
-    counted: Vec<Code>,
-    summed: Vec<(Code, Span)>,
-    legitimate: Code,
-    milestones: Vec<Code>,
+    pub counted: Vec<Code>,
+    pub summed: Vec<(Code, Span)>,
+    pub legitimate: Code,
+    pub milestones: Vec<Code>,
     properties: Vec<Code>,
 }
 
@@ -285,8 +285,7 @@ impl Ring {
 /// The number that these variables are the digits of, with each drawn uniformly.
 #[inline(always)]
 pub fn any_number(variables: &[Variable], dice: &mut dyn Dice) -> u64 {
-    let drawn = |variable: &Variable| u64::from(dice.below(variable.digit.values as u32)) * variable.digit.stride;
-    variables.iter().map(drawn).sum()
+    variables.iter().map(|variable| variable.digit.drawn(dice)).sum()
 }
 
 /// Whether a start sets the timer and every variable before it reads any that was drawn, and draws nothing itself.

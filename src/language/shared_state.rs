@@ -4,10 +4,12 @@ use super::program::Trigger;
 use super::remarks::remarks;
 use super::ring::{Ring, Situation};
 use super::syntax::Side;
+use super::watching::watched;
+use super::wiring::wiring;
 use crate::Result;
 use crate::protocol::{
     Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Reader, Remark, Rules, Seat, Shape, Tags,
-    Totals, Variable, View, usual_limit,
+    Totals, Variable, View, Planes, Watched, Wiring, usual_limit,
 };
 
 fn seeing(p: &View<u64>) -> Situation {
@@ -83,6 +85,14 @@ impl Rules for Ring {
 
     fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
         self.evaluate(condition, totals)
+    }
+
+    fn watched(&self) -> Vec<Watched> {
+        watched(self.shape(), &self.milestones.iter().chain([&self.legitimate]).collect::<Vec<_>>())
+    }
+
+    fn wiring(&self, planes: &Planes) -> Option<Wiring> {
+        wiring(self, planes)
     }
 
     /// Each variable shifted, each mirrored, and all shifted together.

@@ -3,7 +3,7 @@
 use super::model::SECONDS_PER_QUICK_MOVE;
 use super::table::Table;
 use super::{
-    Checked, Condition, Counts, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Rules, Seat, Shape,
+    Checked, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Rules, Seat, Shape,
     StateModel, Tags, Totals, Variable, View, permutation,
 };
 use crate::Result;
@@ -29,11 +29,15 @@ pub struct Dynamic {
     shape: Shape,
     n: usize,
     table: Option<Table>,
+    /// Those of the variables, if they are the whole of a state.
+    digits: Option<Vec<Digit>>,
 }
 
 impl Dynamic {
     pub fn new(rules: Arc<dyn Rules>) -> Self {
-        Self { shape: rules.shape(), n: rules.n(), rules, table: None }
+        let digits: Vec<Digit> = rules.variables().iter().map(|variable| variable.digit).collect();
+        let are_all = digits.iter().map(|digit| digit.values).product::<u64>() == rules.states();
+        Self { shape: rules.shape(), n: rules.n(), rules, table: None, digits: are_all.then_some(digits) }
     }
 
     /// The same model, with the answers for every view worked out in advance, if the views are few.
@@ -81,8 +85,13 @@ impl Model for Dynamic {
         quick + SECONDS_PER_OPERATION * operations
     }
 
+    /// The start is a fifth of a trial on bit planes, so it is worth drawing without a call.
+    #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> u64 {
-        self.rules.any_state(dice)
+        match &self.digits {
+            Some(digits) => digits.iter().map(|digit| digit.drawn(dice)).sum(),
+            None => self.rules.any_state(dice),
+        }
     }
 
     fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<u64> {

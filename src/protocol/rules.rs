@@ -1,6 +1,6 @@
 //! A protocol of the state model behind one pointer, so that what works on it is compiled once.
 
-use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Remark, Shape, Tags, Totals, Variable, View};
+use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Remark, Shape, Tags, Totals, Variable, View, Planes, Total, Watched, Wiring};
 use crate::Result;
 
 /// Reads a word of a start file. An error says what the words are.
@@ -62,6 +62,14 @@ pub trait Rules: Send + Sync {
     fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64>;
     fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags>;
     fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+    /// The totals that legitimacy and the milestones depend on.
+    fn watched(&self) -> Vec<Watched> {
+        (0..self.shape().counts).map(|what| Watched::anywhere(Total::Count(what))).collect()
+    }
+    /// The rules as a circuit, if they can be had so without asking them about every view.
+    fn wiring(&self, _: &Planes) -> Option<Wiring> {
+        None
+    }
 
     /// The images of `state` under some renamings of the states.
     fn renamings(&self, state: u64) -> Checked<Vec<u64>>;

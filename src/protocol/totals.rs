@@ -26,6 +26,36 @@ pub struct Totals {
     pub sums: [i64; SUMMED],
 }
 
+/// One of the [`Totals`].
+#[derive(Clone, Copy)]
+pub enum Total {
+    Count(usize),
+    Sum(usize),
+}
+
+impl Totals {
+    pub fn set(&mut self, total: Total, value: i64) {
+        match total {
+            Total::Count(what) => self.counts[what] = value as u32,
+            Total::Sum(which) => self.sums[which] = value,
+        }
+    }
+}
+
+/// A total that some conditions read. While it lies outside these bounds, they are all false.
+#[derive(Clone, Copy)]
+pub struct Watched {
+    pub total: Total,
+    pub least: i64,
+    pub most: i64,
+}
+
+impl Watched {
+    pub fn anywhere(total: Total) -> Self {
+        Self { total, least: i64::MIN, most: i64::MAX }
+    }
+}
+
 /// Keeps some counts true when one processor's flags change.
 #[inline(always)]
 pub fn recount(counts: &mut [u32], before: Flags, after: Flags) {

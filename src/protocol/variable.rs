@@ -1,5 +1,6 @@
 //! Named variables, as the digits of a state's number.
 
+use crate::random::Dice;
 use crate::text;
 
 /// The word of a message that carries nothing, and of a processor that keeps nothing.
@@ -42,6 +43,12 @@ impl Digit {
     #[inline(always)]
     pub fn write(self, state: u64, value: i64) -> Option<u64> {
         (self.low..=self.high()).contains(&value).then(|| self.with_rank(state, value.abs_diff(self.low)))
+    }
+
+    /// What a uniform value adds to a state's number.
+    #[inline(always)]
+    pub fn drawn(self, dice: &mut (impl Dice + ?Sized)) -> u64 {
+        u64::from(dice.below(self.values as u32)) * self.stride
     }
 
     /// With the next value, or after the last the first.

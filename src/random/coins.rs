@@ -51,6 +51,11 @@ impl Coins {
         self.origins.get(draw as usize).copied().unwrap_or_else(|| Self::derive(self.key, draw))
     }
 
+    /// The origin of a draw is `mix(key + (draw + 1) * GAMMA)`.
+    pub fn key(&self) -> u64 {
+        self.key
+    }
+
     /// See [`Self::origin`].
     #[inline(always)]
     pub fn stride(&self) -> u64 {

@@ -15,6 +15,7 @@ pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
 pub(crate) use enumerate::{outcomes, outcomes_within};
 pub(crate) use forest::Forest;
 pub(crate) use rate::Rate;
+pub(crate) use script::{Draw, Script, first_draws};
 pub(crate) use stream::{Sampler, Stream, TrialKey};
 pub(crate) use transit::Transit;
 

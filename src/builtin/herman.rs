@@ -6,9 +6,9 @@ use crate::protocol::{About, Dice, NamedStart, Parameters, Probability, Schedule
 
 pub struct Herman {
     n: u64,
-    pub p: Probability,
+    p: Probability,
     /// The random-pass form, in which only token holders move; otherwise the random-bit form.
-    pub passes: bool,
+    passes: bool,
 }
 
 impl SharedState for Herman {

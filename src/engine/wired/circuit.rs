@@ -1,0 +1,96 @@
+//! A protocol's step as a program over rows, and what that program counts.
+
+use crate::circuit::{Gates, Number, Operation, Output, Program, Signal};
+use crate::protocol::{Planes, Rules, Total, Watched, Wiring, wiring_by_table};
+
+/// The rules are asked about so many views in some tens of milliseconds.
+const MOST_VIEWS: f64 = 32_768.0;
+
+/// What depends on the processor's number alone is stored; this many planes of it take 8 bytes a processor.
+const MOST_FIXED_PLANES: usize = 64;
+
+/// The sum over the ring of some number.
+#[derive(PartialEq)]
+pub struct Counter {
+    /// What every processor adds, and the signals that add powers of two.
+    pub base: i64,
+    digits: Vec<(u32, Signal)>,
+}
+
+impl Counter {
+    fn of(gates: &mut Gates, number: &Number) -> Self {
+        let mut counter = Self { base: number.least as i64, digits: Vec::new() };
+        for (shift, digit) in (0..).zip(number.digits_above(gates, number.least, number.most)) {
+            match digit {
+                Signal::FALSE => {}
+                Signal::TRUE => counter.base += 1 << shift,
+                _ => counter.digits.push((shift, digit)),
+            }
+        }
+        counter
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.digits.is_empty()
+    }
+}
+
+pub struct Circuit {
+    pub planes: Planes,
+    pub program: Program,
+    pub reads_right: bool,
+    /// No two are equal. The other fields are places among them.
+    pub counters: Vec<Counter>,
+    pub watched: Vec<(Watched, usize)>,
+    pub bugs: usize,
+    /// The moves of a step, and then those that count toward each of the protocol's metrics.
+    pub moves: Vec<usize>,
+}
+
+impl Circuit {
+    /// From the rules' text if they have one, and otherwise from their answers. There is none if it would be large.
+    pub fn of(rules: &dyn Rules) -> Option<Self> {
+        let planes = Planes::of(rules.states(), &|dice| rules.any_state(dice))?;
+        let is_small = rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS;
+        let wiring = rules.wiring(&planes).or_else(|| is_small.then(|| wiring_by_table(rules, &planes))?)?;
+        let circuit = Self::new(planes, wiring, rules.watched());
+        (circuit.program.fixed_planes() <= MOST_FIXED_PLANES).then_some(circuit)
+    }
+
+    fn new(planes: Planes, mut wiring: Wiring, mut watched: Vec<Watched>) -> Self {
+        if watched.is_empty() {
+            // Even a constant condition has to be evaluated once.
+            watched.push(Watched::anywhere(Total::Count(0)));
+        }
+        let summands: Vec<Number> = watched.iter().map(|watched| wiring.summand(watched.total)).collect();
+        let mut counters = Vec::new();
+        let mut count = |number: Number| {
+            let counter = Counter::of(&mut wiring.gates, &number);
+            counters.iter().position(|known| *known == counter).unwrap_or_else(|| {
+                counters.push(counter);
+                counters.len() - 1
+            })
+        };
+        let watched = watched.into_iter().zip(summands.into_iter().map(&mut count)).collect();
+        let bugs = count(wiring.bug.into());
+        let moves = [wiring.enabled].into_iter().chain(wiring.tags).map(|signal| count(signal.into())).collect();
+
+        let mut outputs: Vec<_> = (0..).map(Output::State).zip(wiring.next).collect();
+        for (counter, Counter { digits, .. }) in counters.iter().enumerate() {
+            outputs.extend(digits.iter().map(|&(shift, digit)| (Output::Count { counter, shift }, digit)));
+        }
+        let program = Program::new(&wiring.gates, &outputs);
+        let reads_right = program.operations.iter().any(|operation| matches!(operation, Operation::Right(..)));
+        Self { planes, program, reads_right, counters, watched, bugs, moves }
+    }
+
+    /// The work of a row, in gates. A coin is two multiplications and more, and a draw takes several.
+    pub fn cost(&self) -> f64 {
+        let each = |operation: &Operation| match operation {
+            Operation::Coin(..) => 5.0,
+            Operation::Draw(_) => 30.0,
+            _ => 1.0,
+        };
+        self.program.operations.iter().map(each).sum()
+    }
+}

@@ -1,0 +1,118 @@
+//! The part of a run on bit planes that knows the protocol's types: its starts, and its walk.
+
+use crate::engine::census::Census;
+use crate::engine::cycles::Stepper;
+use crate::engine::{Active, Progress, Walk};
+use crate::experiment::{Outcome, Setup};
+use crate::protocol::{Dynamic, Number, Numbering, Planes, Rules, StateModel, Value};
+use crate::random::{Coins, Forest};
+use std::sync::Arc;
+
+/// A compiled protocol is wired from a table of its views, so it can have only some hundreds of states.
+const MOST_WAYS_TO_DRAW_A_STATE: usize = 1024;
+
+pub trait Host {
+    fn limit(&self) -> u64;
+    /// Over numbered states, unless they are too many to list.
+    fn rules(&mut self) -> Option<Arc<dyn Rules>>;
+    /// Writes the codes of a trial's start, and gives its coins; unless it meets a bug, or a state that has no number.
+    fn start(&mut self, trial: u64, planes: &Planes, codes: &mut [u64]) -> Option<Coins>;
+    /// The whole of a trial, on the walk.
+    fn replay(&mut self, trial: u64) -> Outcome;
+    /// The walk, where a trial has come to these states.
+    fn resume(&mut self, trial: u64, at: Progress, census: &Census, states: &mut dyn Iterator<Item = u64>) -> &mut dyn Stepper;
+}
+
+pub type HostMaker<M> = for<'a> fn(&'a Setup<M>) -> Box<dyn Host + 'a>;
+
+/// Of a compiled protocol.
+pub fn compiled_host<M: StateModel>(setup: &Setup<M>) -> Box<dyn Host + '_> {
+    Box::new(Typed { setup, numbers: Numbering::of([]), cells: Vec::new(), walk: None, make_walk: Active::new })
+}
+
+/// Of a protocol whose states are numbers already.
+pub fn numbered_host(setup: &Setup<Dynamic>, make_walk: fn(&Setup<Dynamic>) -> Active<Dynamic>) -> Box<dyn Host + '_> {
+    Box::new(Typed { setup, numbers: Identity, cells: Vec::new(), walk: None, make_walk })
+}
+
+/// The number of each of a model's states.
+trait Numbers<M: StateModel>: Sized {
+    fn of(model: &M) -> Option<Self>;
+    fn number(&self, cell: &M::Cell) -> Option<u64>;
+    fn cell(&self, number: u64) -> M::Cell;
+}
+
+impl<Cell: Value, M: StateModel<Cell = Cell>> Numbers<M> for Numbering<Cell> {
+    fn of(model: &M) -> Option<Self> {
+        let mut ways = Forest::new(1, ());
+        ways.plant(0, MOST_WAYS_TO_DRAW_A_STATE, &|mut dice| Some(_ = model.random_cell(&mut dice)))?;
+        Some(model.cells())
+    }
+
+    #[inline(always)]
+    fn number(&self, cell: &Cell) -> Option<u64> {
+        self.number(cell).map(u64::from)
+    }
+
+    fn cell(&self, number: u64) -> Cell {
+        self.value(number as Number)
+    }
+}
+
+struct Identity;
+
+impl Numbers<Dynamic> for Identity {
+    fn of(_: &Dynamic) -> Option<Self> {
+        Some(Self)
+    }
+
+    #[inline(always)]
+    fn number(&self, cell: &u64) -> Option<u64> {
+        Some(*cell)
+    }
+
+    fn cell(&self, number: u64) -> u64 {
+        number
+    }
+}
+
+struct Typed<'a, M: StateModel, N> {
+    setup: &'a Setup<M>,
+    numbers: N,
+    cells: Vec<M::Cell>,
+    /// It is made when it is first needed, since that may fill a table.
+    walk: Option<Active<M>>,
+    make_walk: fn(&Setup<M>) -> Active<M>,
+}
+
+impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
+    fn limit(&self) -> u64 {
+        self.setup.limit
+    }
+
+    fn rules(&mut self) -> Option<Arc<dyn Rules>> {
+        self.numbers = N::of(&self.setup.model)?;
+        Some(self.setup.model.rules())
+    }
+
+    fn start(&mut self, trial: u64, planes: &Planes, codes: &mut [u64]) -> Option<Coins> {
+        let key = self.setup.key(trial);
+        self.setup.start.try_fill(&*self.setup.model, key, &mut self.cells).ok()?;
+        for (code, cell) in codes.iter_mut().zip(&self.cells) {
+            *code = planes.code(self.numbers.number(cell)?);
+        }
+        Some(key.coins(false))
+    }
+
+    fn replay(&mut self, trial: u64) -> Outcome {
+        let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
+        walk.begin(trial);
+        walk.stabilize()
+    }
+
+    fn resume(&mut self, trial: u64, at: Progress, census: &Census, states: &mut dyn Iterator<Item = u64>) -> &mut dyn Stepper {
+        let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
+        walk.resume(trial, at, census, states.map(|number| self.numbers.cell(number)));
+        walk
+    }
+}
