@@ -40,6 +40,8 @@ mod text;
 
 mod law;
 
+mod bits;
+
 mod random;
 
 mod circuit;

@@ -30,4 +30,6 @@ mod file_tests;
 #[cfg(test)]
 mod message_tests;
 #[cfg(test)]
+mod state_tests;
+#[cfg(test)]
 mod tests;

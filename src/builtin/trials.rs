@@ -5,7 +5,7 @@ use crate::experiment::{Faults, Identity, Measure, Setup, Strikes};
 use crate::protocol::{Description, Model, Variable};
 use crate::scheduler::Scheduler;
 
-/// The offers of a protocol's own engines. Those that do not walk measure only stabilization.
+/// The offers of a protocol's own engines. Those for another measure than the setup's are dropped.
 pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<Offer<'_>>;
 
 pub trait Trials: Send + Sync {
@@ -54,7 +54,7 @@ impl<M: Model> Trials for Typed<M> {
 
     fn offers(&self) -> Offers<'_> {
         let mut own = (self.own)(&self.setup);
-        own.retain(|offer| offer.walks || self.setup.measure == Measure::Stabilization);
+        own.retain(|offer| offer.walks || self.setup.measure == offer.measure);
         Offers::new(own, (self.general.offers)(&self.setup))
     }
 

@@ -1,12 +1,13 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
 use super::census::{Census, Change};
+use super::lineup::Lineup;
 use super::ring::Ring;
 use super::roster::{Clock, Roster};
 use super::state_walk::StateWalk;
 use super::{Progress, Walk};
 use crate::experiment::Setup;
-use crate::protocol::{Reach, StateModel, left_of, right_of};
+use crate::protocol::{Reach, StateModel, Tags, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<M: StateModel> {
@@ -14,6 +15,12 @@ pub struct Active<M: StateModel> {
     pub roster: Roster,
     /// The new states of one step's movers.
     states: Vec<M::Cell>,
+    pub shortcut: Option<Box<dyn Shortcut<M>>>,
+}
+
+/// A quicker way to the same end as [`Active::advance`] comes to with [`Stop::Legitimate`].
+pub trait Shortcut<M: StateModel>: Send {
+    fn settle(&mut self, active: &mut Active<M>, until: u64);
 }
 
 /// Where [`Active::advance`] stops early.
@@ -29,7 +36,9 @@ const WOKEN: Change = Change { was: false, is: true };
 
 impl<M: StateModel> Active<M> {
     pub fn new(setup: &Setup<M>) -> Self {
-        Self { ring: Ring::new(setup), roster: Roster::default(), states: Vec::new() }
+        let ring = Ring::new(setup);
+        let enabled = Lineup::new(setup.model.n(), ring.picker.needs_only_ranks());
+        Self { ring, roster: Roster { enabled, ..Roster::default() }, states: Vec::new(), shortcut: None }
     }
 
     /// Steps until `until` steps are made, the ring is stuck, or it has come to its `stop`.
@@ -38,7 +47,15 @@ impl<M: StateModel> Active<M> {
         let mut clock = self.roster.clock;
         if self.ring.setup.scheduler.serial() {
             while clock.progress.steps < until && self.goes_on(stop) {
-                self.move_one(&mut clock);
+                let Lineup { list, crowd, .. } = &self.roster.enabled;
+                let (rank, i) = match crowd {
+                    Some(crowd) => self.ring.picker.pick_from(crowd),
+                    None => {
+                        let rank = self.ring.picker.pick_one(&self.ring.cells, list);
+                        (rank, list[rank])
+                    }
+                };
+                self.move_one(&mut clock, rank, i);
             }
         } else {
             while clock.progress.steps < until && self.goes_on(stop) {
@@ -49,14 +66,14 @@ impl<M: StateModel> Active<M> {
     }
 
     #[inline(always)]
-    fn goes_on(&self, stop: Stop) -> bool {
+    pub fn goes_on(&self, stop: Stop) -> bool {
         let census = &self.ring.census;
         let has_arrived = match stop {
             Stop::Nowhere => false,
             Stop::Legitimate => census.legitimate,
             Stop::LegitimateOrOne(what) => census.legitimate || census.totals.counts[what] == 1,
         };
-        !has_arrived && !self.roster.enabled.is_empty() && census.bug.is_none()
+        !has_arrived && !self.roster.enabled.list.is_empty() && census.bug.is_none()
     }
 
     /// Takes up a trial between two rounds, where another engine left it with these cells and this census.
@@ -65,13 +82,31 @@ impl<M: StateModel> Active<M> {
         self.ring.cells.splice(.., cells);
         self.ring.census.clone_from(census);
         self.roster.restart(self.n());
-        self.roster.clock.progress = progress;
+        self.take_up(progress, &[]);
+    }
+
+    /// Goes on from cells that a shortcut has written, in a round that waits for these processors.
+    pub fn take_up(&mut self, progress: Progress, awaited: &[usize]) {
+        self.roster.resume(progress, awaited);
         self.survey();
     }
 
     /// Works out the census and the enabled processors from the configuration.
     pub fn survey(&mut self) {
-        self.ring.survey(self.time(), &mut self.roster.enabled);
+        let steps = self.time();
+        self.ring.survey(steps, self.roster.enabled.anew(steps));
+    }
+
+    /// A step in which the scheduler has picked only the processor of this `rank` in the list. Says whether the move is
+    /// plain: it draws nothing, meets no bug, and counts toward no metric of the protocol's own.
+    pub fn move_alone(&mut self, rank: usize) -> bool {
+        let mut clock = self.roster.clock;
+        let had_drawn = std::mem::take(&mut self.ring.drew);
+        let tags = self.move_one(&mut clock, rank, self.roster.enabled.list[rank]);
+        let is_plain = tags == 0 && !self.ring.drew && self.ring.census.bug.is_none();
+        self.ring.drew |= had_drawn;
+        self.roster.clock = clock;
+        is_plain
     }
 
     #[inline(always)]
@@ -82,13 +117,12 @@ impl<M: StateModel> Active<M> {
     }
 
     #[inline(always)]
-    fn move_one(&mut self, clock: &mut Clock) {
+    fn move_one(&mut self, clock: &mut Clock, rank: usize, i: usize) -> Tags {
         let Self { ring, roster, .. } = self;
         let n = ring.cells.len();
         clock.begin_step(roster.enabled.len(), 1);
-        let rank = ring.picker.pick_one(&ring.cells, &roster.enabled);
-        let i = roster.enabled[rank];
-        let moved = ring.move_of(i, clock.progress.steps);
+        let steps = clock.progress.steps;
+        let (moved, tags) = ring.move_of(i, steps);
         ring.write(i, moved);
         clock.end_wait(&mut roster.since[i]);
 
@@ -97,10 +131,10 @@ impl<M: StateModel> Active<M> {
         let there = self.examine(clock, right);
         if !here.is && there == WOKEN && right != 0 {
             // The usual move hands something to the right, which keeps its place in the list.
-            self.roster.enabled[rank] = right;
+            self.roster.enabled.hand_on(rank, i, right, steps);
         } else {
-            self.roster.relist(i, here);
-            self.roster.relist(right, there);
+            self.roster.enabled.relist(i, here, steps);
+            self.roster.enabled.relist(right, there, steps);
         }
         let others = match self.ring.setup.model.shape().reach {
             Reach::ReadsLeft => 0,
@@ -109,19 +143,20 @@ impl<M: StateModel> Active<M> {
         };
         for j in [left, left_of(left, n), right_of(right, n)].into_iter().take(others) {
             let change = self.examine(clock, j);
-            self.roster.relist(j, change);
+            self.roster.enabled.relist(j, change, steps);
         }
-        self.ring.judge(clock.progress.steps);
+        self.ring.judge(steps);
+        tags
     }
 
     #[inline(always)]
     fn move_several(&mut self, clock: &mut Clock) {
-        let Self { ring, roster, states } = self;
+        let Self { ring, roster, states, .. } = self;
         let n = ring.cells.len();
-        ring.picker.pick(&ring.cells, &roster.enabled, &mut roster.movers);
+        ring.picker.pick(&ring.cells, &roster.enabled.list, &mut roster.movers);
         clock.begin_step(roster.enabled.len(), roster.movers.len());
         states.clear();
-        states.extend(roster.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps)[1]));
+        states.extend(roster.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps).0[1]));
         for (&i, &state) in roster.movers.iter().zip(&*states) {
             ring.cells[i] = state;
             clock.end_wait(&mut roster.since[i]);
@@ -167,7 +202,7 @@ impl<M: StateModel> StateWalk for Active<M> {
         self.roster.clock.end_round();
         for j in [left_of(i, n), i, right_of(i, n)] {
             let change = self.ring.examine(j);
-            self.roster.relist(j, change);
+            self.roster.enabled.relist(j, change, self.time());
         }
         self.ring.judge(self.time());
     }
@@ -185,10 +220,16 @@ impl<M: StateModel> StateWalk for Active<M> {
     }
 
     fn settle(&mut self, until: u64) {
-        self.advance(until, Stop::Legitimate);
+        match self.shortcut.take() {
+            Some(mut shortcut) => {
+                shortcut.settle(self, until);
+                self.shortcut = Some(shortcut);
+            }
+            None => self.advance(until, Stop::Legitimate),
+        }
     }
 
     fn with_ring(&self, ring: Ring<M>) -> Self {
-        Self { ring, roster: self.roster.clone(), states: Vec::new() }
+        Self { ring, roster: self.roster.clone(), states: Vec::new(), shortcut: None }
     }
 }

@@ -1,9 +1,9 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
-use super::Walk;
 use super::cycles::{Watch, period};
+use super::{Chase, Walk};
 use crate::experiment::{Measure, Outcome, Profile, Strikes, checkpoint};
-use crate::protocol::{Bug, left_of, right_of};
+use crate::protocol::Bug;
 
 /// `strikes` gives the trial's corruptions.
 pub fn measure(
@@ -37,8 +37,7 @@ fn availability(walk: &mut dyn Walk, strikes: Strikes, window: u64) -> Outcome {
 fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
     let stabilization = walk.stabilize();
     if stabilization.censored {
-        // Zeros are the only lower bounds that are known of a trial that never stabilizes.
-        return Outcome { values: [0, 0][..].into(), ..stabilization };
+        return Chase::never_begun(stabilization);
     }
     let steps = stabilization.values[0];
     if walk.time() > steps {
@@ -57,33 +56,19 @@ fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
     Outcome { bug: walk.bug().cloned(), ..outcome }
 }
 
-/// Follows the token from a legitimate configuration, for up to `limit` more steps. One that wanders counts its net
-/// advance, in either direction.
+/// Follows the token from a legitimate configuration, for up to `limit` more steps.
 fn service(walk: &mut dyn Walk, limit: u64) -> Outcome {
-    let n = walk.n();
-    let has_token = |walk: &dyn Walk, i: usize| walk.holdings(i) & 1 == 1;
-    let mut holder = (0..n).find(|&i| has_token(walk, i)).unwrap_or(0);
-    let mut advance = 0i64;
-    let mut first_lap = None;
+    let mut chase = Chase::new(walk.n(), limit, |i| walk.holdings(i) & 1 == 1);
     let mut watch = walk.is_of_a_file().then(Watch::default);
     for steps in 1..=limit {
-        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(walk, advance)) || !walk.step() {
-            return Outcome { stuck: true, ..Outcome::new(true, &[first_lap.unwrap_or(limit), limit]) };
+        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(walk, chase.advance)) || !walk.step() {
+            return Outcome { stuck: true, ..chase.censored() };
         }
-        let nearby = [(holder, 0), (right_of(holder, n), 1), (left_of(holder, n), -1)].into_iter();
-        let mut places = nearby.chain((2..n).map(|ahead| ((holder + ahead) % n, ahead as i64)));
-        if let Some((place, moved)) = places.find(|&(i, _)| has_token(walk, i)) {
-            holder = place;
-            advance += moved;
-        }
-        if advance.unsigned_abs() >= n as u64 {
-            let first_lap = *first_lap.get_or_insert(steps);
-            if advance.unsigned_abs() >= (n as u64).pow(2) {
-                return Outcome::new(false, &[first_lap, steps]);
-            }
+        if let Some(outcome) = chase.follow(steps, |i| walk.holdings(i) & 1 == 1) {
+            return outcome;
         }
     }
-    Outcome::new(true, &[first_lap.unwrap_or(limit), limit])
+    chase.censored()
 }
 
 /// The end of a trial is known only in hindsight, so it is walked twice. A stuck ring may still change, up to the limit.

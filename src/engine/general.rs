@@ -3,6 +3,7 @@
 use super::events::{EventWalk, Lockstep, Wheel, letter_bytes};
 use super::offer::WalkMaker;
 use super::reference::{PassingWalk, SharedWalk};
+use super::relays::relays;
 use super::wired::{HostMaker, compiled_host, numbered_host, wired_offers};
 use super::{Active, Engine, Offer, Walk};
 use crate::experiment::{Measure, Setup};
@@ -18,6 +19,9 @@ const SECONDS_OF_EVENTS_PER_PROCESSOR: f64 = 5e-7;
 
 /// Besides the states: a processor's flags, its wait, and its place in up to four lists.
 const BYTES_OF_LISTS: usize = 48;
+
+/// A processor's role, and that of its neighbourhood.
+const BYTES_OF_ROLES: usize = 8;
 
 /// What `bounded:K` keeps of a processor.
 const BYTES_OF_BOUND: usize = 48;
@@ -48,7 +52,8 @@ pub fn state_walk_bytes<M: StateModel>(setup: &Setup<M>) -> u64 {
     let states = 4 * size_of::<M::Cell>();
     let summands = setup.model.shape().sums * size_of::<i64>();
     let bound = if matches!(setup.scheduler, Scheduler::Bounded(_)) { BYTES_OF_BOUND } else { 0 };
-    setup.model.n() as u64 * (states + summands + BYTES_OF_LISTS + bound) as u64
+    let roles = if setup.model.shape().is_anonymous() { 0 } else { BYTES_OF_ROLES };
+    setup.model.n() as u64 * (states + summands + BYTES_OF_LISTS + bound + roles) as u64
 }
 
 /// `active`, by way of `walk`, and `reference`; under `synchronous` also the rules on bit planes, by way of `host`.
@@ -70,7 +75,11 @@ pub fn active_walk<M: StateModel>(setup: &Setup<M>) -> Box<dyn Walk> {
 
 /// Each walk has a table of its own, so a sweep of many sizes holds only those that are running.
 fn tabulated(setup: &Setup<Dynamic>) -> Active<Dynamic> {
-    Active::new(&Setup { model: Arc::new(setup.model.tabulated()), ..setup.clone() })
+    let Some(roles) = setup.model.roles() else { return Active::new(setup) };
+    let shortcut = setup.scheduler.serial().then(|| relays(&setup.model, &roles)).flatten();
+    let mut active = Active::new(&Setup { model: Arc::new(setup.model.tabulated(roles)), ..setup.clone() });
+    active.shortcut = shortcut;
+    active
 }
 
 fn tabulated_walk(setup: &Setup<Dynamic>) -> Box<dyn Walk> {
@@ -120,12 +129,16 @@ impl General<Evented> {
 }
 
 impl<M: StateModel> General<M> {
-    pub const OF_STATES: Self = Self { offers: |setup| state_offers(setup, active_walk, compiled_host), walk: active_walk };
+    pub const OF_STATES: Self =
+        Self { offers: |setup| state_offers(setup, active_walk, compiled_host), walk: active_walk };
 }
 
 impl General<Dynamic> {
     /// `reference` asks the rules at every move, and so tests the table.
-    pub const OF_RULES: Self = Self { offers: |setup| state_offers(setup, tabulated_walk, |setup| numbered_host(setup, tabulated)), walk: tabulated_walk };
+    pub const OF_RULES: Self = Self {
+        offers: |setup| state_offers(setup, tabulated_walk, |setup| numbered_host(setup, tabulated)),
+        walk: tabulated_walk,
+    };
 }
 
 impl<M: MessageModel> General<M> {

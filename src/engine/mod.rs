@@ -3,15 +3,18 @@
 
 mod active;
 mod census;
+mod chase;
 mod cycles;
 mod drivers;
 mod events;
 mod general;
+mod lineup;
 mod name;
 mod offer;
 pub(crate) mod packed;
 mod progress;
 mod reference;
+mod relays;
 mod ring;
 mod roster;
 mod state_walk;
@@ -21,6 +24,7 @@ mod wired;
 pub use name::Engine;
 
 pub(crate) use active::{Active, Stop};
+pub(crate) use chase::Chase;
 pub(crate) use cycles::{Cycle, first_cycle};
 pub(crate) use drivers::draws_nothing;
 pub(crate) use general::{General, active_walk, event_walk, events_offer, general_seconds, state_walk_bytes};
@@ -28,3 +32,6 @@ pub(crate) use offer::{Offer, Offers, Profiler, Runner};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;
 pub(crate) use walk::Walk;
+
+#[cfg(test)]
+pub(crate) use wired::Circuit;

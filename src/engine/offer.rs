@@ -40,6 +40,8 @@ pub struct Offer<'a> {
     pub bytes: u64,
     /// It makes every step, and so knows no more of a trial's length than the guess says.
     pub walks: bool,
+    /// What it measures, unless it walks.
+    pub measure: Measure,
     runner: Box<dyn Fn(Level) -> Box<dyn Runner + 'a> + 'a>,
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
     profiler: Option<(u64, Box<dyn Fn() -> Profiler<'a> + 'a>)>,
@@ -48,7 +50,19 @@ pub struct Offer<'a> {
 impl<'a> Offer<'a> {
     pub fn new<R: Runner + 'a>(engine: Engine, seconds: f64, bytes: u64, runner: impl Fn(Level) -> R + 'a) -> Self {
         let runner = Box::new(move |level| Box::new(runner(level)) as Box<dyn Runner>);
-        Self { engine, seconds: LEAST_SECONDS + seconds, bytes, walks: false, runner, profiler: None }
+        Self {
+            engine,
+            seconds: LEAST_SECONDS + seconds,
+            bytes,
+            walks: false,
+            measure: Measure::Stabilization,
+            runner,
+            profiler: None,
+        }
+    }
+
+    pub fn of_service(self) -> Self {
+        Self { measure: Measure::Service, ..self }
     }
 
     pub fn with_profiler(self, bytes: u64, profiler: impl Fn() -> Profiler<'a> + 'a) -> Self {

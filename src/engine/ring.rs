@@ -3,7 +3,7 @@
 use super::Progress;
 use super::census::{Census, Change};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Reach, StateModel, corrupt, left_of, right_of};
+use crate::protocol::{Reach, StateModel, Tags, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
 use crate::scheduler::Picker;
 
@@ -67,16 +67,17 @@ impl<M: StateModel> Ring<M> {
         self.census.judge(&*self.setup.model, steps);
     }
 
-    /// The left neighbour, processor `i` and the right neighbour after its move in step `t`. The ring is not changed.
+    /// The left neighbour, processor `i` and the right neighbour after its move in step `t`, and the move's tags.
+    /// The ring is not changed.
     #[inline(always)]
-    pub fn move_of(&mut self, i: usize, t: u64) -> [M::Cell; 3] {
+    pub fn move_of(&mut self, i: usize, t: u64) -> ([M::Cell; 3], Tags) {
         let model = &*self.setup.model;
         let mut p = model.shape().view(&self.cells, i);
         let mut dice = self.coins.of_move(t, i);
         let tags = self.census.accept(model.act(&mut p, &mut dice));
         self.census.count_move(model.shape(), tags);
         self.drew |= dice.drew();
-        [p.left, p.me, p.right]
+        ([p.left, p.me, p.right], tags)
     }
 
     #[inline(always)]

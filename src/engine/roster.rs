@@ -2,12 +2,12 @@
 
 use super::Progress;
 use super::census::{Census, Change};
+use super::lineup::Lineup;
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Default)]
 pub struct Roster {
-    /// In ring order.
-    pub enabled: Vec<usize>,
+    pub enabled: Lineup,
     /// For an enabled processor, the steps made when it last moved or became enabled. The current round waits for it
     /// exactly if that is no later than the round's beginning, so beginning a round touches no processor.
     pub since: Vec<u64>,
@@ -47,6 +47,10 @@ impl Clock {
     pub fn end_round(&mut self) {
         self.awaiting = 0;
     }
+
+    pub fn is_between_rounds(&self) -> bool {
+        self.awaiting == 0
+    }
 }
 
 impl Roster {
@@ -54,6 +58,18 @@ impl Roster {
         self.clock = Clock::default();
         self.since.clear();
         self.since.resize(n, 0);
+    }
+
+    /// Whether the round waits for processor `i`, which is enabled.
+    pub fn awaits(&self, i: usize) -> bool {
+        !self.clock.is_between_rounds() && self.since[i] <= self.clock.round_began
+    }
+
+    /// Goes on from this `progress`, in a round that waits for just these processors. If there are any, a step has been made.
+    pub fn resume(&mut self, progress: Progress, awaited: &[usize]) {
+        self.clock = Clock { progress, round_began: 0, awaiting: awaited.len() };
+        self.since.fill(progress.steps);
+        awaited.iter().for_each(|&i| self.since[i] = 0);
     }
 
     /// Begins or ends the wait of processor `i`.
@@ -66,31 +82,21 @@ impl Roster {
         }
     }
 
-    /// Puts processor `i` on the list, or takes it off.
-    #[inline(always)]
-    pub fn relist(&mut self, i: usize, Change { was, is }: Change) {
-        if was != is {
-            match self.enabled.binary_search(&i) {
-                Ok(place) => drop(self.enabled.remove(place)),
-                Err(place) => self.enabled.insert(place, i),
-            }
-        }
-    }
-
     /// Merges those who are still enabled with those who were woken.
     pub fn relist_all(&mut self, census: &Census) {
         // Only the seam can have put them out of order.
         self.woken.sort_unstable();
-        std::mem::swap(&mut self.enabled, &mut self.movers);
-        self.enabled.clear();
+        let enabled = &mut self.enabled.list;
+        std::mem::swap(enabled, &mut self.movers);
+        enabled.clear();
         let mut woken = self.woken.iter().copied().peekable();
         for &i in self.movers.iter().filter(|&&i| census.is_enabled(i)) {
             while let Some(j) = woken.next_if(|&j| j < i) {
-                self.enabled.push(j);
+                enabled.push(j);
             }
-            self.enabled.push(i);
+            enabled.push(i);
         }
-        self.enabled.extend(woken);
+        enabled.extend(woken);
         self.woken.clear();
     }
 }

@@ -1,15 +1,12 @@
 //! The sets of movers that a scheduler may pick. A set is a word with a bit for each processor.
 
+use crate::bits::ones;
 use crate::protocol::{Dice, left_of, right_of};
 use crate::random::outcomes;
 use crate::scheduler::Scheduler;
 
 /// Sets with their probabilities. Where the scheduler chooses freely, each has probability 1.
 pub type Picks = Vec<(u64, f64)>;
-
-pub fn members(set: u64) -> impl Iterator<Item = usize> {
-    (0..(u64::BITS - set.leading_zeros()) as usize).filter(move |i| set >> i & 1 == 1)
-}
 
 /// Every subset but the empty one, from the whole set down.
 fn subsets(whole: u64) -> impl Iterator<Item = u64> {
@@ -20,8 +17,8 @@ fn subsets(whole: u64) -> impl Iterator<Item = u64> {
 pub fn blind(scheduler: &Scheduler, n: usize, enabled: u64) -> Picks {
     let count = enabled.count_ones();
     match *scheduler {
-        Scheduler::Central => members(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
-        Scheduler::WorstCentral => members(enabled).map(|i| (1 << i, 1.0)).collect(),
+        Scheduler::Central => ones(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
+        Scheduler::WorstCentral => ones(enabled).map(|i| (1 << i, 1.0)).collect(),
         Scheduler::Worst => subsets(enabled).map(|set| (set, 1.0)).collect(),
         Scheduler::Distributed(p) if p < 1.0 => {
             let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
@@ -30,7 +27,7 @@ pub fn blind(scheduler: &Scheduler, n: usize, enabled: u64) -> Picks {
         }
         Scheduler::LocallyCentral => outcomes(|dice| {
             let (mut free, mut picked) = (enabled, 0);
-            while let Some(i) = members(free).nth(dice.below(free.count_ones().max(1)) as usize) {
+            while let Some(i) = ones(free).nth(dice.below(free.count_ones().max(1)) as usize) {
                 free &= !(1 << i | 1 << left_of(i, n) | 1 << right_of(i, n));
                 picked |= 1 << i;
             }

@@ -5,9 +5,10 @@ use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
-use super::picks::{self, Picks, members};
+use super::picks::{self, Picks};
 use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
+use crate::bits::ones;
 use crate::error::{Result, bad};
 use crate::protocol::{Dice, NamedStart, Reach, Rules, Seat, Shape, Start, Totals, View, left_of, recount, right_of};
 use crate::random::TrialKey;
@@ -140,7 +141,7 @@ impl Explorer<'_> {
         match self.question.scheduler {
             Scheduler::Adversary(_) => {
                 let mut picked = Vec::new();
-                (self.heuristic)(ring, &members(enabled).collect::<Vec<_>>(), &mut picked);
+                (self.heuristic)(ring, &ones(enabled).collect::<Vec<_>>(), &mut picked);
                 Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)])
             }
             Scheduler::RoundRobin => Rc::new(picks::round_robin(enabled, builder.memory)),
@@ -195,7 +196,7 @@ impl Explorer<'_> {
         set: u64,
         chance: f64,
     ) -> Result<()> {
-        let (movers, moves): (Vec<usize>, Vec<&[Move]>) = members(set).map(|i| (i, &locals[i].moves[..])).unzip();
+        let (movers, moves): (Vec<usize>, Vec<&[Move]>) = ones(set).map(|i| (i, &locals[i].moves[..])).unzip();
         builder.reserve(choices(&moves))?;
         // The bit of a move's tags that the third reward counts, unless that counts the steps to a milestone.
         let tag = self.question.options.own_metric.checked_sub(self.shape.milestones);

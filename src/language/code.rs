@@ -25,6 +25,20 @@ pub enum Code {
 }
 
 impl Code {
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Random(operands, _) | Self::Binary(_, operands, _) => &operands[..],
+            Self::If(parts) => &parts[..],
+            Self::Abs(operand, _) => std::slice::from_ref(operand),
+            _ => &[],
+        }
+    }
+
+    /// Whether it or any part of it is as `wanted`.
+    pub fn has(&self, wanted: &dyn Fn(&Self) -> bool) -> bool {
+        wanted(self) || self.parts().iter().any(|part| part.has(wanted))
+    }
+
     /// The operations that it takes, if each test comes out either way half the time.
     pub fn cost(&self) -> f64 {
         1.0 + match self {

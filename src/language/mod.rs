@@ -22,6 +22,7 @@ mod program;
 mod reach;
 mod remarks;
 mod ring;
+mod roles;
 mod rules;
 mod scope;
 mod setting;

@@ -13,7 +13,7 @@ use crate::text;
 use std::sync::Arc;
 
 /// With this bound on what a processor adds, the sum of the largest ring fits in 64 bits.
-pub const LARGEST_SUMMAND: u64 = 1 << 34;
+pub const LARGEST_SUMMAND: u64 = 1 << 33;
 
 /// It can be added to any count of steps.
 const MOST_QUIET_STEPS: u64 = 1 << 60;
@@ -199,7 +199,7 @@ impl Ring {
         let bounded =
             Machine { enabled, ..Machine::at(&here.view) }.value(code).and_then(|value| match value.unsigned_abs() {
                 ..=LARGEST_SUMMAND => Ok(value),
-                _ => Err(span.mistake(format!("adds {value}"), "a processor may add at most 2^34; scale it down")),
+                _ => Err(span.mistake(format!("adds {value}"), "a processor may add at most 2^33; scale it down")),
             });
         bounded.map_err(|mistake| self.bug_at("a sum", mistake, here))
     }

@@ -3,13 +3,14 @@
 use super::program::Trigger;
 use super::remarks::remarks;
 use super::ring::{Ring, Situation};
+use super::roles::roles;
 use super::syntax::Side;
 use super::watching::watched;
 use super::wiring::wiring;
 use crate::Result;
 use crate::protocol::{
-    Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Reader, Remark, Rules, Seat, Shape, Tags,
-    Totals, Variable, View, Planes, Watched, Wiring, usual_limit,
+    Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Planes, Reader, Remark, Roles, Rules, Seat,
+    Shape, Tags, Totals, Variable, View, Watched, Wiring, usual_limit,
 };
 
 fn seeing(p: &View<u64>) -> Situation {
@@ -85,6 +86,10 @@ impl Rules for Ring {
 
     fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
         self.evaluate(condition, totals)
+    }
+
+    fn roles(&self) -> Option<Roles> {
+        if self.shape().numbered { roles(self) } else { Roles::of_shape(self.shape(), self.n) }
     }
 
     fn watched(&self) -> Vec<Watched> {

@@ -14,7 +14,7 @@ pub fn watched(shape: Shape, conditions: &[&Code]) -> Vec<Watched> {
             Total::Sum(which) => Code::Sum(which),
         };
         let [least, most] = conditions.iter().map(|condition| bounds(condition, &code)).reduce(hull)?;
-        let is_read = conditions.iter().any(|condition| has(condition, &|part| *part == code));
+        let is_read = conditions.iter().any(|condition| condition.has(&|part| *part == code));
         is_read.then_some(Watched { total, least, most })
     };
     totals.filter_map(watch).collect()
@@ -22,16 +22,6 @@ pub fn watched(shape: Shape, conditions: &[&Code]) -> Vec<Watched> {
 
 fn hull(a: [i64; 2], b: [i64; 2]) -> [i64; 2] {
     [a[0].min(b[0]), a[1].max(b[1])]
-}
-
-fn has(code: &Code, wanted: &dyn Fn(&Code) -> bool) -> bool {
-    let parts = match code {
-        Code::Binary(_, operands, _) => &operands[..],
-        Code::If(parts) => &parts[..],
-        Code::Abs(operand, _) => std::slice::from_ref(&**operand),
-        _ => &[],
-    };
-    wanted(code) || parts.iter().any(|part| has(part, wanted))
 }
 
 /// Whether this operation can meet a bug.
@@ -47,7 +37,7 @@ fn bounds(condition: &Code, total: &Code) -> [i64; 2] {
     let Code::Binary(operator, operands, _) = condition else { return ANY };
     match (operator, &**operands) {
         (Operator::Or, [a, b]) => hull(bounds(a, total), bounds(b, total)),
-        (Operator::And, [a, _]) if has(a, &is_arithmetic) => bounds(a, total),
+        (Operator::And, [a, _]) if a.has(&is_arithmetic) => bounds(a, total),
         (Operator::And, [a, b]) => {
             let (a, b) = (bounds(a, total), bounds(b, total));
             [a[0].max(b[0]), a[1].min(b[1])]

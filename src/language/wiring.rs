@@ -25,7 +25,10 @@ struct Effect {
 
 impl Effect {
     fn choose(gates: &mut Gates, test: Signal, yes: &Self, no: &Self) -> Self {
-        Self { own: gates.choose_each(test, &yes.own, &no.own), spent: Spent::choose(gates, test, &yes.spent, &no.spent) }
+        Self {
+            own: gates.choose_each(test, &yes.own, &no.own),
+            spent: Spent::choose(gates, test, &yes.spent, &no.spent),
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use super::model::SECONDS_PER_QUICK_MOVE;
 use super::table::Table;
 use super::{
-    Checked, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Rules, Seat, Shape,
-    StateModel, Tags, Totals, Variable, View, permutation,
+    Checked, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Roles, Rules,
+    Seat, Shape, StateModel, Tags, Totals, Variable, View, permutation,
 };
 use crate::Result;
 use crate::random::Sampler;
@@ -40,9 +40,13 @@ impl Dynamic {
         Self { shape: rules.shape(), n: rules.n(), rules, table: None, digits: are_all.then_some(digits) }
     }
 
+    pub fn roles(&self) -> Option<Roles> {
+        self.rules.roles()
+    }
+
     /// The same model, with the answers for every view worked out in advance, if the views are few.
-    pub fn tabulated(&self) -> Self {
-        Self { table: Table::of(&*self.rules), ..Self::new(self.rules.clone()) }
+    pub fn tabulated(&self, roles: Roles) -> Self {
+        Self { table: Table::of(&*self.rules, roles), ..Self::new(self.rules.clone()) }
     }
 }
 
@@ -79,7 +83,7 @@ impl Model for Dynamic {
     }
 
     fn seconds_per_move(&self) -> f64 {
-        let operations = if Table::suits(&*self.rules) { 0.0 } else { self.rules.cost() };
+        let operations = if Table::suits(&*self.rules, self.shape.places(self.n)) { 0.0 } else { self.rules.cost() };
         // With a sum, the conditions are evaluated after every step, which costs about as much again.
         let quick = SECONDS_PER_QUICK_MOVE * if self.shape.sums > 0 { 2.0 } else { 1.0 };
         quick + SECONDS_PER_OPERATION * operations

@@ -22,6 +22,7 @@ mod property;
 mod reactions;
 mod relays;
 mod ring;
+mod roles;
 mod rules;
 mod shared;
 mod shared_state;
@@ -57,11 +58,14 @@ pub(crate) use property::{Promise, Property, Remark};
 pub(crate) use reactions::Reactions;
 pub(crate) use relays::Relay;
 pub(crate) use ring::{left_of, right_of};
+pub(crate) use roles::Roles;
 pub(crate) use rules::{Reader, Rules, Seat, permutation};
 pub(crate) use shared::Shared;
 pub(crate) use shared_state::usual_limit;
 pub(crate) use start::{Start, corrupt};
 pub(crate) use tabled::wiring_by_table;
-pub(crate) use totals::{COUNTED, Condition, Counts, ENABLED, Flags, SUMMED, Shape, Tags, Total, Totals, Watched, recount};
+pub(crate) use totals::{
+    COUNTED, Condition, Counts, ENABLED, Flags, SUMMED, Shape, Tags, Total, Totals, Watched, recount,
+};
 pub(crate) use variable::{Digit, Variable};
 pub(crate) use wiring::Wiring;

@@ -47,7 +47,8 @@ impl Planes {
     }
 
     pub fn state(&self, code: u64) -> u64 {
-        let part = |(digit, planes): &(Digit, Range<usize>)| (code >> planes.start) % (1 << planes.len()) * digit.stride;
+        let part =
+            |(digit, planes): &(Digit, Range<usize>)| (code >> planes.start) % (1 << planes.len()) * digit.stride;
         self.digits.iter().map(part).sum()
     }
 }

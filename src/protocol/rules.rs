@@ -1,6 +1,9 @@
 //! A protocol of the state model behind one pointer, so that what works on it is compiled once.
 
-use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Remark, Shape, Tags, Totals, Variable, View, Planes, Total, Watched, Wiring};
+use super::{
+    Checked, Condition, Description, Dice, Flags, NamedStart, Planes, Remark, Roles, Shape, Tags, Total, Totals,
+    Variable, View, Watched, Wiring,
+};
 use crate::Result;
 
 /// Reads a word of a start file. An error says what the words are.
@@ -62,6 +65,10 @@ pub trait Rules: Send + Sync {
     fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64>;
     fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags>;
     fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+    /// Which processors are alike, unless few are.
+    fn roles(&self) -> Option<Roles> {
+        Roles::of_shape(self.shape(), self.n())
+    }
     /// The totals that legitimacy and the milestones depend on.
     fn watched(&self) -> Vec<Watched> {
         (0..self.shape().counts).map(|what| Watched::anywhere(Total::Count(what))).collect()

@@ -1,6 +1,6 @@
 //! What some [`Rules`] answer in every view, worked out in advance.
 
-use super::{Dice, ENABLED, Flags, Reach, Rules, Shape, Tags, View};
+use super::{Dice, ENABLED, Flags, Reach, Roles, Rules, Shape, Tags, View};
 use crate::random::Forest;
 
 /// Filling a table of so many views takes a few milliseconds, and it stays in the second-level cache.
@@ -13,6 +13,7 @@ pub(super) const MOST_COST: f64 = 500.0;
 pub struct Table {
     shape: Shape,
     states: u64,
+    roles: Roles,
     flags: Vec<Flags>,
     summands: Vec<i64>,
     /// The left neighbour, the processor and the right neighbour after the move from each view.
@@ -20,19 +21,21 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn suits(rules: &dyn Rules) -> bool {
-        rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS && rules.cost() <= MOST_COST
+    /// Whether rules that have so many `roles` have few enough views.
+    pub fn suits(rules: &dyn Rules, roles: usize) -> bool {
+        roles as f64 * rules.shape().views_of_one(rules.states()) <= MOST_VIEWS && rules.cost() <= MOST_COST
     }
 
     /// There is none if it would be large, or if some view meets a bug, which only the rules can explain.
-    pub fn of(rules: &dyn Rules) -> Option<Self> {
+    pub fn of(rules: &dyn Rules, roles: Roles) -> Option<Self> {
         let (shape, states) = (rules.shape(), rules.states());
-        if !Self::suits(rules) {
+        if !Self::suits(rules, roles.firsts.len()) {
             return None;
         }
-        let moves = Forest::new(shape.view_count(rules.n(), states) as usize, ([0; 3], 0));
-        let mut table = Self { shape, states, flags: Vec::new(), summands: Vec::new(), moves };
-        for (root, (_, p)) in shape.views(rules.n(), states).enumerate() {
+        let views: Vec<_> = roles.firsts.iter().flat_map(|&i| shape.views_at(i, states)).collect();
+        let moves = Forest::new(views.len(), ([0; 3], 0));
+        let mut table = Self { shape, states, roles, flags: Vec::new(), summands: Vec::new(), moves };
+        for (root, p) in views.into_iter().enumerate() {
             let flags = rules.flags(&p).ok()?;
             table.flags.push(flags);
             for which in 0..shape.sums {
@@ -50,19 +53,27 @@ impl Table {
         Some(table)
     }
 
+    /// The views are in the order of the roles, and then of [`Shape::views_at`].
+    #[inline(always)]
+    fn index(&self, p: &View<u64>) -> usize {
+        let role = u64::from(self.roles.in_view(self.shape, p));
+        let pair = (role * self.states + p.left) * self.states + p.me;
+        (if self.shape.reach == Reach::ReadsLeft { pair } else { pair * self.states + p.right }) as usize
+    }
+
     #[inline(always)]
     pub fn flags(&self, p: &View<u64>) -> Flags {
-        self.flags[self.shape.view_index(self.states, p)]
+        self.flags[self.index(p)]
     }
 
     #[inline(always)]
     pub fn summand(&self, which: usize, p: &View<u64>) -> i64 {
-        self.summands[self.shape.view_index(self.states, p) * self.shape.sums + which]
+        self.summands[self.index(p) * self.shape.sums + which]
     }
 
     #[inline(always)]
     pub fn act(&self, p: &mut View<u64>, dice: &mut impl Dice) -> Tags {
-        let ([left, me, right], tags) = self.moves.make(self.shape.view_index(self.states, p), dice);
+        let ([left, me, right], tags) = self.moves.make(self.index(p), dice);
         p.me = me.into();
         if self.shape.reach == Reach::WritesBoth {
             p.left = left.into();

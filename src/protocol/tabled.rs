@@ -67,7 +67,8 @@ fn synthesizer(rules: &dyn Rules, planes: &Planes, views: &[View<u64>]) -> Synth
 impl Tabler<'_> {
     /// A signal that is right in these views.
     fn signal(&mut self, views: &[usize], is_true: &dyn Fn(usize) -> bool) -> Option<Signal> {
-        let those = |wanted| Points::of(self.views.len(), views.iter().copied().filter(|&view| is_true(view) == wanted));
+        let those =
+            |wanted| Points::of(self.views.len(), views.iter().copied().filter(|&view| is_true(view) == wanted));
         let (on, off) = (those(true), those(false));
         self.synthesizer.signal(&on, &off)
     }
@@ -111,7 +112,14 @@ impl Tabler<'_> {
     }
 
     /// As [`Self::moves`], for views that all make this draw next.
-    fn after(&mut self, draw: Draw, views: &[usize], answers: &[u32], path: Signal, mut spent: Spent) -> Option<Vec<Signal>> {
+    fn after(
+        &mut self,
+        draw: Draw,
+        views: &[usize],
+        answers: &[u32],
+        path: Signal,
+        mut spent: Spent,
+    ) -> Option<Vec<Signal>> {
         let digits = spent.draw(&mut self.synthesizer.gates, path, draw);
         let drawn = Number::new(0, (draw.answers() - 1).into(), digits.clone());
         let mut branches = Vec::new();
@@ -122,7 +130,8 @@ impl Tabler<'_> {
             branches.push(self.moves(views, &[answers, &[answer]].concat(), path, spent.clone())?);
         }
         for digit in digits {
-            let join = |pair: &[Vec<Signal>]| self.synthesizer.gates.choose_each(digit, &pair[pair.len() - 1], &pair[0]);
+            let join =
+                |pair: &[Vec<Signal>]| self.synthesizer.gates.choose_each(digit, &pair[pair.len() - 1], &pair[0]);
             branches = branches.chunks(2).map(join).collect();
         }
         branches.pop()

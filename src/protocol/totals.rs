@@ -108,30 +108,30 @@ impl Shape {
 
     /// How many different views a ring of `n` has, whose processors have so many `states`.
     pub fn view_count(self, n: usize, states: u64) -> f64 {
-        self.places(n) as f64 * (states as f64).powi(if self.reach == Reach::ReadsLeft { 2 } else { 3 })
+        self.places(n) as f64 * self.views_of_one(states)
     }
 
-    /// Each of those views, with the first processor that has it. A right neighbour that is not read is in state 0.
+    /// How many one processor has.
+    pub fn views_of_one(self, states: u64) -> f64 {
+        (states as f64).powi(if self.reach == Reach::ReadsLeft { 2 } else { 3 })
+    }
+
+    /// Each of a ring's views, with the first processor that has it.
     pub fn views(self, n: usize, states: u64) -> impl Iterator<Item = (usize, View<u64>)> {
+        (0..self.places(n)).flat_map(move |i| self.views_at(i, states).map(move |p| (i, p)))
+    }
+
+    /// Those of processor `i`. A right neighbour that is not read is in state 0.
+    pub fn views_at(self, i: usize, states: u64) -> impl Iterator<Item = View<u64>> {
         let rights = if self.reach == Reach::ReadsLeft { 1 } else { states };
-        (0..self.view_count(n, states) as u64).map(move |index| {
+        (0..self.views_of_one(states) as u64).map(move |index| {
             let (rest, right) = (index / rights, index % rights);
-            let (rest, me) = (rest / states, rest % states);
-            let (i, left) = ((rest / states) as usize, rest % states);
-            (i, self.placed(View { left, me, right, distinguished: false, place: 0 }, i))
+            self.placed(View { left: rest / states, me: rest % states, right, distinguished: false, place: 0 }, i)
         })
     }
 
-    /// The place of a view among [`Self::views`].
-    #[inline(always)]
-    pub fn view_index(self, states: u64, p: &View<u64>) -> usize {
-        let i = if self.numbered { p.place as u64 } else { u64::from(self.distinguished && !p.distinguished) };
-        let pair = (i * states + p.left) * states + p.me;
-        (if self.reach == Reach::ReadsLeft { pair } else { pair * states + p.right }) as usize
-    }
-
     /// How many processors the rules can tell apart.
-    fn places(self, n: usize) -> usize {
+    pub fn places(self, n: usize) -> usize {
         if self.numbered { n } else { 1 + usize::from(self.distinguished) }
     }
 }

@@ -3,9 +3,11 @@
 mod bounded;
 mod kind;
 mod picker;
+mod ranked;
 
 pub use kind::{FORMS, Scheduler};
 pub use picker::Picker;
+pub use ranked::RankedSet;
 
 #[cfg(test)]
 mod tests;

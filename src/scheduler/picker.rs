@@ -1,6 +1,6 @@
 //! A scheduler at work in one trial.
 
-use super::{Scheduler, bounded::Bound};
+use super::{RankedSet, Scheduler, bounded::Bound};
 use crate::protocol::{Adversary, Probability, left_of, right_of};
 use crate::random::{Stream, TrialKey};
 use std::sync::Arc;
@@ -11,7 +11,8 @@ pub struct Picker<S> {
     scheduler: Scheduler,
     /// Who decides under `adversary:` and `worst`.
     adversary: Option<Arc<dyn Adversary<S>>>,
-    last_mover: usize,
+    /// Under `round-robin`.
+    pub last_mover: usize,
     bound: Bound,
     lots: Lots,
 }
@@ -70,6 +71,23 @@ impl<S> Picker<S> {
                 rank
             }
         }
+    }
+
+    /// Whether it can [pick from a set](Self::pick_from).
+    pub fn needs_only_ranks(&self) -> bool {
+        matches!(self.scheduler, Scheduler::Central | Scheduler::RoundRobin)
+    }
+
+    /// The rank that [`Self::pick_one`] gives, and the processor that has it.
+    #[inline(never)]
+    pub fn pick_from(&mut self, enabled: &RankedSet) -> (usize, usize) {
+        if self.scheduler == Scheduler::Central {
+            let rank = self.lots.stream.below(enabled.len());
+            return (rank, enabled.select(rank));
+        }
+        let rank = left_of(enabled.rank(self.last_mover), enabled.len());
+        self.last_mover = enabled.select(rank);
+        (rank, self.last_mover)
     }
 
     /// Replaces `picked` by the movers, in ring order. `enabled` is in ring order and not empty.

@@ -5,8 +5,8 @@
 
 use crate::error::{Result, bad, require};
 use crate::protocol::{
-    Checked, Choice, Condition, Description, Dice, Digit, ENABLED, Flags, NamedStart, Reach, Reader, Remark, Rules,
-    Schedulers, Seat, Shape, Tags, Totals, Variable, View, Watched, smallest_non_divisor, usual_limit,
+    Checked, Choice, Condition, Description, Dice, Digit, ENABLED, Flags, NamedStart, Reach, Reader, Remark, Roles,
+    Rules, Schedulers, Seat, Shape, Tags, Totals, Variable, View, Watched, smallest_non_divisor, usual_limit,
 };
 use std::sync::Arc;
 
@@ -175,6 +175,10 @@ impl Rules for Privileged {
 
     fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
         self.inner.evaluate(condition, totals)
+    }
+
+    fn roles(&self) -> Option<Roles> {
+        self.inner.roles()
     }
 
     fn watched(&self) -> Vec<Watched> {

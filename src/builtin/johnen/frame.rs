@@ -5,8 +5,8 @@
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
 use super::variables::{Sstc, Variables};
-use crate::engine::Progress;
 use crate::engine::packed::with_bit_instructions;
+use crate::engine::{Chase, Progress};
 use crate::experiment::{Outcome, Profile, Setup, checkpoint};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
@@ -46,10 +46,23 @@ struct Walker {
     colour: u8,
 }
 
+impl Walker {
+    #[inline(always)]
+    fn has_token(self) -> bool {
+        (self.mark != 0) == (self.colour == 0)
+    }
+}
+
+/// The coins a and b of a move, given its step, its cell and its processor.
+pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}
+
+impl<T: Fn(u64, usize, usize) -> [bool; 2] + Copy> Toss for T {}
+
 /// The bits of a cell: its colour difference, and whether it has a Privilege.
 const COLOUR: u8 = 3;
 const PRIVILEGE: u8 = 4;
 
+#[derive(Clone)]
 pub struct Frame<'a, const PRIVILEGED: bool> {
     setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
     level: Level,
@@ -88,19 +101,21 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     pub fn begin(&mut self, trial: u64) {
         let (setup, mut ring) = (self.setup, std::mem::take(&mut self.ring));
         setup.start.fill(&*setup.model, setup.key(trial), &mut ring);
-        self.resume(trial, Progress::default(), 0, |i| Charges::at(&setup.model.rules, &ring, i));
+        self.resume(setup.key(trial).coins(false), Progress::default(), 0, |i| {
+            Charges::at(&setup.model.rules, &ring, i)
+        });
         self.ring = ring;
     }
 
     /// Takes up a trial where another engine left it.
     pub(super) fn resume(
         &mut self,
-        trial: u64,
+        coins: Coins,
         progress: Progress,
         mark_steps: u64,
         charges: impl Fn(usize) -> Charges,
     ) {
-        self.coins = self.setup.key(trial).coins(false);
+        self.coins = coins;
         self.progress = progress;
         self.mark_steps = mark_steps;
         self.marks = 0;
@@ -125,8 +140,34 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         self.privileges
     }
 
+    pub fn marks(&self) -> u64 {
+        self.marks
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.progress.steps
+    }
+
+    /// Of each cell.
+    pub fn charges(&self) -> Vec<Charges> {
+        let resting = |cell: &u8| Charges { mark: 0, colour: cell & COLOUR, privileged: cell & PRIVILEGE != 0 };
+        let mut charges: Vec<_> = self.cells.iter().map(resting).collect();
+        for &Walker { cell, mark, colour, .. } in &self.walkers {
+            charges[cell as usize] = Charges { mark, colour, ..charges[cell as usize] };
+        }
+        charges
+    }
+
+    /// Whether processor `i` has a Token, while processor 0 is at cell `first`.
+    #[inline(always)]
+    pub fn has_token(&self, i: usize, first: usize) -> bool {
+        let cell = (i + first).min((i + first).wrapping_sub(self.cells.len()));
+        self.cells[cell] & COLOUR != 0
+            || self.walkers.iter().any(|walker| walker.processor == i as u32 && walker.has_token())
+    }
+
     fn tokens(&self) -> u64 {
-        self.loose + self.walkers.iter().filter(|walker| (walker.mark != 0) == (walker.colour == 0)).count() as u64
+        self.loose + self.walkers.iter().filter(|walker| walker.has_token()).count() as u64
     }
 
     #[inline(always)]
@@ -149,34 +190,67 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         self.finish()
     }
 
+    /// Runs a trial that has just begun, and then follows its Token.
+    pub fn service(&mut self) -> Outcome {
+        let stabilization = self.finish();
+        if stabilization.censored {
+            return Chase::never_begun(stabilization);
+        }
+        let (n, began, toss) = (self.cells.len(), self.steps(), self.synchronous());
+        let mut first = (self.walkers[0].cell as usize + n - self.walkers[0].processor as usize) % n;
+        let mut chase = Chase::new(n, self.setup.limit, |i| self.has_token(i, first));
+        loop {
+            self.step(toss);
+            first = left_of(first, n);
+            if let Some(outcome) = chase.follow(self.steps() - began, |i| self.has_token(i, first)) {
+                return outcome;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn synchronous(&self) -> impl Toss + use<PRIVILEGED> {
+        let coins = self.coins;
+        #[inline(always)]
+        move |t, _, i| [coins.ring_coin(0, t, i), coins.ring_coin(1, t, i)]
+    }
+
     /// Steps until the ring is legitimate or `until` steps are made.
     fn advance(&mut self, until: u64) {
+        self.run(
+            #[inline(always)]
+            |frame| frame.steps() < until && !frame.legitimate(),
+            self.synchronous(),
+        );
+    }
+
+    #[inline(always)]
+    pub fn run(&mut self, goes_on: impl Fn(&Self) -> bool, toss: impl Toss) {
         with_bit_instructions(
             self.level,
             #[inline(always)]
             || {
-                while self.progress.steps < until && !self.legitimate() {
-                    self.step();
+                while goes_on(self) {
+                    self.step(toss);
                 }
             },
         );
     }
 
     #[inline(always)]
-    fn step(&mut self) {
+    pub fn step(&mut self, toss: impl Toss) {
         let movers = if PRIVILEGED { self.privileges } else { self.marks + self.loose };
         let t = self.progress.steps + 1;
         self.progress = Progress { steps: t, moves: self.progress.moves.saturating_add(movers), rounds: t };
         self.mark_steps += u64::from(self.marks > 1);
-        let (coins, cells) = (self.coins, &mut self.cells[..]);
+        let cells = &mut self.cells[..];
         let (n, mut loose) = (cells.len() as u32, self.loose);
         // The cell of the walker before, and whether walkers have met or may rest.
         let (mut behind, mut untidy) = (u32::MAX, false);
         for walker in &mut self.walkers {
             let (cell, processor) = (walker.cell, walker.processor);
             let acts = !PRIVILEGED || cells[cell as usize] & PRIVILEGE != 0;
-            let a = coins.ring_coin(0, t, processor as usize);
-            let b = coins.ring_coin(1, t, processor as usize);
+            let [a, b] = toss(t, cell as usize, processor as usize);
             // R2 with a = 1 changes the Mark's colour, and so sends a Token to the right.
             let emits = acts & a & (walker.colour == 0);
             cells[cell as usize] |= u8::from(emits) * (2 - u8::from(b));

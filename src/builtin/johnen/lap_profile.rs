@@ -54,7 +54,7 @@ impl Laps<'_> {
     /// Follows the Marks from step `now`, until one is left.
     fn note_marks<'a>(&self, now: u64, notes: &mut Peekable<impl Notes<'a>>) {
         let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
-        let privilege = self.active.roster.enabled[0];
+        let privilege = self.active.roster.enabled.list[0];
         let at = |i| Charges::at(rules, &self.active.ring.cells, i);
         let dice = |t: u64| self.active.ring.coins.of_move(t, (privilege + ((t - now - 1) % n as u64) as usize) % n);
 

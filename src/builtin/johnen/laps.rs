@@ -5,11 +5,13 @@
 //! Mark is left, and the colours can be forgotten.
 
 use super::frame::{Charges, Frame};
+use super::passes;
 use super::privileges::merge_privileges;
+use super::queues::skip_waiting;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::Johnen;
 use crate::engine::packed::with_bit_instructions;
-use crate::engine::{Active, Progress, Stop, Walk};
+use crate::engine::{Active, Chase, Progress, Stop, Walk};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Shared;
 use crate::random::Coins;
@@ -49,6 +51,11 @@ impl<'a> Laps<'a> {
             }
         }
         self.active.begin(trial);
+        match scheduler {
+            Scheduler::RoundRobin => passes::skip_passes(&mut self.active, &mut self.frame, *limit),
+            Scheduler::Adversary(_) => skip_waiting(&mut self.active, *limit),
+            _ => {}
+        }
         if scheduler.serial() {
             merge_privileges(&mut self.active, model, *limit);
         }
@@ -72,10 +79,20 @@ impl<'a> Laps<'a> {
         progress.outcome(merged <= *limit, *limit, [steps])
     }
 
+    /// Under `round-robin`.
+    pub fn service(&mut self, trial: u64) -> Outcome {
+        self.active.begin(trial);
+        passes::skip_passes(&mut self.active, &mut self.frame, self.setup.limit);
+        match self.active.stabilize() {
+            stabilization if stabilization.censored => Chase::never_begun(stabilization),
+            _ => passes::service(&mut self.active, &mut self.frame, self.setup.limit),
+        }
+    }
+
     /// Lists the Marks in the order in which the Privilege will reach them.
     fn list_marks(&mut self) {
         let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
-        let privilege = self.active.roster.enabled[0];
+        let privilege = self.active.roster.enabled.list[0];
         self.turns.resize(n, 0);
         self.charges.resize(n, 0);
         let mut marks = 0;
@@ -93,7 +110,7 @@ impl<'a> Laps<'a> {
     fn merge_marks(&mut self) -> u64 {
         let (coins, n) = (self.active.ring.coins, self.setup.model.n);
         // In step t the Privilege is at t + offset, modulo n.
-        let offset = (self.active.roster.enabled[0] + n) as u64 - (self.active.time() + 1) % n as u64;
+        let offset = (self.active.roster.enabled.list[0] + n) as u64 - (self.active.time() + 1) % n as u64;
         with_bit_instructions(
             self.level,
             #[inline(always)]

@@ -7,7 +7,9 @@ mod lap_profile;
 mod laps;
 mod offers;
 mod packed;
+mod passes;
 mod privileges;
+mod queues;
 mod rules;
 mod variables;
 

@@ -53,6 +53,14 @@ fn synchronous<'a, const PRIVILEGED: bool>(
         Offer::new(Engine::PackedActive, seconds(n, order, Engine::PackedActive), bytes, both),
         Offer::new(Engine::Packed, seconds(n, order, Engine::Packed), BYTES_PER_PROCESSOR * n as u64, planes),
         in_frame,
+        Offer::new(Engine::Active, general_seconds(n), bytes, move |level| {
+            let mut frame = Frame::new(setup, level);
+            move |trial| {
+                frame.begin(trial);
+                frame.service()
+            }
+        })
+        .of_service(),
     ]
 }
 
@@ -80,13 +88,18 @@ pub fn weak_offers(setup: &Setup<Shared<JohnenWeak>>) -> Vec<Offer<'_>> {
 pub fn offers(setup: &Setup<Shared<Johnen>>) -> Vec<Offer<'_>> {
     let n = setup.model.n;
     if setup.scheduler != Scheduler::Synchronous {
-        // Walking makes each of the n^3 steps. `laps` walks too, for as long as the scheduler keeps several Privileges.
-        let cubic = general_seconds(n) * n as f64;
-        let keeps_privileges = matches!(setup.scheduler, Scheduler::RoundRobin | Scheduler::Adversary(_));
-        return vec![
-            laps(setup, if keeps_privileges { cubic } else { general_seconds(n) }),
-            Offer::of_walk(Engine::Active, cubic, state_walk_bytes(setup), setup, active_walk),
-        ];
+        // Walking makes each of the n^3 steps.
+        let (cubic, bytes) = (general_seconds(n) * n as f64, state_walk_bytes(setup));
+        let mut offers =
+            vec![laps(setup, general_seconds(n)), Offer::of_walk(Engine::Active, cubic, bytes, setup, active_walk)];
+        if setup.scheduler == Scheduler::RoundRobin {
+            let runner = move |level| {
+                let mut laps = Laps::new(setup, level);
+                move |trial| laps.service(trial)
+            };
+            offers.push(Offer::new(Engine::Laps, general_seconds(n), bytes, runner).of_service());
+        }
+        return offers;
     }
     let few_privileges = match &setup.start {
         Start::Named(named) => named.name() == "one-privilege" && n > ONE_PRIVILEGE_CROSSOVER,

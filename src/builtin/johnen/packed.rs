@@ -194,7 +194,7 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
         let number = |planes: &[Words<S>], i: usize| {
             planes.iter().rev().fold(0, |number, plane| number << 1 | (plane[lane] >> (i % 64) & 1) as u8)
         };
-        frame.resume(trial, progress, milestone_steps, |i| {
+        frame.resume(self.setup.key(trial).coins(false), progress, milestone_steps, |i| {
             let left = left_of(i, n);
             let (mine, theirs) = (&words[i / 64], &words[left / 64]);
             let gain = if i == 0 { seam } else { 0 };

@@ -14,7 +14,7 @@ pub fn merge_privileges(active: &mut Active<Shared<Johnen>>, model: &Shared<John
     let mut marks = active.ring.census.totals.counts[MARKS];
     let ring = &mut active.ring.cells[..n];
     let since = &mut active.roster.since[..n];
-    let enabled = &mut active.roster.enabled;
+    let enabled = active.roster.enabled.listed();
     while clock.progress.steps < until && enabled.len() > 1 && marks > 1 {
         clock.begin_step(enabled.len(), 1);
         let rank = active.ring.picker.pick_one(ring, enabled);

@@ -59,6 +59,27 @@ impl<const PRIVILEGED: bool> Sstc<PRIVILEGED> {
         if PRIVILEGED { self.privilege(p) } else { self.mark(p) | self.token(p) }
     }
 
+    /// In place of each variable, its charge; for the colour, its difference from the left neighbour's.
+    pub(super) fn differences(&self, ring: &[Variables]) -> Vec<Variables> {
+        let difference = |View { left, me, .. }: View<Variables>| Variables {
+            pr: self.charge(left.pr, me.pr),
+            mr: self.charge(left.mr, me.mr),
+            c: (me.c + 3 - left.c) % 3,
+        };
+        (0..ring.len()).map(|i| difference(View::at(ring, i))).collect()
+    }
+
+    /// A ring that has these differences. Any other is the same up to a symmetry of the rules.
+    pub(super) fn added_up(&self, differences: &[Variables]) -> Vec<Variables> {
+        let add = |left: &mut Variables, difference: &Variables| {
+            left.pr = (left.pr + 1 + difference.pr) % self.m;
+            left.mr = (left.mr + 1 + difference.mr) % self.m;
+            left.c = (left.c + difference.c) % 3;
+            Some(*left)
+        };
+        differences.iter().scan(Variables::default(), add).collect()
+    }
+
     /// `pr[i]` with Privileges at the `k` processors `floor(j n / k)`.
     pub(super) fn spread(&self, k: usize, i: usize) -> u8 {
         let (n, m) = (self.n, usize::from(self.m));

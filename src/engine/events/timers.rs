@@ -22,7 +22,7 @@ const CHUNK: usize = 16;
 const LONGEST_SPAN: u64 = 1 << 32;
 
 /// The low bits of an entry of the queue. The largest ring needs so many.
-const PROCESSOR_BITS: u32 = 28;
+const PROCESSOR_BITS: u32 = 30;
 
 #[derive(Clone)]
 pub struct Timers {

@@ -122,7 +122,7 @@ impl<M: StateModel> StateWalk for SharedWalk<M> {
 
         moved.clear();
         for &i in &lists.movers {
-            moved.push(ring.move_of(i, lists.progress.steps));
+            moved.push(ring.move_of(i, lists.progress.steps).0);
         }
         for (place, &states) in moved.iter().enumerate() {
             let i = lists.movers[place];

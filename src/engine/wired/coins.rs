@@ -55,7 +55,9 @@ impl CoinRows {
     pub fn toss<S: Simd>(&self, simd: S, coin: usize, at: usize) -> Words<S> {
         let origin = match self.origins.get(coin) {
             Some(origins) => origins.get(simd, at),
-            None => mix::<S>(self.keys.get(simd, at) + GAMMA.wrapping_mul(coin as u64 + 1)) + self.offsets.get(simd, at),
+            None => {
+                mix::<S>(self.keys.get(simd, at) + GAMMA.wrapping_mul(coin as u64 + 1)) + self.offsets.get(simd, at)
+            }
         };
         mix::<S>(origin + self.gain)
     }

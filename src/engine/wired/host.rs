@@ -20,7 +20,13 @@ pub trait Host {
     /// The whole of a trial, on the walk.
     fn replay(&mut self, trial: u64) -> Outcome;
     /// The walk, where a trial has come to these states.
-    fn resume(&mut self, trial: u64, at: Progress, census: &Census, states: &mut dyn Iterator<Item = u64>) -> &mut dyn Stepper;
+    fn resume(
+        &mut self,
+        trial: u64,
+        at: Progress,
+        census: &Census,
+        states: &mut dyn Iterator<Item = u64>,
+    ) -> &mut dyn Stepper;
 }
 
 pub type HostMaker<M> = for<'a> fn(&'a Setup<M>) -> Box<dyn Host + 'a>;
@@ -110,7 +116,13 @@ impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
         walk.stabilize()
     }
 
-    fn resume(&mut self, trial: u64, at: Progress, census: &Census, states: &mut dyn Iterator<Item = u64>) -> &mut dyn Stepper {
+    fn resume(
+        &mut self,
+        trial: u64,
+        at: Progress,
+        census: &Census,
+        states: &mut dyn Iterator<Item = u64>,
+    ) -> &mut dyn Stepper {
         let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
         walk.resume(trial, at, census, states.map(|number| self.numbers.cell(number)));
         walk

@@ -89,7 +89,8 @@ impl Machine {
 
     /// A hash of those.
     pub fn fingerprint(&self, lane: usize) -> u64 {
-        let words = (0..self.layout.words).flat_map(|w| self.words(lane, w).map(move |word| word & self.layout.valid(w)));
+        let words =
+            (0..self.layout.words).flat_map(|w| self.words(lane, w).map(move |word| word & self.layout.valid(w)));
         words.fold(1, |hash, word| mix(hash ^ word))
     }
 
@@ -168,7 +169,8 @@ impl Machine {
                 Operation::Draw(ref drawing) => coins.draw(simd, drawing, rows, valid),
                 Operation::Put(Output::State(plane), a) => write!(state[place(plane)], |at| read(simd, rows, a, at)),
                 Operation::Put(Output::Count { counter, shift }, a) => write!(counts[counter], |at| {
-                    counts[counter].get(simd, at) + ((read(simd, rows, a, at) & valid.get(simd, at)).count_ones() << shift)
+                    counts[counter].get(simd, at)
+                        + ((read(simd, rows, a, at) & valid.get(simd, at)).count_ones() << shift)
                 }),
             }
         }

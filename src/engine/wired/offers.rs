@@ -26,7 +26,12 @@ const MOST_BYTES_OF_LANES: usize = 256 << 10;
 const BYTES_PER_PROCESSOR: usize = 8 + 8 + 3 * 8;
 
 /// `seconds` and `bytes` are those of the walk, to which the trials fall if the rules cannot be wired.
-pub fn wired_offers<'a>(seconds: f64, bytes: u64, n: usize, host: Rc<dyn Fn() -> Box<dyn Host + 'a> + 'a>) -> [Offer<'a>; 2] {
+pub fn wired_offers<'a>(
+    seconds: f64,
+    bytes: u64,
+    n: usize,
+    host: Rc<dyn Fn() -> Box<dyn Host + 'a> + 'a>,
+) -> [Offer<'a>; 2] {
     let bytes = bytes + (BYTES_PER_PROCESSOR * n + MOST_BYTES_OF_LANES) as u64;
     [Engine::PackedActive, Engine::Packed].map(|engine| {
         let host = host.clone();
@@ -58,7 +63,8 @@ impl Runner for Wired<'_> {
         let bytes = |lanes: usize| 2 * circuit.planes.count() * Machine::depth(n, lanes) * size_of::<Row>();
         // The last of so many trials to end takes about ln(lanes) times the mean more.
         let work = |lanes: usize| gates(lanes) * ((count / lanes as f64).max(1.0) + (lanes as f64).ln());
-        let choices = (0..=ROW.ilog2()).map(|k| 1 << k).filter(|&lanes| lanes == 1 || bytes(lanes) <= MOST_BYTES_OF_LANES);
+        let choices =
+            (0..=ROW.ilog2()).map(|k| 1 << k).filter(|&lanes| lanes == 1 || bytes(lanes) <= MOST_BYTES_OF_LANES);
         let chosen = choices.min_by(|&a, &b| work(a).total_cmp(&work(b))).expect("one lane is a choice");
 
         let step_seconds = SECONDS_PER_GATE * gates(chosen) * (ROW / lanes(self.level)) as f64;

@@ -4,6 +4,7 @@ use super::circuit::Circuit;
 use super::host::Host;
 use super::machine::Machine;
 use super::row::{ROW, Row, vectors};
+use crate::bits::ones;
 use crate::engine::Progress;
 use crate::engine::census::Census;
 use crate::engine::cycles::{Stepper, comes_back};
@@ -49,15 +50,6 @@ pub struct Run<'a> {
     /// For each of the circuit's `moves`, their sum over the trial's steps.
     tallies: Vec<Row>,
     codes: Vec<u64>,
-}
-
-/// The numbers of the bits that are set.
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = bits.trailing_zeros() as usize;
-        bits &= bits.checked_sub(1)?;
-        Some(lowest)
-    })
 }
 
 impl<'a> Run<'a> {
