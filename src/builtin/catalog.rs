@@ -18,11 +18,11 @@ pub const ENGINES: [(Engine, &str); 9] = [
     (Engine::Auto, "the fastest that applies"),
     (Engine::Reference, "the papers' pseudocode; any protocol"),
     (Engine::Packed, "bit planes; higham-myers, and any shared-state protocol under synchronous"),
-    (Engine::Sweep, "event by event; higham-myers"),
+    (Engine::Sweep, "event by event; higham-myers, higham-myers-dual and attrition"),
     (Engine::PackedSweep, "packed while the ring is crowded, then sweep"),
     (Engine::Active, "only the enabled processors; any shared-state protocol"),
     (Engine::PackedActive, "packed while the ring is crowded, then active"),
-    (Engine::Laps, "active until one Privilege is left, then only the Marks; johnen"),
+    (Engine::Laps, "only the Marks, while the Privileges do nothing but go round; johnen"),
     (Engine::Events, "only arrivals and time-outs; ring files that pass messages, and Higham and Myers' protocols"),
 ];
 

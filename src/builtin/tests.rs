@@ -95,6 +95,17 @@ fn higham_myers_engines_agree() {
 }
 
 #[test]
+fn the_engines_of_the_dual_and_of_attrition_agree() {
+    for name in ["higham-myers-dual", "attrition"] {
+        for n in [2, 3, 4, 7, 31, 63, 64, 65, 130, 577] {
+            for start in ["random", "full", "producers", "staggered", "envelopes", "empty", "faults:1"] {
+                assert_agree_at_all_limits(setup(name, n, start, "synchronous"), (3000 / n as u64).min(300));
+            }
+        }
+    }
+}
+
+#[test]
 fn sweep_agrees_with_packed_where_its_tree_has_three_levels() {
     for (n, start) in
         [(4096, "random"), (4161, "producers"), (4100, "envelopes"), (4095, "staggered"), (4097, "faults:9")]
@@ -192,6 +203,17 @@ fn johnen_engines_agree_under_every_scheduler() {
 }
 
 #[test]
+fn passes_and_queues_agree_for_any_number_of_privileges() {
+    for (n, trials) in [(4, 300), (5, 300), (6, 200), (9, 200), (12, 100), (21, 30), (60, 4), (67, 4)] {
+        for scheduler in ["round-robin", "adversary:slow"] {
+            for start in ["random", "zeros", "faults:1", "faults:2", "faults:4"] {
+                assert_agree_at_all_limits(setup("johnen", n, start, scheduler), trials);
+            }
+        }
+    }
+}
+
+#[test]
 fn the_classics_engines_agree() {
     for name in ["", ":p=0.3", ":p=0.75:form=pass", ":form=pass"] {
         for n in [3, 7, 63, 65, 127, 129, 257] {
@@ -220,5 +242,22 @@ fn service_is_the_same_on_every_engine() {
     for scheduler in ["synchronous", "central", "round-robin", "distributed"] {
         let outcomes = assert_engines_agree(&*measuring(Measure::Service, "johnen", 8, "random", scheduler), 50);
         assert!(outcomes.iter().all(|outcome| outcome.values[0] >= 8 && outcome.values[1] >= 64));
+    }
+    let cases = [
+        ("johnen", "round-robin", &["random", "zeros", "settled", "privileges:3"][..]),
+        ("johnen", "synchronous", &["random", "one-privilege", "privileges:3"]),
+        ("johnen-weak", "synchronous", &["random", "settled"]),
+        ("higham-myers", "synchronous", &["random", "staggered", "settled"]),
+        ("higham-myers-dual", "synchronous", &["random"]),
+        ("attrition", "synchronous", &["random", "full"]),
+    ];
+    for (name, scheduler, starts) in cases {
+        for (n, &start) in [3, 4, 6, 13, 65].into_iter().flat_map(|n| starts.iter().map(move |start| (n, start))) {
+            let instance = Catalog::default().named(name).unwrap().instance(n).unwrap().0;
+            for limit in [None, Some(n - 1), Some(n), Some(n * n - 1), Some(n * n), Some(3 * n * n)] {
+                let request = Request { measure: Measure::Service, limit, ..Request::plain(start, scheduler) };
+                assert_engines_agree(&*instance.trials(request).unwrap().0, 150 / n);
+            }
+        }
     }
 }

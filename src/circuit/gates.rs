@@ -60,7 +60,11 @@ pub enum Node {
     Choice([Signal; 3]),
     /// A draw of those in `who`, from coin `first` on, or else from where their last such draw has left them. Its answer's
     /// binary digits are the nodes that follow it, the least first; they are false for all others.
-    Draw { draw: Draw, who: Signal, first: Option<u32> },
+    Draw {
+        draw: Draw,
+        who: Signal,
+        first: Option<u32>,
+    },
     Answer,
 }
 

@@ -191,7 +191,8 @@ impl Writer<'_> {
                 let digits = k + 1..=k + draw.digits() as usize;
                 let answer = digits.clone().map(|k| self.new_row(k)).collect();
                 digits.for_each(|k| self.release(k));
-                let is_continued = self.nodes[k + 1..].iter().any(|node| matches!(node, Node::Draw { first: None, .. }));
+                let is_continued =
+                    self.nodes[k + 1..].iter().any(|node| matches!(node, Node::Draw { first: None, .. }));
                 Operation::Draw(Drawing { draw, who, first, answer, is_continued })
             }
             _ => return,

@@ -20,7 +20,8 @@ fn gates_compute_what_integers_do_within_their_bounds() {
     for (first, second) in ranges.into_iter().flat_map(|first| ranges.map(|second| (first, second))) {
         let gates = &mut Gates::default();
         let place = gates.place(64);
-        let (a, b) = (Number::new(first.0, first.1, place[..3].into()), Number::new(second.0, second.1, place[3..].into()));
+        let (a, b) =
+            (Number::new(first.0, first.1, place[..3].into()), Number::new(second.0, second.1, place[3..].into()));
         // A difference has a base below its least value.
         for a in [a.minus(gates, &b), a] {
             let less = a.is_less(gates, &b);

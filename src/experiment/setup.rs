@@ -11,8 +11,8 @@ use std::{path::Path, sync::Arc};
 /// Leaves room above every count of steps, so that sums of a few of them cannot overflow.
 const LARGEST_LIMIT: u64 = 1 << 62;
 
-/// Engines may pack a processor's number into 28 bits.
-pub const LARGEST_RING: usize = 250_000_000;
+/// Engines may pack a processor's number into 30 bits, and 2n with some steps more into 31.
+pub const LARGEST_RING: usize = 1_000_000_000;
 
 /// Far more than any machine runs, and few enough to be exact in an `f64`.
 pub const MOST_TRIALS: u64 = 1_000_000_000_000_000;

@@ -1,4 +1,4 @@
-//! Higham and Myers' protocols, and the engines of their Algorithm 1.
+//! Higham and Myers' protocols, and their engines.
 
 mod offers;
 mod packed;

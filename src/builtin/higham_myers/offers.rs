@@ -1,4 +1,4 @@
-//! Which engines Algorithm 1 has, and what they cost. docs/engines.md describes them.
+//! Which engines the three protocols have, and what they cost. docs/engines.md describes them.
 
 use super::packed::Packed;
 use super::rules::{HighamMyers, Sstc};
@@ -6,7 +6,7 @@ use super::sweep::{LONGEST_PRELUDE, Sweep};
 use super::timed;
 use crate::engine::packed::lanes;
 use crate::engine::{Engine, Offer, events_offer};
-use crate::experiment::Setup;
+use crate::experiment::{Measure, Setup};
 use crate::protocol::{Passing, Start};
 use fearless_simd::Level;
 
@@ -29,7 +29,7 @@ struct Suitability {
     has_many_envelopes: bool,
 }
 
-fn suitability(setup: &Setup<Passing<HighamMyers>>) -> Suitability {
+fn suitability<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Suitability {
     let like = match &setup.start {
         Start::Named(named) => named.name(),
         Start::Faults(faults) if SPARSE_FAULTS * faults < setup.model.n => "settled",
@@ -45,27 +45,32 @@ fn suitability(setup: &Setup<Passing<HighamMyers>>) -> Suitability {
     Suitability { packed_up_to, has_many_envelopes }
 }
 
-pub fn offers(setup: &Setup<Passing<HighamMyers>>) -> Vec<Offer<'_>> {
-    let n = setup.model.n as u64;
-    let Suitability { packed_up_to, has_many_envelopes } = suitability(setup);
-    let events = SWEEP_SECONDS_PER_PROCESSOR * n as f64;
-    let planes = events * (n as f64 / (packed_up_to * lanes(Level::new())) as f64);
+/// `sweep` with either prelude, and `events`.
+pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<Offer<'_>> {
+    let events = SWEEP_SECONDS_PER_PROCESSOR * setup.model.n as f64;
+    let has_many_envelopes = suitability(setup).has_many_envelopes;
     let sweep = |engine, prelude, suits: bool| {
         let seconds = if suits { events } else { WRONG_PRELUDE * events };
-        Offer::new(engine, seconds, Sweep::memory(n), move |level| Sweep::new(setup, level, prelude))
+        let offer =
+            Offer::new(engine, seconds, Sweep::memory(setup, prelude), move |level| Sweep::new(setup, level, prelude));
+        if setup.measure == Measure::Service { offer.of_service() } else { offer }
     };
-    vec![
-        Offer::new(Engine::Packed, planes, Packed::memory(n), move |level| Packed { setup, level }),
-        sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes),
-        sweep(Engine::Sweep, 1, !has_many_envelopes).with_profiler(PROFILE_BYTES_PER_PROCESSOR * n, move || {
+    let mut short = sweep(Engine::Sweep, 1, !has_many_envelopes);
+    // A stuck ring of basic attrition goes on changing, and the sweep does not follow that.
+    if COUNTERS > 0 {
+        short = short.with_profiler(PROFILE_BYTES_PER_PROCESSOR * setup.model.n as u64, move || {
             let mut sweep = Sweep::new(setup, Level::new(), 1);
             Box::new(move |trial, counts| sweep.profile(trial, counts))
-        }),
-        events_offer(setup, timed::walk),
-    ]
+        });
+    }
+    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_offer(setup, timed::walk)]
 }
 
-/// Of Algorithm 2 and basic attrition.
-pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<Offer<'_>> {
-    vec![events_offer(setup, timed::walk)]
+/// Algorithm 1 also has `packed`.
+pub fn offers(setup: &Setup<Passing<HighamMyers>>) -> Vec<Offer<'_>> {
+    let n = setup.model.n as u64;
+    let crossover = suitability(setup).packed_up_to * lanes(Level::new());
+    let seconds = SWEEP_SECONDS_PER_PROCESSOR * n as f64 * (n as f64 / crossover as f64);
+    let planes = Offer::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed { setup, level });
+    [planes].into_iter().chain(offers_of_relatives(setup)).collect()
 }

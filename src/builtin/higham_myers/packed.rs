@@ -71,7 +71,7 @@ pub struct Packed<'a> {
 
 impl Packed<'_> {
     pub fn memory(n: u64) -> u64 {
-        (n + 3) * n.div_ceil(64) * 3 * 8 * MOST_LANES as u64
+        ((n + 3) * n.div_ceil(64)).saturating_mul(3 * 8 * MOST_LANES as u64)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A set of processors with a fast successor: a 64-ary tree of bits.
 
+use crate::bits::ones;
 use bitvec::prelude::*;
 
 /// A subset of `0..n`, and always `n` itself, so that a successor always exists.
@@ -111,14 +112,4 @@ impl BitTree {
         }
         self.levels[..level].iter().rev().fold(i, |i, first| 64 * i + words[first + i].trailing_zeros() as usize)
     }
-}
-
-/// The positions of the ones in a word, in order.
-#[inline(always)]
-pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then_some(word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
 }

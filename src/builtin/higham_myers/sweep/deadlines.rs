@@ -3,7 +3,7 @@
 
 use super::bit_tree::BitTree;
 use super::slab::{CACHED, prefetch};
-use super::timer::{Key, NEVER, Timer, key, place};
+use super::timer::{Key, Lines, NEVER, Timer, key, place};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -51,30 +51,33 @@ impl<'a> Calendar<'a> {
         self.ready[self.ready.len().saturating_sub(LOOKAHEAD)]
     }
 
-    /// Takes the deadline of every stop; all are before line `lines`.
+    /// Takes the deadline of every stop, if they have any; all are before line `lines`.
     #[inline(always)]
-    pub fn fill(&mut self, stops: &BitTree, timers: &[Timer], lines: u64) {
+    pub fn fill(&mut self, stops: Option<&BitTree>, timers: &[Timer], lines: u64) {
+        self.ready.clear();
+        self.ready.push(NEVER);
+        self.pieces.clear();
+        let Some(stops) = stops else { return };
         // About as many buckets as lines in each, which keeps both sorts in the cache; at least 128 lines.
         let shift = (lines.ilog2() / 2 + 1).max(7);
         self.shift = shift;
         self.ends.clear();
         self.ends.resize((lines >> shift) as usize + 1, 0);
         let ends = &mut self.ends[..];
-        stops.for_each(|i| ends[(timers[i].early_line() >> shift) as usize] += 1);
+        stops.for_each(|i| ends[(first_line(timers, i) >> shift) as usize] += 1);
         to_starts(ends);
         stops.for_each(|i| {
-            let end = &mut ends[(timers[i].early_line() >> shift) as usize];
+            let end = &mut ends[(first_line(timers, i) >> shift) as usize];
             self.processors[*end as usize] = i as u32;
             *end += 1;
         });
-        self.pieces.clear();
         for (number, &end) in ends.iter().enumerate().rev() {
             let begin = number.checked_sub(1).map_or(0, |before| ends[before]) as usize;
             let first = (number as u64) << shift;
             let (bucket, first) = (&mut self.processors[begin..end as usize], key(first, 0));
             if bucket.len() > Self::PIECE {
                 // From `staggered` one bucket holds the whole ring. Sorted, it can be opened a piece at a time.
-                let key_of = |&i: &u32| key(timers[i as usize].early_line(), i as usize);
+                let key_of = |&i: &u32| key(first_line(timers, i as usize), i as usize);
                 bucket.sort_unstable_by_key(key_of);
                 self.pieces.extend(bucket.chunks(Self::PIECE).enumerate().rev().map(|(k, piece)| Piece {
                     places: begin + k * Self::PIECE..begin + k * Self::PIECE + piece.len(),
@@ -89,8 +92,6 @@ impl<'a> Calendar<'a> {
                 });
             }
         }
-        self.ready.clear();
-        self.ready.push(NEVER);
         self.open(timers);
     }
 
@@ -118,7 +119,7 @@ impl<'a> Calendar<'a> {
             for (index, &i) in bucket.iter().enumerate() {
                 prefetch(timers, bucket.get(index + 8 * LOOKAHEAD).map_or(0, |&later| later as usize));
                 let timer = timers[i as usize];
-                self.live[count] = key(timer.early_line(), i as usize);
+                self.live[count] = key(first_line(timers, i as usize), i as usize);
                 // Without a branch: each is written, and only a live one is kept.
                 let is_in_piece = self.live[count].wrapping_sub(keys.start) < keys.end - keys.start;
                 count += usize::from((timer != Timer::VOID) & is_in_piece);
@@ -146,6 +147,19 @@ impl<'a> Calendar<'a> {
     }
 }
 
+/// The line of a deadline that the prelude has set.
+#[inline(always)]
+fn first_line(timers: &[Timer], i: usize) -> u64 {
+    Lines::first(timers.len()).line(timers[i].early_step(), i)
+}
+
+/// Whether a producer's deadline still stands.
+#[inline(always)]
+fn is_live(key: Key, timers: &[Timer], lines: Lines) -> bool {
+    let (line, i) = place(key);
+    timers[i].is_renewed_for(lines.time(line, i))
+}
+
 /// Turns counts into the places where their runs begin.
 #[inline(always)]
 fn to_starts(counts: &mut [u32]) {
@@ -171,10 +185,12 @@ impl<'a> Renewals<'a> {
     /// So many deadlines are sifted at once; their keys fill a kilobyte of the stack.
     const BATCH: usize = 128;
 
-    /// The places to set aside. Each producer has one live deadline, so the ring bounds the queue. It gets 13
-    /// bytes a processor, and more on a small ring, where making room would cost more than the memory.
+    /// Making room in fewer places would cost more than their memory.
+    pub const LEAST_ROOM: usize = 1 << 16;
+
+    /// The places to set aside. Each producer has one live deadline, so the ring bounds the queue.
     pub fn capacity(n: usize) -> usize {
-        (n / 8 * 13).max((8 * n).min(1 << 16))
+        (n / 8 * 13).max((8 * n).min(Self::LEAST_ROOM))
     }
 
     pub fn new(keys: &'a mut [Key]) -> Self {
@@ -187,9 +203,9 @@ impl<'a> Renewals<'a> {
         self.keys[self.tail.min(self.head + LOOKAHEAD)]
     }
 
-    /// Empties the queue. It shares a budget of memory with the `envelopes` that are waiting.
-    pub fn clear(&mut self, envelopes: usize) {
-        self.room = self.keys.len() - envelopes;
+    /// Empties the queue, and lets it grow to so many places before it makes room.
+    pub fn clear(&mut self, room: usize) {
+        self.room = room.min(self.keys.len());
         self.keys[0] = NEVER;
         self.head = 0;
         self.tail = 0;
@@ -197,9 +213,9 @@ impl<'a> Renewals<'a> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, key: Key, timers: &[Timer]) {
+    pub fn push(&mut self, key: Key, timers: &[Timer], lines: Lines) {
         if self.tail + 2 > self.room {
-            self.make_room(timers);
+            self.make_room(timers, lines);
         }
         self.keys[self.tail..self.tail + 2].copy_from_slice(&[key, NEVER]);
         self.tail += 1;
@@ -207,7 +223,7 @@ impl<'a> Renewals<'a> {
 
     /// Moves the queue to the front. If that would gain little it drops the void deadlines too, which costs more.
     #[cold]
-    fn make_room(&mut self, timers: &[Timer]) {
+    fn make_room(&mut self, timers: &[Timer], lines: Lines) {
         let mut kept = self.tail - self.head;
         if self.head > self.room / 8 {
             self.keys.copy_within(self.head..self.tail, 0);
@@ -217,7 +233,7 @@ impl<'a> Renewals<'a> {
                 prefetch(timers, place(self.keys[self.tail.min(index + 8 * LOOKAHEAD)]).1);
                 let key = self.keys[index];
                 self.keys[kept] = key;
-                kept += usize::from(timers[place(key).1].shows(place(key).0));
+                kept += usize::from(is_live(key, timers, lines));
             }
         }
         self.head = 0;
@@ -231,9 +247,14 @@ impl<'a> Renewals<'a> {
         self.keys[self.head]
     }
 
+    /// Numbers the lines anew, from line `first` on.
+    pub fn renumber(&mut self, first: u64) {
+        self.keys[self.head..self.tail].iter_mut().for_each(|deadline| *deadline -= key(first, 0));
+    }
+
     /// Drops the first deadline. Now and then it sifts the next batch, without a branch on each.
     #[inline(always)]
-    pub fn pop(&mut self, timers: &[Timer]) {
+    pub fn pop(&mut self, timers: &[Timer], lines: Lines) {
         self.head += 1;
         if self.head >= self.sifted {
             self.sifted = self.tail.min(self.head + Self::BATCH);
@@ -246,7 +267,7 @@ impl<'a> Renewals<'a> {
             let mut count = 0;
             for &key in &*batch {
                 live[count % Self::BATCH] = key;
-                count += usize::from(timers[place(key).1].shows(place(key).0));
+                count += usize::from(is_live(key, timers, lines));
             }
             let void = batch.len() - count;
             batch[void..].copy_from_slice(&live[..count]);

@@ -21,47 +21,50 @@ impl Traveller {
 }
 
 /// An envelope that waits for its line, in 8 bytes. It is at processor 0, unless the prelude left it further on.
+///
+/// From the top: 31 bits of its line, which is at most n ahead; 30 of its count; and the flags.
 #[derive(Clone, Copy)]
-pub struct Flight {
-    /// The low bits of the line, which is less than 2^32 lines ahead.
-    line: u32,
-    /// The count, above the flags.
-    rest: u32,
-}
+pub struct Flight(u64);
 
 impl Flight {
-    const HEADS: u32 = 1;
-    const ORIGINAL: u32 = 2;
-    const WATCH_AFTER: u32 = 4;
-    const FLAG_BITS: u32 = 3;
+    const HEADS: u64 = 1;
+    const ORIGINAL: u64 = 2;
+    const WATCH_AFTER: u64 = 4;
+    const COUNT_SHIFT: u32 = 3;
+    const LINE_SHIFT: u32 = 33;
 
     #[inline(always)]
     pub fn new(line: u64, count: usize, heads: bool, original: bool) -> Self {
-        let flags = (u32::from(original) * Self::ORIGINAL) | (u32::from(heads) * Self::HEADS);
-        Self { line: line as u32, rest: (count as u32) << Self::FLAG_BITS | flags }
+        let flags = (u64::from(original) * Self::ORIGINAL) | (u64::from(heads) * Self::HEADS);
+        Self(line << Self::LINE_SHIFT | (count as u64) << Self::COUNT_SHIFT | flags)
     }
 
     /// Its line, given one that is not later.
     #[inline(always)]
     pub fn line(self, now: u64) -> u64 {
-        now + u64::from(self.line.wrapping_sub(now as u32))
+        now + (self.0.wrapping_sub(now << Self::LINE_SHIFT) >> Self::LINE_SHIFT)
+    }
+
+    /// Numbers the lines anew, from line `first` on.
+    pub fn renumber(&mut self, first: u64) {
+        self.0 = self.0.wrapping_sub(first << Self::LINE_SHIFT);
     }
 
     /// The envelope as it reaches processor `i`.
     #[inline(always)]
     pub fn arriving_at(self, i: usize) -> Traveller {
-        let count = (self.rest >> Self::FLAG_BITS) as usize;
-        let (heads, original) = (self.rest & Self::HEADS != 0, self.rest & Self::ORIGINAL != 0);
+        let count = ((self.0 % (1 << Self::LINE_SHIFT)) >> Self::COUNT_SHIFT) as usize;
+        let (heads, original) = (self.0 & Self::HEADS != 0, self.0 & Self::ORIGINAL != 0);
         Traveller { next: i, expiry: i + count - 1, heads, original }
     }
 
     /// Asks for processor 0 to be watched once this envelope has passed it.
     pub fn ask_for_watch(&mut self) {
-        self.rest |= Self::WATCH_AFTER;
+        self.0 |= Self::WATCH_AFTER;
     }
 
     #[inline(always)]
     pub fn asks_for_watch(self) -> bool {
-        self.rest & Self::WATCH_AFTER != 0
+        self.0 & Self::WATCH_AFTER != 0
     }
 }

@@ -4,12 +4,12 @@
 //! in registers, given what its left neighbour sent in each. The last vector goes first, to learn what crosses the
 //! seam: that depends only on as many processors as there are steps. No timer set in the prelude can fire in it.
 
-use super::bit_tree::ones;
 use super::flight::Flight;
 use super::ring::Ring;
 use super::timer::Timer;
+use crate::bits::ones;
 use crate::builtin::higham_myers::packed::Planes;
-use crate::builtin::higham_myers::rules::HighamMyers;
+use crate::builtin::higham_myers::rules::Sstc;
 use crate::engine::packed::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
 use crate::experiment::Setup;
 use crate::protocol::{Passing, right_of};
@@ -97,7 +97,7 @@ impl Prelude {
     /// Draws the start. Until its tile is done, a processor's timer holds the step in which it would time out.
     /// The envelopes' counts borrow the calendar's room.
     #[inline(always)]
-    fn load(&mut self, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
+    pub fn load<const COUNTERS: u8>(&mut self, setup: &Setup<Passing<Sstc<COUNTERS>>>, key: TrialKey, ring: &mut Ring) {
         let n = setup.model.n;
         let steps = self.steps as u32;
         let mut gatherer = Gatherer::new(setup.model.n);
@@ -111,8 +111,11 @@ impl Prelude {
             #[inline(always)]
             |i, (p, received)| {
                 let (count, heads) = received.map_or((u32::MAX, false), |m| (m.count, m.heads));
+                // Without a counter, an envelope meets a producer within n steps all the same.
+                let count = if COUNTERS == 0 && count == 0 { n as u32 } else { count };
                 // Whoever receives in step 1 either sends as a producer, or waits 2n steps from then.
-                let due = std::hint::select_unpredictable(received.is_some(), 2 * n as u32 + 1, p.count);
+                let waits = received.is_some() || (COUNTERS < 2 && p.count == 0);
+                let due = std::hint::select_unpredictable(waits, 2 * n as u32 + 1, p.count);
                 timers[i] = Timer(due);
                 counts[i] = count;
                 if due.min(count) <= steps {
@@ -204,14 +207,13 @@ impl Prelude {
         tile
     }
 
-    /// Runs the first steps of a trial, and leaves `ring` as it is after them.
+    /// Runs the first steps of the trial that is loaded, and leaves `ring` as it is after them.
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, setup: &Setup<Passing<HighamMyers>>, key: TrialKey, ring: &mut Ring) {
+    pub fn run<S: Simd>(&mut self, simd: S, ring: &mut Ring) {
         let n = ring.n;
         let lanes = Words::<S>::LEN;
         let steps = self.steps;
         let words = Layout::of(n).words;
-        self.load(setup, key, ring);
         self.silenced.clear();
         self.tile::<S, true>(simd, &ring.coins, n, words.saturating_sub(lanes));
         for first in (0..words).step_by(lanes) {
@@ -228,7 +230,7 @@ impl Prelude {
             let next = right_of(i, n);
             if !ring.stops.contains(next) {
                 ring.stops.insert(next);
-                ring.timers[next] = Timer::watched(ring.line(sent + 1 + 2 * n as u64, next));
+                ring.timers[next] = Timer::watched(sent + 1 + 2 * n as u64);
             }
         }
         // The envelopes farthest to the right are on the earliest lines.
@@ -246,23 +248,24 @@ impl Prelude {
         let stamp = |kind: usize, bit: usize| (0..STAMP).fold(0, |stamp, k| stamp | (stamps[kind][k] >> bit & 1) << k);
         let producers = tile.planes.producer[lane];
         let heads = tile.planes.heads[lane];
-        let untouched = tile.untouched[lane];
+        let watches = u64::from(ring.counters > 1).wrapping_neg();
+        let untouched = tile.untouched[lane] & watches;
         let has_sent = stamps[0].iter().fold(0, |any, plane| any | plane);
         let renewed = producers & has_sent;
         ring.stops.leaves_mut()[w] = producers | untouched;
         ring.totals.producers += u64::from(producers.count_ones());
-        // First each timer holds the step in which it is due, and then that becomes a line.
+        // First each timer holds the step in which it is due, and then its role too.
         for bit in ones(renewed) {
             ring.timers[64 * w + bit] = Timer((stamp(0, bit) + n as u64) as u32);
         }
         for bit in ones(producers | untouched) {
             let i = 64 * w + bit;
-            let line = ring.line(ring.timers[i].0.into(), i);
+            let due = ring.timers[i].0.into();
             let (producer, heads) = (producers >> bit & 1 == 1, heads >> bit & 1 == 1);
             ring.timers[i] =
-                std::hint::select_unpredictable(producer, Timer::producer(line, heads), Timer::watched(line));
+                std::hint::select_unpredictable(producer, Timer::producer(due, heads), Timer::watched(due));
         }
-        for bit in ones(tile.silenced[lane] & has_sent) {
+        for bit in ones(tile.silenced[lane] & has_sent & watches) {
             self.silenced.push((64 * w + bit, stamp(0, bit)));
         }
         for bit in ones(tile.planes.envelope[lane]) {
@@ -270,7 +273,12 @@ impl Prelude {
             let origin = if i >= steps as usize { i - steps as usize } else { i + n - steps as usize };
             let lasts = if original { ring.calendar.processors[origin].into() } else { stamp(1, bit) + n as u64 };
             let heads = tile.planes.envelope_heads[lane] >> bit & 1 == 1;
-            ring.flights.push_back(Flight::new(ring.line(steps + 1, i), (lasts - steps) as usize, heads, original));
+            ring.flights.push_back(Flight::new(
+                ring.lines.line(steps + 1, i),
+                (lasts - steps) as usize,
+                heads,
+                original,
+            ));
         }
     }
 }

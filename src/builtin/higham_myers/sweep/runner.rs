@@ -2,16 +2,16 @@
 
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
-use super::prelude::Prelude;
+use super::prelude::{LONGEST, Prelude};
 use super::ring::Ring;
 use super::slab::Slab;
-use super::timer::{Key, Timer};
+use super::timer::{Key, Lines, Timer};
 use super::totals::Totals;
-use crate::builtin::higham_myers::rules::HighamMyers;
-use crate::engine::Runner;
+use crate::builtin::higham_myers::rules::Sstc;
 use crate::engine::packed::with_bit_instructions;
-use crate::experiment::{Outcome, Profile, Setup};
-use crate::protocol::Passing;
+use crate::engine::{Chase, Runner};
+use crate::experiment::{Measure, Outcome, Profile, Setup};
+use crate::protocol::{MessagePassing, Passing, Start};
 use crate::random::Coins;
 use fearless_simd::Level;
 use std::{collections::VecDeque, ops::Range};
@@ -19,11 +19,14 @@ use std::{collections::VecDeque, ops::Range};
 /// A timer and a place in the calendar of 4 bytes each, 13 that renewals and waiting envelopes share, and the planes.
 const BYTES_PER_PROCESSOR: u64 = 24;
 
-/// The prelude's inputs, and the queues of a small ring.
-const FIXED_BYTES: u64 = 1 << 16;
+/// The longest prelude leaves so few producers and envelopes of the start `random` that they share 3 bytes.
+const BYTES_FROM_RANDOM: u64 = 12;
 
-pub struct Sweep<'a> {
-    setup: &'a Setup<Passing<HighamMyers>>,
+/// The prelude's inputs, and the queues of a small ring.
+const FIXED_BYTES: u64 = 1 << 20;
+
+pub struct Sweep<'a, const COUNTERS: u8> {
+    setup: &'a Setup<Passing<Sstc<COUNTERS>>>,
     level: Level,
     prelude: Prelude,
     timers: Slab<Timer>,
@@ -31,34 +34,21 @@ pub struct Sweep<'a> {
     keys: Slab<Key>,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
     /// An upper estimate, in bytes.
-    pub fn memory(n: u64) -> u64 {
-        BYTES_PER_PROCESSOR * n + FIXED_BYTES
+    pub fn memory(setup: &Setup<Passing<Sstc<COUNTERS>>>, prelude: u64) -> u64 {
+        let is_thinned = matches!(setup.start, Start::Random) && prelude.min(setup.limit) == LONGEST;
+        FIXED_BYTES + setup.model.n as u64 * if is_thinned { BYTES_FROM_RANDOM } else { BYTES_PER_PROCESSOR }
     }
 
     /// The first `prelude` steps, or as many as is possible, are made on bit planes.
-    pub fn new(setup: &'a Setup<Passing<HighamMyers>>, level: Level, prelude: u64) -> Self {
+    pub fn new(setup: &'a Setup<Passing<Sstc<COUNTERS>>>, level: Level, prelude: u64) -> Self {
         let n = setup.model.n;
         let prelude = Prelude::new(n, prelude.min(n as u64).min(setup.limit));
-        Self {
-            setup,
-            level,
-            prelude,
-            timers: Slab::new(n),
-            processors: Slab::new(n),
-            keys: Slab::new(Renewals::capacity(n)),
-        }
+        let (timers, processors, keys) = (Slab::new(n), Slab::new(n), Slab::new(Renewals::capacity(n)));
+        Self { setup, level, prelude, timers, processors, keys }
     }
-}
 
-impl Runner for Sweep<'_> {
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        self.run_noting(trials, &mut [], sink);
-    }
-}
-
-impl Sweep<'_> {
     /// Runs a trial, and notes its counts. The prelude must be one step, since its events are not dated.
     pub fn profile(&mut self, trial: u64, profile: &mut Profile) -> Outcome {
         let mut found = Outcome::default();
@@ -72,11 +62,14 @@ impl Sweep<'_> {
     }
 
     fn run_noting(&mut self, trials: Range<u64>, gains: &mut Profile, sink: &mut dyn FnMut(u64, Outcome)) {
-        let (setup, n) = (self.setup, self.setup.model.n);
+        let (setup, n, level) = (self.setup, self.setup.model.n, self.level);
         let ring = &mut Ring {
             n,
             prelude: self.prelude.steps,
+            counters: COUNTERS,
             coins: Coins::default(),
+            lines: Lines::first(n),
+            now: 0,
             stops: BitTree::new(n),
             timers: self.timers.as_mut_slice(),
             flights: VecDeque::with_capacity(n),
@@ -89,18 +82,65 @@ impl Sweep<'_> {
         for trial in trials {
             let key = setup.key(trial);
             ring.coins = key.coins(false);
-            ring.totals = Totals { limit: setup.limit, ..Totals::default() };
-            ring.flights.clear();
-            ring.watches.clear();
-            fearless_simd::dispatch!(self.level, simd => self.prelude.run(simd, setup, key, ring));
-            sink(
-                trial,
-                with_bit_instructions(
-                    self.level,
-                    #[inline(always)]
-                    || ring.sweep(),
-                ),
+            ring.totals = Totals { limit: setup.limit, is_mortal: COUNTERS < 2, ..Totals::default() };
+            with_bit_instructions(
+                level,
+                #[inline(always)]
+                || self.prelude.load(setup, key, ring),
             );
+            let is_stuck = || {
+                let [envelopes, producers] = self.prelude.first_counts();
+                setup.model.rules.stuck(producers, envelopes)
+            };
+            let outcome = match COUNTERS < 2 && is_stuck() {
+                true => Outcome { stuck: true, ..Outcome::new(true, &[setup.limit, 0, 0]) },
+                false => stabilize(level, &mut self.prelude, ring),
+            };
+            sink(trial, if setup.measure == Measure::Service { service(level, ring, outcome) } else { outcome });
+        }
+    }
+}
+
+impl<const COUNTERS: u8> Runner for Sweep<'_, COUNTERS> {
+    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        self.run_noting(trials, &mut [], sink);
+    }
+}
+
+/// Runs the trial that the prelude has loaded.
+fn stabilize(level: Level, prelude: &mut Prelude, ring: &mut Ring) -> Outcome {
+    ring.lines = Lines::first(ring.n);
+    ring.flights.clear();
+    ring.watches.clear();
+    fearless_simd::dispatch!(level, simd => prelude.run(simd, ring));
+    with_bit_instructions(
+        level,
+        #[inline(always)]
+        || ring.begin(),
+    );
+    sweep(level, ring)
+}
+
+#[inline(never)]
+fn sweep(level: Level, ring: &mut Ring) -> Outcome {
+    with_bit_instructions(
+        level,
+        #[inline(always)]
+        || ring.sweep(),
+    )
+}
+
+/// Follows the envelope from lap to lap. It has gone one place in every step since the ring became legitimate, so it makes
+/// no difference that the laps are timed from processor 0.
+fn service(level: Level, ring: &mut Ring, stabilization: Outcome) -> Outcome {
+    if stabilization.censored {
+        return Chase::never_begun(stabilization);
+    }
+    let (mut chase, began) = (Chase::new(ring.n, ring.totals.limit, |_| true), ring.next_arrival());
+    loop {
+        sweep(level, ring);
+        if let Some(outcome) = chase.gain(ring.next_arrival() - began, ring.n as i64) {
+            return outcome;
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Places in space-time, and a processor's deadline.
 
-/// A cell of space-time as `line << 28 | processor`, which sorts in the order of the sweep. The 36 bits of a line hold
-/// 274 n on the largest ring; a trial that long has a probability below 2^-100.
+/// A cell of space-time as `line << 30 | processor`, which sorts in the order of the sweep. The 34 bits of a line hold 17 n
+/// on the largest ring, and the sweep numbers its lines anew before they pass 10 n.
 pub type Key = u64;
 
 pub const NEVER: Key = u64::MAX;
 
 /// The bits of a key that hold the processor.
-const PROCESSOR_BITS: u32 = 28;
+const PROCESSOR_BITS: u32 = 30;
 
 #[inline(always)]
 pub fn key(line: u64, i: usize) -> Key {
@@ -20,7 +20,10 @@ pub fn place(key: Key) -> (u64, usize) {
     (key >> PROCESSOR_BITS, (key & ((1 << PROCESSOR_BITS) - 1)) as usize)
 }
 
-/// A processor's deadline, as 30 bits of its line, and its role. Live deadlines span fewer than 2^30 lines.
+/// A processor's role, and the low bits of the step in which it times out.
+///
+/// A producer has its lowest bit set, then its flip, and then 30 bits of a step that is at most n ahead. A watched
+/// non-producer has 31 bits for one that is at most 2n ahead, and those are never all 0.
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Timer(pub u32);
@@ -28,47 +31,82 @@ pub struct Timer(pub u32);
 impl Timer {
     pub const VOID: Self = Self(0);
 
-    // The roles, in the two lowest bits. A producer with heads has 3.
-    const WATCHED: u32 = 1;
-    const TAILS: u32 = 2;
+    const PRODUCER: u32 = 1;
+    const HEADS: u32 = 2;
+
+    /// A watched step is kept as a number from 1 to this.
+    const WATCHED_STEPS: u64 = (1 << 31) - 1;
 
     #[inline(always)]
-    pub fn producer(line: u64, heads: bool) -> Self {
-        Self((line as u32) << 2 | Self::TAILS | u32::from(heads))
+    pub fn producer(step: u64, heads: bool) -> Self {
+        Self((step as u32) << 2 | (u32::from(heads) * Self::HEADS) | Self::PRODUCER)
     }
 
-    /// A non-producer that may really time out.
+    /// A non-producer that may really time out. It is watched only in the first 3n steps.
     #[inline(always)]
-    pub fn watched(line: u64) -> Self {
-        Self((line as u32) << 2 | Self::WATCHED)
+    pub fn watched(step: u64) -> Self {
+        Self((if step > Self::WATCHED_STEPS { step - Self::WATCHED_STEPS } else { step } as u32) << 1)
     }
 
-    #[inline(always)]
-    fn role(self) -> u32 {
-        self.0 & 3
-    }
-
+    /// Of one that is not void.
     #[inline(always)]
     pub fn is_watched(self) -> bool {
-        self.role() == Self::WATCHED
+        self.0 & Self::PRODUCER == 0
     }
 
-    /// Whether this is a producer with tails, and the envelope has heads. Both are coin flips, so they are tested in
-    /// one comparison and cost one wrong guess of a branch at most: an envelope with tails sets a bit that no role has.
+    /// Whether this producer has tails, and the envelope heads. Both are coin flips, so they are tested in one comparison
+    /// and cost one wrong guess of a branch at most.
     #[inline(always)]
     pub fn loses_to(self, heads: bool) -> bool {
-        self.role() | (u32::from(!heads) << 2) == Self::TAILS
+        self.0 & Self::HEADS | u32::from(!heads) == 0
     }
 
-    /// The line, if it is below 2^30, as all are in the first 3n steps.
+    /// The step, if it is one that the prelude has set.
     #[inline(always)]
-    pub fn early_line(self) -> u64 {
-        u64::from(self.0 >> 2)
+    pub fn early_step(self) -> u64 {
+        u64::from(self.0 >> (1 + (self.0 & Self::PRODUCER)))
     }
 
-    /// Whether a deadline on this line is still the timer's own. Only the 30 bits that it keeps are compared.
+    /// A producer's step, given one that is not later.
+    pub fn step(self, now: u64) -> u64 {
+        now + u64::from((self.0 & !3).wrapping_sub((now as u32) << 2) >> 2)
+    }
+
+    /// Whether it is still that of a producer who times out in this step.
     #[inline(always)]
-    pub fn shows(self, line: u64) -> bool {
-        (self.role() != 0) & (self.0 >> 2 == (line as u32) << 2 >> 2)
+    pub fn is_renewed_for(self, step: u64) -> bool {
+        self.0 | Self::HEADS == Self::producer(step, true).0
+    }
+
+    /// Whether a deadline in this step is still the timer's own.
+    #[inline(always)]
+    pub fn shows(self, step: u64) -> bool {
+        self.is_renewed_for(step) | (self == Self::watched(step))
+    }
+}
+
+/// Line 0 crosses processor 0 in step `lag`, modulo 2^64.
+#[derive(Clone, Copy)]
+pub struct Lines {
+    pub lag: u64,
+}
+
+impl Lines {
+    /// Until they are numbered anew.
+    #[inline(always)]
+    pub fn first(n: usize) -> Self {
+        Self { lag: (n as u64).wrapping_neg() }
+    }
+
+    /// The line of processor `i` in step `t`.
+    #[inline(always)]
+    pub fn line(self, t: u64, i: usize) -> u64 {
+        t.wrapping_sub(self.lag).wrapping_sub(i as u64)
+    }
+
+    /// The step in which a line crosses processor `i`.
+    #[inline(always)]
+    pub fn time(self, line: u64, i: usize) -> u64 {
+        (line + i as u64).wrapping_add(self.lag)
     }
 }

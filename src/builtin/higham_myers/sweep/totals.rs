@@ -5,11 +5,15 @@ use crate::experiment::Outcome;
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub limit: u64,
+    /// Whether a ring without producers and envelopes stays so.
+    pub is_mortal: bool,
     /// The latest disturbance.
     pub steps: u64,
     /// An envelope is sent in every step from its birth to before its death: deaths less births, modulo 2^64.
     pub messages: u64,
     pub timeouts: u64,
+    /// The disturbances after the limit.
+    pub late: u64,
     pub producers: u64,
     pub envelopes: u64,
 }
@@ -25,6 +29,7 @@ impl Totals {
     pub fn time_out(&mut self, t: u64, new_producer: bool, new_envelope: bool) {
         self.steps = self.steps.max(t);
         self.timeouts += u64::from(t <= self.limit);
+        self.late += u64::from(t > self.limit);
         self.producers += u64::from(new_producer);
         if new_envelope {
             self.envelopes += 1;
@@ -35,6 +40,7 @@ impl Totals {
     #[inline(always)]
     pub fn loss(&mut self, t: u64) {
         self.steps = self.steps.max(t);
+        self.late += u64::from(t > self.limit);
         self.producers -= 1;
         self.envelopes -= 1;
         self.messages = self.messages.wrapping_add(t.min(self.limit + 1));
@@ -44,6 +50,9 @@ impl Totals {
     pub fn outcome(self) -> Outcome {
         let steps = self.steps.min(self.limit);
         let messages = self.messages.wrapping_add(self.envelopes.wrapping_mul(steps + 1));
-        Outcome::new(self.steps > self.limit, &[steps, messages, self.timeouts])
+        let is_extinct = self.producers == 0 && self.envelopes == 0 && self.is_mortal;
+        let values = [if is_extinct { self.limit } else { steps }, messages, self.timeouts];
+        // A lone pair is followed past the limit, to see whether it is legitimate, and so is its end.
+        Outcome { stuck: is_extinct && self.late <= 1, ..Outcome::new(is_extinct || self.late > 0, &values) }
     }
 }
