@@ -2,10 +2,11 @@
 
 use super::builder::Options;
 use super::classes::Class;
-use super::local::{Asker, Move};
+use super::local::{Asker, Local, Move};
 use crate::error::{Error, Result};
-use crate::protocol::{Checked, Rules};
+use crate::protocol::{Checked, Rules, View};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// A guess is tested on every view. Beyond so many, or the effort of so many transitions, that is no longer cheap.
 const MOST_VIEWS_FOR_A_GUESS: f64 = 1e5;
@@ -22,10 +23,10 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
     }
     let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<Checked<Vec<_>>>()?;
     let mut asker = Asker::new(rules, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
-    let mut generators = Vec::new();
+    let (mut generators, mut known) = (Vec::new(), FxHashMap::default());
     for g in 0..images[0].len() {
         let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0) as Class).collect();
-        match is_symmetry(&mut asker, &table) {
+        match is_symmetry(&mut asker, &mut known, &table) {
             Ok(true) => generators.push(table),
             // A bug that the start never meets need not stop the solver.
             _ if !is_vouched => {}
@@ -42,12 +43,22 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
 }
 
 /// Whether renaming the states by `table` changes neither what any processor holds nor what it does.
-fn is_symmetry(asker: &mut Asker, table: &[Class]) -> Result<bool> {
+/// What the rules have answered is `known` from one renaming to the next.
+fn is_symmetry(asker: &mut Asker, known: &mut FxHashMap<View<u64>, Local>, table: &[Class]) -> Result<bool> {
     let rules = asker.rules;
     let rename = |state: Class| table[usize::from(state)];
     for (_, p) in rules.shape().views(rules.n(), rules.states()) {
-        let before = asker.local(p)?;
-        let after = asker.local(p.map(|state| rename(state as Class).into()))?;
+        // A compiled protocol may have millions of views.
+        if known.len() as f64 > 2.0 * MOST_VIEWS_FOR_A_GUESS {
+            known.clear();
+        }
+        let image = p.map(|state| rename(state as Class).into());
+        for p in [p, image] {
+            if let Entry::Vacant(unknown) = known.entry(p) {
+                unknown.insert(asker.local(p)?);
+            }
+        }
+        let (before, after) = (&known[&p], &known[&image]);
         let chances: FxHashMap<_, f64> = after.moves.iter().map(|new| ((new.states, new.tags), new.chance)).collect();
         let is_kept = |old: &Move| {
             chances.get(&(old.states.map(rename), old.tags)).is_some_and(|new| (new - old.chance).abs() < ROUNDING)
