@@ -10,7 +10,7 @@ use crate::scheduler::RankedSet;
 const LENGTH_OF_A_STEP: u64 = 512;
 
 /// Making the set costs about as much as shifting the list so many times.
-const SHIFTS_TO_RANK: u64 = 4;
+const SHIFTS_TO_RANK: u64 = 2;
 
 #[derive(Clone, Default)]
 pub struct Lineup {

@@ -1,7 +1,6 @@
 //! A set of processors that finds its k-th member, and takes or drops one, in O(log n).
 
 use crate::bits::ones;
-use std::hint::select_unpredictable;
 
 /// So many counts fill a cache line, and are compared or changed all at once.
 const FAN: usize = 16;
@@ -9,7 +8,7 @@ const FAN: usize = 16;
 /// For each child, the members under the children before it.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Node([u32; FAN]);
+struct Node([i32; FAN]);
 
 #[derive(Clone)]
 pub struct RankedSet {
@@ -20,14 +19,16 @@ pub struct RankedSet {
 }
 
 impl RankedSet {
-    /// Of some different processors on a ring of `n`.
+    /// Of some processors on a ring of `n`, in ring order.
     pub fn of(n: usize, members: &[usize]) -> Self {
         let mut words = vec![0u64; n.div_ceil(64)];
-        members.iter().for_each(|i| words[i / 64] |= 1 << (i % 64));
+        for together in members.chunk_by(|a, b| a / 64 == b / 64) {
+            words[together[0] / 64] = together.iter().fold(0, |word, i| word | 1 << (i % 64));
+        }
         let mut levels = Vec::new();
-        let mut counts: Vec<u32> = words.iter().map(|word| word.count_ones()).collect();
+        let mut counts: Vec<i32> = words.iter().map(|word| word.count_ones() as i32).collect();
         while counts.len() > 1 {
-            let node = |children: &[u32]| Node(std::array::from_fn(|k| children.iter().take(k).sum()));
+            let node = |children: &[i32]| Node(std::array::from_fn(|k| children.iter().take(k).sum()));
             levels.push(counts.chunks(FAN).map(node).collect());
             counts = counts.chunks(FAN).map(|children| children.iter().sum()).collect();
         }
@@ -51,7 +52,7 @@ impl RankedSet {
         self.len = self.len.wrapping_add_signed(gain as isize);
         for level in &mut self.levels {
             let (Node(before), place) = (&mut level[child / FAN], (child % FAN) as i32);
-            *before = std::array::from_fn(|k| before[k].wrapping_add_signed(if k as i32 > place { gain } else { 0 }));
+            *before = std::array::from_fn(|k| before[k] + if k as i32 > place { gain } else { 0 });
             child /= FAN;
         }
     }
@@ -59,7 +60,7 @@ impl RankedSet {
     /// How many members are below `i`.
     pub fn rank(&self, i: usize) -> usize {
         let mut child = i / 64;
-        let mut rank = (self.words[child] & ((1 << (i % 64)) - 1)).count_ones();
+        let mut rank = (self.words[child] & ((1 << (i % 64)) - 1)).count_ones() as i32;
         for level in &self.levels {
             rank += level[child / FAN].0[child % FAN];
             child /= FAN;
@@ -69,19 +70,30 @@ impl RankedSet {
 
     /// The member that has this rank.
     pub fn select(&self, rank: usize) -> usize {
-        let (mut rank, mut place) = (rank as u32, 0);
+        let (mut rank, mut place) = (rank as i32, 0);
         for level in self.levels.iter().rev() {
             let Node(before) = &level[place];
             let child = before.iter().map(|&before| u32::from(before <= rank)).sum::<u32>() as usize - 1;
             rank -= before[child];
             place = place * FAN + child;
         }
-        let (word, mut bit) = (self.words[place], 0);
-        for width in [32, 16, 8, 4, 2, 1] {
-            let lower = (word >> bit & ((1 << width) - 1)).count_ones();
-            bit += select_unpredictable(rank >= lower, width, 0);
-            rank -= select_unpredictable(rank >= lower, lower, 0);
-        }
-        64 * place + bit
+        64 * place + nth_one(self.words[place], rank as u64)
     }
+}
+
+/// The position of the one that has `rank` ones below it, as in Vigna, "Broadword Implementation of Rank/Select Queries".
+fn nth_one(word: u64, rank: u64) -> usize {
+    const BYTES: u64 = u64::MAX / 255;
+    // The ones in each two bits, in each four, and then in each byte and all below it.
+    let twos = word - (word >> 1 & (0x55 * BYTES));
+    let fours = (twos & (0x33 * BYTES)) + (twos >> 2 & (0x33 * BYTES));
+    let sums = ((fours + (fours >> 4)) & (0x0F * BYTES)).wrapping_mul(BYTES);
+    // A byte keeps its top bit if its sum is above the rank.
+    let above = (sums | (0x80 * BYTES)) - (rank + 1) * BYTES & (0x80 * BYTES);
+    let first = above.trailing_zeros() - 7;
+    let (mut byte, skipped) = (word >> first, rank - (sums << 8 >> first & 0xFF));
+    for k in 0..7 {
+        byte &= byte - u64::from(k < skipped);
+    }
+    (first + byte.trailing_zeros()) as usize
 }
