@@ -30,7 +30,8 @@ pub struct Drawing {
     pub is_continued: bool,
 }
 
-/// The first field of each is the row that it writes. Row 0 is always false.
+/// The first field of each is the row that it writes. Row 0 is always false. A plain tag is the quickest to jump on.
+#[repr(u8)]
 pub enum Operation {
     Left(usize, usize),
     Own(usize, usize),

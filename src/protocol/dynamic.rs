@@ -93,7 +93,13 @@ impl Model for Dynamic {
     #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> u64 {
         match &self.digits {
-            Some(digits) => digits.iter().map(|digit| digit.drawn(dice)).sum(),
+            Some(digits) => {
+                let mut state = 0;
+                for digit in digits {
+                    state += digit.drawn(dice);
+                }
+                state
+            }
             None => self.rules.any_state(dice),
         }
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 const MOST_LISTED: u64 = 1 << 11;
 
 /// Each bit of a state's *code* has a plane.
+#[derive(Clone)]
 pub struct Planes {
     /// Each digit, with its planes.
     pub digits: Vec<(Digit, Range<usize>)>,

@@ -144,6 +144,15 @@ impl<Cell: Copy> Start<Cell> {
     fn draw_into<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, ring: &mut Vec<Cell>) -> Checked<()> {
         ring.clear();
         ring.reserve_exact(model.n());
-        self.draw_with(model, dice, |_, cell| ring.push(cell))
+        // A copy of the generator stays in registers.
+        let mut own = dice.clone();
+        let drawn = self.draw_with(
+            model,
+            &mut own,
+            #[inline(always)]
+            |_, cell| ring.push(cell),
+        );
+        *dice = own;
+        drawn
     }
 }

@@ -54,6 +54,10 @@ impl Watched {
     pub fn anywhere(total: Total) -> Self {
         Self { total, least: i64::MIN, most: i64::MAX }
     }
+
+    pub fn is_bounded(self) -> bool {
+        self.least > i64::MIN || self.most < i64::MAX
+    }
 }
 
 /// Keeps some counts true when one processor's flags change.

@@ -90,6 +90,7 @@ impl Stream {
 /// Draws a start, taking several small choices from one word as the digits of a mixed radix.
 ///
 /// A word serves at most 2^32 joint outcomes, so each has its probability to a relative 2^-32.
+#[derive(Clone)]
 pub struct Sampler {
     stream: Stream,
     word: u64,

@@ -3,8 +3,9 @@
 use crate::circuit::{Gates, Number, Operation, Output, Program, Signal};
 use crate::protocol::{Planes, Rules, Total, Watched, Wiring, wiring_by_table};
 
-/// The rules are asked about so many views in some tens of milliseconds.
+/// The rules are asked about so many views in some tens of milliseconds, and about the fewer in one or two.
 const MOST_VIEWS: f64 = 32_768.0;
+const FEW_VIEWS: f64 = 1500.0;
 
 /// What depends on the processor's number alone is stored; this many planes of it take 8 bytes a processor.
 const MOST_FIXED_PLANES: usize = 64;
@@ -48,13 +49,17 @@ pub struct Circuit {
 }
 
 impl Circuit {
-    /// From the rules' text if they have one, and otherwise from their answers. There is none if it would be large.
+    /// From the rules' text or from their answers, whichever is the cheaper. There is none if it would be large.
     pub fn of(rules: &dyn Rules) -> Option<Self> {
         let planes = Planes::of(rules.states(), &|dice| rules.any_state(dice))?;
-        let is_small = rules.shape().view_count(rules.n(), rules.states()) <= MOST_VIEWS;
-        let wiring = rules.wiring(&planes).or_else(|| is_small.then(|| wiring_by_table(rules, &planes))?)?;
-        let circuit = Self::new(planes, wiring, rules.watched());
-        (circuit.program.fixed_planes() <= MOST_FIXED_PLANES).then_some(circuit)
+        let built = |wiring| Some(Self::new(planes.clone(), wiring, rules.watched()));
+        let is_small = |circuit: &Self| circuit.program.fixed_planes() <= MOST_FIXED_PLANES;
+        let from_text = rules.wiring(&planes).and_then(built).filter(is_small);
+        let most_views = if from_text.is_some() { FEW_VIEWS } else { MOST_VIEWS };
+        let is_affordable = rules.shape().view_count(rules.n(), rules.states()) <= most_views;
+        let from_answers =
+            is_affordable.then(|| wiring_by_table(rules, &planes)).flatten().and_then(built).filter(is_small);
+        from_text.into_iter().chain(from_answers).min_by(|a, b| a.cost().total_cmp(&b.cost()))
     }
 
     fn new(planes: Planes, mut wiring: Wiring, mut watched: Vec<Watched>) -> Self {

@@ -44,7 +44,8 @@ pub fn numbered_host(setup: &Setup<Dynamic>, make_walk: fn(&Setup<Dynamic>) -> A
 /// The number of each of a model's states.
 trait Numbers<M: StateModel>: Sized {
     fn of(model: &M) -> Option<Self>;
-    fn number(&self, cell: &M::Cell) -> Option<u64>;
+    /// Writes the code of each cell, unless some has no number.
+    fn encode(&self, planes: &Planes, cells: &[M::Cell], codes: &mut [u64]) -> Option<()>;
     fn cell(&self, number: u64) -> M::Cell;
 }
 
@@ -55,9 +56,13 @@ impl<Cell: Value, M: StateModel<Cell = Cell>> Numbers<M> for Numbering<Cell> {
         Some(model.cells())
     }
 
-    #[inline(always)]
-    fn number(&self, cell: &Cell) -> Option<u64> {
-        self.number(cell).map(u64::from)
+    fn encode(&self, planes: &Planes, cells: &[Cell], codes: &mut [u64]) -> Option<()> {
+        if let [zero, one] = self.values() {
+            // A bit is told faster than it is hashed.
+            codes.iter_mut().zip(cells).for_each(|(code, cell)| *code = (cell == one).into());
+            return cells.iter().fold(true, |all, cell| all & ((cell == zero) | (cell == one))).then_some(());
+        }
+        codes.iter_mut().zip(cells).try_for_each(|(code, cell)| Some(*code = planes.code(self.number(cell)?.into())))
     }
 
     fn cell(&self, number: u64) -> Cell {
@@ -72,9 +77,9 @@ impl Numbers<Dynamic> for Identity {
         Some(Self)
     }
 
-    #[inline(always)]
-    fn number(&self, cell: &u64) -> Option<u64> {
-        Some(*cell)
+    fn encode(&self, planes: &Planes, cells: &[u64], codes: &mut [u64]) -> Option<()> {
+        codes.iter_mut().zip(cells).for_each(|(code, &cell)| *code = planes.code(cell));
+        Some(())
     }
 
     fn cell(&self, number: u64) -> u64 {
@@ -104,9 +109,7 @@ impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
     fn start(&mut self, trial: u64, planes: &Planes, codes: &mut [u64]) -> Option<Coins> {
         let key = self.setup.key(trial);
         self.setup.start.try_fill(&*self.setup.model, key, &mut self.cells).ok()?;
-        for (code, cell) in codes.iter_mut().zip(&self.cells) {
-            *code = planes.code(self.numbers.number(cell)?);
-        }
+        self.numbers.encode(planes, &self.cells, codes)?;
         Some(key.coins(false))
     }
 

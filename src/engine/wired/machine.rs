@@ -133,11 +133,12 @@ impl Machine {
     #[inline(always)]
     fn step_row<S: Simd>(&mut self, simd: S, operations: &[Operation], row: usize) {
         let Self { state, before, rows, coins, counts, lanes, depth, .. } = self;
-        let (rows, lanes) = (&mut rows[..], *lanes);
+        let (rows, counts, state, before, lanes) =
+            (&mut rows[..], &mut counts[..], &mut state[..], &before[..], *lanes);
         let valid = if row + 1 == *depth { &self.valid } else { &const { Row([u64::MAX; ROW]) } };
         let place = |plane: usize| plane * (*depth + 2) + 1 + row;
         let words = |first: usize| &cast_slice::<_, u64>(before)[first..][..ROW];
-        coins.begin_row(self.time.wrapping_mul(self.stride), row * ROW / lanes);
+        coins.begin_row(self.time.wrapping_mul(self.stride), (row * ROW) >> lanes.trailing_zeros());
 
         // Writes a row, vector by vector.
         macro_rules! write {

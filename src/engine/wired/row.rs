@@ -33,5 +33,5 @@ pub fn vector<S: Simd>(simd: S, words: &[u64], at: usize) -> Words<S> {
 /// Where the vectors begin that hold the first so many `words` of a row.
 #[inline(always)]
 pub fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
-    (0..words.min(ROW).div_ceil(Words::<S>::LEN)).map(|k| k * Words::<S>::LEN)
+    (0..ROW / Words::<S>::LEN).map(|k| k * Words::<S>::LEN).take_while(move |&at| at < words)
 }

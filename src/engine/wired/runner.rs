@@ -10,7 +10,7 @@ use crate::engine::census::Census;
 use crate::engine::cycles::{Stepper, comes_back};
 use crate::engine::packed::splat;
 use crate::experiment::Outcome;
-use crate::protocol::{Dynamic, Model, StateModel};
+use crate::protocol::{Dynamic, Model, StateModel, Watched};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use std::ops::Range;
 
@@ -85,11 +85,13 @@ impl<'a> Run<'a> {
             let alarms = dispatch!(self.of.level, simd => self.advance(simd, until));
             let time = self.machine.time;
             for lane in ones(if time == until { self.busy } else { alarms }) {
-                let mut outcome = (alarms >> lane & 1 == 1).then(|| self.judge(lane)).flatten();
-                if outcome.is_none() && self.steps(lane) == limit {
-                    outcome = Some(self.at_the_limit(lane));
-                } else if outcome.is_none() && time == next_look {
-                    outcome = self.look(lane);
+                let mut outcome = if alarms >> lane & 1 == 1 && self.judge(lane) { Some(self.end(lane)) } else { None };
+                if outcome.is_none() && time == until {
+                    outcome = match self.steps(lane) == limit {
+                        true => Some(self.at_the_limit(lane)),
+                        false if time == next_look => self.look(lane),
+                        false => None,
+                    };
                 }
                 if let Some(outcome) = outcome {
                     self.busy ^= 1 << lane;
@@ -123,27 +125,51 @@ impl<'a> Run<'a> {
     /// Steps up to the time `until`, or until some lanes have to be [judged](Self::judge), and gives those.
     #[inline(always)]
     fn advance<S: Simd>(&mut self, simd: S, until: u64) -> u64 {
-        let (circuit, zero) = (self.of.circuit, splat(simd, 0));
+        let (circuit, lanes, zero) = (self.of.circuit, self.lanes.len(), splat(simd, 0));
+        // The lanes of which something is true.
+        macro_rules! those {
+            (|$at:ident| $holds:expr) => {{
+                let mut those = 0;
+                for $at in vectors::<S>(lanes) {
+                    those |= $holds.to_bitmask() << $at;
+                }
+                those
+            }};
+        }
+        let may_be = |counter: usize, wanted: fn(i64) -> bool| {
+            !circuit.counters[counter].is_constant() || wanted(circuit.counters[counter].base)
+        };
+        let (may_have_bugs, may_stick) =
+            (may_be(circuit.bugs, |bugs| bugs > 0), may_be(circuit.moves[0], |moves| moves == 0));
         loop {
             self.machine.step(simd, circuit);
-            let counts = &self.machine.counts;
-            let mut alarms = 0;
-            for at in vectors::<S>(self.lanes.len()) {
-                let (mut changes, mut within) = (zero, zero.simd_eq(zero));
-                for (&(watched, counter), decided) in circuit.watched.iter().zip(&self.decided) {
-                    let total = counts[counter].get(simd, at);
-                    changes |= total ^ decided.get(simd, at);
-                    within &= (total - watched.least as u64).simd_le(watched.most.wrapping_sub(watched.least) as u64);
+            let counts = &self.machine.counts[..];
+            for (&counter, tally) in circuit.moves.iter().zip(&mut self.tallies) {
+                let moves = &counts[counter];
+                for at in vectors::<S>(lanes) {
+                    tally.set::<S>(at, tally.get(simd, at) + moves.get(simd, at));
                 }
-                for (&counter, tally) in circuit.moves.iter().zip(&mut self.tallies) {
-                    tally.set::<S>(at, tally.get(simd, at) + counts[counter].get(simd, at));
-                }
-                let has_bug = counts[circuit.bugs].get(simd, at).simd_ne(zero);
-                let is_stuck = counts[circuit.moves[0]].get(simd, at).simd_eq(zero);
-                alarms |= (within & changes.simd_ne(zero) | has_bug | is_stuck).to_bitmask() << at;
             }
-            if alarms & self.busy != 0 || self.machine.time == until {
-                return alarms & self.busy;
+            let (mut within, mut changed) = (self.busy, 0);
+            for &(Watched { least, most, .. }, counter) in
+                circuit.watched.iter().filter(|(watched, _)| watched.is_bounded())
+            {
+                let totals = &counts[counter];
+                within &= those!(|at| (totals.get(simd, at) - least as u64).simd_le(most.wrapping_sub(least) as u64));
+            }
+            for (&(_, counter), decided) in circuit.watched.iter().zip(&self.decided).filter(|_| within != 0) {
+                let totals = &counts[counter];
+                changed |= those!(|at| totals.get(simd, at).simd_ne(decided.get(simd, at)));
+            }
+            let mut alarms = within & changed;
+            if may_have_bugs {
+                alarms |= self.busy & those!(|at| counts[circuit.bugs].get(simd, at).simd_ne(zero));
+            }
+            if may_stick {
+                alarms |= self.busy & those!(|at| counts[circuit.moves[0]].get(simd, at).simd_eq(zero));
+            }
+            if alarms != 0 || self.machine.time == until {
+                return alarms;
             }
         }
     }
@@ -171,20 +197,25 @@ impl<'a> Run<'a> {
         self.lanes[lane].census.outcome(self.of.model.shape(), progress, self.of.host.limit())
     }
 
-    /// Evaluates the conditions, and gives the outcome if the trial has ended.
-    fn judge(&mut self, lane: usize) -> Option<Outcome> {
+    /// Evaluates the conditions, and says whether the trial has ended.
+    fn judge(&mut self, lane: usize) -> bool {
         let (circuit, steps) = (self.of.circuit, self.steps(lane));
-        let Lane { trial, ref mut census, .. } = self.lanes[lane];
+        let census = &mut self.lanes[lane].census;
         for (&(watched, counter), decided) in circuit.watched.iter().zip(&mut self.decided) {
             decided.0[lane] = self.machine.counts[counter].0[lane];
             census.totals.set(watched.total, decided.0[lane] as i64);
         }
         census.decide(self.of.model, steps);
-        let (is_legitimate, has_bug) = (census.legitimate, census.bug.is_some());
-        if has_bug || self.count(circuit.bugs, lane) > 0 {
-            return Some(self.of.host.replay(trial));
-        }
-        (is_legitimate || self.count(circuit.moves[0], lane) == 0).then(|| self.outcome(lane))
+        census.legitimate || self.count(circuit.moves[0], lane) == 0 || self.may_have_a_bug(lane)
+    }
+
+    /// It may be that of a move which is never made.
+    fn may_have_a_bug(&self, lane: usize) -> bool {
+        self.lanes[lane].census.bug.is_some() || self.count(self.of.circuit.bugs, lane) > 0
+    }
+
+    fn end(&mut self, lane: usize) -> Outcome {
+        if self.may_have_a_bug(lane) { self.of.host.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
     }
 
     fn at_the_limit(&mut self, lane: usize) -> Outcome {
@@ -201,7 +232,8 @@ impl<'a> Run<'a> {
             let may_cycle = outcome.censored && walk.is_of_a_file() && (outcome.stuck || comes_back(walk, u64::MAX));
             return Some(if may_cycle { self.of.host.replay(trial) } else { outcome });
         }
-        (self.seems_to_repeat(lane) && self.is_on_a_cycle(lane)).then(|| self.of.host.replay(trial))
+        (self.of.model.description().is_of_a_file() && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane))
+            .then(|| self.of.host.replay(trial))
     }
 
     /// It says so at most once each time that the steps double.
