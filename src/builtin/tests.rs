@@ -44,13 +44,8 @@ pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome
     let (id, offers) = (experiment.identity(&experiment.description().name, ""), experiment.offers());
     let expected = outcomes(offers.of(Engine::Reference).unwrap(), Level::new(), trials);
     for offer in offers.iter().filter(|offer| offer.engine != Engine::Reference) {
-        // A walk is compiled once, and a scalar engine twice: with the bit instructions that came with AVX2, and without.
-        let scalar = matches!(offer.engine, Engine::Active | Engine::Laps);
-        let compiled = match (offer.walks, scalar) {
-            (true, _) => 1,
-            (false, true) => 2,
-            (false, false) => usize::MAX,
-        };
+        // A walk is compiled once.
+        let compiled = if offer.walks { 1 } else { usize::MAX };
         for level in levels().into_iter().take(compiled) {
             for (trial, (got, expected)) in outcomes(offer, level, trials).iter().zip(&expected).enumerate() {
                 assert_eq!(got, expected, "{id:?} {} {level:?} #{trial}", offer.engine);

@@ -4,63 +4,20 @@
 //! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
+use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
+use super::leap::{Gain, LEAP, leap};
 use super::variables::{Sstc, Variables};
 use crate::engine::packed::with_bit_instructions;
 use crate::engine::{Chase, Progress};
 use crate::experiment::{Outcome, Profile, Setup, checkpoint};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
-use fearless_simd::Level;
-
-/// What distinguishes a processor from its left neighbour.
-#[derive(Clone, Copy)]
-pub struct Charges {
-    /// Not 0 at a Mark; adds modulo M.
-    pub mark: u8,
-    /// `c[p] - c[p-1]`; adds modulo 3.
-    pub colour: u8,
-    pub privileged: bool,
-}
-
-impl Charges {
-    #[inline]
-    pub fn at<const PRIVILEGED: bool>(rules: &Sstc<PRIVILEGED>, ring: &[Variables], i: usize) -> Self {
-        let (left, me) = (ring[left_of(i, ring.len())], ring[i]);
-        let privileged = !PRIVILEGED || me.pr != rules.next(left.pr);
-        Self { mark: rules.charge(left.mr, me.mr), colour: add_colours(me.c, 3 - left.c), privileged }
-    }
-}
-
-/// `(a + b) mod 3`, for a sum below 6.
-#[inline(always)]
-pub fn add_colours(a: u8, b: u8) -> u8 {
-    (a + b).min((a + b).wrapping_sub(3))
-}
-
-/// A walker carries its cell's colour difference, so the cell itself shows none.
-#[derive(Clone, Copy)]
-struct Walker {
-    cell: u32,
-    processor: u32,
-    mark: u8,
-    colour: u8,
-}
-
-impl Walker {
-    #[inline(always)]
-    fn has_token(self) -> bool {
-        (self.mark != 0) == (self.colour == 0)
-    }
-}
+use fearless_simd::{Level, Simd};
 
 /// The coins a and b of a move, given its step, its cell and its processor.
 pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}
 
 impl<T: Fn(u64, usize, usize) -> [bool; 2] + Copy> Toss for T {}
-
-/// The bits of a cell: its colour difference, and whether it has a Privilege.
-const COLOUR: u8 = 3;
-const PRIVILEGE: u8 = 4;
 
 #[derive(Clone)]
 pub struct Frame<'a, const PRIVILEGED: bool> {
@@ -217,11 +174,47 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
 
     /// Steps until the ring is legitimate or `until` steps are made.
     fn advance(&mut self, until: u64) {
-        self.run(
-            #[inline(always)]
-            |frame| frame.steps() < until && !frame.legitimate(),
-            self.synchronous(),
-        );
+        let is_over = |frame: &Self| frame.steps() >= until || frame.legitimate();
+        while !is_over(self) {
+            fearless_simd::dispatch!(self.level, simd => self.leap(simd, until));
+            let next_try = until.min(self.steps() + LEAP as u64);
+            self.run(
+                #[inline(always)]
+                |frame| frame.steps() < next_try && !frame.legitimate(),
+                self.synchronous(),
+            );
+        }
+    }
+
+    /// Whether the walkers are several Marks, none of which can slip as far as another, or across the seam, in a leap.
+    #[inline(always)]
+    fn are_apart(&self) -> bool {
+        let mut behind = self.walkers[self.walkers.len() - 1].cell;
+        let has_room = |walker: &Walker| {
+            let gap = walker.cell.wrapping_sub(std::mem::replace(&mut behind, walker.cell));
+            gap.min(walker.cell) > LEAP as u32
+        };
+        self.marks > 1 && self.marks == self.walkers.len() as u64 && self.walkers.iter().all(has_room)
+    }
+
+    /// Makes whole leaps up to step `until`, for as long as the walkers are apart.
+    #[inline(always)]
+    fn leap<S: Simd>(&mut self, simd: S, until: u64) {
+        while self.steps() + LEAP as u64 <= until && self.are_apart() {
+            let (now, mut gain) = ((&self.coins, self.cells.len(), self.steps()), Gain::default());
+            for walker in &mut self.walkers {
+                let window = self.cells[..=walker.cell as usize].last_chunk_mut().expect("it is far from the seam");
+                leap(simd, now, walker, window, !PRIVILEGED, &mut gain);
+            }
+            let moves = match PRIVILEGED {
+                true => LEAP as u64 * self.privileges,
+                false => (LEAP as u64 * (self.marks + self.loose)).wrapping_add_signed(gain.summed),
+            };
+            let t = self.steps() + LEAP as u64;
+            self.progress = Progress { steps: t, moves: self.progress.moves.saturating_add(moves), rounds: t };
+            self.mark_steps += LEAP as u64;
+            self.loose = self.loose.wrapping_add_signed(gain.last);
+        }
     }
 
     #[inline(always)]
@@ -251,18 +244,17 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
             let (cell, processor) = (walker.cell, walker.processor);
             let acts = !PRIVILEGED || cells[cell as usize] & PRIVILEGE != 0;
             let [a, b] = toss(t, cell as usize, processor as usize);
-            // R2 with a = 1 changes the Mark's colour, and so sends a Token to the right.
-            let emits = acts & a & (walker.colour == 0);
-            cells[cell as usize] |= u8::from(emits) * (2 - u8::from(b));
             let stays = !acts | a;
             // Slipping left from cell 0 wraps to the greatest number, which `min` makes the last cell.
             walker.cell = cell.wrapping_sub(stays.into()).min(n - 1);
             let processor = processor + u32::from(!stays);
             walker.processor = if processor == n { 0 } else { processor };
             let found = cells[walker.cell as usize];
+            let (left_behind, colour) = slip(walker.colour, acts & a, b, found & COLOUR);
             cells[walker.cell as usize] = found & PRIVILEGE;
-            walker.colour = add_colours(walker.colour + u8::from(emits) * (1 + u8::from(b)), found & COLOUR);
-            loose = loose + u64::from(emits) - u64::from(found & COLOUR != 0);
+            cells[cell as usize] |= left_behind;
+            walker.colour = colour;
+            loose = loose + u64::from(left_behind != 0) - u64::from(found & COLOUR != 0);
             untidy |= (walker.cell == behind) | (PRIVILEGED & (walker.mark == 0) & (found & PRIVILEGE != 0));
             behind = walker.cell;
         }

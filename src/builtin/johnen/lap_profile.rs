@@ -1,6 +1,6 @@
 //! The counts of a trial of `laps` against time. The one Token comes and goes with the colours, so this keeps them.
 
-use super::frame::{Charges, add_colours};
+use super::cell::{Charges, add_colours};
 use super::laps::Laps;
 use super::rules::PRIVILEGES;
 use crate::engine::{Stop, Walk};

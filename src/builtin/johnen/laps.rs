@@ -1,10 +1,12 @@
-//! `laps`: `johnen` once a single Privilege is left, visiting only the Marks.
+//! `laps`: `johnen` at the cost of its Marks. Each scheduler has a shortcut of its own while there are several Privileges.
 //!
-//! The scheduler then has no choice, and the Privilege advances one place a step. After one lap of it, colours differ
+//! With one left, the scheduler has no choice, and the Privilege advances one place a step. After one lap of it, colours differ
 //! only at Marks and at the Privilege, and no Mark that waits has a Token. So the ring is legitimate as soon as one
 //! Mark is left, and the colours can be forgotten.
 
-use super::frame::{Charges, Frame};
+use super::cell::Charges;
+use super::frame::Frame;
+use super::halts::{Course, are_sparse, ring_halt, serial_halt, serial_laps};
 use super::passes;
 use super::privileges::merge_privileges;
 use super::queues::skip_waiting;
@@ -14,7 +16,6 @@ use crate::engine::packed::with_bit_instructions;
 use crate::engine::{Active, Chase, Progress, Stop, Walk};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Shared;
-use crate::random::Coins;
 use crate::scheduler::Scheduler;
 use fearless_simd::Level;
 
@@ -27,6 +28,7 @@ pub struct Laps<'a> {
     /// For each Mark, the step in which its holder moves next; increasing.
     turns: Vec<u64>,
     charges: Vec<u8>,
+    courses: Vec<Course>,
 }
 
 impl<'a> Laps<'a> {
@@ -38,6 +40,7 @@ impl<'a> Laps<'a> {
             frame: Frame::new(setup, level),
             turns: vec![],
             charges: vec![],
+            courses: vec![],
         }
     }
 
@@ -51,26 +54,27 @@ impl<'a> Laps<'a> {
             }
         }
         self.active.begin(trial);
+        let is_colour_blind = *scheduler == Scheduler::Central && self.active.counts()[PRIVILEGES] > 1;
         match scheduler {
+            _ if is_colour_blind => merge_privileges(&mut self.active, self.setup.key(trial).scheduler(), *limit),
             Scheduler::RoundRobin => passes::skip_passes(&mut self.active, &mut self.frame, *limit),
             Scheduler::Adversary(_) => skip_waiting(&mut self.active, *limit),
             _ => {}
         }
-        if scheduler.serial() {
-            merge_privileges(&mut self.active, model, *limit);
-        }
         self.active.advance(*limit, Stop::LegitimateOrOne(PRIVILEGES));
         // One more step ends the round under way; from then on every step is a round.
         self.active.advance(*limit.min(&(self.active.time() + 1)), Stop::Legitimate);
-        if self.active.counts()[MARKS] == 1 || self.active.time() == *limit {
-            return self.active.stabilize();
-        }
-
         let before = self.active.roster.clock.progress;
-        self.list_marks();
-        let merged = self.merge_marks();
+        let merged = match self.active.counts()[MARKS] {
+            1 => before.steps,
+            _ if before.steps == *limit => return self.active.stabilize(),
+            _ => self.merge_marks(),
+        };
         if merged <= before.steps + model.n as u64 {
             // Within the first lap the colours still matter.
+            if is_colour_blind {
+                self.active.begin(trial);
+            }
             return self.active.stabilize();
         }
         let steps = merged.min(*limit);
@@ -108,50 +112,53 @@ impl<'a> Laps<'a> {
 
     /// [`Self::merge`], with the coins as the scheduler addresses them.
     fn merge_marks(&mut self) -> u64 {
-        let (coins, n) = (self.active.ring.coins, self.setup.model.n);
+        self.list_marks();
+        let (coins, n, limit, level) = (self.active.ring.coins, self.setup.model.n, self.setup.limit, self.level);
         // In step t the Privilege is at t + offset, modulo n.
         let offset = (self.active.roster.enabled.list[0] + n) as u64 - (self.active.time() + 1) % n as u64;
+        let skip = |turns: &mut [u64], courses: &mut Vec<Course>| {
+            if are_sparse(turns.len(), n as u64) {
+                fearless_simd::dispatch!(level, simd => serial_laps(simd, &coins, turns, courses, n as u64, limit));
+            }
+        };
         with_bit_instructions(
-            self.level,
+            level,
             #[inline(always)]
-            || {
-                if self.setup.scheduler.serial() {
-                    self.merge(
-                        #[inline(always)]
-                        |t, guess| serial_halt(&coins, t, guess),
-                    )
-                } else {
-                    self.merge(
-                        #[inline(always)]
-                        |t, _| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n),
-                    )
-                }
+            || match self.setup.scheduler.serial() {
+                true => self.merge(
+                    #[inline(always)]
+                    |t| serial_halt(&coins, t),
+                    skip,
+                ),
+                false => self.merge(
+                    #[inline(always)]
+                    |t| ring_halt(&coins, t, ((t + offset) % n as u64) as usize, n),
+                    |_, _| {},
+                ),
             },
         )
     }
 
-    /// The step after which one Mark is left, or some step past the limit. `halt(t, _)` is the first step from `t` on
-    /// whose coin keeps a Mark where it is.
+    /// The step after which one Mark is left, or some step past the limit. `halt(t)` is the first step from `t` on whose
+    /// coin keeps a Mark where it is, and `skip` may make some laps in which none meet.
     #[inline(always)]
-    fn merge(&mut self, halt: impl Fn(u64, u64) -> u64) -> u64 {
-        let Johnen { n, m } = self.setup.model.rules;
-        let (n, limit) = (n as u64, self.setup.limit);
+    fn merge(&mut self, halt: impl Fn(u64) -> u64, skip: impl Fn(&mut [u64], &mut Vec<Course>)) -> u64 {
+        let (rules, n, limit) = (self.setup.model.rules, self.setup.model.n as u64, self.setup.limit);
         let (turns, charges) = (&mut self.turns, &mut self.charges);
-        loop {
-            let Some(mut from) = laps_without_meeting(turns, n, limit, &halt) else { return u64::MAX };
-            // The rest of this lap, closing up the list behind the Marks that vanish.
+        while turns[0] <= limit {
+            skip(turns, &mut self.courses);
+            // One lap, closing up the list behind the Marks that vanish.
             let count = turns.len();
-            let mut kept = from;
-            let mut left = count;
+            let (mut from, mut kept, mut left) = (0, 0, count);
             while from < count {
                 let ahead = if from + 1 < count { from + 1 } else { 0 };
-                let halted = halt(turns[from], turns[from]);
+                let halted = halt(turns[from]);
                 if halted < turns[ahead] {
                     turns[kept] = halted + n;
                     charges[kept] = charges[from];
                     kept += 1;
                 } else {
-                    charges[ahead] = (charges[ahead] + charges[from]) % m;
+                    charges[ahead] = rules.add(charges[ahead], charges[from]);
                     let cancelled = charges[ahead] == 0;
                     left -= 1 + usize::from(cancelled);
                     if left == 1 {
@@ -168,88 +175,6 @@ impl<'a> Laps<'a> {
                 charges.remove(0);
             }
         }
-    }
-}
-
-/// Goes round until some Mark is about to reach the next, and gives its index; `None` once past the limit.
-#[inline(always)]
-fn laps_without_meeting(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64, u64) -> u64) -> Option<usize> {
-    // Most laps have few Marks, which a loop of known length keeps in registers. Each then waits on its own last
-    // coins, unless the next are fetched early, from where it would be had it not moved.
-    #[inline(always)]
-    fn few<const K: usize>(turns: &mut [u64], n: u64, limit: u64, halt: &impl Fn(u64, u64) -> u64) -> Option<usize> {
-        let mut copy: [u64; K] = std::array::from_fn(|j| turns[j]);
-        let mut guesses = copy;
-        let meeting = any(
-            &mut copy,
-            n,
-            limit,
-            #[inline(always)]
-            |j, t| halt(t, std::mem::replace(&mut guesses[j], t + n)),
-        );
-        turns.copy_from_slice(&copy);
-        meeting
-    }
-    #[inline(always)]
-    fn any(turns: &mut [u64], n: u64, limit: u64, mut halt: impl FnMut(usize, u64) -> u64) -> Option<usize> {
-        let count = turns.len();
-        while turns[0] <= limit {
-            for j in 0..count {
-                let halted = halt(j, turns[j]);
-                if halted >= turns[if j + 1 < count { j + 1 } else { 0 }] {
-                    return Some(j);
-                }
-                turns[j] = halted + n;
-            }
-        }
-        None
-    }
-    match turns.len() {
-        2 => few::<2>(turns, n, limit, halt),
-        3 => few::<3>(turns, n, limit, halt),
-        4 => few::<4>(turns, n, limit, halt),
-        _ => any(
-            turns,
-            n,
-            limit,
-            #[inline(always)]
-            |_, t| halt(t, t),
-        ),
-    }
-}
-
-/// Coins addressed by step: a run of passes is a run of zeros in one word, or rarely in more. `guess` is a step at or
-/// before `t`, which is usually in the same word.
-#[inline(always)]
-fn serial_halt(coins: &Coins, mut t: u64, guess: u64) -> u64 {
-    let halted = t + u64::from((coins.time_word(0, guess / 64) >> (t % 64)).trailing_zeros());
-    let end_of_word = guess | 63;
-    if halted <= end_of_word {
-        return halted;
-    }
-    std::hint::cold_path();
-    loop {
-        let ahead = coins.time_word(0, t / 64) >> (t % 64);
-        if ahead != 0 {
-            return t + u64::from(ahead.trailing_zeros());
-        }
-        t = (t | 63) + 1;
-    }
-}
-
-/// Coins addressed by step and processor; the Privilege is at `i` in step `t`. Four at a time, since a branch on each
-/// would be a coin flip for the processor too.
-#[inline(always)]
-fn ring_halt(coins: &Coins, mut t: u64, mut i: usize, n: usize) -> u64 {
-    loop {
-        let mut ahead = 0u32;
-        for k in 0..4 {
-            ahead |= u32::from(coins.ring_coin(0, t + k, i)) << k;
-            i = crate::protocol::right_of(i, n);
-        }
-        if ahead != 0 {
-            return t + u64::from(ahead.trailing_zeros());
-        }
-        t += 4;
+        u64::MAX
     }
 }

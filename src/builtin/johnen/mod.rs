@@ -1,10 +1,14 @@
 //! Johnen's two protocols, with their adversaries and their own engines.
 
 mod adversaries;
+mod cell;
 mod compiler;
 mod frame;
+mod halts;
+mod lanes;
 mod lap_profile;
 mod laps;
+mod leap;
 mod offers;
 mod packed;
 mod passes;

@@ -1,10 +1,9 @@
 //! Which of Johnen's engines apply, and what they cost. docs/engines.md describes them.
 
 use super::frame::Frame;
+use super::lanes::{BYTES_PER_PROCESSOR, Packed};
 use super::laps::Laps;
-use super::packed::Packed;
 use super::variables::{Johnen, JohnenWeak, Sstc};
-use crate::engine::packed::BYTES_PER_PROCESSOR;
 use crate::engine::{Engine, Offer, active_walk, general_seconds, state_walk_bytes};
 use crate::experiment::Setup;
 use crate::protocol::{Shared, Start};

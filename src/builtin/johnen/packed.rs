@@ -3,44 +3,40 @@
 //! The planes hold the *level* `(mr[p] - p) mod M` in binary. A Mark is then a level that differs from the left
 //! neighbour's, and passing it is a copy; only the seam needs arithmetic. Privileges are one plane that rotates.
 
-use super::frame::{Charges, Frame, add_colours};
+use super::cell::{Charges, add_colours};
 use super::variables::Sstc;
-use crate::engine::Runner;
-use crate::engine::packed::{
-    Census, Gatherer, Kernel, Layout, Underway, Words, blend, coins, drive, from_the_left, splat,
-};
-use crate::experiment::{Outcome, Setup};
+use crate::engine::packed::{Gatherer, Layout, Words, blend, coins, from_the_left, splat};
+use crate::experiment::Setup;
 use crate::protocol::{Shared, left_of};
-use fearless_simd::{Level, Simd, prelude::*};
-use std::ops::Range;
+use fearless_simd::{Simd, prelude::*};
 
-/// A vector step of one word costs about as much as stepping this many Marks in the moving frame.
-const MARKS_TO_A_WORD: u64 = 2;
+type Mask<S> = <Words<S> as SimdBase<S>>::Mask;
 
-pub struct Packed<'a, const PRIVILEGED: bool> {
-    pub setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
-    pub level: Level,
-    /// Where trials go once their Marks are few, if anywhere.
-    pub frame: Option<Frame<'a, PRIVILEGED>>,
+/// What a step sees in each lane's configuration.
+pub struct Census<S: Simd> {
+    pub has_one_mark: Mask<S>,
+    pub legitimate: Mask<S>,
+    pub enabled: Words<S>,
 }
 
-impl<const PRIVILEGED: bool> Packed<'_, PRIVILEGED> {
-    fn run_with<const BITS: usize>(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        let (setup, frame) = (self.setup, self.frame.as_mut());
-        fearless_simd::dispatch!(self.level, simd => {
-            drive(simd, Lanes::<_, PRIVILEGED, BITS>::new(simd, setup, frame), setup.limit, trials, sink)
-        });
+/// Tells whether some words have exactly one bit set, which without AVX-512 is far cheaper than to count.
+#[derive(Clone, Copy)]
+struct Lone<S: Simd> {
+    any: Words<S>,
+    twice: Words<S>,
+}
+
+impl<S: Simd> Lone<S> {
+    #[inline(always)]
+    fn add(&mut self, word: Words<S>) {
+        self.twice |= self.any & word;
+        self.any |= word;
     }
-}
 
-impl<const PRIVILEGED: bool> Runner for Packed<'_, PRIVILEGED> {
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        match self.setup.model.rules.m {
-            2 => self.run_with::<1>(trials, sink),
-            3 | 4 => self.run_with::<2>(trials, sink),
-            // M is at most 23 on the largest ring.
-            _ => self.run_with::<5>(trials, sink),
-        }
+    /// Taking 1 away clears the lowest bit.
+    #[inline(always)]
+    fn is_one(self) -> Mask<S> {
+        (self.twice | self.any & (self.any - 1)).simd_eq(0) & self.any.simd_ne(0)
     }
 }
 
@@ -52,10 +48,10 @@ struct Word<S: Simd, const BITS: usize> {
     privilege: Words<S>,
 }
 
-struct Lanes<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
+/// A vector holds the same word of several trials, one to a lane.
+pub struct Planes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     simd: S,
     setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
-    frame: Option<&'f mut Frame<'a, PRIVILEGED>>,
     layout: Layout,
     words: Vec<Word<S, BITS>>,
     /// Of the coins a and b.
@@ -67,15 +63,15 @@ struct Lanes<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     privileges: Words<S>,
 }
 
-impl<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> Lanes<'a, 'f, S, PRIVILEGED, BITS> {
+impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVILEGED, BITS> {
     #[inline(always)]
-    fn new(simd: S, setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>, frame: Option<&'f mut Frame<'a, PRIVILEGED>>) -> Self {
+    pub fn new(simd: S, setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>) -> Self {
         let layout = Layout::of(setup.model.n);
         let zero = splat(simd, 0);
         let m = u64::from(setup.model.rules.m);
         let words = vec![Word { level: [zero; BITS], colour: [zero; 2], privilege: zero }; layout.words];
         let (stride, seam) = (setup.key(0).coins(false).stride(), setup.model.n as u64 % m);
-        Self { simd, setup, frame, layout, words, counters: [zero; 2], stride, m, seam, privileges: zero }
+        Self { simd, setup, layout, words, counters: [zero; 2], stride, m, seam, privileges: zero }
     }
 
     /// Bit 0 of each plane as processor 0 sees its left neighbour.
@@ -94,13 +90,10 @@ impl<'a, 'f, S: Simd, const PRIVILEGED: bool, const BITS: usize> Lanes<'a, 'f, S
         }
         Word { colour: [last.colour[0] >> top, last.colour[1] >> top], privilege: last.privilege >> top, ..last }
     }
-}
 
-impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_, '_, S, PRIVILEGED, BITS> {
-    const HAS_MILESTONE: bool = true;
-
+    /// Puts a trial's first configuration and its coins in a lane.
     #[inline(always)]
-    fn load(&mut self, lane: usize, trial: u64) {
+    pub fn load(&mut self, lane: usize, trial: u64) {
         let (model, key) = (&*self.setup.model, self.setup.key(trial));
         let (words, rules) = (&mut self.words[..], model.rules);
         let mut levels = Gatherer::<BITS>::new(model.n);
@@ -134,13 +127,15 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
         self.counters[1][lane] = coins.origin(1);
     }
 
+    /// Makes a step, and reports on the configuration before it.
     #[inline(always)]
-    fn step(&mut self) -> Census<S> {
-        let (zero, one) = (splat(self.simd, 0), splat(self.simd, 1));
+    pub fn step(&mut self) -> Census<S> {
+        let zero = splat(self.simd, 0);
         let layout = self.layout;
         self.counters = [self.counters[0] + self.stride, self.counters[1] + self.stride];
         let mut carry = self.across_the_seam();
-        let [mut marks, mut tokens, mut enabled] = [zero; 3];
+        let [mut marks, mut tokens] = [Lone::<S> { any: zero, twice: zero }; 2];
+        let mut enabled = if PRIVILEGED { self.privileges } else { zero };
         for (w, word) in self.words.iter_mut().enumerate() {
             let (me, valid) = (*word, splat(self.simd, layout.valid(w)));
             let mut left = me;
@@ -154,8 +149,8 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
                 left.colour[k] = from_the_left::<S>(me.colour[k], &mut carry.colour[k], valid);
                 differs |= me.colour[k] ^ left.colour[k];
             }
-            marks += mark.count_ones();
-            tokens += (mark ^ differs).count_ones();
+            marks.add(mark);
+            tokens.add(mark ^ differs);
             if PRIVILEGED {
                 word.privilege = from_the_left::<S>(me.privilege, &mut carry.privilege, valid);
             } else {
@@ -178,32 +173,37 @@ impl<S: Simd, const PRIVILEGED: bool, const BITS: usize> Kernel<S> for Lanes<'_,
                 word.colour[k] = blend::<S>(copies, left.colour[k], blend::<S>(recolours, new, me.colour[k]));
             }
         }
-        let legitimate = marks.simd_eq(one) & tokens.simd_eq(one);
-        Census { legitimate, enabled: if PRIVILEGED { self.privileges } else { enabled }, milestone_count: marks }
+        Census { has_one_mark: marks.is_one(), legitimate: marks.is_one() & tokens.is_one(), enabled }
     }
 
+    /// How many each lane has.
     #[inline(always)]
-    fn hand_over(&mut self, underway: Underway) -> Option<Outcome> {
-        let Underway { lane, trial, progress, milestone_steps, milestone_count: marks, sharing } = underway;
-        let frame_is_quicker = (marks + 1) * sharing as u64 <= MARKS_TO_A_WORD * self.layout.words as u64;
-        let frame = self.frame.as_mut().filter(|_| frame_is_quicker)?;
-        let words = &self.words;
-        let n = self.setup.model.n;
-        let m = self.m as u8;
-        let seam = self.seam as u8;
+    pub fn marks(&self) -> Words<S> {
+        let (zero, mut carry) = (splat(self.simd, 0), self.across_the_seam());
+        let mut marks = zero;
+        for (w, word) in self.words.iter().enumerate() {
+            let (mut mark, valid) = (zero, splat(self.simd, self.layout.valid(w)));
+            for (&level, carry) in word.level.iter().zip(&mut carry.level) {
+                mark |= level ^ from_the_left::<S>(level, carry, valid);
+            }
+            marks += mark.count_ones();
+        }
+        marks
+    }
+
+    /// Of processor `i` in a lane.
+    #[inline(always)]
+    pub fn charges(&self, lane: usize, i: usize) -> Charges {
         let number = |planes: &[Words<S>], i: usize| {
             planes.iter().rev().fold(0, |number, plane| number << 1 | (plane[lane] >> (i % 64) & 1) as u8)
         };
-        frame.resume(self.setup.key(trial).coins(false), progress, milestone_steps, |i| {
-            let left = left_of(i, n);
-            let (mine, theirs) = (&words[i / 64], &words[left / 64]);
-            let gain = if i == 0 { seam } else { 0 };
-            Charges {
-                mark: (number(&mine.level, i) + 2 * m - number(&theirs.level, left) - gain) % m,
-                colour: add_colours(number(&mine.colour, i), 3 - number(&theirs.colour, left)),
-                privileged: !PRIVILEGED || mine.privilege[lane] >> (i % 64) & 1 == 1,
-            }
-        });
-        Some(frame.finish())
+        let (left, m) = (left_of(i, self.setup.model.n), self.m as u8);
+        let (mine, theirs) = (&self.words[i / 64], &self.words[left / 64]);
+        let gain = if i == 0 { self.seam as u8 } else { 0 };
+        Charges {
+            mark: (number(&mine.level, i) + 2 * m - number(&theirs.level, left) - gain) % m,
+            colour: add_colours(number(&mine.colour, i), 3 - number(&theirs.colour, left)),
+            privileged: !PRIVILEGED || mine.privilege[lane] >> (i % 64) & 1 == 1,
+        }
     }
 }

@@ -4,7 +4,8 @@
 //! merge. Each reads a left neighbour that has yet to move in this pass. So a pass is a synchronous step, but for its
 //! coins, and the moving frame makes it at the cost of the Marks.
 
-use super::frame::{Charges, Frame};
+use super::cell::Charges;
+use super::frame::Frame;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables};
 use crate::engine::{Active, Chase, Progress, Stop, Walk};

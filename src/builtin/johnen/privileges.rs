@@ -1,54 +1,73 @@
-//! A shortcut through the first phase of `johnen`, in which Privileges merge.
+//! A shortcut through the first phase of `johnen` under `central`, in which Privileges merge.
 
-use super::rules::MARKS;
-use super::variables::Johnen;
-use crate::engine::Active;
-use crate::protocol::{Shared, SharedState, View, right_of};
+use super::variables::{Johnen, Variables};
+use crate::engine::{Active, Walk};
+use crate::protocol::{Dice, Shared};
+use crate::random::Stream;
 
-/// [`Active::advance`] under a serial scheduler, for as long as there are several Privileges and several Marks.
-/// Such a ring is not legitimate whatever its Tokens, so they are counted only afterwards.
-pub fn merge_privileges(active: &mut Active<Shared<Johnen>>, model: &Shared<Johnen>, until: u64) {
-    let (rules, n) = (model.rules, model.n);
-    let coins = active.ring.coins;
-    let mut clock = active.roster.clock;
-    let mut marks = active.ring.census.totals.counts[MARKS];
-    let ring = &mut active.ring.cells[..n];
-    let since = &mut active.roster.since[..n];
-    let enabled = active.roster.enabled.listed();
-    while clock.progress.steps < until && enabled.len() > 1 && marks > 1 {
-        clock.begin_step(enabled.len(), 1);
-        let rank = active.ring.picker.pick_one(ring, enabled);
-        let i = enabled[rank];
-        let right = right_of(i, n);
-        let before = View::at(ring, i);
-        let mut after = before;
-        rules.act(&mut after, &mut coins.of_move(clock.progress.steps, i));
-        ring[i] = after.me;
-        clock.end_wait(&mut since[i]);
+#[derive(Clone, Copy)]
+struct Privilege {
+    place: u32,
+    charge: u8,
+    /// As the roster has it for the processor.
+    since: u64,
+}
 
-        let [right_before, right_after] = [before, after].map(|p| View { left: p.me, me: p.right, ..p });
-        if rules.mark(&before) {
-            marks += u32::from(rules.mark(&after)) + u32::from(rules.mark(&right_after));
-            marks -= 1 + u32::from(rules.mark(&right_before));
+/// Takes a trial that has just begun up to step `until`, or until one Privilege is left. `picks` is its scheduler's stream.
+///
+/// It forgets the colours, and so leaves a ring whose Tokens mean nothing. That matters only once there is a single Mark.
+pub fn merge_privileges(active: &mut Active<Shared<Johnen>>, mut picks: Stream, until: u64) {
+    let (rules, n) = (active.ring.setup.model.rules, active.n());
+    let (coins, mut clock) = (active.ring.coins, active.roster.clock);
+    let mut cells = rules.differences(&active.ring.cells);
+    let mut marks: Vec<u8> = cells.iter().map(|cell| cell.mr).collect();
+    // In ring order, and then the seam, which stops a Privilege as another would.
+    let held = (0..).zip(&cells).filter(|(_, cell)| cell.pr != 0);
+    let mut privileges: Vec<_> = held.map(|(place, cell)| Privilege { place, charge: cell.pr, since: 0 }).collect();
+    privileges.push(Privilege { place: n as u32, charge: 0, since: 0 });
+
+    while clock.progress.steps < until && privileges.len() > 2 {
+        let count = privileges.len() - 1;
+        clock.begin_step(count, 1);
+        let rank = picks.below(count);
+        let ahead = privileges[rank + 1].place as usize;
+        let mover = &mut privileges[rank];
+        let i = mover.place as usize;
+        clock.end_wait(&mut mover.since);
+        mover.place += 1;
+        if marks[i] != 0 {
+            let passed = marks[i] * u8::from(!coins.of_move(clock.progress.steps, i).coin());
+            let right = if i + 1 == n { 0 } else { i + 1 };
+            marks[i] -= passed;
+            marks[right] = rules.add(marks[right], passed);
         }
-        if !rules.privilege(&right_before) {
-            // The Privilege moves on, and keeps its place in the list unless it crosses the seam.
-            enabled[rank] = right;
-            since[right] = clock.progress.steps;
-            if right == 0 {
-                enabled.rotate_right(1);
-            }
-        } else {
+        if i + 1 < ahead {
+            continue;
+        }
+        std::hint::cold_path();
+        let mut rank = rank;
+        if ahead == n {
+            privileges[..count].rotate_right(1);
+            privileges[0].place = 0;
+            rank = 0;
+        }
+        if privileges[rank].place == privileges[rank + 1].place {
             // It merges with the next, and may cancel it.
-            enabled.remove(rank);
-            if !rules.privilege(&right_after) {
-                clock.end_wait(&mut since[right]);
-                enabled.remove(if right == 0 { 0 } else { rank });
+            let charge = privileges.remove(rank).charge;
+            privileges[rank].charge = rules.add(privileges[rank].charge, charge);
+            if privileges[rank].charge == 0 {
+                clock.end_wait(&mut privileges.remove(rank).since);
             }
         }
     }
-    if clock.progress.steps > active.roster.clock.progress.steps {
-        active.roster.clock = clock;
-        active.survey();
+
+    privileges.pop();
+    cells.iter_mut().zip(marks).for_each(|(cell, mr)| *cell = Variables { mr, ..Variables::default() });
+    for Privilege { place, charge, since } in privileges {
+        cells[place as usize].pr = charge;
+        active.roster.since[place as usize] = since;
     }
+    active.ring.cells = rules.added_up(&cells);
+    active.roster.clock = clock;
+    active.survey();
 }

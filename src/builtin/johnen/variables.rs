@@ -32,6 +32,12 @@ impl<const PRIVILEGED: bool> Sstc<PRIVILEGED> {
         if value + 1 == self.m { 0 } else { value + 1 }
     }
 
+    /// The sum of two charges.
+    #[inline(always)]
+    pub fn add(&self, a: u8, b: u8) -> u8 {
+        (a + b).min((a + b).wrapping_sub(self.m))
+    }
+
     /// `(me - left - 1) mod M`: not 0 at a Mark or Privilege. Passing one adds it to the right neighbour's.
     #[inline(always)]
     pub fn charge(&self, left: u8, me: u8) -> u8 {
@@ -72,8 +78,8 @@ impl<const PRIVILEGED: bool> Sstc<PRIVILEGED> {
     /// A ring that has these differences. Any other is the same up to a symmetry of the rules.
     pub(super) fn added_up(&self, differences: &[Variables]) -> Vec<Variables> {
         let add = |left: &mut Variables, difference: &Variables| {
-            left.pr = (left.pr + 1 + difference.pr) % self.m;
-            left.mr = (left.mr + 1 + difference.mr) % self.m;
+            left.pr = self.add(self.next(left.pr), difference.pr);
+            left.mr = self.add(self.next(left.mr), difference.mr);
             left.c = (left.c + difference.c) % 3;
             Some(*left)
         };

@@ -1,4 +1,7 @@
-//! Words of bit planes, and vectors of them.
+//! Bit planes: one for each flag, 64 processors to a word, so that a step is boolean algebra and a shift.
+//!
+//! A vector holds the same word of several trials, one to a lane, and a lane whose trial ends takes up the next.
+//! Each kernel is written once; `fearless_simd` compiles it for every instruction set and picks one at run time.
 
 use crate::random::{GAMMA, MIX};
 use fearless_simd::{Level, Simd, prelude::*};
