@@ -41,6 +41,7 @@ mod text;
 mod law;
 
 mod bits;
+mod memory;
 
 mod random;
 

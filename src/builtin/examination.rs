@@ -63,7 +63,7 @@ pub struct Inquiry<'a> {
     pub scheduler: Option<&'a str>,
     /// Only the configurations that this start can reach, in place of all.
     pub start: Option<&'a str>,
-    pub options: Options,
+    pub options: Options<'a>,
 }
 
 impl Inquiry<'_> {

@@ -4,7 +4,6 @@ mod cautions;
 mod experiment;
 mod forecast;
 mod goal;
-mod memory;
 mod merge;
 mod options;
 mod plan;
@@ -24,4 +23,6 @@ pub(crate) use forecast::Forecast;
 pub(crate) use goal::Goal;
 pub(crate) use merge::merge_until;
 pub(crate) use options::pool;
+#[cfg(feature = "cli")]
+pub(crate) use options::thread_count;
 pub(crate) use shard::Shard;

@@ -1,9 +1,10 @@
 //! How to run some plans, and what is checked before any work starts.
 
 use super::plan::MOST_EXPERIMENTS;
-use super::{Experiment, Goal, Plan, Shard, memory};
+use super::{Experiment, Goal, Plan, Shard};
 use crate::builtin::Catalog;
 use crate::error::{Error, Result, require};
+use crate::memory;
 use crate::store::{Archive, Folder};
 use crate::text;
 use rayon::prelude::*;
@@ -111,13 +112,7 @@ impl Campaign {
 
     /// The threads and the memory that the run may use.
     pub(crate) fn resources(&self) -> Result<(usize, u64)> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // Without an affinity plugin a Slurm task sees every core of its node.
-        let slurm = |name| std::env::var(name).ok()?.parse().ok().filter(|&cpus: &usize| cpus > 0);
-        let given = slurm("SLURM_CPUS_PER_TASK").or_else(|| slurm("SLURM_CPUS_ON_NODE"));
-        let threads = self.threads.unwrap_or(given.map_or(cores, |given| given.min(cores)));
-        require!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}, not {threads}");
-        Ok((threads, self.memory.unwrap_or_else(memory::available)))
+        Ok((thread_count(self.threads)?, self.memory.unwrap_or_else(memory::available)))
     }
 
     /// Does `work` on each item, on the campaign's threads.
@@ -177,6 +172,17 @@ impl Campaign {
         let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
         folder.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())
     }
+}
+
+/// Those that were asked for, or else every core that the process may use, or what Slurm gave its task.
+pub fn thread_count(asked: Option<usize>) -> Result<usize> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // Without an affinity plugin a Slurm task sees every core of its node.
+    let slurm = |name| std::env::var(name).ok()?.parse().ok().filter(|&cpus: &usize| cpus > 0);
+    let given = slurm("SLURM_CPUS_PER_TASK").or_else(|| slurm("SLURM_CPUS_ON_NODE"));
+    let threads = asked.unwrap_or(given.map_or(cores, |given| given.min(cores)));
+    require!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}, not {threads}");
+    Ok(threads)
 }
 
 pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {

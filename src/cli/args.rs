@@ -140,7 +140,7 @@ pub struct Resources {
     /// [default: every core that the process may use]
     #[arg(long, value_name = "K", value_parser = text::count)]
     pub threads: Option<u64>,
-    /// What running trials may use together, such as 4G; fewer run at once if need be [default: what is free]
+    /// What may be used, such as 4G; fewer trials run at once if need be [default: what is free]
     #[arg(long, value_name = "BYTES", value_parser = memory)]
     pub memory: Option<u64>,
     /// Show no progress
@@ -303,6 +303,8 @@ pub struct Run {
 pub struct Exact {
     #[command(flatten)]
     pub sweep: Sweep,
+    #[command(flatten)]
+    pub resources: Resources,
     #[command(flatten)]
     pub printing: Printing,
 }

@@ -2,18 +2,59 @@
 
 use super::args::Resources;
 use super::{output::tell, program::command_line, signals};
+use crate::exact::Stage;
 use crate::{Campaign, Progress, text};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Clears the bar when it is dropped.
-pub struct Display(ProgressBar);
+pub struct Display(Gauge);
 
 impl Drop for Display {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.0.bar.finish_and_clear();
+    }
+}
+
+#[derive(Clone)]
+struct Gauge {
+    bar: ProgressBar,
+    /// When a log last got a line, and how long it is to wait for the next; none if nothing is to be shown.
+    log: Option<Arc<Mutex<(Instant, Duration)>>>,
+}
+
+impl Display {
+    pub fn new(quiet: bool) -> Self {
+        let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
+        let has_bar = !quiet && std::io::stderr().is_terminal();
+        let bar = if has_bar { ProgressBar::new(1000).with_style(style) } else { ProgressBar::hidden() };
+        Self(Gauge { bar, log: (!quiet).then(|| Arc::new(Mutex::new((Instant::now(), Duration::from_secs(1))))) })
+    }
+
+    pub fn show_stage(&self, stage: Stage) {
+        let (verb, done, states) = match stage {
+            Stage::Listing { done, states } => ("listed", done, states),
+            Stage::Solving { done, states } => ("solved", done, states),
+        };
+        let words = || format!("{} of {} states {verb}", text::grouped(done as u64), text::grouped(states as u64));
+        self.0.show(done as f64 / states as f64, words);
+    }
+}
+
+impl Gauge {
+    /// A log gets a line after a second, then at doubling gaps of up to five minutes.
+    fn show(&self, fraction: f64, words: impl Fn() -> String) {
+        if !self.bar.is_hidden() {
+            self.bar.set_message(words());
+            self.bar.set_position((1000.0 * fraction) as u64);
+        } else if let Some(Ok(mut next)) = self.log.as_deref().map(Mutex::lock)
+            && next.0.elapsed() >= next.1
+        {
+            *next = (Instant::now(), (2 * next.1).min(Duration::from_secs(300)));
+            tell(format!("progress: {}", words()));
+        }
     }
 }
 
@@ -40,30 +81,17 @@ impl Resources {
             campaign = campaign.memory(bytes);
         }
         let stop = signals::watch(campaign.folder.as_deref());
-        let (campaign, mut bar) = (campaign.stop_when(stop), ProgressBar::hidden());
+        let (campaign, display) = (campaign.stop_when(stop), Display::new(self.quiet));
         if self.quiet {
-            return (campaign, Display(bar));
+            return (campaign, display);
         }
-        if std::io::stderr().is_terminal() {
-            bar = ProgressBar::new(1000)
-                .with_style(ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid"));
-        }
-        // A log gets a line after a second, then at doubling gaps of up to five minutes.
-        let (shown, next) = (bar.clone(), Mutex::new((Instant::now(), Duration::from_secs(1))));
+        let gauge = display.0.clone();
         let observer = move |progress: Progress| {
-            if !shown.is_hidden() {
-                shown.set_message(describe(progress));
-                shown.set_position((1000.0 * progress.fraction) as u64);
-                if progress.done == progress.total {
-                    shown.finish_and_clear();
-                }
-            } else if let Ok(mut next) = next.lock()
-                && next.0.elapsed() >= next.1
-            {
-                *next = (Instant::now(), (2 * next.1).min(Duration::from_secs(300)));
-                tell(format!("progress: {}", describe(progress)));
+            gauge.show(progress.fraction, || describe(progress));
+            if progress.done == progress.total {
+                gauge.bar.finish_and_clear();
             }
         };
-        (campaign.on_progress(observer), Display(bar))
+        (campaign.on_progress(observer), display)
     }
 }

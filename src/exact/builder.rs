@@ -1,50 +1,30 @@
 //! Listing a graph, within the limits of the solver.
 
+use super::batch::{Batch, Transition};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::{Edge, Graph};
+use super::options::{Observer, Options, Stage};
 use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
 use crate::error::{Error, Result, bad};
 use crate::protocol::{Bug, Description, Number, Start};
 use crate::scheduler::Scheduler;
-use crate::text;
+use crate::{memory, text};
+use smallvec::SmallVec;
 
-/// The most states, after symmetry, and the most transitions and start configurations that are listed.
-const MOST_STATES: f64 = 5e6;
-const MOST_TRANSITIONS: f64 = 1.2e8;
+/// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
+const BYTES_OF_A_STATE: f64 = 260.0;
+const BYTES_OF_AN_ACTION: f64 = 52.0;
+const BYTES_OF_AN_EDGE: f64 = 28.0;
 
-/// Where the whole space is too large, a start may still reach little of it; so many transitions are tried.
-const TRIED_TRANSITIONS: f64 = 1.2e7;
+/// States, actions and edges are numbered in 32 bits, and a batch may yet be added to so many.
+const MOST_OF_EACH: f64 = 2e9;
+
+/// A quick look takes at most so many states. It is given this memory, rather than ask what is free.
+const QUICK_STATES: f64 = 5e6;
+const QUICK_BYTES: u64 = 4 << 30;
 
 /// No ring of more processors is solved; a set of movers is one word.
 pub const LARGEST_RING: usize = 64;
-
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    /// Every configuration, in place of those that the start reaches.
-    pub everything: bool,
-    /// Tell the processors apart, though the protocol does not.
-    pub numbered: bool,
-    /// Which of the protocol's own metrics is solved. A graph has room for one.
-    pub own_metric: usize,
-    /// Go on from legitimate configurations too, and note the properties of each.
-    pub checks: bool,
-    /// Give up sooner than the solver's limit says.
-    pub most_transitions: Option<f64>,
-}
-
-impl Options {
-    pub const EVERYTHING: Self =
-        Self { everything: true, numbered: false, own_metric: 0, checks: false, most_transitions: None };
-
-    /// The same, with at most so many transitions.
-    pub fn within(self, transitions: f64) -> Self {
-        Self { most_transitions: Some(self.effort().min(transitions)), ..self }
-    }
-
-    pub fn effort(self) -> f64 {
-        self.most_transitions.map_or(MOST_TRANSITIONS, |most| most.min(MOST_TRANSITIONS))
-    }
-}
 
 /// What is to be solved.
 pub struct Question<'a> {
@@ -52,31 +32,33 @@ pub struct Question<'a> {
     pub n: usize,
     pub scheduler: &'a Scheduler,
     pub start: Start<Number>,
-    pub options: Options,
+    pub options: Options<'a>,
 }
 
 /// Builds a graph breadth first: the start is added, then each state in turn is given its actions.
-pub struct Builder {
+pub struct Builder<'a> {
     graph: Graph,
+    batch: Batch,
     classes: usize,
     /// What the scheduler remembers: in the state being expanded, until it is set for the edges to be added.
     pub memory: u8,
     name: String,
     n: usize,
-    /// The states of the whole space, roughly, and how much more may be listed.
+    /// The states of the whole space, roughly.
     space: f64,
+    /// The bytes that it may use, the states that it may have, and how many more transitions it may list.
+    bytes: u64,
+    most_states: f64,
     allowance: f64,
-    /// It gives up sooner than the limits demand.
+    /// It gives up sooner than the memory demands.
     is_hurried: bool,
+    observer: Option<Observer<'a>>,
 }
 
+const ADVICE: &str = "Lower n, or sample with `run` and search with `worst`";
+
 fn too_large(name: &str, n: usize, how: String) -> Error {
-    bad!(
-        "{name} at n = {n} {how}; the exact solver takes at most {} states and {} transitions. Lower n, or sample \
-         with `run` and search with `worst`",
-        text::grouped(MOST_STATES as u64),
-        text::grouped(MOST_TRANSITIONS as u64)
-    )
+    bad!("{name} at n = {n} {how}, too many for the exact solver. {ADVICE}")
 }
 
 /// Refuses a ring whose configurations, at least 2^n, cannot even be written as codes.
@@ -89,10 +71,10 @@ pub(super) fn bits(name: &str, n: usize, classes: u64) -> Result<u32> {
     Symmetry::bits(n, classes).ok_or_else(|| too_large(name, n, format!("has {classes}^{n} configurations")))
 }
 
-impl Builder {
+impl<'a> Builder<'a> {
     /// `generators` are renamings of the classes that change nothing, and `metrics` those of [`Graph::metrics`].
     pub fn new(
-        question: &Question,
+        question: &Question<'a>,
         classes: usize,
         generators: &[Vec<Class>],
         metrics: Vec<(String, usize)>,
@@ -121,13 +103,34 @@ impl Builder {
             movers: Vec::new(),
             edges: Vec::new(),
         };
-        let allowance = match (space <= MOST_STATES, options.everything) {
-            (true, _) => options.effort(),
-            (false, false) => options.effort().min(TRIED_TRANSITIONS),
-            (false, true) => 0.0,
+        let is_hurried = options.most_transitions.is_some();
+        let bytes = options.memory.unwrap_or_else(|| if is_hurried { QUICK_BYTES } else { memory::available() });
+        let most_states = (bytes as f64 / (BYTES_OF_A_STATE + BYTES_OF_AN_ACTION)).min(if is_hurried {
+            QUICK_STATES
+        } else {
+            MOST_OF_EACH
+        });
+        // Transitions that lead to the same state make one edge, so here each is reckoned at less than an edge takes.
+        let affordable = (bytes as f64 / size_of::<Edge>() as f64).min(MOST_OF_EACH);
+        let allowance = match options.everything && space > most_states {
+            true => 0.0,
+            false => options.most_transitions.map_or(affordable, |most| most.min(affordable)),
         };
-        let is_hurried = options.most_transitions.is_some() && space <= MOST_STATES;
-        Ok(Self { graph, classes, memory: 0, name, n, space, allowance, is_hurried })
+        let (batch, observer) = (Batch::new(!is_hurried), options.observer);
+        Ok(Self {
+            graph,
+            batch,
+            classes,
+            memory: 0,
+            name,
+            n,
+            space,
+            bytes,
+            most_states,
+            allowance,
+            is_hurried,
+            observer,
+        })
     }
 
     pub fn n(&self) -> usize {
@@ -145,19 +148,30 @@ impl Builder {
 
     /// Asks whether `count` more configurations may be listed.
     pub fn afford(&self, count: f64) -> Result<()> {
-        if count <= self.allowance && self.graph.states() as f64 <= MOST_STATES {
-            return Ok(());
+        let (states, actions, edges) = (self.graph.states() as f64, self.graph.movers.len(), self.graph.edges.len());
+        let used = states * BYTES_OF_A_STATE + actions as f64 * BYTES_OF_AN_ACTION + edges as f64 * BYTES_OF_AN_EDGE;
+        if count <= self.allowance && states <= self.most_states && used <= self.bytes as f64 {
+            Ok(())
+        } else {
+            Err(self.refusal())
         }
+    }
+
+    #[cold]
+    fn refusal(&self) -> Error {
         let about = if self.space < 1e15 { text::grouped(self.space as u64) } else { format!("{:.1e}", self.space) };
-        let beyond = if self.space <= MOST_STATES { ", and too many transitions" } else { "" };
-        if self.is_hurried {
-            return Err(bad!(
-                "{} at n = {} has about {about} states after symmetry, too many for a quick look; `check -n {1}` takes longer",
-                self.name,
-                self.n
-            ));
+        let ring = format!("{} at n = {} has about {about} states after symmetry", self.name, self.n);
+        match (self.is_hurried, self.space <= self.most_states) {
+            (true, true) => bad!("{ring}, too many for a quick look; `check -n {}` takes longer", self.n),
+            (true, false) => bad!("{ring}, too many for a quick look. {ADVICE}"),
+            (false, fits) => bad!(
+                "{ring}{}; the exact solver may use {} of memory, which holds about {} states or {} transitions. {ADVICE}",
+                if fits { ", and too many transitions" } else { "" },
+                text::bytes(self.bytes),
+                text::grouped(self.most_states as u64),
+                text::grouped((self.bytes as f64 / BYTES_OF_AN_EDGE).min(MOST_OF_EACH) as u64)
+            ),
         }
-        Err(too_large(&self.name, self.n, format!("has about {about} states after symmetry{beyond}")))
     }
 
     /// Accounts for `count` configurations that are about to be listed.
@@ -165,19 +179,13 @@ impl Builder {
         self.afford(count).map(|()| self.allowance -= count)
     }
 
-    #[inline]
-    fn state(&mut self, ring: &[Class]) -> u32 {
-        let Graph { symmetry, codes, index, .. } = &mut self.graph;
-        *index.entry(symmetry.canonical(ring).0 | Code::from(self.memory) << MEMORY_SHIFT).or_insert_with_key(|&code| {
-            codes.push(code);
-            codes.len() as u32 - 1
-        })
-    }
-
     /// Adds to the start, with total probability `weight`, configurations whose processors are independent.
     pub fn add_product(&mut self, marginals: &[Marginal], weight: f64) -> Result<()> {
         let marginals = [&[self.graph.symmetry.gathered(marginals)], &marginals[1..]].concat();
         self.reserve(choices(&marginals))?;
+        if choices(&marginals) > self.most_states * self.graph.symmetry.order() as f64 {
+            return Err(self.refusal());
+        }
         let mut ring = vec![0; self.n];
         for_each_choice(&marginals, |places| {
             let mut p = weight;
@@ -186,11 +194,16 @@ impl Builder {
                 *class = drawn;
                 p *= chance;
             }
-            let state = self.state(&ring) as usize;
-            self.graph.start.resize(self.graph.codes.len(), 0.0);
-            self.graph.start[state] += p;
+            self.add_edge(&ring, p, [0; 3]);
+            if self.batch.is_full() {
+                self.batch.add_to_start(&mut self.graph);
+                self.tell();
+                self.afford(0.0)?;
+            }
             Ok(())
-        })
+        })?;
+        self.batch.add_to_start(&mut self.graph);
+        Ok(())
     }
 
     /// Calls `expand` on every state, old and new. It adds the actions, and says which rewards are done there.
@@ -203,8 +216,18 @@ impl Builder {
             let done = expand(&mut self, &ring)?;
             self.graph.done.push(done);
             self.graph.first_action.push(self.graph.movers.len() as u32);
+            if self.batch.is_full() || self.graph.done.len() == self.graph.states() {
+                self.batch.add_to_edges(&mut self.graph);
+                self.tell();
+            }
         }
-        Ok(self.graph)
+        self.afford(0.0).map(|()| self.graph)
+    }
+
+    fn tell(&self) {
+        if let Some(observer) = self.observer {
+            observer(Stage::Listing { done: self.graph.done.len(), states: self.graph.states() });
+        }
     }
 
     /// Takes the state being expanded out of the start, and says whether it was there.
@@ -230,26 +253,36 @@ impl Builder {
 
     #[inline]
     pub fn add_edge(&mut self, ring: &[Class], p: f64, rewards: [u8; 3]) {
-        let to = self.state(ring);
-        self.graph.edges.push(Edge { p, to, rewards });
+        let code = self.graph.symmetry.encode(ring) | Code::from(self.memory) << MEMORY_SHIFT;
+        self.batch.transitions.push(Transition::new(code, p, rewards));
+    }
+
+    /// Replaces each of the last so many edges, which have processor `i` in the class `from`, by one for each of its
+    /// `outcomes`: a class, its chance, and what the third reward gains.
+    pub fn branch(
+        &mut self,
+        edges: usize,
+        i: usize,
+        from: Class,
+        outcomes: impl ExactSizeIterator<Item = (Class, f64, u8)>,
+    ) {
+        let (all, ways) = (&mut self.batch.transitions, outcomes.len());
+        let first = all.len() - edges;
+        let outcomes: SmallVec<[_; 4]> =
+            outcomes.map(|(to, p, gain)| (self.graph.symmetry.change(i, from, to), p, gain)).collect();
+        all.resize(first + edges * ways, all[first]);
+        // From the last on, so that none is overwritten before it is read.
+        for k in (0..edges).rev() {
+            let Transition { code, p, rewards: [steps, moves, own], .. } = all[first + k];
+            for (new, &(change, chance, gain)) in all[first + k * ways..].iter_mut().zip(&outcomes) {
+                *new = Transition::new(code.wrapping_add(change), p * chance, [steps, moves, own + gain]);
+            }
+        }
     }
 
     /// Makes an action of the edges added since the last one.
     pub fn end_action(&mut self, movers: u64) {
-        let Graph { edges, first_edge, .. } = &mut self.graph;
-        let first = first_edge[first_edge.len() - 1] as usize;
-        edges[first..].sort_unstable_by_key(|edge| (edge.to, edge.rewards));
-        let mut kept = first;
-        for next in first + 1..edges.len() {
-            if (edges[next].to, edges[next].rewards) == (edges[kept].to, edges[kept].rewards) {
-                edges[kept].p += edges[next].p;
-            } else {
-                kept += 1;
-                edges[kept] = edges[next];
-            }
-        }
-        edges.truncate(kept + 1);
-        first_edge.push(edges.len() as u32);
+        self.batch.end_action();
         self.graph.movers.push(movers);
     }
 }

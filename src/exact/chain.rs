@@ -1,10 +1,11 @@
 //! A protocol's own values, numbered for the solver and given back.
 
-use super::builder::{LARGEST_RING, Options, Question, bits, check_size};
+use super::builder::{LARGEST_RING, Question, bits, check_size};
 use super::classes::Class;
 use super::graph::Graph;
 use super::handled::Handled;
 use super::message_passing::{self, NumberedMessages};
+use super::options::Options;
 use super::shared_state;
 use super::stepped::{Stepped, number};
 use crate::Result;
@@ -97,7 +98,11 @@ impl Chain<Post> {
     }
 }
 
-fn question<'a, M: Model>(setup: &'a Setup<M>, cells: &Numbering<M::Cell>, options: Options) -> Result<Question<'a>> {
+fn question<'a, M: Model>(
+    setup: &'a Setup<M>,
+    cells: &Numbering<M::Cell>,
+    options: Options<'a>,
+) -> Result<Question<'a>> {
     let Setup { model, scheduler, start, .. } = setup;
     let start = start.try_map(|cell| number(&**model, cells, cell))?;
     Ok(Question { protocol: model.description(), n: model.n(), scheduler, start, options })

@@ -9,6 +9,8 @@ pub struct Components {
     states: Vec<u32>,
     /// For each state, its component's number.
     of: Vec<u32>,
+    /// For each state, its place in `states`.
+    places: Vec<u32>,
 }
 
 /// A state on the path of the depth-first search.
@@ -21,7 +23,7 @@ struct Visit<'a> {
 
 impl Components {
     pub fn of(graph: &Graph) -> Self {
-        let mut components = Self { states: Vec::new(), of: vec![NONE; graph.states()] };
+        let mut components = Self { states: Vec::new(), of: vec![NONE; graph.states()], places: Vec::new() };
         // The order in which the states were met, and those among them that have no component yet.
         let mut rank = vec![NONE; graph.states()];
         let mut open: Vec<u32> = Vec::new();
@@ -58,12 +60,19 @@ impl Components {
                 }
             }
         }
+        components.places = rank;
+        (0..).zip(&components.states).for_each(|(place, &state)| components.places[state as usize] = place);
         components
     }
 
     /// The states of each component. It leads only to those before it.
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         self.states.chunk_by(|&a, &b| self.are_together(a as usize, b as usize))
+    }
+
+    /// The place of state `b` among those of all the components in turn, if it is in that of `a`.
+    pub fn place_beside(&self, a: usize, b: usize) -> Option<u32> {
+        self.are_together(a, b).then(|| self.places[b])
     }
 
     pub fn are_together(&self, a: usize, b: usize) -> bool {

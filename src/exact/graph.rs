@@ -91,7 +91,7 @@ impl Graph {
 
     /// The state that stands for `ring`, and the processor of `ring` that is its processor 0.
     pub(super) fn find(&self, ring: &[Class]) -> Option<(usize, usize)> {
-        let (code, rotation) = self.symmetry.canonical(ring);
+        let (code, rotation) = self.symmetry.canonical(self.symmetry.encode(ring));
         Some((*self.index.get(&code)? as usize, rotation))
     }
 

@@ -1,8 +1,8 @@
 //! Handlers, numbered for the solver.
 
-use super::builder::Options;
 use super::local::{Budget, Unlisted};
 use super::message_passing::{Behaviour, Chances, NumberedMessages, Step};
+use super::options::Options;
 use crate::error::{Result, require};
 use crate::protocol::{
     Checked, Condition, Evented, Handlers, Model, NamedStart, Number, Numbering, Post, Seat, Shape, Timed, Totals,

@@ -1,7 +1,7 @@
 //! What one processor holds and may do, given its neighbourhood.
 
-use super::builder::Options;
 use super::classes::Class;
+use super::options::Options;
 use crate::protocol::{Bug, Checked, Description, Dice, ENABLED, Flags, Rules, Tags, View};
 use crate::random::outcomes_within;
 use std::hash::Hash;
@@ -11,6 +11,9 @@ const MOST_PATHS: f64 = 65_536.0;
 
 /// Listing a transition takes about as long as so many operations of the rules, and noting an outcome half as long.
 const OPERATIONS_PER_TRANSITION: f64 = 100.0;
+
+/// A file's rules are asked for as long as it takes to list so many transitions: about a minute.
+const MOST_EFFORT: f64 = 1.2e8;
 
 /// An outcome of a move.
 #[derive(Clone, Copy)]
@@ -67,7 +70,10 @@ impl Budget {
             return Self { runs: f64::INFINITY, most_paths: f64::INFINITY };
         }
         let each = cost + OPERATIONS_PER_TRANSITION / 2.0;
-        Self { runs: options.effort() * OPERATIONS_PER_TRANSITION / each, most_paths: MOST_PATHS }
+        Self {
+            runs: options.most_transitions.unwrap_or(MOST_EFFORT) * OPERATIONS_PER_TRANSITION / each,
+            most_paths: MOST_PATHS,
+        }
     }
 
     /// The distinct values of `draw`, with their probabilities. A bug is reported even if there are too many.

@@ -3,10 +3,12 @@
 //!
 //! Only `chain.rs` and `stepped.rs` know a protocol's types. The rest works on numbered states, and is compiled once.
 
+mod batch;
 mod builder;
 mod chain;
 mod classes;
 mod components;
+mod elimination;
 mod flaws;
 mod graph;
 mod handled;
@@ -14,6 +16,7 @@ mod hindsight;
 mod judge;
 mod local;
 mod message_passing;
+mod options;
 mod picks;
 mod range;
 mod renamings;
@@ -22,11 +25,13 @@ mod solution;
 mod start;
 mod stepped;
 mod symmetry;
+mod system;
 mod traps;
 mod values;
 
-pub use builder::{LARGEST_RING, Options};
+pub use builder::LARGEST_RING;
 pub use chain::Chain;
 pub use graph::{Graph, Witness};
+pub use options::{Options, Stage};
 pub use range::Searchable;
 pub use solution::{Answer, Solution};

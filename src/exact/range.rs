@@ -1,7 +1,8 @@
 //! Looking for a bug in every neighbourhood and every start, without a graph.
 
-use super::builder::{LARGEST_RING, Options};
+use super::builder::LARGEST_RING;
 use super::local::{Asker, Budget, Unlisted};
+use super::options::Options;
 use crate::protocol::{Bug, Checked, Description, Dice, Evented, Model, NamedStart, Remark, Rules, Seat, Timed};
 use std::sync::Arc;
 

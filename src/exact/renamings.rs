@@ -1,8 +1,8 @@
 //! Which renamings of a protocol's states are symmetries.
 
-use super::builder::Options;
 use super::classes::Class;
 use super::local::{Asker, Local, Move};
+use super::options::Options;
 use crate::error::{Error, Result};
 use crate::protocol::{Checked, Rules, View};
 use rustc_hash::FxHashMap;

@@ -1,7 +1,7 @@
 //! The graph of a protocol of the state model. Each state is a class of its own.
 
-use super::builder::{Builder, Question};
-use super::classes::{Class, Marginal, choices, for_each_choice};
+use super::builder::{Builder, LARGEST_RING, Question};
+use super::classes::{Class, Marginal};
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
@@ -10,10 +10,13 @@ use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
 use crate::bits::ones;
 use crate::error::{Result, bad};
-use crate::protocol::{Dice, NamedStart, Reach, Rules, Seat, Shape, Start, Totals, View, left_of, recount, right_of};
+use crate::protocol::{
+    Dice, NamedStart, Reach, Rules, Seat, Shape, Start, Tags, Totals, View, left_of, recount, right_of,
+};
 use crate::random::TrialKey;
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 /// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.
@@ -196,34 +199,46 @@ impl Explorer<'_> {
         set: u64,
         chance: f64,
     ) -> Result<()> {
-        let (movers, moves): (Vec<usize>, Vec<&[Move]>) = ones(set).map(|i| (i, &locals[i].moves[..])).unzip();
-        builder.reserve(choices(&moves))?;
+        let moves = |i: usize| &locals[i].moves[..];
+        builder.reserve(ones(set).map(|i| moves(i).len() as f64).product())?;
         // The bit of a move's tags that the third reward counts, unless that counts the steps to a milestone.
         let tag = self.question.options.own_metric.checked_sub(self.shape.milestones);
-        let n = ring.len();
-        let mut next = ring.to_vec();
-        for_each_choice(&moves, |places| {
-            let mut p = chance;
-            let mut own_reward = u8::from(tag.is_none());
-            next.copy_from_slice(ring);
-            for ((&i, moves), &place) in movers.iter().zip(&moves).zip(places) {
-                let Move { states: [left, me, right], tags, chance } = moves[place];
-                p *= chance;
-                own_reward += tag.map_or(0, |tag| (tags >> tag & 1) as u8);
-                next[i] = me;
-                if self.shape.reach == Reach::WritesBoth {
-                    next[left_of(i, n)] = left;
-                    next[right_of(i, n)] = right;
-                }
+        let gain = |tags: Tags| tag.map_or(0, |tag| (tags >> tag & 1) as u8);
+        let rewards = |gain: u8| [1, set.count_ones() as u8, u8::from(tag.is_none()) + gain];
+        if set.count_ones() > 1 {
+            builder.add_edge(ring, chance, rewards(0));
+            // Most moves have one outcome, and cost least while the edges are few.
+            let (certain, uncertain) =
+                (ones(set).filter(|&i| moves(i).len() == 1), ones(set).filter(|&i| moves(i).len() > 1));
+            let mut edges = 1;
+            for i in certain.chain(uncertain) {
+                builder.branch(
+                    edges,
+                    i,
+                    ring[i],
+                    moves(i).iter().map(|made| (made.states[1], made.chance, gain(made.tags))),
+                );
+                edges *= moves(i).len();
+            }
+            return Ok(());
+        }
+
+        let (i, n) = (set.trailing_zeros() as usize, ring.len());
+        for &Move { states: [left, me, right], tags, chance: its_own } in moves(i) {
+            let mut next: SmallVec<[Class; LARGEST_RING]> = ring.into();
+            next[i] = me;
+            if self.shape.reach == Reach::WritesBoth {
+                next[left_of(i, n)] = left;
+                next[right_of(i, n)] = right;
             }
             match *self.question.scheduler {
                 // An anonymous ring is turned to keep its last mover at place 0.
-                Scheduler::RoundRobin if self.shape.is_anonymous() => next.rotate_left(movers[0]),
-                Scheduler::RoundRobin => builder.memory = movers[0] as u8,
+                Scheduler::RoundRobin if self.shape.is_anonymous() => next.rotate_left(i),
+                Scheduler::RoundRobin => builder.memory = i as u8,
                 _ => {}
             }
-            builder.add_edge(&next, p, [1, movers.len() as u8, own_reward]);
-            Ok(())
-        })
+            builder.add_edge(&next, chance * its_own, rewards(gain(tags)));
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The means of a graph, its worst start and its worst scheduler.
 
 use super::graph::Graph;
+use super::options::Observer;
 use super::values::Values;
 use crate::Result;
 
@@ -27,8 +28,12 @@ pub struct Solution<'a> {
 
 impl<'a> Solution<'a> {
     pub fn of(graph: &'a Graph) -> Result<Self> {
+        Self::observed(graph, None)
+    }
+
+    pub fn observed(graph: &'a Graph, observer: Option<Observer>) -> Result<Self> {
         let has_spread = !graph.worst_start && !graph.worst_scheduler;
-        Ok(Self { graph, values: Values::solve(graph, has_spread)? })
+        Ok(Self { graph, values: Values::solve(graph, has_spread, observer)? })
     }
 
     /// The mean steps from a state.

@@ -1,6 +1,8 @@
 //! One representative for all the configurations that rotating the ring and renaming the states make of each other.
 
 use super::classes::{Class, Marginal, merged};
+use crate::bits::ones;
+use num_traits::PrimInt;
 
 /// A configuration's classes as digits, processor 0 first.
 pub type Code = u128;
@@ -53,23 +55,50 @@ impl Symmetry {
         self.group.len() * if self.rotates { self.n } else { 1 }
     }
 
-    /// The least code among the images of `ring`, and the processor that this image begins with.
+    pub fn encode(&self, ring: &[Class]) -> Code {
+        ring.iter().fold(0, |code, &class| code << self.bits | Code::from(class))
+    }
+
+    /// What a code gains, modulo 2^128, when processor `i` goes from one class to another.
+    pub fn change(&self, i: usize, from: Class, to: Class) -> Code {
+        Code::from(to).wrapping_sub(from.into()) << ((self.n - 1 - i) as u32 * self.bits)
+    }
+
+    /// The least code among the images of a configuration, and the processor that this image begins with. What the
+    /// scheduler remembers stays as it is.
     #[inline]
-    pub fn canonical(&self, ring: &[Class]) -> (Code, usize) {
-        let mut best = (Code::MAX, 0);
-        for first in 0..if self.rotates { self.n } else { 1 } {
-            for &g in &self.normalizers[usize::from(ring[first])] {
-                let renaming = &self.group[g];
-                let digit = |code: Code, &class: &Class| code << self.bits | Code::from(renaming[usize::from(class)]);
-                let short = |code: u64, &class: &Class| code << self.bits | u64::from(renaming[usize::from(class)]);
-                let code = match self.n * self.bits as usize {
-                    ..=64 => ring[..first].iter().fold(ring[first..].iter().fold(0, short), short).into(),
-                    _ => ring[..first].iter().fold(ring[first..].iter().fold(0, digit), digit),
-                };
-                best = best.min((code, first));
+    pub fn canonical(&self, code: Code) -> (Code, usize) {
+        let memory = code >> MEMORY_SHIFT << MEMORY_SHIFT;
+        let (least, first) = match self.n * self.bits as usize {
+            ..64 => self.least_image(code as u64),
+            _ => self.least_image(code ^ memory),
+        };
+        (least | memory, first)
+    }
+
+    #[inline(always)]
+    fn least_image<Word: PrimInt + Into<Code>>(&self, code: Word) -> (Code, usize) {
+        let (n, bits) = (self.n, self.bits as usize);
+        let low_bits = |count: usize| (Word::one() << count) - Word::one();
+        let class_at = |i: usize| (code >> ((n - 1 - i) * bits) & low_bits(bits)).into() as usize;
+        let mut best = (Word::max_value(), 0);
+        // The processors that may come first are taken a class at a time, since those share their renamings.
+        let mut untried = if self.rotates { u64::MAX >> (64 - n) } else { 1 };
+        while untried != 0 {
+            let class = class_at(untried.trailing_zeros() as usize);
+            let alike = ones(untried).fold(0, |alike, i| alike | u64::from(class_at(i) == class) << i);
+            untried ^= alike;
+            for &g in &self.normalizers[class] {
+                let digit =
+                    |renamed: Word, i| renamed << bits | Word::from(self.group[g][class_at(i)]).expect("it is a byte");
+                let renamed = if g == 0 { code } else { (0..n).fold(Word::zero(), digit) };
+                for first in ones(alike) {
+                    let turned = (renamed << (first * bits) | renamed >> ((n - first) * bits)) & low_bits(n * bits);
+                    best = if turned < best.0 || (turned == best.0 && first < best.1) { (turned, first) } else { best };
+                }
             }
         }
-        best
+        (best.0.into(), best.1)
     }
 
     pub fn decode(&self, code: Code) -> impl Iterator<Item = Class> {

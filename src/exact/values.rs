@@ -1,20 +1,19 @@
-//! Expected rewards until legitimacy, by Gauss-Seidel iteration on one strongly connected component at a time.
+//! Expected rewards until legitimacy, one strongly connected component at a time.
 
 use super::components::Components;
+use super::elimination::{self, MOST_UNKNOWNS};
 use super::graph::{Edge, Graph};
+use super::options::{Observer, Stage};
+use super::system::{System, Three};
 use super::traps::Traps;
 use crate::error::{Result, require};
 
-/// Iteration stops once no value changes by more than this share of itself, or by more than next to nothing.
-const TOLERANCE: f64 = 2e-15;
-const NEXT_TO_NOTHING: f64 = 1e-30;
-
-/// A chain that needs more visits to edges than this converges too slowly. A state costs about as much as ten edges.
+/// A component that is too large to eliminate converges too slowly if it needs more passes and visits to edges than these.
+const MOST_PASSES: usize = 10_000;
 const MOST_VISITS: usize = 10_000_000_000;
-const VISITS_OF_A_STATE: usize = 10;
 
-/// A value for each reward.
-type Three = [f64; 3];
+/// The observer is told after so many visits: some hundredths of a second.
+const VISITS_BETWEEN_NEWS: usize = 1 << 24;
 
 pub struct Values {
     /// For each state and reward; the largest that a scheduler can make it.
@@ -22,13 +21,20 @@ pub struct Values {
     pub variance: Option<Vec<Three>>,
     /// In each state of infinite mean steps, an action that keeps it so.
     pub trap: Vec<Option<u32>>,
-    /// How far the means, and the variances, are from solving their equations.
-    mean_residual: Three,
-    variance_residual: Three,
+    of_mean: Accuracy,
+    of_variance: Accuracy,
+}
+
+#[derive(Default)]
+struct Accuracy {
+    /// How far the values are from solving their equations.
+    residual: Three,
+    /// A bound on their relative error, which is finite only if all were found without iteration.
+    relative: f64,
 }
 
 impl Values {
-    pub fn solve(graph: &Graph, with_variance: bool) -> Result<Self> {
+    pub fn solve(graph: &Graph, with_variance: bool, observer: Option<Observer>) -> Result<Self> {
         let Traps { endless, action: trap, .. } = Traps::of(graph, 0);
         let ends_sooner = graph.done.iter().any(|done| done[2] != done[0]);
         let own_endless =
@@ -38,17 +44,17 @@ impl Values {
             .map(|state| [endless[state], endless[state], own_endless[state]].map(first_value))
             .collect();
 
-        let components = Components::of(graph);
-        let (mean, mean_residual) = iterate(graph, &components, first.clone(), |_, edge, k| edge.rewards[k].into())?;
+        let solver = Solver { graph, components: Components::of(graph), observer };
+        let (mean, of_mean) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
         if !with_variance {
-            return Ok(Self { mean, variance: None, trap, mean_residual, variance_residual: [0.0; 3] });
+            return Ok(Self { mean, variance: None, trap, of_mean, of_variance: Accuracy::default() });
         }
         // The variance is the sum of the squared surprises of the steps, which cancels nothing.
         let surprise = |state: usize, edge: &Edge, k: usize| {
-            (f64::from(edge.rewards[k]) + mean[edge.to as usize][k] - mean[state][k]).powi(2)
+            (f64::from(edge.rewards[k]) + (mean[edge.to as usize][k] - mean[state][k])).powi(2)
         };
-        let (variance, variance_residual) = iterate(graph, &components, first, surprise)?;
-        Ok(Self { mean, variance: Some(variance), trap, mean_residual, variance_residual })
+        let (variance, of_variance) = solver.solve(first, surprise)?;
+        Ok(Self { mean, variance: Some(variance), trap, of_mean, of_variance })
     }
 
     /// A bound on the error of reward `k`'s mean and standard deviation. An equation that is off by r in every step
@@ -57,131 +63,90 @@ impl Values {
         // Room for the error of the means that the bound itself is made of, and for the rounding within one equation.
         const MARGIN: f64 = 1.01;
         const ROUNDING: f64 = 16.0 * f64::EPSILON;
-        let most = |k: usize| self.mean.iter().map(|mean| mean[k]).filter(|mean| mean.is_finite()).fold(1.0, f64::max);
+        let most = |values: &[Three], k: usize| {
+            values.iter().map(|value| value[k]).filter(|value| value.is_finite()).fold(1.0, f64::max)
+        };
         // A milestone can be finite where the steps are not; then it is its own number of steps.
-        let horizon = MARGIN * most(0).max(most(2));
-        let of_mean = horizon * (self.mean_residual[k] + ROUNDING * most(k));
-        let of_variance = horizon * self.variance_residual[k];
-        of_mean + sd.map_or(0.0, |sd| 2.0 * of_mean * horizon.sqrt() + of_variance.sqrt().min(of_variance / sd))
+        let horizon = MARGIN * most(&self.mean, 0).max(most(&self.mean, 2));
+        let largest = most(&self.mean, k);
+        let of_mean = (horizon * (self.of_mean.residual[k] + ROUNDING * largest)).min(self.of_mean.relative * largest);
+        let Some((sd, variance)) = sd.zip(self.variance.as_ref()) else { return of_mean };
+        let of_variance = (horizon * self.of_variance.residual[k]).min(self.of_variance.relative * most(variance, k));
+        of_mean + 2.0 * of_mean * horizon.sqrt() + of_variance.sqrt().min(of_variance / sd)
     }
 }
 
-/// Solves `value = max over actions of the mean of (gain + next value)`, from below. Values that are infinite or
-/// done stay as they are. Also gives the largest last change, which bounds the residual.
-fn iterate(
-    graph: &Graph,
-    components: &Components,
-    mut values: Vec<Three>,
-    gain: impl Fn(usize, &Edge, usize) -> f64,
-) -> Result<(Vec<Three>, Three)> {
-    let mut residual = [0.0; 3];
-    let mut visits = 0;
-    let mut system = System::default();
-    for component in components.iter() {
-        system.clear();
-        for &state in component {
-            system.add(graph, components, &values, &gain, state as usize);
+struct Solver<'a> {
+    graph: &'a Graph,
+    components: Components,
+    observer: Option<Observer<'a>>,
+}
+
+impl Solver<'_> {
+    /// Solves `value = max over actions of the mean of (gain + next value)`. Values that are infinite or done stay as they are.
+    fn solve(
+        &self,
+        mut values: Vec<Three>,
+        gain: impl Fn(usize, &Edge, usize) -> f64,
+    ) -> Result<(Vec<Three>, Accuracy)> {
+        let (mut accuracy, mut system, mut own) = (Accuracy::default(), System::default(), Vec::new());
+        if !self.graph.unsettled.is_empty() {
+            // Its probabilities have come from iteration.
+            accuracy.relative = f64::INFINITY;
         }
-        loop {
-            let (change, settled) = system.improve(&mut values);
+        let (mut done, mut untold) = (0, 0);
+        for component in self.components.iter() {
+            system.clear();
+            for &state in component {
+                let place = |to| self.components.place_beside(state as usize, to).map(|place| place - done as u32);
+                system.add(self.graph, state as usize, &values, place, |edge, k| gain(state as usize, edge, k));
+            }
+            own.clear();
+            own.extend(component.iter().map(|&state| values[state as usize]));
+            accuracy.settle(&system, &mut own, &mut || {
+                untold += system.visits();
+                if let Some(observer) = self.observer.filter(|_| untold >= VISITS_BETWEEN_NEWS) {
+                    observer(Stage::Solving { done, states: self.graph.states() });
+                    untold = 0;
+                }
+            })?;
+            component.iter().zip(&own).for_each(|(&state, &value)| values[state as usize] = value);
+            done += component.len();
+        }
+        Ok((values, accuracy))
+    }
+}
+
+impl Accuracy {
+    /// Iterates from below until that has cost what elimination does, and then eliminates. It calls `tell` after each pass.
+    fn settle(&mut self, system: &System, values: &mut [Three], tell: &mut dyn FnMut()) -> Result<()> {
+        // The probability of an edge is a product of up to 64, and elimination loses at most about the cube of the unknowns.
+        const ROUNDING: f64 = 256.0 * f64::EPSILON;
+        let count = values.len();
+        for passes in 1usize.. {
+            let spent = passes * system.visits();
+            let is_eliminated = system.has_a_cycle() && count <= MOST_UNKNOWNS && spent >= elimination::cost(count);
+            if is_eliminated {
+                elimination::solve(system, values);
+            }
+            let change = system.improve(values);
+            tell();
             // Without a cycle, one pass is exact.
-            if system.inner_edges.is_empty() {
+            if !system.has_a_cycle() {
+                self.relative += ROUNDING * system.visits() as f64;
                 break;
             }
-            if settled {
-                residual = std::array::from_fn(|k| change[k].max(residual[k]));
+            if is_eliminated || change.is_settled {
+                let is_direct = is_eliminated && !system.has_a_choice();
+                self.relative += if is_direct { ROUNDING * (count as f64).powi(3) } else { f64::INFINITY };
+                self.residual = std::array::from_fn(|k| change.largest[k].max(self.residual[k]));
                 break;
             }
-            visits += system.inner_edges.len() + VISITS_OF_A_STATE * system.unknowns.len();
             require!(
-                visits <= MOST_VISITS,
+                count <= MOST_UNKNOWNS || passes <= MOST_PASSES || spent <= MOST_VISITS,
                 "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
             );
         }
-    }
-    Ok((values, residual))
-}
-
-/// The equations of one component. Each list is in the order of the one before it.
-#[derive(Default)]
-struct System {
-    unknowns: Vec<Unknown>,
-    actions: Vec<Action>,
-    /// The state that each leads to, and its probability.
-    inner_edges: Vec<(usize, f64)>,
-}
-
-struct Unknown {
-    state: usize,
-    /// Which of its rewards are neither done nor infinite.
-    open: [bool; 3],
-    actions: usize,
-}
-
-struct Action {
-    /// The gains, and the values of the states outside the component, which are known.
-    fixed: Three,
-    inner_edges: usize,
-}
-
-impl System {
-    fn clear(&mut self) {
-        self.unknowns.clear();
-        self.actions.clear();
-        self.inner_edges.clear();
-    }
-
-    fn add(
-        &mut self,
-        graph: &Graph,
-        components: &Components,
-        values: &[Three],
-        gain: &impl Fn(usize, &Edge, usize) -> f64,
-        state: usize,
-    ) {
-        let open: [bool; 3] = std::array::from_fn(|k| !graph.done[state][k] && values[state][k].is_finite());
-        if !open.contains(&true) {
-            return;
-        }
-        self.unknowns.push(Unknown { state, open, actions: graph.actions(state).len() });
-        for action in graph.actions(state) {
-            let mut fixed = [0.0; 3];
-            let before = self.inner_edges.len();
-            for edge in graph.edges(action) {
-                let to = edge.to as usize;
-                let is_inner = components.are_together(state, to);
-                if is_inner {
-                    self.inner_edges.push((to, edge.p));
-                }
-                for (k, fixed) in fixed.iter_mut().enumerate() {
-                    let known = if is_inner { 0.0 } else { values[to][k] };
-                    *fixed += edge.p * (gain(state, edge, k) + known);
-                }
-            }
-            self.actions.push(Action { fixed, inner_edges: self.inner_edges.len() - before });
-        }
-    }
-
-    /// One pass over the unknowns. Gives the largest change of each reward, and whether all are within the tolerance.
-    fn improve(&self, values: &mut [Three]) -> (Three, bool) {
-        let (mut actions, mut edges) = (self.actions.iter(), self.inner_edges.iter());
-        let mut largest = [0.0f64; 3];
-        let mut settled = true;
-        for unknown in &self.unknowns {
-            let mut best = [0.0f64; 3];
-            for action in actions.by_ref().take(unknown.actions) {
-                let mut worth = action.fixed;
-                for &(to, p) in edges.by_ref().take(action.inner_edges) {
-                    worth = std::array::from_fn(|k| worth[k] + p * values[to][k]);
-                }
-                best = std::array::from_fn(|k| best[k].max(worth[k]));
-            }
-            for k in (0..3).filter(|&k| unknown.open[k]) {
-                let change = best[k] - std::mem::replace(&mut values[unknown.state][k], best[k]);
-                largest[k] = largest[k].max(change);
-                settled &= change <= TOLERANCE * best[k] + NEXT_TO_NOTHING;
-            }
-        }
-        (largest, settled)
+        Ok(())
     }
 }

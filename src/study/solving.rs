@@ -63,7 +63,7 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn solve(&self) -> Result<Vec<Exact>> {
+    fn solve(&self, options: Options) -> Result<Vec<Exact>> {
         require!(
             self.request.measure == Measure::Stabilization,
             "only stabilization is solved exactly; sample service and availability with `run`"
@@ -72,9 +72,9 @@ impl Case<'_> {
         let mut rows: Vec<Exact> = Vec::new();
         // A graph has room for one of the protocol's own metrics.
         for own_metric in 0..self.instance.description().own_metrics().max(1) {
-            let options = Options { everything: self.request.has_worst_start(), own_metric, ..Options::default() };
+            let options = Options { everything: self.request.has_worst_start(), own_metric, ..options };
             let explored = self.instance.explore(self.request, options)?;
-            let mut answers = Solution::of(explored.graph())?.answers();
+            let mut answers = Solution::observed(explored.graph(), options.observer)?.answers();
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
             let protocol = self.instance.description();
             if answers[0].mean.is_infinite()
@@ -103,7 +103,8 @@ impl Case<'_> {
 }
 
 impl Plan {
-    /// Solves the plan's experiments with the protocols of `catalog`; its trials, seed and engine play no part.
+    /// Solves the plan's experiments with the protocols of `catalog`; its trials, seed and engine play no part. It may
+    /// use what memory is free, and the threads of the current rayon pool.
     ///
     /// ```
     /// use ringlab::{Catalog, Plan};
@@ -113,6 +114,11 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn exact(&self, catalog: &Catalog) -> Result<Vec<Exact>> {
+        self.exact_with(catalog, Options::default())
+    }
+
+    /// The same, with the memory and the observer of these `options`.
+    pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Vec<Exact>> {
         // Every name is checked first, and then the largest ring goes first, so that a refusal comes early.
         let protocol = self.protocol(catalog)?;
         self.check_names(&protocol)?;
@@ -124,7 +130,7 @@ impl Plan {
         order.sort_by_key(|&place| std::cmp::Reverse(cases[place].n));
         let mut solved = vec![Vec::new(); cases.len()];
         for place in order {
-            solved[place] = cases[place].solve()?;
+            solved[place] = cases[place].solve(options)?;
         }
         Ok(solved.concat())
     }

@@ -165,8 +165,9 @@ fn the_worst_start_can_be_read_back_and_large_rings_are_refused() {
         (number(&lab.table("exact higham-myers -n 3 --start file:worst")[0], "mean") - number(&worst, "mean")).abs()
             < 1e-9
     );
-    lab.refuses("exact johnen -n 3,9", "about 23,887,872 states");
-    lab.refuses("exact herman -n 27", "too many transitions");
+    lab.refuses("exact johnen -n 3,9 --memory 4G", "about 23,887,872 states");
+    lab.refuses("exact herman -n 27 --memory 8G", "too many transitions");
+    lab.refuses("exact higham-myers -n 12 --start full --memory 10M", "may use 10.0 MB of memory");
     lab.refuses("run higham-myers -n 1e8 --start worst", "at least 2^100000000");
     lab.refuses("exact johnen -n 4 --scheduler bounded:2", "sample it");
 }
@@ -288,4 +289,29 @@ fn the_search_comes_close_to_the_worst_start_and_is_repeatable() {
     lab.refuses(&format!("{command} -o found"), "--force");
     let quick = |threads| lab.run(&format!("worst israeli-jalfon -n 6 --budget 3e5 --threads {threads}")).0;
     assert!(quick(1) == quick(3) && quick(2).starts_with("1 1 1 1 1 1"));
+}
+
+/// Three tokens of Herman's random-pass form that are a, b and c apart take abc / (n p (1 - p)) steps, by McIver and Morgan's
+/// formula as Kiefer, Murawski, Ouaknine, Worrell and Zhang extend it in "On Stabilization in Herman's Algorithm".
+#[test]
+fn stiff_chains_are_solved_directly() {
+    let lab = Lab::new();
+    for (p, n, gaps, product) in [(1e-7, 7, "2:2:3", 12.0), (1e-9, 3, "1:1:1", 1.0), (1e-6, 31, "9:10:12", 1080.0)] {
+        let row = lab.table(&format!("exact herman:p={p}:form=pass -n {n} --start gaps:{gaps}")).remove(0);
+        let expected = product / (f64::from(n) * p * (1.0 - p));
+        assert!((number(&row, "mean") / expected - 1.0).abs() < 1e-9, "{row:?}");
+    }
+    // A scheduler that may choose takes the slower of two processors' rules for as long as it can.
+    let rules = "rule x == 0 and i == 0 -> if chance(1e-8) { x := 1 }  rule x == 0 -> if chance(1e-6) { x := 1 }";
+    lab.write("slow.ring", format!("protocol slow var x: 0..1 {rules} legitimate some(x == 1)"));
+    let row = lab.table("exact slow.ring -n 3 --start worst --scheduler worst").remove(0);
+    assert!((number(&row, "mean") / 1e8 - 1.0).abs() < 1e-9, "{row:?}");
+}
+
+#[test]
+fn exact_values_do_not_depend_on_the_threads() {
+    let lab = Lab::new();
+    let [one, three] =
+        [1, 3].map(|threads| lab.table(&format!("exact herman:p=0.4 -n 15 --threads {threads} --quiet")));
+    assert_eq!(one, three);
 }

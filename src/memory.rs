@@ -1,4 +1,4 @@
-//! How much memory the trials may use.
+//! How much memory the trials or the solver may use.
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 

@@ -1,0 +1,52 @@
+//! What is asked of the solver, and what it may use.
+
+/// How far it has come.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// The transitions of so many states are listed, of those that are known so far.
+    Listing {
+        done: usize,
+        states: usize,
+    },
+    Solving {
+        done: usize,
+        states: usize,
+    },
+}
+
+/// It is told now and then.
+pub type Observer<'a> = &'a (dyn Fn(Stage) + Sync);
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Every configuration, in place of those that the start reaches.
+    pub everything: bool,
+    /// Tell the processors apart, though the protocol does not.
+    pub numbered: bool,
+    /// Which of the protocol's own metrics is solved. A graph has room for one.
+    pub own_metric: usize,
+    /// Go on from legitimate configurations too, and note the properties of each.
+    pub checks: bool,
+    /// Give up sooner than the memory demands.
+    pub most_transitions: Option<f64>,
+    /// In bytes; by default what is free.
+    pub memory: Option<u64>,
+    pub observer: Option<Observer<'a>>,
+}
+
+impl Options<'_> {
+    pub const EVERYTHING: Self = Self {
+        everything: true,
+        numbered: false,
+        own_metric: 0,
+        checks: false,
+        most_transitions: None,
+        memory: None,
+        observer: None,
+    };
+
+    /// The same, with at most so many transitions.
+    pub fn within(self, transitions: f64) -> Self {
+        Self { most_transitions: Some(self.most_transitions.map_or(transitions, |most| most.min(transitions))), ..self }
+    }
+}
