@@ -45,7 +45,7 @@ fn pilot(experiment: &Experiment, budget: Duration, patience: Duration) -> Optio
         let began = Instant::now();
         while done == 0 || began.elapsed() < budget / 2 {
             let block = Block { first: done, count: done.max(1) };
-            blocks.record(block, worker.run(block, false).ok()?.0);
+            blocks.record(block, worker.run(block.trials(), false).ok()?.pop()?.tally);
             done += block.count;
             sender.send((began.elapsed().as_secs_f64() / done as f64, blocks.sum_before(done)?)).ok()?;
         }

@@ -1,7 +1,6 @@
 //! The work that is left, shared by the threads. Costly experiments go first, so that the cheap ones fill the end.
 
 use super::Experiment;
-use crate::store::Block;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -88,8 +87,9 @@ impl Queue {
         self.changed.notify_all();
     }
 
-    /// The next block of an experiment, given the trials and seconds of this thread's last one.
-    pub fn take(&self, index: usize, last: Option<(u64, f64)>) -> Option<Block> {
+    /// The next trials of an experiment, given the number and the seconds of this thread's last. They may be several blocks,
+    /// since an engine with many lanes idles at the end of each run.
+    pub fn take(&self, index: usize, last: Option<(u64, f64)>) -> Option<Range<u64>> {
         let mut state = self.lock();
         let closed = state.closed;
         let slot = &mut state.slots[index];
@@ -106,14 +106,17 @@ impl Queue {
         };
         // The guess at an untimed experiment may be far too low.
         let trusted = if slot.timed == 0 { lasting(SHORT_BLOCK_SECONDS).min(16) } else { 16 * slot.timed };
-        let block = Block::at_front(range, lasting(LONG_BLOCK_SECONDS).min(fair).min(trusted).min(self.largest_block));
-        range.start += block.count;
-        slot.left -= block.count;
+        let most = lasting(LONG_BLOCK_SECONDS).min(fair).min(trusted).min(self.largest_block).max(1);
+        // They end on the grid of their size, where the next can be one block.
+        let (furthest, grid) = (range.start + most, 1 << most.ilog2());
+        let trials = range.start..if furthest >= range.end { range.end } else { furthest / grid * grid };
+        range.start = trials.end;
+        slot.left -= trials.end - trials.start;
         slot.missing.pop_front_if(|range| range.is_empty());
         if slot.left == 0 {
             state.open.remove(&index);
         }
-        Some(block)
+        Some(trials)
     }
 
     /// The seconds of one trial of each experiment, as far as they are known.

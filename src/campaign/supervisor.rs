@@ -168,7 +168,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn accept(&mut self, Finished { slot, block, tally, outcomes }: Finished) -> Result<()> {
+    fn accept(&mut self, (slot, Finished { block, tally, outcomes }): (usize, Finished)) -> Result<()> {
         let job = &mut self.jobs[slot];
         if let Some(journal) = &mut self.journal {
             if !outcomes.is_empty() {

@@ -7,10 +7,9 @@ use crate::experiment::{Outcome, checkpoints_before};
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::{sync::mpsc::SyncSender, time::Instant};
+use std::{ops::Range, sync::mpsc::SyncSender, time::Instant};
 
 pub struct Finished {
-    pub slot: usize,
     pub block: Block,
     pub tally: Tally,
     /// In the order of the trials; empty unless single trials are kept.
@@ -37,44 +36,37 @@ impl<'a> Worker<'a> {
         Self { experiment, machine }
     }
 
-    /// Runs a block, and gives its tally and, if `raw` and this is no profile, its outcomes.
-    pub fn run(&mut self, block: Block, raw: bool) -> Result<(Tally, Vec<Outcome>)> {
+    /// Runs some trials, and gives each of their blocks; with its outcomes, if `raw` and this is no profile.
+    pub fn run(&mut self, trials: Range<u64>, raw: bool) -> Result<Vec<Finished>> {
         let id = &self.experiment.id;
-        let kept = if raw && id.profile.is_empty() { block.count as usize } else { 0 };
-        let mut collector = Collector::new(block, id.metrics.len(), kept);
-        let mut profile = Vec::new();
+        let collector = |block| Collector::new(block, id.metrics.len(), raw && id.profile.is_empty());
+        let mut collectors: Vec<_> = Block::covering(trials.clone()).map(collector).collect();
         match &mut self.machine {
-            Machine::Outcomes(runner) => {
-                runner.run(block.trials(), &mut |trial, outcome| collector.add(trial, outcome))
-            }
+            Machine::Outcomes(runner) => runner.run(trials, &mut |trial, outcome| {
+                let own = collectors.iter_mut().rfind(|collector| collector.block.first <= trial);
+                own.expect("the blocks cover the trials").add(trial, outcome)
+            }),
             Machine::Profiles(profiler) => {
                 let mut counts = vec![[0; 2]; checkpoints_before(id.limit + 1)];
-                profile.resize(counts.len(), [Moments::default(); 2]);
-                for trial in block.trials() {
-                    collector.add(trial, profiler(trial, &mut counts));
-                    for (sum, &count) in profile.as_flattened_mut().iter_mut().zip(counts.as_flattened()) {
-                        sum.record(count.into());
+                for collector in &mut collectors {
+                    collector.profile.resize(counts.len(), [Moments::default(); 2]);
+                    for trial in collector.block.trials() {
+                        collector.add(trial, profiler(trial, &mut counts));
+                        for (sum, &count) in collector.profile.as_flattened_mut().iter_mut().zip(counts.as_flattened())
+                        {
+                            sum.record(count.into());
+                        }
                     }
                 }
             }
         }
-        let Collector { recorders, censored, stuck, spoilt, outcomes, last, .. } = collector;
-        spoilt.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
-        let exact = censored == 0 && self.experiment.is_exact(&last);
-        let metrics = recorders.into_iter().map(Recorder::finish).collect();
-        let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
-        match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
-            Some(trial) => {
-                Err(Error::Failed(format!("a count of trial {trial} of {id} passed 2^64; lower n or --max-steps")))
-            }
-            None => Ok((tally, outcomes)),
-        }
+        collectors.into_iter().map(|collector| collector.finish(self.experiment)).collect()
     }
 }
 
 /// The outcomes of a block, as they come.
 struct Collector {
-    first: u64,
+    block: Block,
     recorders: Vec<Recorder>,
     censored: u64,
     stuck: u64,
@@ -83,18 +75,20 @@ struct Collector {
     /// Empty unless single trials are kept.
     outcomes: Vec<Outcome>,
     last: Outcome,
+    profile: Vec<[Moments; 2]>,
 }
 
 impl Collector {
-    fn new(block: Block, metrics: usize, kept: usize) -> Self {
+    fn new(block: Block, metrics: usize, keeps_trials: bool) -> Self {
         Self {
-            first: block.first,
+            block,
             recorders: (0..metrics).map(|_| Recorder::default()).collect(),
             censored: 0,
             stuck: 0,
             spoilt: None,
-            outcomes: vec![Outcome::default(); kept],
+            outcomes: vec![Outcome::default(); if keeps_trials { block.count as usize } else { 0 }],
             last: Outcome::default(),
+            profile: Vec::new(),
         }
     }
 
@@ -108,25 +102,42 @@ impl Collector {
         if outcome.bug.is_some() {
             self.spoilt.get_or_insert_with(|| (trial, outcome.clone()));
         }
-        if let Some(place) = self.outcomes.get_mut((trial - self.first) as usize) {
+        if let Some(place) = self.outcomes.get_mut((trial - self.block.first) as usize) {
             place.clone_from(&outcome);
         }
         self.last = outcome;
     }
+
+    fn finish(self, experiment: &Experiment) -> Result<Finished> {
+        let (Self { block, recorders, censored, stuck, spoilt, outcomes, last, profile }, id) = (self, &experiment.id);
+        spoilt.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
+        let exact = censored == 0 && experiment.is_exact(&last);
+        let metrics = recorders.into_iter().map(Recorder::finish).collect();
+        let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
+        match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
+            Some(trial) => {
+                Err(Error::Failed(format!("a count of trial {trial} of {id} passed 2^64; lower n or --max-steps")))
+            }
+            None => Ok(Finished { block, tally, outcomes }),
+        }
+    }
 }
 
-/// Works until the queue closes. A panic, which a user's protocol may cause, is reported and not left to hang the run.
-pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<Result<Finished>>) {
+/// Works until the queue closes, and sends each block with its slot. A panic, which a user's protocol may cause, is reported and not left to hang the run.
+pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<Result<(usize, Finished)>>) {
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
         let attempt = catch_unwind(AssertUnwindSafe(|| {
             let (mut worker, mut last) = (None, None);
-            while let Some(block) = queue.take(slot, last) {
+            while let Some(trials) = queue.take(slot, last) {
                 let began = Instant::now();
-                let done = worker.get_or_insert_with(|| Worker::new(experiment)).run(block, raw);
-                last = Some((block.count, began.elapsed().as_secs_f64()));
+                let done = worker.get_or_insert_with(|| Worker::new(experiment)).run(trials.clone(), raw);
+                last = Some((trials.end - trials.start, began.elapsed().as_secs_f64()));
                 // Nobody listens once the run is over.
-                results.send(done.map(|(tally, outcomes)| Finished { slot, block, tally, outcomes })).ok();
+                match done {
+                    Ok(blocks) => blocks.into_iter().for_each(|block| drop(results.send(Ok((slot, block))))),
+                    Err(error) => drop(results.send(Err(error))),
+                }
             }
         }));
         queue.leave(slot);

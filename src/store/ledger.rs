@@ -16,10 +16,14 @@ pub struct Block {
 }
 
 impl Block {
-    /// The largest block of at most `most` trials at the beginning of a range that is not empty.
-    pub fn at_front(range: &Range<u64>, most: u64) -> Self {
-        let length = (range.end - range.start).min(most).max(1);
-        Self { first: range.start, count: 1 << length.ilog2().min(range.start.trailing_zeros()) }
+    /// The fewest that make up some trials.
+    pub fn covering(mut trials: Range<u64>) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let longest = (trials.end - trials.start).checked_ilog2()?;
+            let block = Self { first: trials.start, count: 1 << longest.min(trials.start.trailing_zeros()) };
+            trials.start += block.count;
+            Some(block)
+        })
     }
 
     pub fn trials(self) -> Range<u64> {
@@ -183,6 +187,6 @@ mod tests {
         assert_eq!(added, [true, true, true, false, false, true]);
         assert_eq!(blocks.gaps(1..12), [1..4, 8..9, 10..12]);
         assert_eq!(blocks.gaps(5..7), []);
-        assert_eq!([Block::at_front(&(12..100), 64), Block::at_front(&(0..100), 50)], [block(12, 4), block(0, 32)]);
+        assert!(Block::covering(12..100).eq([block(12, 4), block(16, 16), block(32, 32), block(64, 32), block(96, 4)]));
     }
 }
