@@ -2,6 +2,8 @@
 
 use super::{Gates, Number, Operation, Output, Program};
 
+type Arithmetic = fn(i128, i128) -> i128;
+
 /// The values of a number at processors 0 to 63, for a circuit that reads only their place.
 fn values(gates: &mut Gates, number: &Number) -> Vec<i128> {
     let mut values = vec![number.least; 64];
@@ -25,7 +27,7 @@ fn gates_compute_what_integers_do_within_their_bounds() {
         // A difference has a base below its least value.
         for a in [a.minus(gates, &b), a] {
             let less = a.is_less(gates, &b);
-            let mut cases: Vec<(Number, fn(i128, i128) -> i128)> = vec![
+            let mut cases: Vec<(Number, Arithmetic)> = vec![
                 (a.plus(gates, &b), |a, b| a + b),
                 (a.minus(gates, &b), |a, b| a - b),
                 (a.times(gates, &b), |a, b| a * b),
@@ -35,7 +37,7 @@ fn gates_compute_what_integers_do_within_their_bounds() {
             ];
             if b.least > 0 {
                 let [quotient, remainder] = a.divided_by(gates, &b);
-                cases.extend([(quotient, i128::div_euclid as fn(_, _) -> _), (remainder, i128::rem_euclid)]);
+                cases.extend([(quotient, i128::div_euclid as Arithmetic), (remainder, i128::rem_euclid)]);
             }
             let (xs, ys) = (values(gates, &a), values(gates, &b));
             for (case, (number, expected)) in cases.iter().enumerate() {

@@ -92,7 +92,9 @@ impl Model for Dynamic {
     /// The start is a fifth of a trial on bit planes, so it is worth drawing without a call.
     #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> u64 {
-        match &self.digits {
+        match self.digits.as_deref() {
+            // A bit needs no multiplication.
+            Some([Digit { values: 2, .. }]) => dice.coin().into(),
             Some(digits) => {
                 let mut state = 0;
                 for digit in digits {

@@ -7,6 +7,9 @@ use crate::protocol::{Planes, Rules, Total, Watched, Wiring, wiring_by_table};
 const MOST_VIEWS: f64 = 32_768.0;
 const FEW_VIEWS: f64 = 1500.0;
 
+/// Finding gates for a view takes as long as so many moves, as measured.
+const MOVES_PER_VIEW: u64 = 60;
+
 /// What depends on the processor's number alone is stored; this many planes of it take 8 bytes a processor.
 const MOST_FIXED_PLANES: usize = 64;
 
@@ -60,6 +63,15 @@ impl Circuit {
         let from_answers =
             is_affordable.then(|| wiring_by_table(rules, &planes)).flatten().and_then(built).filter(is_small);
         from_text.into_iter().chain(from_answers).min_by(|a, b| a.cost().total_cmp(&b.cost()))
+    }
+
+    /// About how many moves of a walk it is worth to be spared [`Self::of`].
+    pub fn price(rules: &dyn Rules) -> u64 {
+        let views = rules.shape().view_count(rules.n(), rules.states());
+        let has_text = || {
+            Planes::of(rules.states(), &|dice| rules.any_state(dice)).and_then(|planes| rules.wiring(&planes)).is_some()
+        };
+        if views > MOST_VIEWS || has_text() { 0 } else { MOVES_PER_VIEW * views as u64 }
     }
 
     fn new(planes: Planes, mut wiring: Wiring, mut watched: Vec<Watched>) -> Self {

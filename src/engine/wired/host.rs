@@ -17,8 +17,12 @@ pub trait Host {
     fn rules(&mut self) -> Option<Arc<dyn Rules>>;
     /// Writes the codes of a trial's start, and gives its coins; unless it meets a bug, or a state that has no number.
     fn start(&mut self, trial: u64, planes: &Planes, codes: &mut [u64]) -> Option<Coins>;
+    /// The walk, at the beginning of a trial.
+    fn begin(&mut self, trial: u64) -> &mut dyn Stepper;
     /// The whole of a trial, on the walk.
-    fn replay(&mut self, trial: u64) -> Outcome;
+    fn replay(&mut self, trial: u64) -> Outcome {
+        self.begin(trial).stabilize()
+    }
     /// The walk, where a trial has come to these states.
     fn resume(
         &mut self,
@@ -62,7 +66,10 @@ impl<Cell: Value, M: StateModel<Cell = Cell>> Numbers<M> for Numbering<Cell> {
             codes.iter_mut().zip(cells).for_each(|(code, cell)| *code = (cell == one).into());
             return cells.iter().fold(true, |all, cell| all & ((cell == zero) | (cell == one))).then_some(());
         }
-        codes.iter_mut().zip(cells).try_for_each(|(code, cell)| Some(*code = planes.code(self.number(cell)?.into())))
+        for (code, cell) in codes.iter_mut().zip(cells) {
+            *code = planes.code(self.number(cell)?.into());
+        }
+        Some(())
     }
 
     fn cell(&self, number: u64) -> Cell {
@@ -113,10 +120,10 @@ impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
         Some(key.coins(false))
     }
 
-    fn replay(&mut self, trial: u64) -> Outcome {
+    fn begin(&mut self, trial: u64) -> &mut dyn Stepper {
         let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
         walk.begin(trial);
-        walk.stabilize()
+        walk
     }
 
     fn resume(

@@ -8,9 +8,9 @@ use super::runner::{Lanes, Run};
 use crate::engine::packed::lanes;
 use crate::engine::{Engine, Offer, Runner};
 use crate::experiment::Outcome;
-use crate::protocol::{Dynamic, Model};
+use crate::protocol::{Dynamic, Model, Rules};
 use fearless_simd::Level;
-use std::{ops::Range, rc::Rc};
+use std::{ops::Range, rc::Rc, sync::Arc};
 
 /// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
 const SECONDS_PER_GATE: f64 = 5e-10;
@@ -41,20 +41,46 @@ pub fn wired_offers<'a>(
 
 struct Wired<'a> {
     host: Box<dyn Host + 'a>,
-    wired: Option<(Dynamic, Circuit)>,
     level: Level,
     hands_over: bool,
+    /// The rules until they are wired, and the moves that the walk may make before that is worth its price.
+    rules: Option<Arc<dyn Rules>>,
+    credit: u64,
+    wired: Option<(Dynamic, Circuit)>,
 }
 
 impl<'a> Wired<'a> {
     fn new(mut host: Box<dyn Host + 'a>, level: Level, hands_over: bool) -> Self {
-        let wired = host.rules().and_then(|rules| Some((Dynamic::new(rules.clone()), Circuit::of(&*rules)?)));
-        Self { host, wired, level, hands_over }
+        let rules = host.rules();
+        let credit = rules.as_deref().filter(|_| hands_over).map_or(0, Circuit::price);
+        Self { host, level, hands_over, rules, credit, wired: None }
+    }
+
+    /// The outcome of a trial, if the walk finds it within its credit.
+    fn on_credit(&mut self, trial: u64) -> Option<Outcome> {
+        let n = self.rules.as_ref()?.n() as u64;
+        let steps = Some(self.credit / n).filter(|&steps| steps > 0)?.min(self.host.limit());
+        let walk = self.host.begin(trial);
+        walk.settle_until(steps);
+        self.credit = self.credit.saturating_sub(n + walk.moves());
+        walk.settled().then(|| walk.stabilize())
     }
 }
 
 impl Runner for Wired<'_> {
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+    fn run(&mut self, mut trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        while !trials.is_empty()
+            && let Some(outcome) = self.on_credit(trials.start)
+        {
+            sink(trials.start, outcome);
+            trials.start += 1;
+        }
+        if trials.is_empty() {
+            return;
+        }
+        if let Some(rules) = self.rules.take() {
+            self.wired = Circuit::of(&*rules).map(|circuit| (Dynamic::new(rules), circuit));
+        }
         let Some((model, circuit)) = &self.wired else {
             return trials.for_each(|trial| sink(trial, self.host.replay(trial)));
         };

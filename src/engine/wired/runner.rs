@@ -47,7 +47,7 @@ pub struct Run<'a> {
     busy: u64,
     /// For each total that is watched, its value when the conditions were last evaluated.
     decided: Vec<Row>,
-    /// For each of the circuit's `moves`, their sum over the trial's steps.
+    /// For each of the circuit's `moves` that varies, their sum over the trial's steps.
     tallies: Vec<Row>,
     codes: Vec<u64>,
 }
@@ -145,6 +145,9 @@ impl<'a> Run<'a> {
             self.machine.step(simd, circuit);
             let counts = &self.machine.counts[..];
             for (&counter, tally) in circuit.moves.iter().zip(&mut self.tallies) {
+                if circuit.counters[counter].is_constant() {
+                    continue;
+                }
                 let moves = &counts[counter];
                 for at in vectors::<S>(lanes) {
                     tally.set::<S>(at, tally.get(simd, at) + moves.get(simd, at));
@@ -184,12 +187,15 @@ impl<'a> Run<'a> {
 
     /// It also brings the census's counts of moves up to date. Every synchronous step is a round.
     fn progress(&mut self, lane: usize) -> Progress {
-        let counts = &self.machine.counts;
+        let (counts, counters, steps) = (&self.machine.counts, &self.of.circuit.counters, self.steps(lane));
         let tallies = self.of.circuit.moves.iter().zip(&self.tallies);
-        let mut moves = tallies.map(|(&counter, tally)| tally.0[lane] - counts[counter].0[lane]);
+        let mut moves = tallies.map(|(&counter, tally)| match counters[counter].is_constant() {
+            true => steps * counts[counter].0[lane],
+            false => tally.0[lane] - counts[counter].0[lane],
+        });
         let all = moves.next().expect("all moves are counted first");
         self.lanes[lane].census.move_counts.iter_mut().zip(moves).for_each(|(count, moves)| *count = moves);
-        Progress { steps: self.steps(lane), moves: all, rounds: self.steps(lane) }
+        Progress { steps, moves: all, rounds: steps }
     }
 
     fn outcome(&mut self, lane: usize) -> Outcome {
