@@ -70,24 +70,34 @@ impl Layout {
     }
 }
 
-/// Gathers `PLANES` flags of each processor, as they come in ring order, into words.
+/// Gathers up to eight flags of each processor, as they come in ring order, into words.
 pub struct Gatherer<const PLANES: usize> {
-    words: [u64; PLANES],
+    /// A byte for each processor of the word, with a bit for each flag.
+    bytes: [u8; 64],
     last: usize,
 }
 
 impl<const PLANES: usize> Gatherer<PLANES> {
     pub fn new(n: usize) -> Self {
-        Self { words: [0; PLANES], last: n - 1 }
+        Self { bytes: [0; 64], last: n - 1 }
     }
 
     /// Gives word `i / 64` of every plane if processor `i` completes it.
     #[inline(always)]
     pub fn push(&mut self, i: usize, flags: [bool; PLANES]) -> Option<[u64; PLANES]> {
-        for (word, flag) in self.words.iter_mut().zip(flags) {
-            *word |= u64::from(flag) << (i % 64);
-        }
-        (i % 64 == 63 || i == self.last).then(|| std::mem::replace(&mut self.words, [0; PLANES]))
+        self.bytes[i % 64] = flags.into_iter().rfold(0, |byte, flag| 2 * byte + u8::from(flag));
+        (i % 64 == 63 || i == self.last).then(|| self.take())
+    }
+
+    #[inline(never)]
+    fn take(&mut self) -> [u64; PLANES] {
+        // Times this, the lowest bits of eight bytes lie side by side in the highest.
+        const LOWEST_BITS: u64 = u64::MAX / 255;
+        const SIDE_BY_SIDE: u64 = 0x0102_0408_1020_4080;
+        let eights: [u64; 8] = bytemuck::cast(std::mem::replace(&mut self.bytes, [0; 64]));
+        let flags =
+            |eight: u64, plane: usize| (u64::from_le(eight) >> plane & LOWEST_BITS).wrapping_mul(SIDE_BY_SIDE) >> 56;
+        std::array::from_fn(|plane| eights.into_iter().rfold(0, |word, eight| word << 8 | flags(eight, plane)))
     }
 }
 

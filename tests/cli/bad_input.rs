@@ -10,7 +10,7 @@ fn bad_arguments_are_refused_and_leave_nothing_behind() {
         ("higham-myers -n 1", "at least 2"),
         ("johnen -n 1e6,2", "at least 3"),
         ("johnen -n 1e12", "lower n"),
-        ("higham-myers -n 1e8 --memory 1G", "needs about 2.4 GB"),
+        ("higham-myers -n 1e8 --memory 1G", "needs about 1.2 GB"),
         ("higham-myers -n 1e7 --engine packed", "is available"),
         ("johnen -n 9..3", "backward"),
         ("johnen -n ''", "empty"),

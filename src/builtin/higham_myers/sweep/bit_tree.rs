@@ -4,39 +4,36 @@ use crate::bits::ones;
 use bitvec::prelude::*;
 
 /// A subset of `0..n`, and always `n` itself, so that a successor always exists.
-pub struct BitTree {
+pub struct BitTree<'a> {
     n: usize,
     /// The leaves, then each level above them; a bit says that the word below it is not 0.
-    bits: BitVec<u64, Lsb0>,
+    words: &'a mut [u64],
     /// The first word of each level.
     levels: Vec<usize>,
 }
 
-impl BitTree {
-    pub fn new(n: usize) -> Self {
-        let mut levels = vec![];
-        let mut words = n / 64 + 1;
-        let mut total = 0;
-        loop {
+impl<'a> BitTree<'a> {
+    /// It is empty, and lives in these `bits`.
+    pub fn new(n: usize, bits: &'a mut BitVec<u64, Lsb0>) -> Self {
+        let widths = std::iter::successors(Some(n / 64 + 1), |&words| (words > 1).then(|| words.div_ceil(64)));
+        let (mut levels, mut total) = (Vec::new(), 0);
+        for words in widths {
             levels.push(total);
             total += words;
-            if words == 1 {
-                return Self { n, bits: bitvec![u64, Lsb0; 0; 64 * total], levels };
-            }
-            words = words.div_ceil(64);
         }
+        *bits = bitvec![u64, Lsb0; 0; 64 * total];
+        Self { n, words: bits.as_raw_mut_slice(), levels }
     }
 
     /// The words of the members. After changing them, call [`Self::rebuild`].
     pub fn leaves_mut(&mut self) -> &mut [u64] {
-        &mut self.bits.as_raw_mut_slice()[..self.n.div_ceil(64)]
+        &mut self.words[..self.n.div_ceil(64)]
     }
 
     pub fn rebuild(&mut self) {
-        self.bits.set(self.n, true);
-        let words = self.bits.as_raw_mut_slice();
+        self.words[self.n / 64] |= 1 << (self.n % 64);
         for pair in self.levels.windows(2) {
-            let (below, above) = words[pair[0]..].split_at_mut(pair[1] - pair[0]);
+            let (below, above) = self.words[pair[0]..].split_at_mut(pair[1] - pair[0]);
             for (group, parent) in below.chunks(64).zip(above) {
                 *parent = group.iter().rev().fold(0, |bits, &word| bits << 1 | u64::from(word != 0));
             }
@@ -45,18 +42,18 @@ impl BitTree {
 
     #[inline(always)]
     pub fn prefetch(&self, i: usize) {
-        super::slab::prefetch(self.bits.as_raw_slice(), i / 64);
+        super::slab::prefetch(self.words, i / 64);
     }
 
     pub fn contains(&self, i: usize) -> bool {
-        self.bits[i]
+        self.words[i / 64] >> (i % 64) & 1 == 1
     }
 
     /// Calls `visit` on the members below n, in order.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize)) {
         let shape = crate::engine::packed::Layout::of(self.n);
-        for (w, &word) in self.bits.as_raw_slice()[..shape.words].iter().enumerate() {
+        for (w, &word) in self.words[..shape.words].iter().enumerate() {
             for bit in ones(word & shape.valid(w)) {
                 visit(64 * w + bit);
             }
@@ -65,22 +62,20 @@ impl BitTree {
 
     #[inline(always)]
     pub fn insert(&mut self, mut i: usize) {
-        let words = self.bits.as_raw_mut_slice();
         for level in &self.levels {
-            words[level + i / 64] |= 1 << (i % 64);
+            self.words[level + i / 64] |= 1 << (i % 64);
             i /= 64;
         }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, mut i: usize) {
-        let words = self.bits.as_raw_mut_slice();
+        // Whether a word has become empty is too hard to predict.
+        let mut is_empty = true;
         for level in &self.levels {
-            let word = &mut words[level + i / 64];
-            *word &= !(1 << (i % 64));
-            if *word != 0 {
-                return;
-            }
+            let word = &mut self.words[level + i / 64];
+            *word &= !(u64::from(is_empty) << (i % 64));
+            is_empty = *word == 0;
             i /= 64;
         }
     }
@@ -88,21 +83,16 @@ impl BitTree {
     /// The first processor of the word of `from`, and that word's members from `from` on.
     #[inline(always)]
     pub fn word_from(&self, from: usize) -> (usize, u64) {
-        (from / 64 * 64, self.bits.as_raw_slice()[from / 64] & u64::MAX << (from % 64))
+        (from / 64 * 64, self.words[from / 64] & u64::MAX << (from % 64))
     }
 
-    /// The least member that is at least `from`, which is at most n.
+    /// The same of the next word that has a member, after that of `from`, which is not n's.
     #[inline(always)]
-    pub fn next(&self, from: usize) -> usize {
-        let words = self.bits.as_raw_slice();
-        let ahead = words[from / 64] >> (from % 64);
-        if ahead != 0 {
-            return from + ahead.trailing_zeros() as usize;
-        }
-        // The word of `from` is not n's, so at every level there is a later bit.
+    pub fn word_after(&self, from: usize) -> (usize, u64) {
+        // At every level there is a later bit.
         let (mut level, mut i) = (1, from / 64 + 1);
         loop {
-            let ahead = words[self.levels[level] + i / 64] >> (i % 64);
+            let ahead = self.words[self.levels[level] + i / 64] >> (i % 64);
             if ahead != 0 {
                 i += ahead.trailing_zeros() as usize;
                 break;
@@ -110,6 +100,8 @@ impl BitTree {
             level += 1;
             i = i / 64 + 1;
         }
-        self.levels[..level].iter().rev().fold(i, |i, first| 64 * i + words[first + i].trailing_zeros() as usize)
+        let descend = |i: usize, first: &usize| 64 * i + self.words[first + i].trailing_zeros() as usize;
+        let w = self.levels[1..level].iter().rev().fold(i, descend);
+        (64 * w, self.words[w])
     }
 }

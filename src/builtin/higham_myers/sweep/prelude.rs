@@ -103,6 +103,7 @@ impl Prelude {
         let mut gatherer = Gatherer::new(setup.model.n);
         let (timers, counts) = (&mut ring.timers[..n], &mut ring.calendar.processors[..n]);
         let [processors, envelopes] = &mut self.soon;
+        let mut planes = self.planes.each_mut().map(|plane| plane.as_raw_mut_slice());
         processors.clear();
         envelopes.clear();
         setup.start.draw(
@@ -118,15 +119,15 @@ impl Prelude {
                 let due = std::hint::select_unpredictable(waits, 2 * n as u32 + 1, p.count);
                 timers[i] = Timer(due);
                 counts[i] = count;
-                if due.min(count) <= steps {
-                    match received {
-                        Some(_) => envelopes.push((((i + count as usize - 1) % n) as u32, count)),
-                        None => processors.push((i as u32, due)),
-                    }
+                let flags = [p.producer, p.heads, received.is_some(), heads, due.min(count) <= steps];
+                let Some([full @ .., soon]) = gatherer.push(i, flags) else { return };
+                planes.iter_mut().zip(full).for_each(|(plane, word)| plane[i / 64] = word);
+                let first = i / 64 * 64;
+                for i in ones(soon & full[2]).map(|bit| first + bit) {
+                    let place = i + counts[i] as usize - 1;
+                    envelopes.push((place.min(place.wrapping_sub(n)) as u32, counts[i]));
                 }
-                if let Some(full) = gatherer.push(i, [p.producer, p.heads, received.is_some(), heads]) {
-                    self.planes.iter_mut().zip(full).for_each(|(plane, word)| plane.as_raw_mut_slice()[i / 64] = word);
-                }
+                processors.extend(ones(soon & !full[2]).map(|bit| ((first + bit) as u32, timers[first + bit].0)));
             },
         );
         // A ring of several vectors finds each one's part by bisection.
@@ -136,7 +137,7 @@ impl Prelude {
     }
 
     /// Takes the vector that begins at word `first` through all the steps. With `SEAM`, what it leaves for the next
-    /// vector is what processor n - 1 sent.
+    /// vector is what processor n - 1 sent, in the lane after that processor's.
     #[inline(always)]
     fn tile<S: Simd, const SEAM: bool>(&mut self, simd: S, coins: &Coins, n: usize, first: usize) -> Tile<S> {
         let layout = Layout::of(n);
@@ -197,9 +198,7 @@ impl Prelude {
                 let (plane, from_left) = (tile.moving[k], &mut inputs.from_left[k]);
                 let rotated = plane.rotate_elements_right::<1>();
                 tile.moving[k] = (plane << 1) | (first_lane.select(from_left.load(simd), rotated) >> 63);
-                let last =
-                    if SEAM { splat(simd, plane[layout.words - 1 - first] << (63 - layout.last_bit)) } else { rotated };
-                from_left.store::<S>(last);
+                from_left.store::<S>(if SEAM { rotated << (63 - layout.last_bit) } else { rotated });
             }
             tile.planes.envelope = tile.moving[PRESENT] & valid;
             tile.planes.envelope_heads = tile.moving[HEADS];
@@ -216,6 +215,12 @@ impl Prelude {
         let words = Layout::of(n).words;
         self.silenced.clear();
         self.tile::<S, true>(simd, &ring.coins, n, words.saturating_sub(lanes));
+        if words < lanes {
+            self.inputs
+                .iter_mut()
+                .flat_map(|inputs| &mut inputs.from_left)
+                .for_each(|Stored(sent)| sent[0] = sent[words]);
+        }
         for first in (0..words).step_by(lanes) {
             let tile = self.tile::<S, false>(simd, &ring.coins, n, first);
             ring.totals.messages += tile.messages.reduce_sum();

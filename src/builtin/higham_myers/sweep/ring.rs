@@ -32,7 +32,7 @@ pub struct Ring<'a> {
     /// The current line.
     pub now: u64,
     /// The producers and the watched non-producers. Only their timers, and void ones, are ever read.
-    pub stops: BitTree,
+    pub stops: BitTree<'a>,
     pub timers: &'a mut [Timer],
     pub flights: VecDeque<Flight>,
     pub calendar: Calendar<'a>,
@@ -177,7 +177,7 @@ impl Ring<'_> {
         let (mut base, mut ahead) = self.stops.word_from(envelope.next);
         loop {
             if ahead == 0 {
-                (base, ahead) = self.stops.word_from(self.stops.next(envelope.next));
+                (base, ahead) = self.stops.word_after(base);
             }
             // The tree has a stop at n, so there always is one.
             let mut i = base + ahead.trailing_zeros() as usize;

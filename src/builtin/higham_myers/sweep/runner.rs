@@ -13,6 +13,7 @@ use crate::engine::{Chase, Runner};
 use crate::experiment::{Measure, Outcome, Profile, Setup};
 use crate::protocol::{MessagePassing, Passing, Start};
 use crate::random::Coins;
+use bitvec::vec::BitVec;
 use fearless_simd::Level;
 use std::{collections::VecDeque, ops::Range};
 
@@ -63,6 +64,7 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
 
     fn run_noting(&mut self, trials: Range<u64>, gains: &mut Profile, sink: &mut dyn FnMut(u64, Outcome)) {
         let (setup, n, level) = (self.setup, self.setup.model.n, self.level);
+        let mut bits = BitVec::new();
         let ring = &mut Ring {
             n,
             prelude: self.prelude.steps,
@@ -70,7 +72,7 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
             coins: Coins::default(),
             lines: Lines::first(n),
             now: 0,
-            stops: BitTree::new(n),
+            stops: BitTree::new(n, &mut bits),
             timers: self.timers.as_mut_slice(),
             flights: VecDeque::with_capacity(n),
             calendar: Calendar::new(self.processors.as_mut_slice()),
