@@ -124,7 +124,7 @@ impl<M: StateModel> Active<M> {
         let steps = clock.progress.steps;
         let (moved, tags) = ring.move_of(i, steps);
         ring.write(i, moved);
-        clock.end_wait(&mut roster.since[i]);
+        clock.end_wait(&mut roster.stamps[i]);
 
         let (left, right) = (left_of(i, n), right_of(i, n));
         let here = self.examine(clock, i);
@@ -159,7 +159,7 @@ impl<M: StateModel> Active<M> {
         states.extend(roster.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps).0[1]));
         for (&i, &state) in roster.movers.iter().zip(&*states) {
             ring.cells[i] = state;
-            clock.end_wait(&mut roster.since[i]);
+            clock.end_wait(&mut roster.stamps[i]);
         }
         // A mover's left neighbour sees it only if rules read to the right.
         let unaffected = usize::from(ring.setup.model.shape().reach == Reach::ReadsLeft);
@@ -198,12 +198,11 @@ impl<M: StateModel> StateWalk for Active<M> {
 
     fn recover(&mut self, i: usize) {
         let n = self.n();
-        // The next round waits for all who are enabled, so nobody's wait needs a note.
-        self.roster.clock.end_round();
         for j in [left_of(i, n), i, right_of(i, n)] {
             let change = self.ring.examine(j);
             self.roster.enabled.relist(j, change, self.time());
         }
+        self.roster.end_round();
         self.ring.judge(self.time());
     }
 

@@ -17,8 +17,8 @@ const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;
 /// An election sends some tens of messages for each processor, of 10 ns each.
 const SECONDS_OF_EVENTS_PER_PROCESSOR: f64 = 5e-7;
 
-/// Besides the states: a processor's flags, its wait, and its place in up to four lists.
-const BYTES_OF_LISTS: usize = 48;
+/// Besides the states: a processor's flags, its stamp, and its place in up to four lists.
+const BYTES_OF_LISTS: usize = 40;
 
 /// A processor's role, and that of its neighbourhood.
 const BYTES_OF_ROLES: usize = 8;

@@ -31,6 +31,7 @@ pub(crate) use general::{General, active_walk, event_walk, events_offer, general
 pub(crate) use offer::{Offer, Offers, Profiler, Runner};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;
+pub(crate) use roster::Clock;
 pub(crate) use walk::Walk;
 
 #[cfg(test)]

@@ -6,8 +6,10 @@
 
 use super::Walk;
 use super::active::{Active, Shortcut, Stop};
+use super::packed::with_bit_instructions;
 use crate::protocol::{Dynamic, ENABLED, Flags, Model, Reach, Roles, StateModel};
 use crate::random::GAMMA;
+use fearless_simd::Level;
 
 /// The relays that are kept; each may take the place of another. Those that one ring uses stay in the first-level cache.
 const SLOTS: usize = 1 << 14;
@@ -59,15 +61,17 @@ impl<const SIGHT: usize> Relays<SIGHT> {
     fn look_up(&self, cells: &[u64], i: usize) -> Option<(u64, usize)> {
         let window = cells.get(i.checked_sub(SIGHT)?..)?.get(..2 * SIGHT + 1)?;
         let setting = self.settings.get(i).map_or(0, |&setting| setting.into());
-        let key = window.iter().fold(setting, |key: u64, state| key << self.bits | state);
+        // The left state comes last, since the move before may only just have made it.
+        let key = window.iter().rfold(setting, |key: u64, state| key << self.bits | state);
         Some((key, (key.wrapping_mul(GAMMA) >> (u64::BITS - SLOTS.ilog2())) as usize))
     }
 
     /// Makes relays up to step `until`, or until the scheduler picks another move: then it gives the mover's rank.
+    #[inline(always)]
     fn glide(&self, active: &mut Active<Dynamic>, until: u64) -> Option<usize> {
         let Active { ring, roster, .. } = active;
         let n = ring.cells.len();
-        let (cells, flags, since) = (&mut ring.cells[..n], &mut ring.census.flags[..n], &mut roster.since[..n]);
+        let (cells, flags, stamps) = (&mut ring.cells[..n], &mut ring.census.flags[..n], &mut roster.stamps[..n]);
         let (enabled, mut clock) = (&mut roster.enabled.list[..], roster.clock);
         let other = loop {
             if clock.progress.steps >= until {
@@ -81,8 +85,8 @@ impl<const SIGHT: usize> Relays<SIGHT> {
             };
             let heir = if SIGHT == 1 || relay.is_rightward { i + 1 } else { i - 1 };
             clock.begin_step(enabled.len(), 1);
-            clock.end_wait(&mut since[i]);
-            since[heir] = clock.progress.steps;
+            clock.end_wait(&mut stamps[i]);
+            stamps[heir] = clock.stamp();
             enabled[rank] = heir;
             cells[i] = relay.state;
             // The left neighbour's flags depend on the window only if that reaches beyond it.
@@ -114,10 +118,18 @@ impl<const SIGHT: usize> Relays<SIGHT> {
 
 impl<const SIGHT: usize> Shortcut<Dynamic> for Relays<SIGHT> {
     fn settle(&mut self, active: &mut Active<Dynamic>, until: u64) {
+        let level = Level::new();
         while active.time() < until && active.goes_on(Stop::Legitimate) {
             if active.roster.enabled.crowd.is_some() {
                 active.advance(until.min(active.time() + STEPS_IN_A_CROWD), Stop::Legitimate);
-            } else if let Some(rank) = self.glide(active, until) {
+                continue;
+            }
+            let other = with_bit_instructions(
+                level,
+                #[inline(always)]
+                || self.glide(active, until),
+            );
+            if let Some(rank) = other {
                 self.learn(active, rank);
             }
         }

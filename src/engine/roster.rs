@@ -8,9 +8,9 @@ use std::hint::select_unpredictable;
 #[derive(Clone, Default)]
 pub struct Roster {
     pub enabled: Lineup,
-    /// For an enabled processor, the steps made when it last moved or became enabled. The current round waits for it
-    /// exactly if that is no later than the round's beginning, so beginning a round touches no processor.
-    pub since: Vec<u64>,
+    /// For an enabled processor, the parity of the round in which it last moved or became enabled. That is this round or the
+    /// one before, and so says whether this one waits for it; and beginning a round touches no processor.
+    pub stamps: Vec<bool>,
     pub clock: Clock,
     // Buffers of one step.
     pub movers: Vec<usize>,
@@ -21,7 +21,6 @@ pub struct Roster {
 #[derive(Clone, Copy, Default)]
 pub struct Clock {
     pub progress: Progress,
-    round_began: u64,
     /// How many processors the round still waits for.
     awaiting: usize,
 }
@@ -31,21 +30,21 @@ impl Clock {
     pub fn begin_step(&mut self, enabled: usize, movers: usize) {
         let new_round = self.awaiting == 0;
         self.progress.rounds += u64::from(new_round);
-        self.round_began = select_unpredictable(new_round, self.progress.steps, self.round_began);
         self.awaiting = select_unpredictable(new_round, enabled, self.awaiting);
         self.progress.steps += 1;
         self.progress.moves += movers as u64;
     }
 
-    /// An enabled processor has moved or been disabled.
     #[inline(always)]
-    pub fn end_wait(&mut self, since: &mut u64) {
-        self.awaiting -= usize::from(*since <= self.round_began);
-        *since = self.progress.steps;
+    pub fn stamp(&self) -> bool {
+        self.progress.rounds % 2 == 1
     }
 
-    pub fn end_round(&mut self) {
-        self.awaiting = 0;
+    /// An enabled processor has moved or been disabled.
+    #[inline(always)]
+    pub fn end_wait(&mut self, stamp: &mut bool) {
+        self.awaiting -= usize::from(*stamp != self.stamp());
+        *stamp = self.stamp();
     }
 
     pub fn is_between_rounds(&self) -> bool {
@@ -56,29 +55,35 @@ impl Clock {
 impl Roster {
     pub fn restart(&mut self, n: usize) {
         self.clock = Clock::default();
-        self.since.clear();
-        self.since.resize(n, 0);
+        self.stamps.clear();
+        self.stamps.resize(n, false);
+    }
+
+    /// The next round waits for all who are enabled.
+    pub fn end_round(&mut self) {
+        self.clock.awaiting = 0;
+        self.enabled.listed().iter().for_each(|&i| self.stamps[i] = self.clock.stamp());
     }
 
     /// Whether the round waits for processor `i`, which is enabled.
     pub fn awaits(&self, i: usize) -> bool {
-        !self.clock.is_between_rounds() && self.since[i] <= self.clock.round_began
+        self.stamps[i] != self.clock.stamp()
     }
 
-    /// Goes on from this `progress`, in a round that waits for just these processors. If there are any, a step has been made.
+    /// Goes on from this `progress`, in a round that waits for just these processors.
     pub fn resume(&mut self, progress: Progress, awaited: &[usize]) {
-        self.clock = Clock { progress, round_began: 0, awaiting: awaited.len() };
-        self.since.fill(progress.steps);
-        awaited.iter().for_each(|&i| self.since[i] = 0);
+        self.clock = Clock { progress, awaiting: awaited.len() };
+        self.stamps.fill(self.clock.stamp());
+        awaited.iter().for_each(|&i| self.stamps[i] ^= true);
     }
 
     /// Begins or ends the wait of processor `i`.
     #[inline(always)]
     pub fn note(&mut self, clock: &mut Clock, i: usize, Change { was, is }: Change) {
         if was && !is {
-            clock.end_wait(&mut self.since[i]);
+            clock.end_wait(&mut self.stamps[i]);
         } else if is && !was {
-            self.since[i] = clock.progress.steps;
+            self.stamps[i] = clock.stamp();
         }
     }
 

@@ -81,5 +81,6 @@ pub trait Walk: Send {
 
 /// 64 bits that stand for some cells, and for one more number.
 pub fn fingerprint<Cell: Hash>(cells: &[Cell], more: u64) -> u64 {
-    cells.iter().fold(mix(more), |hash, cell| mix(hash.wrapping_add(GAMMA) ^ FxBuildHasher.hash_one(cell)))
+    let hash = |(i, cell)| mix(GAMMA.wrapping_mul(i) ^ mix(FxBuildHasher.hash_one(cell)));
+    (1..).zip(cells).map(hash).fold(mix(more), u64::wrapping_add)
 }

@@ -5,7 +5,7 @@
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
 use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
-use super::leap::{Gain, LEAP, leap};
+use super::leap::{Gain, LEAP, Path};
 use super::variables::{Sstc, Variables};
 use crate::engine::packed::with_bit_instructions;
 use crate::engine::{Chase, Progress};
@@ -34,7 +34,9 @@ pub struct Frame<'a, const PRIVILEGED: bool> {
     progress: Progress,
     /// The steps so far with more than one Mark.
     mark_steps: u64,
+    // Buffers.
     ring: Vec<Variables>,
+    paths: Vec<Path>,
 }
 
 impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
@@ -51,6 +53,7 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
             progress: Progress::default(),
             mark_steps: 0,
             ring: Vec::new(),
+            paths: Vec::new(),
         }
     }
 
@@ -202,9 +205,15 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     fn leap<S: Simd>(&mut self, simd: S, until: u64) {
         while self.steps() + LEAP as u64 <= until && self.are_apart() {
             let (now, mut gain) = ((&self.coins, self.cells.len(), self.steps()), Gain::default());
-            for walker in &mut self.walkers {
+            // All the paths come first, so that no walker's coins wait for the end of another's loop.
+            self.paths.resize(self.walkers.len(), Path::NONE);
+            for (walker, path) in self.walkers.iter().zip(&mut self.paths) {
+                let window = self.cells[..=walker.cell as usize].last_chunk().expect("it is far from the seam");
+                path.find(simd, now, walker.processor, window, !PRIVILEGED);
+            }
+            for (walker, path) in self.walkers.iter_mut().zip(&self.paths) {
                 let window = self.cells[..=walker.cell as usize].last_chunk_mut().expect("it is far from the seam");
-                leap(simd, now, walker, window, !PRIVILEGED, &mut gain);
+                path.follow(now.1 as u32, walker, window, &mut gain);
             }
             let moves = match PRIVILEGED {
                 true => LEAP as u64 * self.privileges,

@@ -8,8 +8,8 @@ use fearless_simd::{Simd, prelude::*};
 /// The laps whose coins are mixed at once. In so many a Mark stays within 64 places, but once in 10^8 times.
 const LAPS: usize = 16;
 
-/// How far a Mark has come after each number of laps, from 0 on.
-pub type Course = [u16; LAPS + 1];
+/// Where a Mark is after each number of laps, from 0 on, as one bit of a word; none once it has left the word.
+pub type Course = [u64; LAPS + 1];
 
 /// The first step from `t` on whose coin is 1, where coins are addressed by step.
 #[inline(always)]
@@ -49,40 +49,43 @@ pub fn are_sparse(marks: usize, n: u64) -> bool {
 /// the step in which each Mark's holder moves next.
 #[inline(always)]
 pub fn serial_laps<S: Simd>(simd: S, coins: &Coins, turns: &mut [u64], courses: &mut Vec<Course>, n: u64, limit: u64) {
-    courses.resize(turns.len(), [0; LAPS + 1]);
+    courses.resize(turns.len(), [1; LAPS + 1]);
+    let advance = |course: &Course, lap: usize| u64::from(course[lap].trailing_zeros());
     let mut laps = LAPS;
     while laps == LAPS && turns[0] <= limit {
         for (course, &turn) in courses.iter_mut().zip(&*turns) {
-            let mut advance = 0;
-            for (after, coins) in course[1..].iter_mut().zip(coins_ahead(simd, coins, turn, n)) {
-                advance += coins.wrapping_shr(advance).trailing_zeros();
-                *after = advance as u16;
+            toss_ahead(simd, coins, turn, n, &mut course[1..]);
+        }
+        for course in &mut *courses {
+            // A carry runs through the coins that pass the Mark on, and stops at the first that halts it.
+            let mut place = 1;
+            for coins in &mut course[1..] {
+                place = (!*coins).wrapping_add(place) & *coins;
+                *coins = place;
             }
         }
         for (k, course) in courses.iter().enumerate() {
             // The first Mark has made its lap by the time that the last comes up behind it.
             let (next, lead) = if k + 1 < turns.len() { (k + 1, 0) } else { (0, 1) };
             let gap = turns[next] + lead as u64 * n - turns[k];
-            if u64::from(course[LAPS]) >= gap.min(64) {
-                let room = |lap: usize| (gap + u64::from(courses[next][lap + lead])).min(64);
-                laps = (0..laps).find(|&lap| u64::from(course[lap + 1]) >= room(lap)).unwrap_or(laps);
+            if advance(course, LAPS) >= gap.min(64) {
+                let room = |lap: usize| (gap + advance(&courses[next], lap + lead)).min(64);
+                laps = (0..laps).find(|&lap| advance(course, lap + 1) >= room(lap)).unwrap_or(laps);
             }
         }
         for (turn, course) in turns.iter_mut().zip(&*courses) {
-            *turn += laps as u64 * n + u64::from(course[laps]);
+            *turn += laps as u64 * n + advance(course, laps);
         }
     }
 }
 
-/// For each lap, the 64 coins from the step in which the Privilege comes to where the Mark is now.
+/// For each lap `ahead`, the 64 coins from the step in which the Privilege comes to where the Mark is now.
 #[inline(always)]
-fn coins_ahead<S: Simd>(simd: S, coins: &Coins, turn: u64, n: u64) -> [u64; LAPS] {
-    let mut ahead = [0; LAPS];
+fn toss_ahead<S: Simd>(simd: S, coins: &Coins, turn: u64, n: u64, ahead: &mut [u64]) {
     let mut steps = Words::<S>::from_fn(simd, |lap| lap as u64 * n) + turn;
     for ahead in ahead.chunks_exact_mut(Words::<S>::LEN) {
         let (counters, bits) = ((steps >> 6) * GAMMA + coins.origin(0), steps & 63);
         (mix::<S>(counters) >> bits | mix::<S>(counters + GAMMA) << 1 << (bits ^ 63)).store_slice(ahead);
         steps += Words::<S>::LEN as u64 * n;
     }
-    ahead
 }

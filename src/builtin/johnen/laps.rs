@@ -19,6 +19,9 @@ use crate::protocol::Shared;
 use crate::scheduler::Scheduler;
 use fearless_simd::Level;
 
+/// On a smaller ring the Marks too often merge first, and the trial has to be made again with its colours.
+const SMALLEST_BLIND: usize = 12;
+
 pub struct Laps<'a> {
     pub(super) setup: &'a Setup<Shared<Johnen>>,
     level: Level,
@@ -54,7 +57,8 @@ impl<'a> Laps<'a> {
             }
         }
         self.active.begin(trial);
-        let is_colour_blind = *scheduler == Scheduler::Central && self.active.counts()[PRIVILEGES] > 1;
+        let is_colour_blind =
+            *scheduler == Scheduler::Central && model.n >= SMALLEST_BLIND && self.active.counts()[PRIVILEGES] > 1;
         match scheduler {
             _ if is_colour_blind => merge_privileges(&mut self.active, self.setup.key(trial).scheduler(), *limit),
             Scheduler::RoundRobin => passes::skip_passes(&mut self.active, &mut self.frame, *limit),

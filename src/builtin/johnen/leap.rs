@@ -11,29 +11,25 @@ use fearless_simd::{Simd, prelude::*, u8x16};
 
 pub const LEAP: usize = 16;
 
-/// What a slip does, by the walker's colour, the coin b, whether it acts, and the colour that it finds.
-const SLIPS: [Slip; 64] = {
-    let mut slips = [Slip { left_behind: 0, colour: 0, gain: 0 }; 64];
+/// What a slip does, by the coin b, whether the walker acts, and the colour that it finds. There are eight bits for each of
+/// its own colours, so that looking the word up need not wait for that.
+const SLIPS: [u32; 16] = {
+    let mut slips = [0; 16];
     let mut k = 0;
-    while k < 64 {
-        let (colour, b, acts, found) = (k >> 4, k & 8 != 0, k & PRIVILEGE != 0, k & COLOUR);
-        let (left_behind, colour) = slip(colour, acts, b, found);
-        slips[k as usize] =
-            Slip { left_behind, colour: colour << 4, gain: (left_behind != 0) as i8 - (found != 0) as i8 };
+    while k < 48 {
+        let (own, b, acts, found) = (k / 16, k & 8 != 0, k & PRIVILEGE != 0, k & COLOUR);
+        let (left_behind, colour) = slip(own, acts, b, found);
+        let gain = 1 + (left_behind != 0) as u8 - (found != 0) as u8;
+        slips[k as usize % 16] |= ((left_behind | (colour * 8) & NEXT | gain << GAIN_SHIFT) as u32) << (8 * own);
         k += 1;
     }
     slips
 };
 
-#[derive(Clone, Copy)]
-#[repr(align(4))]
-struct Slip {
-    left_behind: u8,
-    /// In its place in the next index.
-    colour: u8,
-    /// Of the cells that show a colour.
-    gain: i8,
-}
+/// Those bits have the colour that is left behind; eight times the walker's next; and 1 more than the cells that show a
+/// colour gain.
+const NEXT: u8 = 24;
+const GAIN_SHIFT: u32 = 6;
 
 /// What the cells that show a colour have gained: in the end, and summed over the beginnings of the steps.
 #[derive(Default)]
@@ -42,43 +38,63 @@ pub struct Gain {
     pub summed: i64,
 }
 
-/// Makes the steps after step `t`. The `window` has the cells that the walker can reach, and its own last.
-#[inline(always)]
-pub fn leap<S: Simd>(
-    simd: S,
-    (coins, n, t): (&Coins, usize, u64),
-    walker: &mut Walker,
-    window: &mut [u8; LEAP + 1],
-    all_are_privileged: bool,
-    gain: &mut Gain,
-) {
-    let [a, b] = tosses(simd, coins, n, t, walker.processor as usize);
-    // The top bit says whether the walker's cell lacks a Privilege; those of the cells behind follow.
-    let lacking = || (u8x16::from_slice(simd, &window[1..]) & PRIVILEGE).simd_eq(0).to_bitmask() << (64 - LEAP);
-    let mut waits = if all_are_privileged { 0 } else { lacking() };
-    let (mut stays, mut advance) = (0u64, 0);
-    for (k, a) in a.into_iter().enumerate() {
-        let stay = a >> advance & 1 | waits >> 63;
-        stays |= stay << k;
-        waits <<= stay;
-        advance += 1 - stay;
+/// Where a walker goes in a leap.
+#[derive(Clone, Copy)]
+pub struct Path {
+    /// A bit for each step in which it stays on its processor, and so slips.
+    stays: u64,
+    /// The coins b, as [`tosses`] gives them.
+    b: [u64; LEAP],
+}
+
+impl Path {
+    pub const NONE: Self = Self { stays: 0, b: [0; LEAP] };
+
+    /// For the steps after step `t`. The `window` has the cells that the walker can reach, and its own last.
+    #[inline(always)]
+    pub fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        (coins, n, t): (&Coins, usize, u64),
+        processor: u32,
+        window: &[u8; LEAP + 1],
+        all_are_privileged: bool,
+    ) {
+        let [a, b] = tosses(simd, coins, n, t, processor as usize);
+        // Bit 15 says whether the walker's cell has a Privilege, and the lower ones do of the cells behind.
+        let privileges = || (u8x16::from_slice(simd, &window[1..]) & PRIVILEGE).simd_ne(0).to_bitmask();
+        let privileges = if all_are_privileged { u64::MAX } else { privileges() };
+        // One bit says how far it has advanced. In the other steps so far it has slipped.
+        let (mut place, mut stays) = (1u64, 0u64);
+        for (k, a) in a.into_iter().enumerate() {
+            let goes_on = !a & privileges >> (LEAP - 1 - k) & place;
+            stays |= u64::from(goes_on == 0) << k;
+            place += goes_on;
+        }
+        *self = Self { stays, b };
     }
 
-    let (mut colour, mut privilege) = (walker.colour << 4, window[LEAP]);
-    for (slipped, k) in ones(stays).enumerate().take(LEAP) {
-        let (b, found) = ((b[k % LEAP] >> (k - slipped) & 1) as u8, window[LEAP - 1 - slipped]);
-        let slip = SLIPS[usize::from(colour | b << 3 | privilege | found & COLOUR) % SLIPS.len()];
-        window[LEAP - slipped] = privilege | slip.left_behind;
-        colour = slip.colour;
-        privilege = found & PRIVILEGE;
-        gain.last += i64::from(slip.gain);
-        gain.summed += i64::from(slip.gain) * (LEAP - 1 - k) as i64;
+    /// Takes the walker along it, on a ring of `n`.
+    #[inline(always)]
+    pub fn follow(&self, n: u32, walker: &mut Walker, window: &mut [u8; LEAP + 1], gain: &mut Gain) {
+        let (mut colour, mut privilege) = (8 * u32::from(walker.colour), window[LEAP]);
+        for (slipped, k) in (0..LEAP).zip(ones(self.stays)) {
+            let (b, found) = (self.b[k % LEAP] >> (k - slipped) & 1, window[LEAP - 1 - slipped]);
+            let slip = SLIPS[b as usize * 8 + usize::from((privilege | found & COLOUR) % 8)] >> colour;
+            window[LEAP - slipped] = privilege | slip as u8 & COLOUR;
+            colour = slip & u32::from(NEXT);
+            privilege = found & PRIVILEGE;
+            let gained = i64::from(slip as u8 >> GAIN_SHIFT) - 1;
+            gain.last += gained;
+            gain.summed += gained * (LEAP - 1 - k) as i64;
+        }
+        let slips = self.stays.count_ones();
+        window[LEAP - slips as usize] = privilege;
+        walker.colour = colour as u8 / 8;
+        walker.cell -= slips;
+        let processor = walker.processor + LEAP as u32 - slips;
+        walker.processor = processor.min(processor.wrapping_sub(n));
     }
-    window[advance as usize] = privilege;
-    walker.colour = colour >> 4;
-    walker.cell -= (LEAP as u64 - advance) as u32;
-    let processor = walker.processor + advance as u32;
-    walker.processor = processor.min(processor.wrapping_sub(n as u32));
 }
 
 /// The coins a and b of each step after step `t`: bit `k` is that of the processor `k` places on from `first`.

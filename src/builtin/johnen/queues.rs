@@ -11,7 +11,7 @@ use crate::engine::{Active, Progress, Stop, Walk};
 use crate::protocol::{Shared, View, left_of, right_of};
 use crate::random::{Coins, Dice};
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
 type Stepper = Active<Shared<Johnen>>;
 
@@ -71,15 +71,14 @@ struct Queues {
     rules: Johnen,
     coins: Coins,
     progress: Progress,
-    /// In cyclic order; there are at least two.
+    /// In ring order; there are at least two.
     queues: Vec<Queue>,
-    /// For each whose head can move, what the adversary maximizes: its room, and then its place.
-    worth: Vec<Option<(usize, usize)>>,
+    /// For each, 1 more than the room that the adversary maximizes; 0 if its head cannot move. The last wins a tie.
+    worth: Vec<usize>,
     /// How many Privileges the round waits for.
     awaiting: usize,
-    /// The colour differences that lie between the queues, and how many of them are not 0.
-    loose: Vec<u8>,
-    loose_count: usize,
+    /// The colour differences that lie between the queues, by their places. None is added.
+    loose: BTreeMap<usize, u8>,
 }
 
 impl Queues {
@@ -101,8 +100,8 @@ impl Queues {
         let awaiting = active.roster.enabled.list.iter().filter(|&&i| active.roster.awaits(i)).count();
         let are_in_front = awaiting == queues.iter().map(|queue| queue.unmoved).sum::<usize>();
         let (coins, progress) = (active.ring.coins, active.roster.clock.progress);
-        let loose_count = loose.iter().filter(|&&colour| colour != 0).count();
-        let mut all = Self { rules, coins, progress, queues, worth: Vec::new(), awaiting, loose, loose_count };
+        let loose = loose.into_iter().enumerate().filter(|&(_, colour)| colour != 0).collect();
+        let mut all = Self { rules, coins, progress, queues, worth: Vec::new(), awaiting, loose };
         all.worth = (0..all.queues.len()).map(|k| all.worth_of(k)).collect();
         are_in_front.then_some(all)
     }
@@ -111,7 +110,8 @@ impl Queues {
         if self.progress.steps == active.time() {
             return;
         }
-        let mut differences: Vec<_> = self.loose.iter().map(|&c| Variables { c, ..Variables::default() }).collect();
+        let mut differences = vec![Variables::default(); self.rules.n];
+        self.loose.iter().for_each(|(&i, &colour)| differences[i].c = colour);
         let mut awaited = Vec::new();
         for queue in &self.queues {
             let places = std::iter::successors(Some(queue.place), |&i| Some(left_of(i, self.rules.n)));
@@ -130,16 +130,17 @@ impl Queues {
         if to > from { to - from } else { to + self.rules.n - from }
     }
 
-    fn worth_of(&self, k: usize) -> Option<(usize, usize)> {
+    fn worth_of(&self, k: usize) -> usize {
         let (before, next) = (left_of(k, self.queues.len()), right_of(k, self.queues.len()));
         let is_free = !self.queues[k].members.is_empty() && self.gap(k) > self.queues[next].members.len();
-        is_free.then(|| (self.gap(k) * self.rules.n / self.gap(before), self.queues[k].place))
+        if is_free { 1 + self.gap(k) * self.rules.n / self.gap(before) } else { 0 }
     }
 
     /// Makes the adversary's next choice and the steps that it wastes after it, unless Marks would merge or the limit pass.
     fn serve(&mut self, limit: u64) -> Option<()> {
         let (n, count) = (self.rules.n, self.queues.len());
-        let k = (0..count).max_by_key(|&k| self.worth[k]).filter(|&k| self.worth[k].is_some())?;
+        let (k, _) =
+            self.worth.iter().copied().enumerate().max_by_key(|&(_, worth)| worth).filter(|&(_, worth)| worth > 0)?;
         let (next, place, len) = (right_of(k, count), self.queues[k].place, self.queues[k].members.len());
         let coins = self.coins;
         let mut dice = coins.of_move(self.progress.steps + 1, place);
@@ -155,7 +156,7 @@ impl Queues {
         let early = if place + 1 == n { 1 } else { len.min(place + 1) };
         let head_is_awaited = self.count_rounds(k, early, run);
 
-        let found = self.gather_loose(right_of(place, n), run + 1);
+        let found = if self.loose.is_empty() { 0 } else { self.gather_loose(right_of(place, n), run + 1) };
         let queue = &mut self.queues[k];
         if stays {
             // R2 with a = 1 recolours a Mark that has the Token, and the Privilege carries the difference on.
@@ -175,15 +176,22 @@ impl Queues {
         for k in [left_of(k, count), k, next] {
             self.worth[k] = self.worth_of(k);
         }
+        if !stays && place + 1 == n {
+            self.queues.rotate_right(1);
+            self.worth.rotate_right(1);
+        }
         Some(())
     }
 
     /// Takes the colour differences from so many places, and gives their sum.
     fn gather_loose(&mut self, first: usize, places: usize) -> u8 {
         let mut sum = 0;
-        for i in (first..self.rules.n).chain(0..first).take(if self.loose_count > 0 { places } else { 0 }) {
-            self.loose_count -= usize::from(self.loose[i] != 0);
-            sum = add_colours(sum, std::mem::take(&mut self.loose[i]));
+        let end = first + places;
+        for range in [first..end, 0..end.saturating_sub(self.rules.n)] {
+            while let Some((i, colour)) = self.loose.range(range.clone()).next().map(|(&i, &colour)| (i, colour)) {
+                self.loose.remove(&i);
+                sum = add_colours(sum, colour);
+            }
         }
         sum
     }
