@@ -2,7 +2,7 @@
 
 use super::claim::{extent, statement};
 use super::growth::fitted;
-use super::sweep::{Sweep, power_of_two};
+use super::sweep::{FULL_WORK, Sweep, power_of_two};
 use super::{Claim, Effort};
 use crate::{Curve, Estimate, Plan, Point, Result, Row, Verdict, fit, text};
 
@@ -17,6 +17,7 @@ const OVER_SIZES: Sweep = Sweep {
     size: power_of_two,
     largest: [12, 16],
     degree: 1,
+    full_work: FULL_WORK,
     budget: 6e5,
 };
 

@@ -19,7 +19,16 @@ const fn odd(
     degree: i32,
     budget: f64,
 ) -> Sweep {
-    Sweep { protocol, scheduler, start, size: sweep::odd, largest: [largest, largest + 2], degree, budget }
+    Sweep {
+        protocol,
+        scheduler,
+        start,
+        size: sweep::odd,
+        largest: [largest, largest + 2],
+        degree,
+        budget,
+        full_work: sweep::FULL_WORK,
+    }
 }
 
 /// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.

@@ -1,18 +1,27 @@
 //! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
 use super::claim::{extent, statement};
-use super::sweep::{Sweep, odd, power_of_two, rows_of, six_times_odd};
+use super::sweep::{FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
 use super::{Claim, Effort};
 use crate::import::Observation;
 use crate::stats::steady_ratio;
 use crate::{Curve, Dataset, Estimate, Plan, Point, Result, Row, Verdict};
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep { protocol: "higham-myers", scheduler: "synchronous", start, size: power_of_two, largest, degree: 1, budget }
+    Sweep {
+        protocol: "higham-myers",
+        scheduler: "synchronous",
+        start,
+        size: power_of_two,
+        largest,
+        degree: 1,
+        budget,
+        full_work: FULL_WORK,
+    }
 }
 
 const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget }
+    Sweep { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget, full_work: FULL_WORK }
 }
 
 const STAGGERED: Sweep = higham_myers("staggered", [17, 24], 8e6);
@@ -26,7 +35,9 @@ const M_3: Sweep = Sweep { size: power_of_two, largest: [10, 14], budget: 5e8, .
 const M_4: Sweep = Sweep { size: six_times_odd, largest: [9, 13], ..M_3 };
 pub const CENTRAL: Sweep = johnen("central", "random", [10, 14], 4e8);
 const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
-const ADVERSARY: Sweep = Sweep { degree: 3, ..johnen("adversary:slow", "random", [7, 8], 1e9) };
+const ROUND_ROBIN: Sweep = johnen("round-robin", "random", [9, 13], 1e8);
+/// Only the full effort can afford to decide it on its own.
+const ADVERSARY: Sweep = Sweep { full_work: 100.0, ..johnen("adversary:slow", "random", [8, 12], 3e7) };
 
 const HM_TIME: [(&str, Sweep); 4] = [
     ("hm-5.1-staggered", STAGGERED),
@@ -59,12 +70,13 @@ const FROM_ONE_PRIVILEGE: JohnenBound =
 const FROM_RANDOM: JohnenBound =
     JohnenBound { id: "j-time-central", sweep: CENTRAL, rings: "", yardstick: Some(&FROM_ONE_PRIVILEGE) };
 
-const JOHNEN_TIME: [JohnenBound; 6] = [
+const JOHNEN_TIME: [JohnenBound; 7] = [
     FROM_ONE_PRIVILEGE,
     JohnenBound { id: "j-time-m3", sweep: M_3, rings: ", with M = 3", yardstick: Some(&FROM_ONE_PRIVILEGE) },
     JohnenBound { id: "j-time-m4", sweep: M_4, rings: ", with M = 4", yardstick: Some(&FROM_ONE_PRIVILEGE) },
     FROM_RANDOM,
     JohnenBound { id: "j-time-synchronous", sweep: SYNCHRONOUS, rings: "", yardstick: Some(&FROM_RANDOM) },
+    JohnenBound { id: "j-time-round-robin", sweep: ROUND_ROBIN, rings: "", yardstick: Some(&FROM_RANDOM) },
     JohnenBound { id: "j-time-adversary", sweep: ADVERSARY, rings: "", yardstick: Some(&FROM_RANDOM) },
 ];
 

@@ -16,9 +16,9 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
     // From a given start, round-robin leaves nothing to chance that matters.
     let in_turn = |n| plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n / 2)]).trials(2);
     let bounded = |n| plan("johnen-weak", n).schedulers(["bounded:2"]).starts(["settled"]);
-    sizes(effort.pick(8, 9))
+    sizes(effort.pick(10, 13))
         .map(in_turn)
-        .chain(sizes(7).map(|n| plan("johnen", n)))
+        .chain(sizes(effort.pick(9, 12)).map(|n| plan("johnen", n)))
         .chain(sizes(effort.pick(9, 10)).map(bounded))
         .collect()
 }

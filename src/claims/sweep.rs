@@ -3,8 +3,8 @@
 use super::Effort;
 use crate::{Curve, Plan, Row};
 
-/// The full effort does this many times the work of the quick one at each size.
-const FULL_WORK: f64 = 12.0;
+/// See [`Sweep::full_work`].
+pub const FULL_WORK: f64 = 12.0;
 
 /// Fewer trials would leave a size's own error uncertain.
 const FEWEST_TRIALS: u64 = 24;
@@ -21,6 +21,8 @@ pub struct Sweep {
     /// A trial costs about `n^degree` units, and at the quick effort each size gets `budget` of them.
     pub degree: i32,
     pub budget: f64,
+    /// The full effort does this many times the work of the quick one at each size.
+    pub full_work: f64,
 }
 
 /// Sizes whose least non-divisor M is 2.
@@ -45,7 +47,7 @@ impl Sweep {
     }
 
     pub fn plan(&self, n: u64, effort: Effort) -> Plan {
-        let affordable = self.budget * effort.pick(1.0, FULL_WORK) / (n as f64).powi(self.degree);
+        let affordable = self.budget * effort.pick(1.0, self.full_work) / (n as f64).powi(self.degree);
         // Small rings say little of a law, however precise their means.
         let most = if self.degree > 2 { effort.pick(20_000, 200_000) } else { effort.pick(100_000, 1_000_000) };
         let trials = two_digits(affordable as u64).clamp(FEWEST_TRIALS, most);

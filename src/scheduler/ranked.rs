@@ -89,7 +89,7 @@ fn nth_one(word: u64, rank: u64) -> usize {
     let fours = (twos & (0x33 * BYTES)) + (twos >> 2 & (0x33 * BYTES));
     let sums = ((fours + (fours >> 4)) & (0x0F * BYTES)).wrapping_mul(BYTES);
     // A byte keeps its top bit if its sum is above the rank.
-    let above = (sums | (0x80 * BYTES)) - (rank + 1) * BYTES & (0x80 * BYTES);
+    let above = ((sums | (0x80 * BYTES)) - (rank + 1) * BYTES) & (0x80 * BYTES);
     let first = above.trailing_zeros() - 7;
     let (mut byte, skipped) = (word >> first, rank - (sums << 8 >> first & 0xFF));
     for k in 0..7 {
