@@ -99,10 +99,6 @@ impl System {
         !self.targets.is_empty()
     }
 
-    pub fn has_a_choice(&self) -> bool {
-        self.unknowns.iter().any(|unknown| unknown.actions.len() > 1)
-    }
-
     /// What a pass costs.
     pub fn visits(&self) -> usize {
         self.targets.len() + VISITS_OF_A_STATE * self.unknowns.len()

@@ -21,16 +21,9 @@ pub struct Values {
     pub variance: Option<Vec<Three>>,
     /// In each state of infinite mean steps, an action that keeps it so.
     pub trap: Vec<Option<u32>>,
-    of_mean: Accuracy,
-    of_variance: Accuracy,
-}
-
-#[derive(Default)]
-struct Accuracy {
-    /// How far the values are from solving their equations.
-    residual: Three,
-    /// A bound on their relative error, which is finite only if all were found without iteration.
-    relative: f64,
+    /// How far the means, and the variances, are from solving their equations.
+    mean_residual: Three,
+    variance_residual: Three,
 }
 
 impl Values {
@@ -45,34 +38,37 @@ impl Values {
             .collect();
 
         let solver = Solver { graph, components: Components::of(graph), observer };
-        let (mean, of_mean) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
+        let (mean, mean_residual) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
         if !with_variance {
-            return Ok(Self { mean, variance: None, trap, of_mean, of_variance: Accuracy::default() });
+            return Ok(Self { mean, variance: None, trap, mean_residual, variance_residual: [0.0; 3] });
         }
         // The variance is the sum of the squared surprises of the steps, which cancels nothing.
         let surprise = |state: usize, edge: &Edge, k: usize| {
             (f64::from(edge.rewards[k]) + (mean[edge.to as usize][k] - mean[state][k])).powi(2)
         };
-        let (variance, of_variance) = solver.solve(first, surprise)?;
-        Ok(Self { mean, variance: Some(variance), trap, of_mean, of_variance })
+        let (variance, variance_residual) = solver.solve(first, surprise)?;
+        Ok(Self { mean, variance: Some(variance), trap, mean_residual, variance_residual })
     }
 
     /// A bound on the error of reward `k`'s mean and standard deviation. An equation that is off by r in every step
     /// is off by at most r times the mean number of steps.
     pub fn error(&self, k: usize, sd: Option<f64>) -> f64 {
-        // Room for the error of the means that the bound itself is made of, and for the rounding within one equation.
+        // Room for the error of the means that the bound itself is made of; and for the rounding of one equation, with its
+        // probabilities.
         const MARGIN: f64 = 1.01;
         const ROUNDING: f64 = 16.0 * f64::EPSILON;
+        // The means' errors enter the spread between the states twice, and that from each as a martingale: the sum of the
+        // residuals over a trial, whose steps have a mean square of at most twice the square of the horizon.
+        const SHARE_OF_THE_MEANS: f64 = 5.0;
         let most = |values: &[Three], k: usize| {
-            values.iter().map(|value| value[k]).filter(|value| value.is_finite()).fold(1.0, f64::max)
+            values.iter().map(|value| value[k]).filter(|value| value.is_finite()).fold(0.0, f64::max)
         };
         // A milestone can be finite where the steps are not; then it is its own number of steps.
-        let horizon = MARGIN * most(&self.mean, 0).max(most(&self.mean, 2));
-        let largest = most(&self.mean, k);
-        let of_mean = (horizon * (self.of_mean.residual[k] + ROUNDING * largest)).min(self.of_mean.relative * largest);
+        let horizon = MARGIN * most(&self.mean, 0).max(most(&self.mean, 2)).max(1.0);
+        let of_mean = horizon * (self.mean_residual[k] + ROUNDING * most(&self.mean, k).max(1.0));
         let Some((sd, variance)) = sd.zip(self.variance.as_ref()) else { return of_mean };
-        let of_variance = (horizon * self.of_variance.residual[k]).min(self.of_variance.relative * most(variance, k));
-        of_mean + 2.0 * of_mean * horizon.sqrt() + of_variance.sqrt().min(of_variance / sd)
+        let of_variance = horizon * (self.variance_residual[k] + ROUNDING * most(variance, k));
+        SHARE_OF_THE_MEANS * of_mean + of_variance.sqrt().min(of_variance / sd)
     }
 }
 
@@ -84,16 +80,9 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     /// Solves `value = max over actions of the mean of (gain + next value)`. Values that are infinite or done stay as they are.
-    fn solve(
-        &self,
-        mut values: Vec<Three>,
-        gain: impl Fn(usize, &Edge, usize) -> f64,
-    ) -> Result<(Vec<Three>, Accuracy)> {
-        let (mut accuracy, mut system, mut own) = (Accuracy::default(), System::default(), Vec::new());
-        if !self.graph.unsettled.is_empty() {
-            // Its probabilities have come from iteration.
-            accuracy.relative = f64::INFINITY;
-        }
+    /// Also gives the largest last change, which bounds the residual.
+    fn solve(&self, mut values: Vec<Three>, gain: impl Fn(usize, &Edge, usize) -> f64) -> Result<(Vec<Three>, Three)> {
+        let (mut residual, mut system, mut own) = ([0.0f64; 3], System::default(), Vec::new());
         let (mut done, mut untold) = (0, 0);
         for component in self.components.iter() {
             system.clear();
@@ -103,7 +92,7 @@ impl Solver<'_> {
             }
             own.clear();
             own.extend(component.iter().map(|&state| values[state as usize]));
-            accuracy.settle(&system, &mut own, &mut || {
+            let change = settle(&system, &mut own, &mut || {
                 untold += system.visits();
                 if let Some(observer) = self.observer.filter(|_| untold >= VISITS_BETWEEN_NEWS) {
                     observer(Stage::Solving { done, states: self.graph.states() });
@@ -111,42 +100,36 @@ impl Solver<'_> {
                 }
             })?;
             component.iter().zip(&own).for_each(|(&state, &value)| values[state as usize] = value);
+            residual = std::array::from_fn(|k| residual[k].max(change[k]));
             done += component.len();
         }
-        Ok((values, accuracy))
+        Ok((values, residual))
     }
 }
 
-impl Accuracy {
-    /// Iterates from below until that has cost what elimination does, and then eliminates. It calls `tell` after each pass.
-    fn settle(&mut self, system: &System, values: &mut [Three], tell: &mut dyn FnMut()) -> Result<()> {
-        // The probability of an edge is a product of up to 64, and elimination loses at most about the cube of the unknowns.
-        const ROUNDING: f64 = 256.0 * f64::EPSILON;
-        let count = values.len();
-        for passes in 1usize.. {
-            let spent = passes * system.visits();
-            let is_eliminated = system.has_a_cycle() && count <= MOST_UNKNOWNS && spent >= elimination::cost(count);
-            if is_eliminated {
-                elimination::solve(system, values);
-            }
-            let change = system.improve(values);
-            tell();
-            // Without a cycle, one pass is exact.
-            if !system.has_a_cycle() {
-                self.relative += ROUNDING * system.visits() as f64;
-                break;
-            }
-            if is_eliminated || change.is_settled {
-                let is_direct = is_eliminated && !system.has_a_choice();
-                self.relative += if is_direct { ROUNDING * (count as f64).powi(3) } else { f64::INFINITY };
-                self.residual = std::array::from_fn(|k| change.largest[k].max(self.residual[k]));
-                break;
-            }
-            require!(
-                count <= MOST_UNKNOWNS || passes <= MOST_PASSES || spent <= MOST_VISITS,
-                "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
-            );
+/// Iterates from below until that has cost what elimination does, and then eliminates. It calls `tell` after each pass, and
+/// gives the last change.
+fn settle(system: &System, values: &mut [Three], tell: &mut dyn FnMut()) -> Result<Three> {
+    let (count, mut passes) = (values.len(), 0);
+    loop {
+        passes += 1;
+        let spent = passes * system.visits();
+        let is_eliminated = system.has_a_cycle() && count <= MOST_UNKNOWNS && spent >= elimination::cost(count);
+        if is_eliminated {
+            elimination::solve(system, values);
         }
-        Ok(())
+        let change = system.improve(values);
+        tell();
+        // Without a cycle, one pass is exact.
+        if !system.has_a_cycle() {
+            return Ok([0.0; 3]);
+        }
+        if is_eliminated || change.is_settled {
+            return Ok(change.largest);
+        }
+        require!(
+            count <= MOST_UNKNOWNS || passes <= MOST_PASSES || spent <= MOST_VISITS,
+            "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
+        );
     }
 }

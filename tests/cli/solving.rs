@@ -167,7 +167,7 @@ fn the_worst_start_can_be_read_back_and_large_rings_are_refused() {
     );
     lab.refuses("exact johnen -n 3,9 --memory 4G", "about 23,887,872 states");
     lab.refuses("exact herman -n 27 --memory 8G", "too many transitions");
-    lab.refuses("exact higham-myers -n 12 --start full --memory 10M", "may use 10.0 MB of memory");
+    lab.refuses("exact higham-myers -n 12 --start full --memory 10M", "may use 10 MB of memory");
     lab.refuses("run higham-myers -n 1e8 --start worst", "at least 2^100000000");
     lab.refuses("exact johnen -n 4 --scheduler bounded:2", "sample it");
 }
@@ -301,6 +301,10 @@ fn stiff_chains_are_solved_directly() {
         let expected = product / (f64::from(n) * p * (1.0 - p));
         assert!((number(&row, "mean") / expected - 1.0).abs() < 1e-9, "{row:?}");
     }
+    // The bound covers the rounding of a bias near 1.
+    let row = lab.table("exact herman:p=0.999999999 -n 3 --start worst").remove(0);
+    let error = (number(&row, "mean") - 1e9 / (3.0 * 0.999_999_999)).abs();
+    assert!(error <= number(&row, "error") && number(&row, "error") < 1e4, "{row:?}");
     // A scheduler that may choose takes the slower of two processors' rules for as long as it can.
     let rules = "rule x == 0 and i == 0 -> if chance(1e-8) { x := 1 }  rule x == 0 -> if chance(1e-6) { x := 1 }";
     lab.write("slow.ring", format!("protocol slow var x: 0..1 {rules} legitimate some(x == 1)"));
