@@ -99,8 +99,8 @@ impl Collector {
         for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
             recorder.record(trial, value);
         }
-        if outcome.bug.is_some() {
-            self.spoilt.get_or_insert_with(|| (trial, outcome.clone()));
+        if outcome.bug.is_some() && self.spoilt.as_ref().is_none_or(|&(first, _)| trial < first) {
+            self.spoilt = Some((trial, outcome.clone()));
         }
         if let Some(place) = self.outcomes.get_mut((trial - self.block.first) as usize) {
             place.clone_from(&outcome);
@@ -123,7 +123,8 @@ impl Collector {
     }
 }
 
-/// Works until the queue closes, and sends each block with its slot. A panic, which a user's protocol may cause, is reported and not left to hang the run.
+/// Works until the queue closes, and sends each block with its slot.
+/// A panic, which a user's protocol may cause, is reported and not left to hang the run.
 pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<Result<(usize, Finished)>>) {
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];

@@ -199,3 +199,12 @@ fn list_help_completions_and_the_man_page_name_what_there_is() {
         assert!(lab.run(command).0.contains(word), "{command}");
     }
 }
+
+#[test]
+fn every_engine_tells_the_bug_of_the_first_trial_that_has_one() {
+    let lab = Lab::new();
+    lab.write("t.ring", "protocol t var x: 0..30 rule true -> x := x + random(0..1) legitimate all(x == 31)");
+    for engine in ["reference", "packed", "auto"] {
+        lab.refuses(&format!("run t.ring -n 3 --trials 200 --threads 1 --engine {engine}"), "met in trial 0 of");
+    }
+}
