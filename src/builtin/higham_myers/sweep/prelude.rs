@@ -69,7 +69,6 @@ pub struct Prelude {
     pub steps: u64,
     /// The start's producers, flips, envelopes and their flips.
     planes: [BitVec<u64, Lsb0>; 4],
-
     /// Where and when the start's processors, and its envelopes, would time out within the prelude; in ring order.
     soon: [Vec<(u32, u32)>; 2],
     inputs: Vec<Inputs>,
@@ -82,7 +81,6 @@ impl Prelude {
         Self {
             steps,
             planes: std::array::from_fn(|_| bitvec![u64, Lsb0; 0; 64 * (n.div_ceil(64) + MOST_LANES)]),
-
             soon: Default::default(),
             inputs: vec![Inputs::default(); steps as usize],
             silenced: Vec::new(),

@@ -74,7 +74,7 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
             now: 0,
             stops: BitTree::new(n, &mut bits),
             timers: self.timers.as_mut_slice(),
-            flights: VecDeque::with_capacity(n),
+            flights: VecDeque::new(),
             calendar: Calendar::new(self.processors.as_mut_slice()),
             renewals: Renewals::new(self.keys.as_mut_slice()),
             watches: Watches::new(),
@@ -113,6 +113,7 @@ impl<const COUNTERS: u8> Runner for Sweep<'_, COUNTERS> {
 fn stabilize(level: Level, prelude: &mut Prelude, ring: &mut Ring) -> Outcome {
     ring.lines = Lines::first(ring.n);
     ring.flights.clear();
+    ring.flights.reserve_exact(ring.n);
     ring.watches.clear();
     fearless_simd::dispatch!(level, simd => prelude.run(simd, ring));
     with_bit_instructions(
@@ -139,6 +140,8 @@ fn service(level: Level, ring: &mut Ring, stabilization: Outcome) -> Outcome {
         return Chase::never_begun(stabilization);
     }
     let (mut chase, began) = (Chase::new(ring.n, ring.totals.limit, |_| true), ring.next_arrival());
+    // Lap after lap, the envelope would go through all the memory of its queue.
+    ring.flights.shrink_to_fit();
     loop {
         sweep(level, ring);
         if let Some(outcome) = chase.gain(ring.next_arrival() - began, ring.n as i64) {
