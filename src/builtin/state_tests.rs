@@ -5,7 +5,7 @@ use super::{Catalog, Instance, Trials};
 use crate::engine::Circuit;
 use crate::experiment::Request;
 use crate::language::random_programs::program;
-use crate::protocol::Schedulers;
+use crate::protocol::{Planes, Schedulers, wiring_by_table};
 
 fn instance(text: &str, n: u64) -> Box<dyn Instance> {
     let name = text.split_whitespace().nth(1).unwrap();
@@ -65,6 +65,27 @@ fn draws_of_any_length_follow_each_other_on_bit_planes() {
         assert!(is_wired(&*instance(text, n)));
         assert_engines_agree(&*trials(&*instance(text, n), "synchronous", 200), 9000 / n);
     }
+}
+
+#[test]
+fn narrow_results_of_wide_numbers_are_right() {
+    for wide in [1u64 << 20, 1 << 40, 1 << 47] {
+        let text = format!(
+            "protocol t var x: 0..1 var y: 0..1 var idle: 0..99
+             let m = max(x * {wide} - {wide}, y) let k = max(left.x * {wide} - {wide}, left.y)
+             rule true -> x := random(0..1); y := (m * k * m * k + x) mod 2 legitimate count(y == 1) == 0"
+        );
+        assert_engines_agree(&*trials(&*instance(&text, 7), "synchronous", 1000), 50);
+    }
+}
+
+#[test]
+fn a_wide_draw_is_not_followed_to_each_answer() {
+    let text =
+        "protocol t var x: 0..9 rule x == left.x -> x := random(0..1000000) mod 10 legitimate count(enabled) == 0";
+    let rules = instance(text, 7).rules().unwrap();
+    let planes = Planes::of(rules.states(), &|dice| rules.any_state(dice)).unwrap();
+    assert!(wiring_by_table(&*rules, &planes).is_none() && Circuit::of(&*rules).is_some());
 }
 
 #[test]

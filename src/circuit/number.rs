@@ -33,6 +33,11 @@ impl Number {
         Self::new(value, value, Vec::new())
     }
 
+    /// Whether it lies within so much of 0, and its base within four times that. Narrow bounds may hide a distant base.
+    pub fn is_within(&self, largest: i128) -> bool {
+        -largest <= self.least && self.most <= largest && -4 * largest <= self.base
+    }
+
     /// The same number, which is known to lie within these bounds too, wherever it is used.
     pub fn within(mut self, least: i128, most: i128) -> Self {
         self.least = self.least.max(least);

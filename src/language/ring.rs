@@ -12,8 +12,8 @@ use crate::protocol::{
 use crate::text;
 use std::sync::Arc;
 
-/// With this bound on what a processor adds, the sum of the largest ring fits in 64 bits.
-pub const LARGEST_SUMMAND: u64 = 1 << 33;
+/// A bound on what a processor adds to a sum. On the very largest rings it is lower, so that the sum fits in 64 bits.
+const LARGEST_SUMMAND: u64 = 1 << 34;
 
 /// It can be added to any count of steps.
 const MOST_QUIET_STEPS: u64 = 1 << 60;
@@ -194,13 +194,19 @@ impl Ring {
         Ok(flags)
     }
 
+    pub fn largest_summand(&self) -> u64 {
+        LARGEST_SUMMAND.min(i64::MAX as u64 / self.n as u64)
+    }
+
     pub fn added(&self, which: usize, here: &Situation, enabled: bool) -> Checked<i64> {
         let (code, span) = &self.summed[which];
-        let bounded =
-            Machine { enabled, ..Machine::at(&here.view) }.value(code).and_then(|value| match value.unsigned_abs() {
-                ..=LARGEST_SUMMAND => Ok(value),
-                _ => Err(span.mistake(format!("adds {value}"), "a processor may add at most 2^33; scale it down")),
-            });
+        let largest = self.largest_summand();
+        let bounded = Machine { enabled, ..Machine::at(&here.view) }.value(code).and_then(|value| {
+            let help = || format!("a processor may add at most {}; scale it down", text::grouped(largest));
+            (value.unsigned_abs() <= largest)
+                .then_some(value)
+                .ok_or_else(|| span.mistake(format!("adds {value}"), help()))
+        });
         bounded.map_err(|mistake| self.bug_at("a sum", mistake, here))
     }
 

@@ -1,7 +1,7 @@
 //! The code of a file of the state model as a circuit. It follows `machine.rs`, with every branch taken at once.
 
 use super::code::{Code, Instruction};
-use super::ring::{LARGEST_SUMMAND, Ring};
+use super::ring::Ring;
 use super::syntax::{Operator, Side};
 use crate::circuit::{Gates, Input, Number, Signal, Spent};
 use crate::protocol::{Digit, Planes, Wiring};
@@ -69,7 +69,7 @@ pub fn wiring(ring: &Ring, planes: &Planes) -> Option<Wiring> {
     wirer.path = Signal::TRUE;
     let mut holds = |code| Some(wirer.number(code)?.equals(&mut wirer.gates, &Number::constant(1)));
     let counts = ring.counted.iter().map(&mut holds).collect::<Option<_>>()?;
-    let largest = i128::from(LARGEST_SUMMAND);
+    let largest = i128::from(ring.largest_summand());
     let mut summand = |code| wirer.number(code).map(|number| wirer.bounded(number, -largest, largest));
     let sums = ring.summed.iter().map(|(code, _)| summand(code)).collect::<Option<_>>()?;
     let Wirer { gates, enabled, bug, .. } = wirer;
@@ -183,7 +183,7 @@ impl Wirer<'_> {
                 Number::choose(&mut self.gates, test, &yes, &no)
             }
         };
-        (-LARGEST <= number.least && number.most <= LARGEST && self.gates.size() <= MOST_GATES).then_some(number)
+        (number.is_within(LARGEST) && self.gates.size() <= MOST_GATES).then_some(number)
     }
 
     fn random(&mut self, ends: &[Code; 2]) -> Option<Number> {

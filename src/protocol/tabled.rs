@@ -4,8 +4,10 @@ use super::{ENABLED, Planes, Reach, Rules, View, Wiring};
 use crate::circuit::{Gates, Input, Number, Points, Signal, Spent, Synthesizer};
 use crate::random::{Draw, Script};
 
-/// Over all the views and all the answers to their draws, so many moves are tried in some milliseconds.
-const MOST_MOVES: usize = 1 << 17;
+/// Each sequence of answers to the draws takes a look at every view, and as much again as some more would. So many looks take
+/// some hundredths of a second.
+const MOST_LOOKS: usize = 1 << 18;
+const LOOKS_OF_A_SEQUENCE: usize = 100;
 
 /// Bounds the recursion over one move's draws.
 const MOST_DRAWS: usize = 8;
@@ -15,7 +17,7 @@ struct Tabler<'a> {
     planes: &'a Planes,
     views: Vec<View<u64>>,
     synthesizer: Synthesizer,
-    moves_tried: usize,
+    looks: usize,
 }
 
 /// There is none if it would be large, or if some view meets a bug.
@@ -24,7 +26,7 @@ pub fn wiring_by_table(rules: &dyn Rules, planes: &Planes) -> Option<Wiring> {
     let views: Vec<_> = shape.views(rules.n(), rules.states()).map(|(_, p)| p).collect();
     let flags = views.iter().map(|p| rules.flags(p).ok().map(u64::from)).collect::<Option<Vec<_>>>()?;
     let synthesizer = synthesizer(rules, planes, &views);
-    let mut tabler = Tabler { rules, planes, views, synthesizer, moves_tried: 0 };
+    let mut tabler = Tabler { rules, planes, views, synthesizer, looks: 0 };
     let all: Vec<usize> = (0..flags.len()).collect();
 
     // What a processor holds is what its rules are likely to ask.
@@ -83,8 +85,8 @@ impl Tabler<'_> {
 
     /// The next state and then the tags, in those `views` whose draws have had these `answers`. `path` is true of just those.
     fn moves(&mut self, views: &[usize], answers: &[u32], path: Signal, spent: Spent) -> Option<Vec<Signal>> {
-        self.moves_tried += views.len();
-        if self.moves_tried > MOST_MOVES || answers.len() > MOST_DRAWS {
+        self.looks += self.views.len() + LOOKS_OF_A_SEQUENCE;
+        if self.looks > MOST_LOOKS || answers.len() > MOST_DRAWS {
             return None;
         }
         // For each view, what it draws next, or else the bits of its result.

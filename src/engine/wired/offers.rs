@@ -10,6 +10,7 @@ use crate::engine::{Engine, Offer, Runner};
 use crate::experiment::Outcome;
 use crate::protocol::{Dynamic, Model, Rules};
 use fearless_simd::Level;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ops::Range, rc::Rc, sync::Arc};
 
 /// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
@@ -79,7 +80,9 @@ impl Runner for Wired<'_> {
             return;
         }
         if let Some(rules) = self.rules.take() {
-            self.wired = Circuit::of(&*rules).map(|circuit| (Dynamic::new(rules), circuit));
+            // Rules that were compiled in may panic in a view that their start never reaches.
+            let circuit = catch_unwind(AssertUnwindSafe(|| Circuit::of(&*rules))).ok().flatten();
+            self.wired = circuit.map(|circuit| (Dynamic::new(rules), circuit));
         }
         let Some((model, circuit)) = &self.wired else {
             return trials.for_each(|trial| sink(trial, self.host.replay(trial)));
