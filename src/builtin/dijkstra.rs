@@ -17,7 +17,7 @@ impl SharedState for Dijkstra {
         .bound("n^2")
         .distinguished()
         .parameters(&[("k", "the number of states (n); fewer than n may never converge")])
-        .starts(&[("full", "everyone is enabled")]);
+        .starts(&[("full", "everyone is enabled"), ("settled", "every x is 0")]);
 
     fn new(n: usize, parameters: &mut Parameters) -> Result<Self> {
         let (k, most) = (parameters.count("k")?.unwrap_or(n as u64), (n as u64).max(1 << 20));
@@ -39,17 +39,19 @@ impl SharedState for Dijkstra {
         dice.below(self.k)
     }
 
-    /// Neighbours differ, and the last equals the first. On an even ring that takes a third value.
-    fn start(&self, _: &NamedStart, i: usize, _: &mut impl Dice) -> u32 {
+    /// In `full` neighbours differ, and the last equals the first. On an even ring that takes a third value.
+    fn start(&self, start: &NamedStart, i: usize, _: &mut impl Dice) -> u32 {
         match self.n - i {
+            _ if start.name() == "settled" => 0,
             1 => 0,
             2 if self.n.is_multiple_of(2) => 2,
             _ => i as u32 % 2,
         }
     }
 
-    fn check_start(&self, _: &NamedStart) -> Result<()> {
-        require!(self.k > 2 || self.n % 2 == 1, "with k = 2 not everyone on an even ring can be enabled; raise k");
+    fn check_start(&self, start: &NamedStart) -> Result<()> {
+        let is_possible = start.name() == "settled" || self.k > 2 || self.n % 2 == 1;
+        require!(is_possible, "with k = 2 not everyone on an even ring can be enabled; raise k");
         Ok(())
     }
 

@@ -24,6 +24,7 @@ impl SharedState for Herman {
         .starts(&[
             ("full", "every bit 1, so everyone has a token"),
             ("gaps:A:B:...", "tokens at these gaps, which add up to n"),
+            ("settled", "one token, at processor 0"),
         ]);
 
     fn new(n: usize, parameters: &mut Parameters) -> Result<Self> {
