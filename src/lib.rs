@@ -81,17 +81,19 @@ mod report;
 pub mod cli;
 
 pub use builtin::Catalog;
-pub use campaign::{Campaign, Plan, Progress, merge, parse_sizes};
+pub use campaign::{Campaign, Plan, Progress, Variation, merge, parse_sizes};
 pub use engine::Engine;
 pub use error::{Error, Result};
-pub use experiment::Measure;
+pub use experiment::{Measure, Threshold};
 pub use import::{Dataset, Reading};
 pub use law::Law;
 #[cfg(feature = "pictures")]
 pub use report::{Diagram, Report};
 pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
-pub use study::{Check, Checks, Curve, Ending, Exact, Found, Search, Trace, Trial};
+pub use study::{
+    Check, Checks, Curve, Ending, Exact, Found, Search, Trace, Trial,
+};
 
 /// Compiles the tutorial's code.
 #[cfg(doctest)]

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, bad, require};
 use encoding_rs::Encoding;
-use std::{fs::File, io::Read, path::Path};
+use std::{cmp::Ordering, fs::File, io::Read, path::Path};
 
 /// Reads a whole number written as `1000`, `1_000`, `1e3`, `2.5e3` or `2^10`.
 pub fn count(text: &str) -> Result<u64> {
@@ -36,6 +36,25 @@ pub fn listed_count(text: &str) -> Result<u64> {
         "a comma parts numbers here, and `{text}` is none; write 1000 or 1_000"
     );
     count(text)
+}
+
+/// The value of a number in a name, such as `0.3` or `1/3`.
+pub fn number(text: &str) -> Option<f64> {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    Some(above.parse::<f64>().ok()? / below.parse::<f64>().ok()?).filter(|value| value.is_finite())
+}
+
+/// The order of names in which `faults:2` comes before `faults:16`. Only equal names tie.
+pub fn natural_order(a: &str, b: &str) -> Ordering {
+    fn pieces(name: &str) -> impl Iterator<Item = (f64, &str)> {
+        name.split([':', '=']).map(|piece| (number(piece).unwrap_or(f64::INFINITY), piece))
+    }
+    pieces(a).partial_cmp(pieces(b)).unwrap_or(Ordering::Equal).then(a.cmp(b))
+}
+
+/// The same, for some names in turn.
+pub fn natural_orders<const K: usize>(a: [&String; K], b: [&String; K]) -> Ordering {
+    a.into_iter().zip(b).fold(Ordering::Equal, |order, (a, b)| order.then_with(|| natural_order(a, b)))
 }
 
 /// `1234567` as `1,234,567`.
@@ -187,6 +206,12 @@ mod tests {
         for text in ["2^64", "1e20", "18446744073709551616", "1e99999999999"] {
             assert!(count(text).unwrap_err().to_string().contains("too large"), "{text}");
         }
+    }
+
+    #[test]
+    fn names_are_in_the_order_of_their_numbers() {
+        let names = ["a:p=-2", "a:p=0.25", "a:p=1/3", "a:p=0.5", "a:p=x", "faults:2", "faults:16", "full"];
+        assert!(names.is_sorted_by(|a, b| natural_order(a, b).is_lt()));
     }
 
     #[test]

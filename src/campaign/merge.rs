@@ -31,10 +31,13 @@ pub(crate) fn merge_until(
     let folder = Folder::create(output, command)?;
     folder.make_room_for(all.experiments())?;
     let differing = carry_files(&inputs, &folder)?;
+    for input in &inputs {
+        input.sweeps()?.iter().try_for_each(|labels| folder.keep_sweep(labels))?;
+    }
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
     let warnings = [all.damage.clone(), all.partly_raw(), missing(&all), differing].concat();
     drop(all);
-    Ok(Results { warnings, files: folder.ring_files()?, ..Results::of(&folder.derive(stop)?.ledger) }.with_cautions())
+    Ok(Results { warnings, ..folder.results(&folder.derive(stop)?.ledger)? }.with_cautions())
 }
 
 /// Gives the output a copy of each ring file that it lacks, and a line for each of which the folders have different texts.

@@ -1,6 +1,7 @@
 //! Plans, and running them on rayon.
 
 mod cautions;
+mod decimals;
 mod experiment;
 mod forecast;
 mod goal;
@@ -11,12 +12,14 @@ mod queue;
 mod shard;
 mod sizes;
 mod supervisor;
+mod variation;
 mod worker;
 
 pub use merge::merge;
 pub use options::{Campaign, Progress};
 pub use plan::Plan;
 pub use sizes::parse_sizes;
+pub use variation::Variation;
 
 pub(crate) use experiment::Experiment;
 pub(crate) use forecast::Forecast;

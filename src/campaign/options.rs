@@ -10,7 +10,7 @@ use crate::text;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 /// More than any one machine has; a larger number is a slip.
@@ -33,7 +33,7 @@ pub struct Progress {
 /// Some plans, and how to run them. Nothing here changes a result.
 #[derive(Clone)]
 pub struct Campaign {
-    pub(super) plans: Vec<Plan>,
+    pub(crate) plans: Vec<Plan>,
     pub(crate) catalog: Catalog,
     threads: Option<usize>,
     memory: Option<u64>,
@@ -122,6 +122,31 @@ impl Campaign {
         work: impl Fn(&T) -> Result<U> + Sync,
     ) -> Result<Vec<U>> {
         pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
+    }
+
+    /// Threads for tasks that each need so many `bytes`. If not even one fits, `advice` says what to lower.
+    pub(crate) fn pool_for(&self, bytes: u64, advice: &str) -> Result<rayon::ThreadPool> {
+        let (threads, memory) = self.resources()?;
+        require!(
+            bytes <= memory,
+            "this needs about {}, and {} is available; {advice}",
+            text::bytes(bytes),
+            text::bytes(memory)
+        );
+        pool((threads as u64).min(memory / bytes.max(1)).max(1) as usize)
+    }
+
+    /// For work that keeps no journal: a function that is given each number of trials that were finished, out of `total`. It tells
+    /// the observer, and fails once the work is to stop.
+    pub(crate) fn pace(&self, total: u64) -> impl Fn(u64) -> Result<()> + Sync {
+        let finished = AtomicU64::new(0);
+        move |trials| {
+            let done = finished.fetch_add(trials, Ordering::Relaxed) + trials;
+            if let Some(observer) = &self.observer {
+                observer(Progress { done, total, fraction: done as f64 / total as f64, left: None });
+            }
+            if self.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+        }
     }
 
     pub(crate) fn check_options(&self) -> Result<()> {

@@ -13,7 +13,7 @@ pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
 /// be the path of a ring file. They are checked when the plan is run.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    protocol: String,
+    pub(crate) protocol: String,
     pub(crate) sizes: Vec<u64>,
     pub(crate) starts: Vec<String>,
     /// Empty for the protocol's default.
@@ -26,6 +26,8 @@ pub struct Plan {
     window: Option<u64>,
     engine: Engine,
     profile: bool,
+    /// The names that a [`Variation`](super::Variation) has given values.
+    pub(crate) varied: Vec<(String, String)>,
 }
 
 impl Plan {
@@ -44,6 +46,7 @@ impl Plan {
             window: None,
             engine: Engine::Auto,
             profile: false,
+            varied: Vec::new(),
         }
     }
 
@@ -114,6 +117,18 @@ impl Plan {
 
     pub(crate) fn protocol(&self, catalog: &Catalog) -> Result<Named> {
         catalog.named(&self.protocol)
+    }
+
+    /// The texts in which a placeholder may stand.
+    pub(super) fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.protocol].into_iter().chain(&mut self.schedulers).chain(&mut self.starts).chain(&mut self.faults)
+    }
+
+    /// The same experiments, in a plan for each scheduler and start.
+    pub(crate) fn into_parts(self) -> Vec<Self> {
+        let part = |scheduler: Option<&str>, start: &String| self.clone().schedulers(scheduler).starts([start]);
+        let of_scheduler = |scheduler| self.starts.iter().map(move |start| part(scheduler, start));
+        self.scheduler_names().into_iter().flat_map(of_scheduler).collect()
     }
 
     /// `None` stands for the default.

@@ -42,11 +42,13 @@ impl Campaign {
         let mut archive = self.stored()?;
         archive.check_rules_of(jobs.iter().map(|(experiment, _)| &experiment.id))?;
         jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
+        let labels = self.labels()?;
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
         let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
         if let Some(folder) = &folder {
             folder.make_room_for(jobs.iter().map(|(experiment, _)| &experiment.id))?;
             folder.keep(&files)?;
+            folder.keep_sweep(&labels)?;
         }
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
 
@@ -73,7 +75,7 @@ impl Campaign {
             run.archive.damage.extend(derived.partly_raw());
             run.archive.ledger = derived.ledger;
         }
-        Ok(Results { files, ..run.results() })
+        Ok(Results { files, labels: labels.into_iter().collect(), ..run.results() })
     }
 }
 
@@ -202,7 +204,7 @@ impl Run<'_> {
     }
 
     fn results(mut self) -> Results {
-        self.jobs.sort_by(|a, b| a.experiment.id.cmp(&b.experiment.id));
+        self.jobs.sort_by(|a, b| a.experiment.id.row_order(&b.experiment.id));
         let mut results = Results { warnings: self.archive.damage, ..Results::default() };
         for Job { experiment: Experiment { id, .. }, wanted, .. } in self.jobs {
             let Some(tally) = self.archive.ledger.0.get(&id).and_then(|blocks| blocks.sum_before(u64::MAX)) else {

@@ -126,6 +126,8 @@ pub enum Format {
     Table,
     Csv,
     Json,
+    Latex,
+    Markdown,
 }
 
 #[derive(Args, Clone, Copy)]

@@ -42,11 +42,13 @@ pub fn check_writable(path: &Path, force: bool) -> Result<()> {
 }
 
 impl Printing {
-    /// Prints the table as CSV or JSON, or else the text for people.
+    /// Prints the table in the format, or by default the text for people.
     pub fn print(self, table: &Table, for_people: impl FnOnce() -> String) -> Result<()> {
         write(|out| match self.format {
             Format::Csv => table.write_csv(out),
             Format::Json => table.write_json(out),
+            Format::Latex => table.write_latex(out),
+            Format::Markdown => table.write_markdown(out),
             Format::Table => out.write_all(printable(&for_people()).as_bytes()),
         })
     }
@@ -59,6 +61,7 @@ pub fn aligned(table: &Table) -> String {
         Cell::Text(text) => text.replace('\n', " "),
         Cell::Whole(value) => text::grouped(*value),
         Cell::Number(value) => text::significant(*value, 4),
+        Cell::Given(value) => value.to_string(),
     };
     let mut lines = vec![String::new(); table.rows.len() + 1];
     for (k, name) in table.columns.iter().enumerate() {

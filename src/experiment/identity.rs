@@ -2,10 +2,11 @@
 
 use super::{Environment, Measure};
 use crate::error::{Result, require};
+use crate::text;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
-/// What was simulated, and not how much of it. Rows are in this type's order.
+/// What was simulated, and not how much of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     pub protocol: String,
@@ -49,6 +50,18 @@ impl Identity {
     /// The steps of a trial of availability, which its metric cannot exceed.
     pub fn window(&self) -> Option<u64> {
         self.environment.map(|environment| environment.window)
+    }
+
+    /// Its protocol, scheduler, start and faults, as tables have them.
+    pub fn names(&self) -> [String; 4] {
+        let faults = self.environment.map(|environment| environment.faults.to_string()).unwrap_or_default();
+        [self.protocol.clone(), self.scheduler.clone(), self.start.clone(), faults]
+    }
+
+    /// The order of rows: this type's own, but with the numbers in names by their values.
+    pub fn row_order(&self, other: &Self) -> Ordering {
+        let [own, others] = [self, other].map(|id| [&id.protocol, &id.scheduler, &id.start]);
+        text::natural_orders(own, others).then_with(|| self.cmp(other))
     }
 
     /// What the rows of a table show.

@@ -6,8 +6,10 @@ mod identity;
 mod measure;
 mod outcome;
 mod setup;
+mod threshold;
 
 pub use measure::Measure;
+pub use threshold::Threshold;
 
 pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
 pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};

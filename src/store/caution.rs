@@ -1,8 +1,9 @@
 //! Why an experiment's means or intervals cannot be taken at face value.
 
 use super::Tally;
-use crate::experiment::Identity;
+use crate::experiment::{Identity, base_name};
 use crate::text::{grouped, listed};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {
     let trouble = if tally.censored > 0 { Some(censoring(id, tally)) } else { too_few_trials(id, tally) };
@@ -36,4 +37,22 @@ fn too_few_trials(id: &Identity, tally: &Tally) -> Option<String> {
         listed(metrics),
         grouped(needed)
     ))
+}
+
+/// A line for each two spellings of one protocol, such as `herman` and `herman:p=0.5`. Their sums give them away.
+pub fn twins<'a>(experiments: impl Iterator<Item = &'a (Identity, Tally)>) -> BTreeSet<String> {
+    // So many trials of different experiments do not agree by chance.
+    const FEWEST: u64 = 20;
+    let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
+    for (id, tally) in experiments.filter(|(_, tally)| tally.trials() >= FEWEST) {
+        let values = &tally.metrics[0];
+        let Some(sample) = values.sample(None).filter(|sample| sample.sd > 0.0) else { continue };
+        let sums = (sample.count, sample.mean.to_bits(), sample.sd.to_bits(), values.max_trial);
+        let experiment = Identity { protocol: base_name(&id.protocol).into(), ..id.clone() };
+        let first = *spellings.entry((experiment, sums)).or_insert(&id.protocol);
+        if *first != id.protocol {
+            lines.insert(format!("{first} and {} gave the same trials; they are one sample, and not two", id.protocol));
+        }
+    }
+    lines
 }

@@ -2,10 +2,12 @@
 
 use super::atomic::{replace, unique_word};
 use super::format;
-use super::{Archive, Cell, Files, Journal, Results, Table};
+use super::{Archive, Cell, Files, Journal, Label, Labels, Ledger, Results, Table};
 use crate::error::{Error, Result, bad, require};
 use crate::experiment::{Environment, Identity};
+use crate::random::fingerprint;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, sync::atomic::AtomicBool, sync::atomic::Ordering};
@@ -13,6 +15,7 @@ use std::{fs, sync::atomic::AtomicBool, sync::atomic::Ordering};
 const MARKER: &str = "ringlab.json";
 const JOURNAL: &str = "journal";
 const PROTOCOLS: &str = "protocols";
+const SWEEPS: &str = "sweeps";
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -50,7 +53,7 @@ impl Results {
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = Folder::open(folder.as_ref())?;
         let archive = folder.read()?;
-        Ok(Self { warnings: archive.damage, files: folder.ring_files()?, ..Self::of(&archive.ledger) })
+        Ok(Self { warnings: archive.damage, ..folder.results(&archive.ledger)? })
     }
 }
 
@@ -111,7 +114,11 @@ impl Folder {
 
     /// Raises the folder's format, if these experiments need a later one. It must come before their first record.
     pub fn make_room_for<'a>(&self, experiments: impl IntoIterator<Item = &'a Identity>) -> Result<()> {
-        let (marker, format) = (Marker::read(&self.path)?, format::needed(experiments));
+        self.raise_format(format::needed(experiments))
+    }
+
+    fn raise_format(&self, format: u64) -> Result<()> {
+        let marker = Marker::read(&self.path)?;
         if format > marker.format { Marker { format, ..marker }.write(&self.path) } else { Ok(()) }
     }
 
@@ -122,11 +129,44 @@ impl Folder {
 
     /// The copies that it keeps.
     pub fn ring_files(&self) -> Result<Files> {
-        let names =
-            fs::read_dir(self.path.join(PROTOCOLS)).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let names = names.filter_map(|name| Some(name.to_str()?.strip_suffix(".ring")?.to_owned()));
         let read = |name: String| Ok((name.clone(), crate::text::read(&self.copy_of(&name))?.into()));
-        names.filter(|name| !name.starts_with('.')).map(read).collect()
+        self.stems(PROTOCOLS, ".ring").into_iter().map(read).collect()
+    }
+
+    /// The names of the files in a subfolder, in order and without their `extension`.
+    fn stems(&self, subfolder: &str, extension: &str) -> BTreeSet<String> {
+        let entries = fs::read_dir(self.path.join(subfolder)).into_iter().flatten().flatten();
+        let stems = entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(extension)?.to_owned()));
+        stems.filter(|stem| !stem.starts_with('.')).collect()
+    }
+
+    /// Keeps a sweep's labels. The file is named by its contents, so processes that share the folder never overwrite each other.
+    pub fn keep_sweep(&self, labels: &[Label]) -> Result<()> {
+        if labels.is_empty() {
+            return Ok(());
+        }
+        self.raise_format(format::OF_SWEEPS)?;
+        let text = serde_json::to_string(labels).expect("labels are plain text");
+        self.write_bytes(&format!("{SWEEPS}/{}.json", fingerprint(&text)), text.as_bytes())
+    }
+
+    /// The labels of each sweep.
+    pub fn sweeps(&self) -> Result<Vec<Vec<Label>>> {
+        let read = |stem: String| {
+            let path = self.path.join(SWEEPS).join(format!("{stem}.json"));
+            serde_json::from_str(&crate::text::read(&path)?)
+                .map_err(|error| bad!("{} is damaged ({error}); remove it, and run the sweep again", path.display()))
+        };
+        self.stems(SWEEPS, ".json").into_iter().map(read).collect()
+    }
+
+    /// The sums of a ledger, with what the folder keeps beside its journal.
+    pub fn results(&self, ledger: &Ledger) -> Result<Results> {
+        Ok(Results { files: self.ring_files()?, labels: self.labels()?, ..Results::of(ledger) })
+    }
+
+    fn labels(&self) -> Result<Labels> {
+        Ok(self.sweeps()?.into_iter().flatten().collect())
     }
 
     /// Where the copy of a protocol's ring file is, if it has one.
@@ -202,7 +242,7 @@ impl Folder {
             let (before, archive) = (self.files()?, self.read()?);
             // Of two processes that made the folder at once, the later may have written an earlier format.
             self.make_room_for(archive.experiments())?;
-            let results = Results::of(&archive.ledger);
+            let results = Results { labels: self.labels()?, ..Results::of(&archive.ledger) };
             self.write_table("summary.csv", &results.summary())?;
             self.write_table("histogram.csv", &results.histograms())?;
             let profiles = results.profiles();
@@ -210,7 +250,7 @@ impl Folder {
                 self.write_table("profile.csv", &profiles)?;
             }
             if !archive.raw.is_empty() {
-                let written = self.write("trials.csv", |out| write_trials(&archive, stop, out));
+                let written = self.write("trials.csv", |out| write_trials(&archive, &results.labels, stop, out));
                 written.map_err(|error| if stop.load(Ordering::Relaxed) { Error::Interrupted } else { error })?;
             }
             attempts += 1;
@@ -226,7 +266,7 @@ fn is_temporary(name: &str) -> bool {
 }
 
 /// A column for each metric of any experiment; a trial leaves the others empty.
-fn write_trials(archive: &Archive, stop: &AtomicBool, out: &mut dyn Write) -> io::Result<()> {
+fn write_trials(archive: &Archive, labels: &Labels, stop: &AtomicBool, out: &mut dyn Write) -> io::Result<()> {
     let mut metrics: Vec<&String> = Vec::new();
     for metric in archive.raw.keys().flat_map(|id| &id.metrics) {
         if !metrics.contains(&metric) {
@@ -237,7 +277,9 @@ fn write_trials(archive: &Archive, stop: &AtomicBool, out: &mut dyn Write) -> io
     let fixed = ["protocol", "scheduler", "start", "n", "seed", "trial", "censored"];
     let has_faults = archive.raw.keys().any(|id| id.environment.is_some());
     let last = Environment::COLUMNS.into_iter().filter(|_| has_faults);
-    csv.write_record(fixed.into_iter().chain(metrics.iter().map(|metric| metric.as_str())).chain(last))?;
+    let columns: Vec<&str> =
+        fixed.into_iter().chain(metrics.iter().map(|metric| metric.as_str())).chain(last).collect();
+    csv.write_record(columns.iter().copied().chain(labels.headings(&columns).iter().map(String::as_str)))?;
     archive.for_each_raw(|id, block, trials| {
         if stop.load(Ordering::Relaxed) {
             return Err(io::Error::other("interrupted"));
@@ -246,10 +288,11 @@ fn write_trials(archive: &Archive, stop: &AtomicBool, out: &mut dyn Write) -> io
         let places: Vec<_> = metrics.iter().map(|metric| id.metrics.iter().position(|own| own == *metric)).collect();
         let environment = id.environment.map(|e| [e.faults.to_string(), e.window.to_string()]).unwrap_or_default();
         let last = if has_faults { &environment[..] } else { &[] };
+        let varied: Vec<String> = labels.cells(&id.names()).iter().map(Cell::csv).collect();
         for (trial, row) in block.trials().zip(trials) {
             let (censored, values) = (row[0], &row[1..]);
             let values: Vec<_> = places.iter().map(|place| values.get((*place)?)).collect();
-            csv.serialize((&names, id.n, id.seed, trial, censored, values, last))?;
+            csv.serialize((&names, id.n, id.seed, trial, censored, values, last, &varied))?;
         }
         Ok(())
     })?;

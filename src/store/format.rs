@@ -4,6 +4,9 @@ use crate::experiment::Identity;
 
 pub const LATEST: u64 = 2;
 
+/// A release that knows only format 1 would rewrite the tables without a sweep's columns.
+pub const OF_SWEEPS: u64 = 2;
+
 /// Format 1 has room for so many metrics of a trial.
 pub const METRICS_OF_FORMAT_1: usize = 4;
 

@@ -1,8 +1,8 @@
 //! Summaries of finished trials.
 
-use super::caution::caution;
-use super::{Convergence, Ledger, Series, Table, Tally, row};
-use crate::experiment::{Environment, Identity, Measure, checkpoint, checkpoints_before};
+use super::caution::{caution, twins};
+use super::{Convergence, Labels, Ledger, Series, Table, Tally, row};
+use crate::experiment::{Environment, Identity, Measure, Threshold, checkpoint, checkpoints_before};
 use crate::stats::{Bin, Moments, Sample, proportion_interval};
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -104,6 +104,7 @@ pub struct Results {
     pub(crate) tallies: Vec<(Identity, Tally)>,
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Files,
+    pub(crate) labels: Labels,
 }
 
 /// The texts of ring files, by the names of their protocols.
@@ -112,7 +113,9 @@ pub type Files = BTreeMap<String, Arc<str>>;
 impl Results {
     pub(crate) fn of(ledger: &Ledger) -> Self {
         let sums = ledger.0.iter().filter_map(|(id, blocks)| Some((id.clone(), blocks.sum_before(u64::MAX)?)));
-        Self { tallies: sums.collect(), ..Self::default() }
+        let mut tallies: Vec<_> = sums.collect();
+        tallies.sort_by(|a, b| a.0.row_order(&b.0));
+        Self { tallies, ..Self::default() }
     }
 
     /// What the reader should be told: censored trials, too few trials, damaged records, missing shards.
@@ -124,6 +127,7 @@ impl Results {
     pub(crate) fn with_cautions(mut self) -> Self {
         let cautions: Vec<String> = self.experiments().filter_map(|(id, tally)| caution(id, tally)).collect();
         self.warnings.extend(cautions);
+        self.warnings.extend(twins(self.experiments()));
         self
     }
 
@@ -174,10 +178,10 @@ impl Results {
                 [what.clone(), row![step, mean, ends.map(|e| e.0), ends.map(|e| e.1)]].concat()
             })
         };
-        Table::new(
+        self.labels.add_to(Table::new(
             "protocol,scheduler,start,n,metric,seed,trials,step,mean,ci_low,ci_high",
             self.convergence().into_iter().flat_map(rows),
-        )
+        ))
     }
 
     /// A row for each metric of each experiment.
@@ -187,7 +191,13 @@ impl Results {
 
     /// For each experiment, the probability that its first metric exceeds `threshold`.
     pub fn tails(&self, threshold: u64) -> Vec<Tail> {
+        self.tails_beyond(Threshold::Steps(threshold))
+    }
+
+    /// The same, for a threshold that may be a multiple of each experiment's own mean.
+    pub fn tails_beyond(&self, threshold: Threshold) -> Vec<Tail> {
         let tail = |(id, tally): &(Identity, Tally)| {
+            let threshold = threshold.steps(tally.metrics[0].moments.mean());
             let (mut surely, mut perhaps) = tally.metrics[0].exceeding(threshold);
             if id.measure == Measure::Service {
                 // Unknown are the trials that never stabilized, at 0, and perhaps those at the limit.
@@ -220,7 +230,7 @@ impl Results {
                 r.environment,
             )
         };
-        Table::of_experiments(columns, self.rows().into_iter().map(cells))
+        self.labels.add_to(Table::of_experiments(columns, self.rows().into_iter().map(cells)))
     }
 
     /// The rows of `histogram.csv`.
@@ -233,10 +243,10 @@ impl Results {
             };
             r.histogram.iter().map(cells).collect::<Vec<_>>()
         };
-        Table::of_experiments(
+        self.labels.add_to(Table::of_experiments(
             "protocol,scheduler,start,n,metric,seed,low,high,count",
             self.rows().into_iter().flat_map(bins),
-        )
+        ))
     }
 }
 

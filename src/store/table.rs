@@ -17,6 +17,8 @@ pub enum Cell {
     Whole(u64),
     /// Any other number.
     Number(f64),
+    /// A number that the user gave, which is never shown rounded.
+    Given(f64),
 }
 
 macro_rules! cell_from {
@@ -50,7 +52,7 @@ impl Cell {
             Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
             Self::Text(text) => text.clone(),
             Self::Whole(value) => value.to_string(),
-            Self::Number(value) => value.to_string(),
+            Self::Number(value) | Self::Given(value) => value.to_string(),
         }
     }
 
@@ -59,8 +61,8 @@ impl Cell {
             Self::Empty => serde_json::Value::Null,
             Self::Text(text) => text.as_str().into(),
             Self::Whole(value) => (*value).into(),
-            Self::Number(value) if value.is_finite() => (*value).into(),
-            Self::Number(value) => value.to_string().into(),
+            Self::Number(value) | Self::Given(value) if value.is_finite() => (*value).into(),
+            Self::Number(value) | Self::Given(value) => value.to_string().into(),
         }
     }
 }

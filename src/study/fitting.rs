@@ -92,11 +92,7 @@ impl Dataset {
                 text::listed(metrics)
             ));
         };
-        // The file that made the trials knows best what they are.
-        let mut catalog = catalog.clone();
-        for (name, text) in &self.files {
-            catalog = catalog.with_file(RingFile::parse(&format!("protocols/{name}.ring"), text)?);
-        }
+        let catalog = self.catalog(catalog)?;
         let mut groups: BTreeMap<(&Series, String), Vec<Observation>> = BTreeMap::new();
         for o in self.observations.iter().filter(|o| o.series.metric == found) {
             let class = catalog
@@ -119,7 +115,20 @@ impl Dataset {
             }
             curve
         };
-        Ok(groups.iter().map(curve).collect())
+        let mut curves: Vec<Curve> = groups.iter().map(curve).collect();
+        curves.sort_by(|a, b| {
+            text::natural_orders([&a.protocol, &a.scheduler, &a.start], [&b.protocol, &b.scheduler, &b.start])
+        });
+        Ok(curves)
+    }
+
+    /// The catalog with the files that made the trials, which know best what those are.
+    pub(crate) fn catalog(&self, catalog: &Catalog) -> Result<Catalog> {
+        let mut catalog = catalog.clone();
+        for (name, text) in &self.files {
+            catalog = catalog.with_file(RingFile::parse(&format!("protocols/{name}.ring"), text)?);
+        }
+        Ok(catalog)
     }
 }
 

@@ -1,0 +1,81 @@
+//! The columns that a sweep adds to its tables.
+
+use super::table::{Cell, Table};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The columns that tell a sweep's experiments apart. Only a table of availability has the last.
+const NAMES: [&str; 4] = ["protocol", "scheduler", "start", "faults"];
+
+/// The value that a varied name has in some experiments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    /// Their protocol, scheduler, start and faults, as tables have them.
+    pub names: [String; 4],
+    pub column: String,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Labels {
+    columns: Vec<String>,
+    /// By the names and the place of the column. Experiments that were given several values have none.
+    values: BTreeMap<([String; 4], usize), Option<String>>,
+}
+
+impl FromIterator<Label> for Labels {
+    fn from_iter<I: IntoIterator<Item = Label>>(labels: I) -> Self {
+        let mut all = Self::default();
+        for Label { names, column, value } in labels {
+            let place = all.columns.iter().position(|known| *known == column).unwrap_or(all.columns.len());
+            all.columns.extend((place == all.columns.len()).then_some(column));
+            all.values.entry((names, place)).or_insert(Some(value.clone())).take_if(|known| *known != value);
+        }
+        all
+    }
+}
+
+impl Labels {
+    pub fn is_empty(&self) -> bool {
+        self.columns.is_empty()
+    }
+
+    /// The varied names.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The names of the new columns, which must not be among those that a table has `taken`.
+    pub fn headings(&self, taken: &[impl AsRef<str>]) -> Vec<String> {
+        let is_taken = |name: &String| taken.iter().any(|known| known.as_ref().eq_ignore_ascii_case(name));
+        self.columns.iter().map(|name| if is_taken(name) { format!("varied_{name}") } else { name.clone() }).collect()
+    }
+
+    /// The cells of an experiment in the new columns.
+    pub fn cells(&self, names: &[String; 4]) -> Vec<Cell> {
+        let value = |place| self.values.get(&(names.clone(), place)).and_then(Option::as_deref);
+        (0..self.columns.len()).map(|place| value(place).map_or(Cell::Empty, Cell::of_value)).collect()
+    }
+
+    /// A table about experiments, with the new columns last.
+    pub fn add_to(&self, mut table: Table) -> Table {
+        let places = NAMES.map(|name| table.columns.iter().position(|column| column == name));
+        for row in table.rows.iter_mut().filter(|_| !self.is_empty()) {
+            let names = places.map(|place| match place.map(|place| &row[place]) {
+                Some(Cell::Text(name)) => name.clone(),
+                _ => String::new(),
+            });
+            row.extend(self.cells(&names));
+        }
+        table.columns.extend(self.headings(&table.columns));
+        table
+    }
+}
+
+impl Cell {
+    /// A number, if that is what was typed.
+    pub(crate) fn of_value(value: &str) -> Self {
+        let number = || value.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Given);
+        value.parse().ok().map(Self::Whole).or_else(number).unwrap_or_else(|| value.into())
+    }
+}
