@@ -22,7 +22,7 @@ pub struct Answer {
 }
 
 pub struct Solution<'a> {
-    graph: &'a Graph,
+    pub(super) graph: &'a Graph,
     values: Values,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Solution<'a> {
         self.mean(state, 0)
     }
 
-    fn unsettled(&self, state: usize) -> f64 {
+    pub(super) fn unsettled(&self, state: usize) -> f64 {
         self.graph.unsettled.get(state).copied().unwrap_or(1.0)
     }
 
@@ -82,16 +82,19 @@ impl<'a> Solution<'a> {
         Answer { metric, mean, sd, error: values.error(reward, sd), state: None }
     }
 
-    /// For each state, the processors that the scheduler moves to maximize the steps: its first best choice, as bits.
-    pub fn worst_movers(&self) -> Vec<u64> {
+    /// The action of a state that maximizes the steps: the scheduler's first best choice.
+    pub(super) fn worst_action(&self, state: usize) -> Option<usize> {
         let Self { graph, values } = self;
         let worth =
             |action| graph.edges(action).iter().map(|edge| edge.p * (1.0 + self.steps(edge.to as usize))).sum::<f64>();
-        let choose = |state: usize| {
-            let best = || graph.actions(state).find(|&action| worth(action) >= self.steps(state) * (1.0 - TIE));
-            // Where every choice is worth infinity, only some really keep the ring from converging.
-            values.trap[state].map(|action| action as usize).or_else(best).map_or(0, |action| graph.movers(action))
-        };
-        (0..graph.states()).map(choose).collect()
+        let best = || graph.actions(state).find(|&action| worth(action) >= self.steps(state) * (1.0 - TIE));
+        // Where every choice is worth infinity, only some really keep the ring from converging.
+        values.trap[state].map(|action| action as usize).or_else(best)
+    }
+
+    /// For each state, the processors that this action moves, as bits.
+    pub fn worst_movers(&self) -> Vec<u64> {
+        let movers = |state| self.worst_action(state).map_or(0, |action| self.graph.movers(action));
+        (0..self.graph.states()).map(movers).collect()
     }
 }

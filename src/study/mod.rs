@@ -1,10 +1,11 @@
-//! Questions that take many trials, one replay or the solver: fits, exact values, worst starts and traces.
+//! and traces.
 
 mod checking;
 mod fitting;
 mod listing;
 mod search;
 mod solving;
+mod tails;
 mod trace;
 mod trial;
 
@@ -12,6 +13,7 @@ pub use checking::{Check, Checks};
 pub use fitting::Curve;
 pub use search::{Found, Search};
 pub use solving::Exact;
+pub use tails::ExactTail;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
 

@@ -55,19 +55,15 @@ impl Exact {
 }
 
 /// An experiment whose names are checked.
-struct Case<'a> {
-    instance: Box<dyn Instance>,
-    protocol: String,
-    n: u64,
-    request: Request<'a>,
+pub(super) struct Case<'a> {
+    pub instance: Box<dyn Instance>,
+    pub protocol: String,
+    pub n: u64,
+    pub request: Request<'a>,
 }
 
 impl Case<'_> {
     fn solve(&self, options: Options) -> Result<Vec<Exact>> {
-        require!(
-            self.request.measure == Measure::Stabilization,
-            "only stabilization is solved exactly; sample service and availability with `run`"
-        );
         let (scheduler, start) = self.instance.names(self.request)?;
         let mut rows: Vec<Exact> = Vec::new();
         // A graph has room for one of the protocol's own metrics.
@@ -119,10 +115,22 @@ impl Plan {
 
     /// The same, with the memory and the observer of these `options`.
     pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Vec<Exact>> {
-        // Every name is checked first, and then the largest ring goes first, so that a refusal comes early.
+        self.solve_each(catalog, |case| case.solve(options))
+    }
+
+    /// Every name is checked first, and then the largest ring goes first, so that a refusal comes early.
+    pub(super) fn solve_each<T: Clone>(
+        &self,
+        catalog: &Catalog,
+        solve: impl Fn(&Case) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
         let protocol = self.protocol(catalog)?;
         self.check_names(&protocol)?;
         let cases = self.map(|n, request| {
+            require!(
+                request.measure == Measure::Stabilization,
+                "only stabilization is solved exactly; sample service and availability with `run`"
+            );
             let (instance, protocol) = protocol.instance(n)?;
             Ok(Case { instance, protocol, n, request })
         })?;
@@ -130,7 +138,7 @@ impl Plan {
         order.sort_by_key(|&place| std::cmp::Reverse(cases[place].n));
         let mut solved = vec![Vec::new(); cases.len()];
         for place in order {
-            solved[place] = cases[place].solve(options)?;
+            solved[place] = solve(&cases[place])?;
         }
         Ok(solved.concat())
     }

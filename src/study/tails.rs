@@ -1,0 +1,132 @@
+//! Exact tails and distributions of the steps.
+
+use super::solving::Case;
+use crate::builtin::Catalog;
+use crate::campaign::Plan;
+use crate::error::{Result, require};
+use crate::exact::{LARGEST_RING, Options, Solution, Survival};
+use crate::experiment::Threshold;
+use crate::import::Observation;
+use crate::store::{Series, Table, row};
+
+/// A distribution is listed until less than this is left to end.
+const LAST_TAIL: f64 = 1e-15;
+const MOST_ROWS: u64 = 1_000_000;
+
+/// The exact probability that a trial exceeds some number of steps.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ExactTail {
+    /// The protocol, with its parameters.
+    pub protocol: String,
+    /// The scheduler.
+    pub scheduler: String,
+    /// The start.
+    pub start: String,
+    /// The size of the ring.
+    pub n: u64,
+    /// The number of steps.
+    pub threshold: u64,
+    /// The probability of more, to a relative 1e-6 down to 1e-280. It includes the trials that never end.
+    pub probability: f64,
+    /// In a whole distribution, the probability of just so many.
+    pub exactly: Option<f64>,
+}
+
+impl ExactTail {
+    /// The table that `ringlab exact --tail` or `--distribution` prints.
+    pub fn table(tails: &[Self]) -> Table {
+        let last = if tails.iter().any(|tail| tail.exactly.is_some()) { ",exactly" } else { "" };
+        let cells = |t: &Self| {
+            let mut cells = row![&t.protocol, &t.scheduler, &t.start, t.n, t.threshold, t.probability];
+            cells.extend((!last.is_empty()).then(|| t.exactly.into()));
+            cells
+        };
+        Table::new(&format!("protocol,scheduler,start,n,threshold,probability{last}"), tails.iter().map(cells))
+    }
+}
+
+impl Plan {
+    /// The tail of each experiment at each threshold, in rising order; without thresholds, at every step until less than
+    /// 1e-15 is left. A start or a scheduler that is `worst` is so for the mean.
+    ///
+    /// ```
+    /// use ringlab::{Catalog, Plan, Threshold};
+    ///
+    /// let tails = Plan::new("herman", [7]).exact_tails(&Catalog::default(), &[Threshold::Steps(150)])?;
+    /// assert!((tails[0].probability / 2.100656075e-14 - 1.0).abs() < 1e-6);
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn exact_tails(&self, catalog: &Catalog, thresholds: &[Threshold]) -> Result<Vec<ExactTail>> {
+        self.exact_tails_with(catalog, thresholds, Options::default())
+    }
+
+    pub(crate) fn exact_tails_with(
+        &self,
+        catalog: &Catalog,
+        thresholds: &[Threshold],
+        options: Options,
+    ) -> Result<Vec<ExactTail>> {
+        self.solve_each(catalog, |case| case.tails(thresholds, options))
+    }
+}
+
+impl Observation {
+    /// The distribution that its trials were drawn from, if that is found in a moment. `catalog` has its protocol.
+    pub(crate) fn exact_distribution(&self, catalog: &Catalog) -> Option<Vec<ExactTail>> {
+        // Together these keep it to some tenths of a second.
+        const MOST_TRANSITIONS: f64 = 2e5;
+        const LONGEST_TRIAL: u64 = 1000;
+        let Series { protocol, scheduler, start, metric, .. } = &self.series;
+        let is_short = self.histogram.last()?.high <= LONGEST_TRIAL && self.n <= LARGEST_RING as u64;
+        // The file of a start may have changed since.
+        let is_known =
+            metric == "steps" && !self.censored && !start.starts_with("file:") && catalog.known(protocol).is_ok();
+        let plan =
+            (is_short && is_known).then(|| Plan::new(protocol, [self.n]).schedulers([scheduler]).starts([start]))?;
+        plan.exact_tails_with(catalog, &[], Options::default().within(MOST_TRANSITIONS)).ok()
+    }
+}
+
+impl Case<'_> {
+    fn tails(&self, thresholds: &[Threshold], options: Options) -> Result<Vec<ExactTail>> {
+        let (scheduler, start) = self.instance.names(self.request)?;
+        let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
+        let explored =
+            self.instance.explore(self.request, Options { everything: self.request.has_worst_start(), ..options })?;
+        let solution = Solution::observed(explored.graph(), options.observer)?;
+        let (mean, mut survival) = (solution.answers()[0].mean, Survival::of(&solution));
+        if thresholds.is_empty() {
+            return distribution(survival, &names);
+        }
+        require!(
+            mean.is_finite() || !thresholds.iter().any(|threshold| threshold.needs_the_mean()),
+            "{} may never converge at n = {}, so it has no mean to multiply; give the threshold in steps",
+            self.protocol,
+            self.n
+        );
+        let tail = |threshold| {
+            survival.advance_to(threshold)?;
+            Ok(ExactTail { threshold, probability: survival.tail(), ..names.clone() })
+        };
+        Threshold::in_order(thresholds, mean).into_iter().map(tail).collect()
+    }
+}
+
+fn distribution(mut survival: Survival, names: &ExactTail) -> Result<Vec<ExactTail>> {
+    let mut tails = Vec::new();
+    for threshold in 0.. {
+        require!(threshold < MOST_ROWS, "the distribution goes beyond {MOST_ROWS} steps; choose some with --tail");
+        survival.advance_to(threshold)?;
+        tails.push(ExactTail {
+            threshold,
+            probability: survival.tail(),
+            exactly: Some(survival.ended),
+            ..names.clone()
+        });
+        if survival.yet_to_end() < LAST_TAIL {
+            break;
+        }
+    }
+    Ok(tails)
+}
