@@ -92,7 +92,7 @@ pub use report::{Diagram, Report};
 pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
 pub use study::{
-    Check, Checks, Curve, Ending, Exact, ExactTail, Found, Search, Trace, Trial,
+    Check, Checks, Curve, Ending, Exact, ExactTail, Found, RareTail, Search, Splitting, Trace, Trial,
 };
 
 /// Compiles the tutorial's code.

@@ -110,8 +110,11 @@ fn event_walk_bytes<M: Model>(setup: &Setup<M>, network: usize) -> u64 {
 /// `events`, by way of `walk`.
 pub fn events_offer<M: Model>(setup: &Setup<M>, walk: WalkMaker<M>) -> Offer<'_> {
     let seconds = SECONDS_OF_EVENTS_PER_PROCESSOR * setup.model.n() as f64;
-    let bytes = event_walk_bytes(setup, Wheel::BYTES_PER_PROCESSOR) + Reactions::learnt_bytes(setup.model.n()) as u64;
-    Offer::of_walk(Engine::Events, seconds, bytes, setup, walk)
+    let table = Reactions::learnt_bytes(setup.model.n()) as u64;
+    let bytes = event_walk_bytes(setup, Wheel::BYTES_PER_PROCESSOR) + table;
+    let mut offer = Offer::of_walk(Engine::Events, seconds, bytes, setup, walk);
+    offer.shared_bytes = table;
+    offer
 }
 
 impl General<Evented> {

@@ -17,6 +17,7 @@ mod reference;
 mod relays;
 mod ring;
 mod roster;
+mod splitting;
 mod state_walk;
 mod walk;
 mod wired;
@@ -32,6 +33,7 @@ pub(crate) use offer::{Offer, Offers, Profiler, Runner};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;
 pub(crate) use roster::Clock;
+pub(crate) use splitting::{Population, Survivors};
 pub(crate) use walk::Walk;
 
 #[cfg(test)]

@@ -38,6 +38,8 @@ pub struct Offer<'a> {
     pub seconds: f64,
     /// An upper estimate of the memory that one thread needs.
     pub bytes: u64,
+    /// So much of that, the forks of a walk share.
+    pub(super) shared_bytes: u64,
     /// It makes every step, and so knows no more of a trial's length than the guess says.
     pub walks: bool,
     /// What it measures, unless it walks.
@@ -45,6 +47,7 @@ pub struct Offer<'a> {
     runner: Box<dyn Fn(Level) -> Box<dyn Runner + 'a> + 'a>,
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
     profiler: Option<(u64, Box<dyn Fn() -> Profiler<'a> + 'a>)>,
+    walk: Option<Rc<dyn Fn() -> Box<dyn Walk> + 'a>>,
 }
 
 impl<'a> Offer<'a> {
@@ -54,10 +57,12 @@ impl<'a> Offer<'a> {
             engine,
             seconds: LEAST_SECONDS + seconds,
             bytes,
+            shared_bytes: 0,
             walks: false,
             measure: Measure::Stabilization,
             runner,
             profiler: None,
+            walk: None,
         }
     }
 
@@ -89,7 +94,7 @@ impl<'a> Offer<'a> {
         (measure, limit, strikes): (Measure, u64, Rc<dyn Fn(u64) -> Strikes + 'a>),
         walk: Rc<dyn Fn() -> Box<dyn Walk> + 'a>,
     ) -> Self {
-        let again = walk.clone();
+        let (again, kept) = (walk.clone(), walk.clone());
         let runner = move |_| {
             let (mut walk, strikes) = (walk(), strikes.clone());
             move |trial| drivers::measure(&mut *walk, trial, measure, limit, &*strikes)
@@ -98,7 +103,8 @@ impl<'a> Offer<'a> {
             let mut walk = again();
             Box::new(move |trial, counts| drivers::profile(&mut *walk, trial, counts))
         };
-        Self { walks: true, ..Self::new(engine, seconds, bytes, runner) }.with_profiler(bytes, profiler)
+        Self { walks: true, walk: Some(kept), ..Self::new(engine, seconds, bytes, runner) }
+            .with_profiler(bytes, profiler)
     }
 
     /// The engine, with the instructions of `level`.
@@ -134,6 +140,13 @@ impl<'a> Offers<'a> {
 
     pub fn of(&self, engine: Engine) -> Option<&Offer<'a>> {
         self.iter().find(|offer| engine == Engine::Auto || offer.engine == engine)
+    }
+
+    /// The bytes of a fork of the cheapest walk, and its maker.
+    pub fn walker(&self) -> (u64, &dyn Fn() -> Box<dyn Walk>) {
+        self.iter()
+            .find_map(|offer| Some((offer.bytes - offer.shared_bytes, offer.walk.as_deref()? as _)))
+            .expect("`reference` walks")
     }
 
     /// The bytes and the maker of a profile: by `reference` if that is asked for, and otherwise the cheapest.

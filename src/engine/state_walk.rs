@@ -47,6 +47,11 @@ impl<W: StateWalk> Walk for W {
         self.ring().outcome(self.progress())
     }
 
+    fn outlasts(&mut self, t: u64) -> bool {
+        self.settle(t);
+        !self.settled()
+    }
+
     fn pass(&mut self, until: u64) -> u64 {
         let mut legitimate_steps = 0;
         while self.time() < until && self.bug().is_none() {

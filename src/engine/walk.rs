@@ -14,6 +14,8 @@ pub trait Walk: Send {
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
+    /// Whether the trial has more than `t` steps, which are within the limit. It goes on only until that is known.
+    fn outlasts(&mut self, t: u64) -> bool;
     /// Goes on to step `until`, unless it meets a bug, and counts the steps after which the ring
     /// [looks legitimate](Self::looks_legitimate). A step in which no processor is enabled changes nothing, but is made.
     fn pass(&mut self, until: u64) -> u64;

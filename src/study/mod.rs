@@ -1,8 +1,10 @@
+//! Questions that take many trials, one replay or the solver: fits, comparisons, exact values, rare tails, worst starts
 //! and traces.
 
 mod checking;
 mod fitting;
 mod listing;
+mod rare;
 mod search;
 mod solving;
 mod tails;
@@ -11,6 +13,7 @@ mod trial;
 
 pub use checking::{Check, Checks};
 pub use fitting::Curve;
+pub use rare::{RareTail, Splitting};
 pub use search::{Found, Search};
 pub use solving::Exact;
 pub use tails::ExactTail;

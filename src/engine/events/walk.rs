@@ -131,6 +131,17 @@ impl<N: Network> Walk for EventWalk<N> {
         Outcome { stuck, bug: self.bug().cloned(), ..Outcome::new(true, &account.metrics(sums)) }
     }
 
+    fn outlasts(&mut self, t: u64) -> bool {
+        self.settle_until(t);
+        while !self.is_stuck() && self.account.holds && self.account.troubled.steps <= t {
+            if self.settled() {
+                return false;
+            }
+            self.advance(self.account.troubled.steps + self.quiet_steps);
+        }
+        true
+    }
+
     fn pass(&mut self, until: u64) -> u64 {
         let mut legitimate_steps = 0;
         while self.time() < until && self.bug().is_none() {

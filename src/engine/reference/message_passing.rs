@@ -161,6 +161,16 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         }
     }
 
+    fn outlasts(&mut self, t: u64) -> bool {
+        while self.bug.is_none() && self.disturbed.steps <= t && (self.now.steps < t || self.looks_legitimate()) {
+            if self.settled() {
+                return false;
+            }
+            self.step();
+        }
+        true
+    }
+
     fn pass(&mut self, until: u64) -> u64 {
         let mut legitimate_steps = 0;
         while self.time() < until && self.step() {

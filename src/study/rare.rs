@@ -1,0 +1,216 @@
+//! Tails far below 1 / trials, from independent replicas of a population that splits.
+
+use crate::campaign::{Campaign, Experiment, Goal};
+use crate::engine::{Population, Survivors};
+use crate::error::{Result, require};
+use crate::experiment::{Measure, Threshold};
+use crate::random::TrialKey;
+use crate::stats::{Sample, proportion_interval, student_95};
+use crate::store::{Table, row};
+use rayon::prelude::*;
+
+/// Fewer replicas say too little about their own spread.
+const FEWEST_REPLICAS: u64 = 10;
+const MOST_REPLICAS: u64 = 100_000;
+const LARGEST_POPULATION: u64 = 100_000_000;
+
+/// No trial is run further.
+const FARTHEST: u64 = 1 << 62;
+
+/// What a walk takes on the smallest ring.
+const BYTES_OF_A_WALK: u64 = 2000;
+
+/// Replicas that differ by more than their mean descend from a few lucky trials, and a still luckier one may be unseen.
+const WIDEST_SPREAD: f64 = 1.0;
+
+/// That spread goes with about this kinship (Lee and Whiteley, "Variance estimation in the particle filter"), which shows even
+/// where the replicas happen to agree.
+const CLOSEST_KINSHIP: f64 = 0.5;
+
+/// What [`Campaign::rare`] estimates, and with how many trials.
+#[derive(Clone, Debug)]
+pub struct Splitting {
+    thresholds: Vec<Threshold>,
+    population: Option<u64>,
+    replicas: u64,
+}
+
+impl Splitting {
+    /// 20 replicas of 500 to 16,000 trials; the smaller the ring, the more.
+    pub fn new(thresholds: impl IntoIterator<Item = Threshold>) -> Self {
+        Self { thresholds: thresholds.into_iter().collect(), population: None, replicas: 20 }
+    }
+
+    /// The trials of a replica.
+    pub fn population(self, population: u64) -> Self {
+        Self { population: Some(population), ..self }
+    }
+
+    /// The independent populations, whose spread gives the interval.
+    pub fn replicas(self, replicas: u64) -> Self {
+        Self { replicas, ..self }
+    }
+
+    fn population_of(&self, experiment: &Experiment) -> u64 {
+        // These give Herman's ring of 51 and Higham and Myers' of 64 about ±15% at 1e-12. A step costs a ring of states its size, and
+        // one of messages only its events; but a message seals a trial's fate a lap ahead, so forks part more slowly.
+        const PROCESSORS_WITH_STATES: u64 = 40_000;
+        const PROCESSORS_WITH_MESSAGES: u64 = 900_000;
+        let passes_messages = experiment.trials.description().passes_messages;
+        let processors = if passes_messages { PROCESSORS_WITH_MESSAGES } else { PROCESSORS_WITH_STATES };
+        self.population.unwrap_or((processors / experiment.id.n).clamp(500, 16_000))
+    }
+
+    fn check(&self) -> Result<()> {
+        let (population, replicas) = (&self.population.unwrap_or(LARGEST_POPULATION), &self.replicas);
+        require!(!self.thresholds.is_empty(), "there is no threshold; give one, like --steps 10x");
+        require!(
+            (2..=LARGEST_POPULATION).contains(population),
+            "--population must be from 2 to {LARGEST_POPULATION}, not {population}"
+        );
+        require!(
+            (FEWEST_REPLICAS..=MOST_REPLICAS).contains(replicas),
+            "--replicas must be from {FEWEST_REPLICAS} to {MOST_REPLICAS}, not {replicas}"
+        );
+        Ok(())
+    }
+}
+
+/// An estimate of the probability that a trial exceeds some number of steps.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RareTail {
+    /// The protocol, with its parameters.
+    pub protocol: String,
+    /// The scheduler.
+    pub scheduler: String,
+    /// The start.
+    pub start: String,
+    /// The size of the ring.
+    pub n: u64,
+    /// The number of steps.
+    pub threshold: u64,
+    /// The mean of the replicas' estimates, which is unbiased.
+    pub probability: f64,
+    /// Its 95% interval, unless the population has collapsed: it died out, or descends from too few trials.
+    pub interval: Option<(f64, f64)>,
+}
+
+impl RareTail {
+    /// The table that `ringlab rare` prints.
+    pub fn table(tails: &[Self]) -> Table {
+        let last = if tails.iter().any(|tail| tail.interval.is_none()) { ",note" } else { "" };
+        let cells = |t: &Self| {
+            let (low, high) = t.interval.unzip();
+            let mut cells = row![&t.protocol, &t.scheduler, &t.start, t.n, t.threshold, t.probability, low, high];
+            cells.extend((!last.is_empty()).then(|| t.interval.is_none().then_some("collapsed").into()));
+            cells
+        };
+        Table::new(
+            &format!("protocol,scheduler,start,n,threshold,probability,ci_low,ci_high{last}"),
+            tails.iter().map(cells),
+        )
+    }
+}
+
+impl Campaign {
+    /// The tails of the steps of each experiment, in rising order, as `ringlab rare` estimates them. The plans' trials play no part.
+    ///
+    /// ```
+    /// use ringlab::{Campaign, Plan, Splitting, Threshold};
+    ///
+    /// let splitting = Splitting::new([Threshold::Steps(150)]).population(500);
+    /// let tails = Campaign::new([Plan::new("herman", [7])]).rare(&splitting)?;
+    /// assert!((1e-14..4e-14).contains(&tails[0].probability));
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn rare(&self, splitting: &Splitting) -> Result<Vec<RareTail>> {
+        splitting.check()?;
+        let mut experiments = Vec::new();
+        for plan in &self.plans {
+            experiments.extend(plan.experiments(&self.catalog)?);
+        }
+        for experiment in &experiments {
+            require!(
+                experiment.id.measure == Measure::Stabilization,
+                "only stabilization is split; leave out the measure"
+            );
+            experiment.check_ends()?;
+            self.pool_to_split(experiment, splitting)?;
+        }
+        let populations: u64 = experiments.iter().map(|experiment| splitting.population_of(experiment)).sum();
+        let pace = self.pace(populations.saturating_mul(splitting.replicas));
+        let tails = experiments.iter().map(|experiment| self.split(experiment, splitting, &pace));
+        Ok(tails.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn pool_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<rayon::ThreadPool> {
+        let bytes = BYTES_OF_A_WALK + experiment.trials.offers().walker().0;
+        self.pool_for(bytes.saturating_mul(splitting.population_of(experiment)), "lower n or --population")
+    }
+
+    fn split(
+        &self,
+        experiment: &Experiment,
+        splitting: &Splitting,
+        pace: &(dyn Fn(u64) -> Result<()> + Sync),
+    ) -> Result<Vec<RareTail>> {
+        let (id, population, replicas) = (&experiment.id, splitting.population_of(experiment), splitting.replicas);
+        let needs_the_mean = splitting.thresholds.iter().any(|threshold| threshold.needs_the_mean());
+        let mean = if needs_the_mean { self.sampled_mean(experiment, population * replicas)? } else { 0.0 };
+        let thresholds = Threshold::in_order(&splitting.thresholds, mean);
+        let last = thresholds[thresholds.len() - 1];
+        require!(last <= FARTHEST, "a threshold must be at most 2^62 steps, not {last}");
+
+        let trials = experiment.trials.stabilization(last.max(1));
+        let replica = |replica: u64| {
+            // No walk is forked at this time, so no trial shares these choices.
+            let choices = TrialKey::new(id.seed, id.n as usize, replica).branch(u64::MAX, 1).scheduler();
+            let first = replica * population;
+            let walks = Population::new(trials.offers().walker().1(), first..first + population, choices);
+            let tails = walks.tails(&thresholds, &|| pace(0))?;
+            pace(population).map(|()| tails)
+        };
+        let pool = self.pool_to_split(experiment, splitting)?;
+        let estimates: Vec<Vec<Survivors>> =
+            pool.install(|| (0..replicas).into_par_iter().map(replica).collect::<Result<_>>())?;
+
+        let tail = |(k, &threshold): (usize, &u64)| {
+            let own: Vec<f64> = estimates.iter().map(|tails| tails[k].probability).collect();
+            let kinship = estimates.iter().map(|tails| tails[k].kinship).sum::<f64>() / replicas as f64;
+            let [protocol, scheduler, start, _] = id.names();
+            let probability = own.iter().sum::<f64>() / replicas as f64;
+            let interval = interval(&own, probability, population * replicas).filter(|_| kinship <= CLOSEST_KINSHIP);
+            RareTail { protocol, scheduler, start, n: id.n, threshold, probability, interval }
+        };
+        Ok(thresholds.iter().enumerate().map(tail).collect())
+    }
+
+    /// The mean steps of some plain trials.
+    fn sampled_mean(&self, experiment: &Experiment, trials: u64) -> Result<f64> {
+        let (threads, memory) = self.resources()?;
+        let quiet = Campaign::new([]).threads(threads).memory(memory).stop_when(self.stop.clone());
+        let row = quiet.run_jobs(vec![(experiment.clone(), Goal::Trials(trials))])?.rows().swap_remove(0);
+        require!(
+            row.censored == 0,
+            "{} has censored trials, so its mean is unknown; give the threshold in steps",
+            experiment.id
+        );
+        Ok(row.mean)
+    }
+}
+
+/// Of the `mean` of the replicas' estimates, which came from so many `trials` in all.
+fn interval(estimates: &[f64], mean: f64, trials: u64) -> Option<(f64, f64)> {
+    if mean == 1.0 {
+        return Some(proportion_interval(trials, trials));
+    }
+    // Their squares could be too small for an `f64`, and those of their ratios are not.
+    let ratios: Option<Vec<f64>> =
+        estimates.iter().map(|estimate| estimate.is_normal().then(|| estimate / mean)).collect();
+    let sample = Sample::of(&ratios?).filter(|sample| sample.sd <= WIDEST_SPREAD)?;
+    // An estimate is a product of many shares, so it is about lognormal: the interval is Student's for the logarithm of the mean. A
+    // sample understates a long tail, so the upper side is stretched by the mean square of the ratios.
+    let reach = student_95(sample.count - 1) * sample.se();
+    Some((mean / reach.exp(), f64::min(mean * (reach * (1.0 + sample.sd.powi(2))).exp(), 1.0)))
+}
