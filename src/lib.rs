@@ -22,8 +22,9 @@
 //! # Ok::<(), ringlab::Error>(())
 //! ```
 //!
-//! A [`Campaign`] adds a result folder, shards, progress and the [search](Campaign::search) for worst starts. A plan also
-//! gives [exact values](Plan::exact), a [single trial](Plan::trial) and its [trace](Plan::trace). Whatever a command
+//! A [`Campaign`] adds a result folder, shards, progress, [comparisons](Campaign::compare), [rare tails](Campaign::rare) and the
+//! [search](Campaign::search) for worst starts, and a [`Variation`] sweeps a parameter. A plan also
+//! gives [exact values](Plan::exact) and [tails](Plan::exact_tails), a [single trial](Plan::trial) and its [trace](Plan::trace). Whatever a command
 //! prints is a [`Table`]. Wherever a protocol's name goes, so does the path of a `.ring` file, and [`Plan::check`] checks
 //! one; the [`protocol`] module is for protocols of your own in Rust.
 //!
@@ -92,7 +93,7 @@ pub use report::{Diagram, Report};
 pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
 pub use study::{
-    Check, Checks, Curve, Ending, Exact, ExactTail, Found, RareTail, Search, Splitting, Trace, Trial,
+    Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Search, Splitting, Trace, Trial,
 };
 
 /// Compiles the tutorial's code.

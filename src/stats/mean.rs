@@ -19,7 +19,7 @@ const FEWEST_ALIKE: u64 = 100;
 /// The most by which the long side of an interval is stretched. A sample that asks for more is warned of.
 const LONGEST_STRETCH: f64 = 3.0;
 
-/// At least two values, none negative.
+/// At least two values; none is negative, unless they are differences.
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub count: u64,
@@ -67,8 +67,7 @@ impl Sample {
     /// ones, which are taken to differ by the mean or by 1, whichever is more.
     fn half_width(self) -> f64 {
         if self.sd == 0.0 {
-            let unseen = -(0.025f64.ln() / self.count as f64).exp_m1();
-            return unseen * self.mean.max(1.0);
+            return unseen_share(self.count) * self.mean.max(1.0);
         }
         self.se() * student_95(self.count - 1)
     }
@@ -86,6 +85,15 @@ impl Sample {
         ((self.mean - below).max(0.0), (self.mean + above).min(self.ceiling))
     }
 
+    /// For values of either sign that sum so many `trials`: half the width of a 95% interval, stretched on both sides for skew.
+    pub fn reach_of_a_difference(self, trials: u64) -> f64 {
+        if self.sd == 0.0 {
+            return unseen_share(trials);
+        }
+        let for_skew = TRIALS_PER_SQUARED_SKEWNESS * self.skewness.powi(2) / self.count as f64;
+        self.half_width() * LONGEST_STRETCH.min(1.0 + for_skew)
+    }
+
     /// The trials that would bring both ends of the interval within `share` of the mean.
     pub fn trials_for_precision(self, share: f64) -> f64 {
         let (low, high) = self.interval();
@@ -95,4 +103,9 @@ impl Sample {
             if self.sd == 0.0 { reach / (share * self.mean.max(1.0)) } else { (reach / (share * self.mean)).powi(2) };
         f64::max(self.count as f64 * excess, self.trials_needed() as f64)
     }
+}
+
+/// A kind of trial that is as common as this is missed by so many trials 2.5% of the time.
+fn unseen_share(trials: u64) -> f64 {
+    -(0.025f64.ln() / trials as f64).exp_m1()
 }

@@ -4,6 +4,7 @@ mod estimate;
 mod growth;
 mod interval;
 mod mean;
+mod pairs;
 mod tally;
 
 pub use estimate::Estimate;
@@ -13,6 +14,7 @@ pub use tally::Bin;
 pub(crate) use growth::{Note, steady_ratio};
 pub(crate) use interval::{Z95, proportion_interval, student_95};
 pub(crate) use mean::Sample;
+pub(crate) use pairs::Pairs;
 pub(crate) use tally::{Distribution, Moments, Recorder};
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! and traces.
 
 mod checking;
+mod comparing;
 mod fitting;
 mod listing;
 mod rare;
@@ -12,6 +13,7 @@ mod trace;
 mod trial;
 
 pub use checking::{Check, Checks};
+pub use comparing::Comparison;
 pub use fitting::Curve;
 pub use rare::{RareTail, Splitting};
 pub use search::{Found, Search};

@@ -1,0 +1,212 @@
+//! Two experiments on the same trials.
+
+use crate::campaign::{Campaign, Experiment, Goal, Plan};
+use crate::error::{Result, bad, require};
+use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
+use crate::stats::Pairs;
+use crate::store::{Table, row};
+use crate::text;
+use rayon::prelude::*;
+use std::cmp::Ordering;
+use std::ops::Range;
+
+/// The trials are cut into so many shares for each thread, to keep them all busy and to show progress.
+const SHARES_PER_THREAD: u64 = 32;
+
+/// The ratio of one metric's means in two experiments.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The first protocol, followed by its scheduler and its start where those differ from the second's.
+    pub a: String,
+    /// Likewise the second.
+    pub b: String,
+    /// The scheduler, if they share it; otherwise empty.
+    pub scheduler: String,
+    /// The start, if they share it; otherwise empty.
+    pub start: String,
+    /// The size of the ring.
+    pub n: u64,
+    /// The metric.
+    pub metric: String,
+    /// The trials of each.
+    pub trials: u64,
+    /// The censored trials of both. If there are any, there is no ratio.
+    pub censored: u64,
+    /// The mean of `a` over the mean of `b`, unless that is 0.
+    pub ratio: Option<f64>,
+    /// Its 95% interval, from 20 trials on, unless a mean is 0.
+    pub interval: Option<(f64, f64)>,
+    /// The two gave the same values.
+    agree: bool,
+    has_a_mean_of_zero: bool,
+}
+
+impl Comparison {
+    /// Whether the mean of `a` is less or greater than that of `b`, if the interval says.
+    pub fn order(&self) -> Option<Ordering> {
+        let (low, high) = self.interval?;
+        (high < 1.0).then_some(Ordering::Less).or((low > 1.0).then_some(Ordering::Greater))
+    }
+
+    fn verdict(&self) -> String {
+        let decided = |less: &str, more: &str| match self.metric.as_str() {
+            "steps" => format!("{less} is faster"),
+            LEGITIMATE_STEPS => format!("{more} is legitimate more often"),
+            metric => format!("{less} has fewer {metric}"),
+        };
+        match self.order() {
+            Some(Ordering::Less) => decided(&self.a, &self.b),
+            Some(_) => decided(&self.b, &self.a),
+            None if self.censored > 0 => {
+                format!("the data do not say: {} trials are censored", text::grouped(self.censored))
+            }
+            None if self.agree => "the trials of both are the same".into(),
+            None if self.has_a_mean_of_zero => {
+                format!("{} had 0 {} in every trial", if self.ratio.is_some() { &self.a } else { &self.b }, self.metric)
+            }
+            None => "the data do not say".into(),
+        }
+    }
+
+    /// The table that `ringlab compare` prints.
+    pub fn table(comparisons: &[Self]) -> Table {
+        let cells = |c: &Self| {
+            let (low, high) = c.interval.unzip();
+            row![&c.a, &c.b, &c.scheduler, &c.start, c.n, &c.metric, c.trials, c.ratio, low, high, c.verdict()]
+        };
+        Table::new("a,b,scheduler,start,n,metric,trials,ratio,ci_low,ci_high,verdict", comparisons.iter().map(cells))
+    }
+}
+
+/// One of the two experiments.
+struct Side {
+    experiment: Experiment,
+    /// The place of the metric among its own.
+    metric: usize,
+}
+
+impl Side {
+    fn of(experiment: Experiment, metric: &str) -> Result<Self> {
+        experiment.check_ends()?;
+        let Identity { protocol, metrics, .. } = &experiment.id;
+        let place = metrics.iter().position(|own| own.eq_ignore_ascii_case(metric.trim()));
+        let metric =
+            place.ok_or_else(|| bad!("{protocol} has no metric `{metric}`; choose from {}", text::listed(metrics)))?;
+        Ok(Self { experiment, metric })
+    }
+}
+
+/// What some trials of both sides add up to.
+#[derive(Default)]
+struct Sums {
+    pairs: Pairs,
+    censored: u64,
+    /// An outcome of each side.
+    examples: [Outcome; 2],
+}
+
+impl Sums {
+    fn of(sides: &[Side; 2], trials: Range<u64>) -> Result<Self> {
+        let mut sums = Self::default();
+        for (k, Side { experiment, metric }) in sides.iter().enumerate() {
+            let mut checked = Ok(());
+            experiment.runner().run(trials.clone(), &mut |trial, outcome| {
+                if checked.is_ok() {
+                    checked = outcome.check(trial, &experiment.id);
+                }
+                sums.pairs.record(k, trial, outcome.values.get(*metric).copied().unwrap_or(0));
+                sums.censored += u64::from(outcome.censored);
+                sums.examples[k] = outcome;
+            });
+            checked?;
+        }
+        Ok(sums)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            pairs: self.pairs.plus(&other.pairs),
+            censored: self.censored + other.censored,
+            examples: other.examples,
+        }
+    }
+}
+
+impl Campaign {
+    /// Compares each experiment of plan `a` with the one in its place in plan `b`, on the trials of `a`. The metric is by default the
+    /// first. The campaign's own plans and folder play no part.
+    ///
+    /// ```
+    /// use ringlab::{Campaign, Plan};
+    ///
+    /// let (fair, biased) = (Plan::new("herman", [5]), Plan::new("herman:p=0.1", [5]));
+    /// let comparisons = Campaign::new([]).compare(&fair, &biased, None)?;
+    /// assert_eq!(comparisons[0].order(), Some(std::cmp::Ordering::Less));
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn compare(&self, a: &Plan, b: &Plan, metric: Option<&str>) -> Result<Vec<Comparison>> {
+        let Goal::Trials(trials) = a.goal else {
+            return Err(bad!("a comparison takes a number of trials, not a precision"));
+        };
+        let (firsts, seconds) = (a.experiments(&self.catalog)?, b.experiments(&self.catalog)?);
+        let sizes =
+            |experiments: &[Experiment]| experiments.iter().map(|experiment| experiment.id.n).collect::<Vec<_>>();
+        require!(
+            sizes(&firsts) == sizes(&seconds),
+            "the two plans must have the same sizes, and as many starts and schedulers"
+        );
+        let sides = |(first, second): (Experiment, Experiment)| {
+            let metric = metric.unwrap_or(&first.id.metrics[0]).to_owned();
+            Ok([Side::of(first, &metric)?, Side::of(second, &metric)?])
+        };
+        let all = firsts.into_iter().zip(seconds).map(sides).collect::<Result<Vec<_>>>()?;
+        let bytes = all.iter().flatten().map(|side| side.experiment.memory).max().unwrap_or(0);
+        let (pool, pace) = (self.pool_for(bytes, "lower n")?, self.pace(trials.saturating_mul(all.len() as u64)));
+
+        let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
+        let compare = |sides: &[Side; 2]| {
+            let sums = (0..trials.div_ceil(share)).into_par_iter().map(|k| {
+                let own = k * share..trials.min((k + 1) * share);
+                let sums = Sums::of(sides, own.clone())?;
+                pace(own.end - own.start).map(|()| sums)
+            });
+            let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
+            Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus)))
+        };
+        all.iter().map(compare).collect()
+    }
+}
+
+fn conclude(sides: &[Side; 2], plans: [&Plan; 2], trials: u64, Sums { pairs, censored, examples }: Sums) -> Comparison {
+    let [first, second] = pairs.totals();
+    let ratio = (censored == 0 && second > 0.0).then_some(first / second);
+    let is_exact = || sides.iter().zip(&examples).all(|(side, outcome)| side.experiment.is_exact(outcome));
+    let interval = ratio.and_then(|ratio| if is_exact() { Some((ratio, ratio)) } else { pairs.interval(trials) });
+
+    let mut names = sides.each_ref().map(|side| side.experiment.id.names());
+    if names[0] == names[1] {
+        // Two files may give their protocols one name.
+        names.iter_mut().zip(plans).for_each(|(names, plan)| names[0].clone_from(&plan.protocol));
+    }
+    let is_shared = |k: usize| names[0][k] == names[1][k];
+    let [a, b] =
+        names.each_ref().map(|own| text::listed((0..own.len()).filter(|&k| k == 0 || !is_shared(k)).map(|k| &own[k])));
+    let [scheduler, start] = [1, 2].map(|k| if is_shared(k) { names[0][k].clone() } else { String::new() });
+    let Identity { n, metrics, .. } = &sides[0].experiment.id;
+    let metric = metrics[sides[0].metric].clone();
+    Comparison {
+        a,
+        b,
+        scheduler,
+        start,
+        n: *n,
+        metric,
+        trials,
+        censored,
+        ratio,
+        interval,
+        agree: pairs.agree(),
+        has_a_mean_of_zero: first.min(second) == 0.0,
+    }
+}
