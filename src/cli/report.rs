@@ -14,6 +14,10 @@ pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
     warn(dataset.warnings());
     let name = name_of(path);
     let mut report = Report::new(&name, &dataset, &curves);
+    // In someone else's file, a protocol's name need not mean ours.
+    if path.is_dir() {
+        report = report.solving(catalog)?;
+    }
     for (heading, file) in TABLES.into_iter().filter(|(_, file)| path.join(file).is_file()) {
         report = report.table(heading, Table::read(&path.join(file))?);
     }

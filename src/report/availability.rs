@@ -24,19 +24,29 @@ const KINDS: [Kind; 2] = [
     Kind { axis: "share of messages lost", split: |all| (all.loss, Faults { loss: Rate::default(), ..all }) },
 ];
 
-fn share((o, environment): Exposed) -> (f64, Option<(f64, f64)>) {
+pub fn share((o, environment): Exposed) -> (f64, Option<(f64, f64)>) {
     let window = environment.window as f64;
     (o.mean / window, o.interval.map(|(low, high)| (low / window, (high / window).min(1.0))))
 }
 
 pub fn table(means: &[Exposed]) -> Table {
+    let has_several_protocols = means.iter().any(|(o, _)| o.series.protocol != means[0].0.series.protocol);
     let cells = |&mean: &Exposed| {
         let ((o, Environment { faults, window }), (value, interval)) = (mean, share(mean));
         let estimate = interval
             .map_or_else(|| text::significant(value, 4), |(low, high)| Estimate { value, low, high }.to_string());
-        row![&o.series.scheduler, &o.series.start, o.n, faults.to_string(), window, o.trials, estimate]
+        row![
+            has_several_protocols.then_some(&o.series.protocol),
+            &o.series.scheduler,
+            &o.series.start,
+            o.n,
+            faults.to_string(),
+            window,
+            o.trials,
+            estimate
+        ]
     };
-    Table::new("scheduler,start,n,faults,window,trials,availability", means.iter().map(cells))
+    Table::new("protocol,scheduler,start,n,faults,window,trials,availability", means.iter().map(cells))
 }
 
 /// For the means of one protocol: a figure for each kind of fault whose rate varies, or else for each that there is.
@@ -94,6 +104,7 @@ fn against(kind: &Kind, means: &[Exposed]) -> Vec<Figure> {
             y: ("availability".into(), false),
             including: vec![0.0, 1.0],
             series: series.by_ref().take(MOST_SERIES).collect(),
+            ..Plot::default()
         };
         let caption = "The share of steps after which the ring is legitimate, from the start on, with 95% intervals.";
         Some(Figure { kind: "availability", caption, plot })

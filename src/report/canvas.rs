@@ -63,7 +63,8 @@ impl Canvas {
     pub fn svg(&self) -> String {
         let (width, height) = (self.width, self.height);
         let mut svg = format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
+             viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" \
              role=\"img\" font-family=\"DejaVu Sans, Verdana, sans-serif\" font-size=\"{FONT_SIZE}\" fill=\"{}\">{SIGNATURE}\n\
              <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n",
             hex(INK),
@@ -94,7 +95,7 @@ impl Canvas {
                 }
                 Shape::Image { at: (x, y), image } => writeln!(
                     svg,
-                    r#"<image x="{x}" y="{y}" width="{}" height="{}" style="image-rendering:pixelated" href="data:image/png;base64,{}"/>"#,
+                    r#"<image x="{x}" y="{y}" width="{}" height="{}" style="image-rendering:pixelated" xlink:href="data:image/png;base64,{}"/>"#,
                     image.width,
                     image.pixels.len() / image.width,
                     base64::engine::general_purpose::STANDARD.encode(png(image))

@@ -4,8 +4,10 @@ mod availability;
 mod axis;
 mod canvas;
 mod diagram;
+mod distributions;
 mod figures;
 mod files;
+mod findings;
 mod font;
 mod image;
 mod markup;
@@ -13,6 +15,10 @@ mod page;
 mod painting;
 mod plot;
 mod raster;
+mod sections;
+mod sweeps;
 
 pub use diagram::Diagram;
 pub use page::Report;
+
+pub(crate) use sweeps::exact_sweep;

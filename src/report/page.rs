@@ -1,13 +1,16 @@
 //! The report: one self-contained HTML page, and each of its figures as a file.
 
 use super::availability::{self, Exposed};
+use super::distributions::distributions;
 use super::figures::{self, Figure};
-use super::files;
 use super::markup::{SIGNATURE, escape};
 use super::plot::MOST_SERIES;
+use super::sections::Section;
+use super::{files, findings};
 use crate::Result;
+use crate::experiment::LEGITIMATE_STEPS;
 use crate::store::{Cell, Convergence, Table, row};
-use crate::{Curve, Dataset, text};
+use crate::{Catalog, Curve, Dataset, text};
 use std::path::{Path, PathBuf};
 
 const STYLE: &str = "
@@ -40,12 +43,19 @@ pub struct Report<'a> {
     dataset: &'a Dataset,
     curves: &'a [Curve],
     tables: Vec<(&'a str, Table)>,
+    /// The protocols whose small rings may be solved.
+    catalog: Option<Catalog>,
 }
 
 impl<'a> Report<'a> {
     /// `name` says where the data came from, and `curves` are their fits.
     pub fn new(name: &'a str, dataset: &'a Dataset, curves: &'a [Curve]) -> Self {
-        Self { name, dataset, curves, tables: Vec::new() }
+        Self { name, dataset, curves, tables: Vec::new(), catalog: None }
+    }
+
+    /// Draws the exact distributions over the sampled ones, where the protocols of `catalog` or of the data are solved in a moment.
+    pub fn solving(self, catalog: &Catalog) -> Result<Self> {
+        Ok(Self { catalog: Some(self.dataset.catalog(catalog)?), ..self })
     }
 
     /// Adds a table at the end.
@@ -81,7 +91,8 @@ fn table(table: &Table) -> String {
 }
 
 fn fits(curves: &[Curve]) -> Table {
-    let cells = |Curve { scheduler, start, group, class, fit, observations, .. }: &Curve| {
+    let has_several_protocols = curves.iter().any(|curve| curve.protocol != curves[0].protocol);
+    let cells = |Curve { protocol, scheduler, start, group, class, fit, observations, .. }: &Curve| {
         let mut sizes: Vec<_> =
             [observations.first(), observations.last()].iter().flatten().map(|o| text::grouped(o.n)).collect();
         sizes.dedup();
@@ -91,6 +102,7 @@ fn fits(curves: &[Curve]) -> Table {
             fit.verdict.map(|v| v.to_string()),
         ];
         row![
+            has_several_protocols.then_some(protocol),
             scheduler,
             start,
             group,
@@ -103,7 +115,10 @@ fn fits(curves: &[Curve]) -> Table {
             sentences(&fit.notes)
         ]
     };
-    Table::new("scheduler,start,group,class,n,fitted law,free exponent,claim,verdict,notes", curves.iter().map(cells))
+    Table::new(
+        "protocol,scheduler,start,group,class,n,fitted law,free exponent,claim,verdict,notes",
+        curves.iter().map(cells),
+    )
 }
 
 /// The page under construction, and the files of its figures.
@@ -111,6 +126,7 @@ fn fits(curves: &[Curve]) -> Table {
 struct Page {
     body: String,
     headings: Vec<String>,
+    findings: Vec<String>,
     files: Vec<(String, String)>,
 }
 
@@ -130,39 +146,62 @@ impl Page {
         names.find(|name| self.files.iter().all(|(taken, _)| taken != name)).unwrap_or_default()
     }
 
-    /// The fits and the figures of one protocol.
-    fn protocol(&mut self, curves: &[Curve], profiles: &[Convergence]) {
-        let Curve { protocol, metric, .. } = &curves[0];
+    /// The fits and the figures of one section.
+    fn growth(&mut self, section: &Section, profiles: &[Convergence], catalog: Option<&Catalog>) {
+        let (protocol, metric, curves) = (&section.protocol, &section.curves[0].metric, section.shown_curves());
         let heading = if protocol.is_empty() { metric } else { protocol };
         let is_second_metric = self.headings.contains(&escape(heading));
         self.heading(&if is_second_metric { format!("{protocol}: {metric}") } else { heading.clone() });
-        self.body += &table(&fits(curves));
+        self.body += &table(&fits(&curves));
+        if curves.len() < section.curves.len() {
+            let (count, all) = (section.curves.len(), table(&fits(&section.curves)));
+            self.body += &format!("<details><summary>All {count} curves</summary>\n{all}</details>\n");
+        }
         self.body += "<div class=\"figures\">\n";
+        self.sweeps(section, &format!("mean {metric}"), 1.0);
         for some in curves.chunks(MOST_SERIES) {
-            self.figures(protocol, figures::growth(some));
+            self.figures(protocol, figures::growth(protocol, some));
         }
         let subject = |Convergence { series, .. }: &Convergence| {
             format!("{} {} {}", series.protocol, series.scheduler, series.start)
         };
         for some in profiles.chunk_by(|a, b| subject(a) == subject(b)) {
-            if some[0].series.protocol == *protocol && !is_second_metric {
+            let own = &some[0].series;
+            let is_shown =
+                |c: &Curve| [&c.protocol, &c.scheduler, &c.start] == [&own.protocol, &own.scheduler, &own.start];
+            if curves.iter().any(is_shown) && !is_second_metric {
                 self.figures(&subject(&some[0]), figures::convergence(some));
             }
         }
-        for curve in curves {
-            self.figures(&curve.title(), figures::distributions(curve));
+        for curve in &curves {
+            self.figures(&curve.title(), distributions(curve, |o| o.exact_distribution(catalog?)));
         }
         self.body += "</div>\n";
     }
 
-    /// Of one protocol. It follows no growth law, and gets no fit.
-    fn availability(&mut self, means: &[Exposed]) {
-        let protocol = &means[0].0.series.protocol;
-        self.heading(&format!("{protocol}: availability"));
+    /// `what` the means are, and whether the least is best, or with a `sign` of -1 the greatest.
+    fn sweeps(&mut self, section: &Section, what: &str, sign: f64) {
+        for sweep in section.shown_sweeps() {
+            self.figures(&format!("{} {}", section.protocol, sweep.axis), [sweep.figure(what, sign)]);
+            self.findings.extend(sweep.finding(what, sign));
+        }
+    }
+
+    /// It follows no growth law, and gets no fit.
+    fn availability(&mut self, section: &Section) {
+        let observations = section.curves.iter().flat_map(|curve| &curve.observations);
+        let mut means: Vec<Exposed> = observations.filter_map(|o| Some((o, o.series.environment?))).collect();
+        let names =
+            |&(o, _): &Exposed<'_>| [&o.series.protocol, &o.series.scheduler, &o.series.start].map(String::clone);
+        means.sort_by(|a, b| text::natural_orders(names(a).each_ref(), names(b).each_ref()).then(a.0.n.cmp(&b.0.n)));
+        self.heading(&format!("{}: availability", section.protocol));
         self.body += "<div class=\"figures\">\n";
-        self.figures(protocol, availability::figures(means));
+        self.sweeps(section, "availability", -1.0);
+        if means.iter().all(|(o, _)| o.series.protocol == section.protocol) {
+            self.figures(&section.protocol, availability::figures(&means));
+        }
         self.body += "</div>\n";
-        self.body += &table(&availability::table(means));
+        self.body += &table(&availability::table(&means));
     }
 
     fn figures(&mut self, subject: &str, figures: impl IntoIterator<Item = Figure>) {
@@ -180,22 +219,18 @@ impl Page {
 impl Report<'_> {
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut page = Page::default();
-        // The protocols that were studied most come first.
-        let mut protocols: Vec<_> =
-            self.curves.chunk_by(|a, b| (&a.protocol, &a.metric) == (&b.protocol, &b.metric)).collect();
-        protocols.sort_by_key(|curves| {
-            std::cmp::Reverse(curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
-        });
-        let is_fitted = |curves: &&[Curve]| curves[0].observations.iter().all(|o| o.series.environment.is_none());
-        for curves in protocols.into_iter().filter(is_fitted) {
-            page.protocol(curves, &self.dataset.profiles);
-        }
-        let mut exposed: Vec<Exposed> =
-            self.dataset.observations.iter().filter_map(|o| Some((o, o.series.environment?))).collect();
-        exposed.sort_by_key(|(o, _)| (&o.series.protocol, &o.series.scheduler, &o.series.start, o.n));
-        for means in exposed.chunk_by(|a, b| a.0.series.protocol == b.0.series.protocol) {
-            page.availability(means);
-        }
+        page.findings.extend(self.tables.iter().filter_map(|(heading, table)| findings::of_verdicts(heading, table)));
+        let sections = Section::all(self.curves);
+        let fitted = || sections.iter().filter(|section| !section.is_of_availability());
+        let shown: Vec<Curve> = fitted().flat_map(Section::shown_curves).collect();
+        page.findings.extend(findings::of_curves(shown.iter()));
+        fitted().for_each(|section| page.growth(section, &self.dataset.profiles, self.catalog.as_ref()));
+        // Availability is drawn whichever metric was fitted.
+        let exposed = self.dataset.fit(Some(LEGITIMATE_STEPS), None).unwrap_or_default();
+        Section::all(&exposed)
+            .iter()
+            .filter(|section| section.is_of_availability())
+            .for_each(|section| page.availability(section));
         for (heading, contents) in &self.tables {
             page.heading(heading);
             page.body += &table(contents);
@@ -208,12 +243,14 @@ impl Report<'_> {
             .iter()
             .map(|warning| format!("<p class=\"fails\">{}</p>\n", escape(warning)))
             .collect();
+        let items: String = page.findings.iter().map(|finding| format!("<li>{}</li>\n", escape(finding))).collect();
+        let findings = if items.is_empty() { items } else { format!("<h2>Findings</h2>\n<ul>\n{items}</ul>\n") };
         let (name, body) = (escape(self.name), &page.body);
         let html = format!(
             "<!doctype html>{SIGNATURE}\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" href=\"data:,\">\n\
              <title>ringlab: {name}</title>\n<style>{STYLE}</style></head><body>\n<h1>ringlab: {name}</h1>\n\
-             <p>Intervals are 95%, and logarithms natural. A verdict is evidence about one start and one scheduler over the \
+             {findings}<p>Intervals are 95%, and logarithms natural. A verdict is evidence about one start and one scheduler over the \
              sizes tried, never a proof: <span class=\"tight\">tight</span> and <span class=\"loose\">loose</span> are both \
              consistent with the bound, and loose means that the data grow more slowly.</p>\n\
              {warnings}<nav>{links}</nav>\n{body}</body></html>\n"

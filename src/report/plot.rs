@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::canvas::{Canvas, Shape, Spot};
 use super::font::{fitted, text_width};
-use super::image::{Colour, FAINT, GREY, PALETTE, WHITE};
+use super::image::{Colour, FAINT, GREY, INK, PALETTE, WHITE};
 
 const WIDTH: f64 = 560.0;
 const TOP: f64 = 36.0;
@@ -32,6 +32,7 @@ pub struct Series {
     pub band: Vec<(f64, (f64, f64))>,
 }
 
+#[derive(Default)]
 pub struct Plot {
     pub title: String,
     /// Each axis' label, and whether it is logarithmic.
@@ -40,6 +41,10 @@ pub struct Plot {
     /// Values that the vertical axis must hold.
     pub including: Vec<f64>,
     pub series: Vec<Series>,
+    /// Thin lines of what theory says, with one label for them all.
+    pub guides: (String, Vec<Vec<Spot>>),
+    /// Points that get a ring around them.
+    pub circled: Vec<Spot>,
 }
 
 /// A regular polygon, a different one for each series.
@@ -58,6 +63,13 @@ fn marker(canvas: &mut Canvas, (x, y): Spot, series: usize, hollow: bool) {
     });
 }
 
+fn circle((x, y): Spot) -> Vec<Spot> {
+    const RADIUS: f64 = 8.0;
+    const SIDES: u32 = 24;
+    let angles = (0..=SIDES).map(|k| std::f64::consts::TAU * f64::from(k) / f64::from(SIDES));
+    angles.map(|angle| (x + RADIUS * angle.sin(), y + RADIUS * angle.cos())).collect()
+}
+
 impl Plot {
     pub fn draw(&self) -> Canvas {
         let spots = self.series.iter().flat_map(|series| {
@@ -68,6 +80,7 @@ impl Plot {
                 .flat_map(move |m| ends(m.at.0, m.interval.unwrap_or((m.at.1, m.at.1))).into_iter().chain([m.at]));
             markers.chain(series.line.iter().copied())
         });
+        let spots = spots.chain(self.guides.1.iter().flatten().copied());
         let x = Axis::holding(spots.clone().map(|spot| spot.0), self.x.1);
         let y = Axis::holding(spots.map(|spot| spot.1).chain(self.including.iter().copied()), self.y.1);
         let rows = y.ticks(7, 0.0);
@@ -146,6 +159,14 @@ impl Plot {
             canvas.text((legend.0 + 32.0, legend.1), &series.label, 0.0, WIDTH - 50.0);
             legend.0 += width;
         }
+        let guide = |through| Shape::Line { through, colour: INK, width: 0.9, dashes: "4 2" };
+        if !self.guides.1.is_empty() {
+            canvas.shapes.extend(self.guides.1.iter().map(|line| guide(line.iter().copied().map(place).collect())));
+            legend.1 += LINE;
+            canvas.shapes.push(guide(vec![(12.0, legend.1 - 5.0), (38.0, legend.1 - 5.0)]));
+            canvas.text((44.0, legend.1), &self.guides.0, 0.0, WIDTH - 50.0);
+        }
+        self.circled.iter().for_each(|&spot| canvas.line(circle(place(spot)), INK, 1.4));
         if self.series.iter().flat_map(|series| &series.markers).any(|marker| marker.hollow) {
             legend.1 += LINE;
             canvas.text(

@@ -41,9 +41,19 @@ fn diagrams_have_a_fixed_size_and_never_replace_a_file_unasked() {
         let png = std::fs::read(lab.path("a.png")).unwrap();
         let size = |at: usize| u32::from_be_bytes(png[at..at + 4].try_into().unwrap());
         assert!(png.starts_with(b"\x89PNG") && size(16) < 1800 && size(20) <= 1720, "{case}");
+        let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        let depth = reader.next_frame(&mut pixels).unwrap().color_type.samples();
+        // The frame and the text are grey, so colour is the diagram's own.
+        let coloured = pixels.chunks(depth).filter(|pixel| pixel[0].abs_diff(pixel[2]) > 30).count();
+        assert!(coloured > 1000, "{case}: {coloured}");
     }
     lab.run("trace johnen -n 9 -o a.svg");
-    assert!(["privileges", "legitimate from step"].iter().all(|word| lab.read("a.svg").contains(word)));
+    assert!(
+        ["privileges", "legitimate from step", "xmlns:xlink", " xlink:href="]
+            .iter()
+            .all(|word| lab.read("a.svg").contains(word))
+    );
     lab.refuses("trace johnen -n 9 -o a.svg", "--force");
     lab.refuses("trace johnen -n 9 -o a.pdf", ".png, .svg or .csv");
     lab.refuses("trace higham-myers -n 1e5 -o b.png", "--steps");

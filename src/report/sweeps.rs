@@ -1,0 +1,179 @@
+//! Means against a number in their names, such as the p of `herman:p=0.3` or the K of `faults:K`.
+
+use super::figures::{Figure, spread};
+use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use crate::error::{Result, require};
+use crate::{Exact, text};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Fewer values than this show no trend.
+const FEWEST_VALUES: usize = 3;
+
+/// A line of more points than this has a marker only at some.
+const MOST_MARKERS: usize = 25;
+
+/// Means that differ by less than this share are equal but for rounding.
+const TIE: f64 = 1e-9;
+
+/// The protocol, the scheduler, the start, and whatever else tells curves apart.
+type Names = [String; 4];
+
+#[derive(Clone)]
+pub struct Mean {
+    pub names: Names,
+    pub n: u64,
+    pub value: f64,
+    pub interval: Option<(f64, f64)>,
+    pub censored: bool,
+}
+
+/// Means whose names differ only in one number.
+pub struct Sweep {
+    /// What the number is called.
+    pub axis: String,
+    /// Which of the names has it.
+    pub place: usize,
+    /// The names, without the number.
+    title: String,
+    /// In order of n, and then of the number.
+    pub points: Vec<(f64, Mean)>,
+}
+
+/// Each number in a name, with what it is called, and the name without it.
+fn numbers(name: &str) -> Vec<(f64, String, String)> {
+    let pieces: Vec<&str> = name.split(':').collect();
+    let number = |k: usize| {
+        let (key, value) = pieces[k].split_once('=').unwrap_or((pieces[0], pieces[k]));
+        // A bare number leaves a gap, which tells `gaps:1:…` from `gaps:…:1`.
+        let gap = (!pieces[k].contains('=') && pieces.len() > 2).then_some("…");
+        let rest: Vec<&str> = pieces[..k].iter().copied().chain(gap).chain(pieces[k + 1..].iter().copied()).collect();
+        Some((text::number(value)?, key.into(), rest.join(":")))
+    };
+    (1..pieces.len()).filter_map(number).collect()
+}
+
+impl Sweep {
+    pub fn all(means: &[Mean]) -> Vec<Self> {
+        let mut groups: BTreeMap<_, Vec<(f64, Mean)>> = BTreeMap::new();
+        for (mean, place) in means.iter().flat_map(|mean| (0..3).map(move |place| (mean, place))) {
+            for (x, axis, rest) in numbers(&mean.names[place]) {
+                let mut names = mean.names.clone();
+                names[place] = rest;
+                groups.entry((place, axis, names)).or_default().push((x, mean.clone()));
+            }
+        }
+        let sweep = |((place, axis, names), mut points): ((usize, String, Names), Vec<(f64, Mean)>)| {
+            points.sort_by(|a, b| a.1.n.cmp(&b.1.n).then(a.0.total_cmp(&b.0)));
+            Self { axis, place, title: text::listed(names.iter().filter(|name| !name.is_empty())), points }
+        };
+        let shows_a_trend = |sweep: &Self| {
+            sweep
+                .lines()
+                .any(|line| line.iter().map(|(x, _)| x.to_bits()).collect::<BTreeSet<_>>().len() >= FEWEST_VALUES)
+        };
+        groups.into_iter().map(sweep).filter(shows_a_trend).collect()
+    }
+
+    /// The points of each n.
+    fn lines(&self) -> impl Iterator<Item = &[(f64, Mean)]> {
+        self.points.chunk_by(|a, b| a.1.n == b.1.n)
+    }
+
+    /// The first of a line's least means, and where it is in words. `sign` is -1 for the greatest.
+    fn best(&self, line: &[(f64, Mean)], sign: f64) -> Option<((f64, f64), String)> {
+        let known = || line.iter().filter(|(_, mean)| !mean.censored && mean.value.is_finite());
+        let least = known().map(|(_, mean)| sign * mean.value).reduce(f64::min)?;
+        let is_least = |mean: &Mean| sign * mean.value <= least + TIE * least.abs();
+        let (x, best) = known().find(|(_, mean)| is_least(mean))?;
+        let overlaps = |mean: &Mean| mean.interval.zip(best.interval).is_some_and(|(a, b)| a.0 <= b.1 && b.0 <= a.1);
+        // A censored mean is a lower bound, and has no interval to rule it out by.
+        let is_rival = |mean: &Mean| is_least(mean) || overlaps(mean) || mean.censored;
+        let places = |applies: &dyn Fn(&Mean) -> bool| {
+            let places: Vec<f64> =
+                line.iter().filter(|(other, mean)| other != x && applies(mean)).map(|point| point.0).collect();
+            match places[..] {
+                [] => None,
+                [first, _, _, .., last] => Some(format!("{} others from {first} to {last}", places.len())),
+                _ => Some(text::listed(places)),
+            }
+        };
+        let rivals = places(&is_rival).map_or_else(String::new, |places| format!(" (or {places})"));
+        let endless = places(&|mean| mean.value.is_infinite())
+            .map_or_else(String::new, |places| format!("; infinite at {places}"));
+        let doubt = rivals + &endless;
+        Some((
+            (*x, best.value),
+            format!("{} at {} = {x}{doubt}", if sign > 0.0 { "least" } else { "greatest" }, self.axis),
+        ))
+    }
+
+    /// `what` the means are. The least of each line is marked, or if `sign` is -1 the greatest.
+    pub fn figure(&self, what: &str, sign: f64) -> Figure {
+        let mut plot = Plot { title: self.title.clone(), ..Plot::default() };
+        for line in spread(self.lines().collect(), MOST_SERIES) {
+            let marker = |(x, mean): &(f64, Mean)| Marker {
+                at: (*x, mean.value),
+                interval: mean.interval,
+                hollow: mean.censored,
+            };
+            let all: Vec<Marker> = line.iter().filter(|(_, mean)| mean.value.is_finite()).map(marker).collect();
+            let (best, words) = self.best(line, sign).unzip();
+            let is_dense = all.len() > MOST_MARKERS;
+            let is_marked = |marker: &&Marker| !is_dense || marker.hollow || Some(marker.at) == best;
+            plot.series.push(Series {
+                label: format!(
+                    "n = {}{}",
+                    text::grouped(line[0].1.n),
+                    words.map_or_else(|| ": no finite mean is known".into(), |words| format!(": {words}"))
+                ),
+                markers: all.iter().filter(is_marked).copied().collect(),
+                line: all.iter().map(|marker| marker.at).collect(),
+                band: all
+                    .iter()
+                    .filter(|_| is_dense)
+                    .filter_map(|marker| Some((marker.at.0, marker.interval?)))
+                    .collect(),
+            });
+            plot.circled.extend(best);
+        }
+        let spots = || plot.series.iter().flat_map(|series| &series.line);
+        let (across, upward) = (spots().map(|spot| spot.0).collect(), spots().map(|spot| spot.1).collect());
+        plot.x = (self.axis.clone(), wants_logarithms(across));
+        plot.y = (what.into(), wants_logarithms(upward));
+        let caption = "Means against the varied value, with 95% intervals. The best of each size is circled, and the legend names any \
+                       others that are censored, or whose intervals overlap its own.";
+        Figure { kind: "sweep", caption, plot }
+    }
+
+    /// A sentence on where the best mean of the largest ring is.
+    pub fn finding(&self, what: &str, sign: f64) -> Option<String> {
+        let line = self.lines().last()?;
+        Some(format!("{}, n = {}: {what} {}.", self.title, text::grouped(line[0].1.n), self.best(line, sign)?.1))
+    }
+}
+
+/// Whether a linear axis would crowd most of the values into its first quarter, and a logarithmic one can hold them.
+fn wants_logarithms(mut values: Vec<f64>) -> bool {
+    values.sort_by(f64::total_cmp);
+    values.first().is_some_and(|&least| least > 0.0) && values[values.len() / 2] < values[values.len() - 1] / 4.0
+}
+
+/// The figure of the exact mean steps of one sweep, as SVG.
+pub fn exact_sweep(rows: &[Exact]) -> Result<String> {
+    let mean = |r: &Exact| {
+        let names = [r.protocol.clone(), r.scheduler.clone(), r.start.clone(), String::new()];
+        Mean { names, n: r.n, value: r.mean, interval: None, censored: false }
+    };
+    let sweeps = Sweep::all(&rows.iter().filter(|row| row.metric == "steps").map(mean).collect::<Vec<_>>());
+    require!(
+        sweeps.len() == 1,
+        "--plot draws one sweep, and there are {}; vary one number over {FEWEST_VALUES} or more values, for one protocol, start and \
+         scheduler",
+        sweeps.len()
+    );
+    require!(
+        sweeps[0].points.iter().any(|(_, mean)| mean.value.is_finite()),
+        "every mean is infinite, so there is nothing to draw"
+    );
+    Ok(sweeps[0].figure("exact mean steps", 1.0).plot.draw().svg())
+}
