@@ -16,6 +16,7 @@ mod schedules;
 mod service;
 mod space;
 mod sweep;
+mod tails;
 mod verify;
 mod worst;
 

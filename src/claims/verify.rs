@@ -1,7 +1,7 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::{Effort, asynchronous, classics, comparison, growth, higham_myers, johnen, service, space};
+use super::{Effort, asynchronous, classics, comparison, growth, higham_myers, johnen, service, space, tails};
 use crate::builtin::{higham_myers::HighamMyers, johnen::Johnen};
 use crate::store::{Folder, Table};
 use crate::{Campaign, Curve, Dataset, Result, Results};
@@ -52,6 +52,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let mut results = campaign.with_plans(plans.concat()).run()?;
     // The largest rings have few trials on purpose, and the fits weigh them so.
     results.forget_too_few_trials();
+    let tails = if effort == Effort::Full { tails::claims(campaign)? } else { Vec::new() };
     announce();
     let (rows, dataset) = (results.rows(), results.dataset());
     let curves = dataset.fit_with(&campaign.catalog, Some("steps"), None)?;
@@ -69,7 +70,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
         &|| Ok(space::johnen(Johnen::on)),
         &|| classics::claims(effort, &campaign.catalog, &rows),
     ];
-    let claims = campaign.in_parallel(&parts, |part| part())?.concat();
+    let claims = [campaign.in_parallel(&parts, |part| part())?.concat(), tails].concat();
     let comparison = comparison::table(&campaign.catalog, &curves, &rows)?;
 
     let findings = Findings { results, dataset, curves, claims, comparison };
