@@ -1,125 +1,10 @@
-//! The commands and flags, with their help.
+//! The flags of each command, with their help.
 
 use crate::claims::Effort;
-use crate::{Catalog, Curve, Dataset, Engine, Law, Measure, Plan, Reading, text};
+use crate::{Catalog, Curve, Dataset, Engine, Law, Measure, Plan, Reading, Threshold, Variation, text};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
 use std::path::PathBuf;
-
-/// Fast, exact and repeatable measurement of self-stabilizing ring protocols.
-#[derive(Parser)]
-#[command(
-    name = "ringlab",
-    version,
-    max_term_width = 110,
-    after_help = "\
-Examples:
-  ringlab verify                                         test the papers' claims
-  ringlab verify mine.ring                               check, measure and fit a protocol of your own
-  ringlab run higham-myers -n 1024 --trials 1e5          one experiment, with its histogram
-  ringlab run johnen -n 2^4..2^11:odd --start one-privilege --scheduler central --trials 5000 -o sweep
-  ringlab fit sweep --claim n^3                          which law do the means follow?
-  ringlab list                                           protocols, starts, schedulers and engines"
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Check, measure and fit a ring file; without one, test Higham and Myers' and Johnen's papers
-    #[command(after_help = "\
-Examples:
-  ringlab verify                          about a minute on two cores
-  ringlab verify mine.ring                likewise; the status is 1 if a property or a claim fails
-  ringlab verify --effort full -o full    larger rings and more trials; run it again to resume")]
-    Verify(Verify),
-
-    /// Run seeded trials over sizes, starts and schedulers
-    #[command(
-        allow_negative_numbers = true,
-        after_help = "\
-Examples:
-  ringlab run higham-myers -n 64 --trials 1e6
-  ringlab run higham-myers -n 2^4..2^16 --start random,staggered --precision 1% -o hm
-  ringlab run johnen -n 15,63,255 --scheduler central,distributed:0.3 --format csv
-  ringlab run herman -n 31 --measure availability --window 1e4 --faults corrupt:1e-4,corrupt:1e-3
-  ringlab run johnen -n 2^4..2^14:odd --trials 1e6 -o big --slurm 100 > sweep.sh"
-    )]
-    Run(Run),
-
-    /// Fit growth laws to the means of a result folder or a CSV file
-    #[command(after_help = "\
-Examples:
-  ringlab fit hm                            against the protocol's own bound
-  ringlab fit mine.csv --claim 'n log n'    columns n, mean and se, or n and a value for each trial")]
-    Fit(Fit),
-
-    /// Write an HTML page and SVG figures of a result folder or a CSV file
-    #[command(after_help = "\
-Examples:
-  ringlab report hm
-  ringlab report mine.csv --claim n^2       writes mine-report/")]
-    Report(Report),
-
-    /// Replay one trial: as text, as counts over time, or as a space-time diagram
-    #[command(after_help = "\
-Examples:
-  ringlab trace higham-myers -n 4 --start staggered
-  ringlab trace johnen-weak -n 101 --trial 7 -o trial.png --save-start start.txt")]
-    Trace(Trace),
-
-    /// Solve small rings exactly, from the protocol's rules
-    #[command(after_help = "\
-Examples:
-  ringlab exact higham-myers -n 2..4 --start random,worst
-  ringlab exact johnen -n 5 --start worst --scheduler central,worst")]
-    Exact(Exact),
-
-    /// Check every configuration of small rings: ranges, deadlock, closure, convergence and the protocol's own properties
-    #[command(after_help = "\
-Examples:
-  ringlab check mine.ring                  the smallest rings, under every scheduler
-  ringlab check mis -n 3..8 --scheduler synchronous,central
-
-The status is 1 if a property fails.")]
-    Check(Check),
-
-    /// Search for the start with the largest mean, on a ring too large to solve
-    #[command(after_help = "\
-Example:
-  ringlab worst higham-myers -n 16 -o start.txt
-  ringlab run higham-myers -n 16 --start file:start.txt,staggered")]
-    Worst(Worst),
-
-    /// The probability that a trial exceeds some number of steps
-    #[command(after_help = "Example:\n  ringlab tail hm --steps 1e4,1e5")]
-    Tail(Tail),
-
-    /// Join result folders, counting every trial once
-    #[command(after_help = "\
-Examples:
-  ringlab merge shard-0 shard-1 -o whole
-  ringlab merge big -o big                  check a shared folder for missing shards")]
-    Merge(Merge),
-
-    /// List the protocols with their starts and metrics, the schedulers and the engines
-    #[command(after_help = "Example:\n  ringlab list mine.ring")]
-    List(List),
-
-    /// Print a ring file of the gallery, to start from
-    #[command(after_help = "Example:\n  ringlab show dijkstra-3 > mine.ring")]
-    Show { name: String },
-
-    /// Print a script of shell completions
-    #[command(after_help = "Example:\n  ringlab completions bash > ~/.local/share/bash-completion/completions/ringlab")]
-    Completions { shell: clap_complete::Shell },
-
-    /// Print the man page of ringlab, or of one command
-    #[command(after_help = "Example:\n  ringlab man run | man -l -")]
-    Man { command: Option<String> },
-}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -163,7 +48,7 @@ pub struct Verify {
     /// The result folder [default: ringlab-results/EFFORT, or one there for the protocol's rules]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// quick takes about a minute on two cores, full about twenty
+    /// quick takes about a minute on two cores, full about thirty
     #[arg(long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
         .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
     pub effort: Effort,
@@ -207,7 +92,7 @@ pub struct List {
 /// The experiments of a command.
 #[derive(Args)]
 pub struct Sweep {
-    /// A ring file or a protocol of `ringlab list`, with any parameters: mine.ring, herman:p=0.3
+    /// Ring files or protocols of `ringlab list`, with any parameters, separated by commas: mine.ring,herman:p=0.3
     pub protocol: String,
     /// Ring sizes: 64, 15,63,255, 3..9, 3..21:2, 10..1e6:x10, 2^4..2^20, or odd ones with 2^4..2^10:odd
     #[arg(short = 'n', long = "sizes", value_name = "SIZES")]
@@ -218,12 +103,10 @@ pub struct Sweep {
     /// Schedulers, separated by commas [default: synchronous, or central if the protocol needs it]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub scheduler: Vec<String>,
-}
-
-impl Sweep {
-    pub fn plan(&self) -> crate::Result<Plan> {
-        Ok(Plan::new(&self.protocol, crate::parse_sizes(&self.sizes)?).starts(&self.start).schedulers(&self.scheduler))
-    }
+    /// Put each value in place of {NAME} in the protocol, start, scheduler or faults, or else give it to the protocol's parameter:
+    /// p=0.1..0.9:0.1, k=1..64:x2, form=bit,pass
+    #[arg(long, value_name = "NAME=LIST")]
+    pub vary: Vec<Variation>,
 }
 
 const MEASURES: [(&str, Measure); 3] =
@@ -292,9 +175,52 @@ pub struct Run {
     /// Run only a short pilot; print the experiments, their engines, time, memory and the trials that a precision needs
     #[arg(long)]
     pub dry_run: bool,
-    /// Print the probability of exceeding each of these steps; as CSV or JSON, in place of the summary
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = text::listed_count)]
-    pub tail: Vec<u64>,
+    /// Print the probability of exceeding each of these steps, or multiples of the mean such as 10x; with --format, in place of
+    /// the summary
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub tail: Vec<Threshold>,
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    #[command(flatten)]
+    pub sweep: Sweep,
+    /// The second protocol. Without one, give two starts, two schedulers or two values of --vary
+    pub other: Option<String>,
+    /// Trials of each experiment
+    #[arg(long, value_name = "N", default_value = "10000", value_parser = text::count)]
+    pub trials: u64,
+    /// [default: steps]
+    #[arg(long, value_name = "NAME")]
+    pub metric: Option<String>,
+    #[command(flatten)]
+    pub chance: Chance,
+    #[command(flatten)]
+    pub resources: Resources,
+    #[command(flatten)]
+    pub printing: Printing,
+}
+
+#[derive(Args)]
+pub struct Rare {
+    #[command(flatten)]
+    pub sweep: Sweep,
+    /// Numbers of steps, or multiples of the mean such as 10x, separated by commas
+    #[arg(long, visible_alias = "tail", value_name = "LIST", required = true, value_delimiter = ',')]
+    pub steps: Vec<Threshold>,
+    /// The trials of a replica; four times as many halve the interval [default: 500 to 16000, by the ring]
+    #[arg(long, value_name = "N", value_parser = text::count)]
+    pub population: Option<u64>,
+    /// Independent populations, whose spread gives the interval [default: 20]
+    #[arg(long, value_name = "K", value_parser = text::count)]
+    pub replicas: Option<u64>,
+    /// Equal seeds give equal results, on any machine
+    #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
+    pub seed: u64,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]
@@ -305,6 +231,18 @@ pub struct Run {
 pub struct Exact {
     #[command(flatten)]
     pub sweep: Sweep,
+    /// Instead of the means, the probability of exceeding each of these steps, or multiples of the mean such as 10x
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub tail: Vec<Threshold>,
+    /// Instead, the probability of every number of steps, until less than 1e-15 is left
+    #[arg(long, conflicts_with = "tail")]
+    pub distribution: bool,
+    /// Also draw the mean steps against the varied value, with the least marked
+    #[arg(long, value_name = "FILE.svg", requires = "vary", conflicts_with_all = ["tail", "distribution"])]
+    pub plot: Option<PathBuf>,
+    /// Replace FILE.svg if it exists
+    #[arg(long, requires = "plot")]
+    pub force: bool,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]
@@ -456,9 +394,9 @@ pub struct Tail {
     /// A result folder
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
-    /// Numbers of steps, separated by commas
-    #[arg(long, value_name = "LIST", required = true, value_delimiter = ',', value_parser = text::listed_count)]
-    pub steps: Vec<u64>,
+    /// Numbers of steps, or multiples of the mean such as 10x, separated by commas
+    #[arg(long, value_name = "LIST", required = true, value_delimiter = ',')]
+    pub steps: Vec<Threshold>,
     #[command(flatten)]
     pub printing: Printing,
 }

@@ -1,9 +1,11 @@
 //! From the arguments to a command, and from its result to an exit status.
 
-use super::args::{Cli, Command};
+use super::commands::{Cli, Command};
 use super::output::{self, tell};
 use super::program::program;
-use super::{check, exact, fit, list, merge, report, run, show, signals, tail, trace, verify, verify_own, worst};
+use super::{
+    check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify, verify_own, worst,
+};
 use crate::{Catalog, Error, Result};
 use clap::{CommandFactory, Parser};
 use std::{io::ErrorKind, process::ExitCode};
@@ -28,8 +30,10 @@ fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
         Command::Verify(args) if args.protocol.is_some() => verify_own::verify(args, catalog),
         Command::Verify(args) => verify::verify(args, catalog),
         Command::Run(args) => run::run(args, catalog),
+        Command::Compare(args) => compare::compare(args, catalog),
+        Command::Rare(args) => rare::rare(args, catalog),
         Command::Fit(args) => fit::fit(args, &catalog),
-        Command::Exact(args) => exact::exact(args, &catalog),
+        Command::Exact(args) => exact::exact(args, catalog),
         Command::Check(args) => check::check(args, &catalog),
         Command::Show { name } => show::show(&name, &catalog),
         Command::Worst(args) => worst::worst(args, catalog),

@@ -1,41 +1,80 @@
 //! `exact`.
 
 use super::args;
-use super::output::{aligned, warn};
+use super::output::{aligned, check_writable};
 use super::progress::Display;
 use crate::campaign::{pool, thread_count};
+use crate::error::require;
 use crate::exact::Options;
-use crate::store::{Table, row};
-use crate::{Catalog, Exact, Plan, Result};
+use crate::store::{Labels, Table, replace, row};
+use crate::{Campaign, Catalog, Exact, ExactTail, Plan, Result, report, text};
 
 /// A second or so.
 const LEAST_EFFORT: f64 = 5e6;
 const TRANSITIONS_PER_STATE: f64 = 1000.0;
 
-pub fn exact(args: args::Exact, catalog: &Catalog) -> Result<()> {
-    let (catalog, protocol) = catalog.clone().adopting(&args.sweep.protocol)?;
-    let plan = args::Sweep { protocol, ..args.sweep }.plan()?;
-    let rows = solve(&plan, &catalog, &args.resources)?;
+/// A tail is right to one part in a million.
+const DIGITS_OF_A_TAIL: usize = 7;
+
+pub fn exact(args: args::Exact, catalog: Catalog) -> Result<()> {
+    if let Some(path) = &args.plot {
+        require!(
+            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg")),
+            "--plot draws SVG; give a name that ends in .svg"
+        );
+        check_writable(path, args.force)?;
+    }
+    let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan)?;
+    let (labels, catalog) = (campaign.check_names()?, &campaign.catalog);
+    if args.distribution || !args.tail.is_empty() {
+        let tails =
+            solve(&campaign, &args.resources, |plan, options| plan.exact_tails_with(catalog, &args.tail, options))?;
+        campaign.caution(|plan| plan.cautions(catalog));
+        return args.printing.print(&labels.add_to(ExactTail::table(&tails)), || describe_tails(&tails, &labels));
+    }
+    let rows = solve(&campaign, &args.resources, |plan, options| plan.exact_with(catalog, options))?;
     // A check of the rings that were solved may take about as long as that did.
     let states = rows.iter().map(|row| row.states).max().unwrap_or(0);
-    warn(&plan.cautions_within(&catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
-    let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
-    args.printing.print(&Exact::table(&rows), || {
-        let digits = |value: f64| format!("{value:.9}");
-        let cells =
-            |r: &Exact| [what(r), row![digits(r.mean), r.sd.map(digits), r.states, r.configuration.as_ref()]].concat();
-        let table =
-            Table::new("protocol,scheduler,start,n,metric,mean,sd,states,configuration", rows.iter().map(cells));
-        let error = rows.iter().map(|r| r.error).fold(0.0, f64::max);
-        let endless = if rows.iter().any(|r| r.mean.is_infinite()) { " inf: the ring may never converge." } else { "" };
-        format!("{}\nBefore rounding, the numerical error is below {:.0e}.{endless}\n", aligned(&table), 1.5 * error)
-    })
+    campaign.caution(|plan| plan.cautions_within(catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
+    args.printing.print(&labels.add_to(Exact::table(&rows)), || describe(&rows, &labels))?;
+    let Some(path) = &args.plot else { return Ok(()) };
+    let svg = report::exact_sweep(&rows)?;
+    replace(path, |out| out.write_all(svg.as_bytes()))
 }
 
-fn solve(plan: &Plan, catalog: &Catalog, resources: &args::Resources) -> Result<Vec<Exact>> {
+fn describe(rows: &[Exact], labels: &Labels) -> String {
+    let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
+    let digits = |value: f64| format!("{value:.9}");
+    let cells =
+        |r: &Exact| [what(r), row![digits(r.mean), r.sd.map(digits), r.states, r.configuration.as_ref()]].concat();
+    let table = Table::new("protocol,scheduler,start,n,metric,mean,sd,states,configuration", rows.iter().map(cells));
+    let error = rows.iter().map(|r| r.error).fold(0.0, f64::max);
+    let endless = if rows.iter().any(|r| r.mean.is_infinite()) { " inf: the ring may never converge." } else { "" };
+    format!(
+        "{}\nBefore rounding, the numerical error is below {:.0e}.{endless}\n",
+        aligned(&labels.add_to(table)),
+        1.5 * error
+    )
+}
+
+fn describe_tails(tails: &[ExactTail], labels: &Labels) -> String {
+    let digits = |value: f64| text::significant(value, DIGITS_OF_A_TAIL);
+    let cells = |t: &ExactTail| {
+        row![&t.protocol, &t.scheduler, &t.start, t.n, t.threshold, digits(t.probability), t.exactly.map(digits)]
+    };
+    let table = Table::new("protocol,scheduler,start,n,threshold,probability,exactly", tails.iter().map(cells));
+    format!("{}\nEach probability is that of more steps than the threshold.\n", aligned(&labels.add_to(table)))
+}
+
+/// What `each` gives for each plan.
+fn solve<T: Clone + Send>(
+    campaign: &Campaign,
+    resources: &args::Resources,
+    each: impl Fn(&Plan, Options) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
     let display = Display::new(resources.quiet);
     let options =
         Options { memory: resources.memory, observer: Some(&|stage| display.show_stage(stage)), ..Options::default() };
-    pool(thread_count(resources.threads.map(|threads| threads as usize))?)?
-        .install(|| plan.exact_with(catalog, options))
+    let pool = pool(thread_count(resources.threads.map(|threads| threads as usize))?)?;
+    Ok(pool.install(|| campaign.plans.iter().map(|plan| each(plan, options)).collect::<Result<Vec<_>>>())?.concat())
 }

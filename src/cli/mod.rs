@@ -2,6 +2,8 @@
 
 mod args;
 mod check;
+mod commands;
+mod compare;
 mod dispatch;
 mod dry_run;
 mod exact;
@@ -11,12 +13,14 @@ mod merge;
 mod output;
 mod program;
 mod progress;
+mod rare;
 mod report;
 mod run;
 mod show;
 mod signals;
 mod slurm;
 mod summary;
+mod sweep;
 mod tail;
 mod trace;
 mod verify;

@@ -4,20 +4,22 @@ use super::output::{self, aligned, tell, warn};
 use super::{args, dry_run::dry_run, slurm, summary::summary, tail::tails};
 use crate::builtin::Spelling;
 use crate::store::{Folder, Table};
-use crate::{Campaign, Catalog, Result, text};
+use crate::{Catalog, Result, text};
 use std::path::Path;
 
-pub fn run(mut args: args::Run, mut catalog: Catalog) -> Result<()> {
-    if let Some(copy) = args.output.as_deref().and_then(|folder| kept_copy(folder, &args.sweep.protocol, &catalog)) {
-        tell(format!("running the folder's copy, {copy}"));
-        args.sweep.protocol = copy;
+pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
+    let mut protocols = args.sweep.protocols()?;
+    for protocol in &mut protocols {
+        if let Some(copy) = args.output.as_deref().and_then(|folder| kept_copy(folder, protocol, &catalog)) {
+            tell(format!("running the folder's copy, {copy}"));
+            *protocol = copy;
+        }
     }
-    (catalog, args.sweep.protocol) = catalog.adopting(&args.sweep.protocol)?;
-    let mut plan = args.chance.apply(args.sweep.plan()?).profile(args.profile).engine(args.engine).trials(args.trials);
-    if let Some(share) = args.precision {
-        plan = plan.precision(share);
-    }
-    let mut campaign = Campaign::new([plan.clone()]).catalog(catalog).raw(args.raw);
+    let finish = |plan| {
+        let plan = args.chance.apply(plan).profile(args.profile).engine(args.engine).trials(args.trials);
+        if let Some(share) = args.precision { plan.precision(share) } else { plan }
+    };
+    let mut campaign = args.sweep.campaign(protocols, catalog, finish)?.raw(args.raw);
     if let Some(folder) = &args.output {
         campaign = campaign.folder(folder);
     }
@@ -33,8 +35,8 @@ pub fn run(mut args: args::Run, mut catalog: Catalog) -> Result<()> {
     }
     // They come first, since the trials of a protocol that never converges may take long. One shard's are enough.
     if campaign.shard.index == 0 {
-        plan.check_names(&plan.protocol(&campaign.catalog)?)?;
-        warn(&plan.cautions(&campaign.catalog));
+        campaign.check_names()?;
+        campaign.caution(|plan| plan.cautions(&campaign.catalog));
     }
     campaign.is_cautioned = true;
     let (campaign, display) = args.resources.equip(campaign);
@@ -44,7 +46,7 @@ pub fn run(mut args: args::Run, mut catalog: Catalog) -> Result<()> {
     let results = campaign.run()?;
     drop(display);
     warn(results.warnings());
-    // CSV and JSON hold one table, so what was asked for besides takes the summary's place.
+    // Any format but the default holds one table, so what was asked for besides takes the summary's place.
     let profile = (args.profile && args.output.is_none()).then(|| results.profiles());
     let extras: Vec<Table> =
         (!args.tail.is_empty()).then(|| tails(&results, &args.tail)).into_iter().chain(profile).collect();
@@ -62,7 +64,7 @@ fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String>
     let spelling = Spelling::of(protocol);
     let is_there =
         if spelling.is_path() { Path::new(spelling.base).exists() } else { catalog.protocol(spelling.base).is_ok() };
-    let folder = Folder::open(folder).ok().filter(|_| !is_there)?;
+    let folder = Folder::open(folder).ok().filter(|_| !is_there && !spelling.base.contains('{'))?;
     let names: Vec<String> = folder.ring_files().ok()?.into_keys().collect();
     let name = match &names[..] {
         [only] if folder.command().ok()?.contains(&format!(" {} ", text::shell_word(protocol))) => only,

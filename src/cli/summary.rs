@@ -4,23 +4,26 @@ use super::{args::Printing, output::aligned};
 use crate::store::{Cell, Table, row};
 use crate::{Estimate, Result, Results, Row, text};
 
+const COLUMNS: &str =
+    "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial";
+
 pub fn print(results: &Results, printing: Printing) -> Result<()> {
     printing.print(&results.summary(), || summary(results))
 }
 
-/// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too.
+/// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too, and a sweep is one table.
 pub fn summary(results: &Results) -> String {
     let rows = results.rows();
     let heading = |r: &Row| {
         let window = r.window().map_or_else(String::new, |window| format!(", window {}", text::grouped(window)));
         format!("{}, scheduler {}, start {}, seed {}{window}", r.protocol, r.scheduler, r.start, r.seed)
     };
-    let block = |rows: &[Row]| {
-        let columns =
-            "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial";
-        format!("{}\n{}", heading(&rows[0]), aligned(&Table::new(columns, rows.iter().map(cells))))
+    let block =
+        |rows: &[Row]| format!("{}\n{}", heading(&rows[0]), aligned(&Table::new(COLUMNS, rows.iter().map(cells))));
+    let mut text = match results.labels.is_empty() {
+        true => rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n"),
+        false => aligned(&results.labels.add_to(sweep(&rows))),
     };
-    let mut text = rows.chunk_by(|a, b| heading(a) == heading(b)).map(block).collect::<Vec<_>>().join("\n");
     match &rows[..] {
         [] => text += "no trials\n",
         [first, ..] if results.experiments().count() == 1 => text += &histogram(first),
@@ -33,6 +36,14 @@ pub fn summary(results: &Results) -> String {
         text += "\nOne trial gives no interval.\n";
     }
     text
+}
+
+/// The rows of each metric together, so that a column of means can be read down.
+fn sweep(rows: &[Row]) -> Table {
+    let mut sorted: Vec<&Row> = rows.iter().collect();
+    sorted.sort_by_cached_key(|r| (rows.iter().position(|first| first.metric == r.metric), r.n));
+    let named = |r: &Row| [row![&r.protocol, &r.scheduler, &r.start], cells(r)].concat();
+    Table::new(&format!("protocol,scheduler,start,{COLUMNS}"), sorted.into_iter().map(named))
 }
 
 fn cells(r: &Row) -> Vec<Cell> {

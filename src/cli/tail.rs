@@ -2,7 +2,7 @@
 
 use super::args;
 use super::output::{aligned, warn};
-use crate::{Result, Results, Table, Tail};
+use crate::{Result, Results, Table, Tail, Threshold};
 
 pub fn tail(args: args::Tail) -> Result<()> {
     let results = Results::open(&args.folder)?;
@@ -11,6 +11,7 @@ pub fn tail(args: args::Tail) -> Result<()> {
     args.printing.print(&table, || aligned(&table))
 }
 
-pub fn tails(results: &Results, thresholds: &[u64]) -> Table {
-    Tail::table(&thresholds.iter().flat_map(|&steps| results.tails(steps)).collect::<Vec<_>>())
+pub fn tails(results: &Results, thresholds: &[Threshold]) -> Table {
+    let tails: Vec<Tail> = thresholds.iter().flat_map(|&threshold| results.tails_beyond(threshold)).collect();
+    results.labels.add_to(Tail::table(&tails))
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod campaigns;
 mod checking;
+mod comparing;
 mod faults;
 mod files;
 mod fitting;
@@ -11,6 +12,8 @@ mod messages;
 mod pictures;
 mod running;
 mod solving;
+mod sweeps;
+mod tails;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

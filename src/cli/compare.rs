@@ -1,0 +1,76 @@
+//! `compare`.
+
+use super::output::aligned;
+use super::{args, signals};
+use crate::error::{bad, require};
+use crate::store::Cell;
+use crate::{Campaign, Catalog, Comparison, Plan, Result};
+
+pub fn compare(args: args::Compare, catalog: Catalog) -> Result<()> {
+    let pairs = pairs(&args)?;
+    let campaign = Campaign::new(pairs.iter().flatten().cloned()).catalog(catalog);
+    let labels = campaign.check_names()?;
+    for plan in &campaign.plans {
+        require!(
+            plan.map(|_, _| Ok(()))?.len() == plan.sizes.len(),
+            "a comparison takes one rate of each fault; sweep rates with --faults corrupt:{{r}} --vary r=LIST"
+        );
+    }
+    campaign.caution(|plan| plan.cautions(&campaign.catalog));
+    let (campaign, display) = args.resources.equip(campaign);
+    signals::advise("nothing was saved".into());
+
+    let mut table = Comparison::table(&[]);
+    for [a, b] in &pairs {
+        // A value that is what they differ in shows in their names.
+        let value = |column: &String| {
+            let [a, b] = [a, b].map(|plan| plan.varied.iter().find(|(name, _)| name == column).map(|(_, value)| value));
+            a.or(b).filter(|_| a.zip(b).is_none_or(|(a, b)| a == b)).map_or(Cell::Empty, |value| Cell::of_value(value))
+        };
+        let rows = Comparison::table(&campaign.compare(a, b, args.metric.as_deref())?).rows;
+        table
+            .rows
+            .extend(rows.into_iter().map(|row| row.into_iter().chain(labels.columns().iter().map(value)).collect()));
+    }
+    table.columns.extend(labels.headings(&table.columns));
+    drop(display);
+    args.printing.print(&table, || {
+        format!(
+            "{}\nThe ratio is the mean of a over the mean of b, on the same trials, with its 95% interval.\n",
+            aligned(&table)
+        )
+    })
+}
+
+/// The plans to be compared. They differ in the protocol if two are named, and otherwise in the one thing of which there are two.
+fn pairs(args: &args::Compare) -> Result<Vec<[Plan; 2]>> {
+    let sweep = &args.sweep;
+    let mut protocols = [sweep.protocols()?, Vec::from_iter(args.other.clone())].concat();
+    require!(protocols.len() <= 2, "a comparison is of two protocols, not {}; give two", protocols.len());
+    let doubles =
+        [sweep.start.len(), sweep.scheduler.len()].into_iter().chain(sweep.vary.iter().map(|vary| vary.values.len()));
+    let has_one_double = doubles.filter(|&count| count > 1).eq([2]);
+    if has_one_double {
+        protocols.dedup();
+    }
+    let mut plans = Vec::new();
+    for protocol in &protocols {
+        plans.extend(args.chance.apply(sweep.plan(protocol)?).trials(args.trials).into_parts());
+    }
+    if protocols.len() == 1 {
+        let plans = sweep.varied(plans)?;
+        let pair = <[Plan; 2]>::try_from(plans).map_err(|plans| {
+            bad!(
+                "there are {} things to compare; give two protocols, or one with two starts, schedulers or values",
+                plans.len()
+            )
+        })?;
+        return Ok(vec![pair]);
+    }
+    let seconds = plans.split_off(plans.len() / 2);
+    let mut pairs: Vec<[Plan; 2]> = plans.into_iter().zip(seconds).map(Into::into).collect();
+    for variation in &sweep.vary {
+        pairs = variation.apply_to_pairs(pairs)?;
+    }
+    Ok(pairs)
+}

@@ -1,0 +1,43 @@
+//! `rare`.
+
+use super::output::{aligned, warn};
+use super::{args, signals};
+use crate::{Catalog, RareTail, Result, Splitting, text};
+
+pub fn rare(args: args::Rare, catalog: Catalog) -> Result<()> {
+    let mut splitting = Splitting::new(args.steps);
+    if let Some(population) = args.population {
+        splitting = splitting.population(population);
+    }
+    if let Some(replicas) = args.replicas {
+        splitting = splitting.replicas(replicas);
+    }
+    let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan.seed(args.seed))?;
+    let labels = campaign.check_names()?;
+    campaign.caution(|plan| plan.cautions(&campaign.catalog));
+    let (campaign, display) = args.resources.equip(campaign);
+    signals::advise("nothing was saved".into());
+    let tails = campaign.rare(&splitting)?;
+    drop(display);
+    warn(&tails.iter().filter(|tail| tail.interval.is_none()).map(collapse).collect::<Vec<_>>());
+    let table = labels.add_to(RareTail::table(&tails));
+    args.printing.print(&table, || {
+        format!(
+            "{}\nEach probability is that of more steps than the threshold, with its 95% interval.\n",
+            aligned(&table)
+        )
+    })
+}
+
+fn collapse(RareTail { protocol, scheduler, start, n, threshold, probability, .. }: &RareTail) -> String {
+    let what = match *probability == 0.0 {
+        true => {
+            "no trial was left; either none takes so long, or the probability is below 1e-300, or it needs a larger --population"
+        }
+        false => "the estimate has no interval, and may be far too low; raise --population",
+    };
+    format!(
+        "{protocol}, {scheduler}, {start}, n = {n}: the population collapsed by step {}, and {what}",
+        text::grouped(*threshold)
+    )
+}

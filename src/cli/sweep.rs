@@ -1,0 +1,84 @@
+//! From the protocols, sizes, starts, schedulers and variations of a command to its plans.
+
+use super::args::Sweep;
+use super::output::warn;
+use crate::builtin::Spelling;
+use crate::error::require;
+use crate::store::Labels;
+use crate::{Campaign, Catalog, Plan, Result, parse_sizes};
+use std::{collections::BTreeMap, path::Path};
+
+/// A look for flaws takes a twentieth of a second or more, so a long sweep has it at only so many of its values.
+const MOST_LOOKS: usize = 8;
+
+impl Sweep {
+    /// A file's name may hold a comma.
+    pub fn protocols(&self) -> Result<Vec<String>> {
+        if Path::new(Spelling::of(&self.protocol).base).is_file() && !self.protocol.contains(".ring,") {
+            return Ok(vec![self.protocol.clone()]);
+        }
+        let names: Vec<String> = self.protocol.split(',').map(|name| name.trim().into()).collect();
+        require!(
+            names[1..].iter().all(|name| name.parse::<f64>().is_err() && !name.is_empty()),
+            "a comma parts protocols in `{}`; write a number with a point, and sweep a parameter with --vary",
+            self.protocol
+        );
+        Ok(names)
+    }
+
+    /// The plan of one protocol, before any variation.
+    pub fn plan(&self, protocol: &str) -> Result<Plan> {
+        Ok(Plan::new(protocol, parse_sizes(&self.sizes)?).starts(&self.start).schedulers(&self.scheduler))
+    }
+
+    pub fn varied(&self, plans: Vec<Plan>) -> Result<Vec<Plan>> {
+        self.vary.iter().try_fold(plans, |plans, variation| variation.apply(plans))
+    }
+
+    /// All the plans of these protocols, each with what `finish` adds.
+    pub fn campaign(
+        &self,
+        mut protocols: Vec<String>,
+        mut catalog: Catalog,
+        finish: impl Fn(Plan) -> Plan,
+    ) -> Result<Campaign> {
+        // A lone file is read once. Among other protocols it could take the place of one that has its name.
+        if let [only] = &mut protocols[..]
+            && !Spelling::of(only).base.contains('{')
+        {
+            (catalog, *only) = catalog.adopting(only)?;
+        }
+        let plans = protocols.iter().map(|protocol| self.plan(protocol).map(&finish)).collect::<Result<_>>()?;
+        let plans = self.varied(plans)?;
+        let mut rules = BTreeMap::new();
+        for plan in &plans {
+            let own = plan.protocol(&catalog)?.description().clone();
+            require!(
+                *rules.entry(own.name.clone()).or_insert(own.rules.clone()) == own.rules,
+                "two protocols with different rules are named {}, so their rows could not be told apart; rename one, or see \
+                 `ringlab compare`",
+                own.name
+            );
+        }
+        Ok(Campaign::new(plans).catalog(catalog))
+    }
+}
+
+impl Campaign {
+    /// Finds what is wrong with the names of any plan, and gives the columns of what they vary.
+    pub(super) fn check_names(&self) -> Result<Labels> {
+        self.plans.iter().try_for_each(|plan| plan.check_names(&plan.protocol(&self.catalog)?))?;
+        Ok(self.labels()?.into_iter().collect())
+    }
+
+    /// Warns of the flaws that `look` finds in its plans, each once.
+    pub(super) fn caution(&self, look: impl Fn(&Plan) -> Vec<String>) {
+        let (plain, varied): (Vec<&Plan>, Vec<&Plan>) = self.plans.iter().partition(|plan| plan.varied.is_empty());
+        let some = varied.iter().step_by(varied.len().div_ceil(MOST_LOOKS).max(1));
+        let mut cautions = Vec::new();
+        for caution in plain.iter().chain(some).flat_map(|plan| look(plan)) {
+            cautions.extend((!cautions.contains(&caution)).then_some(caution));
+        }
+        warn(&cautions);
+    }
+}
