@@ -14,7 +14,8 @@ const MOST_LOOKS: usize = 8;
 impl Sweep {
     /// A file's name may hold a comma.
     pub fn protocols(&self) -> Result<Vec<String>> {
-        if Path::new(Spelling::of(&self.protocol).base).is_file() && !self.protocol.contains(".ring,") {
+        let base = Spelling::of(&self.protocol).base;
+        if base.contains(',') && Path::new(base).is_file() {
             return Ok(vec![self.protocol.clone()]);
         }
         let names: Vec<String> = self.protocol.split(',').map(|name| name.trim().into()).collect();

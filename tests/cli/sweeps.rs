@@ -24,6 +24,15 @@ fn a_sweep_has_the_trials_of_single_runs_in_numeric_order_with_a_last_column() {
 }
 
 #[test]
+fn a_comma_parts_protocols_unless_it_is_in_the_name_of_a_file() {
+    let lab = Lab::new();
+    let rules = lab.run("show dijkstra").0;
+    ["mine.ring", "one,two.ring"].into_iter().for_each(|name| lab.write(name, &rules));
+    let count = |protocols: &str| column(&lab.table(&format!("exact {protocols} -n 3")), "protocol").len();
+    assert_eq!([count("mine.ring:k=4,herman"), count("herman,mine.ring"), count("one,two.ring")], [2, 2, 1]);
+}
+
+#[test]
 fn a_folder_keeps_its_columns_through_shards_merges_and_later_runs() {
     let lab = Lab::new();
     let run = "run herman -n 5,7 --vary p=0.3..0.5:0.1 --trials 100 --raw --profile";
