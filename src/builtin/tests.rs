@@ -45,7 +45,7 @@ pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome
     let expected = outcomes(offers.of(Engine::Reference).unwrap(), Level::new(), trials);
     for offer in offers.iter().filter(|offer| offer.engine != Engine::Reference) {
         // A walk is compiled once.
-        let compiled = if offer.walks { 1 } else { usize::MAX };
+        let compiled = if offer.walks() { 1 } else { usize::MAX };
         for level in levels().into_iter().take(compiled) {
             for (trial, (got, expected)) in outcomes(offer, level, trials).iter().zip(&expected).enumerate() {
                 assert_eq!(got, expected, "{id:?} {} {level:?} #{trial}", offer.engine);

@@ -54,7 +54,7 @@ impl<M: Model> Trials for Typed<M> {
 
     fn offers(&self) -> Offers<'_> {
         let mut own = (self.own)(&self.setup);
-        own.retain(|offer| offer.walks || self.setup.measure == offer.measure);
+        own.retain(|offer| offer.walks() || self.setup.measure == offer.measure);
         Offers::new(own, (self.general.offers)(&self.setup))
     }
 

@@ -69,7 +69,7 @@ impl Experiment {
         *self.exact.get_or_init(|| {
             // Walking messages costs n a step, which an experiment that has a faster engine cannot afford.
             let too_dear =
-                self.trials.description().passes_messages && !self.trials.offers().iter().all(|offer| offer.walks);
+                self.trials.description().passes_messages && !self.trials.offers().iter().all(|offer| offer.walks());
             let strikes = self.id.environment.is_some_and(|environment| !environment.faults.corrupt.is_zero());
             let is_alike = || draws_nothing(&mut *self.trials.walk(), self.id.measure, outcome, self.id.limit);
             !too_dear && !strikes && !self.trials.start_draws() && is_alike()

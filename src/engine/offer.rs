@@ -40,8 +40,6 @@ pub struct Offer<'a> {
     pub bytes: u64,
     /// So much of that, the forks of a walk share.
     pub(super) shared_bytes: u64,
-    /// It makes every step, and so knows no more of a trial's length than the guess says.
-    pub walks: bool,
     /// What it measures, unless it walks.
     pub measure: Measure,
     runner: Box<dyn Fn(Level) -> Box<dyn Runner + 'a> + 'a>,
@@ -58,12 +56,16 @@ impl<'a> Offer<'a> {
             seconds: LEAST_SECONDS + seconds,
             bytes,
             shared_bytes: 0,
-            walks: false,
             measure: Measure::Stabilization,
             runner,
             profiler: None,
             walk: None,
         }
+    }
+
+    /// It makes every step, and so knows no more of a trial's length than the guess says.
+    pub fn walks(&self) -> bool {
+        self.walk.is_some()
     }
 
     pub fn of_service(self) -> Self {
@@ -103,8 +105,7 @@ impl<'a> Offer<'a> {
             let mut walk = again();
             Box::new(move |trial, counts| drivers::profile(&mut *walk, trial, counts))
         };
-        Self { walks: true, walk: Some(kept), ..Self::new(engine, seconds, bytes, runner) }
-            .with_profiler(bytes, profiler)
+        Self { walk: Some(kept), ..Self::new(engine, seconds, bytes, runner) }.with_profiler(bytes, profiler)
     }
 
     /// The engine, with the instructions of `level`.

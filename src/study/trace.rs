@@ -62,7 +62,7 @@ fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Res
     let offers = whole.offers();
     require!(offers.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // A walk's cost is only a guess, so it is stopped where it can no longer be shown.
-    let makes_every_step = offers.cheapest().walks && offers.cheapest().engine != Engine::Events;
+    let makes_every_step = offers.cheapest().walks() && offers.cheapest().engine != Engine::Events;
     let limit = if makes_every_step { id.limit.min(MOST_MOVES) } else { id.limit };
     let mut outcome = outcome(&*trials.stabilization(limit), number);
     require!(limit == id.limit || !outcome.censored || outcome.stuck, "{}", too_large(id.n));
