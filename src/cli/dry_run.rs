@@ -2,7 +2,7 @@
 
 use super::{args, output::aligned};
 use crate::campaign::Forecast;
-use crate::store::{Table, row};
+use crate::store::{Labels, Table, row};
 use crate::{Campaign, Result, text};
 
 pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
@@ -31,7 +31,7 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
         &format!("{columns},seconds,bytes"),
         forecasts.iter().map(|f| ([what(f), row![seconds(f), bytes(f)]].concat(), f.experiment.id.environment)),
     );
-    args.printing.print(&campaign.check_names()?.add_to(table), || {
+    args.printing.print(&Labels::from_iter(campaign.labels()?).add_to(table), || {
         let cells = |f: &Forecast| [what(f), row![seconds(f).map_or("?".into(), text::duration), text::bytes(bytes(f))]].concat();
         let rows = forecasts.iter().map(|f| (cells(f), f.experiment.id.environment));
         let longest = forecasts.iter().filter(|f| f.to_run > Some(0)).filter_map(|f| f.seconds).fold(0.0, f64::max);
