@@ -124,8 +124,8 @@ impl Campaign {
         pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 
-    /// Threads for tasks that each need so many `bytes`. If not even one fits, `advice` says what to lower.
-    pub(crate) fn pool_for(&self, bytes: u64, advice: &str) -> Result<rayon::ThreadPool> {
+    /// How many tasks that each need so many `bytes` may run at once. If not even one fits, `advice` says what to lower.
+    pub(crate) fn threads_for(&self, bytes: u64, advice: &str) -> Result<usize> {
         let (threads, memory) = self.resources()?;
         require!(
             bytes <= memory,
@@ -133,7 +133,7 @@ impl Campaign {
             text::bytes(bytes),
             text::bytes(memory)
         );
-        pool((threads as u64).min(memory / bytes.max(1)).max(1) as usize)
+        Ok((threads as u64).min(memory / bytes.max(1)).max(1) as usize)
     }
 
     /// For work that keeps no journal: a function that is given each number of trials that were finished, out of `total`. It tells

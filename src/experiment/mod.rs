@@ -16,4 +16,4 @@ pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};
 pub(crate) use identity::{Identity, base_name};
 pub(crate) use measure::LEGITIMATE_STEPS;
 pub(crate) use outcome::{Metrics, Outcome};
-pub(crate) use setup::{LARGEST_RING, MOST_TRIALS, Request, Setup};
+pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};

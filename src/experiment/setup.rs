@@ -9,7 +9,7 @@ use crate::text;
 use std::{path::Path, sync::Arc};
 
 /// Leaves room above every count of steps, so that sums of a few of them cannot overflow.
-const LARGEST_LIMIT: u64 = 1 << 62;
+pub const LARGEST_LIMIT: u64 = 1 << 62;
 
 /// Engines may pack a processor's number into 30 bits, and 2n with some steps more into 31.
 pub const LARGEST_RING: usize = 1_000_000_000;

@@ -1,6 +1,6 @@
 //! Two experiments on the same trials.
 
-use crate::campaign::{Campaign, Experiment, Goal, Plan};
+use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
 use crate::stats::Pairs;
@@ -162,7 +162,8 @@ impl Campaign {
         };
         let all = firsts.into_iter().zip(seconds).map(sides).collect::<Result<Vec<_>>>()?;
         let bytes = all.iter().flatten().map(|side| side.experiment.memory).max().unwrap_or(0);
-        let (pool, pace) = (self.pool_for(bytes, "lower n")?, self.pace(trials.saturating_mul(all.len() as u64)));
+        let (pool, pace) =
+            (pool(self.threads_for(bytes, "lower n")?)?, self.pace(trials.saturating_mul(all.len() as u64)));
 
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
         let compare = |sides: &[Side; 2]| {

@@ -1,9 +1,9 @@
 //! Tails far below 1 / trials, from independent replicas of a population that splits.
 
-use crate::campaign::{Campaign, Experiment, Goal};
+use crate::campaign::{Campaign, Experiment, Goal, pool};
 use crate::engine::{Population, Survivors};
 use crate::error::{Result, require};
-use crate::experiment::{Measure, Threshold};
+use crate::experiment::{LARGEST_LIMIT, Measure, Threshold};
 use crate::random::TrialKey;
 use crate::stats::{Sample, proportion_interval, student_95};
 use crate::store::{Table, row};
@@ -13,9 +13,6 @@ use rayon::prelude::*;
 const FEWEST_REPLICAS: u64 = 10;
 const MOST_REPLICAS: u64 = 100_000;
 const LARGEST_POPULATION: u64 = 100_000_000;
-
-/// No trial is run further.
-const FARTHEST: u64 = 1 << 62;
 
 /// What a walk takes on the smallest ring.
 const BYTES_OF_A_WALK: u64 = 2000;
@@ -136,7 +133,7 @@ impl Campaign {
                 "only stabilization is split; leave out the measure"
             );
             experiment.check_ends()?;
-            self.pool_to_split(experiment, splitting)?;
+            self.threads_to_split(experiment, splitting)?;
         }
         let populations: u64 = experiments.iter().map(|experiment| splitting.population_of(experiment)).sum();
         let pace = self.pace(populations.saturating_mul(splitting.replicas));
@@ -144,9 +141,9 @@ impl Campaign {
         Ok(tails.collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn pool_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<rayon::ThreadPool> {
+    fn threads_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<usize> {
         let bytes = BYTES_OF_A_WALK + experiment.trials.offers().walker().0;
-        self.pool_for(bytes.saturating_mul(splitting.population_of(experiment)), "lower n or --population")
+        self.threads_for(bytes.saturating_mul(splitting.population_of(experiment)), "lower n or --population")
     }
 
     fn split(
@@ -160,7 +157,7 @@ impl Campaign {
         let mean = if needs_the_mean { self.sampled_mean(experiment, population * replicas)? } else { 0.0 };
         let thresholds = Threshold::in_order(&splitting.thresholds, mean);
         let last = thresholds[thresholds.len() - 1];
-        require!(last <= FARTHEST, "a threshold must be at most 2^62 steps, not {last}");
+        require!(last <= LARGEST_LIMIT, "a threshold must be at most 2^62 steps, not {last}");
 
         let trials = experiment.trials.stabilization(last.max(1));
         let replica = |replica: u64| {
@@ -171,7 +168,7 @@ impl Campaign {
             let tails = walks.tails(&thresholds, &|| pace(0))?;
             pace(population).map(|()| tails)
         };
-        let pool = self.pool_to_split(experiment, splitting)?;
+        let pool = pool(self.threads_to_split(experiment, splitting)?)?;
         let estimates: Vec<Vec<Survivors>> =
             pool.install(|| (0..replicas).into_par_iter().map(replica).collect::<Result<_>>())?;
 
