@@ -42,7 +42,7 @@ mod text;
 mod law;
 
 mod bits;
-mod memory;
+mod limits;
 
 mod random;
 

@@ -147,7 +147,12 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(decode(path, None)?.0)
 }
 
-/// The same, for a file of at most so many bytes.
+/// The memory that reading a file takes: its bytes, and two copies while its line ends are made alike.
+pub fn bytes_to_read(path: &Path) -> u64 {
+    3 * path.metadata().map_or(0, |file| file.len()).min(LARGEST_FILE)
+}
+
+/// As [`read`] does, for a file of at most so many bytes.
 pub fn read_at_most(path: &Path, most: u64) -> Result<String> {
     Ok(decode_at_most(path, None, most)?.0)
 }

@@ -6,6 +6,7 @@ use crate::engine::Walk;
 use crate::error::Result;
 use crate::exact::{LARGEST_RING, Options, Searchable, Witness};
 use crate::experiment::Request;
+use crate::limits::Limits;
 use crate::protocol::{Bug, Condition, Promise, Remark};
 use crate::scheduler::Scheduler;
 use crate::text;
@@ -54,6 +55,7 @@ struct Examiner<'a> {
     scheduler: Scheduler,
     /// The start whose reach is checked, unless every configuration is.
     start: Option<&'a str>,
+    limits: Limits<'a>,
 }
 
 /// What to check.
@@ -76,10 +78,11 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     let protocol = instance.description();
     let scheduler = scheduler.map_or(Ok(Scheduler::worst_for(protocol)), |name| Scheduler::parse(name, protocol))?;
     let name = scheduler.to_string();
-    let request = Request::plain(start.unwrap_or("random"), &name);
+    let request = Request { limits: options.limits, ..Request::plain(start.unwrap_or("random"), &name) };
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
-    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start };
+    options.limits.check_stop()?;
+    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start, limits: options.limits };
 
     let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
     if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {
@@ -153,7 +156,7 @@ impl Examiner<'_> {
 
     /// The first trial of a request that `show` has something to say of: that, and the flags of its trace.
     fn replay(&self, request: Request, steps: u64, show: Show) -> Result<(Option<String>, String)> {
-        let mut walk = self.instance.trials(request)?.0.walk();
+        let mut walk = self.instance.trials(Request { limits: self.limits, ..request })?.0.walk();
         let scheduler = request.scheduler.unwrap_or_default();
         let beyond = if self.instance.description().passes_messages { TRAPPED_STEPS } else { 1 };
         for trial in 0..MOST_TRIALS.min(MOST_STEPS / (steps + beyond)) {

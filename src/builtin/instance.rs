@@ -121,8 +121,9 @@ impl<M: Model> Equipped<M> {
         let (mut setup, start) = Setup::resolve(self.model.clone(), request)?;
         if request.has_worst_start() || setup.scheduler.is_worst() {
             // The adversary must know every configuration, whatever start comes to be used.
-            let chain = (self.chain)(&setup, Options::EVERYTHING)?;
-            let solution = Solution::of(&chain.graph)?;
+            let options = Options { limits: request.limits, ..Options::EVERYTHING };
+            let chain = (self.chain)(&setup, options)?;
+            let solution = Solution::within(&chain.graph, options)?;
             if request.has_worst_start() {
                 setup.start = Start::Given(chain.ring(solution.worst_state(0)).into());
             }

@@ -2,8 +2,8 @@
 
 use super::worker::Worker;
 use super::{Campaign, Experiment, Goal};
+use crate::Result;
 use crate::store::{Block, Blocks, Tally};
-use crate::{Error, Result};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -64,9 +64,7 @@ impl Campaign {
         let began = Instant::now();
         let mut forecasts: Vec<Forecast> = Vec::new();
         for (experiment, goal) in jobs {
-            if self.stop.load(std::sync::atomic::Ordering::Relaxed) {
-                return Err(Error::Interrupted);
-            }
+            self.limits().check_stop()?;
             let smaller = forecasts.last().filter(|last| same_series(last, &experiment));
             // The seconds scale from the next smaller ring as the engines' costs do.
             let expected = smaller.and_then(|last| Some(last.seconds? * experiment.cost / last.experiment.cost));

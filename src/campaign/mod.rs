@@ -26,6 +26,4 @@ pub(crate) use forecast::Forecast;
 pub(crate) use goal::Goal;
 pub(crate) use merge::merge_until;
 pub(crate) use options::pool;
-#[cfg(feature = "cli")]
-pub(crate) use options::thread_count;
 pub(crate) use shard::Shard;

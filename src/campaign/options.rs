@@ -4,9 +4,8 @@ use super::plan::MOST_EXPERIMENTS;
 use super::{Experiment, Goal, Plan, Shard};
 use crate::builtin::Catalog;
 use crate::error::{Error, Result, require};
-use crate::memory;
+use crate::limits::Limits;
 use crate::store::{Archive, Folder};
-use crate::text;
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -112,7 +111,11 @@ impl Campaign {
 
     /// The threads and the memory that the run may use.
     pub(crate) fn resources(&self) -> Result<(usize, u64)> {
-        Ok((thread_count(self.threads)?, self.memory.unwrap_or_else(memory::available)))
+        Ok((thread_count(self.threads)?, self.limits().bytes()))
+    }
+
+    pub(crate) fn limits(&self) -> Limits<'_> {
+        Limits { memory: self.memory, stop: Some(&self.stop) }
     }
 
     /// Does `work` on each item, on the campaign's threads.
@@ -126,13 +129,8 @@ impl Campaign {
 
     /// How many tasks that each need so many `bytes` may run at once. If not even one fits, `advice` says what to lower.
     pub(crate) fn threads_for(&self, bytes: u64, advice: &str) -> Result<usize> {
+        self.limits().afford(bytes, "this", advice)?;
         let (threads, memory) = self.resources()?;
-        require!(
-            bytes <= memory,
-            "this needs about {}, and {} is available; {advice}",
-            text::bytes(bytes),
-            text::bytes(memory)
-        );
         Ok((threads as u64).min(memory / bytes.max(1)).max(1) as usize)
     }
 
@@ -145,7 +143,7 @@ impl Campaign {
             if let Some(observer) = &self.observer {
                 observer(Progress { done, total, fraction: done as f64 / total as f64, left: None });
             }
-            if self.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+            self.limits().check_stop()
         }
     }
 
@@ -157,15 +155,27 @@ impl Campaign {
 
     /// Checks everything, and gives each experiment once with its goal, in the order of the results.
     pub(crate) fn jobs(&self) -> Result<Vec<(Experiment, Goal)>> {
+        let jobs = self.jobs_for_any_machine()?;
+        if let Some((Experiment { id, engine, memory, .. }, _)) = jobs.iter().max_by_key(|(own, _)| own.memory) {
+            let trial = format!("one trial of {id} on engine {engine}");
+            self.limits().afford(*memory, &trial, "lower n, or see --engine and --memory")?;
+        }
+        Ok(jobs)
+    }
+
+    /// The same, whether or not their trials fit in the memory here.
+    pub(crate) fn jobs_for_any_machine(&self) -> Result<Vec<(Experiment, Goal)>> {
         self.check_options()?;
-        let (mut jobs, memory) = (Vec::new(), self.resources()?.1);
+        thread_count(self.threads)?;
+        let mut jobs = Vec::new();
         for plan in &self.plans {
             require!(
                 self.shard.count == 1 || matches!(plan.goal, Goal::Trials(_)),
                 "--precision cannot be sharded, since no shard sees all the trials; --dry-run tells how many it needs, \
                  to give to --trials"
             );
-            jobs.extend(plan.experiments(&self.catalog)?.into_iter().map(|experiment| (experiment, plan.goal)));
+            let experiments = plan.experiments(&self.catalog, self.limits())?;
+            jobs.extend(experiments.into_iter().map(|experiment| (experiment, plan.goal)));
             require!(
                 jobs.len() <= MOST_EXPERIMENTS,
                 "there are more than {MOST_EXPERIMENTS} experiments; split the run"
@@ -174,15 +184,7 @@ impl Campaign {
         // Of two goals for one experiment, the larger stays.
         jobs.sort_by(|a, b| a.0.id.cmp(&b.0.id).then(b.1.first_prefix().cmp(&a.1.first_prefix())));
         jobs.dedup_by(|a, b| a.0.id == b.0.id);
-        for (experiment @ Experiment { id, engine, memory: needed, .. }, _) in &jobs {
-            experiment.check_ends()?;
-            require!(
-                *needed <= memory,
-                "one trial of {id} needs about {} on engine {engine}, and {} is available; lower n, or see --engine and --memory",
-                text::bytes(*needed),
-                text::bytes(memory)
-            );
-        }
+        jobs.iter().try_for_each(|(experiment, _)| experiment.check_ends())?;
         Ok(jobs)
     }
 
@@ -200,7 +202,7 @@ impl Campaign {
 }
 
 /// Those that were asked for, or else every core that the process may use, or what Slurm gave its task.
-pub fn thread_count(asked: Option<usize>) -> Result<usize> {
+fn thread_count(asked: Option<usize>) -> Result<usize> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     // Without an affinity plugin a Slurm task sees every core of its node.
     let slurm = |name| std::env::var(name).ok()?.parse().ok().filter(|&cpus: &usize| cpus > 0);

@@ -5,6 +5,7 @@ use crate::builtin::{Catalog, Named};
 use crate::engine::Engine;
 use crate::error::{Result, require};
 use crate::experiment::{Faults, Measure, Request};
+use crate::limits::Limits;
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
@@ -162,11 +163,13 @@ impl Plan {
             "the plan has {count} experiments, and the most is {MOST_EXPERIMENTS}; split it"
         );
         let Self { measure, max_steps: limit, window, seed, .. } = *self;
+        let limits = Limits::default();
         let mut all = Vec::new();
         for &scheduler in &schedulers {
             for start in &self.starts {
                 for &faults in &faults {
-                    let request = Request { start, given: None, scheduler, measure, limit, faults, window, seed };
+                    let request =
+                        Request { start, given: None, scheduler, measure, limit, faults, window, seed, limits };
                     self.sizes.iter().try_for_each(|&n| each(n, request).map(|one| all.push(one)))?;
                 }
             }
@@ -174,7 +177,7 @@ impl Plan {
         Ok(all)
     }
 
-    pub(crate) fn experiments(&self, catalog: &Catalog) -> Result<Vec<Experiment>> {
+    pub(crate) fn experiments(&self, catalog: &Catalog, limits: Limits) -> Result<Vec<Experiment>> {
         self.goal.check()?;
         require!(
             !self.profile || self.measure == Measure::Stabilization,
@@ -185,7 +188,7 @@ impl Plan {
         self.check_names(&protocol)?;
         let mut all = self.map(|n, request| {
             let (instance, protocol) = protocol.instance(n)?;
-            let (trials, start) = instance.trials(request)?;
+            let (trials, start) = instance.trials(Request { limits, ..request })?;
             Experiment::new(trials, &protocol, &start, self.engine)
         })?;
         if self.profile {

@@ -62,6 +62,8 @@ impl Campaign {
         jobs.sort_by(|a, b| b.experiment.cost.total_cmp(&a.experiment.cost));
 
         let (threads, memory) = self.resources()?;
+        // Less may be free than when the jobs were checked, and a trial that never fits would wait for ever.
+        let memory = jobs.iter().map(|job| job.experiment.memory).fold(memory, u64::max);
         let largest_block = if self.raw { LARGEST_RAW_BLOCK } else { u64::MAX };
         let queue = Arc::new(Queue::new(jobs.iter().map(|job| &job.experiment), memory, threads, largest_block));
         let mut run = Run { campaign: self, jobs, archive, journal, queue, progress: Progress::default() };

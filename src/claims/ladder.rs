@@ -103,7 +103,7 @@ impl Ladder<'_> {
     /// Trials go one by one, so that only one has to reach the limit.
     fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Halt>> {
         let plan = self.plan(n, expected_steps / 10.0);
-        let experiment = plan.experiments(&campaign.catalog)?.swap_remove(0);
+        let experiment = plan.experiments(&campaign.catalog, campaign.limits())?.swap_remove(0);
         // Where messages are passed, they stand for the moves, and there is no serial scheduler to need the rounds.
         let [mut steps, mut moves, mut rounds] = [0.0; 3];
         let mut runner = experiment.runner();

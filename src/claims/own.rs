@@ -3,6 +3,7 @@
 use super::claim::{Claim, Judgement, statement};
 use super::ladder::{Halt, Ladder};
 use crate::builtin::{Named, RANGE};
+use crate::exact::Options;
 use crate::protocol::{Description, Schedulers};
 use crate::scheduler::Scheduler;
 use crate::{Campaign, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
@@ -44,7 +45,9 @@ impl Subject<'_> {
         protocol.sizes_from(0).take(SMALL_RINGS).try_for_each(|n| protocol.instance(n).map(drop))?;
         self.plan(protocol.description(), protocol.sizes_from(0).take(SMALL_RINGS).last()).check_names(&protocol)?;
         let plan = Plan::new(self.protocol, []).schedulers(self.schedulers);
-        let checks = if let [only] = self.starts { plan.check_from(catalog, only) } else { plan.check(catalog) };
+        let start = if let [only] = self.starts { Some(only.as_str()) } else { None };
+        let checks = plan.check_with(catalog, start, Options { limits: campaign.limits(), ..Options::default() });
+        campaign.limits().check_stop()?;
         Ok(checks
             .unwrap_or_else(|why| Checks { notes: vec![format!("no ring was checked: {why}")], ..Checks::default() }))
     }

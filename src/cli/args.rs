@@ -23,13 +23,19 @@ pub struct Printing {
 }
 
 #[derive(Args)]
+pub struct Memory {
+    /// What may be used, such as 4G; fewer trials run at once if need be [default: what is free]
+    #[arg(long = "memory", value_name = "BYTES", value_parser = memory)]
+    pub bytes: Option<u64>,
+}
+
+#[derive(Args)]
 pub struct Resources {
     /// [default: every core that the process may use]
     #[arg(long, value_name = "K", value_parser = text::count)]
     pub threads: Option<u64>,
-    /// What may be used, such as 4G; fewer trials run at once if need be [default: what is free]
-    #[arg(long, value_name = "BYTES", value_parser = memory)]
-    pub memory: Option<u64>,
+    #[command(flatten)]
+    pub memory: Memory,
     /// Show no progress
     #[arg(short, long)]
     pub quiet: bool,
@@ -77,6 +83,8 @@ pub struct Check {
     /// Where the start files of failures go
     #[arg(short, long, value_name = "DIR", default_value = "ringlab-results/check")]
     pub output: PathBuf,
+    #[command(flatten)]
+    pub resources: Resources,
     #[command(flatten)]
     pub printing: Printing,
 }
@@ -299,6 +307,8 @@ pub struct Trace {
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]
+    pub memory: Memory,
+    #[command(flatten)]
     pub printing: Printing,
 }
 
@@ -360,6 +370,8 @@ pub struct Data {
     /// The file's encoding, such as latin1 or utf-16le, unless it has a byte-order mark [default: utf-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    #[command(flatten)]
+    pub memory: Memory,
 }
 
 impl Data {
@@ -374,6 +386,9 @@ impl Data {
         }
         if let Some(label) = &self.encoding {
             reading = reading.encoding(label);
+        }
+        if let Some(bytes) = self.memory.bytes {
+            reading = reading.memory(bytes);
         }
         let dataset = reading.open(&self.path)?;
         let curves = dataset.fit_with(catalog, self.metric.as_deref(), self.claim)?;

@@ -1,14 +1,18 @@
 //! `check`.
 
 use super::output::{tell, wrapped};
-use super::{args, program::program};
-use crate::{Catalog, Check, Checks, Error, Plan, Result, parse_sizes, text};
+use super::{args, program::program, signals};
+use crate::exact::Options;
+use crate::{Campaign, Catalog, Check, Checks, Error, Plan, Result, parse_sizes, text};
 use std::path::Path;
 
 pub fn check(args: args::Check, catalog: &Catalog) -> Result<()> {
     let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
     let plan = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler);
-    let mut checks = args.start.map_or_else(|| plan.check(catalog), |start| plan.check_from(catalog, &start))?;
+    let (campaign, display) = args.resources.equip(Campaign::new([plan]));
+    signals::advise("nothing was saved".into());
+    let check = |plan: &Plan, options: Options| plan.check_with(catalog, args.start.as_deref(), options);
+    let mut checks = campaign.solve_each(&display, check)?.swap_remove(0);
     save(&mut checks, &args.output, &args.protocol);
     args.printing.print(&checks.table(), || describe(&checks))?;
     checks.notes.iter().for_each(|note| tell(format!("note: {note}")));

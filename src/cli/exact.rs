@@ -1,13 +1,10 @@
 //! `exact`.
 
-use super::args;
 use super::output::{aligned, check_writable};
-use super::progress::Display;
-use crate::campaign::{pool, thread_count};
+use super::{args, signals};
 use crate::error::require;
-use crate::exact::Options;
 use crate::store::{Labels, Table, replace, row};
-use crate::{Campaign, Catalog, Exact, ExactTail, Plan, Result, report, text};
+use crate::{Catalog, Exact, ExactTail, Result, report, text};
 
 /// A second or so.
 const LEAST_EFFORT: f64 = 5e6;
@@ -25,14 +22,17 @@ pub fn exact(args: args::Exact, catalog: Catalog) -> Result<()> {
         check_writable(path, args.force)?;
     }
     let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan)?;
+    let (campaign, display) = args.resources.equip(campaign);
+    signals::advise("nothing was saved".into());
     let (labels, catalog) = (campaign.check_names()?, &campaign.catalog);
     if args.distribution || !args.tail.is_empty() {
-        let tails =
-            solve(&campaign, &args.resources, |plan, options| plan.exact_tails_with(catalog, &args.tail, options))?;
+        let tails = campaign
+            .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options))?
+            .concat();
         campaign.caution(|plan| plan.cautions(catalog));
         return args.printing.print(&labels.add_to(ExactTail::table(&tails)), || describe_tails(&tails, &labels));
     }
-    let rows = solve(&campaign, &args.resources, |plan, options| plan.exact_with(catalog, options))?;
+    let rows = campaign.solve_each(&display, |plan, options| plan.exact_with(catalog, options))?.concat();
     // A check of the rings that were solved may take about as long as that did.
     let states = rows.iter().map(|row| row.states).max().unwrap_or(0);
     campaign.caution(|plan| plan.cautions_within(catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
@@ -64,17 +64,4 @@ fn describe_tails(tails: &[ExactTail], labels: &Labels) -> String {
     };
     let table = Table::new("protocol,scheduler,start,n,threshold,probability,exactly", tails.iter().map(cells));
     format!("{}\nEach probability is that of more steps than the threshold.\n", aligned(&labels.add_to(table)))
-}
-
-/// What `each` gives for each plan.
-fn solve<T: Clone + Send>(
-    campaign: &Campaign,
-    resources: &args::Resources,
-    each: impl Fn(&Plan, Options) -> Result<Vec<T>> + Sync,
-) -> Result<Vec<T>> {
-    let display = Display::new(resources.quiet);
-    let options =
-        Options { memory: resources.memory, observer: Some(&|stage| display.show_stage(stage)), ..Options::default() };
-    let pool = pool(thread_count(resources.threads.map(|threads| threads as usize))?)?;
-    Ok(pool.install(|| campaign.plans.iter().map(|plan| each(plan, options)).collect::<Result<Vec<_>>>())?.concat())
 }

@@ -2,8 +2,9 @@
 
 use super::args::Resources;
 use super::{output::tell, program::command_line, signals};
-use crate::exact::Stage;
-use crate::{Campaign, Progress, text};
+use crate::campaign::pool;
+use crate::exact::{Options, Stage};
+use crate::{Campaign, Plan, Progress, Result, text};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
@@ -33,7 +34,7 @@ impl Display {
         Self(Gauge { bar, log: (!quiet).then(|| Arc::new(Mutex::new((Instant::now(), Duration::from_secs(1))))) })
     }
 
-    pub fn show_stage(&self, stage: Stage) {
+    fn show_stage(&self, stage: Stage) {
         let (verb, done, states) = match stage {
             Stage::Listing { done, states } => ("listed", done, states),
             Stage::Solving { done, states } => ("solved", done, states),
@@ -70,6 +71,21 @@ fn describe(progress: Progress) -> String {
     )
 }
 
+impl Campaign {
+    /// What `each` gives for each plan, on the campaign's threads and within its limits.
+    pub(super) fn solve_each<T: Send>(
+        &self,
+        display: &Display,
+        each: impl Fn(&Plan, Options) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let observer = |stage| display.show_stage(stage);
+        let options = Options { limits: self.limits(), observer: Some(&observer), ..Options::default() };
+        let solved = pool(self.resources()?.0)?.install(|| self.plans.iter().map(|plan| each(plan, options)).collect());
+        display.0.bar.finish_and_clear();
+        solved
+    }
+}
+
 impl Resources {
     /// Gives a campaign its threads, its memory, a display of its progress, and a way to be interrupted.
     pub fn equip(&self, mut campaign: Campaign) -> (Campaign, Display) {
@@ -77,7 +93,7 @@ impl Resources {
         if let Some(threads) = self.threads {
             campaign = campaign.threads(threads as usize);
         }
-        if let Some(bytes) = self.memory {
+        if let Some(bytes) = self.memory.bytes {
             campaign = campaign.memory(bytes);
         }
         let stop = signals::watch(campaign.folder.as_deref());

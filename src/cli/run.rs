@@ -28,7 +28,7 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
     }
     if let (Some(shards), Some(folder)) = (args.slurm, &args.output) {
         // The nodes may have more memory than the machine that submits.
-        campaign.memory(u64::MAX).jobs()?;
+        campaign.jobs_for_any_machine()?;
         Folder::inspect(folder)?;
         let script = slurm::script(shards, folder)?;
         return output::write(|out| out.write_all(script.as_bytes()));

@@ -3,6 +3,7 @@
 use super::args::{self, Format};
 use super::output::{self, aligned, check_writable, tell};
 use crate::error::require;
+use crate::limits::Limits;
 use crate::store::{replace, row};
 use crate::{Catalog, Diagram, Ending, Error, Result, Table, text};
 
@@ -22,7 +23,8 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     );
     require!(args.output.is_none() || args.output != args.save_start, "-o and --save-start name one file; give two");
     [&args.output, &args.save_start].into_iter().flatten().try_for_each(|path| check_writable(path, args.force))?;
-    let trace = args.single.plan().starts([&args.start]).trace(catalog, args.trial, args.steps)?;
+    let limits = Limits { memory: args.memory.bytes, stop: None };
+    let trace = args.single.plan().starts([&args.start]).trace_within(catalog, args.trial, args.steps, limits)?;
     let coloured = args.colour.as_ref().map(|variable| Diagram::coloured(&trace, variable, args.follow)).transpose()?;
     let (id, title) = (&trace.id, trace.title());
     if args.output.is_none() && args.printing.format == Format::Table && args.single.n > TEXT_RING {

@@ -3,12 +3,12 @@
 use super::batch::{Batch, Transition};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::graph::{Edge, Graph};
-use super::options::{Observer, Options, Stage};
+use super::options::{Options, Stage};
 use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
 use crate::error::{Error, Result, bad};
 use crate::protocol::{Bug, Description, Number, Start};
 use crate::scheduler::Scheduler;
-use crate::{memory, text};
+use crate::text;
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
@@ -19,9 +19,8 @@ const BYTES_OF_AN_EDGE: f64 = 28.0;
 /// States, actions and edges are numbered in 32 bits, and a batch may yet be added to so many.
 const MOST_OF_EACH: f64 = 2e9;
 
-/// A quick look takes at most so many states. It is given this memory, rather than ask what is free.
+/// A quick look takes at most so many states.
 const QUICK_STATES: f64 = 5e6;
-const QUICK_BYTES: u64 = 4 << 30;
 
 /// No ring of more processors is solved; a set of movers is one word.
 pub const LARGEST_RING: usize = 64;
@@ -50,9 +49,7 @@ pub struct Builder<'a> {
     bytes: u64,
     most_states: f64,
     allowance: f64,
-    /// It gives up sooner than the memory demands.
-    is_hurried: bool,
-    observer: Option<Observer<'a>>,
+    options: Options<'a>,
 }
 
 const ADVICE: &str = "Lower n, or sample with `run` and search with `worst`";
@@ -104,7 +101,7 @@ impl<'a> Builder<'a> {
             edges: Vec::new(),
         };
         let is_hurried = options.most_transitions.is_some();
-        let bytes = options.memory.unwrap_or_else(|| if is_hurried { QUICK_BYTES } else { memory::available() });
+        let bytes = options.limits.bytes_to_grow();
         let most_states = (bytes as f64 / (BYTES_OF_A_STATE + BYTES_OF_AN_ACTION)).min(if is_hurried {
             QUICK_STATES
         } else {
@@ -116,21 +113,8 @@ impl<'a> Builder<'a> {
             true => 0.0,
             false => options.most_transitions.map_or(affordable, |most| most.min(affordable)),
         };
-        let (batch, observer) = (Batch::new(!is_hurried), options.observer);
-        Ok(Self {
-            graph,
-            batch,
-            classes,
-            memory: 0,
-            name,
-            n,
-            space,
-            bytes,
-            most_states,
-            allowance,
-            is_hurried,
-            observer,
-        })
+        let batch = Batch::new(!is_hurried);
+        Ok(Self { graph, batch, classes, memory: 0, name, n, space, bytes, most_states, allowance, options })
     }
 
     pub fn n(&self) -> usize {
@@ -161,7 +145,8 @@ impl<'a> Builder<'a> {
     fn refusal(&self) -> Error {
         let about = if self.space < 1e15 { text::grouped(self.space as u64) } else { format!("{:.1e}", self.space) };
         let ring = format!("{} at n = {} has about {about} states after symmetry", self.name, self.n);
-        match (self.is_hurried, self.space <= self.most_states) {
+        let is_hurried = self.options.most_transitions.is_some() && self.most_states == QUICK_STATES;
+        match (is_hurried, self.space <= self.most_states) {
             (true, true) => bad!("{ring}, too many for a quick look; `check -n {}` takes longer", self.n),
             (true, false) => bad!("{ring}, too many for a quick look. {ADVICE}"),
             (false, fits) => bad!(
@@ -197,7 +182,7 @@ impl<'a> Builder<'a> {
             self.add_edge(&ring, p, [0; 3]);
             if self.batch.is_full() {
                 self.batch.add_to_start(&mut self.graph);
-                self.tell();
+                self.tell()?;
                 self.afford(0.0)?;
             }
             Ok(())
@@ -218,16 +203,14 @@ impl<'a> Builder<'a> {
             self.graph.first_action.push(self.graph.movers.len() as u32);
             if self.batch.is_full() || self.graph.done.len() == self.graph.states() {
                 self.batch.add_to_edges(&mut self.graph);
-                self.tell();
+                self.tell()?;
             }
         }
         self.afford(0.0).map(|()| self.graph)
     }
 
-    fn tell(&self) {
-        if let Some(observer) = self.observer {
-            observer(Stage::Listing { done: self.graph.done.len(), states: self.graph.states() });
-        }
+    fn tell(&self) -> Result<()> {
+        self.options.reach(Stage::Listing { done: self.graph.done.len(), states: self.graph.states() })
     }
 
     /// Takes the state being expanded out of the start, and says whether it was there.

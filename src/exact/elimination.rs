@@ -18,6 +18,13 @@ const MOST_POLICIES: usize = 100;
 /// A thread takes at least so many entries of the matrix.
 const LEAST_SHARE: usize = 1 << 16;
 
+/// The matrix of so many takes too little memory to ask for it.
+pub const FEW_UNKNOWNS: usize = 256;
+
+pub fn bytes(unknowns: usize) -> u64 {
+    (unknowns.pow(2) * size_of::<f64>()) as u64
+}
+
 /// About how many visits to edges it is worth.
 pub fn cost(unknowns: usize) -> usize {
     unknowns.pow(3) / 8

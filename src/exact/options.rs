@@ -1,5 +1,8 @@
 //! What is asked of the solver, and what it may use.
 
+use crate::Result;
+use crate::limits::Limits;
+
 /// How far it has come.
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -29,8 +32,7 @@ pub struct Options<'a> {
     pub checks: bool,
     /// Give up sooner than the memory demands.
     pub most_transitions: Option<f64>,
-    /// In bytes; by default what is free.
-    pub memory: Option<u64>,
+    pub limits: Limits<'a>,
     pub observer: Option<Observer<'a>>,
 }
 
@@ -41,9 +43,17 @@ impl Options<'_> {
         own_metric: 0,
         checks: false,
         most_transitions: None,
-        memory: None,
+        limits: Limits { memory: None, stop: None },
         observer: None,
     };
+
+    /// Tells the observer, and fails if the work is to stop.
+    pub(super) fn reach(&self, stage: Stage) -> Result<()> {
+        if let Some(observer) = self.observer {
+            observer(stage);
+        }
+        self.limits.check_stop()
+    }
 
     /// The same, with at most so many transitions.
     pub fn within(self, transitions: f64) -> Self {

@@ -1,7 +1,7 @@
 //! The means of a graph, its worst start and its worst scheduler.
 
 use super::graph::Graph;
-use super::options::Observer;
+use super::options::Options;
 use super::values::Values;
 use crate::Result;
 
@@ -28,12 +28,13 @@ pub struct Solution<'a> {
 
 impl<'a> Solution<'a> {
     pub fn of(graph: &'a Graph) -> Result<Self> {
-        Self::observed(graph, None)
+        Self::within(graph, Options::default())
     }
 
-    pub fn observed(graph: &'a Graph, observer: Option<Observer>) -> Result<Self> {
+    /// With the limits and the observer of these `options`.
+    pub fn within(graph: &'a Graph, options: Options) -> Result<Self> {
         let has_spread = !graph.worst_start && !graph.worst_scheduler;
-        Ok(Self { graph, values: Values::solve(graph, has_spread, observer)? })
+        Ok(Self { graph, values: Values::solve(graph, has_spread, options)? })
     }
 
     /// The mean steps from a state.

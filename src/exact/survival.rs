@@ -5,6 +5,7 @@ use super::graph::Edge;
 use super::solution::Solution;
 use super::traps::grow;
 use crate::error::{Result, require};
+use crate::limits::Limits;
 
 /// Smaller probabilities are dropped, since arithmetic below 1e-308 is slow and inexact.
 const NEGLIGIBLE: f64 = 1e-300;
@@ -78,7 +79,8 @@ impl<'a> Survival<'a> {
     }
 
     /// Goes on to step `time`, by whichever way is quicker.
-    pub fn advance_to(&mut self, time: u64) -> Result<()> {
+    pub fn advance_to(&mut self, time: u64, limits: Limits) -> Result<()> {
+        limits.check_stop()?;
         let steps = time - self.time;
         if steps == 1 {
             self.step();
@@ -97,6 +99,7 @@ impl<'a> Survival<'a> {
             self.leap(steps);
         } else {
             while self.time < time && self.yet_to_end() > 0.0 {
+                limits.check_stop()?;
                 self.step();
             }
         }

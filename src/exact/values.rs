@@ -3,7 +3,7 @@
 use super::components::Components;
 use super::elimination::{self, MOST_UNKNOWNS};
 use super::graph::{Edge, Graph};
-use super::options::{Observer, Stage};
+use super::options::{Options, Stage};
 use super::system::{System, Three};
 use super::traps::Traps;
 use crate::error::{Result, require};
@@ -27,7 +27,7 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn solve(graph: &Graph, with_variance: bool, observer: Option<Observer>) -> Result<Self> {
+    pub fn solve(graph: &Graph, with_variance: bool, options: Options) -> Result<Self> {
         let Traps { endless, action: trap, .. } = Traps::of(graph, 0);
         let ends_sooner = graph.done.iter().any(|done| done[2] != done[0]);
         let own_endless =
@@ -37,7 +37,7 @@ impl Values {
             .map(|state| [endless[state], endless[state], own_endless[state]].map(first_value))
             .collect();
 
-        let solver = Solver { graph, components: Components::of(graph), observer };
+        let solver = Solver { graph, components: Components::of(graph), options };
         let (mean, mean_residual) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
         if !with_variance {
             return Ok(Self { mean, variance: None, trap, mean_residual, variance_residual: [0.0; 3] });
@@ -75,7 +75,7 @@ impl Values {
 struct Solver<'a> {
     graph: &'a Graph,
     components: Components,
-    observer: Option<Observer<'a>>,
+    options: Options<'a>,
 }
 
 impl Solver<'_> {
@@ -92,12 +92,15 @@ impl Solver<'_> {
             }
             own.clear();
             own.extend(component.iter().map(|&state| values[state as usize]));
-            let change = settle(&system, &mut own, &mut || {
+            let has_room =
+                || self.options.limits.afford(elimination::bytes(component.len()), "this stiff chain", "lower n");
+            let change = settle(&system, &mut own, has_room, &mut || {
                 untold += system.visits();
-                if let Some(observer) = self.observer.filter(|_| untold >= VISITS_BETWEEN_NEWS) {
-                    observer(Stage::Solving { done, states: self.graph.states() });
-                    untold = 0;
+                if untold < VISITS_BETWEEN_NEWS {
+                    return Ok(());
                 }
+                untold = 0;
+                self.options.reach(Stage::Solving { done, states: self.graph.states() })
             })?;
             component.iter().zip(&own).for_each(|(&state, &value)| values[state as usize] = value);
             residual = std::array::from_fn(|k| residual[k].max(change[k]));
@@ -109,17 +112,25 @@ impl Solver<'_> {
 
 /// Iterates from below until that has cost what elimination does, and then eliminates. It calls `tell` after each pass, and
 /// gives the last change.
-fn settle(system: &System, values: &mut [Three], tell: &mut dyn FnMut()) -> Result<Three> {
+fn settle(
+    system: &System,
+    values: &mut [Three],
+    has_room: impl Fn() -> Result<()>,
+    tell: &mut dyn FnMut() -> Result<()>,
+) -> Result<Three> {
     let (count, mut passes) = (values.len(), 0);
     loop {
         passes += 1;
         let spent = passes * system.visits();
         let is_eliminated = system.has_a_cycle() && count <= MOST_UNKNOWNS && spent >= elimination::cost(count);
         if is_eliminated {
+            if count > elimination::FEW_UNKNOWNS {
+                has_room()?;
+            }
             elimination::solve(system, values);
         }
         let change = system.improve(values);
-        tell();
+        tell()?;
         // Without a cycle, one pass is exact.
         if !system.has_a_cycle() {
             return Ok([0.0; 3]);

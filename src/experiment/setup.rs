@@ -2,6 +2,7 @@
 
 use super::{Environment, Faults, Identity, Measure, Strikes};
 use crate::error::{Result, bad, require};
+use crate::limits::Limits;
 use crate::protocol::{Adversary, Description, Model, Reach, Start, configuration};
 use crate::random::{TrialKey, fingerprint};
 use crate::scheduler::{Picker, Scheduler};
@@ -33,13 +34,25 @@ pub struct Request<'a> {
     pub faults: Faults,
     pub window: Option<u64>,
     pub seed: u64,
+    /// For preparing it: a start file is read, and what is `worst` is solved.
+    pub limits: Limits<'a>,
 }
 
 impl<'a> Request<'a> {
     /// Stabilization, with seed 0 and the default limit.
     pub fn plain(start: &'a str, scheduler: &'a str) -> Self {
-        let (measure, faults) = Default::default();
-        Self { start, given: None, scheduler: Some(scheduler), measure, limit: None, faults, window: None, seed: 0 }
+        let (measure, faults, limits) = Default::default();
+        Self {
+            start,
+            given: None,
+            scheduler: Some(scheduler),
+            measure,
+            limit: None,
+            faults,
+            window: None,
+            seed: 0,
+            limits,
+        }
     }
 
     /// Whether the start is the worst, which only the solver can find.
@@ -104,6 +117,12 @@ impl<'a> Request<'a> {
     }
 }
 
+fn read_start(path: &Path, limits: Limits) -> Result<String> {
+    let bytes = text::bytes_to_read(path);
+    limits.afford(bytes, &format!("reading {}", path.display()), "give a file with one word for each processor")?;
+    text::read(path)
+}
+
 pub struct Setup<M: Model> {
     pub model: Arc<M>,
     pub start: Start<M::Cell>,
@@ -143,7 +162,7 @@ impl<M: Model> Setup<M> {
         let (start, name) = if let Some(text) = request.given {
             (Start::Given(configuration::parse(&*model, text, "the example")?.into()), "given".into())
         } else if let Some(path) = request.start_file() {
-            let ring = configuration::parse(&*model, &text::read(Path::new(path))?, path)?;
+            let ring = configuration::parse(&*model, &read_start(Path::new(path), request.limits)?, path)?;
             (Start::Given(ring.into()), format!("file:{path}"))
         } else if request.has_worst_start() {
             (Start::Random, "worst".into())

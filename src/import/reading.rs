@@ -4,6 +4,7 @@ use super::columns::{Columns, Names, Rows};
 use super::sheet::Sheet;
 use super::{Dataset, Observation, rows};
 use crate::error::{Error, Result, bad, require};
+use crate::limits::Limits;
 use crate::store::{Folder, Results, Series};
 use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +19,7 @@ use std::path::Path;
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     names: Names,
+    memory: Option<u64>,
 }
 
 impl Reading {
@@ -47,6 +49,12 @@ impl Reading {
     /// The encoding of a file that has no byte-order mark, such as `latin1` or `utf-16le`.
     pub fn encoding(mut self, label: impl Into<String>) -> Self {
         self.names.encoding = Some(label.into());
+        self
+    }
+
+    /// The bytes that reading may use. The default is what is free.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
         self
     }
 
@@ -103,7 +111,13 @@ impl Reading {
         warnings: &mut Vec<String>,
         read: impl FnOnce(&mut Sheet, &mut Vec<String>) -> Result<T>,
     ) -> Result<T> {
+        let afford = |bytes| {
+            let advice = "give a row for each mean and not for each trial, or the result folder";
+            Limits { memory: self.memory, stop: None }.afford(bytes, &format!("reading {}", path.display()), advice)
+        };
+        afford(text::bytes_to_read(path))?;
         let (text, bad_bytes) = text::decode(path, self.names.encoding.as_deref())?;
+        afford(Sheet::bytes(&text))?;
         warnings.extend(bad_bytes.iter().map(|warning| format!("{}: {warning}", path.display())));
         // Bad bytes may well be the cause of an error.
         let besides = bad_bytes.map_or_else(String::new, |warning| format!("\nbesides, {warning}"));

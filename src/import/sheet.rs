@@ -104,6 +104,16 @@ impl Sheet {
         known.map_or(if name.starts_with("unnamed_") { String::new() } else { name }, |(known, _)| (*known).into())
     }
 
+    /// About the memory that it takes to find the means in a text.
+    pub fn bytes(text: &str) -> u64 {
+        // As measured on files of single trials, with 2 and with 10 columns.
+        const OF_A_ROW: usize = 180;
+        const OF_A_FIELD: usize = 24;
+        const COPIES: usize = 3;
+        let fields = text.bytes().filter(|byte| b",;\t| \n".contains(byte)).count();
+        (OF_A_ROW * text.lines().count() + OF_A_FIELD * fields + COPIES * text.len()) as u64
+    }
+
     /// `size` is the name of a column that the header probably has.
     pub fn parse(text: &str, size: &str) -> Result<Self> {
         let Header { line: above, delimiter, mut titles, below } = Header::find(text, size).ok_or_else(|| {

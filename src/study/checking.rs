@@ -3,6 +3,7 @@
 use crate::builtin::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
 use crate::campaign::Plan;
 use crate::error::{Error, Result};
+use crate::exact::Options;
 use crate::protocol::Remark;
 use crate::scheduler::Scheduler;
 use crate::store::{Table, replace, row};
@@ -196,21 +197,21 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn check(&self, catalog: &Catalog) -> Result<Checks> {
-        self.check_of(catalog, None)
+        self.check_with(catalog, None, Options::default())
     }
 
     /// The same, of the configurations that one start can reach: for a protocol that assumes something of its ring, such
     /// as unique identifiers.
     pub fn check_from(&self, catalog: &Catalog, start: &str) -> Result<Checks> {
-        self.check_of(catalog, Some(start))
+        self.check_with(catalog, Some(start), Options::default())
     }
 
-    fn check_of(&self, catalog: &Catalog, start: Option<&str>) -> Result<Checks> {
+    pub(crate) fn check_with(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
         let protocol = self.protocol(catalog)?;
         self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
         let mut rings = Vec::new();
         for scheduler in self.scheduler_names() {
-            let inquiry = Inquiry { scheduler, start, ..Inquiry::default() };
+            let inquiry = Inquiry { scheduler, start, options };
             if self.sizes.is_empty() {
                 rings.extend(smallest_rings(&protocol, inquiry)?);
             } else {
@@ -219,6 +220,7 @@ impl Plan {
                 rings.extend(largest_first.collect::<Result<Vec<_>>>()?.into_iter().rev());
             }
         }
+        options.limits.check_stop()?;
         Ok(gathered(rings))
     }
 }

@@ -149,7 +149,8 @@ impl Campaign {
         let Goal::Trials(trials) = a.goal else {
             return Err(bad!("a comparison takes a number of trials, not a precision"));
         };
-        let (firsts, seconds) = (a.experiments(&self.catalog)?, b.experiments(&self.catalog)?);
+        let (firsts, seconds) =
+            (a.experiments(&self.catalog, self.limits())?, b.experiments(&self.catalog, self.limits())?);
         let sizes =
             |experiments: &[Experiment]| experiments.iter().map(|experiment| experiment.id.n).collect::<Vec<_>>();
         require!(

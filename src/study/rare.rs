@@ -125,7 +125,7 @@ impl Campaign {
         splitting.check()?;
         let mut experiments = Vec::new();
         for plan in &self.plans {
-            experiments.extend(plan.experiments(&self.catalog)?);
+            experiments.extend(plan.experiments(&self.catalog, self.limits())?);
         }
         for experiment in &experiments {
             require!(

@@ -70,7 +70,7 @@ impl Case<'_> {
         for own_metric in 0..self.instance.description().own_metrics().max(1) {
             let options = Options { everything: self.request.has_worst_start(), own_metric, ..options };
             let explored = self.instance.explore(self.request, options)?;
-            let mut answers = Solution::observed(explored.graph(), options.observer)?.answers();
+            let mut answers = Solution::within(explored.graph(), options)?.answers();
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
             let protocol = self.instance.description();
             if answers[0].mean.is_infinite()
@@ -113,7 +113,7 @@ impl Plan {
         self.exact_with(catalog, Options::default())
     }
 
-    /// The same, with the memory and the observer of these `options`.
+    /// The same, with the limits and the observer of these `options`.
     pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Vec<Exact>> {
         self.solve_each(catalog, |case| case.solve(options))
     }

@@ -7,11 +7,17 @@ use crate::error::{Result, require};
 use crate::exact::{LARGEST_RING, Options, Solution, Survival};
 use crate::experiment::Threshold;
 use crate::import::Observation;
+use crate::limits::Limits;
 use crate::store::{Series, Table, row};
+use crate::text;
 
 /// A distribution is listed until less than this is left to end.
 const LAST_TAIL: f64 = 1e-15;
 const MOST_ROWS: u64 = 1_000_000;
+
+/// As measured, with its copies in a table and as text. The memory is asked for after each few.
+const BYTES_OF_A_ROW: u64 = 800;
+const FEW_ROWS: u64 = 10_000;
 
 /// The exact probability that a trial exceeds some number of steps.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -94,10 +100,10 @@ impl Case<'_> {
         let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
         let explored =
             self.instance.explore(self.request, Options { everything: self.request.has_worst_start(), ..options })?;
-        let solution = Solution::observed(explored.graph(), options.observer)?;
+        let solution = Solution::within(explored.graph(), options)?;
         let (mean, mut survival) = (solution.answers()[0].mean, Survival::of(&solution));
         if thresholds.is_empty() {
-            return distribution(survival, &names);
+            return distribution(survival, &names, options.limits);
         }
         require!(
             mean.is_finite() || !thresholds.iter().any(|threshold| threshold.needs_the_mean()),
@@ -106,18 +112,22 @@ impl Case<'_> {
             self.n
         );
         let tail = |threshold| {
-            survival.advance_to(threshold)?;
+            survival.advance_to(threshold, options.limits)?;
             Ok(ExactTail { threshold, probability: survival.tail(), ..names.clone() })
         };
         Threshold::in_order(thresholds, mean).into_iter().map(tail).collect()
     }
 }
 
-fn distribution(mut survival: Survival, names: &ExactTail) -> Result<Vec<ExactTail>> {
+fn distribution(mut survival: Survival, names: &ExactTail, limits: Limits) -> Result<Vec<ExactTail>> {
     let mut tails = Vec::new();
     for threshold in 0.. {
         require!(threshold < MOST_ROWS, "the distribution goes beyond {MOST_ROWS} steps; choose some with --tail");
-        survival.advance_to(threshold)?;
+        if threshold >= FEW_ROWS && threshold.is_multiple_of(FEW_ROWS) {
+            let so_far = format!("a distribution of over {} steps", text::grouped(threshold));
+            limits.afford(threshold * BYTES_OF_A_ROW, &so_far, "choose some with --tail")?;
+        }
+        survival.advance_to(threshold, limits)?;
         tails.push(ExactTail {
             threshold,
             probability: survival.tail(),

@@ -6,6 +6,7 @@ use crate::campaign::{Experiment, Plan};
 use crate::engine::{Cycle, Engine, first_cycle};
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, Measure, Outcome};
+use crate::limits::Limits;
 use crate::protocol::{Variable, configuration};
 use crate::store::{Cell, Table, row};
 use crate::text;
@@ -21,8 +22,12 @@ const EVENTFUL_LAPS: u64 = 10;
 /// A longer trial's counts are thinned to about this many rows.
 const COUNT_ROWS: u64 = 100_000;
 
-/// A table of configurations has at most so many processors in all: about a gigabyte.
+/// A trace holds the trial at its start, and one copy that goes ahead.
+const WALKS: u64 = 2;
+
+/// A table of configurations has at most so many processors in all, each of them a word.
 const MOST_CELLS: u64 = 20_000_000;
+const BYTES_OF_A_WORD: u64 = 100;
 
 /// A cycle is looked for in so many steps, and in so many processors in all: a second or so.
 const CYCLE_STEPS: u64 = 1_000_000;
@@ -43,6 +48,8 @@ pub struct Trace {
     variables: Vec<Variable>,
     /// The last step to show.
     pub(crate) end: u64,
+    /// What it may use, if that was given.
+    memory: Option<u64>,
 }
 
 fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
@@ -97,9 +104,21 @@ struct Course {
 impl Plan {
     /// Trial `number` of a plan of one experiment, to be shown for so many `steps`, or else to a little after its end.
     pub fn trace(&self, catalog: &Catalog, number: u64, steps: Option<u64>) -> Result<Trace> {
-        let experiment = self.single(catalog, number)?;
+        self.trace_within(catalog, number, steps, Limits::default())
+    }
+
+    pub(crate) fn trace_within(
+        &self,
+        catalog: &Catalog,
+        number: u64,
+        steps: Option<u64>,
+        limits: Limits,
+    ) -> Result<Trace> {
+        let experiment = self.single(catalog, number, limits)?;
         let Experiment { id, trials, .. } = &experiment;
         require!(id.n <= configuration::LARGEST as u64, "{}", too_large(id.n));
+        let walk = trials.offers().walker().0.max(experiment.memory);
+        limits.afford(WALKS * walk + BYTES_OF_A_WORD * id.n, &format!("a trace at n = {}", id.n), "lower n")?;
         let trial = Trial::of(&experiment, number);
         let course = match id.environment {
             Some(environment) => Course { end: environment.window, moves_a_step: id.n, ..Course::default() },
@@ -139,6 +158,7 @@ impl Plan {
             never_settles,
             variables,
             end,
+            memory: limits.memory,
         })
     }
 
@@ -234,6 +254,8 @@ impl Trace {
             "a table of configurations has at most {} processors in all; trace fewer steps",
             text::grouped(MOST_CELLS)
         );
+        let bytes = BYTES_OF_A_WORD * (self.end + 1) * self.id.n;
+        Limits { memory: self.memory, stop: None }.afford(bytes, "this table", "trace fewer steps")?;
         let protocol = &self.trial.protocol;
         let cells = |trial: &Trial, faults: &[Fault]| {
             let with_initials = |(i, word): (usize, String)| {

@@ -5,6 +5,7 @@ use crate::campaign::{Experiment, Plan};
 use crate::engine::Walk;
 use crate::error::{Result, require};
 use crate::experiment::{MOST_TRIALS, Outcome, Strikes};
+use crate::limits::Limits;
 use crate::protocol::Description;
 use std::iter::Peekable;
 use std::sync::Arc;
@@ -65,14 +66,14 @@ pub(crate) enum Fault {
 impl Plan {
     /// Trial `number` of a plan of one experiment, at its first configuration. It is the one that a run gives.
     pub fn trial(&self, catalog: &Catalog, number: u64) -> Result<Trial> {
-        Ok(Trial::of(&self.single(catalog, number)?, number))
+        Ok(Trial::of(&self.single(catalog, number, Limits::default())?, number))
     }
 
     /// The one experiment, of which trial `number` is wanted.
-    pub(super) fn single(&self, catalog: &Catalog, number: u64) -> Result<Experiment> {
+    pub(super) fn single(&self, catalog: &Catalog, number: u64, limits: Limits) -> Result<Experiment> {
         self.check_single()?;
         require!(number < MOST_TRIALS, "trials are numbered below 1e15");
-        Ok(self.experiments(catalog)?.swap_remove(0))
+        Ok(self.experiments(catalog, limits)?.swap_remove(0))
     }
 }
 

@@ -1,0 +1,49 @@
+//! What the caller allows.
+
+use super::memory::Free;
+use crate::error::{Error, Result, require};
+use crate::text;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// By default, work may use the memory that is free, and goes on to its end.
+#[derive(Clone, Copy, Default)]
+pub struct Limits<'a> {
+    /// In bytes.
+    pub memory: Option<u64>,
+    pub stop: Option<&'a AtomicBool>,
+}
+
+impl Limits<'_> {
+    /// For buffers whose size is known beforehand.
+    pub fn bytes(self) -> u64 {
+        let Free { resident, address_space } = Free::now();
+        // More address space than the limit cannot be had by asking for it.
+        self.memory.unwrap_or(resident).min(address_space)
+    }
+
+    /// For lists that grow. They double, and so take up to twice the address space that they fill.
+    pub fn bytes_to_grow(self) -> u64 {
+        let Free { resident, address_space } = Free::now();
+        self.memory.unwrap_or(resident).min(address_space / 2)
+    }
+
+    /// Refuses `what`, with some `advice`, unless so many bytes may be used.
+    pub fn afford(self, bytes: u64, what: &str, advice: &str) -> Result<()> {
+        let most = self.bytes();
+        require!(
+            bytes <= most,
+            "{what} needs about {} of memory, and {} is available; {advice}",
+            text::bytes(bytes),
+            text::bytes(most)
+        );
+        Ok(())
+    }
+
+    pub fn is_stopped(self) -> bool {
+        self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
+    }
+
+    pub fn check_stop(self) -> Result<()> {
+        if self.is_stopped() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
