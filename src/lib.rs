@@ -36,6 +36,7 @@
 
 // Each of these layers imports only from those before it; docs/architecture.md says what each is for.
 mod error;
+mod nfs;
 
 mod text;
 

@@ -1,6 +1,7 @@
 //! Text as people type, save and read it.
 
 use crate::error::{Result, bad, require};
+use crate::nfs::read_afresh;
 use encoding_rs::Encoding;
 use std::{cmp::Ordering, fs::File, io::Read, path::Path};
 
@@ -171,10 +172,11 @@ fn decode_at_most(path: &Path, encoding: Option<&str>, most: u64) -> Result<(Str
     let label = encoding.unwrap_or("utf-8");
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| bad!("unknown encoding `{label}`; try utf-8, utf-16le, latin1, windows-1250 or shift_jis"))?;
-    let mut raw = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(most + 1).read_to_end(&mut raw))
-        .map_err(|error| bad!("cannot read {}: {error}; check the path", path.display()))?;
+    let read = || {
+        let mut raw = Vec::new();
+        File::open(path)?.take(most + 1).read_to_end(&mut raw).map(|_| raw)
+    };
+    let raw = read_afresh(read).map_err(|error| bad!("cannot read {}: {error}; check the path", path.display()))?;
     let limit = if most < 1 << 30 { format!("{} KiB", most >> 10) } else { format!("{} GiB", most >> 30) };
     require!(raw.len() as u64 <= most, "{} is larger than {limit}; give a smaller file", path.display());
 

@@ -10,34 +10,42 @@ use std::sync::atomic::AtomicBool;
 
 /// Adds the trials of some result folders to `output`, which may be new or one of them, and writes its tables.
 ///
-/// Every trial counts once, however often it is stored. [`Results::warnings`] names the shards that are missing.
+/// The folders in an input's `shards/` are inputs too. Every trial counts once, however often it is stored.
+/// [`Results::warnings`] names the shards that are missing.
 pub fn merge(inputs: impl IntoIterator<Item = impl AsRef<Path>>, output: impl AsRef<Path>) -> Result<Results> {
     let inputs: Vec<_> = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    merge_until(&inputs, output.as_ref(), "", &AtomicBool::new(false))
+    Ok(merge_until(&inputs, output.as_ref(), "", &AtomicBool::new(false))?.0)
 }
 
+/// Also says whether every run that the folders know of has all its trials.
 pub(crate) fn merge_until(
     inputs: &[impl AsRef<Path>],
     output: &Path,
     command: &str,
     stop: &AtomicBool,
-) -> Result<Results> {
-    let inputs = inputs.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+) -> Result<(Results, bool)> {
+    let mut inputs = inputs.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    let shards = inputs.iter().map(Folder::shards).collect::<Result<Vec<_>>>()?;
+    inputs.extend(shards.into_iter().flatten());
     require!(!inputs.is_empty(), "there is nothing to merge; give at least one folder");
     // Reading all together finds any clash before anything is written.
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
     let all = Folder::read_all(inputs.iter().chain(&existing))?;
     all.check_rules_of(all.experiments())?;
     let folder = Folder::create(output, command)?;
+    folder.check_tables(all.experiments(), !all.raw.is_empty())?;
     folder.make_room_for(all.experiments())?;
     let differing = carry_files(&inputs, &folder)?;
     for input in &inputs {
         input.sweeps()?.iter().try_for_each(|labels| folder.keep_sweep(labels))?;
     }
     folder.journal(0, command).absorb(&all, &folder.read()?)?;
-    let warnings = [all.damage.clone(), all.partly_raw(), missing(&all), differing].concat();
+    let missing = missing(&all);
+    let is_complete = missing.is_empty();
+    let warnings = [all.damage.clone(), all.partly_raw(), missing, differing].concat();
     drop(all);
-    Ok(Results { warnings, ..folder.results(&folder.derive(stop)?.ledger)? }.with_cautions())
+    let results = Results { warnings, ..folder.results(&folder.derive(stop)?.ledger)? };
+    Ok((results.with_cautions(), is_complete))
 }
 
 /// Gives the output a copy of each ring file that it lacks, and a line for each of which the folders have different texts.

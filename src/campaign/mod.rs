@@ -6,6 +6,7 @@ mod experiment;
 mod forecast;
 mod goal;
 mod merge;
+mod opening;
 mod options;
 mod plan;
 mod queue;

@@ -5,12 +5,11 @@ use super::{Experiment, Goal, Plan, Shard};
 use crate::builtin::Catalog;
 use crate::error::{Error, Result, require};
 use crate::limits::Limits;
-use crate::store::{Archive, Folder};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// More than any one machine has; a larger number is a slip.
 const MOST_THREADS: usize = 4096;
@@ -40,6 +39,8 @@ pub struct Campaign {
     pub(super) raw: bool,
     pub(crate) shard: Shard,
     pub(crate) stop: Arc<AtomicBool>,
+    /// A run that is not done by then is interrupted.
+    pub(crate) deadline: Option<Instant>,
     pub(super) observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) command: String,
     /// The caller has checked the protocols, or given their cautions already.
@@ -58,6 +59,7 @@ impl Campaign {
             raw: false,
             shard: Shard::WHOLE,
             stop: Arc::default(),
+            deadline: None,
             observer: None,
             command: String::new(),
             is_cautioned: false,
@@ -186,18 +188,6 @@ impl Campaign {
         jobs.dedup_by(|a, b| a.0.id == b.0.id);
         jobs.iter().try_for_each(|(experiment, _)| experiment.check_ends())?;
         Ok(jobs)
-    }
-
-    /// Refuses a folder that has trials of other rules under this protocol's name.
-    pub(crate) fn check_folder(&self, protocol: &str) -> Result<()> {
-        let named = self.catalog.named(protocol)?;
-        self.stored()?.check_rules(&named.description().name, &named.description().rules)
-    }
-
-    /// What the folder holds already, if there is one. It changes nothing.
-    pub(super) fn stored(&self) -> Result<Archive> {
-        let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
-        folder.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())
     }
 }
 

@@ -1,12 +1,12 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
+use super::opening::Opened;
 use super::worker::{self, Finished};
 use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, pool, queue::Queue};
 use crate::error::{Error, Result};
 use crate::experiment::MOST_TRIALS;
-use crate::store::{Archive, Assignment, Files, Folder, Journal, Ledger, Results};
+use crate::store::{Archive, Journal, Ledger, Results};
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -40,20 +40,8 @@ impl Campaign {
 
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
         let mut archive = self.stored()?;
-        archive.check_rules_of(jobs.iter().map(|(experiment, _)| &experiment.id))?;
-        jobs.iter().try_for_each(|(experiment, _)| archive.ledger.entry(&experiment.id).map(drop))?;
-        let labels = self.labels()?;
-        let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
-        let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
-        if let Some(folder) = &folder {
-            folder.make_room_for(jobs.iter().map(|(experiment, _)| &experiment.id))?;
-            folder.keep(&files)?;
-            folder.keep_sweep(&labels)?;
-        }
+        let Opened { folder, files, labels, assignment } = self.open(&jobs, &mut archive)?;
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
-
-        let trials = jobs.iter().map(|(experiment, goal)| (experiment.id.clone(), goal.first_prefix())).collect();
-        let assignment = Assignment { shards: self.shard.count, trials };
         if let Some(journal) = journal.as_mut().filter(|_| !archive.assignments.contains(&assignment)) {
             journal.announce(&assignment)?;
         }
@@ -157,7 +145,7 @@ impl Run<'_> {
             if let Ok(finished) = results.recv_timeout(REPORT_EVERY) {
                 self.accept(finished?)?;
             }
-            if self.campaign.stop.load(Ordering::Relaxed) {
+            if self.campaign.limits().is_stopped() || self.campaign.deadline.is_some_and(|end| Instant::now() > end) {
                 return Err(Error::Interrupted);
             }
             if flushed.elapsed() >= FLUSH_EVERY {

@@ -123,7 +123,7 @@ const MEASURES: [(&str, Measure); 3] =
 /// What else decides a trial.
 #[derive(Args)]
 pub struct Chance {
-    /// Equal seeds give equal results, on any machine
+    /// Equal seeds give equal trials, on any machine
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
     /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate. availability: the
@@ -177,6 +177,12 @@ pub struct Run {
     /// Run only share I of K, numbered from 0
     #[arg(long, value_name = "I/K", value_parser = shard)]
     pub shard: Option<(u64, u64)>,
+    /// Keep the shard in DIR/shards/I, and read nothing else; `merge DIR -o DIR` gathers them
+    #[arg(long, requires = "shard", requires = "output")]
+    pub apart: bool,
+    /// Run nothing; make the folders of K shards that are to run --apart, and give each the trials that it need not run again
+    #[arg(long, value_name = "K", requires = "output", conflicts_with_all = ["shard", "dry_run", "slurm"], value_parser = text::count)]
+    pub deal: Option<u64>,
     /// Run nothing; print a script that submits K shards to Slurm and merges them
     #[arg(long, value_name = "K", requires = "output", conflicts_with_all = ["shard", "dry_run"], value_parser = text::count)]
     pub slurm: Option<u64>,
@@ -226,7 +232,7 @@ pub struct Rare {
     /// Independent populations, whose spread gives the interval [default: 20]
     #[arg(long, value_name = "K", value_parser = text::count)]
     pub replicas: Option<u64>,
-    /// Equal seeds give equal results, on any machine
+    /// Equal seeds give equal trials, on any machine
     #[arg(long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
     #[command(flatten)]
@@ -331,8 +337,8 @@ pub struct Worst {
     /// Replace FILE if it exists
     #[arg(long)]
     pub force: bool,
-    /// How long to search
-    #[arg(long, value_name = "S", default_value = "20", value_parser = text::count)]
+    /// How long to take; up to a third of it measures what was found
+    #[arg(long, value_name = "S", default_value = "30", value_parser = text::count)]
     pub seconds: u64,
     /// Instead, search with so many trials, which makes the search repeatable
     #[arg(long, value_name = "TRIALS", conflicts_with = "seconds", value_parser = text::count)]
@@ -340,7 +346,7 @@ pub struct Worst {
     /// Begin from random configurations alone, and not from the named starts too
     #[arg(long)]
     pub random_only: bool,
-    /// Fresh trials that measure what was found [default: as many as ±0.5% takes, within half the search's budget]
+    /// Fresh trials that measure what was found [default: as many as ±0.5% takes, or as the time allows]
     #[arg(long, value_name = "N", value_parser = text::count)]
     pub trials: Option<u64>,
     #[command(flatten)]
@@ -424,6 +430,9 @@ pub struct Merge {
     /// The folder that gets them all; it may be new, or one of them
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
+    /// End with status 1 if any run that the folders know of lacks trials
+    #[arg(long)]
+    pub complete: bool,
     #[command(flatten)]
     pub printing: Printing,
 }

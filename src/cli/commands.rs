@@ -112,7 +112,7 @@ Example:
     #[command(after_help = "\
 Examples:
   ringlab merge shard-0 shard-1 -o whole
-  ringlab merge big -o big                  check a shared folder for missing shards")]
+  ringlab merge big -o big --complete       gather its shards, and fail if any is unfinished")]
     Merge(Merge),
 
     /// List the protocols with their starts and metrics, the schedulers and the engines

@@ -1,11 +1,18 @@
 //! `merge`.
 
 use super::{args, output::warn, program::command_line, signals, summary};
-use crate::Result;
 use crate::campaign::merge_until;
+use crate::{Error, Result};
 
 pub fn merge(args: args::Merge) -> Result<()> {
-    let results = merge_until(&args.inputs, &args.output, &command_line(), &signals::watch(Some(&args.output)))?;
+    let stop = signals::watch(Some(&args.output));
+    let (results, is_complete) = merge_until(&args.inputs, &args.output, &command_line(), &stop)?;
     warn(results.warnings());
-    summary::print(&results, args.printing)
+    let printed = summary::print(&results, args.printing);
+    if args.complete && !is_complete {
+        return Err(Error::Failed(
+            "trials are missing, as the warnings say; the tables have those that are done".into(),
+        ));
+    }
+    printed
 }

@@ -20,11 +20,16 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
         if let Some(share) = args.precision { plan.precision(share) } else { plan }
     };
     let mut campaign = args.sweep.campaign(protocols, catalog, finish)?.raw(args.raw);
-    if let Some(folder) = &args.output {
+    let apart = args.shard.filter(|_| args.apart).zip(args.output.as_deref());
+    let folder = apart.map(|((index, _), folder)| Folder::path_of_shard(folder, index)).or(args.output.clone());
+    if let Some(folder) = &folder {
         campaign = campaign.folder(folder);
     }
-    if let Some((index, count)) = args.shard.or(args.slurm.map(|count| (0, count))) {
+    if let Some((index, count)) = args.shard.or(args.slurm.or(args.deal).map(|count| (0, count))) {
         campaign = campaign.shard(index, count);
+    }
+    if args.deal.is_some() {
+        return args.resources.equip(campaign).0.deal();
     }
     if let (Some(shards), Some(folder)) = (args.slurm, &args.output) {
         // The nodes may have more memory than the machine that submits.
@@ -43,6 +48,11 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
     if args.dry_run {
         return dry_run(&campaign, &args);
     }
+    if let Some((_, whole)) = apart {
+        // A merge takes only a result folder.
+        campaign.check_options()?;
+        Folder::create(whole, &campaign.command)?;
+    }
     let results = campaign.run()?;
     drop(display);
     warn(results.warnings());
@@ -52,7 +62,7 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
         (!args.tail.is_empty()).then(|| tails(&results, &args.tail)).into_iter().chain(profile).collect();
     let for_people = || extras.iter().fold(summary(&results), |text, table| format!("{text}\n{}", aligned(table)));
     args.printing.print(extras.first().unwrap_or(&results.summary()), for_people)?;
-    if let Some(folder) = args.output.filter(|_| !args.resources.quiet) {
+    if let Some(folder) = folder.filter(|_| !args.resources.quiet) {
         tell(format!("results are in {}", folder.display()));
     }
     Ok(())

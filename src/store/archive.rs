@@ -4,10 +4,11 @@ use super::record::Record;
 use super::{Assignment, Block, Blocks, Ledger};
 use crate::error::{Error, Result};
 use crate::experiment::Identity;
+use crate::nfs::read_afresh;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
 /// Everything that some journals hold, each trial once.
 #[derive(Default)]
@@ -22,24 +23,39 @@ pub struct Archive {
 }
 
 impl Archive {
+    pub(super) fn read(files: Vec<PathBuf>) -> Result<Self> {
+        Self::read_by(files, |path| File::open(path))
+    }
+
     /// Names begin with the shard, so in their order neighbouring blocks meet and join early.
-    pub(super) fn read(mut files: Vec<PathBuf>) -> Result<Self> {
+    fn read_by<R: Read>(mut files: Vec<PathBuf>, mut open: impl FnMut(&Path) -> io::Result<R>) -> Result<Self> {
         files.sort_by(|a, b| (a.file_name(), a).cmp(&(b.file_name(), b)));
         files.dedup();
         let mut archive = Self::default();
         for (place, path) in files.iter().enumerate() {
-            let mut reader = BufReader::new(File::open(path).map_err(Error::io("read", path))?);
-            let (mut line, mut offset) = (Vec::new(), 0);
-            for number in 1.. {
-                line.clear();
-                match reader.read_until(b'\n', &mut line).map_err(Error::io("read", path))? {
-                    0 => break,
-                    _ => archive.take(&line, (place, offset), || format!("{}, line {number}", path.display()))?,
-                }
-                offset += line.len() as u64;
-            }
+            let damage = archive.damage.len();
+            // A trial that is read twice counts once.
+            let attempt = read_afresh(|| {
+                archive.damage.truncate(damage);
+                archive.take_file(BufReader::new(open(path)?), place, path)
+            });
+            attempt.map_err(Error::io("read", path))??;
         }
         Ok(Self { files, ..archive })
+    }
+
+    /// The outer error is of reading, and the inner one of what was read.
+    fn take_file(&mut self, mut file: impl BufRead, place: usize, path: &Path) -> io::Result<Result<()>> {
+        let (mut line, mut offset, mut number) = (Vec::new(), 0, 1);
+        while file.read_until(b'\n', &mut line)? > 0 {
+            if let Err(clash) = self.take(&line, (place, offset), || format!("{}, line {number}", path.display())) {
+                return Ok(Err(clash));
+            }
+            offset += line.len() as u64;
+            number += 1;
+            line.clear();
+        }
+        Ok(Ok(()))
     }
 
     fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) -> Result<()> {
@@ -106,5 +122,39 @@ impl Archive {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Stale;
+
+    impl Read for Stale {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::ErrorKind::StaleNetworkFileHandle.into())
+        }
+    }
+
+    #[test]
+    fn a_log_that_goes_stale_while_it_is_read_is_read_again() {
+        let journal = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1/journal")).unwrap();
+        let files: Vec<PathBuf> = journal.map(|entry| entry.unwrap().path()).collect();
+        let sums = |archive: Archive| {
+            let sums: Vec<_> = archive.ledger.0.values().map(|blocks| blocks.sum_before(u64::MAX)).collect();
+            (sums, archive.damage)
+        };
+        let with_failures = |failures: usize| {
+            let mut opened = 0;
+            Archive::read_by(files.clone(), |path| -> io::Result<Box<dyn Read>> {
+                let file = File::open(path)?;
+                let half = file.metadata()?.len() / 2;
+                opened += 1;
+                Ok(if opened % (failures + 1) == 0 { Box::new(file) } else { Box::new(file.take(half).chain(Stale)) })
+            })
+        };
+        assert_eq!(sums(with_failures(2).unwrap()), sums(Archive::read(files.clone()).unwrap()));
+        assert!(with_failures(1000).is_err());
     }
 }

@@ -1,5 +1,6 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
+use super::atomic::sync_name;
 use super::format::METRICS_OF_FORMAT_1;
 use super::record::Record;
 use super::{Archive, Assignment, Block, Blocks, Ledger, Tally, replace};
@@ -33,7 +34,12 @@ impl Journal {
     fn append(path: &Path, lines: &[u8], durably: bool) -> Result<()> {
         let write =
             |mut file: File| file.write_all(lines).and_then(|()| if durably { file.sync_data() } else { Ok(()) });
-        File::options().append(true).create(true).open(path).and_then(write).map_err(Error::io("write", path))
+        let is_new = !path.exists();
+        File::options().append(true).create(true).open(path).and_then(write).map_err(Error::io("write", path))?;
+        if is_new {
+            sync_name(path);
+        }
+        Ok(())
     }
 
     fn command_record(&self, assignment: &Assignment) -> Record {
@@ -44,7 +50,7 @@ impl Journal {
     pub fn announce(&mut self, assignment: &Assignment) -> Result<()> {
         let mut line = Vec::new();
         self.command_record(assignment).append_to(&mut line);
-        Self::append(&self.path, &line, false)
+        Self::append(&self.path, &line, true)
     }
 
     /// Keeps a tally for the next flush.
@@ -96,12 +102,16 @@ impl Journal {
         }
     }
 
-    /// Puts the pending tallies on the disk.
+    /// Puts the single trials and the pending tallies on the disk.
     pub fn flush(&mut self) -> Result<()> {
         let mut lines = Vec::new();
         Self::lines(std::mem::take(&mut self.pending), &mut lines);
         if lines.is_empty() {
             return Ok(());
+        }
+        let raw = self.path.with_extension("raw");
+        if let Ok(file) = File::options().append(true).open(&raw) {
+            file.sync_data().map_err(Error::io("write", &raw))?;
         }
         Self::append(&self.path, &lines, true)?;
         self.written += lines.len() as u64;

@@ -65,9 +65,19 @@ impl<T> Blocks<T> {
         self.iter().map(|(block, _)| block.count).sum()
     }
 
+    /// The blocks that hold any of these trials, in order.
+    pub fn meeting(&self, trials: Range<u64>) -> impl Iterator<Item = &(Block, T)> {
+        let before =
+            self.0.range(..trials.start).next_back().filter(|(_, (block, _))| block.trials().end > trials.start);
+        before.into_iter().chain(self.0.range(trials)).map(|(_, held)| held)
+    }
+
     /// The parts of `wanted` that no block holds, in order.
     pub fn gaps(&self, wanted: Range<u64>) -> Vec<Range<u64>> {
-        let held = self.iter().map(|(block, _)| block.trials()).chain(std::iter::once(wanted.end..wanted.end));
+        let held = self
+            .meeting(wanted.clone())
+            .map(|(block, _)| block.trials())
+            .chain(std::iter::once(wanted.end..wanted.end));
         let mut next = wanted.start;
         let gap = |held: Range<u64>| {
             let gap = next..held.start.min(wanted.end);

@@ -4,11 +4,13 @@
 mod archive;
 mod atomic;
 mod caution;
+mod derived;
 mod folder;
 mod format;
 mod journal;
 mod labels;
 mod ledger;
+mod marker;
 mod record;
 mod results;
 mod series;
@@ -19,7 +21,7 @@ pub use results::{Results, Row, Tail};
 pub use table::{Cell, Table};
 
 pub(crate) use archive::Archive;
-pub(crate) use atomic::replace;
+pub(crate) use atomic::{remove_unfinished_files, replace};
 pub(crate) use folder::Folder;
 pub(crate) use journal::Journal;
 pub(crate) use labels::{Label, Labels};
