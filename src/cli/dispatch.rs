@@ -4,7 +4,8 @@ use super::commands::{Cli, Command};
 use super::output::{self, tell};
 use super::program::program;
 use super::{
-    check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify, verify_own, worst,
+    allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify,
+    verify_own, worst,
 };
 use crate::{Catalog, Error, Result};
 use clap::{CommandFactory, Parser};
@@ -14,6 +15,8 @@ use std::{io::ErrorKind, process::ExitCode};
 ///
 /// The status is 0 when done, 2 for bad arguments or input, 1 for any other failure, and 130 or 143 when interrupted.
 pub fn main(catalog: Catalog) -> ExitCode {
+    allocator::spare_address_space();
+    signals::install();
     match dispatch(Cli::parse().command, catalog) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,

@@ -1,5 +1,6 @@
 //! The command line: arguments in, text out. Nothing else in the crate prints.
 
+mod allocator;
 mod args;
 mod check;
 mod commands;
@@ -27,4 +28,5 @@ mod verify;
 mod verify_own;
 mod worst;
 
+pub use allocator::Allocator;
 pub use dispatch::main;
