@@ -118,9 +118,16 @@ impl Table {
         out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
     }
 
-    /// An array with an object for each row.
+    /// An array with an object for each row. Many readers round a whole number above 2^53, so a column that has one is given
+    /// again as strings, with `_text` after its name.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let object = |row: &Vec<Cell>| self.columns.iter().cloned().zip(row.iter().map(Cell::json)).collect();
+        let is_large = |cell: &Cell| matches!(cell, Cell::Whole(value) if *value >= 1 << f64::MANTISSA_DIGITS);
+        let large: Vec<usize> =
+            (0..self.columns.len()).filter(|&k| self.rows.iter().any(|row| is_large(&row[k]))).collect();
+        let object = |row: &Vec<Cell>| {
+            let texts = large.iter().map(|&k| (format!("{}_text", self.columns[k]), row[k].csv().into()));
+            self.columns.iter().cloned().zip(row.iter().map(Cell::json)).chain(texts).collect()
+        };
         let objects = self.rows.iter().map(|row| format!("\n{}", serde_json::Value::Object(object(row))));
         writeln!(out, "[{}\n]", objects.collect::<Vec<_>>().join(","))
     }
