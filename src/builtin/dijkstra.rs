@@ -59,6 +59,10 @@ impl SharedState for Dijkstra {
         vec![(x + 1) % self.k]
     }
 
+    fn read_state(&self, word: &str) -> Option<std::result::Result<u32, String>> {
+        Some(word.parse().ok().filter(|&x| x < self.k).ok_or_else(|| format!("0 to {}", self.k - 1)))
+    }
+
     /// Ten times the exact worst case, 3n(n-1)/2 - n - 1, which holds for k >= n.
     fn max_steps(&self, n: u64) -> u64 {
         1000 + 15 * n * n

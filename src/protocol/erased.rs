@@ -147,7 +147,7 @@ impl<P: SharedState> Rules for Erased<P> {
     }
 
     fn reader(&self) -> Reader<'_> {
-        let words = self.model.dictionary(self.states.values());
-        Box::new(move |word| Ok(words.look_up(word)? as u64))
+        let mut read = self.model.reader();
+        Box::new(move |word| self.number(read(word)?).map_err(|bug| bug.text().into()))
     }
 }

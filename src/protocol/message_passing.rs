@@ -117,6 +117,20 @@ pub trait MessagePassing: Sized + Send + Sync + 'static {
         words::word(message)
     }
 
+    /// The inverse of [`Self::show`], in any letter case; an error lists the states, such as `0 to 9`. Without it a start file is
+    /// read by showing every one, which is slow if there are millions.
+    fn read_state(&self, word: &str) -> Option<std::result::Result<Self::State, String>> {
+        let _ = word;
+        None
+    }
+
+    /// The inverse of [`Self::show_message`], in any letter case; an error lists the messages, such as `0 to 9`. Without it a start file is
+    /// read by showing every one, which is slow if there are millions.
+    fn read_message(&self, word: &str) -> Option<std::result::Result<Self::Message, String>> {
+        let _ = word;
+        None
+    }
+
     /// The default of `--max-steps`: far beyond any trial that converges.
     fn max_steps(&self, n: u64) -> u64 {
         10_000 + 1000 * n * u64::from(n.ilog2())

@@ -69,3 +69,4 @@ pub(crate) use totals::{
 };
 pub(crate) use variable::{Digit, Variable};
 pub(crate) use wiring::Wiring;
+pub(crate) use words::unknown_word;

@@ -1,9 +1,9 @@
 //! A [`MessagePassing`] protocol as a model.
 
-use super::words::Dictionary;
 use super::{Checked, Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
+use super::{model::FEW_STATES, words};
 use crate::Result;
-use crate::random::{Sampler, outcomes};
+use crate::random::{Sampler, outcomes, outcomes_within};
 
 pub struct Passing<P> {
     pub rules: P,
@@ -65,6 +65,11 @@ impl<P: MessagePassing> Model for Passing<P> {
         self.all_states().len() as u64
     }
 
+    fn has_few_states(&self) -> bool {
+        outcomes_within(FEW_STATES, &mut |dice| self.rules.random_state(dice)).is_some()
+            && outcomes_within(FEW_STATES, &mut |dice| self.rules.random_message(dice)).is_some()
+    }
+
     #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell {
         (self.rules.random_state(dice), self.rules.random_message(dice))
@@ -104,14 +109,18 @@ impl<P: MessagePassing> Model for Passing<P> {
     }
 
     fn reader(&self) -> impl FnMut(&str) -> std::result::Result<Self::Cell, String> {
-        let (states, messages) = (self.all_states(), self.all_messages());
-        let state_words = Dictionary::new("state", states.iter().map(|&state| self.rules.show(state)).collect());
-        let message_words = Dictionary::new("message", messages.iter().map(|&m| self.rules.show_message(m)).collect());
+        let rules = &self.rules;
+        let state =
+            words::reader("state", |word| rules.read_state(word), || self.all_states(), |state| rules.show(state));
+        let message = words::reader(
+            "message",
+            |word| rules.read_message(word),
+            || self.all_messages(),
+            |sent| rules.show_message(sent),
+        );
         move |word| match word.split_once('>') {
-            Some((sent, state)) => {
-                Ok((states[state_words.look_up(state)?], Some(messages[message_words.look_up(sent)?])))
-            }
-            None => Ok((states[state_words.look_up(word)?], None)),
+            Some((sent, own)) => Ok((state(own)?, Some(message(sent)?))),
+            None => Ok((state(word)?, None)),
         }
     }
 }

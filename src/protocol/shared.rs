@@ -1,7 +1,7 @@
 //! A [`SharedState`] protocol as a model.
 
 use super::model::FEW_STATES;
-use super::words::Dictionary;
+use super::words;
 use super::{
     Adversary, Checked, Condition, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Shape, SharedState,
     Totals, View,
@@ -32,10 +32,6 @@ impl<P: SharedState> Shared<P> {
 
     pub(super) fn all_states(&self) -> Numbering<P::State> {
         Numbering::of(outcomes(|dice| self.rules.random_state(dice)).into_iter().map(|(state, _)| state))
-    }
-
-    pub(super) fn dictionary(&self, states: &[P::State]) -> Dictionary {
-        Dictionary::new("state", states.iter().map(|&state| self.show(state)).collect())
     }
 
     #[inline(always)]
@@ -123,8 +119,7 @@ impl<P: SharedState> Model for Shared<P> {
     }
 
     fn reader(&self) -> impl FnMut(&str) -> std::result::Result<P::State, String> {
-        let states = self.all_states();
-        let words = self.dictionary(states.values());
-        move |word| Ok(states.values()[words.look_up(word)?])
+        let all = || self.all_states().values().into();
+        words::reader("state", |word| self.rules.read_state(word), all, |state| self.show(state))
     }
 }

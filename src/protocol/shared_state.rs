@@ -61,6 +61,13 @@ pub trait SharedState: Sized + Send + Sync + 'static {
         words::word(state)
     }
 
+    /// The inverse of [`Self::show`], in any letter case; an error lists the states, such as `0 to 9`. Without it a start file is
+    /// read by showing every one, which is slow if there are millions.
+    fn read_state(&self, word: &str) -> Option<std::result::Result<Self::State, String>> {
+        let _ = word;
+        None
+    }
+
     /// One of the [`About::adversaries`].
     fn adversary(&self, name: &str) -> Option<Box<dyn Adversary<Self::State>>> {
         let _ = name;

@@ -1,6 +1,7 @@
 //! States and messages as words.
 
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::fmt::Debug;
 
 /// A value as one word: its `Debug` form, with `/` between its fields.
@@ -8,8 +9,29 @@ pub fn word(value: impl Debug) -> String {
     format!("{value:?}").replace(' ', "").replace(',', "/")
 }
 
+/// Reads words by the protocol's `own` way, if it has one, and otherwise by spelling out `all` its values.
+pub fn reader<T: Copy>(
+    kind: &'static str,
+    own: impl Fn(&str) -> Option<Result<T, String>>,
+    all: impl FnOnce() -> Vec<T>,
+    show: impl Fn(T) -> String,
+) -> impl Fn(&str) -> Result<T, String> {
+    let listed = LazyCell::new(move || {
+        let values = all();
+        (Dictionary::new(kind, values.iter().map(|&value| show(value)).collect()), values)
+    });
+    move |word| match own(word) {
+        Some(read) => read.map_err(|examples| unknown_word(kind, word, &examples)),
+        None => Ok(listed.1[listed.0.look_up(word)?]),
+    }
+}
+
+pub fn unknown_word(kind: &str, word: &str, examples: &str) -> String {
+    format!("`{word}` is not a {kind} on this ring; the {kind}s are {examples}")
+}
+
 /// The words of some values, in any letter case.
-pub struct Dictionary {
+struct Dictionary {
     /// What the values are, such as `state`.
     kind: &'static str,
     places: FxHashMap<String, usize>,
@@ -20,7 +42,7 @@ impl Dictionary {
     /// An error lists at most so many families of words.
     const EXAMPLES: usize = 12;
 
-    pub fn new(kind: &'static str, words: Vec<String>) -> Self {
+    fn new(kind: &'static str, words: Vec<String>) -> Self {
         // Words that differ only in their digits form a family, shown by its first and its last.
         let mut families: Vec<(String, &str, &str)> = Vec::new();
         for word in &words {
@@ -36,9 +58,9 @@ impl Dictionary {
     }
 
     /// The word's place among the words, or a sentence on what they are.
-    pub fn look_up(&self, word: &str) -> Result<usize, String> {
+    fn look_up(&self, word: &str) -> Result<usize, String> {
         let Self { kind, places, examples } = self;
         let place = places.get(&word.to_lowercase()).copied();
-        place.ok_or_else(|| format!("`{word}` is not a {kind} on this ring; the {kind}s are {examples}"))
+        place.ok_or_else(|| unknown_word(kind, word, examples))
     }
 }

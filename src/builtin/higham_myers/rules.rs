@@ -1,8 +1,8 @@
 //! Higham and Myers, "Self-Stabilizing Token Circulation on Anonymous Message Passing Rings": Algorithm 1 (SSTC),
 //! Algorithm 2 (DUAL-SSTC) and the basic attrition of section 3.1, which differ only in which counters exist.
 
-use crate::Result;
 use crate::protocol::{About, Dice, Event, MessagePassing, NamedStart, Parameters};
+use crate::{Result, text};
 
 /// `(Prod?, proc_flip, proc_count)`. A non-producer's flip is false, and a counter that does not exist is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,6 +79,18 @@ fn flip_and_count(heads: bool, count: u32) -> String {
 
 fn counter(count: u32) -> String {
     if count == 0 { String::new() } else { count.to_string() }
+}
+
+/// Which of some `kinds` a word such as `PH12` is, and its count. A kind is its letters, and where its counter begins.
+fn read(word: &str, kinds: &[(&str, u32)]) -> std::result::Result<(usize, u32), String> {
+    let (letters, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len()));
+    let found =
+        kinds.iter().position(|(own, _)| own.eq_ignore_ascii_case(letters)).and_then(|kind| match kinds[kind].1 {
+            0 => digits.is_empty().then_some((kind, 0)),
+            top => digits.parse().ok().filter(|count| (1..=top).contains(count)).map(|count| (kind, count)),
+        });
+    let range = |&(own, top): &(&str, u32)| if top == 0 { own.into() } else { format!("{own}1 to {own}{top}") };
+    found.ok_or_else(|| text::listed(kinds.iter().map(range)))
 }
 
 impl<const COUNTERS: u8> MessagePassing for Sstc<COUNTERS> {
@@ -190,5 +202,16 @@ impl<const COUNTERS: u8> MessagePassing for Sstc<COUNTERS> {
 
     fn show_message(&self, m: Envelope) -> String {
         flip_and_count(m.heads, m.count)
+    }
+
+    fn read_state(&self, word: &str) -> Option<std::result::Result<Processor, String>> {
+        let kinds = [("N", self.patience), ("PT", self.lap), ("PH", self.lap)];
+        Some(read(word, &kinds).map(|(kind, count)| Processor { producer: kind > 0, heads: kind == 2, count }))
+    }
+
+    fn read_message(&self, word: &str) -> Option<std::result::Result<Envelope, String>> {
+        Some(
+            read(word, &[("T", self.hops), ("H", self.hops)]).map(|(kind, count)| Envelope { heads: kind == 1, count }),
+        )
     }
 }

@@ -9,7 +9,7 @@ use crate::error::{Result, require};
 use crate::experiment::Setup;
 use crate::protocol::{
     About, Checked, Condition, Description, Dice, Evented, Flags, Handlers, MessagePassing, NamedStart, PAIR,
-    Parameters, Passing, Post, Reaction, Schedulers, Seat, Shape, Timed, Totals, is_a_pair,
+    Parameters, Passing, Post, Reaction, Schedulers, Seat, Shape, Timed, Totals, is_a_pair, unknown_word,
 };
 use std::sync::Arc;
 
@@ -80,12 +80,6 @@ impl<const COUNTERS: u8> Timers<COUNTERS> {
     fn post(&self, (p, m): (Processor, Option<Envelope>)) -> Post {
         (timed(p), m.map(|m| self.number(m)))
     }
-}
-
-/// Splits a word such as `PH12` into its letters, in upper case, and its number.
-fn letters_and_count(word: &str) -> Option<(String, u32)> {
-    let (letters, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
-    Some((letters.to_uppercase(), digits.parse().ok()?))
 }
 
 impl<const COUNTERS: u8> Handlers for Timers<COUNTERS> {
@@ -178,22 +172,12 @@ impl<const COUNTERS: u8> Handlers for Timers<COUNTERS> {
     }
 
     fn read_state(&self, word: &str) -> std::result::Result<Timed, String> {
-        let Sstc { lap, patience, .. } = self.rules;
-        let found = letters_and_count(word).and_then(|(letters, timer)| {
-            let state = ["N", "PT", "PH"].iter().position(|known| *known == letters)? as u64;
-            (1..=if state == 0 { patience } else { lap }).contains(&timer).then_some(Timed { state, timer })
-        });
-        let states = format!("N1 to N{patience}, PT1 to PT{lap}, PH1 to PH{lap}");
-        found.ok_or_else(|| format!("`{word}` is not a state on this ring; the states are {states}"))
+        let read = self.rules.read_state(word).expect("it has a reader");
+        read.map(timed).map_err(|known| unknown_word("state", word, &known))
     }
 
     fn read_message(&self, word: &str) -> std::result::Result<u64, String> {
-        let hops = self.rules.hops;
-        let found =
-            letters_and_count(word).filter(|(flip, count)| ["T", "H"].contains(&&**flip) && (1..=hops).contains(count));
-        let (flip, count) = found.ok_or_else(|| {
-            format!("`{word}` is not a message on this ring; the messages are T1 to T{hops}, H1 to H{hops}")
-        })?;
-        Ok(self.number(Envelope { heads: flip == "H", count }))
+        let read = self.rules.read_message(word).expect("it has a reader");
+        read.map(|m| self.number(m)).map_err(|known| unknown_word("message", word, &known))
     }
 }
