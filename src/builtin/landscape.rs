@@ -6,7 +6,9 @@ use crate::protocol::{Model, Number, Numbering, Start, configuration};
 use crate::random::{Sampler, TrialKey};
 use std::sync::{PoisonError, RwLock};
 
-pub trait Landscape: Sync {
+pub trait Landscape: Send + Sync {
+    /// What the trials of one thread need.
+    fn bytes(&self) -> u64;
     fn random_cell(&self, dice: &mut Sampler) -> Number;
     /// A cell that differs from this one in one part, drawn anew.
     fn vary(&self, cell: Number, dice: &mut Sampler) -> Number;
@@ -46,6 +48,10 @@ impl<M: Model> Numbered<M> {
 }
 
 impl<M: Model> Landscape for Numbered<M> {
+    fn bytes(&self) -> u64 {
+        self.trials.offers().cheapest().bytes
+    }
+
     fn random_cell(&self, dice: &mut Sampler) -> Number {
         self.number(self.model().random_cell(dice))
     }

@@ -15,7 +15,7 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
     args.output.iter().try_for_each(|path| check_writable(path, args.force))?;
 
     let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog));
-    signals::advise("the search is not saved; it ends sooner with a lower --seconds or --budget".into());
+    signals::advise("no trial had ended, so there is no start to give".into());
     let mut search = match args.budget {
         Some(trials) => Search::for_trials(trials),
         None => Search::for_time(Duration::from_secs(args.seconds)),
@@ -33,11 +33,16 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
     }
     let place = args.output.as_ref().map_or("above".into(), |path| format!("in {}", path.display()));
     signals::advise(format!("the configuration is {place}; `run --start file:PATH` measures it"));
-    let tried = text::grouped(found.candidates);
-    tell(format!(
-        "the best of {tried} configurations came from `{}`; its mean is a lower bound on the worst case",
-        found.from
-    ));
+    let from = &found.from;
+    tell(match found.candidates {
+        0 => format!(
+            "warning: there was no time to try any change, so this is the start `{from}`; lower n, or raise --seconds"
+        ),
+        tried => format!(
+            "the best of {} configurations came from `{from}`; its mean is a lower bound on the worst case",
+            text::grouped(tried)
+        ),
+    });
     match args.printing.format {
         Format::Table => output::write(|out| writeln!(out, "{shown}"))?,
         _ if args.output.is_none() => tell(&found.configuration),

@@ -1,9 +1,11 @@
 //! One climber: from start to start, by small changes that raise the mean.
 
-use super::judge::{Judge, mean};
+use super::board::{Candidate, mean};
+use super::judge::Judge;
 use crate::builtin::Landscape;
 use crate::protocol::{Dice, Number};
 use crate::random::{Sampler, TrialKey};
+use std::sync::atomic::Ordering;
 
 /// The trials that judge a move, at each stage of a climb.
 pub const STAGES: [u64; 4] = [32, 128, 512, 2048];
@@ -24,14 +26,6 @@ const FAILURES_PER_PROCESSOR: usize = 20;
 
 /// The best start is changed so often to leave its own hill.
 const SHAKES: usize = 3;
-
-#[derive(Clone)]
-pub struct Candidate {
-    pub ring: Vec<Number>,
-    /// The start that it was reached from.
-    pub from: String,
-    pub mean: f64,
-}
 
 /// Whether the paired differences so far leave the challenger a chance.
 fn may_win(challenger: &[f64], holder: &[f64]) -> bool {
@@ -63,8 +57,6 @@ pub struct Climber<'a> {
     dice: Sampler,
     /// The best ends, best first.
     pub ends: Vec<Candidate>,
-    /// How many configurations it has tried.
-    pub tried: u64,
 }
 
 impl<'a> Climber<'a> {
@@ -72,7 +64,7 @@ impl<'a> Climber<'a> {
     pub fn run(judge: Judge<'a>, mut given: impl Iterator<Item = Candidate>) -> Self {
         // No run has a trial of this number.
         let dice = TrialKey::new(judge.seed, judge.arena.n, u64::MAX).start();
-        let mut climber = Self { judge, dice, ends: Vec::new(), tried: 0 };
+        let mut climber = Self { judge, dice, ends: Vec::new() };
         while climber.ends.is_empty() || !climber.judge.spent() {
             let beginning = given.next().unwrap_or_else(|| climber.beginning());
             if climber.judge.arena.landscape.admits(&beginning.ring) {
@@ -95,21 +87,25 @@ impl<'a> Climber<'a> {
     fn climb(&mut self, mut here: Candidate) {
         let best = self.ends.first().map_or(0.0, |best| best.mean);
         for trials in STAGES {
-            self.judge.reseed();
-            let holder = self.judge.sample(&here.ring, trials);
+            let Some(holder) = self.fresh_sample(&here, trials) else { break };
             if trials > STAGES[1] && mean(&holder) < PROMISING * best {
                 break;
             }
             self.improve(&mut here.ring, holder, trials);
         }
-        self.judge.reseed();
-        here.mean = mean(&self.judge.sample(&here.ring, 2 * STAGES[3]));
         // A climb that the budget cut short has no reliable mean, so it goes to the tournament in any case.
-        if self.judge.spent() {
-            here.mean = f64::INFINITY;
-        }
+        let last = self.fresh_sample(&here, 2 * STAGES[3]).filter(|_| !self.judge.spent());
+        here.mean = last.map_or(f64::INFINITY, |values| mean(&values));
         self.ends.insert(self.ends.partition_point(|end| end.mean > here.mean), here);
         self.ends.truncate(FINALISTS);
+    }
+
+    /// Some trials on a new seed, unless the budget is spent.
+    fn fresh_sample(&mut self, candidate: &Candidate, trials: u64) -> Option<Vec<f64>> {
+        self.judge.reseed();
+        let values = (!self.judge.spent()).then(|| self.judge.sample(&candidate.ring, trials))?;
+        self.judge.arena.board.enter(candidate, &values);
+        Some(values)
     }
 
     /// One stage. `holder` has the values of `here` on the judge's seed.
@@ -124,7 +120,7 @@ impl<'a> Climber<'a> {
                 continue;
             }
             let challenger = self.judge.sample_while(&ring, trials, &|so_far| may_win(so_far, &holder));
-            self.tried += 1;
+            arena.board.tried.fetch_add(1, Ordering::Relaxed);
             if holder.starts_with(&challenger) {
                 // A change that makes no difference may open the way to one that does.
                 *here = ring;

@@ -1,10 +1,10 @@
 //! Trials of candidate starts, against a budget.
 
+use super::board::Board;
 use crate::builtin::Landscape;
-use crate::protocol::{Bug, Number};
+use crate::protocol::Number;
 use crate::random::mix;
 use fearless_simd::Level;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,9 @@ use std::time::{Duration, Instant};
 /// so that the budget is looked at often.
 const FIRST_BATCH: usize = 16;
 const LARGEST_BATCH: usize = 4096;
+
+/// Against the clock, a batch takes no longer than this, unless it is one trial.
+const LONGEST_BATCH: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Budget {
@@ -34,8 +37,7 @@ pub struct Arena<'a> {
     pub landscape: &'a dyn Landscape,
     pub n: usize,
     pub stop: &'a AtomicBool,
-    /// The first that some trial has met. It ends the search.
-    pub bug: &'a OnceLock<Bug>,
+    pub board: &'a Board,
 }
 
 pub struct Judge<'a> {
@@ -53,7 +55,8 @@ impl<'a> Judge<'a> {
 
     pub fn spent(&self) -> bool {
         self.arena.stop.load(Ordering::Relaxed)
-            || self.arena.bug.get().is_some()
+            || self.arena.board.is_over.load(Ordering::Relaxed)
+            || self.arena.board.bug.get().is_some()
             || match self.budget {
                 Budget::Time(time) => self.began.elapsed() >= time,
                 Budget::Trials(trials) => self.trials >= trials,
@@ -73,22 +76,37 @@ impl<'a> Judge<'a> {
     pub fn sample_while(&mut self, ring: &[Number], count: u64, go_on: &dyn Fn(&[f64]) -> bool) -> Vec<f64> {
         let trials = self.arena.landscape.trials(ring, self.seed);
         let mut runner = trials.offers().cheapest().runner(Level::new());
+        let (board, began) = (self.arena.board, Instant::now());
         let mut values = Vec::new();
-        while values.is_empty() || ((values.len() as u64) < count && go_on(&values) && !self.spent()) {
+        let is_wanted = |values: &[f64]| (values.len() as u64) < count && (values.len() < FIRST_BATCH || go_on(values));
+        while values.is_empty() || (is_wanted(&values) && !self.spent()) {
             let first = values.len();
-            values.resize((2 * first).clamp(FIRST_BATCH, first + LARGEST_BATCH).min(count as usize), 0.0);
+            let batch = first.clamp(FIRST_BATCH, LARGEST_BATCH).min(self.affordable(first, began.elapsed()));
+            values.resize((first + batch).min(count as usize), 0.0);
             runner.run(first as u64..values.len() as u64, &mut |trial, outcome| {
                 values[trial as usize] = outcome.values[0] as f64;
                 if let Some(bug) = outcome.bug {
-                    self.arena.bug.get_or_init(|| bug);
+                    board.bug.get_or_init(|| bug);
                 }
             });
             self.trials += (values.len() - first) as u64;
         }
+        // A start whose trials are slow leads to others like it.
+        if began.elapsed().mul_f64(FIRST_BATCH as f64 / values.len() as f64) > LONGEST_BATCH {
+            board.is_slow.store(true, Ordering::Relaxed);
+        }
+        board.has_timed.store(true, Ordering::Relaxed);
         values
     }
-}
 
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
+    /// The most trials of the next batch, when so many have `taken` so long.
+    fn affordable(&self, done: usize, taken: Duration) -> usize {
+        let Board { has_timed, is_slow, .. } = self.arena.board;
+        match self.budget {
+            Budget::Trials(_) => usize::MAX,
+            Budget::Time(_) if done > 0 => (done as f64 * LONGEST_BATCH.div_duration_f64(taken)).max(1.0) as usize,
+            Budget::Time(_) if has_timed.load(Ordering::Relaxed) && !is_slow.load(Ordering::Relaxed) => FIRST_BATCH,
+            Budget::Time(_) => 1,
+        }
+    }
 }
