@@ -4,6 +4,7 @@ use crate::builtin::Trials;
 use crate::engine::{Engine, Profiler, Runner, draws_nothing};
 use crate::error::{Result, bad};
 use crate::experiment::{Identity, Outcome};
+use crate::limits::Limits;
 use crate::text;
 use fearless_simd::Level;
 use std::sync::{Arc, OnceLock};
@@ -23,7 +24,7 @@ pub struct Experiment {
 
 impl Experiment {
     /// `protocol` and `start` are their names in the results.
-    pub fn new(trials: Box<dyn Trials>, protocol: &str, start: &str, engine: Engine) -> Result<Self> {
+    pub fn new(trials: Box<dyn Trials>, protocol: &str, start: &str, engine: Engine, limits: Limits) -> Result<Self> {
         let id = trials.identity(protocol, start);
         let (engine, memory, cost) = {
             let offers = trials.offers();
@@ -31,7 +32,7 @@ impl Experiment {
                 let others = text::listed(offers.iter().map(|offer| offer.engine));
                 bad!("engine {engine} does not apply to {id}; those that do are auto, {others}")
             })?;
-            (offer.engine, offer.bytes, offer.seconds)
+            (offer.engine, limits.weigh(offer.bytes, offer.reserved), offer.seconds)
         };
         Ok(Self { id, engine, memory, cost, trials: trials.into(), exact: Arc::default() })
     }

@@ -189,7 +189,7 @@ impl Plan {
         let mut all = self.map(|n, request| {
             let (instance, protocol) = protocol.instance(n)?;
             let (trials, start) = instance.trials(Request { limits, ..request })?;
-            Experiment::new(trials, &protocol, &start, self.engine)
+            Experiment::new(trials, &protocol, &start, self.engine, limits)
         })?;
         if self.profile {
             all.extend(all.iter().map(Experiment::profile).collect::<Vec<_>>());

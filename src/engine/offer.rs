@@ -38,7 +38,9 @@ pub struct Offer<'a> {
     pub seconds: f64,
     /// An upper estimate of the memory that one thread needs.
     pub bytes: u64,
-    /// So much of that, the forks of a walk share.
+    /// Likewise of its address space.
+    pub reserved: u64,
+    /// So much of the memory, the forks of a walk share.
     pub(super) shared_bytes: u64,
     /// What it measures, unless it walks.
     pub measure: Measure,
@@ -55,6 +57,7 @@ impl<'a> Offer<'a> {
             engine,
             seconds: LEAST_SECONDS + seconds,
             bytes,
+            reserved: bytes,
             shared_bytes: 0,
             measure: Measure::Stabilization,
             runner,

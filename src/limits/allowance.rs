@@ -1,6 +1,6 @@
 //! What the caller allows.
 
-use super::memory::Free;
+use super::memory::{Free, is_address_space_limited};
 use crate::error::{Error, Result, require};
 use crate::text;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,6 +25,15 @@ impl Limits<'_> {
     pub fn bytes_to_grow(self) -> u64 {
         let Free { resident, address_space } = Free::now();
         self.memory.unwrap_or(resident).min(address_space / 2)
+    }
+
+    /// How much of [`Self::bytes`] some work takes that uses `resident` bytes, and reserves more.
+    pub fn weigh(self, resident: u64, reserved: u64) -> u64 {
+        if reserved <= resident || !is_address_space_limited() {
+            return resident;
+        }
+        let share = reserved as f64 / Free::now().address_space.max(1) as f64;
+        resident.max((share * self.bytes() as f64) as u64)
     }
 
     /// Refuses `what`, with some `advice`, unless so many bytes may be used.

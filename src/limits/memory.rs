@@ -20,7 +20,7 @@ impl Free {
         let of_slurm = left(slurm(|name| env::var(name).ok()), "VmRSS:");
         Self {
             resident: least(&[machine(), cgroups::room(Path::new("/")), of_slurm]),
-            address_space: least(&[left(address_space_limit(), "VmSize:"), left(ulimit("Max data size"), "VmData:")]),
+            address_space: least(&[left(address_space_limit(), "VmSize:"), left(data_limit(), "VmData:")]),
         }
     }
 }
@@ -37,6 +37,15 @@ fn ulimit(name: &str) -> Option<u64> {
 /// `ulimit -v`, which some batch systems set.
 pub fn address_space_limit() -> Option<u64> {
     ulimit("Max address space")
+}
+
+fn data_limit() -> Option<u64> {
+    ulimit("Max data size")
+}
+
+/// It is far quicker than [`Free::now`].
+pub fn is_address_space_limited() -> bool {
+    address_space_limit().or_else(data_limit).is_some()
 }
 
 fn machine() -> Option<u64> {

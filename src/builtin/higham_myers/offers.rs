@@ -51,8 +51,9 @@ pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTE
     let has_many_envelopes = suitability(setup).has_many_envelopes;
     let sweep = |engine, prelude, suits: bool| {
         let seconds = if suits { events } else { WRONG_PRELUDE * events };
-        let offer =
+        let mut offer =
             Offer::new(engine, seconds, Sweep::memory(setup, prelude), move |level| Sweep::new(setup, level, prelude));
+        offer.reserved += Sweep::<COUNTERS>::reserved(setup.model.n);
         if setup.measure == Measure::Service { offer.of_service() } else { offer }
     };
     let mut short = sweep(Engine::Sweep, 1, !has_many_envelopes);

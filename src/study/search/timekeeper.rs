@@ -7,7 +7,7 @@ use super::whole::Search;
 use crate::builtin::Landscape;
 use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
 use crate::engine::Engine;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, bad, require};
 use crate::experiment::{Measure, Request};
 use crate::store::Results;
 use crate::text;
@@ -79,16 +79,26 @@ impl Campaign {
         let Some((leader, (landscape, protocol, seed))) = shared.board.leader().zip(shared.landscape.get()) else {
             self.limits().check_stop()?;
             let time = text::duration(time.unwrap_or_default().as_secs_f64());
-            return Err(Error::Input(format!(
-                "not one trial ended in {time}, and a search needs thousands; lower n, raise --seconds, or compare named \
-                 starts with `run`"
-            )));
+            return Err(match shared.landscape.get() {
+                None => bad!(
+                    "the scheduler was not solved in {time}; lower n or raise --seconds, or see `exact --start worst`"
+                ),
+                Some(_) => {
+                    bad!("not one trial ended in {time}, and a search needs thousands; lower n, or raise --seconds")
+                }
+            });
         };
         let overrun = deadline.zip(time).map(|(deadline, time)| deadline + time.mul_f64(OVERRUN));
         Ok(Found {
             configuration: landscape.text(&leader.ring),
             candidates: shared.board.tried.load(Ordering::Relaxed),
-            experiment: Experiment::new(landscape.trials(&leader.ring, *seed), protocol, "found", Engine::Auto)?,
+            experiment: Experiment::new(
+                landscape.trials(&leader.ring, *seed),
+                protocol,
+                "found",
+                Engine::Auto,
+                self.limits(),
+            )?,
             from: leader.from,
             trials,
             deadline: overrun.filter(|_| search.trials.is_none()),
@@ -132,7 +142,7 @@ impl Campaign {
         // Only message passing can be known never to settle, and the trials of a worst scheduler are dear to make.
         if named.description().passes_messages {
             let (trials, start) = instance.trials(request)?;
-            Experiment::new(trials, &protocol, &start, Engine::Auto)?.check_ends()?;
+            Experiment::new(trials, &protocol, &start, Engine::Auto, self.limits())?.check_ends()?;
         }
         let landscape = instance.landscape(request)?;
         let bytes = landscape.bytes();

@@ -2,6 +2,7 @@
 
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
+use super::flight::Flight;
 use super::prelude::{LONGEST, Prelude};
 use super::ring::Ring;
 use super::slab::Slab;
@@ -40,6 +41,12 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
     pub fn memory(setup: &Setup<Passing<Sstc<COUNTERS>>>, prelude: u64) -> u64 {
         let is_thinned = matches!(setup.start, Start::Random) && prelude.min(setup.limit) == LONGEST;
         FIXED_BYTES + setup.model.n as u64 * if is_thinned { BYTES_FROM_RANDOM } else { BYTES_PER_PROCESSOR }
+    }
+
+    /// The address space that it reserves besides: its slabs and its flights have room for the most crowded ring.
+    pub fn reserved(n: usize) -> u64 {
+        (n * (size_of::<Timer>() + size_of::<u32>() + size_of::<Flight>()) + Renewals::capacity(n) * size_of::<Key>())
+            as u64
     }
 
     /// The first `prelude` steps, or as many as is possible, are made on bit planes.

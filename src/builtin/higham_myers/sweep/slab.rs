@@ -2,30 +2,34 @@
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
-use std::marker::PhantomData;
 
 /// Up to this size a ring stays in the cache.
 pub const CACHED: usize = 1 << 17;
 
 /// A zeroed array on huge pages, where the system has them. Only the part that is written takes memory.
-pub struct Slab<T> {
-    map: MmapMut,
-    element: PhantomData<T>,
+pub enum Slab<T> {
+    Mapped(MmapMut),
+    /// The system refused the mapping. If memory has run out, the allocator says so.
+    Allocated(Vec<T>),
 }
 
 impl<T: Pod> Slab<T> {
     pub fn new(length: usize) -> Self {
-        let layout = std::alloc::Layout::array::<T>(length).expect("rings are far smaller than the address space");
-        let map = MmapMut::map_anon(layout.size()).unwrap_or_else(|_| std::alloc::handle_alloc_error(layout));
+        let Ok(map) = MmapMut::map_anon(length * size_of::<T>()) else {
+            return Self::Allocated(vec![T::zeroed(); length]);
+        };
         #[cfg(target_os = "linux")]
         if length > CACHED {
             map.advise(memmap2::Advice::HugePage).ok();
         }
-        Self { map, element: PhantomData }
+        Self::Mapped(map)
     }
 
     pub fn as_mut_slice(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.map)
+        match self {
+            Self::Mapped(map) => bytemuck::cast_slice_mut(map),
+            Self::Allocated(items) => items,
+        }
     }
 }
 
