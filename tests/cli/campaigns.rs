@@ -1,40 +1,9 @@
 //! Result folders: resuming, damage, shards and merging.
 
 use crate::{Lab, number, project, records};
-use std::path::PathBuf;
-use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-const SWEEP: &str = "run johnen -n 5,9 --scheduler central,synchronous --raw";
-
-impl Lab {
-    fn assert_same_tables(&self, a: &str, b: &str) {
-        for file in ["summary.csv", "histogram.csv", "trials.csv"] {
-            let [a, b] = [a, b].map(|folder| std::fs::read(self.path(&format!("{folder}/{file}"))).ok());
-            assert!(a == b && (a.is_some() || file == "trials.csv"), "{file} differs");
-        }
-    }
-
-    fn journal(&self, folder: &str, extension: &str) -> Vec<PathBuf> {
-        let files = std::fs::read_dir(self.path(folder).join("journal"))
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap().path());
-        files.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
-    }
-
-    fn spawn(&self, arguments: &str) -> Child {
-        self.shell(&format!("exec ringlab {arguments}")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn wait_until(&self, ready: impl Fn() -> bool) {
-        let began = Instant::now();
-        while !ready() {
-            assert!(began.elapsed() < Duration::from_secs(120), "the run made no progress");
-            std::thread::sleep(Duration::from_millis(10));
-        }
-    }
-}
+pub const SWEEP: &str = "run johnen -n 5,9 --scheduler central,synchronous --raw";
 
 #[test]
 fn more_trials_sizes_and_raw_add_up_to_the_uninterrupted_run() {
@@ -111,10 +80,11 @@ fn a_full_disk_is_an_error_and_the_run_resumes() {
     let lab = Lab::new();
     lab.run(&format!("{SWEEP} --trials 20000 -o whole"));
     for blocks in [0, 3, 100, 2500] {
-        let line = format!("trap '' XFSZ; ulimit -f {blocks}; exec ringlab {SWEEP} --trials 20000 -o full");
+        let line = format!("ulimit -f {blocks}; exec ringlab {SWEEP} --trials 20000 -o full");
         let output = lab.shell(&line).output().unwrap();
         assert!(
-            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot write"),
+            matches!(output.status.code(), Some(1 | 2))
+                && String::from_utf8_lossy(&output.stderr).contains("cannot write"),
             "{output:?}"
         );
     }
@@ -194,20 +164,6 @@ fn a_precision_is_reached_at_the_same_trial_however_the_run_goes() {
     assert!(!lab.path("absent").exists());
 }
 
-#[test]
-fn the_slurm_script_passes_any_name_through_unchanged() {
-    let lab = Lab::new();
-    // This sbatch runs the job at once, as each task of the array.
-    let sbatch = "#!/bin/sh\nfor word; do wrap=${word#--wrap=}; done\n\
-                  for task in 0 1 2; do SLURM_ARRAY_TASK_ID=$task sh -c \"$wrap\" >/dev/null || exit; done; echo 7\n";
-    lab.write("bin/sbatch", sbatch);
-    lab.run(&format!("{SWEEP} -o whole"));
-    lab.run(&format!(r#"{SWEEP} -o "it's \$(touch x) \"a\"" --slurm 3 > job.sh"#));
-    assert!(lab.shell("chmod +x bin/sbatch && PATH=$PWD/bin:$PATH sh job.sh").output().unwrap().status.success());
-    lab.assert_same_tables("whole", r#"it's $(touch x) "a""#);
-    assert!(!lab.path("x").exists());
-}
-
 /// tests/data/README.md has the commands that made the folder.
 #[test]
 fn a_stored_folder_of_format_1_opens_whole_and_resumes() {
@@ -234,4 +190,38 @@ fn a_stored_folder_of_format_1_opens_whole_and_resumes() {
     }
     let command = "run johnen -n 5 --scheduler central --trials 50 --format csv";
     assert_eq!(lab.run(&format!("{command} -o stored")).0, lab.run(command).0);
+}
+
+#[test]
+fn a_folder_with_only_a_systems_litter_is_empty() {
+    let lab = Lab::new();
+    for name in [".DS_Store", "._x", "desktop.ini", "Thumbs.db", "lost+found/17", ".gitkeep"] {
+        lab.write(&format!("out/{name}"), "mine");
+    }
+    lab.run("run herman -n 5 -o out");
+    assert_eq!(lab.read("out/desktop.ini"), "mine");
+    lab.write("other/notes.txt", "mine");
+    lab.refuses("run herman -n 5 -o other", "notes.txt");
+}
+
+#[test]
+fn a_table_that_ringlab_did_not_write_is_never_replaced() {
+    let lab = Lab::new();
+    lab.run("run herman -n 5 --raw --profile -o full");
+    lab.run("run herman -n 7 -o out");
+    // The last has ringlab's columns, but is a copy from elsewhere.
+    let cases =
+        [("profile.csv", "a,b\n".into()), ("trials.csv", "a,b\n".into()), ("trials.csv", lab.read("full/trials.csv"))];
+    for (file, text) in cases {
+        lab.write(&format!("out/{file}"), &text);
+        lab.refuses("run herman -n 7 --raw --profile -o out", file);
+        lab.refuses("merge full -o out", file);
+        assert_eq!(lab.table("run herman -n 7 -o out").len(), lab.table("merge out -o out").len());
+        assert_eq!(lab.read(&format!("out/{file}")), text);
+        std::fs::remove_file(lab.path(&format!("out/{file}"))).unwrap();
+    }
+    lab.run("run herman -n 3 -o small");
+    lab.write("small/fits.csv", "my own fits");
+    assert!(lab.output("verify herman --seconds 1 -o small").2.contains("fits.csv is not what ringlab wrote"));
+    assert_eq!(lab.read("small/fits.csv"), "my own fits");
 }

@@ -3,10 +3,12 @@
 mod bad_input;
 mod campaigns;
 mod checking;
+mod clusters;
 mod comparing;
 mod faults;
 mod files;
 mod fitting;
+mod limits;
 mod manual;
 mod messages;
 mod pictures;
@@ -17,7 +19,8 @@ mod tails;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 /// A row of a CSV table, by column.
 type Record = BTreeMap<String, String>;
@@ -86,5 +89,35 @@ impl Lab {
     fn refuses(&self, arguments: &str, words: &str) {
         let (status, stdout, stderr) = self.output(arguments);
         assert!(status == Some(2) && stdout.is_empty() && stderr.contains(words), "{arguments}: {status:?} {stderr}");
+    }
+}
+
+/// For result folders, and for commands in the background.
+impl Lab {
+    fn assert_same_tables(&self, a: &str, b: &str) {
+        for file in ["summary.csv", "histogram.csv", "trials.csv"] {
+            let [a, b] = [a, b].map(|folder| std::fs::read(self.path(&format!("{folder}/{file}"))).ok());
+            assert!(a == b && (a.is_some() || file == "trials.csv"), "{file} differs");
+        }
+    }
+
+    fn journal(&self, folder: &str, extension: &str) -> Vec<PathBuf> {
+        let files = std::fs::read_dir(self.path(folder).join("journal"))
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path());
+        files.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+    }
+
+    fn spawn(&self, arguments: &str) -> Child {
+        self.shell(&format!("exec ringlab {arguments}")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn wait_until(&self, ready: impl Fn() -> bool) {
+        let began = Instant::now();
+        while !ready() {
+            assert!(began.elapsed() < Duration::from_secs(120), "the run made no progress");
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }

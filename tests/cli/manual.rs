@@ -1,6 +1,7 @@
 //! The manual's examples work, and print what it says.
 
 use crate::{Lab, project};
+use std::path::PathBuf;
 
 /// Whether `printed` has these lines, where `...` stands for any number of others.
 fn matches(expected: &[&str], printed: &[&str]) -> bool {
@@ -40,12 +41,15 @@ fn carry_out(lab: &Lab, kind: &str, body: &str, slow: bool) -> usize {
     0
 }
 
+fn pages() -> Vec<PathBuf> {
+    let docs = std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|end| end == "md")).chain([project("README.md")]).collect()
+}
+
 /// Each page's blocks are carried out in one folder. Gives the number of commands.
 fn carry_out_all(slow: bool) -> usize {
-    let pages =
-        std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([project("README.md")]);
     let mut commands = 0;
-    for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
+    for page in pages() {
         let (lab, text) = (Lab::new(), std::fs::read_to_string(&page).unwrap());
         for (kind, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
             commands += carry_out(&lab, kind, body, slow);
@@ -64,4 +68,32 @@ fn the_slow_commands_in_the_manual_print_what_it_shows() {
 fn the_commands_in_the_manual_succeed_and_print_what_it_shows() {
     assert!(carry_out_all(false) > 30);
     assert!(matches(&["a", "...", "d"], &["a", "b", "c", "d"]) && !matches(&["a", "...", "c"], &["a", "c", "d"]));
+}
+
+/// The place of a heading in its page.
+fn anchor(heading: &str) -> String {
+    heading.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "").trim().replace(' ', "-")
+}
+
+#[test]
+fn every_link_leads_to_a_file_of_the_package() {
+    let manifest = std::fs::read_to_string(project("Cargo.toml")).unwrap();
+    let excluded = manifest.lines().find(|line| line.starts_with("exclude")).unwrap();
+    let others = ["results/README.md", "notebooks/README.md"].map(project);
+    let mut links = 0;
+    for page in pages().into_iter().chain(others) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let targets = ["](", "src=\""].into_iter().flat_map(|before| text.split(before).skip(1));
+        for link in targets.filter_map(|rest| rest.split([')', '"']).next()).filter(|link| !link.contains("://")) {
+            let (file, place) = link.split_once('#').unwrap_or((link, ""));
+            let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let path = path.canonicalize().unwrap_or_else(|_| panic!("{page:?}: {link}"));
+            let top = path.strip_prefix(project("").canonicalize().unwrap()).unwrap().iter().next().unwrap();
+            assert!(!excluded.contains(&format!("\"/{}\"", top.display())), "{page:?}: {link} is not packaged");
+            let has_place = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == place);
+            assert!(place.is_empty() || std::fs::read_to_string(path).is_ok_and(has_place), "{page:?}: {link}");
+            links += 1;
+        }
+    }
+    assert!(links > 30);
 }
