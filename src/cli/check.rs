@@ -1,21 +1,21 @@
 //! `check`.
 
-use super::output::{tell, wrapped};
-use super::{args, program::program, signals};
+use super::args;
+use super::caller::Caller;
+use super::layout::wrapped;
 use crate::exact::Options;
 use crate::{Campaign, Catalog, Check, Checks, Error, Plan, Result, parse_sizes, text};
 use std::path::Path;
 
-pub fn check(args: args::Check, catalog: &Catalog) -> Result<()> {
+pub fn check(caller: &Caller, args: args::Check, catalog: &Catalog) -> Result<()> {
     let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
     let plan = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler);
-    let (campaign, display) = args.resources.equip(Campaign::new([plan]));
-    signals::advise("nothing was saved".into());
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([plan]));
     let check = |plan: &Plan, options: Options| plan.check_with(catalog, args.start.as_deref(), options);
     let mut checks = campaign.solve_each(&display, check)?.swap_remove(0);
-    save(&mut checks, &args.output, &args.protocol);
-    args.printing.print(&checks.table(), || describe(&checks))?;
-    checks.notes.iter().for_each(|note| tell(format!("note: {note}")));
+    save(caller, &mut checks, &args.output, &args.protocol);
+    caller.print(args.printing, &checks.table(), || describe(&checks))?;
+    checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
     match checks.rows.iter().filter(|row| !row.holds).count() {
         0 => Ok(()),
         failed => Err(Error::Failed(format!("{failed} of the {} checks failed", checks.rows.len()))),
@@ -23,9 +23,9 @@ pub fn check(args: args::Check, catalog: &Catalog) -> Result<()> {
 }
 
 /// The verdicts are worth having even where no file can be written.
-pub fn save(checks: &mut Checks, folder: &Path, protocol: &str) {
-    if let Err(error) = checks.save(folder, &format!("{} trace {}", program(), text::shell_word(protocol))) {
-        tell(format!("warning: {error}; -o names another folder for the start files"));
+pub fn save(caller: &Caller, checks: &mut Checks, folder: &Path, protocol: &str) {
+    if let Err(error) = checks.save(folder, &format!("{} trace {}", caller.program(), text::shell_word(protocol))) {
+        caller.warn(&[format!("{error}; -o names another folder for the start files")]);
     }
 }
 

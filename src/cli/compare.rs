@@ -1,12 +1,13 @@
 //! `compare`.
 
-use super::output::aligned;
-use super::{args, signals};
+use super::args;
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::error::{bad, require};
 use crate::store::Cell;
 use crate::{Campaign, Catalog, Comparison, Plan, Result};
 
-pub fn compare(args: args::Compare, catalog: Catalog) -> Result<()> {
+pub fn compare(caller: &Caller, args: args::Compare, catalog: Catalog) -> Result<()> {
     let pairs = pairs(&args)?;
     let campaign = Campaign::new(pairs.iter().flatten().cloned()).catalog(catalog);
     let labels = campaign.check_names()?;
@@ -16,9 +17,8 @@ pub fn compare(args: args::Compare, catalog: Catalog) -> Result<()> {
             "a comparison takes one rate of each fault; sweep rates with --faults corrupt:{{r}} --vary r=LIST"
         );
     }
-    campaign.caution(|plan| plan.cautions(&campaign.catalog));
-    let (campaign, display) = args.resources.equip(campaign);
-    signals::advise("nothing was saved".into());
+    campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
+    let (campaign, display) = caller.equip(&args.resources, campaign);
 
     let mut table = Comparison::table(&[]);
     for [a, b] in &pairs {
@@ -34,7 +34,7 @@ pub fn compare(args: args::Compare, catalog: Catalog) -> Result<()> {
     }
     table.columns.extend(labels.headings(&table.columns));
     drop(display);
-    args.printing.print(&table, || {
+    caller.print(args.printing, &table, || {
         format!(
             "{}\nThe ratio is the mean of a over the mean of b, on the same trials, with its 95% interval.\n",
             aligned(&table)

@@ -1,61 +1,97 @@
 //! From the arguments to a command, and from its result to an exit status.
 
+use super::caller::{Caller, Event};
 use super::commands::{Cli, Command};
-use super::output::{self, tell};
-use super::program::program;
-use super::{
-    allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify,
-    verify_own, worst,
-};
+use super::{allocator, signals};
+use super::{check, compare, exact, fit, list, merge, rare, report, run, show, tail, trace, verify, verify_own, worst};
+use crate::error::bad;
 use crate::{Catalog, Error, Result};
 use clap::{CommandFactory, Parser};
-use std::{io::ErrorKind, process::ExitCode};
+use std::sync::{Arc, atomic::AtomicBool};
+use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
 
 /// Runs the `ringlab` command line on this process's arguments, with the protocols of `catalog`.
 ///
 /// The status is 0 when done, 2 for bad arguments or input, 1 for any other failure, and 130 or 143 when interrupted.
 pub fn main(catalog: Catalog) -> ExitCode {
+    main_with(std::env::args_os(), catalog).into()
+}
+
+/// The same, for a launcher that has arguments of its own. The `words` begin with the program's path. It takes over the
+/// process's signals, and may end the process.
+pub fn main_with(words: impl IntoIterator<Item = OsString>, catalog: Catalog) -> u8 {
+    let caller = &Caller::new(words.into_iter().collect(), Arc::default(), None);
     allocator::spare_address_space();
-    signals::install();
-    match dispatch(Cli::parse().command, catalog) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        Err(Error::Interrupted) => ExitCode::from(signals::farewell()),
+    signals::install(caller);
+    match dispatch(caller, Cli::parse_from(&caller.words).command, catalog) {
+        Ok(()) => 0,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
+        Err(Error::Interrupted) => signals::farewell(caller),
         Err(error) => {
-            tell(format!("error: {error}"));
-            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+            caller.tell(format!("error: {error}"));
+            if matches!(error, Error::Input(_)) { 2 } else { 1 }
         }
     }
 }
 
-fn dispatch(command: Command, catalog: Catalog) -> Result<()> {
+/// Runs a command for a program, and prints nothing: the `listener` is told all that it finds. Once `stop` is set, it soon
+/// returns [`Error::Interrupted`].
+///
+/// ```
+/// use ringlab::cli::{Event, call};
+///
+/// let (sender, events) = std::sync::mpsc::channel();
+/// let arguments = ["exact", "herman", "-n", "7"].map(Into::into);
+/// call(arguments, Default::default(), Default::default(), move |event| drop(sender.send(event)))?;
+/// assert!(matches!(events.recv(), Ok(Event::Table(table)) if table.rows.len() == 3));
+/// # Ok::<(), ringlab::Error>(())
+/// ```
+pub fn call(
+    arguments: impl IntoIterator<Item = OsString>,
+    catalog: Catalog,
+    stop: Arc<AtomicBool>,
+    listener: impl Fn(Event) + Send + Sync + 'static,
+) -> Result<()> {
+    let words = ["ringlab".into()].into_iter().chain(arguments).collect();
+    let caller = &Caller::new(words, stop, Some(Arc::new(listener)));
+    let cli = Cli::try_parse_from(&caller.words).map_err(|error| {
+        // The usage and the pointer to --help, which end the message, are for a terminal.
+        let message = error.to_string();
+        let is_for_all = |part: &&str| !part.starts_with("Usage:") && !part.starts_with("For more information");
+        let parts: Vec<&str> = message.trim_start_matches("error: ").split("\n\n").take_while(is_for_all).collect();
+        bad!("{}", parts.join("\n"))
+    })?;
+    dispatch(caller, cli.command, catalog)
+}
+
+fn dispatch(caller: &Caller, command: Command, catalog: Catalog) -> Result<()> {
     match command {
-        Command::Verify(args) if args.protocol.is_some() => verify_own::verify(args, catalog),
-        Command::Verify(args) => verify::verify(args, catalog),
-        Command::Run(args) => run::run(args, catalog),
-        Command::Compare(args) => compare::compare(args, catalog),
-        Command::Rare(args) => rare::rare(args, catalog),
-        Command::Fit(args) => fit::fit(args, &catalog),
-        Command::Exact(args) => exact::exact(args, catalog),
-        Command::Check(args) => check::check(args, &catalog),
-        Command::Show { name } => show::show(&name, &catalog),
-        Command::Worst(args) => worst::worst(args, catalog),
-        Command::Trace(args) => trace::trace(args, &catalog),
-        Command::Report(args) => report::report(args, &catalog),
-        Command::Tail(args) => tail::tail(args),
-        Command::Merge(args) => merge::merge(args),
-        Command::List(args) => list::list(args, &catalog),
+        Command::Verify(args) if args.protocol.is_some() => verify_own::verify(caller, args, catalog),
+        Command::Verify(args) => verify::verify(caller, args, catalog),
+        Command::Run(args) => run::run(caller, args, catalog),
+        Command::Compare(args) => compare::compare(caller, args, catalog),
+        Command::Rare(args) => rare::rare(caller, args, catalog),
+        Command::Fit(args) => fit::fit(caller, args, &catalog),
+        Command::Exact(args) => exact::exact(caller, args, catalog),
+        Command::Check(args) => check::check(caller, args, &catalog),
+        Command::Show { name } => show::show(caller, &name, &catalog),
+        Command::Worst(args) => worst::worst(caller, args, catalog),
+        Command::Trace(args) => trace::trace(caller, args, &catalog),
+        Command::Report(args) => report::report(caller, args, &catalog),
+        Command::Tail(args) => tail::tail(caller, args),
+        Command::Merge(args) => merge::merge(caller, args),
+        Command::List(args) => list::list(caller, args, &catalog),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), program(), &mut script);
-            output::write(|out| out.write_all(&script))
+            clap_complete::generate(shell, &mut Cli::command(), caller.program(), &mut script);
+            caller.write(|out| out.write_all(&script))
         }
         Command::Man { command } => {
             let mut cli = Cli::command();
             cli.build();
             let page = command.map_or(Some(&cli), |name| cli.find_subcommand(name)).cloned();
-            let page = page.ok_or_else(|| crate::error::bad!("there is no such command; see `ringlab --help`"))?;
-            output::write(|out| clap_mangen::Man::new(page).render(out))
+            let page = page.ok_or_else(|| bad!("there is no such command; see `ringlab --help`"))?;
+            caller.write(|out| clap_mangen::Man::new(page).render(out))
         }
     }
 }

@@ -1,11 +1,13 @@
 //! `run --dry-run`.
 
-use super::{args, output::aligned};
+use super::args;
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::campaign::Forecast;
 use crate::store::{Labels, Table, row};
 use crate::{Campaign, Result, text};
 
-pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
+pub fn dry_run(caller: &Caller, campaign: &Campaign, args: &args::Run) -> Result<()> {
     let (forecasts, (threads, memory)) = (campaign.forecast()?, campaign.resources()?);
     let at_once = |f: &Forecast| (threads as u64).min(memory / f.experiment.memory.max(1)).max(1);
     // An experiment of few trials can share the machine with the others, but not one trial with itself.
@@ -31,7 +33,7 @@ pub fn dry_run(campaign: &Campaign, args: &args::Run) -> Result<()> {
         &format!("{columns},seconds,bytes"),
         forecasts.iter().map(|f| ([what(f), row![seconds(f), bytes(f)]].concat(), f.experiment.id.environment)),
     );
-    args.printing.print(&Labels::from_iter(campaign.labels()?).add_to(table), || {
+    caller.print(args.printing, &Labels::from_iter(campaign.labels()?).add_to(table), || {
         let cells = |f: &Forecast| [what(f), row![seconds(f).map_or("?".into(), text::duration), text::bytes(bytes(f))]].concat();
         let rows = forecasts.iter().map(|f| (cells(f), f.experiment.id.environment));
         let longest = forecasts.iter().filter(|f| f.to_run > Some(0)).filter_map(|f| f.seconds).fold(0.0, f64::max);

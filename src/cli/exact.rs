@@ -1,9 +1,10 @@
 //! `exact`.
 
-use super::output::{aligned, check_writable};
-use super::{args, signals};
+use super::args;
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::error::require;
-use crate::store::{Labels, Table, replace, row};
+use crate::store::{Labels, Table, check_writable, replace, row};
 use crate::{Catalog, Exact, ExactTail, Result, report, text};
 
 /// A second or so.
@@ -13,7 +14,7 @@ const TRANSITIONS_PER_STATE: f64 = 1000.0;
 /// A tail is right to one part in a million.
 const DIGITS_OF_A_TAIL: usize = 7;
 
-pub fn exact(args: args::Exact, catalog: Catalog) -> Result<()> {
+pub fn exact(caller: &Caller, args: args::Exact, catalog: Catalog) -> Result<()> {
     if let Some(path) = &args.plot {
         require!(
             path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg")),
@@ -22,21 +23,22 @@ pub fn exact(args: args::Exact, catalog: Catalog) -> Result<()> {
         check_writable(path, args.force)?;
     }
     let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan)?;
-    let (campaign, display) = args.resources.equip(campaign);
-    signals::advise("nothing was saved".into());
+    let (campaign, display) = caller.equip(&args.resources, campaign);
     let (labels, catalog) = (campaign.check_names()?, &campaign.catalog);
     if args.distribution || !args.tail.is_empty() {
         let tails = campaign
             .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options))?
             .concat();
-        campaign.caution(|plan| plan.cautions(catalog));
-        return args.printing.print(&labels.add_to(ExactTail::table(&tails)), || describe_tails(&tails, &labels));
+        campaign.caution(caller, |plan| plan.cautions(catalog));
+        return caller
+            .print(args.printing, &labels.add_to(ExactTail::table(&tails)), || describe_tails(&tails, &labels));
     }
     let rows = campaign.solve_each(&display, |plan, options| plan.exact_with(catalog, options))?.concat();
     // A check of the rings that were solved may take about as long as that did.
     let states = rows.iter().map(|row| row.states).max().unwrap_or(0);
-    campaign.caution(|plan| plan.cautions_within(catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
-    args.printing.print(&labels.add_to(Exact::table(&rows)), || describe(&rows, &labels))?;
+    campaign
+        .caution(caller, |plan| plan.cautions_within(catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
+    caller.print(args.printing, &labels.add_to(Exact::table(&rows)), || describe(&rows, &labels))?;
     let Some(path) = &args.plot else { return Ok(()) };
     let svg = report::exact_sweep(&rows)?;
     replace(path, |out| out.write_all(svg.as_bytes()))

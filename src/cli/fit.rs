@@ -1,21 +1,22 @@
 //! `fit`.
 
 use super::args;
-use super::output::{warn, wrapped};
+use super::caller::Caller;
+use super::layout::wrapped;
 use crate::stats::Note;
 use crate::{Catalog, Curve, Result, text};
 
-pub fn fit(args: args::Fit, catalog: &Catalog) -> Result<()> {
+pub fn fit(caller: &Caller, args: args::Fit, catalog: &Catalog) -> Result<()> {
     let (dataset, curves) = args.data.fit(catalog)?;
-    warn(dataset.warnings());
+    caller.warn(dataset.warnings());
     let left_out = |curve: &Curve| {
         let censored = curve.fit.remarks.iter().find(|note| matches!(note, Note::Censored(_)))?;
         Some(format!("{}: {censored}", curve.title()))
     };
-    if args.printing.format != args::Format::Table {
-        warn(&curves.iter().filter_map(left_out).collect::<Vec<_>>());
+    if !caller.reads_text(args.printing) {
+        caller.warn(&curves.iter().filter_map(left_out).collect::<Vec<_>>());
     }
-    args.printing.print(&Curve::table(&curves), || curves.iter().map(describe).collect::<Vec<_>>().join("\n"))
+    caller.print(args.printing, &Curve::table(&curves), || curves.iter().map(describe).collect::<Vec<_>>().join("\n"))
 }
 
 /// The width of a line's label, with the spaces around it.

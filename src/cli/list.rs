@@ -1,12 +1,13 @@
 //! `list`.
 
 use super::args;
-use super::output::wrapped;
+use super::caller::Caller;
+use super::layout::wrapped;
 use crate::{Catalog, Cell, Result};
 
-pub fn list(args: args::List, catalog: &Catalog) -> Result<()> {
+pub fn list(caller: &Caller, args: args::List, catalog: &Catalog) -> Result<()> {
     let table = args.protocol.map_or_else(|| Ok(catalog.table()), |protocol| catalog.describe(&protocol))?;
-    args.printing.print(&table, || {
+    caller.print(args.printing, &table, || {
         let (mut text, mut section) = (String::new(), String::new());
         for cells in &table.rows {
             let [kind, protocol, name, help] = std::array::from_fn(|k| Cell::csv(&cells[k]));

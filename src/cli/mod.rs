@@ -1,7 +1,8 @@
-//! The command line: arguments in, text out. Nothing else in the crate prints.
+//! The command line: arguments in, and text or events out. Nothing else in the crate prints.
 
 mod allocator;
 mod args;
+mod caller;
 mod check;
 mod commands;
 mod compare;
@@ -9,10 +10,10 @@ mod dispatch;
 mod dry_run;
 mod exact;
 mod fit;
+mod flags;
+mod layout;
 mod list;
 mod merge;
-mod output;
-mod program;
 mod progress;
 mod rare;
 mod report;
@@ -29,4 +30,5 @@ mod verify_own;
 mod worst;
 
 pub use allocator::Allocator;
-pub use dispatch::main;
+pub use caller::Event;
+pub use dispatch::{call, main, main_with};

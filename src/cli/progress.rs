@@ -1,7 +1,7 @@
-//! A progress bar on a terminal, and plain lines in a log.
+//! A progress bar on a terminal, plain lines in a log, and events for a program.
 
-use super::args::Resources;
-use super::{output::tell, program::command_line, signals};
+use super::caller::{Caller, Event};
+use super::flags::Resources;
 use crate::campaign::pool;
 use crate::exact::{Options, Stage};
 use crate::{Campaign, Plan, Progress, Result, text};
@@ -19,19 +19,28 @@ impl Drop for Display {
     }
 }
 
+/// Quick work shows nothing but a bar.
+const FIRST_LINE: Duration = Duration::from_secs(1);
+
+/// A log gets lines at doubling gaps of up to the first, and a program at gaps of the second.
+const LONGEST_GAP: Duration = Duration::from_secs(300);
+const PROGRAMS_GAP: Duration = Duration::from_millis(300);
+
 #[derive(Clone)]
 struct Gauge {
     bar: ProgressBar,
-    /// When a log last got a line, and how long it is to wait for the next; none if nothing is to be shown.
+    caller: Caller,
+    /// When the last line was given, and how long to wait for the next; none if nothing is to be shown.
     log: Option<Arc<Mutex<(Instant, Duration)>>>,
 }
 
 impl Display {
-    pub fn new(quiet: bool) -> Self {
+    fn new(caller: &Caller, quiet: bool) -> Self {
         let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
-        let has_bar = !quiet && std::io::stderr().is_terminal();
+        let has_bar = !quiet && caller.is_a_person() && std::io::stderr().is_terminal();
         let bar = if has_bar { ProgressBar::new(1000).with_style(style) } else { ProgressBar::hidden() };
-        Self(Gauge { bar, log: (!quiet).then(|| Arc::new(Mutex::new((Instant::now(), Duration::from_secs(1))))) })
+        let log = (!quiet).then(|| Arc::new(Mutex::new((Instant::now(), FIRST_LINE))));
+        Self(Gauge { bar, caller: caller.clone(), log })
     }
 
     fn show_stage(&self, stage: Stage) {
@@ -45,7 +54,6 @@ impl Display {
 }
 
 impl Gauge {
-    /// A log gets a line after a second, then at doubling gaps of up to five minutes.
     fn show(&self, fraction: f64, words: impl Fn() -> String) {
         if !self.bar.is_hidden() {
             self.bar.set_message(words());
@@ -53,8 +61,9 @@ impl Gauge {
         } else if let Some(Ok(mut next)) = self.log.as_deref().map(Mutex::lock)
             && next.0.elapsed() >= next.1
         {
-            *next = (Instant::now(), (2 * next.1).min(Duration::from_secs(300)));
-            tell(format!("progress: {}", words()));
+            let gap = if self.caller.is_a_person() { LONGEST_GAP.min(2 * next.1) } else { PROGRAMS_GAP };
+            *next = (Instant::now(), gap);
+            self.caller.send(Event::Progress(words()));
         }
     }
 }
@@ -86,19 +95,22 @@ impl Campaign {
     }
 }
 
-impl Resources {
+impl Caller {
     /// Gives a campaign its threads, its memory, a display of its progress, and a way to be interrupted.
-    pub fn equip(&self, mut campaign: Campaign) -> (Campaign, Display) {
-        campaign.command = command_line();
-        if let Some(threads) = self.threads {
+    pub fn equip(&self, resources: &Resources, mut campaign: Campaign) -> (Campaign, Display) {
+        campaign.command = self.command_line();
+        if let Some(threads) = resources.threads {
             campaign = campaign.threads(threads as usize);
         }
-        if let Some(bytes) = self.memory.bytes {
+        if let Some(bytes) = resources.memory.bytes {
             campaign = campaign.memory(bytes);
         }
-        let stop = signals::watch(campaign.folder.as_deref());
-        let (campaign, display) = (campaign.stop_when(stop), Display::new(self.quiet));
-        if self.quiet {
+        match &campaign.folder {
+            Some(folder) => self.advise_to_resume(folder),
+            None => self.advise("nothing was saved"),
+        }
+        let (campaign, display) = (campaign.stop_when(self.stop.clone()), Display::new(self, resources.quiet));
+        if resources.quiet {
             return (campaign, display);
         }
         let gauge = display.0.clone();

@@ -1,10 +1,11 @@
 //! `rare`.
 
-use super::output::{aligned, warn};
-use super::{args, signals};
+use super::args;
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::{Catalog, RareTail, Result, Splitting, text};
 
-pub fn rare(args: args::Rare, catalog: Catalog) -> Result<()> {
+pub fn rare(caller: &Caller, args: args::Rare, catalog: Catalog) -> Result<()> {
     let mut splitting = Splitting::new(args.steps);
     if let Some(population) = args.population {
         splitting = splitting.population(population);
@@ -14,14 +15,13 @@ pub fn rare(args: args::Rare, catalog: Catalog) -> Result<()> {
     }
     let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan.seed(args.seed))?;
     let labels = campaign.check_names()?;
-    campaign.caution(|plan| plan.cautions(&campaign.catalog));
-    let (campaign, display) = args.resources.equip(campaign);
-    signals::advise("nothing was saved".into());
+    campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
+    let (campaign, display) = caller.equip(&args.resources, campaign);
     let tails = campaign.rare(&splitting)?;
     drop(display);
-    warn(&tails.iter().filter(|tail| tail.interval.is_none()).map(collapse).collect::<Vec<_>>());
+    caller.warn(&tails.iter().filter(|tail| tail.interval.is_none()).map(collapse).collect::<Vec<_>>());
     let table = labels.add_to(RareTail::table(&tails));
-    args.printing.print(&table, || {
+    caller.print(args.printing, &table, || {
         format!(
             "{}\nEach probability is that of more steps than the threshold, with its 95% interval.\n",
             aligned(&table)

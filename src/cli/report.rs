@@ -1,17 +1,17 @@
 //! `report`.
 
 use super::args;
-use super::output::{self, warn};
+use super::caller::Caller;
 use crate::claims::TABLES;
 use crate::{Catalog, Report, Result, Table};
 use std::path::Path;
 
-pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
+pub fn report(caller: &Caller, args: args::Report, catalog: &Catalog) -> Result<()> {
     let path = &args.data.path;
     let beside = || path.with_file_name(format!("{}-report", path.file_stem().unwrap_or_default().display()));
     let folder = args.output.unwrap_or_else(|| if path.is_dir() { path.clone() } else { beside() });
     let (dataset, curves) = args.data.fit(catalog)?;
-    warn(dataset.warnings());
+    caller.warn(dataset.warnings());
     let name = name_of(path);
     let mut report = Report::new(&name, &dataset, &curves);
     // In someone else's file, a protocol's name need not mean ours.
@@ -22,7 +22,7 @@ pub fn report(args: args::Report, catalog: &Catalog) -> Result<()> {
         report = report.table(heading, Table::read(&path.join(file))?);
     }
     let page = report.write(folder)?;
-    output::write(|out| writeln!(out, "{}", page.display()))
+    caller.write(|out| writeln!(out, "{}", page.display()))
 }
 
 /// What a report of this file or folder is headed with.

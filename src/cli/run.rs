@@ -1,17 +1,18 @@
 //! `run`.
 
-use super::output::{self, aligned, tell, warn};
+use super::caller::{Caller, Event};
+use super::layout::aligned;
 use super::{args, dry_run::dry_run, slurm, summary::summary, tail::tails};
 use crate::builtin::Spelling;
 use crate::store::{Folder, Table};
 use crate::{Catalog, Result, text};
 use std::path::Path;
 
-pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
+pub fn run(caller: &Caller, args: args::Run, catalog: Catalog) -> Result<()> {
     let mut protocols = args.sweep.protocols()?;
     for protocol in &mut protocols {
         if let Some(copy) = args.output.as_deref().and_then(|folder| kept_copy(folder, protocol, &catalog)) {
-            tell(format!("running the folder's copy, {copy}"));
+            caller.tell(format!("running the folder's copy, {copy}"));
             *protocol = copy;
         }
     }
@@ -29,24 +30,27 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
         campaign = campaign.shard(index, count);
     }
     if args.deal.is_some() {
-        return args.resources.equip(campaign).0.deal();
+        return caller.equip(&args.resources, campaign).0.deal();
     }
     if let (Some(shards), Some(folder)) = (args.slurm, &args.output) {
         // The nodes may have more memory than the machine that submits.
         campaign.jobs_for_any_machine()?;
         Folder::inspect(folder)?;
-        let script = slurm::script(shards, folder)?;
-        return output::write(|out| out.write_all(script.as_bytes()));
+        let script = slurm::script(&caller.words, shards, folder)?;
+        return caller.write(|out| out.write_all(script.as_bytes()));
     }
     // They come first, since the trials of a protocol that never converges may take long. One shard's are enough.
     if campaign.shard.index == 0 {
         campaign.check_names()?;
-        campaign.caution(|plan| plan.cautions(&campaign.catalog));
+        campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
     }
     campaign.is_cautioned = true;
-    let (campaign, display) = args.resources.equip(campaign);
+    let (campaign, display) = caller.equip(&args.resources, campaign);
+    if folder.is_none() {
+        caller.advise("nothing was saved; with -o DIR a run can be resumed");
+    }
     if args.dry_run {
-        return dry_run(&campaign, &args);
+        return dry_run(caller, &campaign, &args);
     }
     if let Some((_, whole)) = apart {
         // A merge takes only a result folder.
@@ -55,15 +59,16 @@ pub fn run(args: args::Run, catalog: Catalog) -> Result<()> {
     }
     let results = campaign.run()?;
     drop(display);
-    warn(results.warnings());
+    caller.warn(results.warnings());
+    results.files.values().for_each(|text| caller.send(Event::Ring(text.clone())));
     // Any format but the default holds one table, so what was asked for besides takes the summary's place.
     let profile = (args.profile && args.output.is_none()).then(|| results.profiles());
     let extras: Vec<Table> =
         (!args.tail.is_empty()).then(|| tails(&results, &args.tail)).into_iter().chain(profile).collect();
     let for_people = || extras.iter().fold(summary(&results), |text, table| format!("{text}\n{}", aligned(table)));
-    args.printing.print(extras.first().unwrap_or(&results.summary()), for_people)?;
+    caller.print(args.printing, extras.first().unwrap_or(&results.summary()), for_people)?;
     if let Some(folder) = folder.filter(|_| !args.resources.quiet) {
-        tell(format!("results are in {}", folder.display()));
+        caller.tell(format!("results are in {}", folder.display()));
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! `show`.
 
-use super::output;
+use super::caller::Caller;
 use crate::{Catalog, Result};
 
-pub fn show(name: &str, catalog: &Catalog) -> Result<()> {
+pub fn show(caller: &Caller, name: &str, catalog: &Catalog) -> Result<()> {
     let source = catalog.source(name)?;
-    output::write(|out| out.write_all(source.as_bytes()))
+    caller.write(|out| out.write_all(source.as_bytes()))
 }

@@ -12,12 +12,15 @@ fn quoted(word: impl Into<OsString>) -> Result<String> {
     Ok(shell_word(&word))
 }
 
-/// The script for this process's own command.
-pub fn script(shards: u64, folder: &Path) -> Result<String> {
-    let program = quoted(env::current_exe().map_err(Error::io("find", Path::new("this program")))?)?;
+/// The script for the command of these `words`.
+pub fn script(words: &[OsString], shards: u64, folder: &Path) -> Result<String> {
+    // A launcher, such as Python's, is named by its path; the process itself is then the interpreter.
+    let typed = words.first().map(Path::new).filter(|path| path.components().count() > 1);
+    let program = typed.map_or_else(env::current_exe, std::path::absolute);
+    let program = quoted(program.map_err(Error::io("find", Path::new("this program")))?)?;
     let here = quoted(env::current_dir().map_err(Error::io("find", Path::new("the current folder")))?)?;
     let mut arguments = Vec::new();
-    let mut words = env::args_os().skip(2);
+    let mut words = words.iter().skip(2);
     while let Some(word) = words.next() {
         if word == "--slurm" {
             words.next();

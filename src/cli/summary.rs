@@ -1,14 +1,16 @@
 //! The summary of some experiments, as the terminal shows it.
 
-use super::{args::Printing, output::aligned};
+use super::caller::Caller;
+use super::flags::Printing;
+use super::layout::aligned;
 use crate::store::{Cell, Table, row};
 use crate::{Estimate, Result, Results, Row, text};
 
 const COLUMNS: &str =
     "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial";
 
-pub fn print(results: &Results, printing: Printing) -> Result<()> {
-    printing.print(&results.summary(), || summary(results))
+pub fn print(caller: &Caller, results: &Results, printing: Printing) -> Result<()> {
+    caller.print(printing, &results.summary(), || summary(results))
 }
 
 /// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too, and a sweep is one table.

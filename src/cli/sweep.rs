@@ -1,7 +1,7 @@
 //! From the protocols, sizes, starts, schedulers and variations of a command to its plans.
 
-use super::args::Sweep;
-use super::output::warn;
+use super::caller::Caller;
+use super::flags::Sweep;
 use crate::builtin::Spelling;
 use crate::error::require;
 use crate::store::Labels;
@@ -73,13 +73,13 @@ impl Campaign {
     }
 
     /// Warns of the flaws that `look` finds in its plans, each once.
-    pub(super) fn caution(&self, look: impl Fn(&Plan) -> Vec<String>) {
+    pub(super) fn caution(&self, caller: &Caller, look: impl Fn(&Plan) -> Vec<String>) {
         let (plain, varied): (Vec<&Plan>, Vec<&Plan>) = self.plans.iter().partition(|plan| plan.varied.is_empty());
         let some = varied.iter().step_by(varied.len().div_ceil(MOST_LOOKS).max(1));
         let mut cautions = Vec::new();
         for caution in plain.iter().chain(some).flat_map(|plan| look(plan)) {
             cautions.extend((!cautions.contains(&caution)).then_some(caution));
         }
-        warn(&cautions);
+        caller.warn(&cautions);
     }
 }

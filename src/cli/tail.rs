@@ -1,14 +1,15 @@
 //! `tail`, and `run --tail`.
 
 use super::args;
-use super::output::{aligned, warn};
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::{Result, Results, Table, Tail, Threshold};
 
-pub fn tail(args: args::Tail) -> Result<()> {
+pub fn tail(caller: &Caller, args: args::Tail) -> Result<()> {
     let results = Results::open(&args.folder)?;
-    warn(results.warnings());
+    caller.warn(results.warnings());
     let table = tails(&results, &args.steps);
-    args.printing.print(&table, || aligned(&table))
+    caller.print(args.printing, &table, || aligned(&table))
 }
 
 pub fn tails(results: &Results, thresholds: &[Threshold]) -> Table {

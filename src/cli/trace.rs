@@ -1,17 +1,18 @@
 //! `trace`.
 
-use super::args::{self, Format};
-use super::output::{self, aligned, check_writable, tell};
+use super::args;
+use super::caller::{Caller, Event};
+use super::layout::aligned;
 use crate::error::require;
 use crate::limits::Limits;
-use crate::store::{replace, row};
+use crate::store::{check_writable, replace, row};
 use crate::{Catalog, Diagram, Ending, Error, Result, Table, text};
 
 /// Text shows every configuration of a ring up to this size, in a trial up to this length.
 const TEXT_RING: u64 = 64;
 const TEXT_STEPS: u64 = 10_000;
 
-pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
+pub fn trace(caller: &Caller, args: args::Trace, catalog: &Catalog) -> Result<()> {
     let kind = args.output.as_ref().map(|path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
     require!(
         kind.as_deref().is_none_or(|kind| ["png", "svg", "csv"].contains(&kind)),
@@ -23,12 +24,12 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
     );
     require!(args.output.is_none() || args.output != args.save_start, "-o and --save-start name one file; give two");
     [&args.output, &args.save_start].into_iter().flatten().try_for_each(|path| check_writable(path, args.force))?;
-    let limits = Limits { memory: args.memory.bytes, stop: None };
+    let limits = Limits { memory: args.memory.bytes, stop: Some(&caller.stop) };
     let trace = args.single.plan().starts([&args.start]).trace_within(catalog, args.trial, args.steps, limits)?;
     let coloured = args.colour.as_ref().map(|variable| Diagram::coloured(&trace, variable, args.follow)).transpose()?;
     let (id, title) = (&trace.id, trace.title());
-    if args.output.is_none() && args.printing.format == Format::Table && args.single.n > TEXT_RING {
-        tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
+    if args.output.is_none() && caller.reads_text(args.printing) && args.single.n > TEXT_RING {
+        caller.tell(format!("text shows up to {TEXT_RING} processors, so only the outcome follows; see -o FILE.png"));
     }
 
     if let Some(path) = &args.save_start {
@@ -44,16 +45,16 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
                 coloured.unwrap_or_else(|| if args.follow { Diagram::following(&trace) } else { Diagram::of(&trace) });
             replace(path, |out| out.write_all(&if kind == "png" { diagram.png() } else { diagram.svg().into() }))?;
         }
-        None if args.printing.format != Format::Table || id.n > TEXT_RING => {}
+        None if !caller.reads_text(args.printing) || id.n > TEXT_RING => {}
         None if trace.end <= TEXT_STEPS => shown = aligned(&trace.configurations()?) + "\n",
-        None => tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
+        None => caller.tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 
     let Ending { censored, stuck, metrics, bug, .. } = trace.ending();
     if let Some(bug) = bug {
         // A start that has met it has given no configuration.
         let shown = if trace.trial.walk.bug().is_some() { "" } else { &shown };
-        output::write(|out| out.write_all(shown.as_bytes()))?;
+        caller.write(|out| out.write_all(shown.as_bytes()))?;
         return Err(Error::Input(bug.clone()));
     }
     let mut cells = row![&id.protocol, &id.scheduler, &id.start, id.n, id.seed, args.trial, u64::from(*censored)];
@@ -69,6 +70,8 @@ pub fn trace(args: args::Trace, catalog: &Catalog) -> Result<()> {
         None => outcome,
     };
     let cycle = trace.cycle_in_words().map_or_else(String::new, |words| words + "\n");
-    args.printing
-        .print(&table, || format!("{shown}{title}\n{cycle}{}{outcome}\n", if *censored { "censored: " } else { "" }))
+    let censoring = if *censored { "censored: " } else { "" };
+    caller.print(args.printing, &table, || format!("{shown}{title}\n{cycle}{censoring}{outcome}\n"))?;
+    caller.send(Event::Trace(Box::new(trace)));
+    Ok(())
 }

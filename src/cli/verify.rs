@@ -1,36 +1,40 @@
 //! `verify`.
 
-use super::output::{aligned, tell, warn, wrapped};
+use super::caller::Caller;
+use super::layout::{aligned, wrapped};
 use super::{args, report::name_of};
 use crate::claims::{self, Claim, Judgement, TABLES};
 use crate::{Campaign, Catalog, Report, Result, text};
 use std::path::Path;
 
-pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
+pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
-    let (mut campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&folder));
+    let (mut campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&folder));
     // The gallery is tested with the crate.
     campaign.is_cautioned = true;
     let findings = claims::verify(&campaign, args.effort, || {
         drop(display);
         if !args.resources.quiet {
-            tell("the trials are done; checking small rings exhaustively");
+            caller.tell("the trials are done; checking small rings exhaustively");
         }
     })?;
-    warn(findings.results.warnings());
+    caller.warn(findings.results.warnings());
     let name = name_of(&folder);
     let mut report = Report::new(&name, &findings.dataset, &findings.curves);
     for ((heading, _), table) in TABLES.into_iter().zip(findings.tables()) {
         report = report.table(heading, table);
     }
     let page = report.write(&folder)?;
-    args.printing.print(&claims::table(&findings.claims), || {
+    caller.print(args.printing, &claims::table(&findings.claims), || {
         let claims: String = findings.claims.iter().map(describe).collect();
         format!("{claims}\n{}\n{}", aligned(&findings.comparison), overview(&findings.claims))
     })?;
     let trials = text::grouped(findings.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
-    tell(format!("\n{trials} trials; summary.csv, histogram.csv, fits.csv and claims.csv are in {}", folder.display()));
-    tell(format!("the report is {}", page.display()));
+    caller.tell(format!(
+        "\n{trials} trials; summary.csv, histogram.csv, fits.csv and claims.csv are in {}",
+        folder.display()
+    ));
+    caller.tell(format!("the report is {}", page.display()));
     Ok(())
 }
 

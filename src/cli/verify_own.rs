@@ -1,6 +1,6 @@
 //! `verify PROTOCOL`.
 
-use super::output::{tell, warn};
+use super::caller::Caller;
 use super::{args, check, fit, report::name_of};
 use crate::claims::{self, Subject, TABLES};
 use crate::error::require;
@@ -8,14 +8,14 @@ use crate::store::{Folder, Table, row};
 use crate::{Campaign, Catalog, Check, Checks, Curve, Error, Report, Result, text};
 use std::path::{Path, PathBuf};
 
-pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
+pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<()> {
     let typed = args.protocol.unwrap_or_default();
     let (catalog, protocol) = catalog.adopting(&typed)?;
     let seconds = args.seconds.unwrap_or(args.effort.seconds());
     require!(seconds > 0, "--seconds must be at least 1");
     let effort = args.seconds.map_or(args.effort.name().into(), |seconds| format!("{seconds}s"));
     let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, &effort), Ok)?;
-    let (mut campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog).folder(&path));
+    let (mut campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&path));
     campaign.is_cautioned = true;
     campaign.check_folder(&protocol)?;
     let subject =
@@ -23,19 +23,18 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
 
     let mut checks = subject.check(&campaign)?;
     let folder = Folder::create(&path, &campaign.command)?;
-    check::save(&mut checks, &path.join("examples"), &typed);
+    check::save(caller, &mut checks, &path.join("examples"), &typed);
     // The checks are worth reading while the trials run.
-    let for_people = args.printing.format == args::Format::Table;
-    if for_people {
-        args.printing.print(&checks.table(), || check::describe(&checks))?;
+    if caller.reads_text(args.printing) {
+        caller.print(args.printing, &checks.table(), || check::describe(&checks))?;
     }
-    checks.notes.iter().for_each(|note| tell(format!("note: {note}")));
+    checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
 
     let measured = subject.measure(&campaign, &checks)?;
     drop(display);
-    warn(measured.results.warnings());
-    warn(&measured.failures);
-    measured.notes.iter().for_each(|note| tell(format!("note: {note}")));
+    caller.warn(measured.results.warnings());
+    caller.warn(&measured.failures);
+    measured.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
     folder.write_table("fits.csv", &Curve::table(&measured.curves))?;
     let name = name_of(&path);
     let mut report = Report::new(&name, &measured.dataset, &measured.curves);
@@ -48,10 +47,11 @@ pub fn verify(args: args::Verify, catalog: Catalog) -> Result<()> {
     let page = report.write(&path)?;
 
     let verdicts = verdicts(&checks, claims::table(&measured.claims));
-    args.printing
-        .print(&verdicts, || measured.curves.iter().map(|curve| format!("\n{}", fit::describe(curve))).collect())?;
+    caller.print(args.printing, &verdicts, || {
+        measured.curves.iter().map(|curve| format!("\n{}", fit::describe(curve))).collect()
+    })?;
     let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
-    tell(format!("\n{trials} trials; the report is {}", page.display()));
+    caller.tell(format!("\n{trials} trials; the report is {}", page.display()));
     let failed = checks.rows.iter().filter(|row| !row.holds).count();
     let troubles = [
         (failed > 0, "a property fails"),

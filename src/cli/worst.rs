@@ -1,21 +1,20 @@
 //! `worst`.
 
-use super::args::{self, Format};
-use super::output::{self, check_writable, tell, warn};
-use super::{program::command_line, signals, summary};
+use super::caller::Caller;
+use super::{args, summary};
 use crate::error::require;
 use crate::{Campaign, Catalog, Result, Search, store, text};
 use std::time::Duration;
 
-pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
+pub fn worst(caller: &Caller, args: args::Worst, catalog: Catalog) -> Result<()> {
     require!(
         (1..=10_000_000).contains(&args.seconds) && args.budget != Some(0),
         "--seconds must be from 1 to 1e7, and --budget above 0"
     );
-    args.output.iter().try_for_each(|path| check_writable(path, args.force))?;
+    args.output.iter().try_for_each(|path| store::check_writable(path, args.force))?;
 
-    let (campaign, display) = args.resources.equip(Campaign::new([]).catalog(catalog));
-    signals::advise("no trial had ended, so there is no start to give".into());
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog));
+    caller.advise("no trial had ended, so there is no start to give");
     let mut search = match args.budget {
         Some(trials) => Search::for_trials(trials),
         None => Search::for_time(Duration::from_secs(args.seconds)),
@@ -28,28 +27,27 @@ pub fn worst(args: args::Worst, catalog: Catalog) -> Result<()> {
     let shown = format!("{}\n", found.configuration);
     if let Some(path) = &args.output {
         found.experiment.id.start = format!("file:{}", path.display());
-        let comment = format!("# Found by: {}\n", command_line().replace(char::is_control, " "));
+        let comment = format!("# Found by: {}\n", caller.command_line().replace(char::is_control, " "));
         store::replace(path, |out| out.write_all((comment + &shown).as_bytes()))?;
     }
     let place = args.output.as_ref().map_or("above".into(), |path| format!("in {}", path.display()));
-    signals::advise(format!("the configuration is {place}; `run --start file:PATH` measures it"));
+    caller.advise(format!("the configuration is {place}; `run --start file:PATH` measures it"));
     let from = &found.from;
-    tell(match found.candidates {
-        0 => format!(
-            "warning: there was no time to try any change, so this is the start `{from}`; lower n, or raise --seconds"
-        ),
-        tried => format!(
-            "the best of {} configurations came from `{from}`; its mean is a lower bound on the worst case",
-            text::grouped(tried)
-        ),
-    });
-    match args.printing.format {
-        Format::Table => output::write(|out| writeln!(out, "{shown}"))?,
-        _ if args.output.is_none() => tell(&found.configuration),
-        _ => {}
+    let tried = text::grouped(found.candidates);
+    if found.candidates == 0 {
+        let advice = "lower n, or raise --seconds";
+        caller.warn(&[format!("there was no time to try any change, so this is the start `{from}`; {advice}")]);
+    } else {
+        let bound = "its mean is a lower bound on the worst case";
+        caller.tell(format!("the best of {tried} configurations came from `{from}`; {bound}"));
+    }
+    if caller.reads_text(args.printing) {
+        caller.write(|out| writeln!(out, "{shown}"))?;
+    } else if args.output.is_none() {
+        caller.tell(&found.configuration);
     }
     let results = campaign.measure(&found)?;
     drop(display);
-    warn(results.warnings());
-    summary::print(&results, args.printing)
+    caller.warn(results.warnings());
+    summary::print(caller, &results, args.printing)
 }

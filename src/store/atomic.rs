@@ -1,6 +1,6 @@
 //! Files that are never seen half written, and that survive a power cut.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad, require};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -57,4 +57,14 @@ pub(super) fn make_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)?;
     new.into_iter().for_each(sync_name);
     Ok(())
+}
+
+/// Refuses a file that is in the way or cannot be made, before the work that it is to hold.
+pub fn check_writable(path: &Path, force: bool) -> Result<()> {
+    let shown = path.display();
+    require!(!path.exists() || path.is_file(), "{shown} is not a plain file; give a file's name");
+    require!(force || !path.exists(), "{shown} exists; give another name, or --force to replace it");
+    let probe = path.with_file_name(format!(".{}.tmp", std::process::id()));
+    let made = File::create_new(&probe).and_then(|_| fs::remove_file(&probe));
+    made.map_err(|error| bad!("cannot write {shown}: {error}; give a file in a folder that you may write to"))
 }

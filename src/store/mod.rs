@@ -21,7 +21,7 @@ pub use results::{Results, Row, Tail};
 pub use table::{Cell, Table};
 
 pub(crate) use archive::Archive;
-pub(crate) use atomic::{remove_unfinished_files, replace};
+pub(crate) use atomic::{check_writable, remove_unfinished_files, replace};
 pub(crate) use folder::Folder;
 pub(crate) use journal::Journal;
 pub(crate) use labels::{Label, Labels};

@@ -1,0 +1,179 @@
+//! The flags that several commands share, and the headings of the help.
+
+use crate::{Catalog, Curve, Dataset, Law, Measure, Plan, Reading, Variation, text};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use std::path::PathBuf;
+
+pub const WHAT: &str = "What to study";
+pub const TRIALS: &str = "Trials";
+pub const FAULTS: &str = "Service and faults";
+pub const READING: &str = "Reading a CSV file";
+pub const OUTPUT: &str = "Output";
+pub const CLUSTERS: &str = "Clusters";
+pub const RESOURCES: &str = "Time and memory";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Table,
+    Csv,
+    Json,
+    Latex,
+    Markdown,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Printing {
+    /// The form of the results on stdout
+    #[arg(help_heading = OUTPUT, long, value_enum, default_value = "table")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Memory {
+    /// What may be used, such as 4G; fewer trials run at once if need be [default: what is free]
+    #[arg(help_heading = RESOURCES, long = "memory", value_name = "BYTES", value_parser = memory)]
+    pub bytes: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Resources {
+    /// [default: every core that the process may use]
+    #[arg(help_heading = RESOURCES, long, value_name = "K", value_parser = text::count)]
+    pub threads: Option<u64>,
+    #[command(flatten)]
+    pub memory: Memory,
+    /// Show no progress
+    #[arg(help_heading = OUTPUT, short, long)]
+    pub quiet: bool,
+}
+
+/// The experiments of a command.
+#[derive(Args)]
+pub struct Sweep {
+    /// Ring files or protocols of `ringlab list`, with any parameters, separated by commas: mine.ring,herman:p=0.3
+    pub protocol: String,
+    /// Ring sizes: 64, 15,63,255, 3..9, 3..21:2, 10..1e6:x10, 2^4..2^20, or odd ones with 2^4..2^10:odd
+    #[arg(help_heading = WHAT, short = 'n', long = "sizes", value_name = "SIZES")]
+    pub sizes: String,
+    /// Starts, separated by commas
+    #[arg(help_heading = WHAT, long, value_name = "LIST", value_delimiter = ',', default_value = "random")]
+    pub start: Vec<String>,
+    /// Schedulers, separated by commas [default: synchronous, or central if the protocol needs it]
+    #[arg(help_heading = WHAT, long, value_name = "LIST", value_delimiter = ',')]
+    pub scheduler: Vec<String>,
+    /// Put each value in place of {NAME} in the protocol, start, scheduler or faults, or else give it to the protocol's parameter:
+    /// p=0.1..0.9:0.1, k=1..64:x2, form=bit,pass
+    #[arg(help_heading = WHAT, long, value_name = "NAME=LIST")]
+    pub vary: Vec<Variation>,
+}
+
+const MEASURES: [(&str, Measure); 3] =
+    [("stabilization", Measure::Stabilization), ("service", Measure::Service), ("availability", Measure::Availability)];
+
+/// What else decides a trial.
+#[derive(Args)]
+pub struct Chance {
+    /// Equal seeds give equal trials, on any machine
+    #[arg(help_heading = TRIALS, long, value_name = "S", default_value = "0", value_parser = text::count)]
+    pub seed: u64,
+    /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate. availability: the
+    /// steps of a window after which it is legitimate, while faults keep coming
+    #[arg(help_heading = FAULTS, long, default_value = "stabilization", value_parser = PossibleValuesParser::new(MEASURES.map(|(name, _)| name))
+        .map(|name| MEASURES.iter().find(|(known, _)| *known == name).map_or(Measure::default(), |&(_, measure)| measure)))]
+    pub measure: Measure,
+    /// The faults of availability, such as corrupt:0.01,loss:1e-4; several rates of one kind are a sweep
+    #[arg(help_heading = FAULTS, long, value_name = "LIST")]
+    pub faults: Vec<String>,
+    /// The steps of a trial of availability
+    #[arg(help_heading = FAULTS, long, value_name = "W", value_parser = text::count)]
+    pub window: Option<u64>,
+    /// Censor trials of more steps [default: far beyond any that converges]
+    #[arg(help_heading = TRIALS, long, value_name = "N", value_parser = text::count)]
+    pub max_steps: Option<u64>,
+}
+
+impl Chance {
+    pub fn apply(&self, plan: Plan) -> Plan {
+        let plan = plan.seed(self.seed).measure(self.measure).faults(&self.faults);
+        let plan = if let Some(steps) = self.window { plan.window(steps) } else { plan };
+        if let Some(limit) = self.max_steps { plan.max_steps(limit) } else { plan }
+    }
+}
+
+/// One ring under one scheduler.
+#[derive(Args)]
+pub struct Single {
+    /// A ring file or a protocol of `ringlab list`, with any parameters
+    pub protocol: String,
+    /// The size of the ring
+    #[arg(help_heading = WHAT, short, value_parser = text::count)]
+    pub n: u64,
+    /// [default: synchronous, or central if the protocol needs it]
+    #[arg(help_heading = WHAT, long)]
+    pub scheduler: Option<String>,
+    #[command(flatten)]
+    pub chance: Chance,
+}
+
+impl Single {
+    pub fn plan(&self) -> Plan {
+        self.chance.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
+    }
+}
+
+/// Means to be fitted.
+#[derive(Args)]
+pub struct Data {
+    /// A result folder, or a CSV file with a column of sizes and one of means or of single values
+    #[arg(value_name = "DIR|FILE.csv")]
+    pub path: PathBuf,
+    /// A bound to test, such as 'n log n' or 'O(N^3)' [default: the protocol's own]
+    #[arg(help_heading = WHAT, long, value_name = "LAW")]
+    pub claim: Option<Law>,
+    /// The metric, or the column of the values [default: steps]
+    #[arg(help_heading = WHAT, long, value_name = "NAME")]
+    pub metric: Option<String>,
+    /// The column of the sizes [default: n]
+    #[arg(help_heading = READING, long, value_name = "COLUMN")]
+    pub size: Option<String>,
+    /// Columns whose values split the file into curves
+    #[arg(help_heading = READING, long, value_name = "COLUMNS")]
+    pub by: Vec<String>,
+    /// The file's encoding, such as latin1 or utf-16le, unless it has a byte-order mark [default: utf-8]
+    #[arg(help_heading = READING, long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    #[command(flatten)]
+    pub memory: Memory,
+}
+
+impl Data {
+    /// The data, and the fit of each of their curves.
+    pub fn fit(&self, catalog: &Catalog) -> crate::Result<(Dataset, Vec<Curve>)> {
+        let mut reading = self.by.iter().fold(Reading::new(), Reading::by);
+        if let Some(name) = &self.metric {
+            reading = reading.metric(name);
+        }
+        if let Some(column) = &self.size {
+            reading = reading.size(column);
+        }
+        if let Some(label) = &self.encoding {
+            reading = reading.encoding(label);
+        }
+        if let Some(bytes) = self.memory.bytes {
+            reading = reading.memory(bytes);
+        }
+        let dataset = reading.open(&self.path)?;
+        let curves = dataset.fit_with(catalog, self.metric.as_deref(), self.claim)?;
+        Ok((dataset, curves))
+    }
+}
+
+fn memory(text: &str) -> Result<u64, &'static str> {
+    let upper = text.trim().to_uppercase();
+    let number = upper.trim_end_matches(['B', 'I']);
+    let power = ["K", "M", "G", "T"].iter().position(|unit| number.ends_with(unit)).map_or(0, |place| place + 1);
+    let value = number[..number.len() - power.min(1)].trim().parse::<f64>().ok().filter(|&value| value > 0.0);
+    let base: f64 = if upper.ends_with("IB") { 1024.0 } else { 1000.0 };
+    value.map(|value| (value * base.powi(power as i32)) as u64).ok_or("write it like 500M or 4G")
+}
