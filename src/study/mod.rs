@@ -4,6 +4,7 @@
 mod checking;
 mod comparing;
 mod fitting;
+mod frames;
 mod listing;
 mod rare;
 mod search;

@@ -1,6 +1,6 @@
 //! One trial, with what is known of its end, ready to be shown step by step.
 
-use super::trial::{Ending, Fault, Trial};
+use super::trial::{Ending, Trial};
 use crate::builtin::{Catalog, Trials};
 use crate::campaign::{Experiment, Plan};
 use crate::engine::{Cycle, Engine, first_cycle};
@@ -8,7 +8,6 @@ use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, Measure, Outcome};
 use crate::limits::Limits;
 use crate::protocol::{Variable, configuration};
-use crate::store::{Cell, Table, row};
 use crate::text;
 use fearless_simd::Level;
 
@@ -19,15 +18,11 @@ const MOST_SECONDS: f64 = 60.0;
 /// Of a trial that is censored at the default limit, which is far beyond all that happens, so many laps are shown.
 const EVENTFUL_LAPS: u64 = 10;
 
-/// A longer trial's counts are thinned to about this many rows.
-const COUNT_ROWS: u64 = 100_000;
-
 /// A trace holds the trial at its start, and one copy that goes ahead.
 const WALKS: u64 = 2;
 
-/// A table of configurations has at most so many processors in all, each of them a word.
-const MOST_CELLS: u64 = 20_000_000;
-const BYTES_OF_A_WORD: u64 = 100;
+/// A processor's word, as a string of its own in a table.
+pub(super) const BYTES_OF_A_WORD: u64 = 100;
 
 /// A cycle is looked for in so many steps, and in so many processors in all: a second or so.
 const CYCLE_STEPS: u64 = 1_000_000;
@@ -45,11 +40,11 @@ pub struct Trace {
     pub(crate) cycle: Option<Cycle>,
     /// Why it was censored before its first step.
     pub(crate) never_settles: Option<String>,
-    variables: Vec<Variable>,
+    pub(super) variables: Vec<Variable>,
     /// The last step to show.
     pub(crate) end: u64,
     /// What it may use, if that was given.
-    memory: Option<u64>,
+    pub(super) memory: Option<u64>,
 }
 
 fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
@@ -230,92 +225,4 @@ impl Trace {
         });
         is_plain.then_some(variable)
     }
-
-    /// The counts against time; of a long trial, at about 100,000 steps. A trial of availability also says whether the
-    /// ring is legitimate, and how many faults have come since the row before.
-    pub fn counts(&self) -> Table {
-        let stride = self.end.div_ceil(COUNT_ROWS).max(1) as usize;
-        let mut steps: Vec<u64> = (0..self.end).step_by(stride).chain([self.end]).collect();
-        steps.extend(self.stabilized.filter(|&step| step < self.end));
-        steps.sort_unstable();
-        steps.dedup();
-        if self.id.environment.is_none() {
-            return self.table(steps, [], |_, _| Vec::new());
-        }
-        let cells =
-            |trial: &Trial, faults: &[Fault]| row![u64::from(trial.walk.looks_legitimate()), faults.len() as u64];
-        self.table(steps, ["legitimate".into(), "faults".into()], cells)
-    }
-
-    /// A row for each step: its counts, and each processor's word with the initials of what it holds.
-    pub fn configurations(&self) -> Result<Table> {
-        require!(
-            (self.end + 1).saturating_mul(self.id.n) <= MOST_CELLS,
-            "a table of configurations has at most {} processors in all; trace fewer steps",
-            text::grouped(MOST_CELLS)
-        );
-        let bytes = BYTES_OF_A_WORD * (self.end + 1) * self.id.n;
-        Limits { memory: self.memory, stop: None }.afford(bytes, "this table", "trace fewer steps")?;
-        let protocol = &self.trial.protocol;
-        let cells = |trial: &Trial, faults: &[Fault]| {
-            let with_initials = |(i, word): (usize, String)| {
-                // A word of message passing shows what it holds already.
-                let holdings = if protocol.passes_messages { 0 } else { trial.walk.holdings(i) };
-                let held = protocol.counts.iter().enumerate().filter(|(what, _)| holdings >> what & 1 == 1);
-                let initials: String = held.filter_map(|(_, name)| name.chars().next()).collect();
-                Cell::Text(if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) })
-            };
-            let note = if self.id.environment.is_some() {
-                exposure(trial, faults)
-            } else {
-                self.note(trial).map(String::from)
-            };
-            trial.walk.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
-        };
-        let processors = (0..self.id.n).map(|i| i.to_string());
-        Ok(self.table(0..=self.end, processors.chain([String::new()]), cells))
-    }
-
-    fn note(&self, trial: &Trial) -> Option<&'static str> {
-        let t = trial.time();
-        let has_left = self.stabilized.is_some_and(|step| step < t) && !trial.walk.looks_legitimate();
-        match self.cycle {
-            Some(cycle) if t == cycle.from => Some("<- a cycle begins"),
-            Some(cycle) if t == cycle.to => Some("<- and again"),
-            _ if has_left => Some("<- no longer legitimate"),
-            _ => (self.stabilized == Some(t)).then_some("<- legitimate"),
-        }
-    }
-
-    /// A row for each of the `steps` that the ring reaches: the step, the counts, and `more` about the ring and its faults since
-    /// the row before.
-    fn table(
-        &self,
-        steps: impl IntoIterator<Item = u64>,
-        more_columns: impl IntoIterator<Item = String>,
-        more: impl Fn(&Trial, &[Fault]) -> Vec<Cell>,
-    ) -> Table {
-        let mut trial = self.trial.fork(0);
-        let row = |step: u64| {
-            let mut faults = Vec::new();
-            trial.advance_to(step, |_, fault| faults.push(fault));
-            faults.sort_unstable();
-            let counts = trial.counts().into_iter().map(|(_, count)| u64::from(count));
-            let cells = [step].into_iter().chain(counts).map(Cell::from).chain(more(&trial, &faults));
-            (trial.time() == step).then(|| cells.collect())
-        };
-        let columns = ["step".into()].into_iter().chain(self.trial.protocol.counts.clone()).chain(more_columns);
-        Table { columns: columns.collect(), rows: steps.into_iter().map_while(row).collect() }
-    }
-}
-
-/// The note on a step of availability.
-fn exposure(trial: &Trial, faults: &[Fault]) -> Option<String> {
-    let in_words = |fault: &Fault| match fault {
-        Fault::Corruption(i) => format!("{i} was corrupted"),
-        Fault::Loss(i) => format!("the message of {i} was lost"),
-    };
-    let verdict = (!trial.walk.looks_legitimate()).then(|| "not legitimate".into());
-    let note = text::listed(faults.iter().map(in_words).chain(verdict));
-    (!note.is_empty()).then(|| format!("<- {note}"))
 }
