@@ -1,6 +1,7 @@
 //! The papers' claims, each with the experiment that tests it. docs/claims.md lists them.
 
 mod asynchronous;
+mod availability;
 mod claim;
 mod classics;
 mod comparison;

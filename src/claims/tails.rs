@@ -37,10 +37,15 @@ fn judge(id: &str, tails: &[RareTail]) -> Claim {
         first.start,
         first.scheduler,
         text::listed(MULTIPLES),
-        text::listed(tails.iter().map(|tail| text::significant(tail.probability, 2))),
+        text::listed(tails.iter().map(with_interval)),
         text::significant(tenfold, 2)
     );
     claim.decided(decades(middle, last) > STEADY * decades(first, middle), evidence)
+}
+
+fn with_interval(tail: &RareTail) -> String {
+    let (low, high) = tail.interval.unwrap_or_default();
+    format!("{:.2e} [{low:.2e}, {high:.2e}]", tail.probability)
 }
 
 #[cfg(test)]

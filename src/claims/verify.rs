@@ -1,7 +1,9 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::{Effort, asynchronous, classics, comparison, growth, higham_myers, johnen, service, space, tails};
+use super::{
+    Effort, asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails,
+};
 use crate::builtin::{higham_myers::HighamMyers, johnen::Johnen};
 use crate::store::{Folder, Table};
 use crate::{Campaign, Curve, Dataset, Result, Results};
@@ -44,6 +46,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let plans = [
         growth::plans(effort),
         asynchronous::plans(effort),
+        availability::plans(effort),
         johnen::plans(effort),
         service::plans(effort),
         classics::plans(effort),
