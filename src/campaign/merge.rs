@@ -2,9 +2,11 @@
 
 use super::Shard;
 use crate::error::{Result, require};
-use crate::store::{Archive, Folder, Results};
+use crate::experiment::Identity;
+use crate::store::{Archive, Blocks, Folder, Results};
 use crate::text;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -69,11 +71,15 @@ fn carry_files(inputs: &[Folder], output: &Folder) -> Result<Vec<String>> {
 
 /// A line for each command whose trials are not all there.
 fn missing(archive: &Archive) -> Vec<String> {
+    fn lacks_any<T>(held: Option<&Blocks<T>>, trials: &Range<u64>) -> bool {
+        !trials.is_empty() && held.is_none_or(|blocks| !blocks.gaps(trials.clone()).is_empty())
+    }
     let mut lines = Vec::new();
     for assignment in &archive.assignments {
         let count = assignment.shards;
-        let lacks = |(share, (id, _)): (std::ops::Range<u64>, &(_, u64))| {
-            !share.is_empty() && archive.ledger.0.get(id).is_none_or(|blocks| !blocks.gaps(share).is_empty())
+        let lacks = |(share, (id, _)): (Range<u64>, &(Identity, u64))| {
+            let needs_single = assignment.raw && id.profile.is_empty();
+            lacks_any(archive.ledger.0.get(id), &share) || (needs_single && lacks_any(archive.raw.get(id), &share))
         };
         let unfinished = |&index: &u64| Shard { index, count }.shares(assignment).zip(&assignment.trials).any(lacks);
         let shards: Vec<u64> = (0..count).filter(unfinished).collect();
@@ -82,7 +88,9 @@ fn missing(archive: &Archive) -> Vec<String> {
             _ => run[0].to_string(),
         });
         if let (Some((id, trials)), false) = (assignment.trials.first(), shards.is_empty()) {
-            let what = format!("the run of {} with {} trials", id.protocol, text::grouped(*trials));
+            let others = if assignment.trials.len() > 1 { " and others" } else { "" };
+            let raw = if assignment.raw { " --raw" } else { "" };
+            let what = format!("the{raw} run with {} trials of {id}{others}", text::grouped(*trials));
             lines.push(match count {
                 1 => format!("{what} is unfinished; run its command again"),
                 _ => format!(

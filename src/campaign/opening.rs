@@ -2,7 +2,7 @@
 
 use super::{Campaign, Experiment, Goal, Shard};
 use crate::error::{Result, bad};
-use crate::store::{Archive, Assignment, Files, Folder, Label};
+use crate::store::{Archive, Assignment, Files, Folder, Label, Ledger};
 
 /// A run's folder, if it has one, and what that keeps beside the trials.
 pub struct Opened {
@@ -21,8 +21,11 @@ impl Campaign {
 
     /// What the folder holds already, if there is one. It changes nothing.
     pub(super) fn stored(&self) -> Result<Archive> {
-        let folder = self.folder.as_deref().map(Folder::inspect).transpose()?.flatten();
-        folder.filter(Folder::has_journal).map_or_else(|| Ok(Archive::default()), |folder| folder.read())
+        self.existing()?.map_or_else(|| Ok(Archive::default()), |folder| folder.read())
+    }
+
+    fn existing(&self) -> Result<Option<Folder>> {
+        Ok(self.folder.as_deref().map(Folder::inspect).transpose()?.flatten().filter(Folder::has_journal))
     }
 
     /// Refuses jobs that clash with what is `stored`, and then makes the folder.
@@ -30,6 +33,7 @@ impl Campaign {
         let ids = || jobs.iter().map(|(experiment, _)| &experiment.id);
         stored.check_rules_of(ids())?;
         ids().try_for_each(|id| stored.ledger.entry(id).map(drop))?;
+        self.check_shards(jobs)?;
         let labels = self.labels()?;
         let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
@@ -40,7 +44,15 @@ impl Campaign {
             folder.keep_sweep(&labels)?;
         }
         let trials = jobs.iter().map(|(experiment, goal)| (experiment.id.clone(), goal.first_prefix())).collect();
-        Ok(Opened { folder, files, labels, assignment: Assignment { shards: self.shard.count, trials } })
+        Ok(Opened { folder, files, labels, assignment: Assignment { shards: self.shard.count, trials, raw: self.raw } })
+    }
+
+    /// Refuses jobs that could not be merged with what the folder's shards have run, or are yet to.
+    fn check_shards(&self, jobs: &[(Experiment, Goal)]) -> Result<()> {
+        let Some(folder) = self.existing()? else { return Ok(()) };
+        let (shards, mut all) = (Folder::read_all(&folder.shards()?)?, Ledger::default());
+        let mut ids = shards.experiments().chain(jobs.iter().map(|(experiment, _)| &experiment.id));
+        ids.try_for_each(|id| all.entry(id).map(drop))
     }
 
     /// Gives each shard a folder inside the campaign's, with the run's announcement and the stored trials of its share. So a
@@ -48,9 +60,7 @@ impl Campaign {
     pub(crate) fn deal(&self) -> Result<()> {
         let path = self.folder.as_deref().ok_or_else(|| bad!("shards are dealt into a folder; add -o DIR"))?;
         let jobs = self.jobs_for_any_machine()?;
-        let existing = Folder::inspect(path)?.filter(Folder::has_journal);
-        let shards = existing.as_ref().map_or(Ok(Vec::new()), Folder::shards)?;
-        let mut stored = Folder::read_all(existing.iter().chain(&shards))?;
+        let mut stored = self.existing()?.map_or_else(|| Ok(Archive::default()), |folder| folder.read_with_shards())?;
         let Opened { assignment, .. } = self.open(&jobs, &mut stored)?;
 
         for index in 0..self.shard.count {

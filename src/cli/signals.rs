@@ -14,12 +14,14 @@ static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 const GRACE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(20);
 
-/// The last is what a soft `ulimit -t` sends.
+/// The last two are what a soft `ulimit -t` sends, and what Slurm's `--signal` is usually given.
 const ENDINGS: &[i32] = &[
     consts::SIGINT,
     consts::SIGTERM,
     #[cfg(unix)]
     consts::SIGXCPU,
+    #[cfg(unix)]
+    consts::SIGUSR1,
 ];
 
 /// Where a handler cannot be had, its signal just ends the process, which the journal survives.
@@ -29,11 +31,20 @@ pub fn install(caller: &Caller) {
     flag::register(consts::SIGXFSZ, Arc::default()).ok();
     let own = caller.clone();
     if thread::Builder::new().spawn(move || end_on_a_signal(&own)).is_ok() {
-        for &signal in ENDINGS {
+        for signal in ENDINGS.iter().copied().chain(hang_up()) {
             flag::register_usize(signal, SIGNAL.clone(), signal as usize).ok();
             flag::register(signal, caller.stop.clone()).ok();
         }
     }
+}
+
+/// The signal of a closed terminal, if it is known not to be ignored: a handler would undo `nohup`.
+fn hang_up() -> Option<i32> {
+    const SIGHUP: i32 = 1;
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let ignored =
+        u128::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.trim(), 16).ok()?;
+    (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP)
 }
 
 fn end_on_a_signal(caller: &Caller) {

@@ -30,7 +30,8 @@ pub fn script(words: &[OsString], shards: u64, folder: &Path) -> Result<String> 
     }
     let folder = quoted(Path::new(".").join(folder))?;
     // Slurm gives a command to a shell of its own, so these are quoted twice.
-    let [program, arguments, folder] = [program, arguments.join(" "), folder].map(|words| shell_word(&words));
-    let settings = format!("cd {here}\nprogram={program}\narguments={arguments}\nfolder={folder}\nshards={shards}");
+    let [here, program, arguments, folder] =
+        [here, program, arguments.join(" "), folder].map(|words| shell_word(&words));
+    let settings = format!("here={here}\nprogram={program}\narguments={arguments}\nfolder={folder}\nshards={shards}");
     Ok(include_str!("slurm.sh").replacen("# SETTINGS", &settings, 1))
 }

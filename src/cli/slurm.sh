@@ -50,15 +50,15 @@ fi
 case $tasks in
 "" | %*) tasks=${TASKS:-0-$((shards - 1))}$tasks ;;
 esac
-for index in $(echo "${tasks%%\%*}" | tr -c '0-9' ' '); do
+for index in $(echo "${tasks%%\%*}" | sed 's/:[0-9]*//g; s/[^0-9]/ /g'); do
     [ "$index" -lt "$shards" ] || refuse "there is no task $index; they are numbered from 0 to $((shards - 1))"
 done
 
-eval "$program run --deal $shards $arguments"
-# The number of shards is written out: Slurm's own count changes when a few tasks are resubmitted.
+eval "cd $here && $program run --deal $shards $arguments"
+# The number of shards is written out: Slurm's own count changes when a few tasks are resubmitted. --chdir moves only the logs.
 array=$(sbatch --parsable --job-name=ringlab "$@" --array="$tasks" \
-    --wrap="exec $program run --shard \$SLURM_ARRAY_TASK_ID/$shards --apart $arguments") ||
+    --wrap="cd $here && exec $program run --shard \$SLURM_ARRAY_TASK_ID/$shards --apart $arguments") ||
     refuse "sbatch took no task. If that is for a limit on your jobs, make this script again with a lower --slurm"
 merge=$(sbatch --parsable --job-name=ringlab-merge "$@" --dependency="afterany:${array%%;*}" \
-    --wrap="exec $program merge $folder -o $folder --complete")
+    --wrap="cd $here && exec $program merge $folder -o $folder --complete")
 echo "submitted array $array and merge $merge"

@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use super::{Assignment, Block, Blocks, Ledger};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad};
 use crate::experiment::Identity;
 use crate::nfs::read_afresh;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,7 +49,7 @@ impl Archive {
         let (mut line, mut offset, mut number) = (Vec::new(), 0, 1);
         while file.read_until(b'\n', &mut line)? > 0 {
             if let Err(clash) = self.take(&line, (place, offset), || format!("{}, line {number}", path.display())) {
-                return Ok(Err(clash));
+                return Ok(Err(bad!("{}: {clash}", path.display())));
             }
             offset += line.len() as u64;
             number += 1;

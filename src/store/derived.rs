@@ -18,11 +18,14 @@ const OF_EXPERIMENTS: &str = "protocol,scheduler,start";
 impl Folder {
     /// Refuses, before any work, a file that is in the way of the tables of these experiments, or of `single` trials.
     pub fn check_tables<'a>(&self, mut experiments: impl Iterator<Item = &'a Identity>, single: bool) -> Result<()> {
-        if experiments.any(|id| !id.profile.is_empty()) {
+        // Another process writes the journal before a table, so they are looked for in the other order.
+        let is_there = |name: &str| self.path.join(name).metadata().is_ok_and(|file| file.len() > 0);
+        let is_profile = |id: &Identity| !id.profile.is_empty();
+        if experiments.any(is_profile) && is_there(PROFILE) {
+            self.require_own(PROFILE, self.read()?.ledger.0.keys().any(is_profile))?;
             self.check_own(PROFILE, OF_EXPERIMENTS)?;
         }
-        // Another process writes the journal before the table, so they are looked for in the other order.
-        if single && self.path.join(TRIALS).metadata().is_ok_and(|file| file.len() > 0) {
+        if single && is_there(TRIALS) {
             let has_single = self.files()?.iter().any(|(path, _)| path.extension().is_some_and(|end| end == "raw"));
             self.require_own(TRIALS, has_single)?;
             self.check_own(TRIALS, OF_EXPERIMENTS)?;

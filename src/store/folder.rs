@@ -19,10 +19,10 @@ const SWEEPS: &str = "sweeps";
 const SHARDS: &str = "shards";
 
 impl Results {
-    /// Everything in a result folder's journal.
+    /// Everything in a result folder's journal, and in those of its shards.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = Folder::open(folder.as_ref())?;
-        let archive = folder.read()?;
+        let archive = folder.read_with_shards()?;
         Ok(Self { warnings: archive.damage, ..folder.results(&archive.ledger)? })
     }
 }
@@ -193,6 +193,10 @@ impl Folder {
 
     pub fn read(&self) -> Result<Archive> {
         Self::read_all([self])
+    }
+
+    pub fn read_with_shards(&self) -> Result<Archive> {
+        Self::read_all([self].into_iter().chain(&self.shards()?))
     }
 
     /// Replaces a file of the folder; `name` may have a folder in front.

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Assignment {
     pub shards: u64,
     pub trials: Vec<(Identity, u64)>,
+    /// Its single trials were asked for too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub raw: bool,
 }
 
 /// Every record stands alone, so that damage to one loses nothing else.

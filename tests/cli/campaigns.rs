@@ -61,7 +61,7 @@ fn kill_9_at_any_moment_loses_and_doubles_nothing() {
 
 #[test]
 fn a_signal_in_a_huge_trial_saves_and_says_how_to_go_on() {
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+    for (signal, status) in [("INT", 130), ("TERM", 143), ("XCPU", 152)] {
         let lab = Lab::new();
         // One thread is in a trial that takes hours, and the other finishes the small ring.
         let child = lab.spawn("run johnen -n 5,3000001 --scheduler central --trials 1 --threads 2 --raw -o out");
@@ -209,10 +209,10 @@ fn a_table_that_ringlab_did_not_write_is_never_replaced() {
     let lab = Lab::new();
     lab.run("run herman -n 5 --raw --profile -o full");
     lab.run("run herman -n 7 -o out");
-    // The last has ringlab's columns, but is a copy from elsewhere.
+    // Some have ringlab's columns, but are copies from elsewhere.
     let cases =
-        [("profile.csv", "a,b\n".into()), ("trials.csv", "a,b\n".into()), ("trials.csv", lab.read("full/trials.csv"))];
-    for (file, text) in cases {
+        ["profile.csv", "trials.csv"].map(|file| [(file, "a,b\n".into()), (file, lab.read(&format!("full/{file}")))]);
+    for (file, text) in cases.concat() {
         lab.write(&format!("out/{file}"), &text);
         lab.refuses("run herman -n 7 --raw --profile -o out", file);
         lab.refuses("merge full -o out", file);

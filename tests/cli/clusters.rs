@@ -3,12 +3,13 @@
 use crate::campaigns::SWEEP;
 use crate::{Lab, number};
 
-/// It notes its arguments, and runs the job at once: an array as the tasks in `$RUN`, and a merge with its status noted.
+/// It notes its arguments, and runs the job at once: an array as the tasks in `$RUN`, in another folder as under `--chdir`,
+/// and a merge with its status noted.
 const SBATCH: &str = r#"#!/bin/sh
 echo "$@ $SBATCH_ARRAY_INX" >>submitted
 for word; do wrap=${word#--wrap=}; done
 case $* in
-*--array=*) for task in $RUN; do SLURM_ARRAY_TASK_ID=$task sh -c "$wrap" >/dev/null || exit; done ;;
+*--array=*) for task in $RUN; do (cd bin && SLURM_ARRAY_TASK_ID=$task sh -c "$wrap") >/dev/null || exit; done ;;
 *) sh -c "$wrap" >/dev/null 2>merge.err; echo $? >merge.status ;;
 esac
 echo 7
@@ -51,6 +52,7 @@ fn the_array_fits_each_limit_of_the_site() {
         let (_, stderr, submitted) = lab.submit("RUN='0 1 2' sh job.sh");
         assert!(stderr.contains("room for 3 tasks") && submitted[0].contains("--array=0-2 "), "{stderr} {submitted:?}");
         lab.assert_same_tables("whole", "out");
+        assert_eq!(lab.submit("sh job.sh --array=0-2:5").0, Some(0));
         assert!(lab.submit("TASKS=1,3 sh job.sh").1.contains("there is no task 3"));
     }
     let lab = Lab::with_slurm("MaxArraySize = 0");
@@ -86,6 +88,12 @@ fn the_merge_fails_until_every_trial_is_done() {
         assert!(lab.read("merge.err").contains(lacking.unwrap_or("")));
         lab.run("merge out -o out");
     }
+    // The tallies are all there now, but no single trial is.
+    lab.run("run herman -n 5 --raw -o out --slurm 2 > job.sh");
+    for (tasks, status) in [("", "1\n"), ("0", "1\n"), ("1", "0\n")] {
+        lab.submit(&format!("RUN='{tasks}' sh job.sh"));
+        assert_eq!(lab.read("merge.status"), status);
+    }
 }
 
 #[test]
@@ -103,10 +111,20 @@ fn a_shard_reads_only_its_own_folder_and_runs_no_stored_trial_again() {
         assert_eq!(lab.run(&format!("{run} -o out --shard {shard}/4 --apart -q")).1, "");
         assert_eq!(lab.journal(&format!("out/shards/{shard}"), "log").len(), logs + left);
     }
+    assert_eq!(number(&lab.table("tail out --steps 1")[0], "trials"), 3072.0);
     assert_eq!(number(&lab.table("merge out -o out")[0], "trials"), 3072.0);
     lab.run(&format!("{run} -o out --shard 3/4 --apart"));
     lab.run("merge out -o out --complete");
     std::fs::remove_dir_all(lab.path("out/shards")).unwrap();
     lab.run("merge out -o out --complete");
     lab.assert_same_tables("whole", "out");
+}
+
+#[test]
+fn a_run_that_could_not_be_merged_with_the_shards_is_refused() {
+    let lab = Lab::new();
+    lab.run("run herman -n 7 -o out --deal 2");
+    lab.refuses("run herman -n 7 -o out --max-steps 1000", "--max-steps");
+    lab.refuses("run herman -n 7 -o out --max-steps 1000 --shard 0/2 --apart", "--max-steps");
+    lab.run("run herman -n 7 -o out");
 }

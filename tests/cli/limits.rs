@@ -116,3 +116,22 @@ fn json_gives_a_huge_seed_as_text_too() {
     assert!(json((1 << 53) + 1).contains(r#""seed_text":"9007199254740993""#));
     assert!(!json((1 << 53) - 1).contains("_text"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_closed_terminal_ends_a_run_unless_it_is_under_nohup() {
+    for (before, status) in [("env --default-signal=HUP", 129), ("nohup", 143)] {
+        let lab = Lab::new();
+        let mut child = lab
+            .shell(&format!("exec {before} ringlab run herman -n 5 --trials 1e14 -q -o out >log 2>&1"))
+            .spawn()
+            .unwrap();
+        lab.wait_until(|| !lab.journal("out", "log").is_empty());
+        lab.shell(&format!("kill -HUP {}", child.id())).status().unwrap();
+        if status == 143 {
+            std::thread::sleep(Duration::from_millis(500));
+            lab.shell(&format!("kill -TERM {}", child.id())).status().unwrap();
+        }
+        assert_eq!(child.wait().unwrap().code(), Some(status));
+    }
+}
