@@ -1,4 +1,4 @@
-//! The ratio of two means over the same trials, with a paired interval. docs/sweeps.md explains the method.
+//! The ratio of two means over the same trials, with a paired interval. docs/running.md explains the method.
 
 use super::Sample;
 

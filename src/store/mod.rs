@@ -1,5 +1,5 @@
 //! Result files: the journal of a folder, and the tables derived from it.
-//! docs/results.md describes the formats.
+//! docs/campaigns.md describes the formats.
 
 mod archive;
 mod atomic;
