@@ -14,11 +14,15 @@ mod marker;
 mod record;
 mod results;
 mod series;
+mod summary;
 mod table;
+mod tail;
 mod typeset;
 
-pub use results::{Results, Row, Tail};
+pub use results::Results;
+pub use summary::Row;
 pub use table::{Cell, Table};
+pub use tail::Tail;
 
 pub(crate) use archive::Archive;
 pub(crate) use atomic::{check_writable, remove_unfinished_files, replace};
