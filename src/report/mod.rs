@@ -2,6 +2,7 @@
 
 mod availability;
 mod axis;
+mod body;
 mod canvas;
 mod diagram;
 mod distributions;
@@ -17,6 +18,7 @@ mod plot;
 mod raster;
 mod sections;
 mod sweeps;
+mod tables;
 
 pub use diagram::Diagram;
 pub use page::Report;

@@ -1,0 +1,112 @@
+//! The parts of a report's page: for each protocol its fits and figures.
+
+use super::availability::{self, Exposed};
+use super::distributions::distributions;
+use super::figures::{self, Figure};
+use super::markup::escape;
+use super::plot::MOST_SERIES;
+use super::sections::Section;
+use super::tables;
+use crate::store::{Convergence, Table};
+use crate::{Catalog, Curve, text};
+
+/// It grows part by part.
+#[derive(Default)]
+pub struct Body {
+    pub html: String,
+    pub headings: Vec<String>,
+    pub findings: Vec<String>,
+    /// The name and the SVG of each figure.
+    pub files: Vec<(String, String)>,
+}
+
+impl Body {
+    fn heading(&mut self, text: &str) {
+        self.html += &format!("<h2 id=\"part{}\">{}</h2>\n", self.headings.len(), escape(text));
+        self.headings.push(escape(text));
+    }
+
+    pub fn table(&mut self, heading: &str, table: &Table) {
+        self.heading(heading);
+        self.html += &tables::html(table);
+    }
+
+    /// A name that any file system takes, and that no figure has yet.
+    fn file_name(&self, subject: &str, kind: &str) -> String {
+        const LONGEST: usize = 80;
+        let words = subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(LONGEST).collect();
+        let stem = stem.to_lowercase() + kind;
+        let mut names = (1..).map(|k| if k == 1 { format!("{stem}.svg") } else { format!("{stem}-{k}.svg") });
+        names.find(|name| self.files.iter().all(|(taken, _)| taken != name)).unwrap_or_default()
+    }
+
+    /// The fits and the figures of one section.
+    pub fn growth(&mut self, section: &Section, profiles: &[Convergence], catalog: Option<&Catalog>) {
+        let (protocol, metric, curves) = (&section.protocol, &section.curves[0].metric, section.shown_curves());
+        let heading = if protocol.is_empty() { metric } else { protocol };
+        let is_second_metric = self.headings.contains(&escape(heading));
+        self.heading(&if is_second_metric { format!("{protocol}: {metric}") } else { heading.clone() });
+        self.html += &tables::html(&tables::fits(&curves));
+        if curves.len() < section.curves.len() {
+            let (count, all) = (section.curves.len(), tables::html(&tables::fits(&section.curves)));
+            self.html += &format!("<details><summary>All {count} curves</summary>\n{all}</details>\n");
+        }
+        self.html += "<div class=\"figures\">\n";
+        self.sweeps(section, &format!("mean {metric}"), 1.0);
+        for some in curves.chunks(MOST_SERIES) {
+            self.figures(protocol, figures::growth(protocol, some));
+        }
+        let subject = |Convergence { series, .. }: &Convergence| {
+            format!("{} {} {}", series.protocol, series.scheduler, series.start)
+        };
+        for some in profiles.chunk_by(|a, b| subject(a) == subject(b)) {
+            let own = &some[0].series;
+            let is_shown =
+                |c: &Curve| [&c.protocol, &c.scheduler, &c.start] == [&own.protocol, &own.scheduler, &own.start];
+            if curves.iter().any(is_shown) && !is_second_metric {
+                self.figures(&subject(&some[0]), figures::convergence(some));
+            }
+        }
+        for curve in &curves {
+            self.figures(&curve.title(), distributions(curve, |o| o.exact_distribution(catalog?)));
+        }
+        self.html += "</div>\n";
+    }
+
+    /// `what` the means are, and whether the least is best, or with a `sign` of -1 the greatest.
+    fn sweeps(&mut self, section: &Section, what: &str, sign: f64) {
+        for sweep in section.shown_sweeps() {
+            self.figures(&format!("{} {}", section.protocol, sweep.axis), [sweep.figure(what, sign)]);
+            self.findings.extend(sweep.finding(what, sign));
+        }
+    }
+
+    /// It follows no growth law, and gets no fit.
+    pub fn availability(&mut self, section: &Section) {
+        let observations = section.curves.iter().flat_map(|curve| &curve.observations);
+        let mut means: Vec<Exposed> = observations.filter_map(|o| Some((o, o.series.environment?))).collect();
+        let names =
+            |&(o, _): &Exposed<'_>| [&o.series.protocol, &o.series.scheduler, &o.series.start].map(String::clone);
+        means.sort_by(|a, b| text::natural_orders(names(a).each_ref(), names(b).each_ref()).then(a.0.n.cmp(&b.0.n)));
+        self.heading(&format!("{}: availability", section.protocol));
+        self.html += "<div class=\"figures\">\n";
+        self.sweeps(section, "availability", -1.0);
+        if means.iter().all(|(o, _)| o.series.protocol == section.protocol) {
+            self.figures(&section.protocol, availability::figures(&means));
+        }
+        self.html += "</div>\n";
+        self.html += &tables::html(&availability::table(&means));
+    }
+
+    fn figures(&mut self, subject: &str, figures: impl IntoIterator<Item = Figure>) {
+        for Figure { kind, caption, plot } in figures {
+            let name = self.file_name(subject, kind);
+            let svg = plot.draw().svg();
+            self.html += &format!(
+                "<figure>{svg}<figcaption>{caption} <a href=\"figures/{name}\">SVG</a></figcaption></figure>\n"
+            );
+            self.files.push((name, svg));
+        }
+    }
+}
