@@ -2,6 +2,7 @@
 
 mod offers;
 mod packed;
+mod planes;
 mod rules;
 mod sweep;
 mod timed;

@@ -8,7 +8,7 @@ use super::flight::Flight;
 use super::ring::Ring;
 use super::timer::Timer;
 use crate::bits::ones;
-use crate::builtin::higham_myers::packed::Planes;
+use crate::builtin::higham_myers::planes::Planes;
 use crate::builtin::higham_myers::rules::Sstc;
 use crate::engine::packed::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
 use crate::experiment::Setup;
