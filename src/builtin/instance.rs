@@ -123,7 +123,7 @@ impl<M: Model> Equipped<M> {
             // The adversary must know every configuration, whatever start comes to be used.
             let options = Options { limits: request.limits, ..Options::EVERYTHING };
             let chain = (self.chain)(&setup, options)?;
-            let solution = Solution::within(&chain.graph, options)?;
+            let solution = Solution::of_means(&chain.graph, options)?;
             if request.has_worst_start() {
                 setup.start = Start::Given(chain.ring(solution.worst_state(0)).into());
             }

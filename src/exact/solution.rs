@@ -37,6 +37,11 @@ impl<'a> Solution<'a> {
         Ok(Self { graph, values: Values::solve(graph, has_spread, options)? })
     }
 
+    /// The same without the standard deviations, which take as long again.
+    pub fn of_means(graph: &'a Graph, options: Options) -> Result<Self> {
+        Ok(Self { graph, values: Values::solve(graph, false, options)? })
+    }
+
     /// The mean steps from a state.
     pub fn steps(&self, state: usize) -> f64 {
         self.mean(state, 0)

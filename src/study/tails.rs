@@ -100,7 +100,7 @@ impl Case<'_> {
         let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
         let explored =
             self.instance.explore(self.request, Options { everything: self.request.has_worst_start(), ..options })?;
-        let solution = Solution::within(explored.graph(), options)?;
+        let solution = Solution::of_means(explored.graph(), options)?;
         let (mean, mut survival) = (solution.answers()[0].mean, Survival::of(&solution));
         if thresholds.is_empty() {
             return distribution(survival, &names, options.limits);
