@@ -14,7 +14,7 @@ pub trait Trials: Send + Sync {
     /// `protocol` and `start` are their names in the results.
     fn identity(&self, protocol: &str, start: &str) -> Identity;
     fn offers(&self) -> Offers<'_>;
-    /// The fastest engine that shows every configuration.
+    /// The general engines' fastest walk. It is for looking at configurations, where [`Offers::walker`] is for forking.
     fn walk(&self) -> Box<dyn Walk>;
     fn strikes(&self, trial: u64) -> Strikes;
     /// Why no ring stays legitimate, if that is known.

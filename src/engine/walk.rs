@@ -49,7 +49,8 @@ pub trait Walk: Send {
     /// last forgotten.
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
-    /// Whether the protocol comes from a file, whose author may not have thought of a token at all.
+    /// Whether the protocol comes from a file. Such a trial is watched for cycles and may have no token; those of
+    /// protocols in Rust keep the outcomes that they were released with.
     fn is_of_a_file(&self) -> bool {
         false
     }
