@@ -27,8 +27,9 @@ fn carry_out(lab: &Lab, kind: &str, body: &str, slow: bool) -> usize {
         "console" | "console slow" if slow == kind.ends_with("slow") => {
             for exchange in body.trim_start_matches("$ ").split("\n$ ") {
                 let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
-                let printed =
-                    String::from_utf8(lab.shell(&format!("{command} 2>&1")).output().unwrap().stdout).unwrap();
+                // As on a terminal, warnings show whatever becomes of stdout.
+                let output = lab.shell(&format!("exec 2>&1; {command}")).output().unwrap();
+                let printed = String::from_utf8(output.stdout).unwrap();
                 assert!(
                     matches(&Vec::from_iter(expected.lines()), &Vec::from_iter(printed.lines())),
                     "$ {command}\n{printed}"
