@@ -1,6 +1,7 @@
 //! Two experiments on the same trials.
 
 use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
+use crate::engine::Runner;
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
 use crate::stats::Pairs;
@@ -9,9 +10,13 @@ use crate::text;
 use rayon::prelude::*;
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::time::Instant;
 
-/// The trials are cut into so many shares for each thread, to keep them all busy and to show progress.
+/// The trials are cut into so many shares for each thread, to keep them all busy.
 const SHARES_PER_THREAD: u64 = 32;
+
+/// A share is run in pieces of about so many seconds, between which it shows its progress and may be stopped.
+const SECONDS_OF_A_PIECE: f64 = 0.1;
 
 /// The ratio of one metric's means in two experiments.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,21 +112,36 @@ struct Sums {
 }
 
 impl Sums {
-    fn of(sides: &[Side; 2], trials: Range<u64>) -> Result<Self> {
+    /// `pace` is told of each piece.
+    fn of(sides: &[Side; 2], mut trials: Range<u64>, pace: &dyn Fn(u64) -> Result<()>) -> Result<Self> {
         let mut sums = Self::default();
-        for (k, Side { experiment, metric }) in sides.iter().enumerate() {
-            let mut checked = Ok(());
-            experiment.runner().run(trials.clone(), &mut |trial, outcome| {
-                if checked.is_ok() {
-                    checked = outcome.check(trial, &experiment.id);
-                }
-                sums.pairs.record(k, trial, outcome.values.get(*metric).copied().unwrap_or(0));
-                sums.censored += u64::from(outcome.censored);
-                sums.examples[k] = outcome;
-            });
-            checked?;
+        let mut runners = sides.each_ref().map(|side| side.experiment.runner());
+        let guess: f64 = sides.iter().map(|side| side.experiment.cost).sum();
+        let mut piece = (SECONDS_OF_A_PIECE / guess).ceil() as u64;
+        while !trials.is_empty() {
+            let (began, end) = (Instant::now(), trials.end.min(trials.start + piece));
+            for (k, runner) in runners.iter_mut().enumerate() {
+                sums.add(k, &sides[k], &mut **runner, trials.start..end)?;
+            }
+            pace(end - trials.start)?;
+            trials.start = end;
+            piece = if began.elapsed().as_secs_f64() < SECONDS_OF_A_PIECE { 2 * piece } else { piece.div_ceil(2) };
         }
         Ok(sums)
+    }
+
+    /// Runs some trials of side number `k`.
+    fn add(&mut self, k: usize, side: &Side, runner: &mut dyn Runner, trials: Range<u64>) -> Result<()> {
+        let mut checked = Ok(());
+        runner.run(trials, &mut |trial, outcome| {
+            if checked.is_ok() {
+                checked = outcome.check(trial, &side.experiment.id);
+            }
+            self.pairs.record(k, trial, outcome.values.get(side.metric).copied().unwrap_or(0));
+            self.censored += u64::from(outcome.censored);
+            self.examples[k] = outcome;
+        });
+        checked
     }
 
     fn plus(self, other: Self) -> Self {
@@ -168,11 +188,8 @@ impl Campaign {
 
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
         let compare = |sides: &[Side; 2]| {
-            let sums = (0..trials.div_ceil(share)).into_par_iter().map(|k| {
-                let own = k * share..trials.min((k + 1) * share);
-                let sums = Sums::of(sides, own.clone())?;
-                pace(own.end - own.start).map(|()| sums)
-            });
+            let sums_of_share = |k: u64| Sums::of(sides, k * share..trials.min((k + 1) * share), &pace);
+            let sums = (0..trials.div_ceil(share)).into_par_iter().map(sums_of_share);
             let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
             Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus)))
         };
