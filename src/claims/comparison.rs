@@ -3,6 +3,7 @@
 use super::Effort;
 use super::claim::select;
 use super::growth::{CENTRAL, HM_RANDOM};
+use super::service::fitted;
 use super::sweep::{self, Sweep};
 use crate::store::{Table, row};
 use crate::{Catalog, Curve, Measure, Plan, Result, Row};
@@ -10,6 +11,13 @@ use crate::{Catalog, Curve, Measure, Plan, Result, Row};
 /// The rings on which the bits are counted and the service is timed.
 const MEMORY_RING: u64 = 1001;
 const SERVICE_RING: u64 = 31;
+
+/// The rows of Johnen's Figure 1 that are not her own. The full effort times N circulations of each on these rings.
+const FIGURE: [&str; 7] = ["labels", "labels-lazy", "bgj-bounded", "labels-bounded", "herman", "bcd", "bgj"];
+const FIGURE_RINGS: [u64; 9] = [7, 11, 15, 23, 31, 47, 63, 95, 127];
+
+/// A trial is the sum of N circulations, so few give a precise mean.
+const FIGURE_TRIALS: u64 = 100;
 
 const fn odd(
     protocol: &'static str,
@@ -41,7 +49,6 @@ const OTHERS: [Sweep; 12] = [
     odd("bgj", "central", "random", 8, 3, 8e8),
     odd("bcd", "central", "random", 9, 2, 3e7),
     odd("dijkstra", "central", "random", 10, 2, 1e7),
-    // The rest of Johnen's Figure 1.
     odd("labels", "central", "random", 7, 3, 2e7),
     odd("labels-lazy", "central", "random", 7, 3, 1e7),
     odd("labels-bounded", "central", "random", 7, 3, 1e7),
@@ -53,14 +60,18 @@ fn sweeps() -> impl Iterator<Item = Sweep> {
 }
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let service = |Sweep { protocol, scheduler, start, .. }| {
-        Plan::new(protocol, [SERVICE_RING])
-            .schedulers([scheduler])
-            .starts([start])
-            .measure(Measure::Service)
-            .trials(effort.pick(40, 1000))
+    let service = |Sweep { protocol, scheduler, start, .. }, sizes: &[u64], trials| {
+        let plan = Plan::new(protocol, sizes.iter().copied()).schedulers([scheduler]).starts([start]);
+        plan.measure(Measure::Service).trials(trials)
     };
-    OTHERS.iter().flat_map(|sweep| sweep.plans(effort)).chain(sweeps().map(service)).collect()
+    let mut plans: Vec<Plan> = OTHERS.iter().flat_map(|sweep| sweep.plans(effort)).collect();
+    for sweep in sweeps() {
+        plans.push(service(sweep, &[SERVICE_RING], effort.pick(40, 1000)));
+        if effort == Effort::Full && FIGURE.contains(&sweep.protocol) {
+            plans.push(service(sweep, &FIGURE_RINGS, FIGURE_TRIALS));
+        }
+    }
+    plans
 }
 
 pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table> {
@@ -76,9 +87,12 @@ pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table>
             .into_iter()
             .find(|row| row.n == SERVICE_RING);
         let service = service.map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
-        Ok(row![protocol, scheduler, start, bits, law, service, rules])
+        let circulations = select(rows, [protocol, scheduler, start, "n_circulations_steps"]);
+        let circulations = (circulations.len() > 1).then(|| fitted(&circulations, None).headline());
+        Ok(row![protocol, scheduler, start, bits, law, service, rules, circulations])
     };
-    let columns =
-        format!("protocol,scheduler,start,bits_at_{MEMORY_RING},mean_steps,circulation_at_{SERVICE_RING},rules");
+    let columns = format!(
+        "protocol,scheduler,start,bits_at_{MEMORY_RING},mean_steps,circulation_at_{SERVICE_RING},rules,n_circulations"
+    );
     Ok(Table::new(&columns, sweeps().map(cells).collect::<Result<Vec<_>>>()?))
 }

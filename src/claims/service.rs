@@ -5,7 +5,7 @@ use super::johnen::Set;
 use super::schedules::{Rule, Schedules};
 use super::{Claim, Effort, space};
 use crate::builtin::johnen::{Johnen, JohnenWeak, Sstc};
-use crate::{Law, Measure, Plan, Point, Row, Verdict, fit, text};
+use crate::{Fit, Law, Measure, Plan, Point, Row, Verdict, fit, text};
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     // One less than a power of two, so that M = 2 and every second processor makes an odd number of Privileges.
@@ -141,13 +141,15 @@ fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
     })
 }
 
+/// The law of some rows' means.
+pub fn fitted(rows: &[&Row], claimed: Option<Law>) -> Fit {
+    let uncensored = rows.iter().filter(|row| row.censored == 0);
+    let points: Vec<_> = uncensored.filter_map(|row| Some(Point::new(row.n, row.mean, row.se?))).collect();
+    fit(&points, claimed)
+}
+
 fn measured(rows: &[&Row], claimed: Law) -> (Verdict, String) {
-    let points: Vec<_> = rows
-        .iter()
-        .filter(|row| row.censored == 0)
-        .filter_map(|row| Some(Point::new(row.n, row.mean, row.se?)))
-        .collect();
-    let fit = fit(&points, Some(claimed));
+    let fit = fitted(rows, Some(claimed));
     (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {}; {}", fit.headline(), extent(rows)))
 }
 
