@@ -1,0 +1,99 @@
+"""Running a command: its progress, its warnings, and Ctrl-C."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+import warnings
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._errors import Error, ResultWarning, RunError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A run saves its folder well within this. Work that takes longer to stop ends in the background.
+SECONDS_TO_STOP = 2.0
+
+# From `warn` to the user's own line: `follow`, `call`, and the public function.
+DEPTH_OF_THE_USER = 4
+
+# The key in `DataFrame.attrs` of the ring files that made a table.
+RINGS = "ringlab.rings"
+
+
+@dataclass
+class Answer:
+    columns: dict[str, list[object]] = field(default_factory=dict)
+    rings: list[str] = field(default_factory=list)
+    trace: _native.Trace | None = None
+
+    def frame(self) -> pd.DataFrame:
+        # Importing it at the top would delay the `ringlab` command by half a second.
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns)
+        if self.rings:
+            frame.attrs[RINGS] = self.rings
+        return frame
+
+
+class Line:
+    """One line of stderr that is written over."""
+
+    width = 0
+
+    def show(self, words: str) -> None:
+        if words or self.width:
+            print(f"\r{words:{self.width}}", end="" if words else "\r", file=sys.stderr, flush=True)
+        self.width = len(words)
+
+
+def call(arguments: list[str], rings: list[str]) -> Answer:
+    under_way, answer, line = _native.Call(arguments, rings), Answer(), Line()
+    try:
+        follow(under_way, answer, line)
+    except RunError:
+        # A property that fails is a finding, though the command's status says so too.
+        if arguments[0] != "check" or not answer.columns:
+            raise
+    except Error:
+        raise
+    except BaseException:
+        stop(under_way)
+        raise
+    finally:
+        line.show("")
+    return answer
+
+
+def follow(under_way: _native.Call, answer: Answer, line: Line) -> None:
+    while True:
+        match under_way.next():
+            case "end", _:
+                return
+            case "table", columns:
+                answer.columns = dict(columns)
+            case "ring", text:
+                answer.rings.append(text)
+            case "trace", trace:
+                answer.trace = trace
+            case "progress", words:
+                line.show(words)
+            case "warning", words:
+                line.show("")
+                warnings.warn(words, ResultWarning, stacklevel=DEPTH_OF_THE_USER)
+            case "note", words:
+                line.show("")
+                print(words, file=sys.stderr)
+
+
+def stop(under_way: _native.Call) -> None:
+    under_way.stop()
+    deadline = time.monotonic() + SECONDS_TO_STOP
+    with contextlib.suppress(Error):
+        while time.monotonic() < deadline and under_way.next()[0] != "end":
+            pass

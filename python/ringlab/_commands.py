@@ -1,0 +1,123 @@
+"""The commands, as functions."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from . import _arguments, _flags
+from ._call import RINGS, call
+from ._errors import InputError
+from ._flags import Protocol, Sizes
+from ._trace import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import Unpack
+
+
+def _words(command: str, protocols: object, n: object, flags: Mapping[str, object]) -> tuple[list[str], list[str]]:
+    """A command's arguments, and the ring files that they name."""
+    flags = dict(flags)
+    given = protocols if isinstance(protocols, list | tuple) else [protocols]
+    names, rings = _arguments.protocols(given, flags.pop("parameters", {}))
+    sizes = [] if n is None else [f"-n={_arguments.word(n)}"]
+    positional = names if command == "compare" else [",".join(names)]
+    return [command, *sizes, *_arguments.flags(flags), "--", *positional], rings
+
+
+def run(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Run]) -> pd.DataFrame:
+    """Runs seeded trials. There is a row for each experiment and metric, with its mean, 95% interval and quantiles.
+
+    >>> rows = run("johnen", [15, 31], scheduler="central", trials=1e4)
+    >>> rows = run("herman", 15, vary={"p": [0.3, 0.5]}, precision="2%")
+
+    With `output=DIR` the trials are kept, and the same call again runs only what is missing. `tail=`, `dry_run=`, and
+    `profile=` without a folder, give their own tables instead.
+    """
+    return call(*_words("run", protocol, n, flags)).frame()
+
+
+def exact(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Exact]) -> pd.DataFrame:
+    """Solves small rings: each metric's mean and standard deviation, or with `tail=` or `distribution=` probabilities.
+
+    >>> rows = exact("johnen", 5, start="worst", scheduler=["central", "worst"])
+    """
+    return call(*_words("exact", protocol, n, flags)).frame()
+
+
+def check(protocol: Protocol, n: Sizes | None = None, **flags: Unpack[_flags.Check]) -> pd.DataFrame:
+    """Checks every configuration of small rings, by default the smallest. A row's verdict is "holds" or "fails".
+
+    >>> set(check("mis", 4, scheduler="central")["verdict"])
+    {'holds'}
+
+    A failure is no exception. Its evidence names a start file, in `output=` or else in ringlab-results/check.
+    """
+    return call(*_words("check", protocol, n, flags)).frame()
+
+
+def compare(a: Protocol, b: Protocol | None = None, n: Sizes = (), **flags: Unpack[_flags.Compare]) -> pd.DataFrame:
+    """The ratio of two means on the same trials: of two protocols, or of one with two starts, schedulers or values.
+
+    >>> rows = compare("herman", "herman:p=0.3", [7, 31])
+    >>> rows = compare("johnen", n=15, scheduler=["central", "round-robin"])
+    """
+    if not isinstance(b, str | os.PathLike | None):
+        raise InputError("the second argument is a protocol; with one protocol, give the sizes as n=")
+    return call(*_words("compare", [a] if b is None else [a, b], n, flags)).frame()
+
+
+def rare(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Rare]) -> pd.DataFrame:
+    """The probability of more than `steps=`, even far below 1 / trials. "10x" is ten times the mean.
+
+    >>> rows = rare("herman", 7, steps=[100, "10x"], population=500)
+    """
+    return call(*_words("rare", protocol, n, flags)).frame()
+
+
+def fit(data: pd.DataFrame | _flags.Path, **flags: Unpack[_flags.Fit]) -> pd.DataFrame:
+    """Fits growth laws to a DataFrame, a CSV file or a result folder. There is a row for each curve.
+
+    >>> rows = run("higham-myers", "2^4..2^11", start="staggered", trials=3000)
+    >>> fit(rows, claim="n log n")["verdict"][0]
+    'tight'
+
+    A DataFrame is read as its CSV file would be, so line 2 of a message is its first row. One from `run` brings the
+    claims of its ring file along.
+    """
+    if isinstance(data, str | os.PathLike):
+        return call(["fit", *_arguments.flags(flags), "--", os.fspath(data)], []).frame()
+    if not hasattr(data, "columns"):
+        raise InputError(f"fit takes a DataFrame or a path, not {type(data).__name__}; try pandas.DataFrame(data)")
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "DataFrame")
+        # After `groupby`, the sizes may be in the index.
+        data.to_csv(path, index=any(name is not None and name not in data.columns for name in data.index.names))
+        try:
+            return call(["fit", *_arguments.flags(flags), "--", path], data.attrs.get(RINGS, [])).frame()
+        except InputError as error:
+            raise InputError(str(error).replace(folder + os.sep, "")) from None
+
+
+def trace(
+    protocol: Protocol, n: int, *, follow: bool = False, colour: str | None = None, **flags: Unpack[_flags.Trace]
+) -> Trace:
+    """Replays one trial, such as `trial=` a row's `max_trial`.
+
+    >>> trial = trace("herman", 9, start="full")
+    >>> int(trial.counts["tokens"][0]), trial["tokens"].shape == (len(trial.steps), 9)
+    (9, True)
+
+    `follow` draws it in a frame that moves with the tokens, and `colour` shows a variable of a ring file.
+    """
+    picture = {"follow": follow, "colour": colour} if flags.get("output") else {}
+    answer = call(*_words("trace", protocol, n, {**flags, **picture}))
+    assert answer.trace is not None
+    trial = Trace(answer.trace, {name: values[0] for name, values in answer.columns.items()}, follow, colour)
+    if colour is not None and colour not in trial.names:
+        # Drawing it raises the error now, which a notebook would only print, later.
+        trial.png()
+    return trial

@@ -1,0 +1,206 @@
+"""The installed package gives what the command does. RINGLAB names a build of the command to compare with."""
+
+import doctest
+import io
+import itertools
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import ringlab
+from ringlab import _commands, _flags
+
+INSTALLED = str(Path(sys.executable).with_name("ringlab"))
+COMMAND = os.environ.get("RINGLAB", INSTALLED)
+MANUAL = Path(__file__).resolve().parents[2] / "docs" / "python.md"
+
+DAWDLE = """
+# Herman's ring
+protocol dawdle
+param p = 1/2
+require n mod 2 == 1 "the ring must be odd"
+scheduler synchronous
+var x: 0..1
+let Token = x == left.x
+rule Token -> if chance(p) { x := 1 - x }
+legitimate count(Token) == 1
+show Token
+claim steps O(n^2)
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("dawdle.ring").write_text(DAWDLE)
+
+
+def command(line, program=COMMAND):
+    return subprocess.run(f"'{program}' {line}", shell=True, capture_output=True, text=True)
+
+
+def assert_is_printed(frame, line):
+    printed = pd.read_csv(io.StringIO(command(f"{line} --format csv").stdout))
+    pd.testing.assert_frame_equal(frame, printed, check_dtype=False, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "line"),
+    [
+        (
+            lambda: ringlab.run("johnen", range(5, 10, 2), scheduler=["central", "synchronous"], seed=2**64 - 1),
+            "run johnen -n 5,7,9 --scheduler central,synchronous --seed 18446744073709551615",
+        ),
+        (lambda: ringlab.run(DAWDLE, 7, parameters={"p": Fraction(1, 3)}), "run dawdle.ring:p=1/3 -n 7"),
+        (lambda: ringlab.run([Path("dawdle.ring"), "bgj"], np.array([5, 7])), "run dawdle.ring,bgj -n 5,7"),
+        (
+            lambda: ringlab.run("herman", 5, vary={"p": np.arange(1, 4) * 0.1, "form": ["bit"]}, trials=2e3),
+            "run herman -n 5 --vary p=0.1..0.3:0.1 --vary form=bit --trials 2000",
+        ),
+        (
+            lambda: ringlab.run("herman", 5, measure="availability", window=1e3, faults=["corrupt:1e-2", "none"]),
+            "run herman -n 5 --measure availability --window 1000 --faults corrupt:0.01,none",
+        ),
+        (lambda: ringlab.run("herman", "5..9:odd", tail=[9, "2x"], raw=False), "run herman -n 5,7,9 --tail 9,2x"),
+        (lambda: ringlab.exact(DAWDLE, [5, 7], start="worst"), "exact dawdle.ring -n 5,7 --start worst"),
+        (lambda: ringlab.exact("herman", 5, vary={"p": [1e-5]}), "exact herman -n 5 --vary p=0.00001"),
+        (lambda: ringlab.exact("herman", 5, distribution=True), "exact herman -n 5 --distribution"),
+        (lambda: ringlab.check("mis", 4, scheduler="synchronous"), "check mis -n 4 --scheduler synchronous"),
+        (lambda: ringlab.compare(DAWDLE, "herman:p=0.3", 7), "compare dawdle.ring herman:p=0.3 -n 7"),
+        (lambda: ringlab.compare("bgj", n=5, start=["full", "random"]), "compare bgj -n 5 --start full,random"),
+        (lambda: ringlab.rare("herman", 7, steps=60, population=200), "rare herman -n 7 --steps 60 --population 200"),
+    ],
+)
+def test_a_function_gives_the_table_of_its_command(call, line):
+    assert_is_printed(call(), line)
+
+
+def test_fit_takes_a_frame_with_the_claims_of_its_file():
+    for protocol in (DAWDLE, "dawdle.ring"):
+        rows = ringlab.run(protocol, "2^3..2^8:odd", output="out", quiet=True)
+        assert_is_printed(ringlab.fit(rows[rows["metric"] == "steps"]), "fit out")
+        assert ringlab.fit(rows)["claim"][0] == "n^2"
+    assert_is_printed(ringlab.fit(Path("out"), claim="n^3"), "fit out --claim n^3")
+
+
+def test_fit_takes_any_columns_and_an_index():
+    sizes = 2 ** np.arange(4, 14)
+    frame = pd.DataFrame(
+        {"keys": [*sizes, *sizes], "cost": [*(3.0 * sizes**2), *sizes], "how": ["a"] * 10 + ["b"] * 10}
+    )
+    for data in (frame, frame.set_index(["how", "keys"])):
+        assert list(ringlab.fit(data, size="keys", metric="cost", by=["how"])["law"]) == ["n^2", "n"]
+    with pytest.raises(ringlab.InputError, match="^DataFrame: "):
+        ringlab.fit(frame)
+
+
+def test_a_trace_is_the_trial_of_a_run():
+    row = ringlab.run(DAWDLE, 9).iloc[0]
+    trial = ringlab.trace(DAWDLE, 9, trial=row["max_trial"], colour="x")
+    assert trial.outcome["steps"] == row["max"] == np.argmax(trial.counts["Token"] == 1)
+    assert (trial["Token"] == (trial["x"] == np.roll(trial["x"], 1, axis=1))).all()
+    assert (trial.words.astype(int) == trial["x"]).all()
+    assert (trial.steps == np.arange(len(trial["x"]))).all()
+    command(f"trace dawdle.ring -n 9 --trial {row['max_trial']} --colour x -o trial.png")
+    assert trial._repr_png_()[0] == Path("trial.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("call", "line"),
+    [
+        (lambda: ringlab.run("herman", 4), "run herman -n 4"),
+        (lambda: ringlab.run("hermann", 5), "run hermann -n 5"),
+        (lambda: ringlab.run("herman", 5, trails=9), "run herman -n 5 --trails=9"),
+        (lambda: ringlab.run("herman", 5, trials=-1), "run herman -n 5 --trials=-1"),
+        (lambda: ringlab.exact("johnen", 15, memory="10M"), "exact johnen -n 15 --memory 10M"),
+        (lambda: ringlab.trace(DAWDLE, 5, colour="y"), "trace dawdle.ring -n 5 --colour y -o a.png"),
+    ],
+)
+def test_an_error_has_the_message_of_the_command(call, line):
+    with pytest.raises(ringlab.InputError) as raised:
+        call()
+    assert command(line).stderr.startswith(f"error: {str(raised.value).splitlines()[0]}")
+
+
+def test_what_only_python_can_get_wrong_is_refused():
+    cases = [
+        ("the text:2", lambda: ringlab.run("protocol a\nvar x 0..1", 3)),
+        ("two different", lambda: ringlab.compare(DAWDLE.replace("dawdle", "herman"), "herman:p=0.3", 5)),
+        ("two different", lambda: ringlab.run([DAWDLE, DAWDLE.replace("1/2", "1/3")], 5)),
+        ("give the sizes", lambda: ringlab.compare("herman", 5, start=["full", "random"])),
+        ("only for the", lambda: ringlab.run("herman", 5, slurm=3, output="out")),
+        ("10,?000", lambda: ringlab.run("bgj", itertools.count(3))),
+        ("takes a DataFrame", lambda: ringlab.fit({"n": [1]})),
+    ]
+    for words, call in cases:
+        with pytest.raises(ringlab.InputError, match=words):
+            call()
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(ringlab.ResultWarning, match="lower bounds") as caught:
+        ringlab.run("herman", 51, max_steps=3)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ringlab.run("herman", 51, trials=1e14, output="out"),
+        lambda: ringlab.exact("johnen-weak", 8),
+        lambda: ringlab.compare("herman", "bgj", 51, trials=1e12),
+        lambda: ringlab.rare("herman", 51, steps=7300, replicas=1e4),
+    ],
+)
+def test_long_work_lets_threads_run_and_stops_on_ctrl_c(call):
+    # The timer needs the interpreter's lock.
+    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        call()
+    used = time.process_time()
+    time.sleep(0.5)
+    assert time.process_time() - used < 0.25
+
+
+def test_a_run_that_is_stopped_has_shown_its_progress_and_saved_its_trials(capsys):
+    threading.Timer(2.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        ringlab.run("herman", 5, trials=1e14, output="out")
+    assert re.search(r"\r\d+%, [\d,]+ of 100,000,000,000,000 trials", capsys.readouterr().err)
+    assert int(pd.read_csv(io.StringIO(command("merge out -o out --format csv").stdout))["trials"][0]) > 0
+
+
+@pytest.mark.parametrize("name", ["run", "exact", "check", "fit", "compare", "rare", "trace"])
+def test_the_typed_keywords_are_the_flags_of_the_command(name):
+    flags = set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", command(f"{name} -h").stdout, re.MULTILINE))
+    flags -= {"help", "format", "sizes", "slurm", "deal", "follow", "colour"}
+    keywords = set(getattr(_flags, name.title()).__annotations__) - {"parameters"}
+    assert {keyword.replace("_", "-") for keyword in keywords} == flags
+
+
+def test_the_installed_command_is_the_command():
+    for line in ("--version", "run dawdle.ring -n 7", "run herman -n 4", "check mis -n 4 --scheduler synchronous"):
+        ours, theirs = command(line, INSTALLED), command(line)
+        assert (ours.returncode, ours.stdout, ours.stderr) == (theirs.returncode, theirs.stdout, theirs.stderr)
+    assert ringlab.__version__ in command("--version").stdout
+    assert f"program={INSTALLED}\n" in command("run herman -n 5 -o out --slurm 2", INSTALLED).stdout
+    running = subprocess.Popen([INSTALLED, "run", "herman", "-n", "5", "--trials", "1e14"], stderr=subprocess.PIPE)
+    running.stderr.readline()
+    running.send_signal(signal.SIGINT)
+    assert (running.communicate()[1].splitlines()[-1][:12], running.returncode) == (b"interrupted:", 130)
+
+
+def test_the_examples_of_the_docstrings_and_the_manual_are_true():
+    results = [doctest.testmod(module) for module in (ringlab, _commands)]
+    examples = doctest.DocTestParser().get_doctest(MANUAL.read_text().replace("```", ""), {}, "manual", None, 0)
+    results.append(doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples))
+    assert all(result.attempted and not result.failed for result in results)
