@@ -63,5 +63,8 @@ fn end_on_a_signal(caller: &Caller) {
 /// Says how to go on, and gives the exit status.
 pub fn farewell(caller: &Caller) -> u8 {
     caller.tell(format!("interrupted: {}", caller.advice().unwrap_or("nothing was saved".into())));
-    128 + SIGNAL.load(Ordering::SeqCst).max(consts::SIGINT as usize) as u8
+    match SIGNAL.load(Ordering::SeqCst) {
+        0 => 128 + consts::SIGINT as u8,
+        signal => 128 + signal as u8,
+    }
 }
