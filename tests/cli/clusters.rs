@@ -125,6 +125,6 @@ fn a_run_that_could_not_be_merged_with_the_shards_is_refused() {
     let lab = Lab::new();
     lab.run("run herman -n 7 -o out --deal 2");
     lab.refuses("run herman -n 7 -o out --max-steps 1000", "--max-steps");
-    lab.refuses("run herman -n 7 -o out --max-steps 1000 --shard 0/2 --apart", "--max-steps");
+    lab.refuses("run herman -n 7 -o out --max-steps 1000 --deal 2", "--max-steps");
     lab.run("run herman -n 7 -o out");
 }
