@@ -20,7 +20,7 @@ pub fn parse_sizes(text: &str) -> Result<Vec<u64>> {
         sizes.extend(if item.contains("..") { range(item)? } else { vec![listed_count(item)?] });
         require!(
             sizes.len() <= MOST_EXPERIMENTS,
-            "`{text}` has more than {MOST_EXPERIMENTS} sizes; add a step, such as :x2"
+            "there are more than {MOST_EXPERIMENTS} sizes; give a range a step, such as :x2"
         );
     }
     sizes.sort_unstable();
