@@ -88,7 +88,7 @@ pub struct Chance {
     /// The steps of a trial of availability
     #[arg(help_heading = FAULTS, long, value_name = "W", value_parser = text::count)]
     pub window: Option<u64>,
-    /// Censor trials of more steps [default: far beyond any that converges]
+    /// Censor trials of more steps [default: a generous limit that grows with n]
     #[arg(help_heading = TRIALS, long, value_name = "N", value_parser = text::count)]
     pub max_steps: Option<u64>,
 }
