@@ -96,8 +96,8 @@ impl Campaign {
         Self { shard: Shard { index, count }, ..self }
     }
 
-    /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`]. Trials under way end
-    /// in the background and are dropped.
+    /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`]. Trials under way are
+    /// dropped. Those of a ring file stop soon after, and others end in the background.
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
         Self { stop: flag, ..self }
     }

@@ -3,7 +3,8 @@
 use super::Experiment;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 /// Blocks grow until they take about this long, and shrink toward an experiment's end, but not below the second.
 const LONG_BLOCK_SECONDS: f64 = 0.1;
@@ -23,12 +24,13 @@ struct State {
     /// The slots with missing trials.
     open: BTreeSet<usize>,
     free_memory: u64,
-    closed: bool,
 }
 
 pub struct Queue {
     state: Mutex<State>,
     changed: Condvar,
+    /// It is set only under the lock, so that no waiting thread misses it.
+    pub is_closed: Arc<AtomicBool>,
     threads: u64,
     largest_block: u64,
 }
@@ -43,9 +45,14 @@ impl Queue {
     ) -> Self {
         let slot =
             |e: &Experiment| Slot { missing: VecDeque::new(), left: 0, memory: e.memory, seconds: e.cost, timed: 0 };
-        let state =
-            State { slots: experiments.map(slot).collect(), open: BTreeSet::new(), free_memory: memory, closed: false };
-        Self { state: Mutex::new(state), changed: Condvar::new(), threads: threads as u64, largest_block }
+        let state = State { slots: experiments.map(slot).collect(), open: BTreeSet::new(), free_memory: memory };
+        Self {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            is_closed: Arc::default(),
+            threads: threads as u64,
+            largest_block,
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -62,16 +69,17 @@ impl Queue {
         self.changed.notify_all();
     }
 
-    /// Sends the threads home once their blocks are done.
+    /// Sends the threads home once their blocks are done or abandoned.
     pub fn close(&self) {
-        self.lock().closed = true;
+        let _state = self.lock();
+        self.is_closed.store(true, Ordering::Relaxed);
         self.changed.notify_all();
     }
 
     /// Waits for an experiment that has work and fits in the free memory, and reserves that memory.
     pub fn join(&self) -> Option<usize> {
         let mut state = self.lock();
-        while !state.closed {
+        while !self.is_closed.load(Ordering::Relaxed) {
             if let Some(slot) = state.open.iter().copied().find(|&slot| state.slots[slot].memory <= state.free_memory) {
                 state.free_memory -= state.slots[slot].memory;
                 return Some(slot);
@@ -91,7 +99,7 @@ impl Queue {
     /// since an engine with many lanes idles at the end of each run.
     pub fn take(&self, index: usize, last: Option<(u64, f64)>) -> Option<Range<u64>> {
         let mut state = self.lock();
-        let closed = state.closed;
+        let closed = self.is_closed.load(Ordering::Relaxed);
         let slot = &mut state.slots[index];
         if let Some((trials, seconds)) = last {
             slot.seconds = (slot.seconds * slot.timed as f64 + seconds) / (slot.timed + trials) as f64;

@@ -4,6 +4,7 @@ use super::{Experiment, queue::Queue};
 use crate::engine::{Profiler, Runner};
 use crate::error::{Error, Result};
 use crate::experiment::{Outcome, checkpoints_before};
+use crate::limits::unless_stopped;
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -132,7 +133,8 @@ pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &Sync
             let (mut worker, mut last) = (None, None);
             while let Some(trials) = queue.take(slot, last) {
                 let began = Instant::now();
-                let done = worker.get_or_insert_with(|| Worker::new(experiment)).run(trials.clone(), raw);
+                let worker = worker.get_or_insert_with(|| Worker::new(experiment));
+                let done = unless_stopped(&queue.is_closed, || worker.run(trials.clone(), raw)).flatten();
                 last = Some((trials.end - trials.start, began.elapsed().as_secs_f64()));
                 // Nobody listens once the run is over.
                 match done {

@@ -5,6 +5,7 @@ use super::commands::{Cli, Command};
 use super::{allocator, signals};
 use super::{check, compare, exact, fit, list, merge, rare, report, run, show, tail, trace, verify, verify_own, worst};
 use crate::error::bad;
+use crate::limits::unless_stopped;
 use crate::{Catalog, Error, Result};
 use clap::{CommandFactory, Parser};
 use std::sync::{Arc, atomic::AtomicBool};
@@ -61,7 +62,7 @@ pub fn call(
         let parts: Vec<&str> = message.trim_start_matches("error: ").split("\n\n").take_while(is_for_all).collect();
         bad!("{}", parts.join("\n"))
     })?;
-    dispatch(caller, cli.command, catalog)
+    unless_stopped(&caller.stop, || dispatch(caller, cli.command, catalog))?
 }
 
 fn dispatch(caller: &Caller, command: Command, catalog: Catalog) -> Result<()> {

@@ -5,6 +5,7 @@
 //! since its metrics at the limit are part of what its seed has been promised to give.
 
 use super::Walk;
+use crate::limits::leave_if_abandoned;
 use rustc_hash::FxHashMap;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.
@@ -12,6 +13,11 @@ const MOVES_PER_HASHED_CELL: u64 = 4;
 
 /// The steps before the first look, which most trials of a small ring never reach.
 const FIRST_LOOK: u64 = 64;
+
+/// A long trial is made in pieces, between which it may be abandoned. They double until they have so many moves, which
+/// take some tenths of a second at most.
+const STEPS_OF_THE_FIRST_PIECE: u64 = 256;
+const MOVES_OF_A_PIECE: u64 = 1 << 20;
 
 /// A walk that can be stopped on its way.
 pub trait Stepper: Walk {
@@ -28,7 +34,7 @@ pub trait Stepper: Walk {
 pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
     let mut next_look = walk.time() + FIRST_LOOK;
     loop {
-        walk.settle_until(next_look.min(limit));
+        settle_in_pieces(walk, next_look.min(limit));
         if walk.settled() || walk.time() < next_look || walk.time() >= limit {
             return;
         }
@@ -36,6 +42,21 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
             return;
         }
         next_look = 2 * walk.time();
+    }
+}
+
+fn settle_in_pieces(walk: &mut dyn Stepper, until: u64) {
+    let mut piece = STEPS_OF_THE_FIRST_PIECE;
+    loop {
+        let (moves, end) = (walk.moves(), until.min(walk.time() + piece));
+        walk.settle_until(end);
+        if walk.settled() || walk.time() < end || walk.time() >= until {
+            return;
+        }
+        leave_if_abandoned();
+        if walk.moves() - moves < MOVES_OF_A_PIECE {
+            piece *= 2;
+        }
     }
 }
 
@@ -76,6 +97,9 @@ impl Watch {
             return true;
         }
         self.steps += 1;
+        if self.steps.is_multiple_of(STEPS_OF_THE_FIRST_PIECE) {
+            leave_if_abandoned();
+        }
         if self.steps.is_power_of_two() {
             self.noted = Some((advance, walk.fingerprint()));
             walk.forget_draws();

@@ -1,8 +1,10 @@
 //! What some work may use, and when it is to stop.
 
+mod abandon;
 mod allowance;
 mod cgroups;
 mod memory;
 
+pub use abandon::{leave_if_abandoned, unless_stopped};
 pub use allowance::Limits;
 pub use memory::address_space_limit;

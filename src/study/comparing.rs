@@ -4,6 +4,7 @@ use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
 use crate::engine::Runner;
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
+use crate::limits::unless_stopped;
 use crate::stats::Pairs;
 use crate::store::{Table, row};
 use crate::text;
@@ -188,7 +189,10 @@ impl Campaign {
 
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
         let compare = |sides: &[Side; 2]| {
-            let sums_of_share = |k: u64| Sums::of(sides, k * share..trials.min((k + 1) * share), &pace);
+            let sums_of_share = |k: u64| {
+                let own = k * share..trials.min((k + 1) * share);
+                unless_stopped(&self.stop, || Sums::of(sides, own, &pace))?
+            };
             let sums = (0..trials.div_ceil(share)).into_par_iter().map(sums_of_share);
             let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
             Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus)))

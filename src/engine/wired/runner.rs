@@ -10,6 +10,7 @@ use crate::engine::census::Census;
 use crate::engine::cycles::{Stepper, comes_back};
 use crate::engine::packed::splat;
 use crate::experiment::Outcome;
+use crate::limits::leave_if_abandoned;
 use crate::protocol::{Dynamic, Model, StateModel, Watched};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use std::ops::Range;
@@ -99,6 +100,7 @@ impl<'a> Run<'a> {
                 }
             }
             if time == until {
+                leave_if_abandoned();
                 next_look = (time + 1).next_multiple_of(PATIENCE);
                 let earliest = ones(self.busy).map(|lane| self.lanes[lane].began).min().unwrap_or(time);
                 until = next_look.min(earliest + limit + 1);
