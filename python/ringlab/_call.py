@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._errors import Error, ResultWarning, RunError
+from ._errors import Error, InputError, ResultWarning, RunError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,14 +53,16 @@ class Line:
 
 
 def call(arguments: list[str], rings: list[str]) -> Answer:
-    under_way, answer, line = _native.Call(arguments, rings), Answer(), Line()
+    under_way, answer, line = _native.Call(arguments, rings), Answer(rings=list(rings)), Line()
     try:
         follow(under_way, answer, line)
     except RunError:
         # A property that fails is a finding, though the command's status says so too.
         if arguments[0] != "check" or not answer.columns:
             raise
-    except Error:
+    except InputError as error:
+        if str(error).startswith("unexpected argument"):
+            raise InputError(f'{error}\nA parameter of the protocol is given as in parameters={{"p": 0.3}}') from None
         raise
     except BaseException:
         stop(under_way)
@@ -77,7 +79,7 @@ def follow(under_way: _native.Call, answer: Answer, line: Line) -> None:
                 return
             case "table", columns:
                 answer.columns = dict(columns)
-            case "ring", text:
+            case "ring", text if text not in answer.rings:
                 answer.rings.append(text)
             case "trace", trace:
                 answer.trace = trace

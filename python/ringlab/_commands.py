@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from . import _arguments, _flags
+from . import _arguments, _flags, _native
 from ._call import RINGS, call
-from ._errors import InputError
+from ._errors import InputError, ResultWarning
 from ._flags import Protocol, Sizes
 from ._trace import Trace
 
@@ -21,14 +22,13 @@ if TYPE_CHECKING:
 def _words(command: str, protocols: object, n: object, flags: Mapping[str, object]) -> tuple[list[str], list[str]]:
     """A command's arguments, and the ring files that they name."""
     flags = dict(flags)
-    given = protocols if isinstance(protocols, list | tuple) else [protocols]
-    names, rings = _arguments.protocols(given, flags.pop("parameters", {}))
+    names, rings = _arguments.protocols(protocols, flags.pop("parameters", None))
     sizes = [] if n is None else [f"-n={_arguments.word(n)}"]
     positional = names if command == "compare" else [",".join(names)]
     return [command, *sizes, *_arguments.flags(flags), "--", *positional], rings
 
 
-def run(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Run]) -> pd.DataFrame:
+def run(protocol: Protocol | Iterable[Protocol], n: Sizes, **flags: Unpack[_flags.Run]) -> pd.DataFrame:
     """Runs seeded trials. There is a row for each experiment and metric, with its mean, 95% interval and quantiles.
 
     >>> rows = run("johnen", [15, 31], scheduler="central", trials=1e4)
@@ -40,7 +40,7 @@ def run(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flag
     return call(*_words("run", protocol, n, flags)).frame()
 
 
-def exact(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Exact]) -> pd.DataFrame:
+def exact(protocol: Protocol | Iterable[Protocol], n: Sizes, **flags: Unpack[_flags.Exact]) -> pd.DataFrame:
     """Solves small rings: each metric's mean and standard deviation, or with `tail=` or `distribution=` probabilities.
 
     >>> rows = exact("johnen", 5, start="worst", scheduler=["central", "worst"])
@@ -59,7 +59,9 @@ def check(protocol: Protocol, n: Sizes | None = None, **flags: Unpack[_flags.Che
     return call(*_words("check", protocol, n, flags)).frame()
 
 
-def compare(a: Protocol, b: Protocol | None = None, n: Sizes = (), **flags: Unpack[_flags.Compare]) -> pd.DataFrame:
+def compare(
+    a: Protocol, b: Protocol | None = None, n: Sizes | None = None, **flags: Unpack[_flags.Compare]
+) -> pd.DataFrame:
     """The ratio of two means on the same trials: of two protocols, or of one with two starts, schedulers or values.
 
     >>> rows = compare("herman", "herman:p=0.3", [7, 31])
@@ -70,7 +72,7 @@ def compare(a: Protocol, b: Protocol | None = None, n: Sizes = (), **flags: Unpa
     return call(*_words("compare", [a] if b is None else [a, b], n, flags)).frame()
 
 
-def rare(protocol: Protocol | Sequence[Protocol], n: Sizes, **flags: Unpack[_flags.Rare]) -> pd.DataFrame:
+def rare(protocol: Protocol | Iterable[Protocol], n: Sizes, **flags: Unpack[_flags.Rare]) -> pd.DataFrame:
     """The probability of more than `steps=`, even far below 1 / trials. "10x" is ten times the mean.
 
     >>> rows = rare("herman", 7, steps=[100, "10x"], population=500)
@@ -85,25 +87,36 @@ def fit(data: pd.DataFrame | _flags.Path, **flags: Unpack[_flags.Fit]) -> pd.Dat
     >>> fit(rows, claim="n log n")["verdict"][0]
     'tight'
 
-    A DataFrame is read as its CSV file would be, so line 2 of a message is its first row. One from `run` brings the
-    claims of its ring file along.
+    A DataFrame is read as its CSV file would be, so line 2 of a message is its first row. One from `run` has the
+    claims of its ring file in its `attrs`, which `concat` and `merge` drop; after those, give `claim=`.
     """
     if isinstance(data, str | os.PathLike):
-        return call(["fit", *_arguments.flags(flags), "--", os.fspath(data)], []).frame()
+        return call(["fit", *_arguments.flags(flags), "--", os.path.expanduser(data)], []).frame()
     if not hasattr(data, "columns"):
         raise InputError(f"fit takes a DataFrame or a path, not {type(data).__name__}; try pandas.DataFrame(data)")
+    rings = data.attrs.get(RINGS, [])
+    names = {_arguments.base_name(str(name)) for name in data["protocol"]} if "protocol" in data.columns else set()
+    lost = (names & _arguments.typed_names) - {_arguments.base_name(_native.name_of(text)) for text in rings}
+    if lost and not flags.get("claim"):
+        words = f"this DataFrame lacks the text of {', '.join(sorted(lost))}, and so its claims; give claim="
+        warnings.warn(words, ResultWarning, stacklevel=2)
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "DataFrame")
         # After `groupby`, the sizes may be in the index.
         data.to_csv(path, index=any(name is not None and name not in data.columns for name in data.index.names))
         try:
-            return call(["fit", *_arguments.flags(flags), "--", path], data.attrs.get(RINGS, [])).frame()
+            return call(["fit", *_arguments.flags(flags), "--", path], rings).frame()
         except InputError as error:
             raise InputError(str(error).replace(folder + os.sep, "")) from None
 
 
 def trace(
-    protocol: Protocol, n: int, *, follow: bool = False, colour: str | None = None, **flags: Unpack[_flags.Trace]
+    protocol: Protocol,
+    n: _flags.Count,
+    *,
+    follow: bool = False,
+    colour: str | None = None,
+    **flags: Unpack[_flags.Trace],
 ) -> Trace:
     """Replays one trial, such as `trial=` a row's `max_trial`.
 
@@ -113,6 +126,7 @@ def trace(
 
     `follow` draws it in a frame that moves with the tokens, and `colour` shows a variable of a ring file.
     """
+    colour = flags.pop("color", colour)
     picture = {"follow": follow, "colour": colour} if flags.get("output") else {}
     answer = call(*_words("trace", protocol, n, {**flags, **picture}))
     assert answer.trace is not None

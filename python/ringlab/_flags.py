@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Literal, TypedDict
+from typing import Literal, SupportsFloat, TypedDict
 
 Path = str | PathLike[str]
 Protocol = Path
-Count = int | float | str
-Sizes = int | str | Iterable[int]
+Count = SupportsFloat | str
+Sizes = Count | Iterable[Count]
 Names = str | Iterable[str]
 Thresholds = Count | Iterable[Count]
 
@@ -22,7 +22,7 @@ class Resources(Memory, total=False):
 
 
 class Parameters(TypedDict, total=False):
-    parameters: Mapping[str, object]
+    parameters: Mapping[str, object] | None
 
 
 class Sweep(Parameters, Resources, total=False):
@@ -92,4 +92,5 @@ class Trace(Parameters, Chance, Memory, total=False):
     steps: Count
     output: Path
     save_start: Path
+    color: str | None
     force: bool

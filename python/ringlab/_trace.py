@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,9 @@ class Trace:
     def names(self) -> list[str]:
         """What `trace[name]` takes: the things that are counted, and the variables of a ring file."""
         return self._trial.names()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
 
     def __getitem__(self, name: str) -> NDArray[np.int64]:
         """Steps by processors: a variable's value, or 1 where a thing is held. Named values are numbered from 0."""

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import ringlab
-from ringlab import _commands, _flags
+from ringlab import _arguments, _commands, _flags
 
 INSTALLED = str(Path(sys.executable).with_name("ringlab"))
 COMMAND = os.environ.get("RINGLAB", INSTALLED)
@@ -37,15 +37,32 @@ show Token
 claim steps O(n^2)
 """
 
+NEVER = "protocol never var x: 0..9 rule true -> x := random(0..9) legitimate all(x == 0)"
+RESTLESS = """
+protocol restless
+var x: 0..9
+message m: bool
+on message -> x := random(0..9); send(m)
+legitimate all(x == 0)
+"""
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    _arguments.typed_names.clear()
     Path("dawdle.ring").write_text(DAWDLE)
 
 
 def command(line, program=COMMAND):
     return subprocess.run(f"'{program}' {line}", shell=True, capture_output=True, text=True)
+
+
+def is_idle():
+    used = time.process_time()
+    time.sleep(0.25)
+    return time.process_time() - used < 0.02
 
 
 def assert_is_printed(frame, line):
@@ -73,6 +90,14 @@ def assert_is_printed(frame, line):
         (lambda: ringlab.run("herman", "5..9:odd", tail=[9, "2x"], raw=False), "run herman -n 5,7,9 --tail 9,2x"),
         (lambda: ringlab.exact(DAWDLE, [5, 7], start="worst"), "exact dawdle.ring -n 5,7 --start worst"),
         (lambda: ringlab.exact("herman", 5, vary={"p": [1e-5]}), "exact herman -n 5 --vary p=0.00001"),
+        (
+            lambda: ringlab.exact(pd.Series(["herman", DAWDLE]), np.array(5), parameters={"p": 1 / 30000}),
+            "exact herman:p=3.3333333333333e-05,dawdle.ring:p=3.3333333333333e-05 -n 5",
+        ),
+        (
+            lambda: ringlab.exact("herman,~/dawdle.ring", 5, parameters={"p": 0.1}, quiet=np.True_),
+            "exact herman:p=0.1,dawdle.ring:p=0.1 -n 5",
+        ),
         (lambda: ringlab.exact("herman", 5, distribution=True), "exact herman -n 5 --distribution"),
         (lambda: ringlab.check("mis", 4, scheduler="synchronous"), "check mis -n 4 --scheduler synchronous"),
         (lambda: ringlab.compare(DAWDLE, "herman:p=0.3", 7), "compare dawdle.ring herman:p=0.3 -n 7"),
@@ -86,10 +111,20 @@ def test_a_function_gives_the_table_of_its_command(call, line):
 
 def test_fit_takes_a_frame_with_the_claims_of_its_file():
     for protocol in (DAWDLE, "dawdle.ring"):
-        rows = ringlab.run(protocol, "2^3..2^8:odd", output="out", quiet=True)
+        rows = ringlab.run(protocol, "2^3..2^8:odd", output="~/out", quiet=True)
         assert_is_printed(ringlab.fit(rows[rows["metric"] == "steps"]), "fit out")
         assert ringlab.fit(rows)["claim"][0] == "n^2"
     assert_is_printed(ringlab.fit(Path("out"), claim="n^3"), "fit out --claim n^3")
+
+
+def test_a_name_is_not_silently_taken_for_its_text():
+    rows = ringlab.run(DAWDLE.replace("dawdle", "herman"), 7)
+    with pytest.warns(ringlab.ResultWarning, match="lacks the text of herman"):
+        ringlab.fit(pd.concat([rows, ringlab.run("bgj", 7)]))
+    with pytest.warns(ringlab.ResultWarning, match="only a name") as caught:
+        ringlab.trace(rows["protocol"][0], 7)
+    assert caught[0].filename == __file__
+    assert ringlab.fit(ringlab.exact(DAWDLE, [3, 5]))["claim"][0] == "n^2"
 
 
 def test_fit_takes_any_columns_and_an_index():
@@ -108,6 +143,7 @@ def test_a_trace_is_the_trial_of_a_run():
     trial = ringlab.trace(DAWDLE, 9, trial=row["max_trial"], colour="x")
     assert trial.outcome["steps"] == row["max"] == np.argmax(trial.counts["Token"] == 1)
     assert (trial["Token"] == (trial["x"] == np.roll(trial["x"], 1, axis=1))).all()
+    assert "x" in trial and "y" not in trial
     assert (trial.words.astype(int) == trial["x"]).all()
     assert (trial.steps == np.arange(len(trial["x"]))).all()
     command(f"trace dawdle.ring -n 9 --trial {row['max_trial']} --colour x -o trial.png")
@@ -139,6 +175,8 @@ def test_what_only_python_can_get_wrong_is_refused():
         ("give the sizes", lambda: ringlab.compare("herman", 5, start=["full", "random"])),
         ("only for the", lambda: ringlab.run("herman", 5, slurm=3, output="out")),
         ("10,?000", lambda: ringlab.run("bgj", itertools.count(3))),
+        ("is empty", lambda: ringlab.run("bgj", range(3, 3))),
+        ("parameters=", lambda: ringlab.run("herman", 5, p=0.3)),
         ("takes a DataFrame", lambda: ringlab.fit({"n": [1]})),
     ]
     for words, call in cases:
@@ -159,16 +197,18 @@ def test_a_warning_points_at_the_callers_line():
         lambda: ringlab.exact("johnen-weak", 8),
         lambda: ringlab.compare("herman", "bgj", 51, trials=1e12),
         lambda: ringlab.rare("herman", 51, steps=7300, replicas=1e4),
+        lambda: ringlab.run(NEVER, 1000, trials=2),
+        lambda: ringlab.run(RESTLESS, 1000, trials=2),
+        lambda: ringlab.compare(NEVER, n=1000, scheduler=["central", "distributed"]),
+        lambda: ringlab.trace(NEVER, 1000),
     ],
 )
 def test_long_work_lets_threads_run_and_stops_on_ctrl_c(call):
     # The timer needs the interpreter's lock.
-    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(1.0, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         call()
-    used = time.process_time()
-    time.sleep(0.5)
-    assert time.process_time() - used < 0.25
+    assert any(is_idle() for _ in range(20))
 
 
 def test_a_run_that_is_stopped_has_shown_its_progress_and_saved_its_trials(capsys):
@@ -183,7 +223,7 @@ def test_a_run_that_is_stopped_has_shown_its_progress_and_saved_its_trials(capsy
 def test_the_typed_keywords_are_the_flags_of_the_command(name):
     flags = set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", command(f"{name} -h").stdout, re.MULTILINE))
     flags -= {"help", "format", "sizes", "slurm", "deal", "follow", "colour"}
-    keywords = set(getattr(_flags, name.title()).__annotations__) - {"parameters"}
+    keywords = set(getattr(_flags, name.title()).__annotations__) - {"parameters", "color"}
     assert {keyword.replace("_", "-") for keyword in keywords} == flags
 
 
