@@ -180,11 +180,13 @@ pub fn privileged<P: SharedState<State = Variables>>(
 const BOUNDED: [&str; 3] = ["bounded:1", "bounded:2", "bounded:4"];
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
+    let bounded = |sizes: &[u64], trials| {
+        Plan::new("johnen-weak", sizes.iter().copied()).starts(["zeros"]).schedulers(BOUNDED).trials(trials)
+    };
     vec![
-        Plan::new("johnen-weak", [5, 9, 17, 33, 65])
-            .starts(["zeros"])
-            .schedulers(BOUNDED)
-            .trials(effort.pick(1000, 50_000)),
+        bounded(&[5, 9, 17, 33, 65], effort.pick(1000, 50_000)),
+        // The local exponent dips to 1.8 near n = 50 and then rises toward 2, so small rings alone would mislead the fit.
+        bounded(effort.pick(&[129, 257, 513][..], &[129, 257, 513, 1025]), effort.pick(150, 1000)),
     ]
 }
 
