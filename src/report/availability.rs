@@ -67,6 +67,8 @@ fn against(kind: &Kind, means: &[Exposed]) -> Vec<Figure> {
         let marker = Marker { at: (rate.value(), value), interval, hollow: false };
         lines.entry((&o.series.scheduler, &o.series.start, window, others, o.n)).or_default().push(marker);
     }
+    // An experiment of the other kind of fault alone is no line here.
+    lines.retain(|_, markers| markers.iter().any(|marker| marker.at.0 > 0.0));
     // A rate of 0 has no place on a logarithmic axis, which rates that span a decade need more than they need that point.
     let positive = || lines.values().flatten().map(|marker| marker.at.0).filter(|&rate| rate > 0.0);
     let logarithmic = positive().fold(0.0, f64::max) >= 10.0 * positive().fold(1.0, f64::min);

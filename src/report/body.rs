@@ -54,7 +54,11 @@ impl Body {
         }
         self.html += "<div class=\"figures\">\n";
         self.sweeps(section, &format!("mean {metric}"), 1.0);
-        for some in curves.chunks(MOST_SERIES) {
+        // A single size shows no growth, and would only crowd the curves that do.
+        let most_sizes = curves.iter().map(|curve| curve.observations.len()).max().unwrap_or(0);
+        let growing: Vec<Curve> =
+            curves.iter().filter(|curve| curve.observations.len() >= most_sizes.min(2)).cloned().collect();
+        for some in growing.chunks(MOST_SERIES) {
             self.figures(protocol, figures::growth(protocol, some));
         }
         let subject = |Convergence { series, .. }: &Convergence| {

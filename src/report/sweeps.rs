@@ -74,9 +74,9 @@ impl Sweep {
         groups.into_iter().map(sweep).filter(shows_a_trend).collect()
     }
 
-    /// The points of each n.
+    /// The points of each n that has more than one.
     fn lines(&self) -> impl Iterator<Item = &[(f64, Mean)]> {
-        self.points.chunk_by(|a, b| a.1.n == b.1.n)
+        self.points.chunk_by(|a, b| a.1.n == b.1.n).filter(|line| line.len() > 1)
     }
 
     /// The first of a line's least means, and where it is in words. `sign` is -1 for the greatest.

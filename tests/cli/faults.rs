@@ -141,3 +141,15 @@ fn what_has_no_meaning_under_faults_is_refused() {
         .iter()
         .for_each(|(command, words)| lab.refuses(&format!("{command} -n 5 --measure availability --window 9"), words));
 }
+
+#[test]
+fn sweeps_of_two_kinds_of_fault_get_a_figure_each() {
+    let lab = Lab::new();
+    for faults in ["corrupt:0.001,corrupt:0.1", "loss:0.002,loss:0.2"] {
+        lab.run(&format!("run higham-myers -n 8 --measure availability --window 500 --faults {faults} -o out"));
+    }
+    lab.run("report out");
+    let [corrupt, loss] = ["", "-2"].map(|end| lab.read(&format!("out/figures/higham-myers-availability{end}.svg")));
+    assert!(corrupt.contains("corruptions per step") && !corrupt.contains("loss:"));
+    assert!(loss.contains("share of messages lost") && !loss.contains("corrupt:"));
+}

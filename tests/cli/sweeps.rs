@@ -114,3 +114,15 @@ fn tables_are_typeset() {
     assert!(lab.run("exact herman -n 3 --vary p=0.5000001 --format markdown").0.contains("| 0.5000001 |"));
     assert!(lab.run("list --format markdown").0.contains("| protocol |  | herman |"));
 }
+
+#[test]
+fn a_size_with_one_value_is_in_no_sweep_and_a_value_with_one_size_shows_no_growth() {
+    let lab = Lab::new();
+    lab.run("run herman -n 5 --vary p=0.1,0.3,0.5 -o out");
+    lab.run("run herman -n 7,9 --vary p=0.1 -o out");
+    lab.run("report out");
+    let page = lab.read("out/report.html");
+    assert!(page.contains("n = 5: least at p = 0.5") && !page.contains("least at p = 0.1"));
+    let growth = lab.read("out/figures/herman-swept-growth.svg");
+    assert!(growth.contains("p=0.1") && !growth.contains("p=0.5"));
+}
