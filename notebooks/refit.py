@@ -30,9 +30,9 @@ LAWS: dict[str, tuple[Term, Term]] = {
 }
 
 
-def steps(folder: Path, protocol: str) -> pd.DataFrame:
-    """The rows of a folder's summary that have a protocol's steps."""
-    summary = pd.read_csv(folder / "summary.csv")
+def steps(protocol: str) -> pd.DataFrame:
+    """The rows of the full run's summary that have a protocol's steps."""
+    summary = pd.read_csv(RESULTS / "summary.csv")
     return summary[(summary["protocol"] == protocol) & (summary["metric"] == "steps") & (summary["censored"] == 0)]
 
 
@@ -90,5 +90,5 @@ def plot_ratio(rows: pd.DataFrame, law: str) -> None:
         axes.errorbar(curve["n"], curve["mean"] / unit, error, marker="o", markersize=3, label=f"{scheduler}, {start}")
     axes.set(xscale="log", xlabel="ring size n", ylabel=f"mean steps / ({law})", ylim=(0, None))
     axes.tick_params(which="minor", labelbottom=False)
-    axes.legend()
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     plt.show()
