@@ -5,6 +5,7 @@ use super::caller::Caller;
 use super::layout::aligned;
 use crate::error::require;
 use crate::store::{Labels, Table, check_writable, replace, row};
+use crate::study::RowCount;
 use crate::{Catalog, Exact, ExactTail, Result, report, text};
 
 /// A second or so.
@@ -26,8 +27,9 @@ pub fn exact(caller: &Caller, args: args::Exact, catalog: Catalog) -> Result<()>
     let (campaign, display) = caller.equip(&args.resources, campaign);
     let (labels, catalog) = (campaign.check_names()?, &campaign.catalog);
     if args.distribution || !args.tail.is_empty() {
+        let rows = RowCount::default();
         let tails = campaign
-            .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options))?
+            .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options, &rows))?
             .concat();
         campaign.caution(caller, |plan| plan.cautions(catalog));
         return caller

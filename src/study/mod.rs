@@ -23,4 +23,5 @@ pub use tails::ExactTail;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
 
+pub(crate) use tails::RowCount;
 pub(crate) use trial::Fault;

@@ -10,6 +10,7 @@ use crate::import::Observation;
 use crate::limits::Limits;
 use crate::store::{Series, Table, row};
 use crate::text;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A distribution is listed until less than this is left to end.
 const LAST_TAIL: f64 = 1e-15;
@@ -18,6 +19,21 @@ const MOST_ROWS: u64 = 1_000_000;
 /// As measured, with its copies in a table and as text. The memory is asked for after each few.
 const BYTES_OF_A_ROW: u64 = 800;
 const FEW_ROWS: u64 = 10_000;
+
+/// The rows of all the distributions that go into one table.
+#[derive(Default)]
+pub(crate) struct RowCount(AtomicU64);
+
+impl RowCount {
+    fn add_one(&self, limits: Limits) -> Result<()> {
+        let rows = self.0.fetch_add(1, Ordering::Relaxed) + 1;
+        if rows.is_multiple_of(FEW_ROWS) {
+            let so_far = format!("a table of over {} rows", text::grouped(rows));
+            limits.afford(rows * BYTES_OF_A_ROW, &so_far, "choose some steps with --tail")?;
+        }
+        Ok(())
+    }
+}
 
 /// The exact probability that a trial exceeds some number of steps.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +80,7 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn exact_tails(&self, catalog: &Catalog, thresholds: &[Threshold]) -> Result<Vec<ExactTail>> {
-        self.exact_tails_with(catalog, thresholds, Options::default())
+        self.exact_tails_with(catalog, thresholds, Options::default(), &RowCount::default())
     }
 
     pub(crate) fn exact_tails_with(
@@ -72,8 +88,9 @@ impl Plan {
         catalog: &Catalog,
         thresholds: &[Threshold],
         options: Options,
+        rows: &RowCount,
     ) -> Result<Vec<ExactTail>> {
-        self.solve_each(catalog, |case| case.tails(thresholds, options))
+        self.solve_each(catalog, |case| case.tails(thresholds, options, rows))
     }
 }
 
@@ -90,12 +107,12 @@ impl Observation {
             metric == "steps" && !self.censored && !start.starts_with("file:") && catalog.known(protocol).is_ok();
         let plan =
             (is_short && is_known).then(|| Plan::new(protocol, [self.n]).schedulers([scheduler]).starts([start]))?;
-        plan.exact_tails_with(catalog, &[], Options::default().within(MOST_TRANSITIONS)).ok()
+        plan.exact_tails_with(catalog, &[], Options::default().within(MOST_TRANSITIONS), &RowCount::default()).ok()
     }
 }
 
 impl Case<'_> {
-    fn tails(&self, thresholds: &[Threshold], options: Options) -> Result<Vec<ExactTail>> {
+    fn tails(&self, thresholds: &[Threshold], options: Options, rows: &RowCount) -> Result<Vec<ExactTail>> {
         let (scheduler, start) = self.instance.names(self.request)?;
         let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
         let explored =
@@ -103,7 +120,7 @@ impl Case<'_> {
         let solution = Solution::of_means(explored.graph(), options)?;
         let (mean, mut survival) = (solution.answers()[0].mean, Survival::of(&solution));
         if thresholds.is_empty() {
-            return distribution(survival, &names, options.limits);
+            return distribution(survival, &names, options.limits, rows);
         }
         require!(
             mean.is_finite() || !thresholds.iter().any(|threshold| threshold.needs_the_mean()),
@@ -119,14 +136,11 @@ impl Case<'_> {
     }
 }
 
-fn distribution(mut survival: Survival, names: &ExactTail, limits: Limits) -> Result<Vec<ExactTail>> {
+fn distribution(mut survival: Survival, names: &ExactTail, limits: Limits, rows: &RowCount) -> Result<Vec<ExactTail>> {
     let mut tails = Vec::new();
     for threshold in 0.. {
         require!(threshold < MOST_ROWS, "the distribution goes beyond {MOST_ROWS} steps; choose some with --tail");
-        if threshold >= FEW_ROWS && threshold.is_multiple_of(FEW_ROWS) {
-            let so_far = format!("a distribution of over {} steps", text::grouped(threshold));
-            limits.afford(threshold * BYTES_OF_A_ROW, &so_far, "choose some with --tail")?;
-        }
+        rows.add_one(limits)?;
         survival.advance_to(threshold, limits)?;
         tails.push(ExactTail {
             threshold,

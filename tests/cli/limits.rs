@@ -4,8 +4,9 @@ use crate::Lab;
 use std::time::Duration;
 
 /// Each needs far more than 100 MB.
-const GROWING: [&str; 8] = [
+const GROWING: [&str; 9] = [
     "exact higham-myers -n 10 --start full",
+    "exact herman -n 5 --vary p=0.002..0.003:0.00001 --distribution",
     "check johnen -n 11",
     "run johnen -n 11 --start worst",
     "run higham-myers -n 1e8",
