@@ -1,7 +1,10 @@
 //! The manual's examples work, and print what it says.
 
-use crate::{Lab, project};
-use std::path::PathBuf;
+use crate::{Lab, project, records};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const CLAIMS: &str = "docs/claims.md";
 
 /// Whether `printed` has these lines, where `...` stands for any number of others.
 fn matches(expected: &[&str], printed: &[&str]) -> bool {
@@ -47,27 +50,45 @@ fn pages() -> Vec<PathBuf> {
     docs.filter(|path| path.extension().is_some_and(|end| end == "md")).chain([project("README.md")]).collect()
 }
 
-/// Each page's blocks are carried out in one folder. Gives the number of commands.
-fn carry_out_all(slow: bool) -> usize {
-    let mut commands = 0;
-    for page in pages() {
-        let (lab, text) = (Lab::new(), std::fs::read_to_string(&page).unwrap());
-        for (kind, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-            commands += carry_out(&lab, kind, body, slow);
-        }
-    }
-    commands
+/// A page's blocks are carried out in one folder. Gives the number of commands.
+fn carry_out_page(lab: &Lab, page: &Path, slow: bool) -> usize {
+    let text = std::fs::read_to_string(page).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    blocks.map(|(kind, body)| carry_out(lab, kind, body, slow)).sum()
 }
 
 #[test]
 #[ignore = "takes minutes unless RINGLAB names a release build, as it does in .ci/run"]
 fn the_slow_commands_in_the_manual_print_what_it_shows() {
-    assert!(carry_out_all(true) > 0);
+    let others = pages().into_iter().filter(|page| !page.ends_with(CLAIMS));
+    assert!(others.map(|page| carry_out_page(&Lab::new(), &page, true)).sum::<usize>() > 0);
+}
+
+#[test]
+#[ignore = "takes minutes unless RINGLAB names a release build, as it does in .ci/run"]
+fn verify_gives_the_documented_verdicts_and_its_examples_replay() {
+    let lab = Lab::new();
+    carry_out_page(&lab, &project(CLAIMS), true);
+    let claims = records(&lab.read("ringlab-results/quick/claims.csv"));
+    let found = BTreeMap::from_iter(claims.iter().map(|claim| (&*claim["id"], &*claim["verdict"])));
+
+    // A claim's row begins with its name and ends with one word.
+    let page = std::fs::read_to_string(project(CLAIMS)).unwrap();
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.strip_suffix(" |")?.split_once("` |"));
+    let verdicts = rows.filter_map(|(id, cells)| Some((id, cells.rsplit_once("| ")?.1)));
+    assert_eq!(found, verdicts.filter(|(_, verdict)| verdict.chars().all(|c| c.is_ascii_lowercase())).collect());
+
+    let replays = Vec::from_iter(claims.iter().filter_map(|claim| Some(claim["evidence"].split_once("replay: ")?.1)));
+    assert!(!replays.is_empty());
+    for replay in replays {
+        let output = lab.shell(&format!("cd ringlab-results/quick && {replay}")).output().unwrap();
+        assert!(output.status.success(), "{replay}: {}", String::from_utf8_lossy(&output.stderr));
+    }
 }
 
 #[test]
 fn the_commands_in_the_manual_succeed_and_print_what_it_shows() {
-    assert!(carry_out_all(false) > 30);
+    assert!(pages().iter().map(|page| carry_out_page(&Lab::new(), page, false)).sum::<usize>() > 30);
     assert!(matches(&["a", "...", "d"], &["a", "b", "c", "d"]) && !matches(&["a", "...", "c"], &["a", "c", "d"]));
 }
 
