@@ -148,11 +148,26 @@ impl Distribution {
     /// `None` for a single trial. No value can be above the `ceiling`, if there is one.
     pub fn sample(&self, ceiling: Option<u64>) -> Option<Sample> {
         let ceiling = ceiling.map_or(f64::INFINITY, |ceiling| ceiling as f64);
-        Some(Sample { skewness: self.skewness(), ceiling, ..self.moments.sample()? })
+        let sample = self.moments.sample()?;
+        let width = bucket_width(sample.mean as u64);
+        let is_hidden = width > 1 && sample.sd > 0.0 && sample.sd < width as f64;
+        let skewness = if is_hidden { self.skewness_of_edges(sample) } else { self.skewness_of_middles() };
+        Some(Sample { skewness, ceiling, ..sample })
+    }
+
+    /// For values that spread over less than a bucket, whose middles would show only where the buckets happen to end.
+    /// Each value counts with the distance from the mean that it certainly has, which is exact for the two extremes.
+    fn skewness_of_edges(&self, Sample { count, mean, sd, .. }: Sample) -> f64 {
+        let cube = |value: f64| ((value - mean) / sd).powi(3);
+        let inner = |bin: Bin| {
+            let extremes = u64::from(bin.low == self.min) + u64::from(bin.high == self.max);
+            bin.count.saturating_sub(extremes) as f64 * cube(mean.max(bin.low as f64).min(bin.high as f64))
+        };
+        (cube(self.min as f64) + cube(self.max as f64) + self.bins().map(inner).sum::<f64>()) / count as f64
     }
 
     /// The third standardized moment, from the buckets; 0 if the values are all alike.
-    fn skewness(&self) -> f64 {
+    fn skewness_of_middles(&self) -> f64 {
         let middle = |bin: &Bin| (bin.low as f64 + bin.high as f64) / 2.0;
         let average = |of: &dyn Fn(f64) -> f64| {
             self.bins().map(|bin| of(middle(&bin)) * bin.count as f64).sum::<f64>() / self.moments.count as f64

@@ -36,6 +36,21 @@ fn quantiles_and_tails_are_exact_below_2048_and_bracketed_above() {
     assert_eq!(large.exceeding(90_000), (9953, 10_017));
 }
 
+/// Near a million, a bucket is 512 wide.
+#[test]
+fn skewness_does_not_depend_on_where_the_buckets_end() {
+    let symmetric: Vec<u64> = (0..100u64).map(|k| 20 * (k / 10 + k % 10)).collect();
+    let low_tail = [vec![0], symmetric.iter().map(|value| value + 700).collect()].concat();
+    let far_tail = [vec![20_000; 3], symmetric.repeat(100)].concat();
+    for shape in [symmetric, low_tail, far_tail] {
+        let exact = Sample::of(&Vec::from_iter(shape.iter().map(|&value| value as f64))).unwrap().skewness;
+        for shift in (999_000..999_512).step_by(16) {
+            let found = distribution(shape.iter().map(|value| (0, value + shift))).sample(None).unwrap().skewness;
+            assert!((found - exact).abs() < 0.3 + 0.1 * exact.abs(), "{found} for {exact}, at {shift}");
+        }
+    }
+}
+
 #[test]
 fn one_trial_or_equal_trials_claim_no_false_precision() {
     assert_eq!(distribution([(0, 5)]).sample(None).map(Sample::interval), None);
