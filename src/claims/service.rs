@@ -8,13 +8,13 @@ use crate::builtin::johnen::{Johnen, JohnenWeak, Sstc};
 use crate::{Fit, Law, Measure, Plan, Point, Row, Verdict, fit, text};
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    // One less than a power of two, so that M = 2 and every second processor makes an odd number of Privileges.
+    // Odd, so that M = 2.
     let sizes = |largest: u32| (3..=largest).map(|k| (1u64 << k) - 1);
     let plan = |protocol, n: u64| {
         Plan::new(protocol, [n]).measure(Measure::Service).trials((effort.pick(2000, 40_000) / n).max(4))
     };
-    // From a given start, round-robin leaves nothing to chance that matters.
-    let in_turn = |n| plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n / 2)]).trials(2);
+    // n - 2 Privileges are the most that last on an odd ring. Round-robin then leaves nothing to chance that matters.
+    let in_turn = |n| plan("johnen", n).schedulers(["round-robin"]).starts([format!("privileges:{}", n - 2)]).trials(2);
     let bounded = |n| plan("johnen-weak", n).schedulers(["bounded:2"]).starts(["settled"]);
     sizes(effort.pick(10, 13))
         .map(in_turn)
@@ -180,7 +180,7 @@ pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {
         judged(
             "j-slow-order",
             "section 3, repaired",
-            "with N/2 Privileges served in turn, a circulation takes O(N^2) steps",
+            "with N - 2 Privileges served in turn, a circulation takes O(N^2) steps",
             measured(&in_turn("circulation_steps"), power(2.0)),
         ),
         statement("j-weak-synchronous", "section 3", "a synchronous circulation of SSTC_Weak takes N steps")
@@ -208,7 +208,7 @@ pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {
             "j-figure-unfair",
             "Figure 1",
             "row SSTC, unfair: N circulations in 3N^3 steps",
-            row(bits, "N/2 Privileges in turn", measured(&in_turn("n_circulations_steps"), power(3.0))),
+            row(bits, "N - 2 Privileges in turn", measured(&in_turn("n_circulations_steps"), power(3.0))),
         ),
     ]);
     // A bound that is exceeded is shown so by the first trial of its largest ring.
