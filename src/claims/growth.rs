@@ -36,6 +36,8 @@ const M_4: Sweep = Sweep { size: six_times_odd, largest: [9, 13], ..M_3 };
 pub const CENTRAL: Sweep = johnen("central", "random", [10, 14], 4e8);
 const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
 const ROUND_ROBIN: Sweep = johnen("round-robin", "random", [9, 13], 1e8);
+/// The slowest named start: everyone has a Privilege, and round-robin keeps nearly all. The quick effort cannot fit it.
+const ZEROS: Sweep = Sweep { start: "zeros", full_work: 30.0, ..ROUND_ROBIN };
 /// Only the full effort can afford to decide it on its own.
 const ADVERSARY: Sweep = Sweep { full_work: 100.0, ..johnen("adversary:slow", "random", [8, 12], 3e7) };
 
@@ -84,7 +86,11 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
     let sweeps =
         HM_TIME.map(|bound| bound.1).into_iter().chain([ENVELOPES]).chain(JOHNEN_TIME.map(|bound| bound.sweep));
     let mut plans: Vec<Plan> = sweeps.flat_map(|sweep| sweep.plans(effort).collect::<Vec<_>>()).collect();
-    plans.extend((effort == Effort::Full).then(|| ONE_PRIVILEGE.plan(100_001, effort)));
+    if effort == Effort::Full {
+        // The skew of these trials asks for about 200.
+        plans.push(ONE_PRIVILEGE.plan(100_001, effort).trials(400));
+        plans.extend(ZEROS.plans(effort));
+    }
     // The report shows how the counts fall on one ring of each main sweep.
     let profile = |sweep: Sweep, n| sweep.plan(n, effort).trials(effort.pick(300, 10_000)).profile(true);
     plans.extend(HM_TIME.map(|(_, sweep)| profile(sweep, 4096)));
