@@ -1,6 +1,6 @@
 # Chang and Roberts, "An improved algorithm for decentralized extrema-finding in circular configurations of processes".
 # The rules are reconstructed, not read in the paper. They send n H(n) messages on average.
-protocol chang-roberts "Chang and Roberts' election; it is not self-stabilizing"
+protocol chang-roberts "Chang and Roberts' election, reconstructed; it is not self-stabilizing"
 
 var id: 0..n-1
 var leader: bool
