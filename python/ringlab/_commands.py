@@ -88,7 +88,7 @@ def fit(data: pd.DataFrame | _flags.Path, **flags: Unpack[_flags.Fit]) -> pd.Dat
     'tight'
 
     A DataFrame is read as its CSV file would be, so line 2 of a message is its first row. One from `run` has the
-    claims of its ring file in its `attrs`, which `concat` and `merge` drop; after those, give `claim=`.
+    claims of its ring file in its `attrs`, which `concat` and `merge` may drop; after those, give `claim=`.
     """
     if isinstance(data, str | os.PathLike):
         return call(["fit", *_arguments.flags(flags), "--", os.path.expanduser(data)], []).frame()
