@@ -1,7 +1,6 @@
 //! The manual's examples work, and print what it says.
 
 use crate::{Lab, project, records};
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 const CLAIMS: &str = "docs/claims.md";
@@ -70,13 +69,17 @@ fn verify_gives_the_documented_verdicts_and_its_examples_replay() {
     let lab = Lab::new();
     carry_out_page(&lab, &project(CLAIMS), true);
     let claims = records(&lab.read("ringlab-results/quick/claims.csv"));
-    let found = BTreeMap::from_iter(claims.iter().map(|claim| (&*claim["id"], &*claim["verdict"])));
+    let mut found = Vec::from_iter(claims.iter().map(|claim| (&*claim["id"], &*claim["verdict"])));
 
     // A claim's row begins with its name and ends with one word.
     let page = std::fs::read_to_string(project(CLAIMS)).unwrap();
     let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.strip_suffix(" |")?.split_once("` |"));
     let verdicts = rows.filter_map(|(id, cells)| Some((id, cells.rsplit_once("| ")?.1)));
-    assert_eq!(found, verdicts.filter(|(_, verdict)| verdict.chars().all(|c| c.is_ascii_lowercase())).collect());
+    let mut documented =
+        Vec::from_iter(verdicts.filter(|(_, verdict)| verdict.chars().all(|c| c.is_ascii_lowercase())));
+    found.sort();
+    documented.sort();
+    assert_eq!(found, documented);
 
     let replays = Vec::from_iter(claims.iter().filter_map(|claim| Some(claim["evidence"].split_once("replay: ")?.1)));
     assert!(!replays.is_empty());
