@@ -82,10 +82,11 @@ pub struct Layout {
 /// Why two whole numbers give no result.
 pub enum Undefined {
     DivisionByZero,
+    NegativeDivisor,
     Overflow,
 }
 
-/// `div` rounds down, and `mod` is never negative.
+/// `div` rounds down, and `mod` is never negative. Only for a positive `b` do those two give `(a div b) * b + a mod b == a`.
 #[inline(always)]
 pub fn apply(operator: Operator, a: i64, b: i64) -> Result<i64, Undefined> {
     let result = match operator {
@@ -103,7 +104,8 @@ pub fn apply(operator: Operator, a: i64, b: i64) -> Result<i64, Undefined> {
         Operator::Min => Some(a.min(b)),
         Operator::Max => Some(a.max(b)),
         Operator::Div | Operator::Mod if b == 0 => return Err(Undefined::DivisionByZero),
-        Operator::Div => a.checked_div(b).map(|toward_zero| toward_zero - i64::from(a % b != 0 && (a < 0) != (b < 0))),
+        Operator::Div | Operator::Mod if b < 0 => return Err(Undefined::NegativeDivisor),
+        Operator::Div => a.checked_div_euclid(b),
         Operator::Mod => a.checked_rem_euclid(b),
         Operator::Over | Operator::Power => unreachable!("only constants have these, and they are folded"),
     };

@@ -1,6 +1,7 @@
 //! A ring file, from its text to its rules on a ring.
 
 use super::checker::check;
+use super::constant::Constant;
 use super::folding::Folder;
 use super::fraction::Fraction;
 use super::items::parse;
@@ -86,7 +87,7 @@ impl RingFile {
                 given.read(&parameter.name, "a number, like 3, 0.25 or 1/3", Fraction::parse)
             };
             let value = match value.map_err(Refusal::Other)? {
-                Some(value) => value,
+                Some(value) => Constant::Exact(value),
                 None => folder
                     .constant(&parameter.default)
                     .map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?,
@@ -96,7 +97,7 @@ impl RingFile {
         for (condition, message) in &self.0.program.requirements {
             let holds =
                 folder.constant(condition).map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?;
-            if holds.numerator == 0 {
+            if holds == Constant::whole(0) {
                 return Err(Refusal::Required(message.clone()));
             }
         }

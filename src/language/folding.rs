@@ -1,21 +1,22 @@
 //! Putting n and the parameters into a program.
 
 use super::code::{Code, Instruction, Layout, Undefined, apply};
+use super::constant::Constant;
 use super::fraction::Fraction;
 use super::program::{Declaration, Node, Operation, Program, Statement};
 use super::source::{Mistake, Outcome, Span};
 use super::syntax::{Operator, Side};
 use crate::protocol::{COUNTED, Digit, Probability, SUMMED, Variable, smallest_non_divisor};
-use std::collections::BTreeSet;
+use std::{cmp::Ordering, collections::BTreeSet};
 
-const ZERO: Fraction = Fraction::whole(0);
-const ONE: Fraction = Fraction::whole(1);
+const ZERO: Constant = Constant::whole(0);
+const ONE: Constant = Constant::whole(1);
 
 #[derive(Default)]
 pub struct Folder {
     pub n: usize,
     pub delay: u32,
-    pub parameters: Vec<Fraction>,
+    pub parameters: Vec<Constant>,
     pub layout: Layout,
     /// What each processor adds to each count and each sum.
     pub counted: Vec<Code>,
@@ -32,17 +33,27 @@ fn by_zero(span: Span) -> Mistake {
     span.mistake("this divides by zero", "change the divisor, or rule the case out with `require`")
 }
 
+fn by_a_negative_number(span: Span) -> Mistake {
+    span.mistake("this divides by a negative number", NEGATIVE_DIVISOR)
+}
+
+pub const NEGATIVE_DIVISOR: &str = "`div` and `mod` take a positive divisor; negate both numbers, or use `abs`";
+
 impl Folder {
-    pub fn constant(&mut self, node: &Node) -> Outcome<Fraction> {
+    pub fn constant(&mut self, node: &Node) -> Outcome<Constant> {
         let operands = &node.operands;
         match node.operation {
-            Operation::Literal(value) => Ok(value),
-            Operation::Size => Ok(Fraction::whole(self.n as i64)),
-            Operation::Delay => Ok(Fraction::whole(self.delay.into())),
+            Operation::Literal(value) => Ok(Constant::Exact(value)),
+            Operation::Size => Ok(Constant::whole(self.n as i64)),
+            Operation::Delay => Ok(Constant::whole(self.delay.into())),
             Operation::Parameter(k) => Ok(self.parameters[k]),
             Operation::Abs => {
                 let value = self.constant(&operands[0])?;
-                if value.numerator < 0 { ZERO.minus(value).ok_or_else(|| too_large(node.span)) } else { Ok(value) }
+                if value.compare(ZERO).is_lt() {
+                    ZERO.minus(value).ok_or_else(|| too_large(node.span))
+                } else {
+                    Ok(value)
+                }
             }
             Operation::NonDivisor => {
                 let value = self.whole(&operands[0])?;
@@ -51,7 +62,7 @@ impl Folder {
                     || node.span.mistake(format!("{value} has no smallest non-divisor"), "give a positive number");
                 let m = smallest_non_divisor(positive.ok_or_else(refusal)?);
                 self.non_divisors.insert(m);
-                Ok(Fraction::whole(m.into()))
+                Ok(Constant::whole(m.into()))
             }
             Operation::If => {
                 let holds = self.constant(&operands[0])? == ONE;
@@ -62,7 +73,7 @@ impl Folder {
         }
     }
 
-    fn arithmetic(&mut self, operator: Operator, node: &Node) -> Outcome<Fraction> {
+    fn arithmetic(&mut self, operator: Operator, node: &Node) -> Outcome<Constant> {
         let (first, second) = (&node.operands[0], &node.operands[1]);
         let a = self.constant(first)?;
         if decides(operator, a) {
@@ -70,8 +81,9 @@ impl Folder {
         }
         let b = self.constant(second)?;
         let on_wholes = |a, b| match apply(operator, a, b) {
-            Ok(value) => Ok(Fraction::whole(value)),
+            Ok(value) => Ok(Constant::whole(value)),
             Err(Undefined::DivisionByZero) => Err(by_zero(node.span)),
+            Err(Undefined::NegativeDivisor) => Err(by_a_negative_number(node.span)),
             Err(Undefined::Overflow) => Err(too_large(node.span)),
         };
         let result = match operator {
@@ -83,8 +95,13 @@ impl Folder {
             Operator::Times => a.times(b),
             Operator::Over if b == ZERO => return Err(by_zero(node.span)),
             Operator::Over => a.divided_by(b),
-            Operator::Power if a == ZERO && b.numerator < 0 => return Err(by_zero(node.span)),
-            Operator::Power => a.power(whole(b, second)?),
+            Operator::Power if a == ZERO && b.compare(ZERO).is_lt() => return Err(by_zero(node.span)),
+            Operator::Power if a.compare(ZERO).is_lt() && b.as_whole().is_none() => {
+                return Err(node
+                    .span
+                    .mistake("this takes a root of a negative number", "use a whole exponent, or `abs`"));
+            }
+            Operator::Power => a.power(b),
             Operator::Min => Some(if a.compare(b).is_le() { a } else { b }),
             Operator::Max => Some(if a.compare(b).is_ge() { a } else { b }),
             _ => return on_wholes(a.compare(b) as i64, 0),
@@ -102,8 +119,12 @@ impl Folder {
         let (fields, messages) = self.digits(&program.fields, "there are 2^64 different messages or more")?;
         let mut timer = None;
         if let Some((name, longest)) = &program.timer {
-            let values =
-                1 + self.bounded(longest, 1, (u32::MAX - 1).into(), "a timer's largest value is 1 to 2^32 - 2")?;
+            let values = 1 + self.count_up_to(
+                longest,
+                (u32::MAX - 1).into(),
+                "the timer's largest value",
+                "it must be 1 to 2^32 - 2",
+            )?;
             timer =
                 Some(Variable { name: name.clone(), digit: Digit { low: 0, values, stride: 1 }, labels: Vec::new() });
         }
@@ -111,11 +132,12 @@ impl Folder {
         Ok((states, messages))
     }
 
-    /// A constant from `least` to `most`, as `help` says.
-    pub fn bounded(&mut self, node: &Node, least: u64, most: u64, help: &str) -> Outcome<u64> {
+    /// A constant from 1 to `most`. An error says `what` it is, and `help` gives the range.
+    pub fn count_up_to(&mut self, node: &Node, most: u64, what: &str, help: &str) -> Outcome<u64> {
         let value = self.whole(node)?;
-        let within = u64::try_from(value).ok().filter(|value| (least..=most).contains(value));
-        within.ok_or_else(|| node.span.mistake(format!("this is {value}"), help))
+        let within = u64::try_from(value).ok().filter(|value| (1..=most).contains(value));
+        let trouble = if value < 1 { "too small" } else { "too large" };
+        within.ok_or_else(|| node.span.mistake(format!("{what}, {value}, is {trouble}"), help))
     }
 
     /// Some variables as the digits of one number, the first the most significant, and how many numbers there are.
@@ -174,17 +196,25 @@ impl Folder {
         let known = |folder: &mut Self, node: &Node| node.is_constant.then(|| folder.constant(node)).transpose();
         let a = known(self, first)?;
         if let Some(a) = a.filter(|&a| decides(operator, a)) {
-            return Ok(Code::Constant(a.numerator));
+            return Ok(Code::Constant((a == ONE).into()));
         }
         let b = known(self, second)?;
-        if matches!(operator, Operator::Div | Operator::Mod) && b == Some(ZERO) {
-            return Err(by_zero(span));
+        match b.filter(|_| matches!(operator, Operator::Div | Operator::Mod)).map(|b| b.compare(ZERO)) {
+            Some(Ordering::Equal) => return Err(by_zero(span)),
+            Some(Ordering::Less) => return Err(by_a_negative_number(span)),
+            _ => {}
         }
+        let threshold = |side: Option<Constant>| {
+            side.filter(|_| operator.compares())
+                .map(|side| side.as_threshold().ok_or_else(|| too_large(span)))
+                .transpose()
+        };
+        let (a, b) = (threshold(a)?, threshold(b)?);
         // x > 7/2 becomes 2 * x > 7.
-        let scale = a.or(b).filter(|_| operator.compares()).map_or(1, |constant| constant.denominator);
+        let scale = a.or(b).map_or(1, |constant| constant.denominator);
         let mut side = |node: &Node, constant: Option<Fraction>| match constant {
-            _ if scale == 1 => self.code(node),
             Some(constant) => Ok(Code::Constant(constant.numerator)),
+            None if scale == 1 => self.code(node),
             None => Ok(Code::Binary(Operator::Times, [Code::Constant(scale), self.code(node)?].into(), span)),
         };
         Ok(Code::Binary(operator, [side(first, a)?, side(second, b)?].into(), span))
@@ -250,18 +280,18 @@ pub fn range(low: i64, high: i64) -> Result<u32, String> {
 }
 
 /// Whether `and` or `or` is decided by its first operand.
-fn decides(operator: Operator, first: Fraction) -> bool {
+fn decides(operator: Operator, first: Constant) -> bool {
     (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
 }
 
-fn whole(value: Fraction, node: &Node) -> Outcome<i64> {
+fn whole(value: Constant, node: &Node) -> Outcome<i64> {
     let help = "fractions are for `chance` and comparisons; `div` gives a whole number";
     value.as_whole().ok_or_else(|| node.span.mistake(format!("this is {value}, where a whole number is needed"), help))
 }
 
-fn chance(p: Fraction, span: Span) -> Outcome<Code> {
+fn chance(p: Constant, span: Span) -> Outcome<Code> {
     if p == ZERO || p == ONE {
-        return Ok(Code::Constant(p.numerator));
+        return Ok(Code::Constant((p == ONE).into()));
     }
     let refusal =
         || span.mistake(format!("the probability here is {p}"), "a probability is 0, 1, or from 1e-9 to 1 - 1e-15");

@@ -84,6 +84,15 @@ impl Fraction {
         if exponent < 0 { Self::new(below, above) } else { Self::new(above, below) }
     }
 
+    /// The root of this positive `degree`, if it is a fraction too.
+    pub fn root(self, degree: i64) -> Option<Self> {
+        let root = |part: i64| {
+            let guess = if degree == 1 { part } else { libm::pow(part as f64, 1.0 / degree as f64).round() as i64 };
+            (guess.checked_pow(degree.try_into().ok()?)? == part).then_some(guess)
+        };
+        Some(Self { numerator: root(self.numerator)?, denominator: root(self.denominator)? })
+    }
+
     pub fn compare(self, other: Self) -> Ordering {
         let ((a, b), (c, d)) = (self.wide(), other.wide());
         (a * d).cmp(&(c * b))

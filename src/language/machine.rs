@@ -1,7 +1,7 @@
 //! Running code at one processor. A mistake's text here goes on from the name of the rule that made it.
 
 use super::code::{Code, Instruction, Layout, Undefined, apply};
-use super::folding::range;
+use super::folding::{NEGATIVE_DIVISOR, range};
 use super::source::{Mistake, Outcome, Span};
 use super::syntax::{Operator, Side};
 use crate::protocol::{Dice, Totals, Variable, View};
@@ -125,6 +125,7 @@ fn out_of_range(Variable { name, digit, .. }: &Variable, side: Side, value: i64,
 fn undefined(why: Undefined, span: Span) -> Mistake {
     match why {
         Undefined::DivisionByZero => span.mistake("divides by zero", "test the divisor first, as in `x != 0 and ...`"),
+        Undefined::NegativeDivisor => span.mistake("divides by a negative number", NEGATIVE_DIVISOR),
         Undefined::Overflow => span.mistake("makes a number beyond 64 bits", "use smaller numbers"),
     }
 }

@@ -8,6 +8,7 @@
 mod blocks;
 mod checker;
 mod code;
+mod constant;
 mod cursor;
 mod declarations;
 mod file;

@@ -113,7 +113,9 @@ impl Ring {
         let legitimate = folder.code(&program.legitimate[0])?;
         let milestones = all(&mut folder, &program.milestones)?;
         let properties = all(&mut folder, &program.properties)?;
-        let quiet = |steps: &Expression| folder.bounded(steps, 1, MOST_QUIET_STEPS, "wait for 1 to 2^60 steps");
+        let quiet = |steps: &Expression| {
+            folder.count_up_to(steps, MOST_QUIET_STEPS, "the number of steps to wait", "wait for 1 to 2^60 steps")
+        };
         let quiet_steps = program.quiet_steps.as_ref().map(quiet).transpose()?;
 
         let Folder { n, delay, layout, counted, summed, non_divisors, .. } = folder;

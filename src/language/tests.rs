@@ -28,7 +28,10 @@ fn value(expression: &str) -> String {
         "protocol t var three, y: -99..99 let twice(a) = a + a rule true -> skip legitimate true \
          start settled {{ three := i; y := {expression} }}"
     );
-    let rules = rules(&text, 5).unwrap();
+    let rules = match rules(&text, 5) {
+        Ok(rules) => rules,
+        Err(error) => return error.to_string(),
+    };
     match rules.start(&NamedStart::SETTLED, Seat { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
         Ok(state) => rules.show(state)["3/".len()..].into(),
         Err(bug) => bug.headline().into(),
@@ -41,10 +44,7 @@ fn expressions_have_their_values_whether_or_not_they_are_folded() {
         ("1 + 3 * 2 - 4", 3),
         ("10 - 3 - 2", 5),
         ("-3 div 2", -2),
-        ("3 div -2", -2),
-        ("-3 div -2", 1),
         ("-3 mod 5", 2),
-        ("-3 mod -5", 2),
         ("2 * 3 mod 4", 2),
         ("min(3, 7, 5) + max(-1, 3)", 6),
         ("abs(1 - 3)", 2),
@@ -55,6 +55,8 @@ fn expressions_have_their_values_whether_or_not_they_are_folded() {
         ("if 3 == 3 or 1 div (3 - 3) == 0 then 1 else 2", 1),
         ("3 + smallest_non_divisor(12) + 2^2^2 + -n^2", -1),
         ("3 * (1/2 + 0.5)", 3),
+        ("if 3 > n^(1/2) and 3 < 10^0.5 and 3 != 9.1^0.5 and 0.999^7 < 1 then 1 else 0", 1),
+        ("3 + 8^(2/6) + (4/9)^(-1/2) * 2", 8),
     ];
     for (expression, expected) in cases {
         let with_variable = expression.replace("3.5", "#").replace('3', "three").replace('#', "3.5");
@@ -69,6 +71,9 @@ fn expressions_have_their_values_whether_or_not_they_are_folded() {
         "the start settled sets y to 150, outside its range -99..99, where i = 3 and n = 5"
     );
     assert!(value("1 mod (three - i)").contains("divides by zero"));
+    for text in ["100 div -3", "100 mod -3", "three div -3", "100 div -three", "100 mod -three"] {
+        assert!(value(text).contains("divides by a negative number"), "{text}");
+    }
     assert!(value("random(three..2)").contains("the empty range 3..2"));
     assert!(value("three * 2^62").contains("beyond 64 bits"));
 }
@@ -130,6 +135,9 @@ fn each_mistake_names_its_cause_and_its_fix() {
         ("let T = x == 1 rule left.T -> skip", "not a variable", "neighbour's variables"),
         ("rule left.left.x == 1 -> skip", "only its two neighbours", "copy"),
         ("var y: 0..x", "must be a constant", "parameters"),
+        ("rule true -> x := n^(1/2)", "about 2.23607, where a whole number is needed", "`div`"),
+        ("rule x < (-n)^(1/2) -> skip", "a root of a negative number", "`abs`"),
+        ("rule x < 2^70 - 2^70 -> skip", "does not fit in 64 bits", "smaller"),
         ("rule true -> x := x / 2", "for constants only", "`div`"),
         ("rule true -> x := n / 2", "2.5, where a whole number is needed, in t at n = 5", "`div`"),
         ("var y: n..3", "the empty range 5..3", "LOW..HIGH"),
@@ -181,7 +189,8 @@ fn each_mistake_in_passing_messages_names_its_cause_and_its_fix() {
         ("scheduler central", "every processor takes every step", "scheduler synchronous"),
         ("legitimate true without a", "expected `for`", "for K steps"),
         ("legitimate true for 3 steps without nobody", "unknown rule `nobody`", "on message pass:"),
-        ("legitimate true for 1 - n steps", "this is -4", "1 to 2^60"),
+        ("legitimate true for 1 - n steps", "steps to wait, -4, is too small", "1 to 2^60"),
+        ("legitimate true for 2^62 steps", "steps to wait, 4611686018427387904, is too large", "1 to 2^60"),
     ];
     for (items, cause, fix) in cases {
         let last = if items.starts_with("legitimate") { "" } else { "legitimate messages == 1" };
