@@ -10,7 +10,7 @@ pub fn list(caller: &Caller, args: args::List, catalog: &Catalog) -> Result<()> 
     caller.print(args.printing, &table, || {
         let (mut text, mut section) = (String::new(), String::new());
         for cells in &table.rows {
-            let [kind, protocol, name, help] = std::array::from_fn(|k| Cell::csv(&cells[k]));
+            let [kind, protocol, name, help] = std::array::from_fn(|k| Cell::text(&cells[k]));
             let label = match (kind.as_str(), protocol.is_empty()) {
                 ("protocol", _) => format!("\n{name}"),
                 (_, false) => format!("  {kind:10}{name}"),

@@ -32,7 +32,7 @@ pub fn of_verdicts(heading: &str, table: &Table) -> Option<String> {
     let column = table.columns.iter().position(|name| name == "verdict")?;
     let mut groups: Vec<(String, Vec<String>)> = Vec::new();
     for row in &table.rows {
-        let [verdict, name] = [&row[column], &row[0]].map(Cell::csv);
+        let [verdict, name] = [&row[column], &row[0]].map(Cell::text);
         match groups.iter_mut().find(|(known, _)| *known == verdict) {
             Some((_, names)) => names.push(name),
             None => groups.push((verdict, vec![name])),

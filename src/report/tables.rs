@@ -6,7 +6,7 @@ use crate::{Curve, text};
 
 /// Without the columns that are empty.
 pub fn html(table: &Table) -> String {
-    let text = |cell: &Cell| if let Cell::Text(text) = cell { text.clone() } else { cell.csv() };
+    let text = Cell::text;
     let used = |k: &usize| table.rows.iter().any(|row| !text(&row[*k]).is_empty());
     let columns: Vec<_> =
         (0..table.columns.len()).filter(used).map(|k| (k, escape(&table.columns[k].replace('_', " ")))).collect();

@@ -9,6 +9,7 @@ mod folder;
 mod format;
 mod journal;
 mod labels;
+mod latex;
 mod ledger;
 mod marker;
 mod record;

@@ -45,14 +45,25 @@ macro_rules! row {
 pub(crate) use row;
 
 impl Cell {
-    /// The cell in a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe in front.
-    pub(crate) fn csv(&self) -> String {
+    /// The cell as plain text. A very small or very large number has an exponent, since pandas reads only the first 17
+    /// digits of a number, leading zeros included.
+    pub(crate) fn text(&self) -> String {
         match self {
             Self::Empty => String::new(),
-            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
             Self::Text(text) => text.clone(),
             Self::Whole(value) => value.to_string(),
-            Self::Number(value) | Self::Given(value) => value.to_string(),
+            Self::Number(value) | Self::Given(value) if *value == 0.0 || (1e-4..1e16).contains(&value.abs()) => {
+                value.to_string()
+            }
+            Self::Number(value) | Self::Given(value) => format!("{value:e}"),
+        }
+    }
+
+    /// The cell in a CSV file.
+    pub(crate) fn csv(&self) -> String {
+        match self {
+            Self::Text(text) => without_formulas(text),
+            number => number.text(),
         }
     }
 
@@ -65,6 +76,17 @@ impl Cell {
             Self::Number(value) | Self::Given(value) => value.to_string().into(),
         }
     }
+}
+
+/// Puts an apostrophe in front of whatever a spreadsheet would run as a formula. Depending on its locale, a spreadsheet may
+/// begin a new field at a semicolon, a tab or a line end, even within quotes.
+fn without_formulas(text: &str) -> String {
+    let guarded = |field: &str| {
+        let is_formula =
+            field.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(['=', '+', '-', '@']);
+        format!("{}{field}", if is_formula { "'" } else { "" })
+    };
+    text.split_inclusive([';', '\t', '\n', '\r']).map(guarded).collect()
 }
 
 /// What a command prints, or a file of a result folder holds. Later releases may add columns at the end.
@@ -125,10 +147,27 @@ impl Table {
         let large: Vec<usize> =
             (0..self.columns.len()).filter(|&k| self.rows.iter().any(|row| is_large(&row[k]))).collect();
         let object = |row: &Vec<Cell>| {
-            let texts = large.iter().map(|&k| (format!("{}_text", self.columns[k]), row[k].csv().into()));
+            let texts = large.iter().map(|&k| (format!("{}_text", self.columns[k]), row[k].text().into()));
             self.columns.iter().cloned().zip(row.iter().map(Cell::json)).chain(texts).collect()
         };
         let objects = self.rows.iter().map(|row| format!("\n{}", serde_json::Value::Object(object(row))));
         writeln!(out, "[{}\n]", objects.collect::<Vec<_>>().join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiny_and_huge_numbers_have_an_exponent() {
+        let texts = [6.21e-19, -1.5e-5, 0.0001, 0.0, 1234.5, 2e16, f64::INFINITY].map(|value| Cell::from(value).csv());
+        assert_eq!(texts, ["6.21e-19", "-1.5e-5", "0.0001", "0", "1234.5", "2e16", "inf"]);
+    }
+
+    #[test]
+    fn no_field_is_a_formula_wherever_a_spreadsheet_ends_fields() {
+        let texts = ["=1", "a;=1+1", "a\t @b", "a\n\"+1", "a-b; c=1"].map(|text| Cell::from(text).csv());
+        assert_eq!(texts, ["'=1", "a;'=1+1", "a\t' @b", "a\n'\"+1", "a-b; c=1"]);
     }
 }

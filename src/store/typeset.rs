@@ -1,5 +1,6 @@
 //! A table for a paper, in LaTeX or Markdown.
 
+use super::latex;
 use super::table::{Cell, Table};
 use crate::text;
 use std::io::{self, Write};
@@ -35,7 +36,7 @@ impl Table {
             false if column.texts().any(|text| text.chars().count() > LONGEST_LINE) => r"p{0.3\linewidth}",
             false => "l",
         };
-        let lines = lines(&columns, latex_text, latex_number);
+        let lines = lines(&columns, latex::escape, latex_number);
         writeln!(out, "\\begin{{tabular}}{{{}}}\n\\hline", columns.iter().map(alignment).collect::<String>())?;
         for (k, cells) in lines.iter().enumerate() {
             writeln!(out, "{} \\\\{}", cells.join(" & "), if k == 0 { "\n\\hline" } else { "" })?;
@@ -57,7 +58,7 @@ impl Table {
         let columns = self.columns.iter().enumerate();
         let columns = columns.map(|(k, name)| Column { name, cells: self.rows.iter().map(|row| &row[k]).collect() });
         columns
-            .filter(|column| self.rows.is_empty() || column.cells.iter().any(|cell| !cell.csv().is_empty()))
+            .filter(|column| self.rows.is_empty() || column.cells.iter().any(|cell| !cell.text().is_empty()))
             .collect()
     }
 }
@@ -94,26 +95,6 @@ fn latex_number(value: f64) -> String {
         None if value < 0.0 || value.is_infinite() => format!("${digits}$"),
         None => digits,
     }
-}
-
-fn latex_text(text: &str) -> String {
-    let escape = |c: char| match c {
-        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!(r"\{c}"),
-        // These two would be read as part of the `\\` before them.
-        '[' | '*' => format!("{{{c}}}"),
-        '\\' => r"\textbackslash{}".into(),
-        '^' => r"\textasciicircum{}".into(),
-        '~' => r"\textasciitilde{}".into(),
-        '<' => r"\textless{}".into(),
-        '>' => r"\textgreater{}".into(),
-        '|' => r"\textbar{}".into(),
-        '≤' => r"$\le$".into(),
-        '≥' => r"$\ge$".into(),
-        '±' => r"$\pm$".into(),
-        c if c.is_control() => " ".into(),
-        c => c.into(),
-    };
-    text.chars().map(escape).collect::<String>().replace("--", "-{}-")
 }
 
 fn markdown_text(text: &str) -> String {
