@@ -33,9 +33,26 @@ pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<Str
     decode_at_most(path, encoding, LARGEST_FILE)
 }
 
+/// The encoding of a name as browsers have it, or as Python does.
+fn named(label: &str) -> Option<&'static Encoding> {
+    let label = label.trim().to_lowercase().replace('_', "-");
+    let standard = match label.as_str() {
+        "utf-8-sig" => "utf-8",
+        "utf-16-le" => "utf-16le",
+        "utf-16-be" => "utf-16be",
+        "cp932" => "shift-jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        "mac-roman" => "macintosh",
+        other => &other.replace("latin-", "latin"),
+    };
+    Encoding::for_label_no_replacement(standard.as_bytes())
+}
+
 fn decode_at_most(path: &Path, encoding: Option<&str>, most: u64) -> Result<(String, Option<String>)> {
     let label = encoding.unwrap_or("utf-8");
-    let encoding = Encoding::for_label_no_replacement(label.as_bytes())
+    let encoding = named(label)
         .ok_or_else(|| bad!("unknown encoding `{label}`; try utf-8, utf-16le, latin1, windows-1250 or shift_jis"))?;
     let read = || {
         let mut raw = Vec::new();
