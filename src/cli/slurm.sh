@@ -2,7 +2,7 @@
 # Submits a ringlab run as an array of Slurm tasks, and a merge that fails unless every trial is done.
 # Run it with sh, not with sbatch. Its arguments go to sbatch:
 #     sh THIS --cpus-per-task=8 --time=2:00:00
-# Run it again to finish what was cancelled. --array, or TASKS, names some tasks, and how many may run at once:
+# Run it again to finish what was cancelled. --array names some tasks, and how many may run at once:
 #     sh THIS --array=0,1
 #     sh THIS --array=%20
 set -eu
@@ -13,9 +13,14 @@ refuse() {
     exit 2
 }
 
-# The merge is no array, so --array is taken out of the arguments, in each of its spellings.
+# Inside another job, these describe that job, and the tasks would inherit them.
+unset SLURM_MEM_PER_NODE SLURM_MEM_PER_CPU SLURM_CPUS_PER_TASK SLURM_STEP_TASKS_PER_NODE
+
+# Three options are taken out of the arguments, in each of their spellings. --array is for the array alone, --wait for the merge
+# alone, and --quiet would hide the job numbers.
 tasks=${SBATCH_ARRAY_INX:-}
-unset SBATCH_ARRAY_INX
+wait=${SBATCH_WAIT:+--wait}
+unset SBATCH_ARRAY_INX SBATCH_WAIT
 is_list=
 for word; do
     shift
@@ -28,6 +33,8 @@ for word; do
     -a | --ar | --arr | --arra | --array) is_list=yes ;;
     --ar=* | --arr*=*) tasks=${word#*=} ;;
     -a*) tasks=${word#-a} ;;
+    -W | -WQ | -QW | --wait) wait=--wait ;;
+    -Q | --qui | --quie | --quiet) ;;
     *) set -- "$@" "$word" ;;
     esac
 done
@@ -48,7 +55,7 @@ if [ "$shards" != "$asked" ]; then
 fi
 
 case $tasks in
-"" | %*) tasks=${TASKS:-0-$((shards - 1))}$tasks ;;
+"" | %*) tasks=0-$((shards - 1))$tasks ;;
 esac
 for index in $(echo "${tasks%%\%*}" | sed 's/:[0-9]*//g; s/[^0-9]/ /g'); do
     [ "$index" -lt "$shards" ] || refuse "there is no task $index; they are numbered from 0 to $((shards - 1))"
@@ -59,6 +66,9 @@ eval "cd $here && $program run --deal $shards $arguments"
 array=$(sbatch --parsable --job-name=ringlab "$@" --array="$tasks" \
     --wrap="cd $here && exec $program run --shard \$SLURM_ARRAY_TASK_ID/$shards --apart $arguments") ||
     refuse "sbatch took no task. If that is for a limit on your jobs, make this script again with a lower --slurm"
-merge=$(sbatch --parsable --job-name=ringlab-merge "$@" --dependency="afterany:${array%%;*}" \
-    --wrap="cd $here && exec $program merge $folder -o $folder --complete")
-echo "submitted array $array and merge $merge"
+[ -n "$array" ] || refuse "sbatch gave no job number, so no merge can follow; leave out --test-only"
+
+# The array's number is printed at once, since the merge may be refused or waited for. sbatch ends the line.
+printf 'submitted array %s and merge ' "$array"
+sbatch --parsable --job-name=ringlab-merge $wait "$@" --dependency="afterany:${array%%;*}" \
+    --wrap="cd $here && exec $program merge $folder -o $folder --complete"

@@ -53,7 +53,7 @@ fn the_array_fits_each_limit_of_the_site() {
         assert!(stderr.contains("room for 3 tasks") && submitted[0].contains("--array=0-2 "), "{stderr} {submitted:?}");
         lab.assert_same_tables("whole", "out");
         assert_eq!(lab.submit("sh job.sh --array=0-2:5").0, Some(0));
-        assert!(lab.submit("TASKS=1,3 sh job.sh").1.contains("there is no task 3"));
+        assert!(lab.submit("sh job.sh --array=1,3").1.contains("there is no task 3"));
     }
     let lab = Lab::with_slurm("MaxArraySize = 0");
     lab.run(&format!("{SWEEP} -o out --slurm 2 > job.sh"));
@@ -68,11 +68,23 @@ fn a_throttle_reaches_the_array_and_not_the_merge() {
     lab.run("run herman -n 5 -o out --slurm 4 > job.sh");
     let spellings = ["--array=0-3%2", "--array 0-3%2", "-a 0-3%2", "-a0-3%2", "--array=%2"];
     let lines = spellings.map(|flag| format!("sh job.sh -c 2 {flag} '--comment=a b'"));
-    let variables = ["TASKS", "SBATCH_ARRAY_INX"].map(|name| format!("{name}=0-3%2 sh job.sh -c 2 '--comment=a b'"));
+    let variables = ["SBATCH_ARRAY_INX=0-3%2 sh job.sh -c 2 '--comment=a b'".to_owned()];
     for line in lines.iter().chain(&variables) {
         let [array, merge] = &lab.submit(line).2[..] else { panic!("{line}") };
         assert!(array.contains(" -c 2 --comment=a b --array=0-3%2 "), "{array}");
         assert!(merge.contains(" -c 2 --comment=a b --dependency") && !merge.contains('%'), "{merge}");
+    }
+}
+
+#[test]
+fn only_the_merge_is_waited_for_and_the_environment_narrows_nothing() {
+    let lab = Lab::with_slurm("");
+    lab.run("run herman -n 5 -o out --slurm 4 > job.sh");
+    for line in ["TASKS=1 sh job.sh --wait --quiet", "sh job.sh -Q -W", "SBATCH_WAIT=1 sh job.sh"] {
+        let [array, merge] = &lab.submit(&format!("{line} > printed")).2[..] else { panic!("{line}") };
+        assert!(array.starts_with("--parsable --job-name=ringlab --array=0-3 "), "{array}");
+        assert!(merge.starts_with("--parsable --job-name=ringlab-merge --wait --dependency=afterany:7 "), "{merge}");
+        assert_eq!(lab.read("printed"), "submitted array 7 and merge 7\n");
     }
 }
 
