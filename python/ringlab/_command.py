@@ -8,5 +8,6 @@ from . import _native
 
 def main() -> int:
     # The command answers Ctrl-C itself, and Python's handler would add a traceback.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.main(sys.argv)

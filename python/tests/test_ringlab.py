@@ -236,7 +236,7 @@ def test_the_installed_command_is_the_command():
     running = subprocess.Popen([INSTALLED, "run", "herman", "-n", "5", "--trials", "1e14"], stderr=subprocess.PIPE)
     running.stderr.readline()
     running.send_signal(signal.SIGINT)
-    assert (running.communicate()[1].splitlines()[-1][:12], running.returncode) == (b"interrupted:", 130)
+    assert (running.communicate()[1].splitlines()[-1][:12], running.returncode) == (b"interrupted:", -signal.SIGINT)
 
 
 def test_the_examples_of_the_docstrings_and_the_manual_are_true():

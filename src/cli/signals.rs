@@ -1,5 +1,7 @@
 //! Ctrl-C, SIGTERM and the limits of `ulimit`: save, say how to go on, and leave within two seconds.
 
+#![allow(unsafe_code)]
+
 use super::caller::Caller;
 use crate::store::remove_unfinished_files;
 use signal_hook::{consts, flag, low_level};
@@ -14,10 +16,12 @@ static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 const GRACE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(20);
 
-/// The last two are what a soft `ulimit -t` sends, and what Slurm's `--signal` is usually given.
+/// SIGHUP is that of a closed terminal. The last two are what a soft `ulimit -t` sends, and what Slurm's `--signal` is usually given.
 const ENDINGS: &[i32] = &[
     consts::SIGINT,
     consts::SIGTERM,
+    #[cfg(unix)]
+    consts::SIGHUP,
     #[cfg(unix)]
     consts::SIGXCPU,
     #[cfg(unix)]
@@ -31,20 +35,26 @@ pub fn install(caller: &Caller) {
     flag::register(consts::SIGXFSZ, Arc::default()).ok();
     let own = caller.clone();
     if thread::Builder::new().spawn(move || end_on_a_signal(&own)).is_ok() {
-        for signal in ENDINGS.iter().copied().chain(hang_up()) {
+        for signal in ENDINGS.iter().copied().filter(|&signal| !is_ignored(signal)) {
             flag::register_usize(signal, SIGNAL.clone(), signal as usize).ok();
             flag::register(signal, caller.stop.clone()).ok();
         }
     }
 }
 
-/// The signal of a closed terminal, if it is known not to be ignored: a handler would undo `nohup`.
-fn hang_up() -> Option<i32> {
-    const SIGHUP: i32 = 1;
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let ignored =
-        u128::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.trim(), 16).ok()?;
-    (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP)
+/// `nohup` and a shell's `&` start a program with a signal ignored, which a handler would undo.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the current one there.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+#[cfg(not(unix))]
+fn is_ignored(_: i32) -> bool {
+    false
 }
 
 fn end_on_a_signal(caller: &Caller) {
@@ -60,11 +70,17 @@ fn end_on_a_signal(caller: &Caller) {
     low_level::emulate_default_handler(SIGNAL.load(Ordering::Relaxed) as i32).ok();
 }
 
-/// Says how to go on, and gives the exit status.
+/// Says how to go on, and ends the process by the signal that came: a shell leaves its loop only if the command died of the
+/// signal. Where that would dump core, it gives the exit status instead.
 pub fn farewell(caller: &Caller) -> u8 {
     caller.tell(format!("interrupted: {}", caller.advice().unwrap_or("nothing was saved".into())));
-    match SIGNAL.load(Ordering::SeqCst) {
-        0 => 128 + consts::SIGINT as u8,
-        signal => 128 + signal as u8,
+    let signal = match SIGNAL.load(Ordering::SeqCst) as i32 {
+        0 => consts::SIGINT,
+        signal => signal,
+    };
+    #[cfg(unix)]
+    if signal != consts::SIGXCPU {
+        low_level::emulate_default_handler(signal).ok();
     }
+    128 + signal as u8
 }

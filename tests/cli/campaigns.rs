@@ -1,7 +1,7 @@
 //! Result folders: resuming, damage, shards and merging.
 
 use crate::{Lab, number, project, records};
-use std::time::Duration;
+use std::{os::unix::process::ExitStatusExt, time::Duration};
 
 pub const SWEEP: &str = "run johnen -n 5,9 --scheduler central,synchronous --raw";
 
@@ -61,14 +61,15 @@ fn kill_9_at_any_moment_loses_and_doubles_nothing() {
 
 #[test]
 fn a_signal_in_a_huge_trial_saves_and_says_how_to_go_on() {
-    for (signal, status) in [("INT", 130), ("TERM", 143), ("XCPU", 152)] {
+    // A shell leaves its loop only if the command dies of the signal. SIGXCPU would dump core.
+    for (signal, ending) in [("INT", (Some(2), None)), ("TERM", (Some(15), None)), ("XCPU", (None, Some(152)))] {
         let lab = Lab::new();
         // One thread is in a trial that takes hours, and the other finishes the small ring.
         let child = lab.spawn("run johnen -n 5,3000001 --scheduler central --trials 1 --threads 2 --raw -o out");
         lab.wait_until(|| !lab.journal("out", "raw").is_empty());
-        assert!(lab.shell(&format!("kill -{signal} {}", child.id())).status().unwrap().success());
+        lab.kill(signal, &child);
         let output = child.wait_with_output().unwrap();
-        assert_eq!(output.status.code(), Some(status));
+        assert_eq!((output.status.signal(), output.status.code()), ending);
         assert!(String::from_utf8_lossy(&output.stderr).contains("run this again:\n  ringlab run johnen"));
         assert_eq!(lab.table("merge out -o out")[0]["n"], "5");
     }

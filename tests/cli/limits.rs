@@ -1,7 +1,7 @@
 //! The limits of memory and of time, and what an interruption leaves.
 
 use crate::Lab;
-use std::time::Duration;
+use std::{os::unix::process::ExitStatusExt, time::Duration};
 
 /// Each needs far more than 100 MB.
 const GROWING: [&str; 9] = [
@@ -88,8 +88,8 @@ fn an_interrupted_search_gives_the_best_start_so_far() {
     let lab = Lab::new();
     let child = lab.spawn("worst higham-myers -n 8 --seconds 1e4 -o best.txt");
     std::thread::sleep(Duration::from_secs(2));
-    assert!(lab.shell(&format!("kill -INT {}", child.id())).status().unwrap().success());
-    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
+    lab.kill("INT", &child);
+    assert_eq!(child.wait_with_output().unwrap().status.signal(), Some(2));
     let rows = lab.table("run higham-myers -n 8 --start file:best.txt,random");
     let steps: Vec<f64> =
         rows.iter().filter(|row| row["metric"] == "steps").map(|row| crate::number(row, "mean")).collect();
@@ -104,7 +104,7 @@ fn an_interrupted_trace_leaves_no_file() {
     let child = lab.spawn("trace herman -n 3 --steps 1e9 -o counts.csv");
     // The hidden file has a longer name than the probe before it.
     lab.wait_until(|| files().iter().any(|name| name.len() > 16));
-    assert!(lab.shell(&format!("kill -TERM {}", child.id())).status().unwrap().success());
+    lab.kill("TERM", &child);
     assert!(!child.wait_with_output().unwrap().status.success());
     assert!(files().is_empty(), "{:?}", files());
 }
@@ -120,19 +120,32 @@ fn json_gives_a_huge_seed_as_text_too() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_closed_terminal_ends_a_run_unless_it_is_under_nohup() {
-    for (before, status) in [("env --default-signal=HUP", 129), ("nohup", 143)] {
+fn a_signal_that_was_ignored_stays_ignored() {
+    for (launcher, signal, fatal) in
+        [("env --default-signal=HUP", "HUP", 1), ("nohup", "HUP", 15), ("env --ignore-signal=INT", "INT", 15)]
+    {
         let lab = Lab::new();
-        let mut child = lab
-            .shell(&format!("exec {before} ringlab run herman -n 5 --trials 1e14 -q -o out >log 2>&1"))
-            .spawn()
-            .unwrap();
+        let line = format!("exec {launcher} ringlab run herman -n 5 --trials 1e14 -q -o out >log 2>&1");
+        let mut child = lab.shell(&line).spawn().unwrap();
         lab.wait_until(|| !lab.journal("out", "log").is_empty());
-        lab.shell(&format!("kill -HUP {}", child.id())).status().unwrap();
-        if status == 143 {
+        lab.kill(signal, &child);
+        if fatal == 15 {
             std::thread::sleep(Duration::from_millis(500));
-            lab.shell(&format!("kill -TERM {}", child.id())).status().unwrap();
+            lab.kill("TERM", &child);
         }
-        assert_eq!(child.wait().unwrap().code(), Some(status));
+        assert_eq!(child.wait().unwrap().signal(), Some(fatal), "{launcher}");
+    }
+}
+
+/// Rayon's global pool would ask for more threads than the address space holds.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_solver_keeps_to_the_threads_of_its_command() {
+    let solved = "johnen -n 5 --scheduler worst";
+    let lab = Lab::new();
+    for command in [format!("run {solved} --threads 1"), format!("trace {solved}"), "verify mis --seconds 1".into()] {
+        let line = format!("ulimit -v 3000000; RAYON_NUM_THREADS=4000 SLURM_CPUS_PER_TASK=2 ringlab {command}");
+        let stderr = String::from_utf8(lab.shell(&line).output().unwrap().stderr).unwrap();
+        assert!(!stderr.contains("panicked") && !stderr.contains("memory"), "{command}: {stderr}");
     }
 }

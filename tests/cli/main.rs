@@ -110,7 +110,17 @@ impl Lab {
     }
 
     fn spawn(&self, arguments: &str) -> Child {
-        self.shell(&format!("exec ringlab {arguments}")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+        // A test that was started in the background would pass on its ignored SIGINT.
+        let launcher = if cfg!(target_os = "linux") { "env --default-signal" } else { "" };
+        self.shell(&format!("exec {launcher} ringlab {arguments}"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    fn kill(&self, signal: &str, child: &Child) {
+        assert!(self.shell(&format!("kill -{signal} {}", child.id())).status().unwrap().success());
     }
 
     fn wait_until(&self, ready: impl Fn() -> bool) {
