@@ -122,13 +122,16 @@ impl<M: Model> Equipped<M> {
         if request.has_worst_start() || setup.scheduler.is_worst() {
             // The adversary must know every configuration, whatever start comes to be used.
             let options = Options { limits: request.limits, ..Options::EVERYTHING };
-            let chain = (self.chain)(&setup, options)?;
-            let solution = Solution::of_means(&chain.graph, options)?;
+            let (chain, worst_state, movers) = request.limits.on_threads(|| {
+                let chain = (self.chain)(&setup, options)?;
+                let solution = Solution::of_means(&chain.graph, options)?;
+                let (worst_state, movers) = (solution.worst_state(0), solution.worst_movers());
+                Ok((chain, worst_state, movers))
+            })?;
             if request.has_worst_start() {
-                setup.start = Start::Given(chain.ring(solution.worst_state(0)).into());
+                setup.start = Start::Given(chain.ring(worst_state).into());
             }
             if setup.scheduler.is_worst() {
-                let movers = solution.worst_movers();
                 setup.adversary = Some(Arc::new(chain.into_adversary(movers)));
             }
         }

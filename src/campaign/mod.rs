@@ -26,5 +26,5 @@ pub(crate) use experiment::Experiment;
 pub(crate) use forecast::Forecast;
 pub(crate) use goal::Goal;
 pub(crate) use merge::merge_until;
-pub(crate) use options::pool;
+
 pub(crate) use shard::Shard;

@@ -3,16 +3,13 @@
 use super::plan::MOST_EXPERIMENTS;
 use super::{Experiment, Goal, Plan, Shard};
 use crate::builtin::Catalog;
-use crate::error::{Error, Result, require};
-use crate::limits::Limits;
+use crate::error::{Result, require};
+use crate::limits::{Limits, pool, thread_count};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-
-/// More than any one machine has; a larger number is a slip.
-const MOST_THREADS: usize = 4096;
 
 /// How far a run has come. Trials that were stored before it began are not counted.
 #[derive(Clone, Copy, Debug, Default)]
@@ -96,7 +93,7 @@ impl Campaign {
         Self { shard: Shard { index, count }, ..self }
     }
 
-    /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`]. Trials under way are
+    /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`](crate::Error::Interrupted). Trials under way are
     /// dropped. Those of a ring file stop soon after, and others end in the background.
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
         Self { stop: flag, ..self }
@@ -117,7 +114,7 @@ impl Campaign {
     }
 
     pub(crate) fn limits(&self) -> Limits<'_> {
-        Limits { memory: self.memory, stop: Some(&self.stop) }
+        Limits { threads: self.threads, memory: self.memory, stop: Some(&self.stop) }
     }
 
     /// Does `work` on each item, on the campaign's threads.
@@ -189,20 +186,4 @@ impl Campaign {
         jobs.iter().try_for_each(|(experiment, _)| experiment.check_ends())?;
         Ok(jobs)
     }
-}
-
-/// Those that were asked for, or else every core that the process may use, or what Slurm gave its task.
-fn thread_count(asked: Option<usize>) -> Result<usize> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // Without an affinity plugin a Slurm task sees every core of its node.
-    let slurm = |name| std::env::var(name).ok()?.parse().ok().filter(|&cpus: &usize| cpus > 0);
-    let given = slurm("SLURM_CPUS_PER_TASK").or_else(|| slurm("SLURM_CPUS_ON_NODE"));
-    let threads = asked.unwrap_or(given.map_or(cores, |given| given.min(cores)));
-    require!((1..=MOST_THREADS).contains(&threads), "--threads must be from 1 to {MOST_THREADS}, not {threads}");
-    Ok(threads)
-}
-
-pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}; lower --threads")))
 }

@@ -2,9 +2,10 @@
 
 use super::opening::Opened;
 use super::worker::{self, Finished};
-use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, pool, queue::Queue};
+use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, queue::Queue};
 use crate::error::{Error, Result};
 use crate::experiment::MOST_TRIALS;
+use crate::limits::pool;
 use crate::store::{Archive, Journal, Ledger, Results};
 use std::ops::Range;
 use std::sync::{Arc, mpsc};

@@ -2,7 +2,7 @@
 
 use super::caller::{Caller, Event};
 use super::flags::Resources;
-use crate::campaign::pool;
+
 use crate::exact::{Options, Stage};
 use crate::{Campaign, Plan, Progress, Result, text};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -89,7 +89,7 @@ impl Campaign {
     ) -> Result<Vec<T>> {
         let observer = |stage| display.show_stage(stage);
         let options = Options { limits: self.limits(), observer: Some(&observer), ..Options::default() };
-        let solved = pool(self.resources()?.0)?.install(|| self.plans.iter().map(|plan| each(plan, options)).collect());
+        let solved = self.limits().on_threads(|| self.plans.iter().map(|plan| each(plan, options)).collect());
         display.0.bar.finish_and_clear();
         solved
     }

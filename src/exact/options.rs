@@ -43,7 +43,7 @@ impl Options<'_> {
         own_metric: 0,
         checks: false,
         most_transitions: None,
-        limits: Limits { memory: None, stop: None },
+        limits: Limits { threads: None, memory: None, stop: None },
         observer: None,
     };
 

@@ -113,7 +113,11 @@ impl Reading {
     ) -> Result<T> {
         let afford = |bytes| {
             let advice = "give a row for each mean and not for each trial, or the result folder";
-            Limits { memory: self.memory, stop: None }.afford(bytes, &format!("reading {}", path.display()), advice)
+            Limits { memory: self.memory, ..Limits::default() }.afford(
+                bytes,
+                &format!("reading {}", path.display()),
+                advice,
+            )
         };
         afford(text::bytes_to_read(path))?;
         let (text, bad_bytes) = text::decode(path, self.names.encoding.as_deref())?;

@@ -1,19 +1,26 @@
 //! What the caller allows.
 
 use super::memory::{Free, is_address_space_limited};
+use super::threads::{pool, thread_count};
 use crate::error::{Error, Result, require};
 use crate::text;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// By default, work may use the memory that is free, and goes on to its end.
+/// By default, work may use every core and the memory that is free, and goes on to its end.
 #[derive(Clone, Copy, Default)]
 pub struct Limits<'a> {
+    pub threads: Option<usize>,
     /// In bytes.
     pub memory: Option<u64>,
     pub stop: Option<&'a AtomicBool>,
 }
 
 impl Limits<'_> {
+    /// Does `work` where rayon finds the allowed threads: in the caller's pool if it is in one, and else in a new pool.
+    pub fn on_threads<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if rayon::current_thread_index().is_some() { work() } else { pool(thread_count(self.threads)?)?.install(work) }
+    }
+
     /// For buffers whose size is known beforehand.
     pub fn bytes(self) -> u64 {
         let Free { resident, address_space } = Free::now();

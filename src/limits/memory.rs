@@ -1,7 +1,7 @@
 //! How much more memory this process can have.
 
-use super::cgroups;
-use std::{env, fs, path::Path};
+use super::{cgroups, slurm};
+use std::{fs, path::Path};
 use sysinfo::System;
 
 /// In bytes, less a tenth for everything that is not reckoned.
@@ -14,10 +14,12 @@ pub struct Free {
 
 impl Free {
     pub fn now() -> Self {
+        // Only Linux says what is in use. Elsewhere the whole of a limit counts as free.
         let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let left = |limit: Option<u64>, used: &str| Some(limit?.saturating_sub(1024 * figure(&status, used)?));
+        let left =
+            |limit: Option<u64>, used: &str| Some(limit?.saturating_sub(1024 * figure(&status, used).unwrap_or(0)));
         let least = |limits: &[Option<u64>]| limits.iter().flatten().min().map_or(u64::MAX, |least| least / 10 * 9);
-        let of_slurm = left(slurm(|name| env::var(name).ok()), "VmRSS:");
+        let of_slurm = left(slurm::memory(&slurm::of_this_process), "VmRSS:");
         Self {
             resident: least(&[machine(), cgroups::room(Path::new("/")), of_slurm]),
             address_space: least(&[left(address_space_limit(), "VmSize:"), left(data_limit(), "VmData:")]),
@@ -30,17 +32,25 @@ fn figure(text: &str, name: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 
-fn ulimit(name: &str) -> Option<u64> {
-    figure(&fs::read_to_string("/proc/self/limits").ok()?, name)
+/// The soft limits of `ulimit -v` and `ulimit -d`, in bytes.
+#[cfg(unix)]
+fn ulimits() -> [Option<u64>; 2] {
+    use rustix::process::{Resource, getrlimit};
+    [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current)
+}
+
+#[cfg(not(unix))]
+fn ulimits() -> [Option<u64>; 2] {
+    [None; 2]
 }
 
 /// `ulimit -v`, which some batch systems set.
 pub fn address_space_limit() -> Option<u64> {
-    ulimit("Max address space")
+    ulimits()[0]
 }
 
 fn data_limit() -> Option<u64> {
-    ulimit("Max data size")
+    ulimits()[1]
 }
 
 /// It is far quicker than [`Free::now`].
@@ -52,34 +62,4 @@ fn machine() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
     Some(system.available_memory()).filter(|&bytes| bytes > 0)
-}
-
-/// A task's share of `--mem` or `--mem-per-cpu`. A site without control groups enforces them by killing the job.
-fn slurm(variable: impl Fn(&str) -> Option<String>) -> Option<u64> {
-    // The tasks of each node are written like `4(x2),3`, and `--mem=0` means all there is.
-    let number = |name| variable(name)?.split(['(', ',']).next()?.parse::<u64>().ok().filter(|&number| number > 0);
-    let of_node = number("SLURM_MEM_PER_NODE").or_else(|| {
-        let cpus = number("SLURM_CPUS_ON_NODE").or(number("SLURM_CPUS_PER_TASK")).unwrap_or(1);
-        Some(number("SLURM_MEM_PER_CPU")?.saturating_mul(cpus))
-    })?;
-    const MEBIBYTE: u64 = 1 << 20;
-    Some(of_node.saturating_mul(MEBIBYTE) / number("SLURM_STEP_TASKS_PER_NODE").unwrap_or(1))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_task_gets_its_share_of_what_slurm_gave_the_node() {
-        let mebibytes = |variables: &str| {
-            let value = |name: &str| variables.split(' ').find_map(|pair| pair.strip_prefix(&format!("{name}=")));
-            slurm(|name| value(name).map(String::from)).map(|bytes| bytes >> 20)
-        };
-        assert_eq!(mebibytes("SLURM_MEM_PER_NODE=500"), Some(500));
-        assert_eq!(mebibytes("SLURM_MEM_PER_CPU=100 SLURM_CPUS_ON_NODE=8"), Some(800));
-        assert_eq!(mebibytes("SLURM_MEM_PER_NODE=800 SLURM_STEP_TASKS_PER_NODE=4(x2),3"), Some(200));
-        assert_eq!(mebibytes("SLURM_MEM_PER_NODE=0"), None);
-        assert_eq!(mebibytes("SLURM_CPUS_ON_NODE=8"), None);
-    }
 }

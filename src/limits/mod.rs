@@ -4,7 +4,10 @@ mod abandon;
 mod allowance;
 mod cgroups;
 mod memory;
+mod slurm;
+mod threads;
 
 pub use abandon::{leave_if_abandoned, unless_stopped};
 pub use allowance::Limits;
 pub use memory::address_space_limit;
+pub use threads::{pool, thread_count};

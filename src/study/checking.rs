@@ -207,6 +207,10 @@ impl Plan {
     }
 
     pub(crate) fn check_with(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
+        options.limits.on_threads(|| self.check_rings(catalog, start, options))
+    }
+
+    fn check_rings(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
         let protocol = self.protocol(catalog)?;
         self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
         let mut rings = Vec::new();

@@ -1,10 +1,10 @@
 //! Two experiments on the same trials.
 
-use crate::campaign::{Campaign, Experiment, Goal, Plan, pool};
+use crate::campaign::{Campaign, Experiment, Goal, Plan};
 use crate::engine::Runner;
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
-use crate::limits::unless_stopped;
+use crate::limits::{pool, unless_stopped};
 use crate::stats::Pairs;
 use crate::store::{Table, row};
 use crate::text;

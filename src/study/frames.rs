@@ -79,7 +79,7 @@ impl Trace {
     }
 
     fn afford(&self, steps: u64, bytes_of_a_cell: u64) -> Result<()> {
-        let limits = Limits { memory: self.memory, stop: None };
+        let limits = Limits { memory: self.memory, ..Limits::default() };
         limits.afford(steps * self.id.n * bytes_of_a_cell, "showing every processor", "trace fewer steps")
     }
 

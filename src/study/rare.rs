@@ -1,9 +1,10 @@
 //! Tails far below 1 / trials, from independent replicas of a population that splits.
 
-use crate::campaign::{Campaign, Experiment, Goal, pool};
+use crate::campaign::{Campaign, Experiment, Goal};
 use crate::engine::{Population, Survivors};
 use crate::error::{Result, require};
 use crate::experiment::{LARGEST_LIMIT, Measure, Threshold};
+use crate::limits::pool;
 use crate::random::TrialKey;
 use crate::stats::{Sample, proportion_interval, student_95};
 use crate::store::{Table, row};
