@@ -9,6 +9,9 @@ pub enum Error {
     /// The request, or a file that it names, is wrong. Nothing was changed.
     #[error("{0}")]
     Input(String),
+    /// The request is sound, but needs more memory or time than the exact solver has. Nothing was changed.
+    #[error("{0}")]
+    TooLarge(String),
     /// Reading or writing failed while the work was under way.
     #[error("cannot {action}: {source}")]
     #[non_exhaustive]
@@ -41,6 +44,11 @@ macro_rules! bad {
     ($($message:tt)*) => { $crate::Error::Input(format!($($message)*)) };
 }
 
+/// An [`Error::TooLarge`] from a format string.
+macro_rules! too_large {
+    ($($message:tt)*) => { $crate::Error::TooLarge(format!($($message)*)) };
+}
+
 /// Returns an [`Error::Input`] unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -51,4 +59,4 @@ macro_rules! require {
     };
 }
 
-pub(crate) use {bad, require};
+pub(crate) use {bad, require, too_large};

@@ -4,16 +4,30 @@ use crate::error::{Error, Result, bad};
 use std::{fmt, str::FromStr};
 
 /// `n^power * ln(n)^logs`. It parses from `n log n`, `n*log(n)`, `O(N^3)`, `n^1.5`, `n log² n` and the like, and
-/// laws compare by how fast they grow in the limit.
+/// laws compare by how fast they grow in the limit. Two more laws are `log log n` and, as the result of a fit, `base^n`.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Law {
+    /// The natural logarithm of the base of an exponential factor, or 0.
+    pub(crate) rate: f64,
     pub(crate) power: f64,
     pub(crate) logs: i32,
+    pub(crate) log_logs: i32,
 }
 
 impl Law {
+    pub(crate) const LOG_LOG: Self = Self { log_logs: 1, ..Self::new(0.0, 0) };
+
     pub(crate) const fn new(power: f64, logs: i32) -> Self {
-        Self { power, logs }
+        Self { rate: 0.0, power, logs, log_logs: 0 }
+    }
+
+    /// The base of its exponential factor, which is 1 if it has none.
+    pub fn base(self) -> f64 {
+        self.rate.exp()
+    }
+
+    pub(crate) fn is_exponential(self) -> bool {
+        self.rate > 0.0
     }
 
     /// The power of n.
@@ -28,13 +42,18 @@ impl Law {
 
     /// The law's value at `n`.
     pub fn at(self, n: f64) -> f64 {
-        n.powf(self.power) * n.ln().powi(self.logs)
+        (self.rate * n).exp() * n.powf(self.power) * n.ln().powi(self.logs) * log_log(n).powi(self.log_logs)
     }
 
     /// Its slope at `n` on logarithmic axes.
     pub(crate) fn slope(self, n: f64) -> f64 {
-        self.power + f64::from(self.logs) / n.ln()
+        self.rate * n + self.power + (f64::from(self.logs) + f64::from(self.log_logs) / log_log(n)) / n.ln()
     }
+}
+
+/// It is positive only from n = 3 on.
+fn log_log(n: f64) -> f64 {
+    n.max(3.0).ln().ln()
 }
 
 impl fmt::Display for Law {
@@ -42,12 +61,18 @@ impl fmt::Display for Law {
         let raised = |base: &str, power: f64| if power == 1.0 { base.into() } else { format!("{base}^{power}") };
         let n = raised("n", (self.power * 1e3).round() / 1e3);
         let log = raised("log", self.logs.into());
-        f.pad(&match (self.power == 0.0, self.logs == 0) {
-            (true, true) => "1".into(),
-            (false, true) => n,
-            (true, false) => format!("{log} n"),
-            (false, false) => format!("{n} {log} n"),
-        })
+        // Three digits of what the base has above 1.
+        let decimals = (2.0 - self.rate.exp_m1().log10().floor()).clamp(0.0, 15.0) as i32;
+        let base = (self.base() * 10f64.powi(decimals)).round() / 10f64.powi(decimals);
+        let factors = [
+            (self.power != 0.0, n),
+            (self.logs != 0, format!("{log} n")),
+            (self.log_logs != 0, "log log n".into()),
+            (self.is_exponential(), format!("{base}^n")),
+        ];
+        let factors: Vec<String> =
+            factors.into_iter().filter_map(|(is_there, factor)| is_there.then_some(factor)).collect();
+        f.pad(&if factors.is_empty() { "1".into() } else { factors.join(" ") })
     }
 }
 
@@ -112,6 +137,9 @@ impl FromStr for Law {
         let plain = plain.replace(|c: char| c.is_whitespace() || "*·×\\".contains(c), "");
         let order = ["o(", "θ(", "theta("].iter().find(|sign| plain.starts_with(**sign));
         let mut reader = Reader(&plain[order.map_or(0, |sign| sign.len() - 1)..]);
+        if ["loglogn", "lnlnn"].contains(&&*reader.0.replace(['(', ')'], "")) {
+            return Ok(Self::LOG_LOG);
+        }
         match (plain.len() < 100).then(|| reader.product()).flatten() {
             Some((power, logs)) if reader.0.is_empty() && power <= 8.0 && logs <= 4.0 && logs.fract() == 0.0 => {
                 Ok(Self::new(power, logs as i32))

@@ -9,7 +9,7 @@ import_exception!(ringlab._errors, RunError);
 
 pub fn exception(error: Error) -> PyErr {
     match error {
-        Error::Input(message) => InputError::new_err(message),
+        Error::Input(message) | Error::TooLarge(message) => InputError::new_err(message),
         other => RunError::new_err(other.to_string()),
     }
 }

@@ -135,6 +135,7 @@ impl Catalog {
 
     fn with_messages<P: MessagePassing>(self, own: OwnOffers<Passing<P>>) -> Self {
         let build = move |n, parameters: &mut Parameters| {
+            Passing::<P>::check_about()?;
             Ok(Equipped::of_messages(Passing::new(P::new(n, parameters)?, n), own))
         };
         self.with(Description::of_messages(&P::ABOUT), Arc::new(build))

@@ -6,7 +6,7 @@ use crate::engine::Walk;
 use crate::error::Result;
 use crate::exact::{LARGEST_RING, Options, Searchable, Witness};
 use crate::experiment::Request;
-use crate::limits::Limits;
+use crate::limits::catch_panic;
 use crate::protocol::{Bug, Condition, Promise, Remark};
 use crate::scheduler::Scheduler;
 use crate::text;
@@ -17,9 +17,10 @@ pub const DEADLOCK: &str = "deadlock";
 pub const CLOSURE: &str = "closure";
 pub const CONVERGENCE: &str = "convergence";
 
-/// So many trials, and so many steps in all, are tried for one whose coins show a flaw: a fraction of a second.
-const MOST_TRIALS: u64 = 200_000;
-const MOST_STEPS: u64 = 2_000_000;
+/// The steps in which a trial that shows a flaw is looked for: first with the protocol's own odds, and then with fair coins for
+/// about a second, unless the check itself is to be quicker.
+const STEPS_WITH_OWN_ODDS: u64 = 20_000;
+const STEPS_WITH_FAIR_COINS: f64 = 4e6;
 
 #[derive(Default)]
 pub struct Examination {
@@ -30,6 +31,12 @@ pub struct Examination {
     /// On what was not checked, and on metrics that may not mean what they say.
     pub remarks: Vec<Remark>,
     pub remarks_on_metrics: Vec<Remark>,
+}
+
+impl Examination {
+    pub fn has_a_deadlock(&self) -> bool {
+        self.findings.iter().any(|finding| finding.property == DEADLOCK && finding.replay.is_some())
+    }
 }
 
 pub struct Finding {
@@ -45,8 +52,8 @@ pub struct Replay {
     /// A configuration as a start file has it, unless the failure is that of a named `start`.
     pub configuration: Option<String>,
     pub start: String,
-    /// The rest of the flags of `trace`.
-    pub flags: String,
+    /// The rest of the flags of `trace`, unless no trial was found that shows the failure.
+    pub flags: Option<String>,
 }
 
 struct Examiner<'a> {
@@ -55,7 +62,7 @@ struct Examiner<'a> {
     scheduler: Scheduler,
     /// The start whose reach is checked, unless every configuration is.
     start: Option<&'a str>,
-    limits: Limits<'a>,
+    options: Options<'a>,
 }
 
 /// What to check.
@@ -82,10 +89,10 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
     options.limits.check_stop()?;
-    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start, limits: options.limits };
+    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start, options };
 
     let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
-    if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), options, &mut examination.remarks)? {
+    if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), &mut examination.remarks)? {
         examination.findings.push(failure);
         examination.remarks.push(Remark { text: "nothing else is checked while `range` fails".into(), example: None });
         return Ok(examination);
@@ -154,26 +161,37 @@ impl Examiner<'_> {
         }
     }
 
-    /// The first trial of a request that `show` has something to say of: that, and the flags of its trace.
-    fn replay(&self, request: Request, steps: u64, show: Show) -> Result<(Option<String>, String)> {
-        let mut walk = self.instance.trials(Request { limits: self.limits, ..request })?.0.walk();
+    /// A trial of a request that `show` has something to say of: that, and the flags of its trace.
+    fn replay(&self, request: Request, steps: u64, show: Show) -> Result<Option<(String, String)>> {
         let scheduler = request.scheduler.unwrap_or_default();
         let beyond = if self.instance.description().passes_messages { TRAPPED_STEPS } else { 1 };
-        for trial in 0..MOST_TRIALS.min(MOST_STEPS / (steps + beyond)) {
-            walk.begin(trial);
-            if let Some((evidence, steps)) = show(&mut *walk, steps) {
-                let trial = if trial > 0 { format!(" --trial {trial}") } else { String::new() };
-                return Ok((Some(evidence), format!("--scheduler {scheduler}{trial} --steps {steps}")));
+        let with_fair_coins = self.options.most_transitions.unwrap_or(f64::INFINITY).min(STEPS_WITH_FAIR_COINS) as u64;
+        for (fair_coins, most_steps) in [(false, STEPS_WITH_OWN_ODDS), (true, with_fair_coins)] {
+            let mut walk =
+                self.instance.trials(Request { limits: self.options.limits, fair_coins, ..request })?.0.walk();
+            for trial in 0..most_steps / (steps + beyond) {
+                // A bug of compiled rules is a panic, which a trace shows too.
+                let shown = catch_panic(|| {
+                    walk.begin(trial);
+                    show(&mut *walk, steps)
+                });
+                if let Some((evidence, steps)) =
+                    shown.unwrap_or_else(|message| Some((format!("it panics ({message})"), steps + 1)))
+                {
+                    let trial = if trial > 0 { format!(" --trial {trial}") } else { String::new() };
+                    let coins = if fair_coins { " --fair-coins" } else { "" };
+                    return Ok(Some((evidence, format!("--scheduler {scheduler}{trial}{coins} --steps {steps}"))));
+                }
             }
         }
-        Ok((None, format!("--scheduler {scheduler} --steps {}", steps + 1)))
+        Ok(None)
     }
 
     /// The finding of a flaw that some execution from `configuration` comes to after so many `steps`.
     fn fails(&self, property: &str, configuration: &str, steps: u64, show: Show) -> Result<Finding> {
         let scheduler = self.replayer(property);
         let request = Request { given: Some(configuration), ..Request::plain("", &scheduler) };
-        let (evidence, flags) = self.replay(request, steps, show)?;
+        let (evidence, flags) = self.replay(request, steps, show)?.unzip();
         let mut evidence = evidence.unwrap_or_else(|| match property {
             // No trial of a trap ends, unless it does not wait long enough to see.
             CONVERGENCE => {
@@ -182,7 +200,7 @@ impl Examiner<'_> {
             CLOSURE if self.instance.description().passes_messages => {
                 format!("from [{configuration}], it can go wrong after {} quiet steps", text::grouped(steps))
             }
-            _ => format!("from [{configuration}], with coins that few trials have"),
+            _ => format!("from [{configuration}], with draws that too few trials have for a replay to be found"),
         });
         if let Some(start) = self.start {
             evidence += &format!("; the start {start} can lead there, up to symmetry");
@@ -192,12 +210,7 @@ impl Examiner<'_> {
     }
 
     /// The failure of `range`, if it fails. Without a graph, a bug may be why there is none.
-    fn out_of_range(
-        &self,
-        explored: Option<&dyn Explored>,
-        options: Options,
-        remarks: &mut Vec<Remark>,
-    ) -> Result<Option<Finding>> {
+    fn out_of_range(&self, explored: Option<&dyn Explored>, remarks: &mut Vec<Remark>) -> Result<Option<Finding>> {
         let Some(rules) = self.rules.as_deref() else { return Ok(None) };
         let meets_a_bug = |walk: &mut dyn Walk, steps| {
             walk.advance_to(steps + 1);
@@ -211,11 +224,11 @@ impl Examiner<'_> {
             Some(explored) if let Some((bug, Witness { start, steps })) = explored.graph().bug() => {
                 return failure(bug, explored.text(start), steps);
             }
-            None if let Some((bug, words)) = rules.bug(options) => return failure(&bug, words.join(" "), 0),
+            None if let Some((bug, words)) = rules.bug(self.options) => return failure(&bug, words.join(" "), 0),
             None if self.instance.n() > LARGEST_RING => return Ok(None),
             _ => {}
         }
-        for (start, bug) in rules.doubtful_starts(options) {
+        for (start, bug) in rules.doubtful_starts(self.options) {
             let start = start.to_string();
             let Some(bug) = bug else {
                 remarks.push(Remark {
@@ -224,7 +237,8 @@ impl Examiner<'_> {
                 });
                 continue;
             };
-            let flags = self.replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_bug)?.1;
+            let flags =
+                self.replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_bug)?.map(|(_, flags)| flags);
             let replay = Some(Replay { configuration: None, start, flags });
             return Ok(Some(Finding { property: RANGE.into(), evidence: bug.headline().into(), replay }));
         }

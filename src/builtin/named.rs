@@ -15,8 +15,11 @@ const LEAST_BYTES: u64 = 8;
 /// Privileges list the states of a compiled protocol, whose number may grow with n.
 const LARGEST_PRIVILEGED_RING: usize = 1 << 20;
 
-/// A protocol for primes, or for multiples of a small number, has a size within so many.
-const WIDEST_GAP: u64 = 64;
+/// The next size that a protocol takes is looked for within this many, or up to twice the last.
+const WIDEST_GAP: u64 = 1024;
+/// Its smallest size is looked for up to here, and is one of the first few that it does not rule out.
+const LARGEST_SMALLEST_SIZE: u64 = 1 << 17;
+const FIRST_SIZES: usize = 64;
 
 /// Puts a protocol on a ring of some size.
 pub type Builder =
@@ -140,7 +143,7 @@ impl Named {
     /// The sizes that it is meant for, from `first` on, for as long as they are not far apart. A file need not rule out
     /// the smallest rings on which it has no meaning.
     pub fn sizes_from(&self, first: u64) -> impl Iterator<Item = u64> {
-        let next = |from: u64| (from..from + WIDEST_GAP).find(|&n| !self.refuses(n));
+        let next = |from: u64| (from..from + from.max(WIDEST_GAP)).find(|&n| !self.refuses(n));
         std::iter::successors(self.smallest_size().ok().and_then(|smallest| next(first.max(smallest))), move |&n| {
             next(n + 1)
         })
@@ -149,8 +152,10 @@ impl Named {
     /// Its smallest size, or why it has none.
     pub fn smallest_size(&self) -> Result<u64> {
         let first = self.description().smallest as u64;
-        let near = || first..first + WIDEST_GAP;
-        let telling = || near().find(|&n| !self.refuses(n)).unwrap_or(first);
-        near().find(|&n| self.instance(n).is_ok()).map_or_else(|| self.instance(telling()).map(|_| first), Ok)
+        let mut taken =
+            (first..=first.max(LARGEST_SMALLEST_SIZE)).filter(|&n| !self.refuses(n)).take(FIRST_SIZES).peekable();
+        // The error of a size that it is meant for says more than a refusal does.
+        let telling = taken.peek().copied().unwrap_or(first);
+        taken.find(|&n| self.instance(n).is_ok()).map_or_else(|| self.instance(telling).map(|_| first), Ok)
     }
 }

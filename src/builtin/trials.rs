@@ -55,7 +55,12 @@ impl<M: Model> Trials for Typed<M> {
     fn offers(&self) -> Offers<'_> {
         let mut own = (self.own)(&self.setup);
         own.retain(|offer| offer.walks() || self.setup.measure == offer.measure);
-        Offers::new(own, (self.general.offers)(&self.setup))
+        let mut general = (self.general.offers)(&self.setup);
+        // Only walks leave their draws to the dice.
+        [&mut own, &mut general]
+            .into_iter()
+            .for_each(|offers| offers.retain(|offer| offer.walks() || !self.setup.fair_coins));
+        Offers::new(own, general)
     }
 
     fn walk(&self) -> Box<dyn Walk> {

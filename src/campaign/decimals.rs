@@ -3,6 +3,7 @@
 use super::plan::MOST_EXPERIMENTS;
 use crate::error::{Result, bad, require};
 use crate::text;
+use std::collections::HashSet;
 
 /// With at most so many digits on either side of the point, a number and a step add up within an `i128`.
 const MOST_DIGITS: u32 = 18;
@@ -10,12 +11,12 @@ const ONE: i128 = 10i128.pow(MOST_DIGITS);
 
 /// Reads items that are separated by commas: words, numbers, `1..8`, `0.1..0.9:0.1` and `1e-6..1e-2:x10`. Gives each once.
 pub fn parse_list(list: &str) -> Result<Vec<String>> {
-    let mut values: Vec<String> = Vec::new();
+    let (mut values, mut seen) = (Vec::new(), HashSet::new());
     for item in list.split(',').map(str::trim) {
         require!(!item.is_empty(), "`{list}` has an empty value; write values like 1,2,5 or 0.1..0.9:0.1");
         let plain = || units(item).map_or_else(|| item.into(), show);
         for value in if item.contains("..") { range(item)? } else { vec![plain()] } {
-            values.extend((!values.contains(&value)).then_some(value));
+            values.extend(seen.insert(value.clone()).then_some(value));
         }
         require!(
             values.len() <= MOST_EXPERIMENTS,

@@ -32,6 +32,9 @@ impl Experiment {
                 let others = text::listed(offers.iter().map(|offer| offer.engine));
                 bad!("engine {engine} does not apply to {id}; those that do are auto, {others}")
             })?;
+            if let Some(reason) = (engine != Engine::Auto).then(|| offer.fallback()).flatten() {
+                return Err(bad!("engine {engine} does not apply to {id}: {reason}; leave out --engine"));
+            }
             (offer.engine, limits.weigh(offer.bytes, offer.reserved), offer.seconds)
         };
         Ok(Self { id, engine, memory, cost, trials: trials.into(), exact: Arc::default() })

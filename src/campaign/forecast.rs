@@ -1,9 +1,9 @@
 //! What a campaign would cost, from a short pilot.
 
 use super::worker::Worker;
-use super::{Campaign, Experiment, Goal};
+use super::{Campaign, Experiment};
 use crate::Result;
-use crate::store::{Block, Blocks, Tally};
+use crate::store::{Block, Blocks, Goal, Tally};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -59,7 +59,9 @@ impl Campaign {
     /// Checks the campaign as [`Self::run`] would, and changes nothing on the disk.
     pub(crate) fn forecast(&self) -> Result<Vec<Forecast>> {
         let jobs = self.jobs()?;
-        let mut ledger = self.stored()?.ledger;
+        let stored = self.stored()?;
+        self.check_clashes(&jobs, &stored)?;
+        let mut ledger = stored.ledger;
         let budget = PILOT / jobs.len().max(3) as u32;
         let began = Instant::now();
         let mut forecasts: Vec<Forecast> = Vec::new();
@@ -80,7 +82,7 @@ impl Campaign {
                 needed.map(|needed| needed.ceil() as u64).or(smaller.and_then(|last| last.for_precision));
             let trials = if let Goal::Trials(trials) = goal { Some(trials) } else { for_precision };
 
-            let stored = ledger.entry(&experiment.id)?;
+            let stored = ledger.entry(&experiment.id);
             let missing = |trials: u64| stored.gaps(0..trials).iter().map(|gap| gap.end - gap.start).sum::<u64>();
             let to_run = trials.map(|trials| missing(trials).div_ceil(self.shard.count));
             let seconds = timed.or(expected);

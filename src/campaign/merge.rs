@@ -1,12 +1,9 @@
 //! Joining result folders.
 
-use super::Shard;
-use crate::error::{Result, require};
-use crate::experiment::Identity;
-use crate::store::{Archive, Blocks, Folder, Results};
-use crate::text;
+use super::behaviour::check_alike;
+use crate::error::{Result, bad, require};
+use crate::store::{Archive, DERIVED, Folder, Index, Results, SUMMARY, Shortfall, Tabulated};
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
@@ -26,32 +23,57 @@ pub(crate) fn merge_until(
     command: &str,
     stop: &AtomicBool,
 ) -> Result<(Results, bool)> {
-    let mut inputs = inputs.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
-    let shards = inputs.iter().map(Folder::shards).collect::<Result<Vec<_>>>()?;
-    inputs.extend(shards.into_iter().flatten());
-    require!(!inputs.is_empty(), "there is nothing to merge; give at least one folder");
-    // Reading all together finds any clash before anything is written.
+    let named = inputs.iter().map(|path| Folder::open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    require!(!named.is_empty(), "there is nothing to merge; give at least one folder");
+    let shards = named.iter().map(Folder::shards).collect::<Result<Vec<_>>>()?;
+    let inputs: Vec<&Folder> = named.iter().chain(shards.iter().flatten()).collect();
+    // All is read, and every refusal made, before anything is written.
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
-    let all = Folder::read_all(inputs.iter().chain(&existing))?;
-    all.check_rules_of(all.experiments())?;
+    let to_replace = existing.as_ref().map(|folder| folder.tabulated(&DERIVED)).transpose()?;
+    let summaries = inputs.iter().map(|input| input.tabulated(&[SUMMARY])).collect::<Result<Vec<_>>>()?;
+    let all = Folder::read_all(inputs.iter().copied().chain(&existing))?;
+    check_clashes(&all, named.iter().chain(&existing))?;
+    check_alike(&all)?;
+    if let Some(loss) = to_replace.and_then(|tables| Shortfall::describe(&tables.shortfalls(&all))) {
+        return Err(bad!("{loss}"));
+    }
+    let losses = Shortfall::describe(&Tabulated::joined(summaries).shortfalls(&all));
+
     let folder = Folder::create(output, command)?;
-    folder.check_tables(all.experiments(), !all.raw.is_empty())?;
-    folder.make_room_for(all.experiments())?;
+    let stored = folder.read()?;
+    folder.prepare_tables(all.experiments(), !all.raw.is_empty(), &stored)?;
     let differing = carry_files(&inputs, &folder)?;
     for input in &inputs {
         input.sweeps()?.iter().try_for_each(|labels| folder.keep_sweep(labels))?;
     }
-    folder.journal(0, command).absorb(&all, &folder.read()?)?;
-    let missing = missing(&all);
-    let is_complete = missing.is_empty();
-    let warnings = [all.damage.clone(), all.partly_raw(), missing, differing].concat();
-    drop(all);
-    let results = Results { warnings, ..folder.results(&folder.derive(stop)?.ledger)? };
+    folder.journal(0, command).absorb(&all, &stored)?;
+    let is_complete = all.missing().is_empty() && losses.is_none();
+    let warnings = [all.damage.clone(), all.partly_raw(), Vec::from_iter(losses), differing].concat();
+    drop((all, stored));
+
+    let (mut archive, edits) = folder.derive(stop)?;
+    // The output's own damage is among that of all the folders.
+    archive.damage.clear();
+    let mut results = folder.results(&archive)?;
+    results.warnings.splice(0..0, warnings.into_iter().chain(edits));
     Ok((results.with_cautions(), is_complete))
 }
 
+/// Refuses to bring together experiments that tables could not tell apart. A pair that one of the `folders` has already, with its
+/// shards, stays and is told apart.
+fn check_clashes<'a>(all: &Archive, folders: impl Iterator<Item = &'a Folder>) -> Result<()> {
+    let admit_all = |index: &mut Index| all.experiments().try_for_each(|id| index.check(id).map(|()| index.add(id)));
+    let Err(clash) = admit_all(&mut Index::default()) else { return Ok(()) };
+    for folder in folders {
+        if admit_all(&mut folder.read_with_shards()?.experiments().collect()).is_ok() {
+            return Ok(());
+        }
+    }
+    Err(clash)
+}
+
 /// Gives the output a copy of each ring file that it lacks, and a line for each of which the folders have different texts.
-fn carry_files(inputs: &[Folder], output: &Folder) -> Result<Vec<String>> {
+fn carry_files(inputs: &[&Folder], output: &Folder) -> Result<Vec<String>> {
     let mut kept = output.ring_files()?;
     let mut lines = BTreeSet::new();
     for input in inputs {
@@ -67,38 +89,4 @@ fn carry_files(inputs: &[Folder], output: &Folder) -> Result<Vec<String>> {
     }
     output.keep(&kept)?;
     Ok(lines.into_iter().collect())
-}
-
-/// A line for each command whose trials are not all there.
-fn missing(archive: &Archive) -> Vec<String> {
-    fn lacks_any<T>(held: Option<&Blocks<T>>, trials: &Range<u64>) -> bool {
-        !trials.is_empty() && held.is_none_or(|blocks| !blocks.gaps(trials.clone()).is_empty())
-    }
-    let mut lines = Vec::new();
-    for assignment in &archive.assignments {
-        let count = assignment.shards;
-        let lacks = |(share, (id, _)): (Range<u64>, &(Identity, u64))| {
-            let needs_single = assignment.raw && id.profile.is_empty();
-            lacks_any(archive.ledger.0.get(id), &share) || (needs_single && lacks_any(archive.raw.get(id), &share))
-        };
-        let unfinished = |&index: &u64| Shard { index, count }.shares(assignment).zip(&assignment.trials).any(lacks);
-        let shards: Vec<u64> = (0..count).filter(unfinished).collect();
-        let runs = shards.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => run[0].to_string(),
-        });
-        if let (Some((id, trials)), false) = (assignment.trials.first(), shards.is_empty()) {
-            let others = if assignment.trials.len() > 1 { " and others" } else { "" };
-            let raw = if assignment.raw { " --raw" } else { "" };
-            let what = format!("the{raw} run with {} trials of {id}{others}", text::grouped(*trials));
-            lines.push(match count {
-                1 => format!("{what} is unfinished; run its command again"),
-                _ => format!(
-                    "{what} lacks all or part of shards {} of {count}; run them and merge again",
-                    runs.collect::<Vec<_>>().join(",")
-                ),
-            });
-        }
-    }
-    lines
 }

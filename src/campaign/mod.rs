@@ -1,16 +1,16 @@
 //! Plans, and running them on rayon.
 
-mod cautions;
+mod behaviour;
+mod closure;
 mod decimals;
 mod experiment;
 mod forecast;
-mod goal;
+mod inspection;
 mod merge;
 mod opening;
 mod options;
 mod plan;
 mod queue;
-mod shard;
 mod sizes;
 mod supervisor;
 mod variation;
@@ -24,7 +24,4 @@ pub use variation::Variation;
 
 pub(crate) use experiment::Experiment;
 pub(crate) use forecast::Forecast;
-pub(crate) use goal::Goal;
 pub(crate) use merge::merge_until;
-
-pub(crate) use shard::Shard;

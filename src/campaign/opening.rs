@@ -1,12 +1,13 @@
 //! Making a result folder ready for a run, or for each of its shards.
 
-use super::{Campaign, Experiment, Goal, Shard};
+use super::{Campaign, Experiment};
 use crate::error::{Result, bad};
-use crate::store::{Archive, Assignment, Files, Folder, Label, Ledger};
+use crate::store::{Archive, Assignment, DERIVED, Files, Folder, Goal, Index, Label, Shard, Shortfall};
 
-/// A run's folder, if it has one, and what that keeps beside the trials.
+/// A run's folder, if it has one, what its journal holds so far, and what it keeps beside the trials.
 pub struct Opened {
     pub folder: Option<Folder>,
+    pub stored: Archive,
     pub files: Files,
     pub labels: Vec<Label>,
     pub assignment: Assignment,
@@ -16,7 +17,8 @@ impl Campaign {
     /// Refuses a folder that has trials of other rules under this protocol's name.
     pub(crate) fn check_folder(&self, protocol: &str) -> Result<()> {
         let named = self.catalog.named(protocol)?;
-        self.stored()?.check_rules(&named.description().name, &named.description().rules)
+        Index::from_iter(self.stored()?.experiments())
+            .check_rules(&named.description().name, &named.description().rules)
     }
 
     /// What the folder holds already, if there is one. It changes nothing.
@@ -28,31 +30,48 @@ impl Campaign {
         Ok(self.folder.as_deref().map(Folder::inspect).transpose()?.flatten().filter(Folder::has_journal))
     }
 
-    /// Refuses jobs that clash with what is `stored`, and then makes the folder.
-    pub(super) fn open(&self, jobs: &[(Experiment, Goal)], stored: &mut Archive) -> Result<Opened> {
+    /// Refuses jobs that tables could not tell from each other, or from what the folder or its shards have run or are running.
+    pub(super) fn check_clashes(&self, jobs: &[(Experiment, Goal)], stored: &Archive) -> Result<()> {
+        let shards =
+            self.existing()?.map(|folder| Folder::read_all(&folder.shards()?)).transpose()?.unwrap_or_default();
+        let mut index: Index = stored.experiments().chain(shards.experiments()).collect();
+        for (experiment, _) in jobs {
+            index.check(&experiment.id)?;
+            index.add(&experiment.id);
+        }
+        Ok(())
+    }
+
+    /// Refuses jobs that do not suit what the folder holds, which `read` gives, and then makes the folder.
+    pub(super) fn open(&self, jobs: &[(Experiment, Goal)], read: fn(&Folder) -> Result<Archive>) -> Result<Opened> {
         let ids = || jobs.iter().map(|(experiment, _)| &experiment.id);
-        stored.check_rules_of(ids())?;
-        ids().try_for_each(|id| stored.ledger.entry(id).map(drop))?;
-        self.check_shards(jobs)?;
+        let existing = self.existing()?;
+        let tabulated = existing.as_ref().map(|folder| folder.tabulated(&DERIVED)).transpose()?;
+        let stored = existing.as_ref().map(read).transpose()?.unwrap_or_default();
+        self.check_clashes(jobs, &stored)?;
+        // A run that makes up for some of a loss may go on, and the tables wait until all of it is made up.
+        let lost = tabulated.map(|tables| tables.shortfalls(&stored)).unwrap_or_default();
+        if let Some(loss) = Shortfall::describe(&lost).filter(|_| !Shortfall::concerns(&lost, ids())) {
+            return Err(bad!("{loss}"));
+        }
+        let to_be_stored = jobs.iter().map(|(experiment, _)| experiment).filter(|_| self.folder.is_some());
+        let behaviours = self.behaviours(to_be_stored, &stored)?;
         let labels = self.labels()?;
         let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
         if let Some(folder) = &folder {
-            folder.check_tables(stored.ledger.0.keys(), self.raw || !stored.raw.is_empty())?;
-            folder.make_room_for(ids())?;
+            folder.prepare_tables(ids().chain(stored.ledger.0.keys()), self.raw || !stored.raw.is_empty(), &stored)?;
             folder.keep(&files)?;
             folder.keep_sweep(&labels)?;
         }
         let trials = jobs.iter().map(|(experiment, goal)| (experiment.id.clone(), goal.first_prefix())).collect();
-        Ok(Opened { folder, files, labels, assignment: Assignment { shards: self.shard.count, trials, raw: self.raw } })
-    }
-
-    /// Refuses jobs that could not be merged with what the folder's shards have run, or are yet to.
-    fn check_shards(&self, jobs: &[(Experiment, Goal)]) -> Result<()> {
-        let Some(folder) = self.existing()? else { return Ok(()) };
-        let (shards, mut all) = (Folder::read_all(&folder.shards()?)?, Ledger::default());
-        let mut ids = shards.experiments().chain(jobs.iter().map(|(experiment, _)| &experiment.id));
-        ids.try_for_each(|id| all.entry(id).map(drop))
+        let precision = |(place, (_, goal)): (usize, &(Experiment, Goal))| match goal {
+            Goal::Precision(share) => Some((place, share.to_string())),
+            Goal::Trials(_) => None,
+        };
+        let precisions = jobs.iter().enumerate().filter_map(precision).collect();
+        let assignment = Assignment { shards: self.shard.count, trials, raw: self.raw, precisions, behaviours };
+        Ok(Opened { folder, stored, files, labels, assignment })
     }
 
     /// Gives each shard a folder inside the campaign's, with the run's announcement and the stored trials of its share. So a
@@ -60,22 +79,24 @@ impl Campaign {
     pub(crate) fn deal(&self) -> Result<()> {
         let path = self.folder.as_deref().ok_or_else(|| bad!("shards are dealt into a folder; add -o DIR"))?;
         let jobs = self.jobs_for_any_machine()?;
-        let mut stored = self.existing()?.map_or_else(|| Ok(Archive::default()), |folder| folder.read_with_shards())?;
-        let Opened { assignment, .. } = self.open(&jobs, &mut stored)?;
+        let Opened { assignment, mut stored, .. } = self.open(&jobs, Folder::read_with_shards)?;
+        let serial = stored.serial_for(&assignment).unwrap_or_else(|| stored.assignments[&assignment]);
 
         for index in 0..self.shard.count {
             self.limits().check_stop()?;
             let folder = Folder::create(&Folder::path_of_shard(path, index), &self.command)?;
-            folder.make_room_for(assignment.trials.iter().map(|(id, _)| id))?;
+
             let (mut held, mut journal) = (folder.read()?, folder.journal(index, &self.command));
-            if !held.assignments.contains(&assignment) {
-                journal.announce(&assignment)?;
+            if held.assignments.get(&assignment) < Some(&serial) {
+                journal.announce(&assignment, serial)?;
             }
-            for (share, (id, _)) in (Shard { index, ..self.shard }).shares(&assignment).zip(&assignment.trials) {
-                for gap in held.ledger.entry(id)?.gaps(share) {
-                    stored.ledger.0[id]
+            for (share, (id, _)) in (Shard { index, ..self.shard }).shares(&assignment.trials).zip(&assignment.trials) {
+                for gap in held.ledger.entry(id).gaps(share) {
+                    stored
+                        .ledger
+                        .entry(id)
                         .meeting(gap)
-                        .try_for_each(|(block, tally)| journal.record(id, *block, tally.clone()))?;
+                        .for_each(|(block, tally)| journal.record(id, *block, tally.clone()));
                 }
             }
             journal.flush()?;

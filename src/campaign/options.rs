@@ -1,10 +1,11 @@
 //! How to run some plans, and what is checked before any work starts.
 
 use super::plan::MOST_EXPERIMENTS;
-use super::{Experiment, Goal, Plan, Shard};
+use super::{Experiment, Plan};
 use crate::builtin::Catalog;
 use crate::error::{Result, require};
 use crate::limits::{Limits, pool, thread_count};
+use crate::store::{Goal, Inspection, Shard};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,8 +41,8 @@ pub struct Campaign {
     pub(crate) deadline: Option<Instant>,
     pub(super) observer: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) command: String,
-    /// The caller has checked the protocols, or given their cautions already.
-    pub(crate) is_cautioned: bool,
+    /// What the quick check has found, if the caller has made it already.
+    pub(crate) inspection: Option<Inspection>,
 }
 
 impl Campaign {
@@ -59,7 +60,7 @@ impl Campaign {
             deadline: None,
             observer: None,
             command: String::new(),
-            is_cautioned: false,
+            inspection: None,
         }
     }
 
@@ -94,7 +95,7 @@ impl Campaign {
     }
 
     /// Once `flag` is set, the run saves what is finished and returns [`Error::Interrupted`](crate::Error::Interrupted). Trials under way are
-    /// dropped. Those of a ring file stop soon after, and others end in the background.
+    /// dropped. They stop soon after, but for those on the two papers' own engines, which end in the background.
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
         Self { stop: flag, ..self }
     }

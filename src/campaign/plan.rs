@@ -1,11 +1,12 @@
 //! What to run: the product of some sizes, starts and schedulers of one protocol.
 
-use super::{Experiment, Goal};
+use super::Experiment;
 use crate::builtin::{Catalog, Named};
 use crate::engine::Engine;
 use crate::error::{Result, require};
 use crate::experiment::{Faults, Measure, Request};
 use crate::limits::Limits;
+use crate::store::Goal;
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
@@ -27,6 +28,8 @@ pub struct Plan {
     window: Option<u64>,
     engine: Engine,
     profile: bool,
+    /// For a trace that replays a failure behind a rare draw.
+    pub(crate) fair_coins: bool,
     /// The names that a [`Variation`](super::Variation) has given values.
     pub(crate) varied: Vec<(String, String)>,
 }
@@ -47,6 +50,7 @@ impl Plan {
             window: None,
             engine: Engine::Auto,
             profile: false,
+            fair_coins: false,
             varied: Vec::new(),
         }
     }
@@ -162,14 +166,24 @@ impl Plan {
             count <= MOST_EXPERIMENTS,
             "the plan has {count} experiments, and the most is {MOST_EXPERIMENTS}; split it"
         );
-        let Self { measure, max_steps: limit, window, seed, .. } = *self;
+        let Self { measure, max_steps: limit, window, seed, fair_coins, .. } = *self;
         let limits = Limits::default();
         let mut all = Vec::new();
         for &scheduler in &schedulers {
             for start in &self.starts {
                 for &faults in &faults {
-                    let request =
-                        Request { start, given: None, scheduler, measure, limit, faults, window, seed, limits };
+                    let request = Request {
+                        start,
+                        given: None,
+                        scheduler,
+                        measure,
+                        limit,
+                        faults,
+                        window,
+                        seed,
+                        fair_coins,
+                        limits,
+                    };
                     self.sizes.iter().try_for_each(|&n| each(n, request).map(|one| all.push(one)))?;
                 }
             }

@@ -1,15 +1,16 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
+use super::closure::Ran;
 use super::opening::Opened;
 use super::worker::{self, Finished};
-use super::{Campaign, Experiment, Goal, Plan, Progress, Shard, queue::Queue};
+use super::{Campaign, Experiment, Plan, Progress, queue::Queue};
 use crate::error::{Error, Result};
-use crate::experiment::MOST_TRIALS;
+
 use crate::limits::pool;
-use crate::store::{Archive, Journal, Ledger, Results};
-use std::ops::Range;
+use crate::store::{Archive, Flaws, Folder, Goal, Journal, Ledger, Results, Shard};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
+use std::{collections::BTreeSet, ops::Range};
 
 const FLUSH_EVERY: Duration = Duration::from_secs(2);
 const REPORT_EVERY: Duration = Duration::from_millis(100);
@@ -27,27 +28,23 @@ impl Plan {
 impl Campaign {
     /// Runs what is missing. With a folder, the results have every stored trial of the plans' experiments.
     pub fn run(&self) -> Result<Results> {
-        let mut results = self.run_jobs(self.jobs()?)?;
-        for plan in self.plans.iter().filter(|_| !self.is_cautioned) {
-            let new: Vec<_> = plan
-                .cautions(&self.catalog)
-                .into_iter()
-                .filter(|caution| !results.warnings.contains(caution))
-                .collect();
-            results.warnings.extend(new);
-        }
+        let jobs = self.jobs()?;
+        let inspection = self.inspection.clone().map_or_else(|| self.inspect(), Ok)?;
+        let mut results = self.run_jobs(jobs, &inspection.flaws)?;
+        results.warnings.extend(inspection.remarks);
         Ok(results)
     }
 
-    pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>) -> Result<Results> {
-        let mut archive = self.stored()?;
-        let Opened { folder, files, labels, assignment } = self.open(&jobs, &mut archive)?;
+    /// The `flaws` are stored before any trial.
+    pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>, flaws: &Flaws) -> Result<Results> {
+        let Opened { folder, stored: archive, files, labels, assignment } = self.open(&jobs, Folder::read)?;
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
-        if let Some(journal) = journal.as_mut().filter(|_| !archive.assignments.contains(&assignment)) {
-            journal.announce(&assignment)?;
+        if let Some((journal, serial)) = journal.as_mut().zip(archive.serial_for(&assignment)) {
+            journal.announce(&assignment, serial)?;
         }
-        let share = |((experiment, goal), wanted)| Job { experiment, goal, wanted, outstanding: 0, expected: 0 };
-        let mut jobs: Vec<Job> = jobs.into_iter().zip(self.shard.shares(&assignment)).map(share).collect();
+        let share =
+            |((experiment, goal), wanted)| Job { experiment, goal, wanted, outstanding: 0, expected: 0, moves: 0.0 };
+        let mut jobs: Vec<Job> = jobs.into_iter().zip(self.shard.shares(&assignment.trials)).map(share).collect();
         jobs.sort_by(|a, b| b.experiment.cost.total_cmp(&a.experiment.cost));
 
         let (threads, memory) = self.resources()?;
@@ -56,14 +53,21 @@ impl Campaign {
         let largest_block = if self.raw { LARGEST_RAW_BLOCK } else { u64::MAX };
         let queue = Arc::new(Queue::new(jobs.iter().map(|job| &job.experiment), memory, threads, largest_block));
         let mut run = Run { campaign: self, jobs, archive, journal, queue, progress: Progress::default() };
-        let outcome = run.supervise(threads);
+        let outcome = run.record_flaws(flaws).and_then(|()| run.supervise(threads));
         run.queue.close();
         let saved = run.journal.as_mut().map_or(Ok(()), Journal::flush);
         saved.and(outcome)?;
+        let ran = run.jobs.iter().map(|job| Ran {
+            experiment: &job.experiment,
+            first_trial: job.wanted.start,
+            moves: job.moves,
+        });
+        let followed = self.test_closure(ran)?;
+        run.record_flaws(&followed)?;
         if let Some(folder) = &folder {
             run.archive.ledger = Ledger::default();
-            let derived = folder.derive(&self.stop)?;
-            run.archive.damage.extend(derived.partly_raw());
+            let (derived, edits) = folder.derive(&self.stop)?;
+            run.archive.damage.extend(derived.partly_raw().into_iter().chain(edits));
             run.archive.ledger = derived.ledger;
         }
         Ok(Results { files, labels: labels.into_iter().collect(), ..run.results() })
@@ -78,6 +82,8 @@ struct Job {
     outstanding: u64,
     /// The trials that a precision seems to need, by the last prefix that was tested.
     expected: u64,
+    /// The moves, or the messages, of the trials that this process has run.
+    moves: f64,
 }
 
 impl Job {
@@ -99,24 +105,14 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Queues what a job lacks. If it lacks nothing and has not met its goal, it first asks for the next prefix.
-    fn replenish(&mut self, slot: usize, with_raw: bool) -> Result<()> {
+    fn replenish(&mut self, slot: usize, with_raw: bool) {
         let job = &mut self.jobs[slot];
         let raw = self.archive.raw.get(&job.experiment.id);
-        let blocks = self.archive.ledger.entry(&job.experiment.id)?;
-        let mut lacking = Vec::new();
-        loop {
-            lacking.extend(blocks.gaps(job.wanted.clone()));
-            let (Goal::Precision(share), true) = (job.goal, lacking.is_empty()) else { break };
-            // A prefix that ends inside a stored block cannot be tested, and is passed over.
-            if let Some(prefix) = blocks.sum_before(job.wanted.end).filter(|sum| sum.trials() == job.wanted.end) {
-                let (trials, needed) = (prefix.trials(), Goal::trials_needed(share, &job.experiment.id, &prefix));
-                if trials >= MOST_TRIALS || needed.is_some_and(|needed| needed <= trials as f64) {
-                    break;
-                }
-                job.expected = needed.map_or(0, |needed| needed as u64).min(MOST_TRIALS);
-            }
-            job.wanted.end = Goal::next_prefix(job.wanted.end);
-        }
+        let blocks = self.archive.ledger.entry(&job.experiment.id);
+        let prefix = job.goal.prefix(&job.experiment.id, blocks, job.wanted.end);
+        job.wanted.end = prefix.end;
+        job.expected = prefix.expected;
+        let mut lacking = blocks.gaps(job.wanted.clone());
         if with_raw && job.experiment.id.profile.is_empty() {
             lacking.extend(raw.map_or_else(|| vec![job.wanted.clone()], |raw| raw.gaps(job.wanted.clone())));
         }
@@ -124,12 +120,17 @@ impl Run<'_> {
         job.outstanding = lacking.iter().map(|range| range.end - range.start).sum();
         self.progress.total += job.outstanding;
         self.queue.add(slot, lacking);
+    }
+
+    fn record_flaws(&mut self, flaws: &Flaws) -> Result<()> {
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.record_flaws(flaws, &self.archive.flaws))?;
+        self.archive.flaws.extend(flaws.iter().cloned());
         Ok(())
     }
 
     fn supervise(&mut self, threads: usize) -> Result<()> {
         let raw = self.campaign.raw;
-        (0..self.jobs.len()).try_for_each(|slot| self.replenish(slot, raw))?;
+        (0..self.jobs.len()).for_each(|slot| self.replenish(slot, raw));
         if self.progress.total == 0 {
             return Ok(());
         }
@@ -167,12 +168,16 @@ impl Run<'_> {
             if !outcomes.is_empty() {
                 journal.record_trials(&job.experiment.id, block, &outcomes)?;
             }
-            journal.record(&job.experiment.id, block, tally.clone())?;
+            journal.record(&job.experiment.id, block, tally.clone());
         }
-        self.archive.ledger.entry(&job.experiment.id)?.record(block, tally);
+        job.moves += tally.metrics.get(1).map_or(0.0, |moves| moves.moments.mean()) * block.count as f64;
+        self.archive.ledger.entry(&job.experiment.id).record(block, tally);
         job.outstanding -= block.count;
         self.progress.done += block.count;
-        if job.outstanding == 0 { self.replenish(slot, false) } else { Ok(()) }
+        if job.outstanding == 0 {
+            self.replenish(slot, false);
+        }
+        Ok(())
     }
 
     fn estimate(&self, elapsed: Duration, threads: usize) -> Progress {
@@ -196,7 +201,10 @@ impl Run<'_> {
 
     fn results(mut self) -> Results {
         self.jobs.sort_by(|a, b| a.experiment.id.row_order(&b.experiment.id));
-        let mut results = Results { warnings: self.archive.damage, ..Results::default() };
+        let subjects: BTreeSet<_> = self.jobs.iter().map(|job| job.experiment.id.subject()).collect();
+        let flaws: Flaws = self.archive.flaws.iter().filter(|flaw| subjects.contains(&flaw.subject)).cloned().collect();
+        let warnings = self.archive.damage.into_iter().chain(flaws.warnings()).collect();
+        let mut results = Results { warnings, flaws, ..Results::default() };
         for Job { experiment: Experiment { id, .. }, wanted, .. } in self.jobs {
             let Some(tally) = self.archive.ledger.0.get(&id).and_then(|blocks| blocks.sum_before(u64::MAX)) else {
                 continue;

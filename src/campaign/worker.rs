@@ -4,10 +4,10 @@ use super::{Experiment, queue::Queue};
 use crate::engine::{Profiler, Runner};
 use crate::error::{Error, Result};
 use crate::experiment::{Outcome, checkpoints_before};
-use crate::limits::unless_stopped;
+use crate::limits::{catch_panic, unless_stopped};
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::{ops::Range, sync::mpsc::SyncSender, time::Instant};
 
 pub struct Finished {
@@ -71,6 +71,7 @@ struct Collector {
     recorders: Vec<Recorder>,
     censored: u64,
     stuck: u64,
+    first_stuck: Option<u64>,
     /// The first trial that met a bug.
     spoilt: Option<(u64, Outcome)>,
     /// Empty unless single trials are kept.
@@ -86,6 +87,7 @@ impl Collector {
             recorders: (0..metrics).map(|_| Recorder::default()).collect(),
             censored: 0,
             stuck: 0,
+            first_stuck: None,
             spoilt: None,
             outcomes: vec![Outcome::default(); if keeps_trials { block.count as usize } else { 0 }],
             last: Outcome::default(),
@@ -96,7 +98,10 @@ impl Collector {
     #[inline]
     fn add(&mut self, trial: u64, outcome: Outcome) {
         self.censored += u64::from(outcome.censored);
-        self.stuck += u64::from(outcome.stuck);
+        if outcome.stuck {
+            self.stuck += 1;
+            self.first_stuck = Some(self.first_stuck.map_or(trial, |first| first.min(trial)));
+        }
         for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
             recorder.record(trial, value);
         }
@@ -110,11 +115,12 @@ impl Collector {
     }
 
     fn finish(self, experiment: &Experiment) -> Result<Finished> {
-        let (Self { block, recorders, censored, stuck, spoilt, outcomes, last, profile }, id) = (self, &experiment.id);
+        let (Self { block, recorders, censored, stuck, first_stuck, spoilt, outcomes, last, profile }, id) =
+            (self, &experiment.id);
         spoilt.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
         let exact = censored == 0 && experiment.is_exact(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
-        let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), exact, metrics, profile };
+        let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), first_stuck, exact, metrics, profile };
         match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
             Some(trial) => {
                 Err(Error::Failed(format!("a count of trial {trial} of {id} passed 2^64; lower n or --max-steps")))
@@ -129,7 +135,7 @@ impl Collector {
 pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<Result<(usize, Finished)>>) {
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
-        let attempt = catch_unwind(AssertUnwindSafe(|| {
+        let attempt = catch_panic(|| {
             let (mut worker, mut last) = (None, None);
             while let Some(trials) = queue.take(slot, last) {
                 let began = Instant::now();
@@ -142,10 +148,10 @@ pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &Sync
                     Err(error) => drop(results.send(Err(error))),
                 }
             }
-        }));
+        });
         queue.leave(slot);
-        if attempt.is_err() {
-            results.send(Err(Error::Failed(format!("a trial of {} panicked", experiment.id)))).ok();
+        if let Err(message) = attempt {
+            results.send(Err(Error::Failed(format!("a trial of {} panicked: {message}", experiment.id)))).ok();
             return;
         }
     }

@@ -109,7 +109,7 @@ pub fn statement<'a>(id: &'a str, source: &'a str, text: &'a str) -> Statement<'
 
 impl Statement<'_> {
     pub fn judged(self, verdict: Verdict, evidence: String) -> Claim {
-        self.claim(Judgement::Bound(verdict), evidence)
+        self.claim(if verdict == Verdict::Fails { Judgement::Fails } else { Judgement::Bound(verdict) }, evidence)
     }
 
     fn claim(self, verdict: Judgement, evidence: String) -> Claim {

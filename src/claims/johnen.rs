@@ -127,7 +127,10 @@ fn checked(examination: &Examination, protocol: &str, n: usize, properties: &[&s
         None => Finding::Holds(String::new()),
         Some((evidence, Replay { configuration, flags, .. })) => Finding::Fails(
             evidence.clone(),
-            configuration.clone().map(|ring| Example::of_text(protocol, n, ring, "trace", flags)),
+            configuration
+                .clone()
+                .zip(flags.as_ref())
+                .map(|(ring, flags)| Example::of_text(protocol, n, ring, "trace", flags)),
         ),
     }
 }

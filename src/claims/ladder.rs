@@ -32,12 +32,6 @@ pub struct Ladder<'a> {
     pub seconds: f64,
 }
 
-/// The size at which a trial of the pilot was censored.
-pub struct Halt {
-    pub n: u64,
-    pub is_stuck: bool,
-}
-
 /// What a pilot found of one size.
 #[derive(Clone, Copy)]
 struct Rung {
@@ -65,8 +59,8 @@ impl Ladder<'_> {
         sizes
     }
 
-    /// The plans, and why they end early if they do.
-    pub fn plans(&self, campaign: &Campaign) -> Result<(Vec<Plan>, Option<Halt>)> {
+    /// A plan for each size. If a trial of a pilot is censored, the sweep ends with that pilot, so that the results have it.
+    pub fn plans(&self, campaign: &Campaign) -> Result<Vec<Plan>> {
         let mut rungs: Vec<Rung> = Vec::new();
         let mut halt = None;
         for n in self.sizes() {
@@ -97,11 +91,12 @@ impl Ladder<'_> {
             left -= trials as f64 * rung.seconds;
             plans.push(self.plan(rung.n, rung.steps).trials(trials));
         }
-        Ok((plans, halt))
+        plans.extend(halt);
+        Ok(plans)
     }
 
-    /// Trials go one by one, so that only one has to reach the limit.
-    fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Halt>> {
+    /// Trials go one by one, so that only one has to reach the limit. If one does, it gives the plan of those so far.
+    fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Plan>> {
         let plan = self.plan(n, expected_steps / 10.0);
         let experiment = plan.experiments(&campaign.catalog, campaign.limits())?.swap_remove(0);
         // Where messages are passed, they stand for the moves, and there is no serial scheduler to need the rounds.
@@ -111,7 +106,7 @@ impl Ladder<'_> {
             let found = runner.outcome(trial);
             found.check(trial, &experiment.id)?;
             if found.censored {
-                return Ok(Err(Halt { n, is_stuck: found.stuck }));
+                return Ok(Err(plan.trials(trial + 1)));
             }
             steps += found.values[0] as f64 / PILOT_TRIALS as f64;
             moves += found.values[1] as f64 / PILOT_TRIALS as f64;

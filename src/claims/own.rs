@@ -1,16 +1,23 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
 
 use super::claim::{Claim, Judgement, statement};
-use super::ladder::{Halt, Ladder};
+use super::ladder::Ladder;
 use crate::builtin::{Named, RANGE};
 use crate::exact::Options;
+use crate::experiment::Identity;
 use crate::protocol::{Description, Schedulers};
 use crate::scheduler::Scheduler;
-use crate::{Campaign, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
+use crate::store::Tally;
+use crate::text::grouped;
+use crate::{Campaign, Check, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
+
+use std::collections::BTreeSet;
 
 /// With more starts, none would get enough time for a verdict.
 const MOST_STARTS: usize = 3;
 
+/// The transitions that may be listed to see whether a failed check holds against a sweep: as many as a check lists.
+const EFFORT_OF_A_CHECK: f64 = 2e7;
 /// As many as a check takes.
 const SMALL_RINGS: usize = 7;
 
@@ -29,10 +36,8 @@ pub struct Measured {
     pub dataset: Dataset,
     pub curves: Vec<Curve>,
     pub claims: Vec<Claim>,
-    /// What went wrong, besides the checks and the claims.
-    pub failures: Vec<String>,
-    /// What was left out, and why.
-    pub notes: Vec<String>,
+    /// For each sweep with a trial that did not end, the failure of convergence on its smallest such ring.
+    pub endless: Checks,
 }
 
 impl Subject<'_> {
@@ -77,37 +82,38 @@ impl Subject<'_> {
         let protocol = campaign.catalog.named(self.protocol)?;
         let description = protocol.description();
         let mut measured = Measured::default();
-        if checks.rows.is_empty() {
-            measured.failures = self.plan(description, [protocol.smallest_size()?]).cautions(&campaign.catalog);
-        }
-        let plans = if checks.rows.iter().any(|row| row.property == RANGE && !row.holds) {
-            Vec::new()
-        } else {
-            self.plans(campaign, &protocol, &mut measured)?
-        };
+        let has_a_bug = checks.rows.iter().any(|row| row.property == RANGE && !row.holds);
+        let plans = if has_a_bug { Vec::new() } else { self.plans(campaign, &protocol)? };
         if plans.is_empty() {
-            measured.failures.push("nothing is measured".into());
-        } else {
-            measured.results = campaign.with_plans(plans).run()?;
-            // The largest rings have few trials on purpose, and the fits weigh them so.
-            measured.results.forget_too_few_trials();
-            measured.dataset = measured.results.dataset();
-            for metric in
-                description.metrics.iter().filter(|metric| *metric == "steps" || description.claim(metric).is_some())
-            {
-                measured.curves.extend(measured.dataset.fit_with(&campaign.catalog, Some(metric), None)?);
-            }
+            measured.claims = description.metrics.iter().filter_map(|metric| untested(description, metric)).collect();
+            return Ok(measured);
+        }
+        let mut sweeps = campaign.with_plans(plans);
+        let mut inspection = sweeps.inspect()?;
+        // A property that fails under some scheduler, or from some configuration, may hold for a sweep's own.
+        let failed: BTreeSet<u64> = checks.rows.iter().filter(|row| !row.holds).map(|row| row.n).collect();
+        if !failed.is_empty() {
+            let again = campaign.with_plans(vec![self.plan(description, failed)]).inspect_within(EFFORT_OF_A_CHECK)?;
+            inspection.flaws.extend(again.flaws.iter().cloned());
+        }
+        sweeps.inspection = Some(inspection);
+        measured.results = sweeps.run()?;
+        // The largest rings have few trials on purpose, and the fits weigh them so.
+        measured.results.forget_too_few_trials();
+        measured.dataset = measured.results.dataset();
+        for metric in
+            description.metrics.iter().filter(|metric| *metric == "steps" || description.claim(metric).is_some())
+        {
+            measured.curves.extend(measured.dataset.fit_with(&campaign.catalog, Some(metric), None)?);
         }
         measured.claims = measured.curves.iter().filter_map(claim).collect();
-        if measured.curves.is_empty() {
-            measured.claims = description.metrics.iter().filter_map(|metric| untested(description, metric)).collect();
-        }
-        // The report heads with them.
-        measured.dataset.warnings.extend([&measured.failures[..], &measured.notes].concat());
+        let mut censored: Vec<_> = measured.results.experiments().filter(|(_, tally)| tally.censored > 0).collect();
+        censored.dedup_by_key(|(id, _)| id.subject());
+        measured.endless.rows = censored.into_iter().map(|(id, tally)| endless(id, tally)).collect();
         Ok(measured)
     }
 
-    fn plans(&self, campaign: &Campaign, protocol: &Named, measured: &mut Measured) -> Result<Vec<Plan>> {
+    fn plans(&self, campaign: &Campaign, protocol: &Named) -> Result<Vec<Plan>> {
         let (schedulers, starts) = (self.schedulers(protocol.description()), self.starts(protocol.description()));
         let seconds = self.seconds / (schedulers.len() * starts.len()) as f64;
         let mut ladders = Vec::new();
@@ -120,20 +126,28 @@ impl Subject<'_> {
                 seconds,
             }));
         }
-        let mut all = Vec::new();
-        for (Ladder { scheduler, start, .. }, (plans, halt)) in
-            ladders.iter().zip(campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))?)
-        {
-            all.extend(plans);
-            let ends = |n| format!("the sweep from {start} under {scheduler} ends before n = {n}, where a trial");
-            match halt {
-                Some(Halt { n, is_stuck: true }) => measured.failures.push(format!("{} never converges", ends(n))),
-                Some(Halt { n, is_stuck: false }) => measured.notes.push(format!("{} takes far too long", ends(n))),
-                None => {}
-            }
-        }
-        Ok(all)
+        Ok(campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))?.concat())
     }
+}
+
+/// The failure that an experiment's censored trials show.
+fn endless(id: &Identity, tally: &Tally) -> Check {
+    const SHOWN_STEPS: u64 = 1000;
+    let (limit, start, trials) = (id.limit, &id.start, grouped(tally.trials()));
+    let (trial, what) = match tally.first_stuck.zip(tally.stuck) {
+        Some((trial, stuck)) => (trial, format!("is stuck, as are {} of the {trials} trials in all", grouped(stuck))),
+        // A censored trial has the limit as its steps, and no trial has more.
+        None => (
+            tally.metrics[0].max_trial,
+            format!("had not ended after {} steps, far more than its sweep led to expect", grouped(limit)),
+        ),
+    };
+    let flags = format!(
+        "--scheduler {} --trial {trial} --max-steps {limit} --steps {}",
+        id.scheduler,
+        SHOWN_STEPS.min(10 * id.n)
+    );
+    Check::of_trial(id, format!("trial {trial} from {start} {what}"), flags)
 }
 
 fn untested(protocol: &Description, metric: &str) -> Option<Claim> {

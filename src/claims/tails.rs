@@ -60,6 +60,7 @@ mod tests {
                 protocol: String::new(),
                 scheduler: String::new(),
                 start: String::new(),
+                is_solved: false,
                 n: 9,
                 threshold: 10 * times as u64,
                 probability: law(times),

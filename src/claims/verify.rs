@@ -28,10 +28,11 @@ impl Findings {
         [self.comparison.clone(), table(&self.claims)]
     }
 
-    fn write(&self, folder: &Folder, messages: Vec<Curve>) -> Result<()> {
-        folder.write_table("fits.csv", &Curve::table(&[self.curves.clone(), messages].concat()))?;
+    fn write(&mut self, folder: &Folder, messages: Vec<Curve>) -> Result<()> {
+        let fits = Curve::table(&[self.curves.clone(), messages].concat());
+        self.results.warnings.extend(folder.write_table("fits.csv", &fits)?);
         for ((_, file), table) in TABLES.into_iter().zip(self.tables()) {
-            folder.write_table(file, &table)?;
+            self.results.warnings.extend(folder.write_table(file, &table)?);
         }
         for (name, contents) in self.claims.iter().filter_map(|claim| claim.file.as_ref()) {
             folder.write(name, |out| out.write_all(contents.as_bytes()))?;
@@ -76,7 +77,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let claims = [campaign.in_parallel(&parts, |part| part())?.concat(), tails].concat();
     let comparison = comparison::table(&campaign.catalog, &curves, &rows)?;
 
-    let findings = Findings { results, dataset, curves, claims, comparison };
+    let mut findings = Findings { results, dataset, curves, claims, comparison };
     if let Some(folder) = &campaign.folder {
         findings.write(&Folder::open(folder)?, messages)?;
     }

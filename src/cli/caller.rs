@@ -2,6 +2,7 @@
 
 use super::flags::{Format, Printing};
 use crate::{Error, Result, Table, Trace, text};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -38,6 +39,8 @@ pub struct Caller {
     listener: Option<Listener>,
     /// What an interruption will say. There is none unless the command looks at the flag.
     advice: Arc<Mutex<Option<String>>>,
+    /// The warnings so far. A flaw is known before the trials, and is in their results too.
+    warned: Arc<Mutex<BTreeSet<String>>>,
 }
 
 /// Names from a user's file must not drive the terminal.
@@ -47,7 +50,7 @@ fn printable(text: &str) -> String {
 
 impl Caller {
     pub fn new(words: Vec<OsString>, stop: Arc<AtomicBool>, listener: Option<Listener>) -> Self {
-        Self { words, stop, listener, advice: Arc::default() }
+        Self { words, stop, listener, advice: Arc::default(), warned: Arc::default() }
     }
 
     pub fn is_a_person(&self) -> bool {
@@ -70,10 +73,24 @@ impl Caller {
         self.send(Event::Note(message.into()));
     }
 
+    /// Gives each warning once.
     pub fn warn(&self, warnings: &[String]) {
         const MOST: usize = 20;
+        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        let warnings: Vec<String> =
+            warnings.iter().filter(|&warning| warned.insert(warning.clone())).cloned().collect();
         let rest = (warnings.len() > MOST).then(|| format!("and {} more", warnings.len() - MOST));
-        warnings.iter().take(MOST).cloned().chain(rest).for_each(|warning| self.send(Event::Warning(warning)));
+        warnings.into_iter().take(MOST).chain(rest).for_each(|warning| self.send(Event::Warning(warning)));
+    }
+
+    /// Warns of the rings that were too large, and fails if there are any. The others' results have been given.
+    pub fn report_refusals(&self, refusals: &[String]) -> Result<()> {
+        self.warn(refusals);
+        if refusals.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Failed("some rings are left out, as the warnings say".into()))
+        }
     }
 
     /// Gives a result that is no table.

@@ -16,8 +16,9 @@ pub fn check(caller: &Caller, args: args::Check, catalog: &Catalog) -> Result<()
     save(caller, &mut checks, &args.output, &args.protocol);
     caller.print(args.printing, &checks.table(), || describe(&checks))?;
     checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
+    let left_out = caller.report_refusals(&checks.refusals);
     match checks.rows.iter().filter(|row| !row.holds).count() {
-        0 => Ok(()),
+        0 => left_out,
         failed => Err(Error::Failed(format!("{failed} of the {} checks failed", checks.rows.len()))),
     }
 }

@@ -17,8 +17,8 @@ pub fn compare(caller: &Caller, args: args::Compare, catalog: Catalog) -> Result
             "a comparison takes one rate of each fault; sweep rates with --faults corrupt:{{r}} --vary r=LIST"
         );
     }
-    campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
-    let (campaign, display) = caller.equip(&args.resources, campaign);
+    let (mut campaign, display) = caller.equip(&args.resources, campaign);
+    campaign.inspection = Some(caller.inspect(&campaign)?);
 
     let mut table = Comparison::table(&[]);
     for [a, b] in &pairs {

@@ -30,7 +30,7 @@ pub fn main_with(words: impl IntoIterator<Item = OsString>, catalog: Catalog) ->
         Err(Error::Interrupted) => signals::farewell(caller),
         Err(error) => {
             caller.tell(format!("error: {error}"));
-            if matches!(error, Error::Input(_)) { 2 } else { 1 }
+            if matches!(error, Error::Input(_) | Error::TooLarge(_)) { 2 } else { 1 }
         }
     }
 }

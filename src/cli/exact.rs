@@ -4,8 +4,8 @@ use super::args;
 use super::caller::Caller;
 use super::layout::aligned;
 use crate::error::require;
-use crate::store::{Labels, Table, check_writable, replace, row};
-use crate::study::RowCount;
+use crate::store::{Table, check_writable, replace, row};
+use crate::study::{Partial, RowCount};
 use crate::{Catalog, Exact, ExactTail, Result, report, text};
 
 /// A second or so.
@@ -27,26 +27,34 @@ pub fn exact(caller: &Caller, args: args::Exact, catalog: Catalog) -> Result<()>
     let (campaign, display) = caller.equip(&args.resources, campaign);
     let (labels, catalog) = (campaign.check_names()?, &campaign.catalog);
     if args.distribution || !args.tail.is_empty() {
-        let rows = RowCount::default();
-        let tails = campaign
-            .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options, &rows))?
-            .concat();
-        campaign.caution(caller, |plan| plan.cautions(catalog));
-        return caller
-            .print(args.printing, &labels.add_to(ExactTail::table(&tails)), || describe_tails(&tails, &labels));
+        let count = RowCount::default();
+        let parts = campaign
+            .solve_each(&display, |plan, options| plan.exact_tails_with(catalog, &args.tail, options, &count))?;
+        let Partial { rows, refusals } = Partial::joined(parts).unless_empty()?;
+        let flaws = caller.inspect(&campaign)?.flaws;
+        let annotate = |table| labels.add_to(flaws.add_to(table));
+        caller.print(args.printing, &annotate(ExactTail::table(&rows)), || describe_tails(&rows, &annotate))?;
+        return caller.report_refusals(&refusals);
     }
-    let rows = campaign.solve_each(&display, |plan, options| plan.exact_with(catalog, options))?.concat();
+    let parts = campaign.solve_each(&display, |plan, options| plan.exact_with(catalog, options))?;
+    let Partial { rows, refusals } = Partial::joined(parts).unless_empty()?;
     // A check of the rings that were solved may take about as long as that did.
     let states = rows.iter().map(|row| row.states).max().unwrap_or(0);
-    campaign
-        .caution(caller, |plan| plan.cautions_within(catalog, LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64));
-    caller.print(args.printing, &labels.add_to(Exact::table(&rows)), || describe(&rows, &labels))?;
-    let Some(path) = &args.plot else { return Ok(()) };
-    let svg = report::exact_sweep(&rows)?;
-    replace(path, |out| out.write_all(svg.as_bytes()))
+    let inspection = campaign.inspect_within(LEAST_EFFORT + TRANSITIONS_PER_STATE * states as f64)?;
+    caller.warn(&inspection.warnings());
+    let annotate = |table| labels.add_to(inspection.flaws.add_to(table));
+    caller.print(args.printing, &annotate(Exact::table(&rows)), || describe(&rows, &annotate))?;
+    if let Some(path) = &args.plot {
+        let svg = report::exact_sweep(&rows)?;
+        replace(path, |out| out.write_all(svg.as_bytes()))?;
+    }
+    caller.report_refusals(&refusals)
 }
 
-fn describe(rows: &[Exact], labels: &Labels) -> String {
+/// Adds the columns of flaws and of what was varied.
+type Annotate<'a> = &'a dyn Fn(Table) -> Table;
+
+fn describe(rows: &[Exact], annotate: Annotate) -> String {
     let what = |r: &Exact| row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric];
     let digits = |value: f64| format!("{value:.9}");
     let cells =
@@ -56,16 +64,16 @@ fn describe(rows: &[Exact], labels: &Labels) -> String {
     let endless = if rows.iter().any(|r| r.mean.is_infinite()) { " inf: the ring may never converge." } else { "" };
     format!(
         "{}\nBefore rounding, the numerical error is below {:.0e}.{endless}\n",
-        aligned(&labels.add_to(table)),
+        aligned(&annotate(table)),
         1.5 * error
     )
 }
 
-fn describe_tails(tails: &[ExactTail], labels: &Labels) -> String {
+fn describe_tails(tails: &[ExactTail], annotate: Annotate) -> String {
     let digits = |value: f64| text::significant(value, DIGITS_OF_A_TAIL);
     let cells = |t: &ExactTail| {
         row![&t.protocol, &t.scheduler, &t.start, t.n, t.threshold, digits(t.probability), t.exactly.map(digits)]
     };
     let table = Table::new("protocol,scheduler,start,n,threshold,probability,exactly", tails.iter().map(cells));
-    format!("{}\nEach probability is that of more steps than the threshold.\n", aligned(&labels.add_to(table)))
+    format!("{}\nEach probability is that of more steps than the threshold.\n", aligned(&annotate(table)))
 }

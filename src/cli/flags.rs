@@ -140,6 +140,9 @@ pub struct Data {
     /// Columns whose values split the file into curves
     #[arg(help_heading = READING, long, value_name = "COLUMNS")]
     pub by: Vec<String>,
+    /// Columns in which rows may differ and still be pooled
+    #[arg(help_heading = READING, long, value_name = "COLUMNS")]
+    pub pool: Vec<String>,
     /// The file's encoding, such as latin1 or utf-16le, unless it has a byte-order mark [default: utf-8]
     #[arg(help_heading = READING, long, value_name = "NAME")]
     pub encoding: Option<String>,
@@ -150,7 +153,8 @@ pub struct Data {
 impl Data {
     /// The data, and the fit of each of their curves.
     pub fn fit(&self, catalog: &Catalog) -> crate::Result<(Dataset, Vec<Curve>)> {
-        let mut reading = self.by.iter().fold(Reading::new(), Reading::by);
+        let reading = self.by.iter().fold(Reading::new(), Reading::by);
+        let mut reading = self.pool.iter().fold(reading, Reading::pool);
         if let Some(name) = &self.metric {
             reading = reading.metric(name);
         }

@@ -2,8 +2,11 @@
 
 use super::args;
 use super::caller::Caller;
-use super::layout::aligned;
+use super::layout::{aligned, wrapped};
 use crate::{Catalog, RareTail, Result, Splitting, text};
+
+const UNSEEN: &str = "the intervals leave out any slow kind of trial that no population met, such as one that needs a single \
+                      value of a wide `random`, or many coins to agree. A rare `chance` is allowed for";
 
 pub fn rare(caller: &Caller, args: args::Rare, catalog: Catalog) -> Result<()> {
     let mut splitting = Splitting::new(args.steps);
@@ -15,17 +18,18 @@ pub fn rare(caller: &Caller, args: args::Rare, catalog: Catalog) -> Result<()> {
     }
     let campaign = args.sweep.campaign(args.sweep.protocols()?, catalog, |plan| plan.seed(args.seed))?;
     let labels = campaign.check_names()?;
-    campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
     let (campaign, display) = caller.equip(&args.resources, campaign);
+    let flaws = caller.inspect(&campaign)?.flaws;
     let tails = campaign.rare(&splitting)?;
     drop(display);
     caller.warn(&tails.iter().filter(|tail| tail.interval.is_none()).map(collapse).collect::<Vec<_>>());
-    let table = labels.add_to(RareTail::table(&tails));
+    let table = labels.add_to(flaws.add_to(RareTail::table(&tails)));
+    if !caller.reads_text(args.printing) {
+        caller.tell(format!("note: {UNSEEN}"));
+    }
     caller.print(args.printing, &table, || {
-        format!(
-            "{}\nEach probability is that of more steps than the threshold, with its 95% interval.\n",
-            aligned(&table)
-        )
+        let meaning = "Each probability is that of more steps than the threshold, with its 95% interval";
+        format!("{}\n{}", aligned(&table), wrapped(&format!("{meaning}; {UNSEEN}."), ""))
     })
 }
 

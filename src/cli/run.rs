@@ -36,16 +36,14 @@ pub fn run(caller: &Caller, args: args::Run, catalog: Catalog) -> Result<()> {
         // The nodes may have more memory than the machine that submits.
         campaign.jobs_for_any_machine()?;
         Folder::inspect(folder)?;
+        caller.inspect(&campaign)?;
         let script = slurm::script(&caller.words, shards, folder)?;
         return caller.write(|out| out.write_all(script.as_bytes()));
     }
-    // They come first, since the trials of a protocol that never converges may take long. One shard's are enough.
-    if campaign.shard.index == 0 {
-        campaign.check_names()?;
-        campaign.caution(caller, |plan| plan.cautions(&campaign.catalog));
-    }
-    campaign.is_cautioned = true;
-    let (campaign, display) = caller.equip(&args.resources, campaign);
+    let (mut campaign, display) = caller.equip(&args.resources, campaign);
+    // Flaws are told first, since the trials of a protocol that never converges may take long.
+    campaign.check_names()?;
+    campaign.inspection = Some(caller.inspect(&campaign)?);
     if folder.is_none() {
         caller.advise("nothing was saved; with -o DIR a run can be resumed");
     }

@@ -3,11 +3,13 @@
 use super::caller::Caller;
 use super::flags::Printing;
 use super::layout::aligned;
-use crate::store::{Cell, Table, row};
+use crate::store::{Cell, Table, flaw_cell, row};
 use crate::{Estimate, Result, Results, Row, text};
 
+use std::collections::BTreeMap;
+
 const COLUMNS: &str =
-    "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial";
+    "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial,flaw";
 
 pub fn print(caller: &Caller, results: &Results, printing: Printing) -> Result<()> {
     caller.print(printing, &results.summary(), || summary(results))
@@ -15,7 +17,13 @@ pub fn print(caller: &Caller, results: &Results, printing: Printing) -> Result<(
 
 /// A block for each protocol, scheduler, start and seed. One experiment gets its histogram too, and a sweep is one table.
 pub fn summary(results: &Results) -> String {
-    let rows = results.rows();
+    let mut rows = results.rows();
+    // Under `worst`, the steps have one heading and the other metrics another.
+    let mut places = BTreeMap::new();
+    rows.sort_by_cached_key(|r| {
+        let next = places.len();
+        *places.entry([&r.protocol, &r.scheduler, &r.start].map(String::clone)).or_insert(next)
+    });
     let heading = |r: &Row| {
         let window = r.window().map_or_else(String::new, |window| format!(", window {}", text::grouped(window)));
         format!("{}, scheduler {}, start {}, seed {}{window}", r.protocol, r.scheduler, r.start, r.seed)
@@ -63,7 +71,7 @@ fn cells(r: &Row) -> Vec<Cell> {
         }
     };
     let sd = r.sd.map(|sd| text::with_error(sd, Some(sd / 10.0)).0);
-    let spread = row![sd, r.min, r.quantiles[0], r.quantiles[2], r.max, r.max_trial];
+    let spread = row![sd, r.min, r.quantiles[0], r.quantiles[2], r.max, r.max_trial, flaw_cell(&r.flaws)];
     let share = |window: u64| text::with_error(r.mean / window as f64, r.se.map(|se| se / window as f64)).0;
     [row![r.faults(), r.n, &r.metric, r.trials], censoring, row![mean, interval, r.window().map(share)], spread]
         .concat()

@@ -4,12 +4,9 @@ use super::caller::Caller;
 use super::flags::Sweep;
 use crate::builtin::Spelling;
 use crate::error::require;
-use crate::store::Labels;
+use crate::store::{Inspection, Labels};
 use crate::{Campaign, Catalog, Plan, Result, parse_sizes};
 use std::{collections::BTreeMap, path::Path};
-
-/// A look for flaws takes a twentieth of a second or more, so a long sweep has it at only so many of its values.
-const MOST_LOOKS: usize = 8;
 
 impl Sweep {
     /// A file's name may hold a comma.
@@ -71,15 +68,11 @@ impl Campaign {
         self.plans.iter().try_for_each(|plan| plan.check_names(&plan.protocol(&self.catalog)?))?;
         Ok(self.labels()?.into_iter().collect())
     }
+}
 
-    /// Warns of the flaws that `look` finds in its plans, each once.
-    pub(super) fn caution(&self, caller: &Caller, look: impl Fn(&Plan) -> Vec<String>) {
-        let (plain, varied): (Vec<&Plan>, Vec<&Plan>) = self.plans.iter().partition(|plan| plan.varied.is_empty());
-        let some = varied.iter().step_by(varied.len().div_ceil(MOST_LOOKS).max(1));
-        let mut cautions = Vec::new();
-        for caution in plain.iter().chain(some).flat_map(|plan| look(plan)) {
-            cautions.extend((!cautions.contains(&caution)).then_some(caution));
-        }
-        caller.warn(&cautions);
+impl Caller {
+    /// Makes the quick check of a campaign's protocols, and warns of what it finds.
+    pub fn inspect(&self, campaign: &Campaign) -> Result<Inspection> {
+        campaign.inspect().inspect(|inspection| self.warn(&inspection.warnings()))
     }
 }

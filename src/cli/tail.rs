@@ -14,5 +14,5 @@ pub fn tail(caller: &Caller, args: args::Tail) -> Result<()> {
 
 pub fn tails(results: &Results, thresholds: &[Threshold]) -> Table {
     let tails: Vec<Tail> = thresholds.iter().flat_map(|&threshold| results.tails_beyond(threshold)).collect();
-    results.labels.add_to(Tail::table(&tails))
+    results.annotate(Tail::table(&tails))
 }

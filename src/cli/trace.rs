@@ -25,7 +25,9 @@ pub fn trace(caller: &Caller, args: args::Trace, catalog: &Catalog) -> Result<()
     require!(args.output.is_none() || args.output != args.save_start, "-o and --save-start name one file; give two");
     [&args.output, &args.save_start].into_iter().flatten().try_for_each(|path| check_writable(path, args.force))?;
     let limits = Limits { threads: None, memory: args.memory.bytes, stop: Some(&caller.stop) };
-    let trace = args.single.plan().starts([&args.start]).trace_within(catalog, args.trial, args.steps, limits)?;
+    let mut plan = args.single.plan().starts([&args.start]);
+    plan.fair_coins = args.fair_coins;
+    let trace = plan.trace_within(catalog, args.trial, args.steps, limits)?;
     let coloured = args.colour.as_ref().map(|variable| Diagram::coloured(&trace, variable, args.follow)).transpose()?;
     let (id, title) = (&trace.id, trace.title());
     if args.output.is_none() && caller.reads_text(args.printing) && args.single.n > TEXT_RING {

@@ -11,7 +11,7 @@ pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<(
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
     let (mut campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&folder));
     // The gallery is tested with the crate.
-    campaign.is_cautioned = true;
+    campaign.inspection = Some(Default::default());
     let findings = claims::verify(&campaign, args.effort, || {
         drop(display);
         if !args.resources.quiet {

@@ -15,8 +15,8 @@ pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<(
     require!(seconds > 0, "--seconds must be at least 1");
     let effort = args.seconds.map_or(args.effort.name().into(), |seconds| format!("{seconds}s"));
     let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, &effort), Ok)?;
-    let (mut campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&path));
-    campaign.is_cautioned = true;
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&path));
+
     campaign.check_folder(&protocol)?;
     let subject =
         Subject { protocol: &protocol, schedulers: &args.scheduler, starts: &args.start, seconds: seconds as f64 };
@@ -30,16 +30,17 @@ pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<(
     }
     checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
 
-    let measured = subject.measure(&campaign, &checks)?;
+    let mut measured = subject.measure(&campaign, &checks)?;
     drop(display);
     caller.warn(measured.results.warnings());
-    caller.warn(&measured.failures);
-    measured.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
-    folder.write_table("fits.csv", &Curve::table(&measured.curves))?;
+    check::save(caller, &mut measured.endless, &path.join("examples"), &typed);
+    checks.rows.extend(measured.endless.rows.clone());
+
+    caller.warn(folder.write_table("fits.csv", &Curve::table(&measured.curves))?.as_slice());
     let name = name_of(&path);
     let mut report = Report::new(&name, &measured.dataset, &measured.curves);
     for (&(heading, file), table) in TABLES[1..].iter().zip([claims::table(&measured.claims), checks.table()]) {
-        folder.write_table(file, &table)?;
+        caller.warn(folder.write_table(file, &table)?.as_slice());
         if !table.rows.is_empty() {
             report = report.table(heading, table);
         }
@@ -48,15 +49,16 @@ pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<(
 
     let verdicts = verdicts(&checks, claims::table(&measured.claims));
     caller.print(args.printing, &verdicts, || {
-        measured.curves.iter().map(|curve| format!("\n{}", fit::describe(curve))).collect()
+        let endless = Some(check::describe(&measured.endless)).filter(|text| !text.is_empty());
+        measured.curves.iter().map(fit::describe).chain(endless).map(|block| format!("\n{block}")).collect()
     })?;
     let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
     caller.tell(format!("\n{trials} trials; the report is {}", page.display()));
-    let failed = checks.rows.iter().filter(|row| !row.holds).count();
+
     let troubles = [
-        (failed > 0, "a property fails"),
+        (!checks.hold() || measured.results.flaws.iter().next().is_some(), "a property fails"),
         (measured.refuted() > 0, "a claim is exceeded"),
-        (!measured.failures.is_empty(), "see the warnings"),
+        (measured.curves.is_empty(), "nothing is measured"),
     ];
     let troubles = text::listed(troubles.into_iter().filter_map(|(is_so, words)| is_so.then_some(words)));
     if troubles.is_empty() { Ok(()) } else { Err(Error::Failed(format!("not verified: {troubles}"))) }

@@ -19,11 +19,19 @@ const FIRST_LOOK: u64 = 64;
 const STEPS_OF_THE_FIRST_PIECE: u64 = 256;
 const MOVES_OF_A_PIECE: u64 = 1 << 20;
 
+/// For a loop over single steps: lets the trial be abandoned now and then.
+#[inline]
+pub fn may_abandon_at(step: u64) {
+    if step.is_multiple_of(STEPS_OF_THE_FIRST_PIECE) {
+        leave_if_abandoned();
+    }
+}
+
 /// A walk that can be stopped on its way.
 pub trait Stepper: Walk {
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle_until(&mut self, until: u64);
-    fn moves(&self) -> u64;
+
     /// Whether a look for a cycle is worth its cost now.
     fn may_cycle(&self) -> bool {
         true
@@ -45,7 +53,8 @@ pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
     }
 }
 
-fn settle_in_pieces(walk: &mut dyn Stepper, until: u64) {
+/// As [`Stepper::settle_until`] does, but the trial may be abandoned on the way.
+pub fn settle_in_pieces(walk: &mut dyn Stepper, until: u64) {
     let mut piece = STEPS_OF_THE_FIRST_PIECE;
     loop {
         let (moves, end) = (walk.moves(), until.min(walk.time() + piece));
@@ -97,9 +106,7 @@ impl Watch {
             return true;
         }
         self.steps += 1;
-        if self.steps.is_multiple_of(STEPS_OF_THE_FIRST_PIECE) {
-            leave_if_abandoned();
-        }
+
         if self.steps.is_power_of_two() {
             self.noted = Some((advance, walk.fingerprint()));
             walk.forget_draws();

@@ -1,6 +1,6 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
-use super::cycles::{Watch, period};
+use super::cycles::{Watch, may_abandon_at, period};
 use super::{Chase, Walk};
 use crate::experiment::{Measure, Outcome, Profile, Strikes, checkpoint};
 use crate::protocol::Bug;
@@ -45,10 +45,10 @@ fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
         walk.advance_to(steps);
     }
     let tokens = walk.counts()[0];
-    if tokens != 1 && walk.is_of_a_file() {
+    if tokens != 1 {
         let why = format!(
-            "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show`, unless it \
-             is a message"
+            "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show` or in \
+             `About::counts`, unless it is a message"
         );
         return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
     }
@@ -61,6 +61,7 @@ fn service(walk: &mut dyn Walk, limit: u64) -> Outcome {
     let mut chase = Chase::new(walk.n(), limit, |i| walk.holdings(i) & 1 == 1);
     let mut watch = walk.is_of_a_file().then(Watch::default);
     for steps in 1..=limit {
+        may_abandon_at(steps);
         if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(walk, chase.advance)) || !walk.step() {
             return Outcome { stuck: true, ..chase.censored() };
         }

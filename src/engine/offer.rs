@@ -48,6 +48,7 @@ pub struct Offer<'a> {
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
     profiler: Option<(u64, Box<dyn Fn() -> Profiler<'a> + 'a>)>,
     walk: Option<Rc<dyn Fn() -> Box<dyn Walk> + 'a>>,
+    fallback: Box<dyn Fn() -> Option<&'static str> + 'a>,
 }
 
 impl<'a> Offer<'a> {
@@ -63,12 +64,23 @@ impl<'a> Offer<'a> {
             runner,
             profiler: None,
             walk: None,
+            fallback: Box::new(|| None),
         }
     }
 
     /// It makes every step, and so knows no more of a trial's length than the guess says.
     pub fn walks(&self) -> bool {
         self.walk.is_some()
+    }
+
+    /// For an engine that may have to leave every trial to a walk. `reason` finds out whether it does, which may be slow.
+    pub fn falling_back(self, reason: impl Fn() -> Option<&'static str> + 'a) -> Self {
+        Self { fallback: Box::new(reason), ..self }
+    }
+
+    /// Why the engine would leave every trial to a walk, if it would.
+    pub fn fallback(&self) -> Option<&'static str> {
+        (self.fallback)()
     }
 
     pub fn of_service(self) -> Self {

@@ -1,6 +1,6 @@
 //! All that the walks of the state model do alike. They differ in how they keep track of who is enabled.
 
-use super::cycles::{Stepper, settle_or_cycle};
+use super::cycles::{Stepper, may_abandon_at, settle_in_pieces, settle_or_cycle};
 use super::ring::Ring;
 use super::walk::fingerprint;
 use super::{Progress, Walk};
@@ -42,7 +42,7 @@ impl<W: StateWalk> Walk for W {
         if self.is_of_a_file() {
             settle_or_cycle(self, limit)
         } else {
-            self.settle(limit)
+            settle_in_pieces(self, limit)
         }
         self.ring().outcome(self.progress())
     }
@@ -56,6 +56,7 @@ impl<W: StateWalk> Walk for W {
         let mut legitimate_steps = 0;
         while self.time() < until && self.bug().is_none() {
             let before = self.time();
+            may_abandon_at(before);
             if !self.make_step() {
                 self.idle(until);
             }
@@ -70,6 +71,10 @@ impl<W: StateWalk> Walk for W {
 
     fn time(&self) -> u64 {
         self.progress().steps
+    }
+
+    fn moves(&self) -> u64 {
+        self.progress().moves
     }
 
     fn totals(&self) -> Totals {
@@ -131,9 +136,5 @@ impl<W: StateWalk> Walk for W {
 impl<W: StateWalk> Stepper for W {
     fn settle_until(&mut self, until: u64) {
         self.settle(until);
-    }
-
-    fn moves(&self) -> u64 {
-        self.progress().moves
     }
 }

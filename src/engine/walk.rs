@@ -23,6 +23,9 @@ pub trait Walk: Send {
     fn n(&self) -> usize;
     /// The steps made.
     fn time(&self) -> u64;
+    /// The work of those steps: the moves, or where messages are passed, the events.
+    fn moves(&self) -> u64;
+
     fn totals(&self) -> Totals;
     /// The value of a condition, unless it has a bug.
     fn value(&self, condition: Condition) -> Option<i64>;
@@ -49,7 +52,7 @@ pub trait Walk: Send {
     /// last forgotten.
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
-    /// Whether the protocol comes from a file. Such a trial is watched for cycles and may have no token; those of
+    /// Whether the protocol comes from a file. Such a trial is watched for cycles; those of
     /// protocols in Rust keep the outcomes that they were released with.
     fn is_of_a_file(&self) -> bool {
         false
@@ -74,6 +77,11 @@ pub trait Walk: Send {
     /// As [`Self::step`] does, or it makes more steps at once, but none after the ring is known to be legitimate.
     fn leap(&mut self) -> bool {
         self.step()
+    }
+
+    /// Goes on to step `t`, but stops after a step that leaves the ring not [settled](Self::settled).
+    fn stay_settled(&mut self, t: u64) {
+        while self.time() < t && self.settled() && self.step() {}
     }
 
     /// Goes on to step `t`, or as far as the ring can.

@@ -1,6 +1,7 @@
 //! Transitions that wait to be given their states. Finding a configuration's representative is most of the work of
 //! listing a graph, and all cores do it for a batch at once. States are numbered as if one core had.
 
+use super::coding::Coding;
 use super::graph::{Edge, Graph};
 use super::symmetry::Code;
 use rayon::prelude::*;
@@ -55,8 +56,13 @@ impl Batch {
 
     /// Gives each transition its state, and the graph those that are new.
     fn number(&mut self, graph: &mut Graph) {
+        if let Coding::Listed(listing) = &mut graph.coding {
+            self.transitions.iter_mut().for_each(|transition| transition.code = listing.canonical(transition.code));
+        }
         let look_up = |transition: &mut Transition| {
-            transition.code = graph.symmetry.canonical(transition.code).0;
+            if let Coding::Digits(symmetry) = &graph.coding {
+                transition.code = symmetry.canonical(transition.code).0;
+            }
             transition.to = graph.index.get(&transition.code).copied().unwrap_or(UNKNOWN);
         };
         match self.uses_threads() {

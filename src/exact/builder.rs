@@ -2,11 +2,12 @@
 
 use super::batch::{Batch, Transition};
 use super::classes::{Class, Marginal, choices, for_each_choice};
+use super::coding::{Coding, Ring};
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
-use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
-use crate::error::{Error, Result, bad};
-use crate::protocol::{Bug, Description, Number, Start};
+use super::symmetry::{Code, MEMORY_SHIFT};
+use crate::error::{Error, Result, too_large};
+use crate::protocol::{Bug, Description, Start};
 use crate::scheduler::Scheduler;
 use crate::text;
 use smallvec::SmallVec;
@@ -30,7 +31,8 @@ pub struct Question<'a> {
     pub protocol: &'a Description,
     pub n: usize,
     pub scheduler: &'a Scheduler,
-    pub start: Start<Number>,
+    /// A given start has the numbers of its cells.
+    pub start: Start<u64>,
     pub options: Options<'a>,
 }
 
@@ -38,7 +40,8 @@ pub struct Question<'a> {
 pub struct Builder<'a> {
     graph: Graph,
     batch: Batch,
-    classes: usize,
+    /// If they are not known in advance, there are at most this many.
+    classes: u64,
     /// What the scheduler remembers: in the state being expanded, until it is set for the edges to be added.
     pub memory: u8,
     name: String,
@@ -52,37 +55,45 @@ pub struct Builder<'a> {
     options: Options<'a>,
 }
 
-const ADVICE: &str = "Lower n, or sample with `run` and search with `worst`";
+pub(super) const ADVICE: &str = "Lower n, or sample with `run` and search with `worst`";
 
-fn too_large(name: &str, n: usize, how: String) -> Error {
-    bad!("{name} at n = {n} {how}, too many for the exact solver. {ADVICE}")
-}
-
-/// Refuses a ring whose configurations, at least 2^n, cannot even be written as codes.
 pub(super) fn check_size(name: &str, n: usize) -> Result<()> {
-    if n <= LARGEST_RING { Ok(()) } else { Err(too_large(name, n, format!("has at least 2^{n} configurations"))) }
+    match n <= LARGEST_RING {
+        true => Ok(()),
+        false => Err(too_large!(
+            "{name} at n = {n} is beyond the exact solver, which takes rings of up to {LARGEST_RING}. {ADVICE}"
+        )),
+    }
 }
 
-/// The bits of a class in a code, unless a configuration does not fit in one.
-pub(super) fn bits(name: &str, n: usize, classes: u64) -> Result<u32> {
-    Symmetry::bits(n, classes).ok_or_else(|| too_large(name, n, format!("has {classes}^{n} configurations")))
+/// How many classes a processor has.
+#[derive(Clone, Copy)]
+pub enum ClassCount {
+    Exactly(u64),
+    /// They are numbered as they are met.
+    AtMost(u64),
 }
 
 impl<'a> Builder<'a> {
     /// `generators` are renamings of the classes that change nothing, and `metrics` those of [`Graph::metrics`].
     pub fn new(
         question: &Question<'a>,
-        classes: usize,
+        classes: ClassCount,
         generators: &[Vec<Class>],
         metrics: Vec<(String, usize)>,
     ) -> Result<Self> {
         let Question { protocol, n, scheduler, options, .. } = *question;
         let name = protocol.name.clone();
-        let bits = bits(&name, n, classes as u64)?;
-        let symmetry = Symmetry::new(n, classes, bits, !options.numbered, generators);
-        let space = (classes as f64).powi(n as i32) / symmetry.order() as f64;
+        let (classes, is_known) = match classes {
+            ClassCount::Exactly(classes) => (classes, true),
+            ClassCount::AtMost(classes) => (classes, false),
+        };
+        let coding = Coding::new(n, is_known.then_some(classes), !options.numbered, generators);
+        let space = (classes as f64).powi(n as i32) / coding.order() as f64;
+        // A transition to a configuration that must be listed takes as much longer as it takes more memory.
+        let dearness = 1.0 + coding.bytes_of_a_code() as f64 / size_of::<Edge>() as f64;
         let graph = Graph {
-            symmetry,
+            coding,
             codes: Vec::new(),
             index: Default::default(),
             start: Vec::new(),
@@ -109,12 +120,10 @@ impl<'a> Builder<'a> {
         });
         // Transitions that lead to the same state make one edge, so here each is reckoned at less than an edge takes.
         let affordable = (bytes as f64 / size_of::<Edge>() as f64).min(MOST_OF_EACH);
-        let allowance = match options.everything && space > most_states {
-            true => 0.0,
-            false => options.most_transitions.map_or(affordable, |most| most.min(affordable)),
-        };
+        let allowance = options.most_transitions.map_or(affordable, |most| most.min(affordable)) / dearness;
         let batch = Batch::new(!is_hurried);
-        Ok(Self { graph, batch, classes, memory: 0, name, n, space, bytes, most_states, allowance, options })
+        let builder = Self { graph, batch, classes, memory: 0, name, n, space, bytes, most_states, allowance, options };
+        if options.everything && space > most_states { Err(builder.refusal()) } else { Ok(builder) }
     }
 
     pub fn n(&self) -> usize {
@@ -126,14 +135,17 @@ impl<'a> Builder<'a> {
         self.space
     }
 
-    pub fn classes(&self) -> usize {
+    pub fn classes(&self) -> u64 {
         self.classes
     }
 
     /// Asks whether `count` more configurations may be listed.
     pub fn afford(&self, count: f64) -> Result<()> {
         let (states, actions, edges) = (self.graph.states() as f64, self.graph.movers.len(), self.graph.edges.len());
-        let used = states * BYTES_OF_A_STATE + actions as f64 * BYTES_OF_AN_ACTION + edges as f64 * BYTES_OF_AN_EDGE;
+        let used = states * BYTES_OF_A_STATE
+            + actions as f64 * BYTES_OF_AN_ACTION
+            + edges as f64 * BYTES_OF_AN_EDGE
+            + self.graph.coding.bytes() as f64;
         if count <= self.allowance && states <= self.most_states && used <= self.bytes as f64 {
             Ok(())
         } else {
@@ -143,13 +155,17 @@ impl<'a> Builder<'a> {
 
     #[cold]
     fn refusal(&self) -> Error {
-        let about = if self.space < 1e15 { text::grouped(self.space as u64) } else { format!("{:.1e}", self.space) };
-        let ring = format!("{} at n = {} has about {about} states after symmetry", self.name, self.n);
+        let states = match self.space {
+            ..1e15 => format!("about {} states after symmetry", text::grouped(self.space as u64)),
+            ..f64::INFINITY => format!("about {:.1e} states after symmetry", self.space),
+            _ => format!("{}^{} configurations", self.classes, self.n),
+        };
+        let ring = format!("{} at n = {} has {states}", self.name, self.n);
         let is_hurried = self.options.most_transitions.is_some() && self.most_states == QUICK_STATES;
         match (is_hurried, self.space <= self.most_states) {
-            (true, true) => bad!("{ring}, too many for a quick look; `check -n {}` takes longer", self.n),
-            (true, false) => bad!("{ring}, too many for a quick look. {ADVICE}"),
-            (false, fits) => bad!(
+            (true, true) => too_large!("{ring}, too many for a quick look; `check -n {}` takes longer", self.n),
+            (true, false) => too_large!("{ring}, too many for a quick look. {ADVICE}"),
+            (false, fits) => too_large!(
                 "{ring}{}; the exact solver may use {} of memory, which holds about {} states or {} transitions. {ADVICE}",
                 if fits { ", and too many transitions" } else { "" },
                 text::bytes(self.bytes),
@@ -166,9 +182,9 @@ impl<'a> Builder<'a> {
 
     /// Adds to the start, with total probability `weight`, configurations whose processors are independent.
     pub fn add_product(&mut self, marginals: &[Marginal], weight: f64) -> Result<()> {
-        let marginals = [&[self.graph.symmetry.gathered(marginals)], &marginals[1..]].concat();
+        let marginals = [&[self.graph.coding.gathered(marginals)], &marginals[1..]].concat();
         self.reserve(choices(&marginals))?;
-        if choices(&marginals) > self.most_states * self.graph.symmetry.order() as f64 {
+        if choices(&marginals) > self.most_states * self.graph.coding.order() as f64 {
             return Err(self.refusal());
         }
         let mut ring = vec![0; self.n];
@@ -193,10 +209,8 @@ impl<'a> Builder<'a> {
 
     /// Calls `expand` on every state, old and new. It adds the actions, and says which rewards are done there.
     pub fn explore(mut self, mut expand: impl FnMut(&mut Self, &[Class]) -> Result<[bool; 3]>) -> Result<Graph> {
-        let mut ring = Vec::new();
         while let Some(&code) = self.graph.codes.get(self.graph.done.len()) {
-            ring.clear();
-            ring.extend(self.graph.symmetry.decode(code));
+            let ring = self.graph.coding.decode(code);
             self.memory = (code >> MEMORY_SHIFT) as u8;
             let done = expand(&mut self, &ring)?;
             self.graph.done.push(done);
@@ -230,13 +244,13 @@ impl<'a> Builder<'a> {
     }
 
     /// The states that are known, for a look at their cost before any is expanded.
-    pub fn rings(&self) -> impl Iterator<Item = Vec<Class>> {
-        self.graph.codes.iter().map(|&code| self.graph.symmetry.decode(code).collect())
+    pub fn rings(&self) -> impl Iterator<Item = Ring> {
+        self.graph.codes.iter().map(|&code| self.graph.coding.decode(code))
     }
 
     #[inline]
     pub fn add_edge(&mut self, ring: &[Class], p: f64, rewards: [u8; 3]) {
-        let code = self.graph.symmetry.encode(ring) | Code::from(self.memory) << MEMORY_SHIFT;
+        let code = self.graph.coding.encode(ring) | Code::from(self.memory) << MEMORY_SHIFT;
         self.batch.transitions.push(Transition::new(code, p, rewards));
     }
 
@@ -251,14 +265,19 @@ impl<'a> Builder<'a> {
     ) {
         let (all, ways) = (&mut self.batch.transitions, outcomes.len());
         let first = all.len() - edges;
-        let outcomes: SmallVec<[_; 4]> =
-            outcomes.map(|(to, p, gain)| (self.graph.symmetry.change(i, from, to), p, gain)).collect();
+        let coding = &mut self.graph.coding;
+        let change = |to| if let Coding::Digits(symmetry) = &*coding { symmetry.change(i, from, to) } else { 0 };
+        let outcomes: SmallVec<[_; 4]> = outcomes.map(|(to, p, gain)| (to, change(to), p, gain)).collect();
         all.resize(first + edges * ways, all[first]);
         // From the last on, so that none is overwritten before it is read.
         for k in (0..edges).rev() {
             let Transition { code, p, rewards: [steps, moves, own], .. } = all[first + k];
-            for (new, &(change, chance, gain)) in all[first + k * ways..].iter_mut().zip(&outcomes) {
-                *new = Transition::new(code.wrapping_add(change), p * chance, [steps, moves, own + gain]);
+            for (new, &(to, change, chance, gain)) in all[first + k * ways..].iter_mut().zip(&outcomes) {
+                let code = match coding {
+                    Coding::Digits(_) => code.wrapping_add(change),
+                    Coding::Listed(listing) => listing.with_class(code, i, to),
+                };
+                *new = Transition::new(code, p * chance, [steps, moves, own + gain]);
             }
         }
     }

@@ -1,24 +1,24 @@
 //! A protocol's own values, numbered for the solver and given back.
 
-use super::builder::{LARGEST_RING, Question, bits, check_size};
+use super::builder::{Question, check_size};
+use super::cells::NumberedMessages;
 use super::classes::Class;
+use super::coding::Ring;
 use super::graph::Graph;
 use super::handled::Handled;
-use super::message_passing::{self, NumberedMessages};
+use super::message_passing;
 use super::options::Options;
 use super::shared_state;
-use super::stepped::{Stepped, number};
+use super::stepped::Stepped;
 use crate::Result;
 use crate::experiment::Setup;
-use crate::protocol::{Adversary, Evented, MessageModel, Model, Number, Numbering, Post, StateModel, Value};
+use crate::protocol::{Adversary, Codec, Evented, MessageModel, Model, Post, StateModel, Value, unlisted};
 
 /// A graph, with what its states stand for.
 pub struct Chain<Cell> {
     pub graph: Graph,
-    cells: Numbering<Cell>,
-    /// The class of each numbered cell, and a cell of each class.
-    classes: Vec<Class>,
-    examples: Vec<Number>,
+    /// A cell of each class, and the class of each cell that the graph may have.
+    classes: Codec<Cell>,
 }
 
 impl<Cell: Value> Chain<Cell> {
@@ -26,48 +26,38 @@ impl<Cell: Value> Chain<Cell> {
     pub fn of_states<M: StateModel<Cell = Cell>>(setup: &Setup<M>, options: Options) -> Result<Self> {
         let model = &setup.model;
         check_size(&model.description().name, model.n())?;
-        bits(&model.description().name, model.n(), model.states())?;
-        let cells = model.cells();
+        let cells = model.codec();
         let heuristic = |ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>| {
-            let ring: Vec<Cell> = ring.iter().map(|&class| cells.value(class.into())).collect();
+            let ring: Vec<Cell> = ring.iter().map(|&class| (cells.value)(class)).collect();
             setup.adversary.as_ref().expect("this scheduler comes with its adversary").pick(&ring, enabled, picked);
         };
         let graph = shared_state::graph(question(setup, &cells, options)?, &*model.rules(), &heuristic)?;
-        let classes = (0..cells.len()).map(|class| class as Class).collect();
-        Ok(Self::new(graph, cells, classes))
+        Ok(Self { graph, classes: cells })
     }
 
     fn of_numbered<M: Model<Cell = Cell>>(
         setup: &Setup<M>,
         options: Options,
-        cells: Numbering<Cell>,
+        cells: Codec<Cell>,
         mut rules: impl NumberedMessages,
     ) -> Result<Self> {
-        let (graph, classes) = message_passing::graph(question(setup, &cells, options)?, &mut rules)?;
-        Ok(Self::new(graph, cells, classes))
-    }
-
-    fn new(graph: Graph, cells: Numbering<Cell>, classes: Vec<Class>) -> Self {
-        // Classes are numbered in the order of their first cells.
-        let mut examples = Vec::new();
-        for (cell, &class) in (0..).zip(&classes) {
-            examples.extend((usize::from(class) == examples.len()).then_some(cell));
-        }
-        Self { graph, cells, classes, examples }
+        let (graph, mut index) = message_passing::graph(question(setup, &cells, options)?, &mut rules)?;
+        let (Codec { value, number }, examples) = (cells, std::mem::take(&mut index.examples));
+        let classes = Codec {
+            value: Box::new(move |class| value(examples[class as usize])),
+            number: Box::new(move |cell| index.class(number(cell)?)),
+        };
+        Ok(Self { graph, classes })
     }
 
     /// A configuration that the state stands for.
     pub fn ring(&self, state: usize) -> Vec<Cell> {
-        self.graph.ring(state).map(|class| self.cells.value(self.examples[usize::from(class)])).collect()
+        self.graph.ring(state).into_iter().map(&self.classes.value).collect()
     }
 
     /// The state that stands for `ring`, and the processor of `ring` that is its processor 0.
     pub fn find(&self, ring: &[Cell]) -> Option<(usize, usize)> {
-        let mut classes = [0; LARGEST_RING];
-        for (class, cell) in classes.iter_mut().zip(ring) {
-            *class = self.classes[self.cells.number(cell)? as usize];
-        }
-        self.graph.find(&classes[..ring.len()])
+        self.graph.find(&ring.iter().copied().map(&self.classes.number).collect::<Option<Ring>>()?)
     }
 
     /// The scheduler that moves these `movers` in each state.
@@ -85,7 +75,7 @@ impl<State: Value, Message: Value> Chain<(State, Option<Message>)> {
         let model = &*setup.model;
         check_size(&model.description().name, model.n())?;
         let rules = Stepped::new(model);
-        Self::of_numbered(setup, options, rules.cells(), rules)
+        Self::of_numbered(setup, options, rules.codec(), rules)
     }
 }
 
@@ -94,17 +84,14 @@ impl Chain<Post> {
     pub fn of_handlers(setup: &Setup<Evented>, options: Options) -> Result<Self> {
         check_size(&setup.model.description().name, setup.model.n())?;
         let rules = Handled::new(&setup.model, options)?;
-        Self::of_numbered(setup, options, rules.cells(), rules)
+        Self::of_numbered(setup, options, rules.codec(), rules)
     }
 }
 
-fn question<'a, M: Model>(
-    setup: &'a Setup<M>,
-    cells: &Numbering<M::Cell>,
-    options: Options<'a>,
-) -> Result<Question<'a>> {
+fn question<'a, M: Model>(setup: &'a Setup<M>, cells: &Codec<M::Cell>, options: Options<'a>) -> Result<Question<'a>> {
     let Setup { model, scheduler, start, .. } = setup;
-    let start = start.try_map(|cell| number(&**model, cells, cell))?;
+    let start =
+        start.try_map(|cell| (cells.number)(*cell).ok_or_else(|| unlisted(model.description(), cell).into()))?;
     Ok(Question { protocol: model.description(), n: model.n(), scheduler, start, options })
 }
 

@@ -1,21 +1,24 @@
 //! Classes of cells, and products of distributions over them.
 
 use crate::Result;
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
 
 /// A processor's cell in a configuration, as its place in a list of cells that behave differently.
-pub type Class = u8;
+pub type Class = u64;
 
 /// A distribution over the classes of one processor.
 pub type Marginal = Vec<(Class, f64)>;
 
 /// The distribution with each value once.
-pub fn merged<T: PartialEq>(pairs: impl Iterator<Item = (T, f64)>) -> Vec<(T, f64)> {
-    let mut marginal: Vec<(T, f64)> = Vec::new();
-    for (class, p) in pairs {
-        match marginal.iter_mut().find(|pair| pair.0 == class) {
-            Some(pair) => pair.1 += p,
-            None => marginal.push((class, p)),
-        }
+pub fn merged<T: Copy + Eq + Hash>(pairs: impl Iterator<Item = (T, f64)>) -> Vec<(T, f64)> {
+    let (mut marginal, mut places) = (Vec::new(), FxHashMap::default());
+    for (value, p) in pairs {
+        let place = *places.entry(value).or_insert_with(|| {
+            marginal.push((value, 0.0));
+            marginal.len() - 1
+        });
+        marginal[place].1 += p;
     }
     marginal
 }

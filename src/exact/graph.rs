@@ -1,7 +1,8 @@
 //! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
 
 use super::classes::Class;
-use super::symmetry::{Code, Symmetry};
+use super::coding::{Coding, Ring};
+use super::symmetry::Code;
 use crate::protocol::Bug;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -22,7 +23,7 @@ pub struct Witness {
 }
 
 pub struct Graph {
-    pub(super) symmetry: Symmetry,
+    pub(super) coding: Coding,
     pub(super) codes: Vec<Code>,
     pub(super) index: FxHashMap<Code, u32>,
     /// The probability of each of the first states in the start.
@@ -85,13 +86,13 @@ impl Graph {
     }
 
     /// A configuration that the state stands for.
-    pub(super) fn ring(&self, state: usize) -> impl Iterator<Item = Class> {
-        self.symmetry.decode(self.codes[state])
+    pub(super) fn ring(&self, state: usize) -> Ring {
+        self.coding.decode(self.codes[state])
     }
 
     /// The state that stands for `ring`, and the processor of `ring` that is its processor 0.
     pub(super) fn find(&self, ring: &[Class]) -> Option<(usize, usize)> {
-        let (code, rotation) = self.symmetry.canonical(self.symmetry.encode(ring));
+        let (code, rotation) = self.coding.find(ring)?;
         Some((*self.index.get(&code)? as usize, rotation))
     }
 

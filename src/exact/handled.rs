@@ -1,16 +1,13 @@
 //! Handlers, numbered for the solver.
 
+use super::builder::ADVICE;
+use super::cells::{Behaviour, Chances, NumberedMessages, Step};
 use super::local::{Budget, Unlisted};
-use super::message_passing::{Behaviour, Chances, NumberedMessages, Step};
 use super::options::Options;
-use crate::error::{Result, require};
+use crate::error::{Result, too_large};
 use crate::protocol::{
-    Checked, Condition, Evented, Handlers, Model, NamedStart, Number, Numbering, Post, Seat, Shape, Timed, Totals,
-    step_of,
+    Checked, Codec, Condition, Evented, Handlers, Model, NamedStart, Post, Seat, Shape, Timed, Totals, step_of,
 };
-
-/// The cells of all places are worked out in advance: a second or so. The solver has room for far fewer that differ.
-const MOST_CELLS: u64 = 1 << 20;
 
 /// States are numbered by their timers first, from 1 up, and then those whose timer is off. Link 0 is empty.
 #[derive(Clone, Copy)]
@@ -21,14 +18,14 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn of(self, (Timed { state, timer }, message): Post) -> (Number, Number) {
+    fn of(self, (Timed { state, timer }, message): Post) -> (u64, u64) {
         let rank = (u64::from(timer) + self.timers - 1) % self.timers;
-        ((rank * self.states + state) as Number, message.map_or(0, |message| message as Number + 1))
+        (rank * self.states + state, message.map_or(0, |message| message + 1))
     }
 
-    fn cell(self, state: Number, link: Number) -> Post {
-        let (rank, state) = (u64::from(state) / self.states, u64::from(state) % self.states);
-        (Timed { state, timer: ((rank + 1) % self.timers) as u32 }, u64::from(link).checked_sub(1))
+    fn cell(self, state: u64, link: u64) -> Post {
+        let (rank, state) = (state / self.states, state % self.states);
+        (Timed { state, timer: ((rank + 1) % self.timers) as u32 }, link.checked_sub(1))
     }
 }
 
@@ -43,21 +40,23 @@ impl<'a> Handled<'a> {
     pub fn new(model: &'a Evented, options: Options) -> Result<Self> {
         let (handlers, protocol) = (&*model.handlers, model.description());
         let numbers = Numbers { states: handlers.states(), timers: u64::from(handlers.longest_timer()) + 1 };
-        require!(
-            handlers.event_count().saturating_mul(numbers.timers) <= MOST_CELLS,
-            "{} at n = {} has more than 2^20 combinations of a state, a timer and a message, which is more than the exact \
-             solver lists. Lower n, or sample with `run` and search with `worst`",
-            protocol.name,
-            model.n()
-        );
+        let cells = numbers
+            .states
+            .checked_mul(numbers.timers)
+            .and_then(|states| states.checked_mul(handlers.messages().checked_add(1)?));
+        if cells.is_none() {
+            let (name, n) = (&protocol.name, model.n());
+            return Err(too_large!(
+                "{name} at n = {n} has 2^64 combinations of a state, a timer and a message, or more. {ADVICE}"
+            ));
+        }
         Ok(Self { model, handlers, numbers, budget: Budget::new(protocol, handlers.cost(), options) })
     }
 
-    pub fn cells(&self) -> Numbering<Post> {
-        let (numbers, links) = (self.numbers, self.links() as Number);
-        Numbering::of(
-            (0..self.states() as Number).flat_map(|state| (0..links).map(move |link| numbers.cell(state, link))),
-        )
+    pub fn codec(&self) -> Codec<Post> {
+        let (numbers, links) = (self.numbers, self.links());
+        let number = move |cell| Some(numbers.of(cell)).map(|(state, link)| state * links + link);
+        Codec { value: Box::new(move |cell| numbers.cell(cell / links, cell % links)), number: Box::new(number) }
     }
 
     fn listed(&mut self, i: usize, cell: Post) -> std::result::Result<Behaviour, Unlisted> {
@@ -80,24 +79,24 @@ impl NumberedMessages for Handled<'_> {
         self.handlers.shape()
     }
 
-    fn states(&self) -> usize {
-        (self.numbers.states * self.numbers.timers) as usize
+    fn states(&self) -> u64 {
+        self.numbers.states * self.numbers.timers
     }
 
-    fn links(&self) -> usize {
-        self.handlers.messages() as usize + 1
+    fn links(&self) -> u64 {
+        self.handlers.messages() + 1
     }
 
-    fn silence(&self) -> Option<Number> {
+    fn silence(&self) -> Option<u64> {
         Some(0)
     }
 
     /// A protocol that never turns its timer off need not recover from one that is.
-    fn usual_states(&self) -> usize {
-        self.model.states() as usize
+    fn usual_states(&self) -> u64 {
+        self.model.states()
     }
 
-    fn behaviour(&mut self, i: usize, state: Number, received: Number) -> Result<Checked<Behaviour>> {
+    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<Checked<Behaviour>> {
         match self.listed(i, self.numbers.cell(state, received)) {
             Ok(behaviour) => Ok(Ok(behaviour)),
             Err(Unlisted::Bug(bug)) => Ok(Err(bug)),
@@ -113,7 +112,7 @@ impl NumberedMessages for Handled<'_> {
         self.handlers.quiet_steps()
     }
 
-    fn alone(&mut self, i: usize) -> Result<[Chances<Number>; 2]> {
+    fn alone(&mut self, i: usize) -> Result<[Chances<u64>; 2]> {
         let Self { model, numbers, budget, .. } = self;
         let states = budget.listed(|dice| Ok(numbers.of((model.state_alone(i, dice)?, None)).0))?;
         let links = budget.listed(|dice| Ok(numbers.of((Timed::default(), model.message_alone(i, dice)?)).1))?;
@@ -124,7 +123,7 @@ impl NumberedMessages for Handled<'_> {
         self.handlers.shuffles(named)
     }
 
-    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(Number, Number)>> {
+    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(u64, u64)>> {
         let Self { handlers, numbers, budget, .. } = self;
         Ok(budget.listed(|dice| Ok(numbers.of(handlers.start(named, seat, dice)?)))?)
     }

@@ -3,7 +3,7 @@
 
 use super::graph::{Edge, Graph, Witness};
 use super::traps::grow;
-use crate::error::{Result, require};
+use crate::error::{Result, too_large};
 
 /// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting so many states.
 const TOLERANCE: f64 = 1e-16;
@@ -84,10 +84,11 @@ fn chances_of_a_bad_step(graph: &Graph, troubled: &[bool]) -> Result<Option<Vec<
             return Ok(Some(chances));
         }
         visits += open.len();
-        require!(
-            visits <= MOST_VISITS,
-            "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
-        );
+        if visits > MOST_VISITS {
+            return Err(too_large!(
+                "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
+            ));
+        }
     }
 }
 

@@ -47,7 +47,7 @@ impl From<Unlisted> for crate::Error {
     fn from(why: Unlisted) -> Self {
         match why {
             Unlisted::Bug(bug) => bug.into(),
-            Unlisted::TooMany => crate::error::bad!(
+            Unlisted::TooMany => crate::error::too_large!(
                 "the draws can fall in too many ways: the exact solver follows each, up to 65,536 for one processor; draw \
                  from smaller ranges, or sample with `run`"
             ),
@@ -117,7 +117,7 @@ impl<'a> Asker<'a> {
         let outcomes = self.budget.listed(|dice| {
             let mut moved = p;
             let tags = rules.act(&mut moved, dice)?;
-            Ok(([moved.left, moved.me, moved.right].map(|state| state as Class), tags))
+            Ok(([moved.left, moved.me, moved.right], tags))
         })?;
         let moves = outcomes.into_iter().map(|((states, tags), chance)| Move { states, tags, chance }).collect();
         Ok(Local { flags, summands, moves })

@@ -5,8 +5,10 @@
 
 mod batch;
 mod builder;
+mod cells;
 mod chain;
 mod classes;
+mod coding;
 mod components;
 mod elimination;
 mod flaws;

@@ -12,20 +12,23 @@ use std::collections::hash_map::Entry;
 const MOST_VIEWS_FOR_A_GUESS: f64 = 1e5;
 const EFFORT_OF_GUESSES: f64 = 2e6;
 
+/// Testing a renaming of more states takes longer than it could save.
+const MOST_STATES: u64 = 256;
 /// Chances that differ by less are the same but for rounding.
 const ROUNDING: f64 = 1e-12;
 
 /// Generators of the symmetries, each as a table of the states.
 pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>> {
     let is_vouched = rules.vouches_for_renamings();
-    if !is_vouched && rules.shape().view_count(rules.n(), rules.states()) > MOST_VIEWS_FOR_A_GUESS {
+    let has_many_views = rules.shape().view_count(rules.n(), rules.states()) > MOST_VIEWS_FOR_A_GUESS;
+    if rules.states() > MOST_STATES || (has_many_views && !is_vouched) {
         return Ok(Vec::new());
     }
     let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<Checked<Vec<_>>>()?;
     let mut asker = Asker::new(rules, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
     let (mut generators, mut known) = (Vec::new(), FxHashMap::default());
     for g in 0..images[0].len() {
-        let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0) as Class).collect();
+        let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
         match is_symmetry(&mut asker, &mut known, &table) {
             Ok(true) => generators.push(table),
             // A bug that the start never meets need not stop the solver.
@@ -46,13 +49,13 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
 /// What the rules have answered is `known` from one renaming to the next.
 fn is_symmetry(asker: &mut Asker, known: &mut FxHashMap<View<u64>, Local>, table: &[Class]) -> Result<bool> {
     let rules = asker.rules;
-    let rename = |state: Class| table[usize::from(state)];
+    let rename = |state: Class| table[state as usize];
     for (_, p) in rules.shape().views(rules.n(), rules.states()) {
         // A compiled protocol may have millions of views.
         if known.len() as f64 > 2.0 * MOST_VIEWS_FOR_A_GUESS {
             known.clear();
         }
-        let image = p.map(|state| rename(state as Class).into());
+        let image = p.map(rename);
         for p in [p, image] {
             if let Entry::Vacant(unknown) = known.entry(p) {
                 unknown.insert(asker.local(p)?);

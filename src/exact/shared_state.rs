@@ -1,7 +1,8 @@
 //! The graph of a protocol of the state model. Each state is a class of its own.
 
-use super::builder::{Builder, LARGEST_RING, Question};
+use super::builder::{Builder, ClassCount, Question};
 use super::classes::{Class, Marginal};
+use super::coding::Ring;
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
@@ -16,7 +17,7 @@ use crate::protocol::{
 use crate::random::TrialKey;
 use crate::scheduler::Scheduler;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+
 use std::rc::Rc;
 
 /// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.
@@ -42,17 +43,16 @@ pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) ->
     question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
     let question = &question;
     let generators = if is_heuristic { Vec::new() } else { generators(rules, question.options)? };
-    let mut builder = Builder::new(question, rules.states() as usize, &generators, determined(question))?;
+    let mut builder = Builder::new(question, ClassCount::Exactly(rules.states()), &generators, determined(question))?;
     let asker = Asker::new(rules, question.options);
     let mut explorer =
         Explorer { question, asker, heuristic, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
     if question.options.everything || matches!(question.start, Start::Random) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
+        builder.afford(builder.space() / 3.0)?;
         builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
     }
-    add_start(&mut builder, question, &|state| state as Class, &mut |builder, drawn| {
-        add_drawn(builder, &mut explorer.asker, drawn)
-    })?;
+    add_start(&mut builder, question, &mut |builder, drawn| add_drawn(builder, &mut explorer.asker, drawn))?;
 
     let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
     builder.afford(cost.sum::<Result<f64>>()?)?;
@@ -85,7 +85,7 @@ fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<(
                     rules.start(&NamedStart::RANDOM, Seat::alone(rules.shuffles(&NamedStart::RANDOM), n, i, dice), dice)
                 }
             };
-            Ok(asker.budget.listed(|dice| Ok(state(dice)? as Class))?)
+            Ok(asker.budget.listed(state)?)
         };
         builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight * share)
     })
@@ -102,7 +102,7 @@ impl Explorer<'_> {
             if let Some(known) = self.locals.get(&p) {
                 return Ok(known.clone());
             }
-            let local = Rc::new(self.asker.local(p.map(u64::from))?);
+            let local = Rc::new(self.asker.local(p)?);
             Ok(self.locals.entry(p).or_insert(local).clone())
         };
         (0..ring.len()).map(local).collect()
@@ -133,8 +133,7 @@ impl Explorer<'_> {
         const SAMPLE: u64 = 1000;
         let cost = |k: u64| {
             let mut dice = TrialKey::new(0, builder.n(), k).start();
-            let ring: Vec<_> =
-                (0..builder.n()).map(|_| dice.fresh().below(builder.classes() as u32) as Class).collect();
+            let ring: Vec<_> = (0..builder.n()).map(|_| dice.fresh().below(builder.classes() as u32).into()).collect();
             self.locals(&ring).map(|locals| self.cost(&locals) / SAMPLE as f64)
         };
         (0..SAMPLE).map(cost).sum()
@@ -225,7 +224,7 @@ impl Explorer<'_> {
 
         let (i, n) = (set.trailing_zeros() as usize, ring.len());
         for &Move { states: [left, me, right], tags, chance: its_own } in moves(i) {
-            let mut next: SmallVec<[Class; LARGEST_RING]> = ring.into();
+            let mut next: Ring = ring.into();
             next[i] = me;
             if self.shape.reach == Reach::WritesBoth {
                 next[left_of(i, n)] = left;

@@ -1,9 +1,9 @@
 //! The configurations that a start gives.
 
 use super::builder::{Builder, Question};
-use super::classes::{Class, Marginal};
+use super::classes::Marginal;
 use crate::Result;
-use crate::protocol::{NamedStart, Number, Start, permutation};
+use crate::protocol::{NamedStart, Start, permutation};
 
 /// No more sets of faulty processors are listed; the builder refuses long before.
 const MOST_SETS: usize = 1 << 24;
@@ -26,23 +26,22 @@ impl Drawn<'_> {
     }
 }
 
-/// Adds the start's configurations to the builder, given the `class` of a numbered cell and how to `add` a drawn start.
+/// Adds the start's configurations to the builder, given how to `add` a drawn start. A given start has its classes by now.
 pub fn add_start(
     builder: &mut Builder,
     question: &Question,
-    class: &dyn Fn(Number) -> Class,
     add: &mut dyn FnMut(&mut Builder, Drawn) -> Result<()>,
 ) -> Result<()> {
     let n = builder.n();
     match &question.start {
         _ if question.options.everything => {
-            let any: Marginal = (0..builder.classes()).map(|class| (class as Class, 1.0)).collect();
+            let any: Marginal = (0..builder.classes()).map(|class| (class, 1.0)).collect();
             builder.add_product(&vec![any; n], 0.0)
         }
         Start::Random => add(builder, Drawn { named: None, faulty: 0, weight: 1.0 }),
         Start::Named(named) => add(builder, Drawn { named: Some(named), faulty: 0, weight: 1.0 }),
         Start::Given(ring) => {
-            let certain: Vec<Marginal> = ring.iter().map(|&cell| vec![(class(cell), 1.0)]).collect();
+            let certain: Vec<Marginal> = ring.iter().map(|&class| vec![(class, 1.0)]).collect();
             builder.add_product(&certain, 1.0)
         }
         Start::Faults(faults) => {

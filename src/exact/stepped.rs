@@ -1,10 +1,10 @@
 //! A compiled message-passing protocol, numbered for the solver.
 
-use super::message_passing::{Behaviour, Chances, NumberedMessages, Step};
+use super::cells::{Behaviour, Chances, NumberedMessages, Step};
 use crate::Result;
 use crate::protocol::{
-    Checked, Condition, MessageModel, Model, NamedStart, Number, Numbering, PAIR, Seat, Shape, Totals, Value,
-    is_a_pair, unlisted,
+    Checked, Codec, Condition, MessageModel, Model, NamedStart, Number, Numbering, PAIR, Seat, Shape, Totals, Value,
+    unlisted,
 };
 use crate::random::outcomes;
 
@@ -12,32 +12,30 @@ pub struct Stepped<'a, M: MessageModel> {
     model: &'a M,
     states: Numbering<M::State>,
     links: Numbering<Option<M::Message>>,
-    /// Of each in the start `random`.
-    chances: [Chances<Number>; 2],
 }
 
-pub fn number<T: Value>(model: &impl Model, numbering: &Numbering<T>, value: &T) -> Result<Number> {
-    numbering.number(value).ok_or_else(|| unlisted(model.description(), value).into())
+fn number<T: Value>(model: &impl Model, numbering: &Numbering<T>, value: &T) -> Result<u64> {
+    numbering.number(value).map(u64::from).ok_or_else(|| unlisted(model.description(), value).into())
 }
 
-fn numbered<T: Value>(drawn: Chances<T>) -> (Numbering<T>, Chances<Number>) {
-    let (values, chances): (Vec<T>, Vec<f64>) = drawn.into_iter().unzip();
-    (Numbering::of(values), (0..).zip(chances).collect())
+fn numbered<T: Value>(model: &impl Model, numbering: &Numbering<T>, drawn: Chances<T>) -> Result<Chances<u64>> {
+    drawn.iter().map(|(value, chance)| Ok((number(model, numbering, value)?, *chance))).collect()
 }
 
 impl<'a, M: MessageModel> Stepped<'a, M> {
     pub fn new(model: &'a M) -> Self {
-        let (states, state_chances) = numbered(outcomes(|dice| model.random_state(dice)));
-        let (links, link_chances) = numbered(outcomes(|dice| model.random_message(dice)));
-        Self { model, states, links, chances: [state_chances, link_chances] }
+        let states = Numbering::of(outcomes(|dice| model.random_state(dice)).into_iter().map(|(state, _)| state));
+        let links = Numbering::of(outcomes(|dice| model.random_message(dice)).into_iter().map(|(link, _)| link));
+        Self { model, states, links }
     }
 
-    pub fn cells(&self) -> Numbering<M::Cell> {
+    pub fn codec(&self) -> Codec<M::Cell> {
         let links = self.links.values();
         Numbering::of(self.states.values().iter().flat_map(|&state| links.iter().map(move |&link| (state, link))))
+            .into()
     }
 
-    fn numbers(&self, state: M::State, link: Option<M::Message>) -> Result<(Number, Number)> {
+    fn numbers(&self, state: M::State, link: Option<M::Message>) -> Result<(u64, u64)> {
         Ok((number(self.model, &self.states, &state)?, number(self.model, &self.links, &link)?))
     }
 }
@@ -47,20 +45,20 @@ impl<M: MessageModel> NumberedMessages for Stepped<'_, M> {
         PAIR
     }
 
-    fn states(&self) -> usize {
-        self.states.len()
+    fn states(&self) -> u64 {
+        self.states.len() as u64
     }
 
-    fn links(&self) -> usize {
-        self.links.len()
+    fn links(&self) -> u64 {
+        self.links.len() as u64
     }
 
-    fn silence(&self) -> Option<Number> {
-        self.links.number(&None)
+    fn silence(&self) -> Option<u64> {
+        self.links.number(&None).map(u64::from)
     }
 
-    fn behaviour(&mut self, _: usize, state: Number, received: Number) -> Result<Checked<Behaviour>> {
-        let cell = (self.states.value(state), self.links.value(received));
+    fn behaviour(&mut self, _: usize, state: u64, received: u64) -> Result<Checked<Behaviour>> {
+        let cell = (self.states.value(state as Number), self.links.value(received as Number));
         let mut behaviour = Behaviour { flags: self.model.holdings(&[cell], 0), ..Behaviour::default() };
         for ((state, sent, event), chance) in outcomes(|dice| self.model.step(cell, dice)) {
             let (state, sent) = self.numbers(state, sent)?;
@@ -69,19 +67,20 @@ impl<M: MessageModel> NumberedMessages for Stepped<'_, M> {
         Ok(Ok(behaviour))
     }
 
-    fn evaluate(&self, _: Condition, totals: &Totals) -> Checked<i64> {
-        Ok(is_a_pair(totals).into())
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+        Ok(self.model.evaluate(condition, totals))
     }
 
     fn quiet_steps(&self) -> Option<u64> {
         Some(self.model.quiet_steps())
     }
 
-    fn alone(&mut self, _: usize) -> Result<[Chances<Number>; 2]> {
-        Ok(self.chances.clone())
+    fn alone(&mut self, i: usize) -> Result<[Chances<u64>; 2]> {
+        let states = numbered(self.model, &self.states, outcomes(|dice| self.model.state_alone(i, dice)))?;
+        Ok([states, numbered(self.model, &self.links, outcomes(|dice| self.model.message_alone(i, dice)))?])
     }
 
-    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(Number, Number)>> {
+    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(u64, u64)>> {
         let drawn = outcomes(|dice| self.model.start(named, seat.i, dice));
         drawn.into_iter().map(|((state, sent), chance)| Ok((self.numbers(state, sent)?, chance))).collect()
     }

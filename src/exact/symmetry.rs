@@ -24,10 +24,13 @@ impl Symmetry {
     /// A larger group costs more to search than it saves, and is left unused.
     const LARGEST_GROUP: usize = 5040;
 
+    /// Each class has an entry in its tables.
+    const MOST_BITS: u32 = 16;
+
     /// The bits of a digit, if `n` of them fit in a code.
     pub fn bits(n: usize, classes: u64) -> Option<u32> {
         let bits = (classes.max(2) - 1).ilog2() + 1;
-        (bits <= Class::BITS && n * bits as usize <= MEMORY_SHIFT).then_some(bits)
+        (bits <= Self::MOST_BITS && n * bits as usize <= MEMORY_SHIFT).then_some(bits)
     }
 
     pub fn new(n: usize, classes: usize, bits: u32, rotates: bool, generators: &[Vec<Class>]) -> Self {
@@ -35,7 +38,7 @@ impl Symmetry {
         let mut next = 0;
         while next < group.len() && group.len() <= Self::LARGEST_GROUP {
             for generator in generators {
-                let product: Vec<Class> = group[next].iter().map(|&class| generator[usize::from(class)]).collect();
+                let product: Vec<Class> = group[next].iter().map(|&class| generator[class as usize]).collect();
                 if !group.contains(&product) {
                     group.push(product);
                 }
@@ -89,8 +92,9 @@ impl Symmetry {
             let alike = ones(untried).fold(0, |alike, i| alike | u64::from(class_at(i) == class) << i);
             untried ^= alike;
             for &g in &self.normalizers[class] {
-                let digit =
-                    |renamed: Word, i| renamed << bits | Word::from(self.group[g][class_at(i)]).expect("it is a byte");
+                let digit = |renamed: Word, i| {
+                    renamed << bits | Word::from(self.group[g][class_at(i)]).expect("a class has few bits")
+                };
                 let renamed = if g == 0 { code } else { (0..n).fold(Word::zero(), digit) };
                 for first in ones(alike) {
                     let turned = (renamed << (first * bits) | renamed >> ((n - first) * bits)) & low_bits(n * bits);
@@ -111,7 +115,7 @@ impl Symmetry {
         let weight =
             |marginal: &Marginal, class: Class| marginal.iter().find(|pair| pair.0 == class).map_or(0.0, |pair| pair.1);
         let keeps = |renaming: &Vec<Class>, marginal: &Marginal| {
-            marginal.iter().all(|&(class, p)| (weight(marginal, renaming[usize::from(class)]) - p).abs() <= 1e-15 * p)
+            marginal.iter().all(|&(class, p)| (weight(marginal, renaming[class as usize]) - p).abs() <= 1e-15 * p)
         };
         if self.group.len() == 1
             || !self.group.iter().all(|renaming| marginals.iter().all(|marginal| keeps(renaming, marginal)))
@@ -119,9 +123,7 @@ impl Symmetry {
             return marginals[0].clone();
         }
         merged(
-            marginals[0]
-                .iter()
-                .map(|&(class, p)| (self.group[self.normalizers[usize::from(class)][0]][usize::from(class)], p)),
+            marginals[0].iter().map(|&(class, p)| (self.group[self.normalizers[class as usize][0]][class as usize], p)),
         )
     }
 }

@@ -6,7 +6,7 @@ use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
 use super::system::{System, Three};
 use super::traps::Traps;
-use crate::error::{Result, require};
+use crate::error::{Result, too_large};
 
 /// A component that is too large to eliminate converges too slowly if it needs more passes and visits to edges than these.
 const MOST_PASSES: usize = 10_000;
@@ -138,9 +138,10 @@ fn settle(
         if is_eliminated || change.is_settled {
             return Ok(change.largest);
         }
-        require!(
-            count <= MOST_UNKNOWNS || passes <= MOST_PASSES || spent <= MOST_VISITS,
-            "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
-        );
+        if count > MOST_UNKNOWNS && passes > MOST_PASSES && spent > MOST_VISITS {
+            return Err(too_large!(
+                "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
+            ));
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! What tells one experiment from another.
 
 use super::{Environment, Measure};
-use crate::error::{Result, require};
+use crate::scheduler::called_worst;
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::{cmp::Ordering, fmt};
@@ -31,22 +31,6 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// It comes before every experiment whose protocol begins with `name`.
-    pub fn first_of(name: &str) -> Self {
-        Self { protocol: name.into(), ..Self::default() }
-    }
-
-    /// Refuses other rules under this one's name.
-    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
-        let name = base_name(protocol);
-        require!(
-            name != base_name(&self.protocol) || rules == self.rules,
-            "one folder cannot hold {name} with different rules, defaults, starts, metrics or properties; give each version \
-             a folder or a name of its own"
-        );
-        Ok(())
-    }
-
     /// The steps of a trial of availability, which its metric cannot exceed.
     pub fn window(&self) -> Option<u64> {
         self.environment.map(|environment| environment.window)
@@ -58,31 +42,15 @@ impl Identity {
         [self.protocol.clone(), self.scheduler.clone(), self.start.clone(), faults]
     }
 
+    /// Its protocol, scheduler and start, which the experiments of one curve share.
+    pub fn subject(&self) -> Subject {
+        subject([&self.protocol, &self.scheduler, &self.start])
+    }
+
     /// The order of rows: this type's own, but with the numbers in names by their values.
     pub fn row_order(&self, other: &Self) -> Ordering {
         let [own, others] = [self, other].map(|id| [&id.protocol, &id.scheduler, &id.start]);
         text::natural_orders(own, others).then_with(|| self.cmp(other))
-    }
-
-    /// What the rows of a table show.
-    fn visible(&self) -> impl PartialEq {
-        (&self.protocol, &self.scheduler, &self.start, self.seed, self.measure, self.environment, &self.profile, self.n)
-    }
-
-    /// Whether tables would show two different experiments as one.
-    pub fn clashes_with(&self, other: &Self) -> bool {
-        self != other && self.visible() == other.visible()
-    }
-
-    /// What tells it from another that tables would show alike.
-    pub fn difference(&self, other: &Self) -> String {
-        if self.limit != other.limit {
-            format!("--max-steps {} and {}", other.limit, self.limit)
-        } else if self.configuration != other.configuration {
-            "different contents of the start".into()
-        } else {
-            "different metrics".into()
-        }
     }
 }
 
@@ -96,4 +64,12 @@ impl fmt::Display for Identity {
 /// Without `+privileges` and the parameters.
 pub fn base_name(protocol: &str) -> &str {
     protocol.split([':', '+']).next().unwrap_or_default()
+}
+
+/// A protocol with its parameters, a scheduler and a start.
+pub type Subject = [String; 3];
+
+/// The subject of a row that has these three names. A row may have more after an `@`, and another name for `worst`.
+pub fn subject([protocol, scheduler, start]: [&str; 3]) -> Subject {
+    [protocol.split('@').next().unwrap_or_default(), called_worst(scheduler), called_worst(start)].map(String::from)
 }

@@ -13,7 +13,7 @@ pub use threshold::Threshold;
 
 pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
 pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};
-pub(crate) use identity::{Identity, base_name};
+pub(crate) use identity::{Identity, Subject, base_name, subject};
 pub(crate) use measure::LEGITIMATE_STEPS;
 pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};

@@ -5,7 +5,7 @@ use crate::error::{Result, bad, require};
 use crate::limits::Limits;
 use crate::protocol::{Adversary, Description, Model, Reach, Start, configuration};
 use crate::random::{TrialKey, fingerprint};
-use crate::scheduler::{Picker, Scheduler};
+use crate::scheduler::{Picker, Scheduler, called_worst};
 use crate::text;
 use std::{path::Path, sync::Arc};
 
@@ -34,6 +34,8 @@ pub struct Request<'a> {
     pub faults: Faults,
     pub window: Option<u64>,
     pub seed: u64,
+    /// Every `chance` is a fair coin. It is only for replaying a failure, and no part of an identity.
+    pub fair_coins: bool,
     /// For preparing it: a start file is read, and what is `worst` is solved.
     pub limits: Limits<'a>,
 }
@@ -51,13 +53,14 @@ impl<'a> Request<'a> {
             faults,
             window: None,
             seed: 0,
+            fair_coins: false,
             limits,
         }
     }
 
     /// Whether the start is the worst, which only the solver can find.
     pub fn has_worst_start(&self) -> bool {
-        self.start.trim().eq_ignore_ascii_case("worst")
+        called_worst(self.start).trim().eq_ignore_ascii_case("worst")
     }
 
     /// The path of a start that is in a file.
@@ -133,6 +136,7 @@ pub struct Setup<M: Model> {
     pub limit: u64,
     pub faults: Faults,
     pub seed: u64,
+    pub fair_coins: bool,
 }
 
 impl<M: Model> Setup<M> {
@@ -140,7 +144,17 @@ impl<M: Model> Setup<M> {
     pub fn new(model: Arc<M>, scheduler: Scheduler) -> Self {
         let limit = model.max_steps().clamp(1, LARGEST_LIMIT);
         let (measure, faults) = Default::default();
-        Self { model, start: Start::Random, scheduler, adversary: None, measure, limit, faults, seed: 0 }
+        Self {
+            model,
+            start: Start::Random,
+            scheduler,
+            adversary: None,
+            measure,
+            limit,
+            faults,
+            seed: 0,
+            fair_coins: false,
+        }
     }
 
     /// The setup that a request names, apart from what is `worst`, and the start's canonical name.
@@ -169,21 +183,21 @@ impl<M: Model> Setup<M> {
         } else {
             Start::parse(&*model, request.start)?
         };
-        let Request { measure, faults, seed, .. } = request;
-        Ok((Self { model, start, scheduler, adversary, measure, limit, faults, seed }, name))
+        let Request { measure, faults, seed, fair_coins, .. } = request;
+        Ok((Self { model, start, scheduler, adversary, measure, limit, faults, seed, fair_coins }, name))
     }
 
     /// The same trials, of a model that has the same rules in another form. `cell` translates a given start.
     pub fn of_model<Other: Model>(&self, model: Other, cell: impl Fn(&M::Cell) -> Other::Cell) -> Setup<Other> {
         let start = self.start.try_map(|own| Ok(cell(own))).expect("no cell fails");
-        let Self { measure, limit, faults, seed, .. } = *self;
+        let Self { measure, limit, faults, seed, fair_coins, .. } = *self;
         let scheduler = self.scheduler.clone();
-        Setup { model: Arc::new(model), start, scheduler, adversary: None, measure, limit, faults, seed }
+        Setup { model: Arc::new(model), start, scheduler, adversary: None, measure, limit, faults, seed, fair_coins }
     }
 
     #[inline]
     pub fn key(&self, trial: u64) -> TrialKey {
-        TrialKey::new(self.seed, self.model.n(), trial)
+        TrialKey::new(self.seed, self.model.n(), trial).with_fair_coins(self.fair_coins)
     }
 
     pub fn strikes(&self, trial: u64) -> Strikes {

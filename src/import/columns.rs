@@ -1,9 +1,11 @@
 //! Which columns of a file hold the size, the value and the curve's name. Only what is unambiguous is guessed.
 
 use super::numbers::{is_number, is_whole, missing};
-use super::sheet::Sheet;
+use super::settings::{Role, role};
+use super::sheet::{OWN_COLUMNS, Sheet};
 use crate::error::{Error, Result, bad, require};
 use crate::experiment::{Environment, LEGITIMATE_STEPS};
+use crate::store::FLAW_COLUMN;
 use crate::text::{listed, shell_word};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -21,15 +23,13 @@ const LABELS: [&str; 3] = ["protocol", "scheduler", "start"];
 /// Words in the name of a column that make it the likeliest size.
 const SIZE_WORDS: [&str; 5] = ["n", "size", "length", "elements", "items"];
 
-/// A column of numbers with no more values than this may be a setting, and not a measurement.
-const MOST_SETTINGS: usize = 4;
-
 /// The columns as a user names them.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     pub size: Option<String>,
     pub metric: Option<String>,
     pub by: Vec<String>,
+    pub pool: Vec<String>,
     pub encoding: Option<String>,
 }
 
@@ -49,6 +49,8 @@ pub struct Columns {
     /// The name of the value, where no column `metric` gives one.
     pub metric: String,
     pub by: Vec<usize>,
+    /// Whether the user has asked for some rows to be pooled.
+    pub pools: bool,
 }
 
 impl Columns {
@@ -56,7 +58,7 @@ impl Columns {
         let wanted = Sheet::column_name(names.metric.as_deref().unwrap_or("steps"));
         sheet.focus(wanted.strip_prefix("mean_").or(wanted.strip_suffix("_mean")).unwrap_or(&wanted));
         let mut choice = Choice { sheet, names, path, size: None, by: Vec::new() };
-        choice.by = choice.by()?;
+        choice.by = choice.all_named(&names.by)?;
         let size = choice.size(warnings)?;
         choice.size = Some(size);
         let (value, rows) = choice.value()?;
@@ -64,8 +66,9 @@ impl Columns {
             value != size && !choice.by.contains(&size) && !choice.by.contains(&value),
             "one column is named twice; give --size, --metric and --by different ones"
         );
-        if rows == Rows::Values {
-            warnings.extend(choice.pooled_settings(size, value));
+        // Means of one size are pooled only if they have different seeds.
+        if rows == Rows::Values || choice.sheet.has("seed") {
+            choice.part_by_settings(size, value, rows, warnings)?;
         }
         let own_name = if choice.sheet.name(value) == "mean" { "steps" } else { choice.sheet.name(value) };
         let asked = names.metric.as_deref().map(str::trim).filter(|asked| !asked.eq_ignore_ascii_case(own_name));
@@ -77,7 +80,7 @@ impl Columns {
         let metric = asked.unwrap_or(own_name).to_string();
         let by = choice.by;
         sheet.rename(size, "n");
-        Ok(Self { rows, value, metric, by })
+        Ok(Self { rows, value, metric, by, pools: !names.pool.is_empty() })
     }
 }
 
@@ -95,9 +98,9 @@ impl Choice<'_> {
         self.sheet.find(name)?.ok_or_else(|| self.refusal(&format!("there is no column `{name}`")))
     }
 
-    fn by(&self) -> Result<Vec<usize>> {
+    fn all_named(&self, lists: &[String]) -> Result<Vec<usize>> {
         let mut places = Vec::new();
-        for names in &self.names.by {
+        for names in lists {
             // A comma parts several names, unless it is part of one.
             match self.sheet.titled(names) {
                 Some(place) => places.push(place),
@@ -182,7 +185,10 @@ impl Choice<'_> {
             let name = self.sheet.name(place);
             // R calls its row numbers X.
             let numbers_rows = name == "x" && self.sheet.has("n");
-            let known = BOOKKEEPING.contains(&name) || COUNTERS.contains(&name) || LABELS.contains(&name);
+            let known = name == FLAW_COLUMN
+                || BOOKKEEPING.contains(&name)
+                || COUNTERS.contains(&name)
+                || LABELS.contains(&name);
             let is_environment = Environment::COLUMNS.contains(&name) && self.sheet.has(LEGITIMATE_STEPS);
             known || numbers_rows || is_environment || self.size == Some(place) || self.by.contains(&place)
         };
@@ -195,32 +201,48 @@ impl Choice<'_> {
         cells.peek().is_some() && cells.all(test)
     }
 
-    /// Whether a column looks like a setting: words or a few numbers that come back in several rows, or the same
-    /// values at every size.
-    fn is_setting(&self, place: usize, size: usize, value: usize) -> bool {
-        let used = || self.sheet.lines().filter(|line| !line.at(value).is_empty());
-        let pairs: BTreeSet<(&str, &str)> = used().map(|line| (line.at(size), line.at(place))).collect();
-        let (sizes, kinds): (BTreeSet<&str>, BTreeSet<&str>) = pairs.iter().copied().unzip();
-        let words = kinds.iter().any(|kind| kind.starts_with(char::is_alphabetic));
-        let few = if words {
-            2 * kinds.len() <= used().count()
-        } else {
-            kinds.len() <= MOST_SETTINGS.min(used().count() / 4)
-        };
-        let at_every_size = sizes.len() > 1 && pairs.len() == sizes.len() * kinds.len();
-        kinds.len() > 1 && (few || at_every_size)
+    /// The columns of the size and of the curves.
+    fn fixed(&self, size: usize) -> Vec<usize> {
+        let labels = LABELS.iter().chain(&["metric"]).filter_map(|name| self.sheet.place(name));
+        labels.chain(self.by.iter().copied()).chain([size]).collect()
     }
 
-    fn pooled_settings(&self, size: usize, value: usize) -> Vec<String> {
-        let warning = |place: usize| {
-            let title = self.sheet.title(place);
-            format!("rows that differ in `{title}` are pooled; to fit them apart, add --by {}", shell_word(title))
-        };
-        self.free()
+    /// Makes curves of the settings that nobody named, and refuses a column that may be one.
+    fn part_by_settings(&mut self, size: usize, value: usize, rows: Rows, warnings: &mut Vec<String>) -> Result<()> {
+        // In ringlab's own tables every setting is in a name, so a column of numbers is a measurement.
+        let is_own = OWN_COLUMNS.iter().all(|name| self.sheet.has(name))
+            && (self.sheet.has("trial") || self.sheet.has("metric"));
+        let is_measured = |place| is_own && self.all(place, is_number);
+        let pooled = self.all_named(&self.names.pool)?;
+        let is_statistic =
+            |place| rows == Rows::Means && ["se", "sd", "trials", "count"].contains(&self.sheet.name(place));
+        let mut open: Vec<usize> = self
+            .free()
             .into_iter()
-            .filter(|&place| place != value && self.is_setting(place, size, value))
-            .map(warning)
-            .collect()
+            .filter(|&place| place != value && !pooled.contains(&place) && !is_statistic(place) && !is_measured(place))
+            .collect();
+        // Once the curves are parted by one column, another may no longer differ within them.
+        let roles = loop {
+            let roles: Vec<_> = open.iter().map(|&place| role(self.sheet, place, &self.fixed(size), value)).collect();
+            let Some(k) = roles.iter().position(|role| *role == Some(Role::Setting)) else { break roles };
+            let title = self.sheet.title(open[k]);
+            warnings.push(format!(
+                "rows that differ in `{title}` are fitted apart; to pool them, add --pool {}",
+                shell_word(title)
+            ));
+            self.by.push(open.remove(k));
+        };
+        for (place, role) in open.into_iter().zip(roles) {
+            let (title, word) = (self.sheet.title(place), shell_word(self.sheet.title(place)));
+            require!(
+                role != Some(Role::Doubtful) || rows == Rows::Means,
+                "rows of one size differ in `{title}`. If that is a setting, add --by {word} to fit them apart; if it was \
+                 measured, add --pool {word}"
+            );
+            let counted = || format!("`{title}` is taken to count repetitions; if it is a setting, add --by {word}");
+            warnings.extend((role == Some(Role::Counter)).then(counted));
+        }
+        Ok(())
     }
 
     /// An error with the columns of the file, and the likeliest command if there is one.
@@ -249,7 +271,9 @@ impl Choice<'_> {
         let likeliest = values.min_by_key(|&place| (kinds(place) < kinds(size), self.all(place, is_whole)));
         let value = given(&self.names.metric).or(sheet.place("mean")).or(likeliest)?;
 
-        let is_label = |&place: &usize| !self.all(place, is_number) && self.is_setting(place, size, value);
+        let is_label = |&place: &usize| {
+            !self.all(place, is_number) && role(sheet, place, &self.fixed(size), value) == Some(Role::Setting)
+        };
         let by = self.by.iter().copied().chain(self.free().into_iter().filter(is_label));
         let flags = [("size", size), ("metric", value)].into_iter().chain(by.map(|place| ("by", place)));
         let flags: Vec<String> =

@@ -1,7 +1,7 @@
 //! Means by ring size.
 
 use crate::stats::Bin;
-use crate::store::{Convergence, Files, Interval, Results, Row, Series};
+use crate::store::{Convergence, Files, FlawKind, FlawKinds, Interval, Results, Row, Series};
 
 /// One mean.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +14,10 @@ pub struct Observation {
     /// The trials that its skew needs, if that is known.
     pub trials_needed: Option<u64>,
     pub censored: bool,
+    /// The greatest value, if it is known.
+    pub max: Option<f64>,
+    /// What is known against its protocol, scheduler and start. A stuck trial is a flaw of convergence.
+    pub flaws: FlawKinds,
     pub mean: f64,
     pub se: Option<f64>,
     pub interval: Option<Interval>,
@@ -59,6 +63,8 @@ impl Results {
                 trials: Some(row.trials),
                 trials_needed: row.trials_needed,
                 censored: row.censored > 0,
+                max: Some(row.max as f64),
+                flaws: row.flaws.into_iter().chain((row.stuck > Some(0)).then_some(FlawKind::Convergence)).collect(),
                 mean: row.mean,
                 se: row.se,
                 interval: row.interval,

@@ -4,7 +4,9 @@ mod columns;
 mod dataset;
 mod numbers;
 mod reading;
+mod records;
 mod rows;
+mod settings;
 mod sheet;
 
 pub use dataset::Dataset;

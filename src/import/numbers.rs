@@ -13,6 +13,9 @@ fn without_spaces(text: &str) -> Option<String> {
 
 /// Reads `text` with the decimal mark `mark`; the other mark may group the digits in threes.
 fn read_with(text: &str, mark: char) -> Option<f64> {
+    if text.bytes().all(|b| b.is_ascii_digit() || (b == b'.' && mark == '.')) {
+        return text.parse().ok().filter(|value: &f64| value.is_finite());
+    }
     let (text, other) = (without_spaces(text)?, if mark == '.' { ',' } else { '.' });
     let (whole, fraction) = text.split_once(mark).map_or((&text[..], None), |(whole, rest)| (whole, Some(rest)));
     let groups: Vec<&str> = whole.split(other).collect();
@@ -24,9 +27,14 @@ fn read_with(text: &str, mark: char) -> Option<f64> {
     (groups.len() == 1 || in_threes).then(|| plain.parse().ok())?.filter(|value: &f64| value.is_finite())
 }
 
+/// A cell's value with whichever decimal mark reads it.
+pub fn rough_value(text: &str) -> Option<f64> {
+    ['.', ','].into_iter().find_map(|mark| read_with(text, mark))
+}
+
 /// Whether a cell is a number with either decimal mark.
 pub fn is_number(text: &str) -> bool {
-    ['.', ','].into_iter().any(|mark| read_with(text, mark).is_some())
+    rough_value(text).is_some()
 }
 
 /// Whether a cell is a whole number. A point that could group digits, as in `1.024`, is taken for a decimal point.
@@ -50,6 +58,9 @@ impl Notation {
     /// Learns from one cell; `whole` says that it must be a whole number.
     pub fn observe(&mut self, text: &str, whole: bool, line: u64) -> Result<()> {
         let possible = |mark| read_with(text, mark).is_some_and(|value| !whole || value.fract() == 0.0);
+        if self.mark.as_ref().is_some_and(|(known, ..)| possible(*known)) {
+            return Ok(());
+        }
         let mark = match (possible('.'), possible(',')) {
             (true, false) => '.',
             (false, true) => ',',
@@ -75,7 +86,8 @@ impl Notation {
             None => match (read_with(text, '.'), read_with(text, ',')) {
                 (Some(a), Some(b)) if a != b => {
                     return Err(bad!(
-                        "line {line}: {column} `{text}` may be {a} or {b}; write it with a fourth decimal, or without grouping"
+                        "line {line}: {column} `{text}` may be {a} or {b}, and no other value shows whether that mark groups digits; write it with a fourth \
+                         decimal, or without grouping"
                     ));
                 }
                 (a, b) => a.or(b),

@@ -46,6 +46,12 @@ impl Reading {
         self
     }
 
+    /// One more column whose rows are pooled although they differ in it.
+    pub fn pool(mut self, column: impl Into<String>) -> Self {
+        self.names.pool.push(column.into());
+        self
+    }
+
     /// The encoding of a file that has no byte-order mark, such as `latin1` or `utf-16le`.
     pub fn encoding(mut self, label: impl Into<String>) -> Self {
         self.names.encoding = Some(label.into());
@@ -68,14 +74,27 @@ impl Reading {
             return Ok(Dataset { files, ..self.file(path)? });
         }
         require!(
-            self.names.size.is_none() && self.names.by.is_empty() && self.names.encoding.is_none(),
-            "--size, --by and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
+            self.names.size.is_none()
+                && self.names.by.is_empty()
+                && self.names.pool.is_empty()
+                && self.names.encoding.is_none(),
+            "--size, --by, --pool and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
             path.display()
         );
-        if Folder::open(path)?.has_journal() {
-            return Ok(Results::open(path)?.dataset());
+        let of_journal = Folder::open(path)?
+            .has_journal()
+            .then(|| Results::open(path))
+            .transpose()?
+            .map(|results| results.dataset());
+        match of_journal {
+            Some(dataset) if dataset.observations.is_empty() => Ok(self.tables(path).unwrap_or(dataset)),
+            Some(dataset) => Ok(dataset),
+            None => self.tables(path),
         }
-        // A published folder may have kept only its tables.
+    }
+
+    /// A folder that has kept only its tables, as a published one may.
+    fn tables(&self, path: &Path) -> Result<Dataset> {
         let mut dataset = self.file(&path.join("summary.csv"))?;
         dataset.files = Folder::open(path)?.ring_files()?;
         let beside = |name| Some(path.join(name)).filter(|file| file.exists());
@@ -92,6 +111,7 @@ impl Reading {
     fn file(&self, path: &Path) -> Result<Dataset> {
         let mut warnings = Vec::new();
         let mut observations = self.in_file(path, &mut warnings, |sheet, warnings| {
+            warnings.extend(rows::some_rows(&sheet.totals, "are totals, and are left out"));
             let columns = Columns::choose(sheet, &self.names, path, warnings)?;
             match columns.rows {
                 Rows::Means => rows::means(sheet, &columns, warnings),
@@ -126,6 +146,7 @@ impl Reading {
         // Bad bytes may well be the cause of an error.
         let besides = bad_bytes.map_or_else(String::new, |warning| format!("\nbesides, {warning}"));
         let sheet = Sheet::parse(&text, self.names.size.as_deref().unwrap_or("n"));
+        drop(text);
         sheet.and_then(|mut sheet| read(&mut sheet, warnings)).map_err(|error| match error {
             Error::Input(message) => bad!("{}: {message}{besides}", path.display()),
             other => other,

@@ -3,11 +3,13 @@
 use super::Observation;
 use super::columns::Columns;
 use super::numbers::{is_number, missing};
+use super::settings::Groups;
 use super::sheet::{Line, Sheet};
 use crate::error::{Result, bad, require};
 use crate::experiment::Environment;
+use crate::scheduler::name_beside;
 use crate::stats::{Bin, Recorder, Sample, Z95};
-use crate::store::{Convergence, Series};
+use crate::store::{Convergence, FLAW_COLUMN, FlawKind, FlawKinds, Series};
 use crate::text;
 use std::collections::BTreeMap;
 
@@ -47,6 +49,12 @@ fn flag(line: Line, column: &str) -> Result<Option<bool>> {
 
 fn censored(line: Line) -> Result<bool> {
     Ok(flag(line, "censored")? == Some(true) || flag(line, "converged")? == Some(false))
+}
+
+/// Those that ringlab's own tables name. A file may have other things under these columns' names.
+fn flaws(line: Line) -> impl Iterator<Item = FlawKind> {
+    let is_stuck = flag(line, "stuck").is_ok_and(|stuck| stuck == Some(true));
+    line.text(FLAW_COLUMN).split(' ').filter_map(FlawKind::named).chain(is_stuck.then_some(FlawKind::Convergence))
 }
 
 /// Rows that each hold a mean.
@@ -92,6 +100,8 @@ pub fn means(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) -
             trials,
             trials_needed,
             censored,
+            max: line.optional("max").unwrap_or(None),
+            flaws: flaws(line).collect(),
             mean,
             se,
             interval,
@@ -103,9 +113,12 @@ pub fn means(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) -
 
 /// The trials of one experiment.
 #[derive(Default)]
-struct Trials {
+struct Trials<'a> {
     values: Vec<f64>,
+    /// For each value, its seed and trial and its line, if the file has either column.
+    names: Vec<([&'a str; 2], u64)>,
     censored: bool,
+    flaws: FlawKinds,
 }
 
 /// Rows that each hold the value of one trial.
@@ -119,32 +132,51 @@ pub fn values(sheet: &mut Sheet, columns: &Columns, warnings: &mut Vec<String>) 
     warnings.extend(some_rows(&gaps, "have no value, and are left out"));
     let used = |line: &Line| !missing(line.text("value"));
 
-    let mut experiments: BTreeMap<(Series, u64), Trials> = BTreeMap::new();
-    let numbered = sheet.has("seed") && sheet.has("trial");
-    let mut repeats = Repeats::default();
+    // A simulator may give each trial a seed of its own, so the seed is no part of the experiment.
+    let names = ["protocol", "scheduler", "start", "metric", "n"].iter().chain(&Environment::COLUMNS);
+    let mut groups = Groups::by(names.filter_map(|name| sheet.place(name)).chain(columns.by.iter().copied()).collect());
+    // Rows that spell a name or a size differently are in different groups, and may yet be of one experiment.
+    let (mut places, mut place_of_group) = (BTreeMap::<(Series, u64), usize>::new(), Vec::new());
+    let mut experiments: Vec<Trials> = Vec::new();
+    let is_named = sheet.has("seed") || sheet.has("trial");
+    let has_flags = ["censored", "converged", "stuck", FLAW_COLUMN].iter().any(|name| sheet.has(name));
     for line in sheet.lines().filter(used) {
-        // A simulator may give each trial a seed of its own, so the seed is no part of the experiment.
-        let experiment = (columns.series(line), line.whole("n")?);
-        let value = line.number("value")?;
-        // One of the two columns alone may not be enough to name a trial, so such rows are only warned of.
-        if !(repeats.is_copy(&experiment, line, value) && numbered) {
-            let trials = experiments.entry(experiment).or_default();
-            trials.values.push(value);
+        let group = groups.of(line);
+        if group == place_of_group.len() {
+            let mut series = columns.series(line);
+            if own {
+                [series.scheduler, series.start] =
+                    [&series.scheduler, &series.start].map(|name| name_beside(&series.metric, name).into());
+            }
+            place_of_group.push(*places.entry((series, line.whole("n")?)).or_insert(experiments.len()));
+            experiments.resize_with(places.len(), Trials::default);
+        }
+        let trials = &mut experiments[place_of_group[group]];
+        trials.values.push(line.number("value")?);
+        trials.names.extend(is_named.then(|| ([line.text("seed"), line.text("trial")], line.number)));
+        if has_flags {
             trials.censored |= censored(line)?;
+            trials.flaws.extend(flaws(line));
         }
     }
-    warnings.extend(repeats.warnings(numbered));
-
-    let several = experiments.values().any(|trials| trials.values.len() > 1);
+    let mut repeats = Repeats { numbered: sheet.has("seed") && sheet.has("trial"), ..Repeats::default() };
+    experiments.iter_mut().for_each(|trials| repeats.find(trials));
+    warnings.extend(repeats.warning(columns.pools)?);
+    let several = experiments.iter().any(|trials| trials.values.len() > 1);
     if let Some(weight) = WEIGHTS.iter().find(|name| several && sheet.has(name)) {
         return Err(bad!(
             "with a column {weight} the rows look like a histogram; give a row for each trial, or remove that column"
         ));
     }
-    Ok(experiments.into_iter().map(|((series, n), trials)| Observation { series, n, ..trials.summary() }).collect())
+    let observation = |((series, n), place): (_, usize)| Observation {
+        series,
+        n,
+        ..std::mem::take(&mut experiments[place]).summary()
+    };
+    Ok(places.into_iter().map(observation).collect())
 }
 
-impl Trials {
+impl Trials<'_> {
     fn summary(mut self) -> Observation {
         // Sorted, so that the order of the rows cannot change the last digit.
         self.values.sort_by(f64::total_cmp);
@@ -161,6 +193,8 @@ impl Trials {
             trials: Some(self.values.len() as u64),
             trials_needed: sample.map(Sample::trials_needed).filter(|_| interval.is_some()),
             censored: self.censored,
+            max: self.values.last().copied(),
+            flaws: self.flaws,
             mean: sample.map_or(self.values[0], |sample| sample.mean),
             se: sample.map(Sample::se),
             interval,
@@ -170,52 +204,52 @@ impl Trials {
     }
 }
 
-/// The values that each seed and trial of an experiment has had, in order.
-type Seen<'a> = BTreeMap<[&'a str; 2], Vec<f64>>;
-
 /// The rows that have the seed and the trial of an earlier row of their experiment.
 #[derive(Default)]
-struct Repeats<'a> {
-    seen: BTreeMap<(Series, u64), Seen<'a>>,
+struct Repeats {
+    /// The rows have both a seed and a trial. One of the two alone may not be enough to name a trial.
+    numbered: bool,
     /// The lines that have the earlier row's value too, and those that have another.
     copies: Vec<u64>,
     clashes: Vec<u64>,
 }
 
-impl<'a> Repeats<'a> {
-    fn is_copy(&mut self, experiment: &(Series, u64), line: Line<'a>, value: f64) -> bool {
-        let trial = [line.text("seed"), line.text("trial")];
-        if trial == ["", ""] {
-            return false;
+impl Repeats {
+    /// Notes the repeats among some trials, and takes out those that are certainly copies.
+    fn find(&mut self, trials: &mut Trials) {
+        let (names, values) = (std::mem::take(&mut trials.names), &mut trials.values);
+        let mut order: Vec<usize> = (0..names.len()).filter(|&k| names[k].0 != ["", ""]).collect();
+        order.sort_unstable_by(|&a, &b| {
+            names[a].0.cmp(&names[b].0).then(values[a].total_cmp(&values[b])).then(a.cmp(&b))
+        });
+        let mut is_copy = vec![false; values.len()];
+        for &[a, b] in order.array_windows().filter(|&&[a, b]| names[a].0 == names[b].0) {
+            is_copy[b] = values[a] == values[b];
+            if is_copy[b] { &mut self.copies } else { &mut self.clashes }.push(names[a.max(b)].1);
         }
-        let earlier = self.seen.entry(experiment.clone()).or_default().entry(trial).or_default();
-        let Err(place) = earlier.binary_search_by(|known| known.total_cmp(&value)) else {
-            self.copies.push(line.number);
-            return true;
-        };
-        self.clashes.extend((!earlier.is_empty()).then_some(line.number));
-        earlier.insert(place, value);
-        false
+        let mut is_copy = is_copy.into_iter();
+        values.retain(|_| is_copy.next() == Some(false) || !self.numbered);
     }
 
-    /// `numbered` says that the rows have both a seed and a trial.
-    fn warnings(&self, numbered: bool) -> Vec<String> {
-        let clash = "repeat an earlier seed and trial with another value, and are pooled with it; if a column tells \
-                     them apart, name it with --by";
-        let alike = "repeat an earlier row's seed or trial and its value; if they are copies, remove them";
-        let lines = match numbered {
-            true => [
-                some_rows(&self.copies, "repeat an earlier seed and trial, and count once"),
-                some_rows(&self.clashes, clash),
-            ],
-            false => [some_rows(&self.copies, alike).filter(|_| self.clashes.is_empty()), None],
-        };
-        lines.into_iter().flatten().collect()
+    /// One trial cannot have two values, so such rows are of different experiments, and are refused unless the user `pools` some.
+    fn warning(mut self, pools: bool) -> Result<Option<String>> {
+        self.copies.sort_unstable();
+        self.clashes.sort_unstable();
+        if !self.numbered {
+            let alike = "repeat an earlier row's seed or trial and its value; if they are copies, remove them";
+            return Ok(some_rows(&self.copies, alike).filter(|_| self.clashes.is_empty()));
+        }
+        let clash = "repeat an earlier seed and trial with another value; name the column that tells them apart with --by, or \
+                     add --pool trial";
+        match some_rows(&self.clashes, clash).filter(|_| !pools) {
+            Some(refusal) => Err(bad!("{refusal}")),
+            None => Ok(some_rows(&self.copies, "repeat an earlier seed and trial, and count once")),
+        }
     }
 }
 
 /// A warning about these lines, if there are any.
-fn some_rows(lines: &[u64], what: &str) -> Option<String> {
+pub fn some_rows(lines: &[u64], what: &str) -> Option<String> {
     Some(format!("{} of the rows, first in line {}, {what}", text::grouped(lines.len() as u64), lines.first()?))
 }
 

@@ -1,8 +1,9 @@
 //! A CSV file as people save it: any delimiter, a title above the header, empty rows, other names for the columns.
 
 use super::numbers::{Notation, is_number, missing};
+use super::records::{Record, Records};
 use crate::error::{Result, bad, require};
-use csv::StringRecord;
+use unicode_normalization::UnicodeNormalization;
 
 /// Other names of the columns that are read.
 const SYNONYMS: [(&str, &[&str]); 6] = [
@@ -14,6 +15,9 @@ const SYNONYMS: [(&str, &[&str]); 6] = [
     ("scheduler", &["daemon"]),
 ];
 
+/// The columns that every table of ringlab has.
+pub const OWN_COLUMNS: [&str; 4] = ["protocol", "scheduler", "start", "seed"];
+
 /// The header is sought in this many lines.
 const PREAMBLE: usize = 100;
 
@@ -22,7 +26,9 @@ pub struct Sheet {
     titles: Vec<String>,
     names: Vec<String>,
     delimiter: u8,
-    rows: Vec<(u64, StringRecord)>,
+    rows: Records,
+    /// The lines of the rows that sum others up, and are left out.
+    pub totals: Vec<u64>,
     notation: Notation,
 }
 
@@ -30,25 +36,60 @@ pub struct Sheet {
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub sheet: &'a Sheet,
-    record: &'a StringRecord,
+    record: Record<'a>,
     /// Its line in the file, from 1.
     pub number: u64,
 }
 
-/// The records of `text` that are not empty, each with its line, from 1.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter).trim(csv::Trim::All);
-    // Text is valid UTF-8 and records may have any length, so reading cannot fail.
-    let records = builder.from_reader(text.as_bytes()).into_records().flatten().map(move |record| {
-        // The reader dates a record from the empty lines before it.
-        let (byte, line) = record.position().map_or((0, 1), |at| (at.byte() as usize, at.line()));
-        let line = line + text[byte..].bytes().take_while(|&b| b == b'\n').count() as u64;
-        let unquoted =
-            record.iter().map(|field| field.strip_prefix('"').and_then(|f| f.strip_suffix('"')).unwrap_or(field));
-        (line, unquoted.filter(|field| delimiter != b' ' || !field.is_empty()).collect::<StringRecord>())
-    });
-    records.filter(|(_, record)| record.iter().any(|field| !field.is_empty()))
+/// Whether a row is one that a spreadsheet adds to sum others up, such as `Total` or `merge Total`. The column `metric`, at this
+/// place, may name a total that was measured.
+fn is_a_total(record: Record, metric: Option<usize>) -> bool {
+    const MOST_WORDS: usize = 3;
+    let is_the_word = |word: &str| {
+        ["total", "totals", "subtotal"].iter().any(|known| word.trim_end_matches(':').eq_ignore_ascii_case(known))
+    };
+    let mut labels = record.fields().enumerate().filter(|&(place, field)| Some(place) != metric && !field.is_empty());
+    let first = labels.clone().next().map_or("", |(_, field)| field);
+    let ends_so =
+        first.rsplit_once(' ').is_some_and(|(_, last)| is_the_word(last)) && first.split(' ').count() <= MOST_WORDS;
+    ends_so || labels.any(|(_, field)| is_the_word(field))
+}
+
+/// Whether a field has taken in rows of this `width`, as it does after a quote that is not closed. A note may have several lines too.
+fn has_swallowed_rows(field: &str, delimiter: u8, width: usize) -> bool {
+    let is_a_row = |line: &str| {
+        let mut cells = line.split(char::from(delimiter));
+        cells.clone().count() >= (width - 1).max(2) && cells.any(is_number)
+    };
+    field.contains('\n') && field.lines().skip(1).any(is_a_row)
+}
+
+/// Refuses the two header rows that pandas writes after `agg`: one of the columns, and below it one of their statistics.
+fn check_one_header(text: &str) -> Result<()> {
+    const STATISTICS: [&str; 9] = ["mean", "std", "sem", "count", "size", "min", "max", "median", "var"];
+    let lines: Vec<&str> = text.lines().take(PREAMBLE).collect();
+    let is_second_header = |&[above, line]: &[&str; 2]| {
+        [',', ';', '\t'].into_iter().any(|delimiter| {
+            let is_as_wide = above.split(delimiter).count() == line.split(delimiter).count();
+            let mut names = line.split(delimiter).filter(|name| !name.is_empty()).peekable();
+            let is_named_above =
+                above.rsplit(delimiter).next().is_some_and(|name| !name.is_empty() && !is_number(name));
+            line.starts_with(delimiter)
+                && is_as_wide
+                && is_named_above
+                && names.peek().is_some()
+                && names.all(|name| STATISTICS.contains(&name))
+        })
+    };
+    match lines.array_windows().position(is_second_header) {
+        None => Ok(()),
+        Some(above) => Err(bad!(
+            "lines {} and {} are two header rows, as pandas writes them after `agg`; write one, as \
+             `frame.groupby(\"n\")[\"steps\"].agg([\"mean\", \"sem\"])` gives",
+            above + 1,
+            above + 2
+        )),
+    }
 }
 
 /// A line that may be the header.
@@ -69,7 +110,7 @@ impl<'a> Header<'a> {
         });
         ends.take(PREAMBLE).zip(1..).flat_map(move |((own, end), line)| {
             delimiters.iter().filter_map(move |&delimiter| {
-                let titles: Vec<String> = records(own, delimiter).next()?.1.iter().map(String::from).collect();
+                let titles = Records::first(own, delimiter)?;
                 let named = titles.iter().filter(|title| !Sheet::column_name(title).is_empty()).count();
                 let numbers = titles.iter().any(|title| title.parse::<f64>().is_ok_and(f64::is_finite));
                 (named > 1 && !numbers).then(|| Self { line, delimiter, titles, below: &text[end..] })
@@ -83,14 +124,15 @@ impl<'a> Header<'a> {
         let size = Sheet::column_name(size);
         let has_size = |header: &Self| header.titles.iter().any(|title| Sheet::column_name(title) == size);
         let is_wide = |header: &Self| header.first_row().is_none_or(|row| row.len() >= header.titles.len());
-        let has_numbers = |header: &Self| header.first_row().is_some_and(|row| row.iter().any(is_number));
+        let has_numbers =
+            |header: &Self| header.first_row().is_some_and(|row| row.iter().any(|field| is_number(field)));
         let (parted, spaced) = (|| Self::candidates(text, b",;\t|"), || Self::candidates(text, b" ").filter(is_wide));
         let with_size = parted().chain(spaced()).find(has_size);
         with_size.or_else(|| parted().filter(is_wide).chain(spaced()).find(has_numbers))
     }
 
-    fn first_row(&self) -> Option<StringRecord> {
-        records(self.below, self.delimiter).next().map(|(_, record)| record)
+    fn first_row(&self) -> Option<Vec<String>> {
+        Records::first(self.below, self.delimiter)
     }
 }
 
@@ -107,8 +149,8 @@ impl Sheet {
     /// About the memory that it takes to find the means in a text.
     pub fn bytes(text: &str) -> u64 {
         // As measured on files of single trials, with 2 and with 10 columns.
-        const OF_A_ROW: usize = 180;
-        const OF_A_FIELD: usize = 24;
+        const OF_A_ROW: usize = 60;
+        const OF_A_FIELD: usize = 8;
         const COPIES: usize = 3;
         let fields = text.bytes().filter(|byte| b",;\t| \n".contains(byte)).count();
         (OF_A_ROW * text.lines().count() + OF_A_FIELD * fields + COPIES * text.len()) as u64
@@ -116,19 +158,40 @@ impl Sheet {
 
     /// `size` is the name of a column that the header probably has.
     pub fn parse(text: &str, size: &str) -> Result<Self> {
+        check_one_header(text)?;
+        // Labels that differ only in how an accent is encoded are one label.
+        let composed = (!text.is_ascii()).then(|| text.nfc().collect::<String>());
+        let text = composed.as_deref().unwrap_or(text);
         let Header { line: above, delimiter, mut titles, below } = Header::find(text, size).ok_or_else(|| {
             bad!("no line is a header with two or more columns; begin with one, such as `n,mean,se` or `n,steps`")
         })?;
-        let mut rows: Vec<_> = records(below, delimiter).map(|(line, record)| (line + above, record)).collect();
         // Files that were joined repeat their header.
         let plain: Vec<String> = titles.iter().map(|title| Self::column_name(title)).collect();
-        let is_header = |record: &StringRecord| record.iter().map(Self::column_name).eq(plain.iter().cloned());
-        let is_comment = |record: &StringRecord| record[0].starts_with('#') && record.len() < titles.len();
-        rows.retain(|(_, record)| !is_header(record) && !is_comment(record));
+        let is_header = |record: Record| {
+            let has_digits =
+                || record.fields().any(|field| !field.is_empty() && field.bytes().all(|b| b.is_ascii_digit()));
+            !has_digits() && record.fields().map(Self::column_name).eq(plain.iter().cloned())
+        };
+        let is_comment = |record: Record| record.field(0).starts_with('#') && record.len() < titles.len();
+        // A protocol or a start in ringlab's own tables may have any name.
+        let is_own = OWN_COLUMNS.iter().all(|own| plain.iter().any(|name| name == own));
+        let (metric, mut totals) = (plain.iter().position(|name| name == "metric"), Vec::new());
+        let rows = Records::read(below, delimiter, above, usize::MAX, |record| {
+            let is_total = !is_own && is_a_total(record, metric);
+            totals.extend(is_total.then_some(record.line));
+            // A quote may open in any row, and is found among those that are kept.
+            record.fields().any(|field| field.contains('\n')) || !(is_total || is_header(record) || is_comment(record))
+        });
+        for record in rows.iter() {
+            require!(
+                !record.fields().any(|field| has_swallowed_rows(field, delimiter, titles.len())),
+                "line {} opens a quote that it does not close, so the rows below it would be lost; close or remove the quote",
+                record.line
+            );
+        }
         // R's write.table gives its row names no column name.
-        let is_numbered =
-            |(k, (_, row)): (u64, &(u64, StringRecord))| row.len() == titles.len() + 1 && row[0] == k.to_string();
-        if rows.len() > 1 && (1..).zip(&rows).all(is_numbered) {
+        let is_numbered = |(k, row): (u64, Record)| row.len() == titles.len() + 1 && row.field(0) == k.to_string();
+        if rows.iter().len() > 1 && (1..).zip(rows.iter()).all(is_numbered) {
             titles.insert(0, String::new());
         }
 
@@ -140,9 +203,10 @@ impl Sheet {
         };
         let names: Vec<String> = titles.iter().map(name).collect();
         let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        for (line, record) in &rows {
+        for record in rows.iter() {
+            let line = record.line;
             require!(
-                record.len() >= width && record.iter().skip(names.len()).all(str::is_empty),
+                record.len() >= width && record.fields().skip(names.len()).all(str::is_empty),
                 "line {line} has {} fields, and the header {}; complete or remove the row, and quote any field that \
                  holds a `{}`",
                 record.len(),
@@ -150,7 +214,7 @@ impl Sheet {
                 char::from(delimiter).escape_debug()
             );
         }
-        Ok(Self { titles, names, delimiter, rows, notation: Notation::default() })
+        Ok(Self { titles, names, delimiter, rows, totals, notation: Notation::default() })
     }
 
     /// Where several metrics stand side by side, as in `mean_steps` or `steps_mean`, takes this one's columns.
@@ -191,7 +255,7 @@ impl Sheet {
     /// The column that a user means by `wanted`: that with this title, or else the only one with such a name.
     pub fn find(&self, wanted: &str) -> Result<Option<usize>> {
         let same = |spelling: fn(&str) -> String| {
-            let wanted = spelling(wanted.trim());
+            let wanted = spelling(&wanted.trim().nfc().collect::<String>());
             self.places().filter(|&place| !wanted.is_empty() && spelling(self.title(place)) == wanted).collect()
         };
         let matches: [Vec<usize>; 3] = [same(str::to_string), same(str::to_lowercase), same(Self::column_name)];
@@ -212,22 +276,29 @@ impl Sheet {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        self.rows.iter().map(|(number, record)| Line { sheet: self, record, number: *number })
+        self.rows.iter().map(|record| Line { sheet: self, record, number: record.line })
     }
 
     /// Settles the decimal mark from the columns of whole numbers and of other numbers that will be read.
     pub fn learn_notation(&mut self, whole: &[&str], others: &[&str]) -> Result<()> {
-        let (mut notation, mut commas) = (Notation::default(), false);
+        let (mut notation, mut may_be_grouped) = (Notation::default(), false);
         for &column in whole.iter().chain(others) {
             let count = self.names.iter().filter(|name| *name == column).count();
             require!(count <= 1, "{count} columns are named {column}; rename all but one");
+            let Some(place) = self.place(column) else { continue };
+            let (is_whole, mut has_points, mut has_plain_numbers) = (whole.contains(&column), false, false);
             for line in self.lines() {
-                commas |= line.text(column).contains(',');
-                notation.observe(line.text(column), whole.contains(&column), line.number)?;
+                let cell = line.at(place);
+                may_be_grouped |= cell.contains(',');
+                has_points |= cell.contains('.');
+                has_plain_numbers |= !cell.contains('.') && cell.starts_with(|c: char| ('1'..='9').contains(&c));
+                notation.observe(cell, is_whole, line.number)?;
             }
+            // A program that prints three decimals does so for every number, and grouping leaves those below 1000 plain.
+            may_be_grouped |= has_points && has_plain_numbers;
         }
-        // Semicolons are the sign of a locale in which a point may group digits.
-        if self.delimiter != b';' && !commas {
+        // Spreadsheets write semicolons and tabs in the locales in which a point groups digits.
+        if !b";\t".contains(&self.delimiter) && !may_be_grouped {
             notation.presume_point();
         }
         self.notation = notation;
@@ -237,7 +308,7 @@ impl Sheet {
 
 impl<'a> Line<'a> {
     pub fn at(self, place: usize) -> &'a str {
-        self.record.get(place).unwrap_or("")
+        self.record.field(place)
     }
 
     /// Empty if there is no such column.

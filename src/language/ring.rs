@@ -41,6 +41,8 @@ struct Beginning {
     shuffles: bool,
     /// Nothing that it would draw could be seen, so it draws nothing, and its trials are known to begin alike.
     is_fixed: bool,
+    /// For each variable and then for the timer, whether the start sets it before anything reads it.
+    overwrites: Vec<bool>,
 }
 
 /// What a processor has before it, when it looks for a rule. A message stands in the place of the left neighbour.
@@ -97,11 +99,13 @@ impl Ring {
         }
         let mut starts = Vec::new();
         for Start { name, body } in &program.starts {
+            let overwrites = overwritten(body, program);
             starts.push(Beginning {
                 name: name.clone(),
                 body: folder.instructions(body)?,
                 shuffles: Statement::any_has(body, &|operation| operation == Operation::Shuffled),
-                is_fixed: is_fixed(body, program),
+                is_fixed: !overwrites.contains(&false) && !Statement::any_has(body, &Operation::draws),
+                overwrites,
             });
         }
         let all = |folder: &mut Folder, expressions: &[Expression]| -> Outcome<Vec<Code>> {
@@ -237,11 +241,23 @@ impl Ring {
         (state, self.layout.timer.as_ref().map(|timer| 1 + dice.below(timer.digit.high() as u32)))
     }
 
+    /// As [`Self::any_processor`] does, but it draws nothing that a start `overwrites`.
+    fn processor_without(&self, overwrites: &[bool], dice: &mut dyn Dice) -> (u64, Option<u32>) {
+        let kept = self.layout.variables.iter().zip(overwrites).filter(|(_, is_overwritten)| !**is_overwritten);
+        let state = kept.map(|(variable, _)| variable.digit.drawn(dice)).sum();
+        let timer = self.layout.timer.as_ref().filter(|_| overwrites.last() == Some(&false));
+        (state, timer.map(|timer| 1 + dice.below(timer.digit.high() as u32)))
+    }
+
     /// A processor of a start.
     #[inline(always)]
     pub fn begin(&self, start: &NamedStart, Seat { i, shuffled }: Seat, dice: &mut dyn Dice) -> Checked<Effect> {
         let own = self.beginning(start);
-        let (drawn, timer) = if own.is_some_and(|own| own.is_fixed) { (0, None) } else { self.any_processor(dice) };
+        let (drawn, timer) = match own {
+            Some(own) if own.is_fixed => (0, None),
+            Some(own) if dice.tries_every_answer() => self.processor_without(&own.overwrites, dice),
+            _ => self.any_processor(dice),
+        };
         let mut machine =
             Machine { states: [drawn; 3], timer, place: i, shuffled, dice: Some(dice), ..Machine::default() };
         if let Some(Beginning { name, body, .. }) = own {
@@ -296,8 +312,8 @@ pub fn any_number(variables: &[Variable], dice: &mut dyn Dice) -> u64 {
     variables.iter().map(|variable| variable.digit.drawn(dice)).sum()
 }
 
-/// Whether a start sets the timer and every variable before it reads any that was drawn, and draws nothing itself.
-fn is_fixed(body: &[Statement], program: &Program) -> bool {
+/// For each variable, whether a start sets it before reading any that was drawn; and last, whether it so sets the timer, or has none.
+fn overwritten(body: &[Statement], program: &Program) -> Vec<bool> {
     let mut assigned = vec![false; program.variables.len()];
     let mut has_timer = program.timer.is_none();
     for statement in body {
@@ -312,5 +328,6 @@ fn is_fixed(body: &[Statement], program: &Program) -> bool {
             Statement::If(..) => break,
         }
     }
-    has_timer && !assigned.contains(&false) && !Statement::any_has(body, &Operation::draws)
+    assigned.push(has_timer);
+    assigned
 }

@@ -1,7 +1,7 @@
 //! Leaving a trial in the middle.
 //!
-//! A ring file that never converges may take days to reach its limit. The command stops it by ending the process, which a
-//! notebook cannot. So its loops look now and then whether their work is still wanted, and if not, unwind: no outcome of
+//! A trial that never converges may take days to reach its limit. The command stops it by ending the process, which a
+//! library cannot. So its loops look now and then whether their work is still wanted, and if not, unwind: no outcome of
 //! an unfinished trial ever exists.
 
 use crate::error::{Error, Result};
@@ -29,4 +29,15 @@ pub fn leave_if_abandoned() {
     if is_stopped && cfg!(panic = "unwind") {
         resume_unwind(Box::new(Abandoned));
     }
+}
+
+/// Does `work`, which runs a user's compiled rules, and gives the message of a panic as an error.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> std::result::Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        if payload.is::<Abandoned>() {
+            resume_unwind(payload);
+        }
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").into()
+    })
 }

@@ -7,7 +7,7 @@ mod memory;
 mod slurm;
 mod threads;
 
-pub use abandon::{leave_if_abandoned, unless_stopped};
+pub use abandon::{catch_panic, leave_if_abandoned, unless_stopped};
 pub use allowance::Limits;
 pub use memory::address_space_limit;
 pub use threads::{pool, thread_count};

@@ -6,6 +6,8 @@ pub const MOST_COUNTS: usize = 15;
 /// The most metrics of a protocol's own: a move has a bit for each.
 pub const MOST_METRICS: usize = 15;
 
+pub(super) const DEFAULT_COUNTS: &[&str] = &["tokens"];
+
 /// A function of a configuration's counts, with its name.
 type OfCounts<T> = (&'static str, fn(&[u32]) -> T);
 
@@ -74,7 +76,7 @@ impl About {
             parameters: &[],
             starts: &[],
             adversaries: &[],
-            counts: &["tokens"],
+            counts: DEFAULT_COUNTS,
             milestones: 0,
             milestone_names: [""; MOST_METRICS],
             milestone_counts: [0; MOST_METRICS],
@@ -105,7 +107,8 @@ impl About {
         Self { parameters, ..self }
     }
 
-    /// The starts besides `random`, each with a line of help. `name:K` takes one number and `name:A:...` any
+    /// The starts, each with a line of help. One named `random` takes the place of the usual one.
+    /// `name:K` takes one number and `name:A:...` any
     /// positive number of them. A start named `settled` brings `faults:K` with it.
     pub const fn starts(self, starts: &'static [(&'static str, &'static str)]) -> Self {
         Self { starts, ..self }
@@ -128,12 +131,12 @@ impl About {
         self.milestones(&[(metric, count)])
     }
 
-    /// Several such metrics, each with the number of its count.
+    /// Several further metrics of a shared-state protocol, as [`Self::milestone`] adds one, each with the number of its count.
     pub const fn milestones(mut self, milestones: &[(&'static str, usize)]) -> Self {
-        assert!(milestones.len() <= MOST_METRICS, "a protocol has at most fifteen milestones");
-        self.milestones = 0;
-        while self.milestones < milestones.len() {
-            let (name, count) = milestones[self.milestones];
+        assert!(self.milestones + milestones.len() <= MOST_METRICS, "a protocol has at most fifteen milestones");
+        let earlier = self.milestones;
+        while self.milestones < earlier + milestones.len() {
+            let (name, count) = milestones[self.milestones - earlier];
             self.milestone_names[self.milestones] = name;
             self.milestone_counts[self.milestones] = count;
             self.milestones += 1;
@@ -141,7 +144,7 @@ impl About {
         self
     }
 
-    /// Conditions on the counts of a shared-state protocol that hold in every configuration, each with its name. `check`
+    /// Conditions on the counts that hold in every configuration, each with its name. `check`
     /// tests them.
     pub const fn always(self, always: &'static [OfCounts<bool>]) -> Self {
         Self { always, ..self }
@@ -166,7 +169,7 @@ impl About {
     }
 
     /// A text that changes whenever the rules do, such as a revision or their source. A result folder keeps its hash,
-    /// and refuses to pool trials of different rules.
+    /// and refuses to pool trials of different rules. Without it, the folder notices only an edit that shows in some short trials.
     pub const fn rules(self, text: &'static str) -> Self {
         Self { rules: Some(text), ..self }
     }

@@ -60,7 +60,7 @@ pub struct Description {
     /// So many of the metrics, the last, count the runs of some rules.
     pub(crate) move_counts: usize,
     pub(crate) properties: Vec<Property>,
-    /// The tests of this crate check it, so a run need not.
+    /// It is built in, and the tests of this crate check it with its default parameters.
     pub(crate) is_trusted: bool,
 }
 
@@ -106,7 +106,6 @@ impl Description {
             passes_messages: true,
             needs_a_token: false,
             move_counts: 1,
-            properties: Vec::new(),
             // The leaders.
             followed: 1,
             ..Self::of_states(about)
@@ -136,6 +135,16 @@ impl Description {
     /// How many it has besides.
     pub(crate) fn own_metrics(&self) -> usize {
         self.metrics.len() - self.general_metrics()
+    }
+
+    /// Whether the tests of this crate check it under this name, with its parameters, so that a run need not.
+    pub(crate) fn is_tested_as(&self, name: &str) -> bool {
+        self.is_trusted && !name.contains(':')
+    }
+
+    /// Whether it defines the start `random` itself, in place of drawing every state uniformly.
+    pub(crate) fn has_own_random(&self) -> bool {
+        self.starts.iter().any(|start| start.name == "random")
     }
 
     /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.

@@ -3,8 +3,8 @@
 use super::model::SECONDS_PER_QUICK_MOVE;
 use super::table::Table;
 use super::{
-    Checked, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Roles, Rules,
-    Seat, Shape, StateModel, Tags, Totals, Variable, View, permutation,
+    Checked, Codec, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Roles,
+    Rules, Seat, Shape, StateModel, Tags, Totals, Variable, View, permutation,
 };
 use crate::Result;
 use crate::random::Sampler;
@@ -205,5 +205,9 @@ impl StateModel for Dynamic {
 
     fn cells(&self) -> Numbering<u64> {
         Numbering::of(0..self.states())
+    }
+
+    fn codec(&self) -> Codec<u64> {
+        Codec { value: Box::new(|state| state), number: Box::new(Some) }
     }
 }

@@ -5,6 +5,7 @@ use super::{
     Shape, Shared, SharedState, StateModel, Tags, Totals, View,
 };
 use crate::Result;
+use crate::limits::catch_panic;
 use std::{fmt::Debug, sync::Arc};
 
 impl<P: SharedState> StateModel for Shared<P> {
@@ -60,6 +61,15 @@ impl<P: SharedState> Erased<P> {
         self.states.number(&state).map(u64::from).ok_or_else(|| unlisted(self.description(), &state))
     }
 
+    /// What the rules `answer` at `p`. They are asked about views that no trial may reach, so a panic is a bug of that view alone.
+    fn ask<T>(&self, p: &View<u64>, answer: impl FnOnce(View<P::State>) -> Checked<T>) -> Checked<T> {
+        let p = p.map(|number| self.state(number));
+        catch_panic(|| answer(p)).unwrap_or_else(|message| {
+            let states = [p.left, p.me, p.right].map(|state| self.model.show(state)).join(" ");
+            Err(Bug::in_program(format!("{} panics ({message}) in the middle of {states}", self.description().name)))
+        })
+    }
+
     fn state(&self, number: u64) -> P::State {
         self.states.value(number as Number)
     }
@@ -103,14 +113,14 @@ impl<P: SharedState> Rules for Erased<P> {
     }
 
     fn start(&self, start: &NamedStart, seat: Seat, mut dice: &mut dyn Dice) -> Checked<u64> {
-        if *start == NamedStart::RANDOM {
+        if *start == NamedStart::RANDOM && !self.description().has_own_random() {
             return Ok(self.any_state(dice));
         }
         self.number(self.model.rules.start(start, seat.i, &mut dice))
     }
 
     fn flags(&self, p: &View<u64>) -> Checked<Flags> {
-        self.model.flags(&p.map(|number| self.state(number)))
+        self.ask(p, |p| self.model.flags(&p))
     }
 
     fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
@@ -118,8 +128,7 @@ impl<P: SharedState> Rules for Erased<P> {
     }
 
     fn act(&self, p: &mut View<u64>, mut dice: &mut dyn Dice) -> Checked<Tags> {
-        let mut moved = p.map(|number| self.state(number));
-        let tags = self.model.act(&mut moved, &mut dice)?;
+        let (moved, tags) = self.ask(p, |mut p| self.model.act(&mut p, &mut dice).map(|tags| (p, tags)))?;
         p.left = self.number(moved.left)?;
         p.me = self.number(moved.me)?;
         p.right = self.number(moved.right)?;

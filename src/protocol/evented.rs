@@ -44,9 +44,9 @@ impl Evented {
     /// Processor `i` with what it has sent, if the protocol has a start `random` of its own.
     fn of_own_random(&self, i: usize, dice: &mut dyn Dice) -> Checked<Option<Post>> {
         let (handlers, random) = (&*self.handlers, NamedStart::RANDOM);
-        let is_own = handlers.description().starts.iter().any(|own| own.name == random.name());
+
         let draw = || handlers.start(&random, Seat::alone(handlers.shuffles(&random), self.n(), i, dice), dice);
-        is_own.then(draw).transpose()
+        handlers.description().has_own_random().then(draw).transpose()
     }
 }
 

@@ -51,7 +51,7 @@ pub(crate) use evented::Evented;
 pub(crate) use handlers::{DISTURBS, Handlers, Post, Reaction, Timed, step_of};
 pub(crate) use message_passing::{PAIR, is_a_pair};
 pub(crate) use model::{MessageModel, Model, StateModel};
-pub(crate) use numbering::{Number, Numbering};
+pub(crate) use numbering::{Codec, Number, Numbering};
 pub(crate) use passing::Passing;
 pub(crate) use planes::Planes;
 pub(crate) use property::{Promise, Property, Remark};

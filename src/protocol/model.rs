@@ -1,8 +1,8 @@
 //! A protocol on a ring of one size, as the engines and the solver see it. Nothing here need be known at compile time.
 
 use super::{
-    Adversary, Checked, Condition, Counts, Description, Dice, Event, Flags, NamedStart, Numbering, Rules, Shape, Tags,
-    Totals, Value, Variable, View, recount,
+    Adversary, Checked, Codec, Condition, Counts, Description, Dice, Event, Flags, NamedStart, Numbering, Rules, Shape,
+    Tags, Totals, Value, Variable, View, left_of, recount,
 };
 use crate::Result;
 use crate::random::Sampler;
@@ -105,6 +105,11 @@ pub trait StateModel: Model {
     /// The same rules over numbered states, and the cell of each number. Either may list every state.
     fn rules(self: &Arc<Self>) -> Arc<dyn Rules>;
     fn cells(&self) -> Numbering<Self::Cell>;
+
+    /// The same numbers as [`Self::cells`] gives, without a list if none is needed.
+    fn codec(&self) -> Codec<Self::Cell> {
+        self.cells().into()
+    }
 }
 
 /// The message-passing model, whose cell is a state with the message that it is about to receive.
@@ -115,6 +120,23 @@ pub trait MessageModel: Model<Cell = (<Self as MessageModel>::State, Option<<Sel
 
     fn random_state(&self, dice: &mut impl Dice) -> Self::State;
     fn random_message(&self, dice: &mut impl Dice) -> Option<Self::Message>;
+    /// Processor `i` as the start `random` draws it.
+    fn state_alone(&self, i: usize, dice: &mut impl Dice) -> Self::State {
+        if self.description().has_own_random() {
+            self.start(&NamedStart::RANDOM, i, dice).0
+        } else {
+            self.random_state(dice)
+        }
+    }
+
+    /// The message that processor `i` is about to receive in the start `random`.
+    fn message_alone(&self, i: usize, dice: &mut impl Dice) -> Option<Self::Message> {
+        let (is_own, sender) = (self.description().has_own_random(), left_of(i, self.n()));
+        if is_own { self.start(&NamedStart::RANDOM, sender, dice).1 } else { self.random_message(dice) }
+    }
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> i64;
+
     fn step(&self, cell: Self::Cell, dice: &mut impl Dice) -> (Self::State, Option<Self::Message>, Event);
     fn is_leader(&self, state: Self::State) -> bool;
     fn quiet_steps(&self) -> u64;

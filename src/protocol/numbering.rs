@@ -43,3 +43,20 @@ impl<T: Value> Numbering<T> {
         self.values[number as usize]
     }
 }
+
+/// Values as numbers and back, whether or not they are listed.
+pub struct Codec<T> {
+    pub value: Box<dyn Fn(u64) -> T + Send + Sync>,
+    /// `None` for a value that has no number.
+    pub number: Box<dyn Fn(T) -> Option<u64> + Send + Sync>,
+}
+
+impl<T: Value> From<Numbering<T>> for Codec<T> {
+    fn from(numbering: Numbering<T>) -> Self {
+        let Numbering { values, numbers } = numbering;
+        Self {
+            value: Box::new(move |number| values[number as usize]),
+            number: Box::new(move |value| numbers.get(&value).map(|&number| number.into())),
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! A [`MessagePassing`] protocol as a model.
 
-use super::{Checked, Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
-use super::{model::FEW_STATES, words};
-use crate::Result;
+use super::{Checked, Condition, Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
+use super::{PAIR, Totals, about::DEFAULT_COUNTS, is_a_pair, model::FEW_STATES, words};
+use crate::error::{Result, require};
 use crate::random::{Sampler, outcomes, outcomes_within};
 
 pub struct Passing<P> {
@@ -14,6 +14,22 @@ pub struct Passing<P> {
 impl<P: MessagePassing> Passing<P> {
     pub fn new(rules: P, n: usize) -> Self {
         Self { rules, n, description: Description::of_messages(&P::ABOUT) }
+    }
+
+    /// Refuses what [`About`](super::About) can say only of the state model.
+    pub fn check_about() -> Result<()> {
+        let about = P::ABOUT;
+        require!(
+            about.counts == DEFAULT_COUNTS || about.counts.len() == PAIR.counts,
+            "{} passes messages, so it counts its messages and its leaders; give About::counts two names",
+            about.name
+        );
+        require!(
+            about.milestones == 0,
+            "{} passes messages, and has no milestones; leave them out of its About",
+            about.name
+        );
+        Ok(())
     }
 
     pub fn all_states(&self) -> Vec<P::State> {
@@ -73,6 +89,10 @@ impl<P: MessagePassing> Model for Passing<P> {
     #[inline(always)]
     fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell {
         (self.rules.random_state(dice), self.rules.random_message(dice))
+    }
+
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<Self::Cell> {
+        Ok((self.state_alone(i, dice), self.message_alone(i, dice)))
     }
 
     fn vary(&self, (state, received): Self::Cell, dice: &mut impl Dice) -> Self::Cell {
@@ -135,6 +155,13 @@ impl<P: MessagePassing> MessageModel for Passing<P> {
 
     fn random_message(&self, dice: &mut impl Dice) -> Option<P::Message> {
         self.rules.random_message(dice)
+    }
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> i64 {
+        match condition {
+            Condition::Property(k) => P::ABOUT.property(k, &totals.counts[..PAIR.counts]),
+            _ => is_a_pair(totals).into(),
+        }
     }
 
     #[inline(always)]

@@ -92,6 +92,11 @@ impl<P: SharedState> Model for Shared<P> {
         self.rules.random_state(dice)
     }
 
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<P::State> {
+        let is_own = self.description.has_own_random();
+        Ok(if is_own { self.rules.start(&NamedStart::RANDOM, i, dice) } else { self.rules.random_state(dice) })
+    }
+
     fn check_start(&self, start: &NamedStart) -> Result<()> {
         self.rules.check_start(start)
     }

@@ -35,8 +35,7 @@ impl<Cell: Copy> Start<Cell> {
         let (canonical, n) = (named.to_string(), model.n());
         let is_own = model.description().starts.iter().any(|own| own.name.split(':').next() == Some(named.name()));
         let start = match *named.numbers() {
-            // Only a ring file can give `random` statements.
-            [] if named == NamedStart::RANDOM && !(is_own && model.description().is_of_a_file()) => Self::Random,
+            [] if named == NamedStart::RANDOM && !is_own => Self::Random,
             [faults] if !is_own => {
                 require!(faults <= n as u64, "`{canonical}` has more faults than n = {n}; lower K or raise n");
                 Self::Faults(faults as usize)

@@ -1,5 +1,6 @@
 //! The coins of the moves: a keyed function of (draw, step, processor), so engines may read them in any order.
 
+use super::boost;
 use super::dice::{Dice, Probability, Sealed};
 
 /// SplitMix64's increment (Steele, Lea and Flood, "Fast Splittable Pseudorandom Number Generators").
@@ -31,14 +32,16 @@ pub struct Coins {
     stride: u64,
     /// At most one processor moves in a step, so a coin is addressed by its step alone.
     serial: bool,
+    /// Every draw of [`Dice::chance`] is a fair coin.
+    are_fair: bool,
     /// Where the sequences of draws 0 and 1 begin.
     origins: [u64; 2],
 }
 
 impl Coins {
-    pub(super) fn new(key: u64, n: usize, serial: bool) -> Self {
+    pub(super) fn new(key: u64, n: usize, serial: bool, are_fair: bool) -> Self {
         let stride = (n.div_ceil(64) as u64 | 1).wrapping_mul(GAMMA);
-        Self { key, stride, serial, origins: [Self::derive(key, 0), Self::derive(key, 1)] }
+        Self { key, stride, serial, are_fair, origins: [Self::derive(key, 0), Self::derive(key, 1)] }
     }
 
     fn derive(key: u64, draw: u32) -> u64 {
@@ -101,6 +104,20 @@ impl MoveDice<'_> {
     pub fn drew(&self) -> bool {
         self.draw > 0
     }
+
+    /// The coins are the binary digits of a uniform number; the first that differs from `p`'s decides.
+    #[inline]
+    fn is_below(&mut self, p: Probability) -> bool {
+        let mut digits = p.threshold();
+        while digits != 0 {
+            let digit = digits >> 63 == 1;
+            if self.coin() != digit {
+                return digit;
+            }
+            digits <<= 1;
+        }
+        false
+    }
 }
 
 impl Sealed for MoveDice<'_> {}
@@ -128,17 +145,8 @@ impl Dice for MoveDice<'_> {
         }
     }
 
-    /// The coins are the binary digits of a uniform number; the first that differs from `p`'s decides.
     #[inline]
     fn chance(&mut self, p: Probability) -> bool {
-        let mut digits = p.threshold();
-        while digits != 0 {
-            let digit = digits >> 63 == 1;
-            if self.coin() != digit {
-                return digit;
-            }
-            digits <<= 1;
-        }
-        false
+        boost::draw(if self.coins.are_fair { Probability::HALF } else { p }, |p| self.is_below(p))
     }
 }

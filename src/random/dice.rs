@@ -19,9 +19,19 @@ pub trait Dice: Sealed {
 }
 
 /// Only this crate has dice, so that the solver can try every answer.
-pub trait Sealed {}
+pub trait Sealed {
+    /// Whether every answer is tried in turn. A draw whose answer is thrown away may then be left out.
+    #[doc(hidden)]
+    fn tries_every_answer(&self) -> bool {
+        false
+    }
+}
 
-impl Sealed for &mut dyn Dice {}
+impl Sealed for &mut dyn Dice {
+    fn tries_every_answer(&self) -> bool {
+        (**self).tries_every_answer()
+    }
+}
 
 impl Dice for &mut dyn Dice {
     fn below(&mut self, k: u32) -> u32 {

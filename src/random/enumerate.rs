@@ -30,7 +30,11 @@ impl Enumerator {
     }
 }
 
-impl Sealed for Enumerator {}
+impl Sealed for Enumerator {
+    fn tries_every_answer(&self) -> bool {
+        true
+    }
+}
 
 impl Dice for Enumerator {
     fn below(&mut self, k: u32) -> u32 {

@@ -1,5 +1,6 @@
 //! A trial's coins and generators. Changing anything here changes what every seed means.
 
+mod boost;
 mod coins;
 mod dice;
 mod enumerate;
@@ -11,6 +12,7 @@ mod transit;
 
 pub use dice::{Dice, Probability};
 
+pub(crate) use boost::Boost;
 pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
 pub(crate) use enumerate::{outcomes, outcomes_within};
 pub(crate) use forest::Forest;

@@ -1,5 +1,6 @@
 //! A trial's key, and the sequential generators of its start and its scheduler.
 
+use super::boost;
 use super::coins::{Coins, GAMMA, mix};
 use super::dice::{Dice, Probability, Sealed};
 use rand::Rng;
@@ -10,13 +11,21 @@ use rand_pcg::Pcg64Dxsm;
 pub struct TrialKey {
     hash: u64,
     pub(super) n: usize,
+    /// Every draw of [`Dice::chance`] is a fair coin.
+    fair_coins: bool,
 }
 
 impl TrialKey {
     #[inline]
     pub fn new(seed: u64, n: usize, trial: u64) -> Self {
         let absorb = |hash: u64, part: u64| mix(hash.wrapping_add(GAMMA.wrapping_mul(part.wrapping_add(1))));
-        Self { hash: [seed, n as u64, trial].into_iter().fold(0, absorb), n }
+        Self { hash: [seed, n as u64, trial].into_iter().fold(0, absorb), n, fair_coins: false }
+    }
+
+    /// With fair coins, each possible execution stays possible, and one behind a rare draw is soon met.
+    #[inline]
+    pub fn with_fair_coins(self, fair_coins: bool) -> Self {
+        Self { fair_coins, ..self }
     }
 
     /// The key of a fork made after `time` steps. Branch 0 is the trial itself.
@@ -51,12 +60,12 @@ impl TrialKey {
     /// The coins; `serial` says that the scheduler never moves more than one processor.
     #[inline]
     pub fn coins(self, serial: bool) -> Coins {
-        Coins::new(self.part(0), self.n, serial)
+        Coins::new(self.part(0), self.n, serial, self.fair_coins)
     }
 
     #[inline]
     pub fn start(self) -> Sampler {
-        Sampler { stream: self.stream(1), word: 0, spent: Sampler::BUDGET, drew: false }
+        Sampler { stream: self.stream(1), word: 0, spent: Sampler::BUDGET, drew: false, fair_coins: self.fair_coins }
     }
 
     #[inline]
@@ -97,6 +106,7 @@ pub struct Sampler {
     spent: u64,
     /// Whether it has made a random choice.
     pub drew: bool,
+    fair_coins: bool,
 }
 
 impl Sampler {
@@ -129,6 +139,6 @@ impl Dice for Sampler {
     #[inline]
     fn chance(&mut self, p: Probability) -> bool {
         self.drew = true;
-        self.stream.chance(p)
+        boost::draw(if self.fair_coins { Probability::HALF } else { p }, |p| self.stream.chance(p))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::markup::SIGNATURE;
 use crate::error::{Error, Result, bad, require};
-use crate::store::replace;
+use crate::store::{remove_abandoned_files, replace};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,6 +28,7 @@ pub fn write(folder: &Path, html: String, figures: Vec<(String, String)>) -> Res
     fs::create_dir_all(&below)
         .map_err(|error| bad!("cannot write to {}: {error}; give another folder with -o", folder.display()))?;
 
+    [folder, &below].into_iter().for_each(remove_abandoned_files);
     // The old page lists the figures that were its own; a copy that someone made under another name stays.
     let old = fs::read_to_string(&page).unwrap_or_default();
     let links = old.split("<a href=\"figures/").skip(1).filter_map(|rest| rest.split('"').next());

@@ -6,16 +6,23 @@ use crate::{Curve, Verdict, text};
 /// More are left to the tables below.
 const MOST_CURVES: usize = 10;
 
-/// A sentence for each curve that has a law or a verdict: bounds that are exceeded first, and then the curves of most sizes.
+/// A sentence for each curve that has a law or a verdict: bounds that fail or are exceeded first, and then the curves of most sizes.
 pub fn of_curves<'a>(curves: impl Iterator<Item = &'a Curve>) -> Vec<String> {
     let verdict =
         |curve: &Curve| curve.fit.claim.zip(curve.fit.verdict.filter(|verdict| *verdict != Verdict::Inconclusive));
     let mut telling: Vec<&Curve> = curves.filter(|curve| curve.fit.law.is_some() || verdict(curve).is_some()).collect();
-    telling
-        .sort_by_key(|curve| std::cmp::Reverse((curve.fit.verdict == Some(Verdict::Exceeded), curve.fit.points.len())));
+    telling.sort_by_key(|curve| {
+        std::cmp::Reverse((
+            matches!(curve.fit.verdict, Some(Verdict::Exceeded | Verdict::Fails)),
+            curve.fit.points.len(),
+        ))
+    });
     let sentence = |curve: &&Curve| {
         let law = curve.fit.law.map(|_| format!("the mean {} grow as {}", curve.metric, curve.fit.headline()));
-        let judged = verdict(curve).map(|(claim, verdict)| format!("O({claim}) is {verdict}"));
+        let judged = verdict(curve).map(|(claim, verdict)| match verdict {
+            Verdict::Fails => format!("O({claim}) fails, since the protocol does not stabilize"),
+            _ => format!("O({claim}) is {verdict}"),
+        });
         format!("{}: {}.", curve.title(), law.into_iter().chain(judged).collect::<Vec<_>>().join("; "))
     };
     let rest = telling.len().checked_sub(MOST_CURVES).filter(|&rest| rest > 0);

@@ -1,5 +1,6 @@
 //! The schedulers, and their names.
 
+use super::worst::called_worst;
 use crate::error::{Result, bad, require};
 use crate::protocol::{Description, Probability, Schedulers};
 use crate::text;
@@ -58,7 +59,7 @@ impl Scheduler {
 
     /// Reads a scheduler that the protocol admits.
     pub fn parse(text: &str, protocol: &Description) -> Result<Self> {
-        let lower = text.trim().to_lowercase();
+        let lower = called_worst(text).trim().to_lowercase();
         let (name, argument) = lower.split_once(':').map_or((&lower[..], None), |(name, rest)| (name, Some(rest)));
         let scheduler = match (name, argument) {
             ("synchronous", None) => Self::Synchronous,

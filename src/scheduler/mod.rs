@@ -4,10 +4,12 @@ mod bounded;
 mod kind;
 mod picker;
 mod ranked;
+mod worst;
 
 pub use kind::{FORMS, Scheduler};
 pub use picker::Picker;
 pub use ranked::RankedSet;
+pub use worst::{called_worst, name_beside, not_called_worst};
 
 #[cfg(test)]
 mod tests;

@@ -29,10 +29,6 @@ impl Estimate {
         Self { low: self.low.min(low), high: self.high.max(high), ..self }
     }
 
-    pub(crate) fn contains(self, value: f64) -> bool {
-        (self.low..=self.high).contains(&value)
-    }
-
     /// The distance to the farther end.
     fn reach(self) -> f64 {
         f64::max(self.value - self.low, self.high - self.value)

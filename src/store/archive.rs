@@ -1,11 +1,11 @@
 //! Reading journals.
 
 use super::record::Record;
-use super::{Assignment, Block, Blocks, Ledger};
-use crate::error::{Error, Result, bad};
+use super::{Assignment, Behaviour, Block, Blocks, Flaws, Ledger};
+use crate::error::{Error, Result};
 use crate::experiment::Identity;
 use crate::nfs::read_afresh;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -16,7 +16,9 @@ pub struct Archive {
     pub ledger: Ledger,
     /// Where the records of single trials are: a place in `files`, and an offset.
     pub raw: BTreeMap<Identity, Blocks<(usize, u64)>>,
-    pub assignments: BTreeSet<Assignment>,
+    /// The runs that were begun, each with its latest serial number.
+    pub assignments: BTreeMap<Assignment, u64>,
+    pub flaws: Flaws,
     /// A line for each damaged record.
     pub damage: Vec<String>,
     files: Vec<PathBuf>,
@@ -39,29 +41,30 @@ impl Archive {
                 archive.damage.truncate(damage);
                 archive.take_file(BufReader::new(open(path)?), place, path)
             });
-            attempt.map_err(Error::io("read", path))??;
+            attempt.map_err(Error::io("read", path))?;
         }
         Ok(Self { files, ..archive })
     }
 
-    /// The outer error is of reading, and the inner one of what was read.
-    fn take_file(&mut self, mut file: impl BufRead, place: usize, path: &Path) -> io::Result<Result<()>> {
+    fn take_file(&mut self, mut file: impl BufRead, place: usize, path: &Path) -> io::Result<()> {
         let (mut line, mut offset, mut number) = (Vec::new(), 0, 1);
         while file.read_until(b'\n', &mut line)? > 0 {
-            if let Err(clash) = self.take(&line, (place, offset), || format!("{}, line {number}", path.display())) {
-                return Ok(Err(bad!("{}: {clash}", path.display())));
-            }
+            self.take(&line, (place, offset), || format!("{}, line {number}", path.display()));
             offset += line.len() as u64;
             number += 1;
             line.clear();
         }
-        Ok(Ok(()))
+        Ok(())
     }
 
-    fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) -> Result<()> {
+    fn take(&mut self, line: &[u8], place: (usize, u64), name: impl Fn() -> String) {
         match Record::parse(line) {
-            Some(Record::Command { assignment, .. }) => _ = self.assignments.insert(assignment),
-            Some(Record::Tally { experiment, block, tally }) => self.ledger.entry(&experiment)?.record(block, tally),
+            Some(Record::Command { assignment, serial, .. }) => {
+                let latest = self.assignments.entry(assignment).or_default();
+                *latest = serial.max(*latest);
+            }
+            Some(Record::Flaw(flaw)) => self.flaws.extend([flaw]),
+            Some(Record::Tally { experiment, block, tally }) => self.ledger.entry(&experiment).record(block, tally),
             Some(Record::Trials { experiment, block, .. }) => {
                 self.raw.entry(experiment).or_default().insert(block, place);
             }
@@ -71,25 +74,16 @@ impl Archive {
                 if line.ends_with(b"\n") { "damaged" } else { "unfinished" }
             )),
         }
-        Ok(())
     }
 
-    /// Every experiment that some record names.
+    /// Every experiment that some record names, even one that a run has only announced: its trials may be under way.
     pub fn experiments(&self) -> impl Iterator<Item = &Identity> {
-        let assigned = self.assignments.iter().flat_map(|assignment| &assignment.trials).map(|(id, _)| id);
+        let assigned = self.assignments.keys().flat_map(|assignment| &assignment.trials).map(|(id, _)| id);
         self.ledger.0.keys().chain(self.raw.keys()).chain(assigned)
     }
 
-    /// Refuses other rules under the name of any experiment here, even one that a run has only announced: its trials may
-    /// be under way.
-    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
-        self.experiments().try_for_each(|id| id.check_rules(protocol, rules))
-    }
-
-    /// The same for the rules of some experiments, each version once.
-    pub fn check_rules_of<'a>(&self, experiments: impl IntoIterator<Item = &'a Identity>) -> Result<()> {
-        let versions: BTreeSet<_> = experiments.into_iter().map(|id| (&id.protocol, &id.rules)).collect();
-        versions.into_iter().try_for_each(|(protocol, rules)| self.check_rules(protocol, rules))
+    pub fn behaviours(&self) -> impl Iterator<Item = &Behaviour> {
+        self.assignments.keys().flat_map(|assignment| &assignment.behaviours)
     }
 
     /// A line for each experiment of which only some single trials are stored.

@@ -1,11 +1,10 @@
 //! A result folder: a marker with the format's version, the journal, and what is kept beside them.
 
-use super::atomic::{make_folder, replace, unique_word};
-use super::format;
-use super::marker::{MARKER, Marker};
-use super::{Archive, Files, Journal, Label, Labels, Ledger, Results};
+use super::atomic::{make_folder, probe, remove_abandoned_files, replace, unique_word};
+use super::marker::{LATEST_FORMAT, MARKER, Marker};
+use super::{Archive, Files, Journal, Label, Labels, Results};
 use crate::error::{Error, Result, bad, require};
-use crate::experiment::Identity;
+
 use crate::nfs::read_afresh;
 use crate::random::fingerprint;
 use std::collections::BTreeSet;
@@ -13,19 +12,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-const JOURNAL: &str = "journal";
+pub(super) const JOURNAL: &str = "journal";
 const PROTOCOLS: &str = "protocols";
 const SWEEPS: &str = "sweeps";
 const SHARDS: &str = "shards";
-
-impl Results {
-    /// Everything in a result folder's journal, and in those of its shards.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = Folder::open(folder.as_ref())?;
-        let archive = folder.read_with_shards()?;
-        Ok(Self { warnings: archive.damage, ..folder.results(&archive.ledger)? })
-    }
-}
 
 pub struct Folder {
     pub(super) path: PathBuf,
@@ -61,35 +51,25 @@ impl Folder {
         }
     }
 
-    /// Opens a result folder for writing, or makes one; `command` is recorded in a new one.
+    /// Opens a result folder for writing, which raises its format to the latest, or makes one; `command` is recorded in a new one.
     pub fn create(path: &Path, command: &str) -> Result<Self> {
         let unwritable = |error: &dyn std::fmt::Display| {
             bad!("cannot write to {}: {error}; give a folder that you may write to", path.display())
         };
-        if Self::inspect(path)?.is_none() {
+        let old = Self::inspect(path)?.map(|_| Marker::read(path)).transpose()?;
+        if old.as_ref().is_none_or(|old| old.format < LATEST_FORMAT) {
             make_folder(path).map_err(|error| unwritable(&error))?;
-            let marker = Marker { format: 1, version: env!("CARGO_PKG_VERSION").into(), command: command.into() };
-            marker.write(path).map_err(|error| match error {
+            let (version, command) =
+                old.map_or((env!("CARGO_PKG_VERSION").into(), command.into()), |old| (old.version, old.command));
+            Marker { format: LATEST_FORMAT, version, command }.write(path).map_err(|error| match error {
                 Error::Io { source, .. } => unwritable(&source),
                 other => other,
             })?;
         }
-        let probe = path.join(JOURNAL).join(format!(".{}.tmp", unique_word()));
-        make_folder(&path.join(JOURNAL))
-            .and_then(|()| fs::write(&probe, ""))
-            .and_then(|()| fs::remove_file(&probe))
-            .map_err(|error| unwritable(&error))?;
+        let journal = path.join(JOURNAL);
+        make_folder(&journal).and_then(|()| probe(&journal)).map_err(|error| unwritable(&error))?;
+        ["", PROTOCOLS, SWEEPS].into_iter().for_each(|subfolder| remove_abandoned_files(&path.join(subfolder)));
         Ok(Self { path: path.into() })
-    }
-
-    /// Raises the folder's format, if these experiments need a later one. It must come before their first record.
-    pub fn make_room_for<'a>(&self, experiments: impl IntoIterator<Item = &'a Identity>) -> Result<()> {
-        self.raise_format(format::needed(experiments))
-    }
-
-    fn raise_format(&self, format: u64) -> Result<()> {
-        let marker = Marker::read(&self.path)?;
-        if format > marker.format { Marker { format, ..marker }.write(&self.path) } else { Ok(()) }
     }
 
     /// Keeps a copy of each ring file. The caller has seen that its rules are those of any trials that are here.
@@ -115,7 +95,7 @@ impl Folder {
         if labels.is_empty() {
             return Ok(());
         }
-        self.raise_format(format::OF_SWEEPS)?;
+
         let text = serde_json::to_string(labels).expect("labels are plain text");
         self.write_bytes(&format!("{SWEEPS}/{}.json", fingerprint(&text)), text.as_bytes())
     }
@@ -130,9 +110,9 @@ impl Folder {
         self.stems(SWEEPS, ".json").into_iter().map(read).collect()
     }
 
-    /// The sums of a ledger, with what the folder keeps beside its journal.
-    pub fn results(&self, ledger: &Ledger) -> Result<Results> {
-        Ok(Results { files: self.ring_files()?, labels: self.labels()?, ..Results::of(ledger) })
+    /// The results of an archive, with what the folder keeps beside its journal.
+    pub fn results(&self, archive: &Archive) -> Result<Results> {
+        Ok(Results { files: self.ring_files()?, labels: self.labels()?, ..Results::of(archive) })
     }
 
     pub(super) fn labels(&self) -> Result<Labels> {
@@ -207,7 +187,7 @@ impl Folder {
     }
 
     /// Leaves the file alone if it is right already.
-    pub(super) fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         if fs::read(self.path.join(name)).is_ok_and(|old| old == bytes) {
             return Ok(());
         }

@@ -1,9 +1,9 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
 use super::atomic::sync_name;
-use super::format::METRICS_OF_FORMAT_1;
+
 use super::record::Record;
-use super::{Archive, Assignment, Block, Blocks, Ledger, Tally, replace};
+use super::{Archive, Assignment, Block, Blocks, Flaws, Ledger, Tally, replace};
 use crate::error::{Error, Result};
 use crate::experiment::Identity;
 use crate::experiment::Outcome;
@@ -18,6 +18,8 @@ pub struct Journal {
     command: String,
     /// Tallies since the last flush.
     pending: Ledger,
+    /// Whether single trials were appended since the last flush.
+    has_unsynced_trials: bool,
     /// The size of the tallies' file, and its size when it was last compacted.
     written: u64,
     compacted: u64,
@@ -28,7 +30,14 @@ impl Journal {
     const SLACK: u64 = if cfg!(test) { 1 << 12 } else { 1 << 22 };
 
     pub(super) fn new(path: PathBuf, command: &str) -> Self {
-        Self { path, command: command.into(), pending: Ledger::default(), written: 0, compacted: 0 }
+        Self {
+            path,
+            command: command.into(),
+            pending: Ledger::default(),
+            has_unsynced_trials: false,
+            written: 0,
+            compacted: 0,
+        }
     }
 
     fn append(path: &Path, lines: &[u8], durably: bool) -> Result<()> {
@@ -42,35 +51,41 @@ impl Journal {
         Ok(())
     }
 
-    fn command_record(&self, assignment: &Assignment) -> Record {
+    fn command_record(&self, assignment: &Assignment, serial: u64) -> Record {
         let version = env!("CARGO_PKG_VERSION").into();
-        Record::Command { version, command: self.command.clone(), assignment: assignment.clone() }
+        Record::Command { version, command: self.command.clone(), assignment: assignment.clone(), serial }
     }
 
-    pub fn announce(&mut self, assignment: &Assignment) -> Result<()> {
+    pub fn announce(&mut self, assignment: &Assignment, serial: u64) -> Result<()> {
         let mut line = Vec::new();
-        self.command_record(assignment).append_to(&mut line);
+        self.command_record(assignment, serial).append_to(&mut line);
         Self::append(&self.path, &line, true)
     }
 
+    /// Stores those of the `flaws` that add to the `stored` ones.
+    pub fn record_flaws(&mut self, flaws: &Flaws, stored: &Flaws) -> Result<()> {
+        let mut lines = Vec::new();
+        flaws
+            .iter()
+            .filter(|flaw| !stored.covers(flaw))
+            .for_each(|flaw| Record::Flaw(flaw.clone()).append_to(&mut lines));
+        if lines.is_empty() { Ok(()) } else { Self::append(&self.path, &lines, true) }
+    }
+
     /// Keeps a tally for the next flush.
-    pub fn record(&mut self, id: &Identity, block: Block, tally: Tally) -> Result<()> {
-        self.pending.entry(id).map(|blocks| blocks.record(block, tally))
+    pub fn record(&mut self, id: &Identity, block: Block, tally: Tally) {
+        self.pending.entry(id).record(block, tally);
     }
 
     pub fn record_trials(&mut self, id: &Identity, block: Block, outcomes: &[Outcome]) -> Result<()> {
-        let row = |outcome: &Outcome| {
-            let mut row = vec![outcome.censored.into()];
-            row.extend(&outcome.values);
-            row.resize(row.len().max(1 + METRICS_OF_FORMAT_1), 0);
-            row
-        };
+        let row = |outcome: &Outcome| [&[outcome.censored.into()], &outcome.values[..]].concat();
         self.append_trials(id, block, outcomes.iter().map(row).collect())
     }
 
     fn append_trials(&mut self, id: &Identity, block: Block, trials: Vec<Vec<u64>>) -> Result<()> {
         let mut line = Vec::new();
         Record::Trials { experiment: id.clone(), block, trials }.append_to(&mut line);
+        self.has_unsynced_trials = true;
         Self::append(&self.path.with_extension("raw"), &line, false)
     }
 
@@ -79,10 +94,15 @@ impl Journal {
         fn lacks<T>(held: Option<&Blocks<T>>, block: Block) -> bool {
             held.is_none_or(|held| !held.gaps(block.trials()).is_empty())
         }
-        theirs.assignments.difference(&mine.assignments).try_for_each(|assignment| self.announce(assignment))?;
+        for (assignment, serial) in &theirs.assignments {
+            if mine.assignments.get(assignment) < Some(serial) {
+                self.announce(assignment, *serial)?;
+            }
+        }
+        self.record_flaws(&theirs.flaws, &mine.flaws)?;
         for (id, blocks) in &theirs.ledger.0 {
             for (block, tally) in blocks.iter().filter(|(block, _)| lacks(mine.ledger.0.get(id), *block)) {
-                self.record(id, *block, tally.clone())?;
+                self.record(id, *block, tally.clone());
             }
         }
         let raw = self.path.with_extension("raw");
@@ -104,14 +124,13 @@ impl Journal {
 
     /// Puts the single trials and the pending tallies on the disk.
     pub fn flush(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.has_unsynced_trials) {
+            Self::append(&self.path.with_extension("raw"), &[], true)?;
+        }
         let mut lines = Vec::new();
         Self::lines(std::mem::take(&mut self.pending), &mut lines);
         if lines.is_empty() {
             return Ok(());
-        }
-        let raw = self.path.with_extension("raw");
-        if let Ok(file) = File::options().append(true).open(&raw) {
-            file.sync_data().map_err(Error::io("write", &raw))?;
         }
         Self::append(&self.path, &lines, true)?;
         self.written += lines.len() as u64;
@@ -126,7 +145,10 @@ impl Journal {
     /// Keeps a week's journal as small as a minute's. A reader sees the old file or the new, with the same trials.
     fn compact(&mut self) -> Result<()> {
         let (own, mut lines) = (Archive::read(vec![self.path.clone()])?, Vec::new());
-        own.assignments.iter().for_each(|assignment| self.command_record(assignment).append_to(&mut lines));
+        own.assignments
+            .iter()
+            .for_each(|(assignment, &serial)| self.command_record(assignment, serial).append_to(&mut lines));
+        own.flaws.iter().for_each(|flaw| Record::Flaw(flaw.clone()).append_to(&mut lines));
         Self::lines(own.ledger, &mut lines);
         self.written = lines.len() as u64;
         self.compacted = lines.len() as u64;
@@ -150,9 +172,15 @@ mod tests {
         for trial in 0..300 {
             let mut recorder = Recorder::default();
             recorder.record(trial, trial % 3);
-            let tally =
-                Tally { censored: 0, stuck: None, exact: false, metrics: vec![recorder.finish()], profile: Vec::new() };
-            journal.record(&id, Block { first: trial, count: 1 }, tally).unwrap();
+            let tally = Tally {
+                censored: 0,
+                stuck: None,
+                first_stuck: None,
+                exact: false,
+                metrics: vec![recorder.finish()],
+                profile: Vec::new(),
+            };
+            journal.record(&id, Block { first: trial, count: 1 }, tally);
             journal.flush().unwrap();
         }
         assert!(std::fs::read_to_string(&path).unwrap().lines().count() < 60);

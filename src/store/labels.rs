@@ -1,6 +1,7 @@
 //! The columns that a sweep adds to its tables.
 
 use super::table::{Cell, Table};
+use crate::experiment::subject;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -65,7 +66,8 @@ impl Labels {
                 Some(Cell::Text(name)) => name.clone(),
                 _ => String::new(),
             });
-            row.extend(self.cells(&names));
+            let [protocol, scheduler, start] = subject([&names[0], &names[1], &names[2]].map(String::as_str));
+            row.extend(self.cells(&[protocol, scheduler, start, names[3].clone()]));
         }
         table.columns.extend(self.headings(&table.columns));
         table

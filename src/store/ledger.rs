@@ -3,8 +3,7 @@
 //! Finished ranges lie on one grid: a length that is a power of two, at a multiple of that length. Any two such
 //! blocks are disjoint or nested, so counting every trial once needs no subtraction.
 
-use crate::error::{Result, bad};
-use crate::experiment::{Identity, base_name};
+use crate::experiment::Identity;
 use crate::stats::{Distribution, Moments};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, ops::Range};
@@ -95,6 +94,9 @@ pub struct Tally {
     /// How many of those were stuck. It is absent if none was censored, and from journals that did not count them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stuck: Option<u64>,
+    /// The first of the stuck trials, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_stuck: Option<u64>,
     /// The experiment is known to make no random choice.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
@@ -119,6 +121,7 @@ impl Tally {
         let stuck = self.known_stuck().zip(other.known_stuck()).map(|(mine, theirs)| mine + theirs);
         self.censored += other.censored;
         self.stuck = stuck.filter(|_| self.censored > 0);
+        self.first_stuck = self.first_stuck.into_iter().chain(other.first_stuck).min();
         self.exact |= other.exact;
         self.profile
             .as_flattened_mut()
@@ -161,27 +164,8 @@ impl Blocks<Tally> {
 pub struct Ledger(pub BTreeMap<Identity, Blocks<Tally>>);
 
 impl Ledger {
-    /// Refuses other rules under a name that is here, whatever follows the name: a folder keeps one file for it.
-    pub fn check_rules(&self, protocol: &str, rules: &str) -> Result<()> {
-        let name = base_name(protocol);
-        // All that are here under one name have the same rules, so the first stands for them.
-        let from_name = self.0.range(Identity::first_of(name)..).map(|(id, _)| id);
-        let first = from_name.take_while(|id| id.protocol.starts_with(name)).find(|id| base_name(&id.protocol) == name);
-        first.map_or(Ok(()), |other| other.check_rules(protocol, rules))
-    }
-
-    /// The blocks of an experiment, which is refused if tables could not tell it from one that is here.
-    pub fn entry(&mut self, id: &Identity) -> Result<&mut Blocks<Tally>> {
-        if !self.0.contains_key(id) {
-            self.check_rules(&id.protocol, &id.rules)?;
-        }
-        // Experiments are in order of what tables show, so one that clashes is a neighbour.
-        let neighbours = [self.0.range(..id).next_back(), self.0.range(id..).next()];
-        if let Some((other, _)) = neighbours.iter().flatten().find(|(other, _)| id.clashes_with(other)) {
-            let difference = id.difference(other);
-            return Err(bad!("{id} would be in one folder twice, with {difference}; keep them in separate folders"));
-        }
-        Ok(self.0.entry(id.clone()).or_default())
+    pub fn entry(&mut self, id: &Identity) -> &mut Blocks<Tally> {
+        self.0.entry(id.clone()).or_default()
     }
 }
 

@@ -1,12 +1,14 @@
 //! The file that makes a folder a result folder, and gives its format.
 
-use super::{atomic::replace, format};
+use super::atomic::replace;
 use crate::error::{Result, bad, require};
 use crate::nfs::read_afresh;
 use serde::{Deserialize, Serialize};
 use std::{fs, path::Path};
 
 pub const MARKER: &str = "ringlab.json";
+/// The format that is written. Every earlier one is read.
+pub const LATEST_FORMAT: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Marker {
@@ -22,7 +24,7 @@ impl Marker {
         let (shown, file) = (folder.display(), folder.join(MARKER));
         let text = read_afresh(|| fs::read(&file))
             .map_err(|error| bad!("{shown} is not a result folder ({MARKER}: {error}); give one that ringlab wrote"))?;
-        let latest = format::LATEST;
+        let latest = LATEST_FORMAT;
         let marker: Self = serde_json::from_slice(&text).map_err(|error| {
             bad!("{} is damaged ({error}); restore it, or write {{\"format\": {latest}}} in it", file.display())
         })?;

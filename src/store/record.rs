@@ -1,8 +1,9 @@
 //! A line of a journal.
 
-use super::{Block, Tally, format};
-use crate::experiment::Identity;
+use super::{Block, Flaw, Tally};
+use crate::experiment::{Identity, Subject};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The trials that a command was asked for, over all its shards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -12,6 +13,19 @@ pub struct Assignment {
     /// Its single trials were asked for too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub raw: bool,
+    /// For each place in `trials` whose goal is a precision: that share, as a decimal. Its trials there are the first prefix.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub precisions: BTreeMap<usize, String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub behaviours: BTreeSet<Behaviour>,
+}
+
+/// A hash of what a protocol in Rust does in some short trials. It stands in for a hash of the rules, which are compiled.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Behaviour {
+    pub subject: Subject,
+    pub n: u64,
+    pub hash: String,
 }
 
 /// Every record stands alone, so that damage to one loses nothing else.
@@ -22,36 +36,31 @@ pub enum Record {
         version: String,
         command: String,
         assignment: Assignment,
+        /// Greater than that of every run that the folder knew of when this one began.
+        #[serde(default)]
+        serial: u64,
     },
+    Flaw(Flaw),
     Tally {
         experiment: Identity,
         block: Block,
         tally: Tally,
     },
-    /// For each trial: 1 if it is censored, then its metrics, padded with zeros to four.
+    /// For each trial: 1 if it is censored, then its metrics. Formats 1 and 2 pad those with zeros to four.
     Trials {
         experiment: Identity,
         block: Block,
         trials: Vec<Vec<u64>>,
     },
-    /// A record that needs format 2. A release that knows only format 1 skips it, whatever the folder's marker says.
+    /// Format 2 wraps some of its records in this.
     Format2(Box<Record>),
 }
 
 impl Record {
     /// The CRC-32 of the JSON in hexadecimal, a space, the JSON, a newline.
     pub fn append_to(self, lines: &mut Vec<u8>) {
-        let record = if self.format() > 1 { Self::Format2(Box::new(self)) } else { self };
-        let json = serde_json::to_vec(&record).expect("a record has only strings and whole numbers");
+        let json = serde_json::to_vec(&self).expect("a record has only strings and whole numbers");
         lines.extend(format!("{:08x} ", crc32fast::hash(&json)).bytes().chain(json).chain([b'\n']));
-    }
-
-    fn format(&self) -> u64 {
-        match self {
-            Self::Command { assignment, .. } => format::needed(assignment.trials.iter().map(|(id, _)| id)),
-            Self::Tally { experiment, .. } | Self::Trials { experiment, .. } => format::needed([experiment]),
-            Self::Format2(_) => 2,
-        }
     }
 
     /// The record in a line, out of its wrapping, unless it is damaged.
@@ -64,6 +73,7 @@ impl Record {
         };
         Some(record).filter(|record| match record {
             Self::Format2(_) => false,
+            Self::Flaw(_) => true,
             Self::Command { assignment, .. } => assignment.shards > 0,
             Self::Tally { experiment, block, tally } => {
                 let shaped = !tally.metrics.is_empty() && tally.metrics.len() == experiment.metrics.len();

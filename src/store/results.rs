@@ -1,10 +1,14 @@
 //! The tallies of finished experiments, and the tables that they give.
 
 use super::caution::{caution, twins};
-use super::{Convergence, Labels, Ledger, Row, Series, Table, Tail, Tally, row};
+use super::{Archive, Convergence, Flaws, Index, Labels, Row, Series, Table, Tail, Tally, row};
 use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before};
+use crate::scheduler::not_called_worst;
 use crate::stats::{Bin, Moments, Sample};
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]
@@ -14,20 +18,33 @@ pub struct Results {
     pub(crate) warnings: Vec<String>,
     pub(crate) files: Files,
     pub(crate) labels: Labels,
+    pub(crate) flaws: Flaws,
 }
 
 /// The texts of ring files, by the names of their protocols.
 pub type Files = BTreeMap<String, Arc<str>>;
 
 impl Results {
-    pub(crate) fn of(ledger: &Ledger) -> Self {
-        let sums = ledger.0.iter().filter_map(|(id, blocks)| Some((id.clone(), blocks.sum_before(u64::MAX)?)));
+    pub(crate) fn of(archive: &Archive) -> Self {
+        let index: Index = archive.ledger.0.keys().collect();
+        let sums =
+            archive.ledger.0.iter().filter_map(|(id, blocks)| Some((index.distinct(id), blocks.sum_before(u64::MAX)?)));
         let mut tallies: Vec<_> = sums.collect();
         tallies.sort_by(|a, b| a.0.row_order(&b.0));
-        Self { tallies, ..Self::default() }
+        let clash = tallies.iter().find(|(id, _)| id.protocol.contains('@')).map(|(id, _)| {
+            format!("different experiments have the same names here; what tells them apart follows an @, as in {id}")
+        });
+        let flaws: Flaws = archive.flaws.iter().cloned().chain(archive.unfinished()).collect();
+        let warnings = [archive.damage.clone(), archive.missing()]
+            .concat()
+            .into_iter()
+            .chain(clash)
+            .chain(flaws.warnings())
+            .collect();
+        Self { tallies, warnings, flaws, ..Self::default() }
     }
 
-    /// What the reader should be told: censored trials, too few trials, damaged records, missing shards.
+    /// What the reader should be told: flaws of a protocol, censored trials, too few trials, damaged records, missing shards.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -43,7 +60,7 @@ impl Results {
     /// Takes back the warnings of too few trials.
     pub(crate) fn forget_too_few_trials(&mut self) {
         let uncensored = self.experiments().filter(|(_, tally)| tally.censored == 0);
-        let unwanted: Vec<String> = uncensored.filter_map(|(id, tally)| caution(id, tally)).collect();
+        let unwanted: BTreeSet<String> = uncensored.filter_map(|(id, tally)| caution(id, tally)).collect();
         self.warnings.retain(|warning| !unwanted.contains(warning));
     }
 
@@ -57,8 +74,7 @@ impl Results {
         for (id, tally) in &self.tallies {
             for (what, name) in id.profile.iter().enumerate().take(2) {
                 let protocol = id.protocol.clone();
-                let scheduler = id.scheduler.clone();
-                let start = id.start.clone();
+                let [scheduler, start] = [&id.scheduler, &id.start].map(|name| not_called_worst(name).to_owned());
                 let moments =
                     tally.profile.iter().take(checkpoints_before(tally.metrics[0].max) + 1).map(|pair| &pair[what]);
                 let point = |(k, count): (usize, &Moments)| {
@@ -79,6 +95,11 @@ impl Results {
         all
     }
 
+    /// A table about these experiments, with the columns of their flaws and of what was varied.
+    pub(crate) fn annotate(&self, table: Table) -> Table {
+        self.labels.add_to(self.flaws.add_to(table))
+    }
+
     /// The rows of `profile.csv`: the mean counts against time of the plans that asked for a profile.
     pub fn profiles(&self) -> Table {
         let rows = |(id, trials, Convergence { series, points, .. }): (&Identity, u64, Convergence)| {
@@ -87,7 +108,7 @@ impl Results {
                 [what.clone(), row![step, mean, ends.map(|e| e.0), ends.map(|e| e.1)]].concat()
             })
         };
-        self.labels.add_to(Table::new(
+        self.annotate(Table::new(
             "protocol,scheduler,start,n,metric,seed,trials,step,mean,ci_low,ci_high",
             self.convergence().into_iter().flat_map(rows),
         ))
@@ -95,7 +116,9 @@ impl Results {
 
     /// A row for each metric of each experiment.
     pub fn rows(&self) -> Vec<Row> {
-        self.experiments().flat_map(|(id, tally)| (0..id.metrics.len()).map(move |k| Row::of(id, tally, k))).collect()
+        self.experiments()
+            .flat_map(|(id, tally)| (0..id.metrics.len()).map(move |k| Row::of(id, tally, k, &self.flaws)))
+            .collect()
     }
 
     /// For each experiment, the probability that its first metric exceeds `threshold`.
@@ -105,7 +128,7 @@ impl Results {
 
     /// The same, for a threshold that may be a multiple of each experiment's own mean.
     pub fn tails_beyond(&self, threshold: Threshold) -> Vec<Tail> {
-        self.experiments().map(|(id, tally)| Tail::of(id, tally, threshold)).collect()
+        self.experiments().map(|(id, tally)| Tail::of(id, tally, threshold, &self.flaws)).collect()
     }
 
     /// The rows of `summary.csv`.
@@ -121,7 +144,7 @@ impl Results {
                 r.environment,
             )
         };
-        self.labels.add_to(Table::of_experiments(columns, self.rows().into_iter().map(cells)))
+        self.annotate(Table::of_experiments(columns, self.rows().into_iter().map(cells)))
     }
 
     /// The rows of `histogram.csv`.
@@ -134,7 +157,7 @@ impl Results {
             };
             r.histogram.iter().map(cells).collect::<Vec<_>>()
         };
-        self.labels.add_to(Table::of_experiments(
+        self.annotate(Table::of_experiments(
             "protocol,scheduler,start,n,metric,seed,low,high,count",
             self.rows().into_iter().flat_map(bins),
         ))

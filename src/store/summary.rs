@@ -1,7 +1,8 @@
 //! What the trials of an experiment say of one metric.
 
-use super::Tally;
+use super::{FlawKinds, Flaws, Tally};
 use crate::experiment::{Environment, Identity};
+use crate::scheduler::name_beside;
 use crate::stats::{Bin, Sample};
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
@@ -51,10 +52,11 @@ pub struct Row {
     /// Up to 64 bins of one width, without the empty ones.
     pub histogram: Vec<Bin>,
     pub(crate) environment: Option<Environment>,
+    pub(crate) flaws: FlawKinds,
 }
 
 impl Row {
-    pub(super) fn of(id: &Identity, tally: &Tally, metric: usize) -> Self {
+    pub(super) fn of(id: &Identity, tally: &Tally, metric: usize, flaws: &Flaws) -> Self {
         let values = &tally.metrics[metric];
         let quantiles = [500, 900, 990, 999].map(|per_mille| values.quantile(per_mille));
         let mean = values.moments.mean();
@@ -63,8 +65,8 @@ impl Row {
         let no_error = tally.exact.then_some(0.0);
         Self {
             protocol: id.protocol.clone(),
-            scheduler: id.scheduler.clone(),
-            start: id.start.clone(),
+            scheduler: name_beside(&id.metrics[metric], &id.scheduler).into(),
+            start: name_beside(&id.metrics[metric], &id.start).into(),
             n: id.n,
             metric: id.metrics[metric].clone(),
             seed: id.seed,
@@ -84,7 +86,14 @@ impl Row {
             max_trial: values.max_trial,
             histogram: values.histogram(),
             environment: id.environment,
+            flaws: flaws.of(&id.subject()),
         }
+    }
+
+    /// What is known against its protocol, scheduler and start: `range`, `closure` or `convergence` if that property fails on some
+    /// ring, and `unfinished` if their latest run is.
+    pub fn flaws(&self) -> Vec<&'static str> {
+        self.flaws.iter().map(|kind| kind.name()).collect()
     }
 
     /// Of a row of availability: the faults that keep coming, such as `corrupt:0.01`, or `none`.

@@ -1,9 +1,11 @@
 //! A plan's rings, checked in every configuration.
 
+use super::partial::Partial;
 use crate::builtin::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
 use crate::campaign::Plan;
 use crate::error::{Error, Result};
 use crate::exact::Options;
+use crate::experiment::Identity;
 use crate::protocol::Remark;
 use crate::scheduler::Scheduler;
 use crate::store::{Table, replace, row};
@@ -44,6 +46,20 @@ pub struct Check {
 }
 
 impl Check {
+    /// A failure of convergence that a trial from a named `start` has shown. `flags` are the rest of those that trace it.
+    pub(crate) fn of_trial(id: &Identity, evidence: String, flags: String) -> Self {
+        Self {
+            protocol: id.protocol.clone(),
+            scheduler: id.scheduler.clone(),
+            n: id.n,
+            property: CONVERGENCE.into(),
+            holds: false,
+            evidence,
+            command: None,
+            replay: Some(Replay { configuration: None, start: id.start.clone(), flags: Some(flags) }),
+        }
+    }
+
     pub(crate) fn verdict(&self) -> &'static str {
         if self.holds { "holds" } else { "fails" }
     }
@@ -67,9 +83,15 @@ pub struct Checks {
     pub rows: Vec<Check>,
     /// What is no failure, and may be a slip: a rule that never runs, or two whose order matters.
     pub notes: Vec<String>,
+    /// Why some of the rings that were asked for are too large.
+    pub(crate) refusals: Vec<String>,
 }
 
 impl Checks {
+    fn whole(self) -> Result<Self> {
+        self.refusals.first().cloned().map_or(Ok(self), |why| Err(Error::TooLarge(why)))
+    }
+
     /// Whether no property fails.
     pub fn hold(&self) -> bool {
         self.rows.iter().all(|row| row.holds)
@@ -85,7 +107,7 @@ impl Checks {
     /// protocol, up to its flags.
     pub(crate) fn save(&mut self, folder: &Path, command: &str) -> Result<()> {
         for (place, check) in self.rows.iter_mut().enumerate() {
-            let Some(Replay { configuration, start, flags }) = &check.replay else { continue };
+            let Some(Replay { configuration, start, flags: Some(flags) }) = &check.replay else { continue };
             let replay = |start: &str| format!("{command} -n {} --start {} {flags}", check.n, text::shell_word(start));
             let Some(configuration) = configuration else {
                 check.command = Some(replay(start));
@@ -197,13 +219,13 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn check(&self, catalog: &Catalog) -> Result<Checks> {
-        self.check_with(catalog, None, Options::default())
+        self.check_with(catalog, None, Options::default())?.whole()
     }
 
     /// The same, of the configurations that one start can reach: for a protocol that assumes something of its ring, such
     /// as unique identifiers.
     pub fn check_from(&self, catalog: &Catalog, start: &str) -> Result<Checks> {
-        self.check_with(catalog, Some(start), Options::default())
+        self.check_with(catalog, Some(start), Options::default())?.whole()
     }
 
     pub(crate) fn check_with(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
@@ -213,19 +235,17 @@ impl Plan {
     fn check_rings(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
         let protocol = self.protocol(catalog)?;
         self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
-        let mut rings = Vec::new();
+        let mut rings = Partial::default();
         for scheduler in self.scheduler_names() {
             let inquiry = Inquiry { scheduler, start, options };
             if self.sizes.is_empty() {
-                rings.extend(smallest_rings(&protocol, inquiry)?);
-            } else {
-                // The largest ring goes first, so that a refusal comes early.
-                let largest_first = self.sizes.iter().rev().map(|&n| examined(&protocol, n, inquiry));
-                rings.extend(largest_first.collect::<Result<Vec<_>>>()?.into_iter().rev());
+                rings.rows.extend(smallest_rings(&protocol, inquiry)?);
             }
+            rings.add_sizes(&self.sizes, |place| Ok(vec![examined(&protocol, self.sizes[place], inquiry)?]))?;
         }
         options.limits.check_stop()?;
-        Ok(gathered(rings))
+        let Partial { rows, refusals } = rings.unless_empty()?;
+        Ok(Checks { refusals, ..gathered(rows) })
     }
 }
 

@@ -1,12 +1,13 @@
 //! Two experiments on the same trials.
 
-use crate::campaign::{Campaign, Experiment, Goal, Plan};
+use crate::campaign::{Campaign, Experiment, Plan};
 use crate::engine::Runner;
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
 use crate::limits::{pool, unless_stopped};
+use crate::scheduler::name_beside;
 use crate::stats::Pairs;
-use crate::store::{Table, row};
+use crate::store::{Flaws, Goal, Table, row};
 use crate::text;
 use rayon::prelude::*;
 use std::cmp::Ordering;
@@ -46,12 +47,14 @@ pub struct Comparison {
     /// The two gave the same values.
     agree: bool,
     has_a_mean_of_zero: bool,
+    /// A flaw of either protocol, in words.
+    flaw: Option<String>,
 }
 
 impl Comparison {
-    /// Whether the mean of `a` is less or greater than that of `b`, if the interval says.
+    /// Whether the mean of `a` is less or greater than that of `b`, if the interval says and neither protocol has a flaw.
     pub fn order(&self) -> Option<Ordering> {
-        let (low, high) = self.interval?;
+        let (low, high) = self.interval.filter(|_| self.flaw.is_none())?;
         (high < 1.0).then_some(Ordering::Less).or((low > 1.0).then_some(Ordering::Greater))
     }
 
@@ -67,6 +70,7 @@ impl Comparison {
             None if self.censored > 0 => {
                 format!("the data do not say: {} trials are censored", text::grouped(self.censored))
             }
+            None if let Some(flaw) = &self.flaw => format!("none, since {flaw}"),
             None if self.agree => "the trials of both are the same".into(),
             None if self.has_a_mean_of_zero => {
                 format!("{} had 0 {} in every trial", if self.ratio.is_some() { &self.a } else { &self.b }, self.metric)
@@ -188,6 +192,8 @@ impl Campaign {
             (pool(self.threads_for(bytes, "lower n")?)?, self.pace(trials.saturating_mul(all.len() as u64)));
 
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
+        let flaws =
+            self.inspection.clone().map_or_else(|| self.with_plans(vec![a.clone(), b.clone()]).inspect(), Ok)?.flaws;
         let compare = |sides: &[Side; 2]| {
             let sums_of_share = |k: u64| {
                 let own = k * share..trials.min((k + 1) * share);
@@ -195,19 +201,28 @@ impl Campaign {
             };
             let sums = (0..trials.div_ceil(share)).into_par_iter().map(sums_of_share);
             let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
-            Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus)))
+            Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus), &flaws))
         };
         all.iter().map(compare).collect()
     }
 }
 
-fn conclude(sides: &[Side; 2], plans: [&Plan; 2], trials: u64, Sums { pairs, censored, examples }: Sums) -> Comparison {
+fn conclude(
+    sides: &[Side; 2],
+    plans: [&Plan; 2],
+    trials: u64,
+    Sums { pairs, censored, examples }: Sums,
+    flaws: &Flaws,
+) -> Comparison {
     let [first, second] = pairs.totals();
     let ratio = (censored == 0 && second > 0.0).then_some(first / second);
     let is_exact = || sides.iter().zip(&examples).all(|(side, outcome)| side.experiment.is_exact(outcome));
     let interval = ratio.and_then(|ratio| if is_exact() { Some((ratio, ratio)) } else { pairs.interval(trials) });
 
+    let Identity { n, metrics, .. } = &sides[0].experiment.id;
+    let metric = metrics[sides[0].metric].clone();
     let mut names = sides.each_ref().map(|side| side.experiment.id.names());
+    names.iter_mut().flat_map(|names| &mut names[1..=2]).for_each(|name| *name = name_beside(&metric, name).into());
     if names[0] == names[1] {
         // Two files may give their protocols one name.
         names.iter_mut().zip(plans).for_each(|(names, plan)| names[0].clone_from(&plan.protocol));
@@ -216,8 +231,12 @@ fn conclude(sides: &[Side; 2], plans: [&Plan; 2], trials: u64, Sums { pairs, cen
     let [a, b] =
         names.each_ref().map(|own| text::listed((0..own.len()).filter(|&k| k == 0 || !is_shared(k)).map(|k| &own[k])));
     let [scheduler, start] = [1, 2].map(|k| if is_shared(k) { names[0][k].clone() } else { String::new() });
-    let Identity { n, metrics, .. } = &sides[0].experiment.id;
-    let metric = metrics[sides[0].metric].clone();
+    // Availability is the very measure of a ring that does not stay legitimate.
+    let flaw_of = |(Side { experiment: Experiment { id, .. }, .. }, name): (&Side, &String)| {
+        let kind = flaws.of(&id.subject()).pop_first().filter(|_| id.environment.is_none())?;
+        Some(format!("{name} {}", kind.meaning()))
+    };
+    let flaw = sides.iter().zip([&a, &b]).find_map(flaw_of);
     Comparison {
         a,
         b,
@@ -230,6 +249,7 @@ fn conclude(sides: &[Side; 2], plans: [&Plan; 2], trials: u64, Sums { pairs, cen
         ratio,
         interval,
         agree: pairs.agree(),
+        flaw,
         has_a_mean_of_zero: first.min(second) == 0.0,
     }
 }

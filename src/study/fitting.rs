@@ -5,8 +5,8 @@ use crate::error::{Result, require};
 use crate::import::{Dataset, Observation};
 use crate::language::RingFile;
 use crate::law::Law;
-use crate::stats::{Estimate, Fit, Note, Point, Z95, fit, student_95};
-use crate::store::{Series, Table, row};
+use crate::stats::{Estimate, Fit, Note, Point, Verdict, Z95, fit, student_95};
+use crate::store::{FlawKind, Series, Table, row};
 use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,7 +74,8 @@ impl Dataset {
     /// Fits each curve of a metric, which by default is `steps`, or the first if there is no such.
     ///
     /// Without a `claim`, a metric is tested against the bound that its protocol claims. Rows with censored
-    /// trials are left out, and the fit's notes say so.
+    /// trials are left out, and the fit's notes say so. A curve with a [flaw](crate::Row::flaws) or a stuck trial is never `tight`
+    /// or `loose`, and neither is one whose censored trials are far above its law.
     pub fn fit(&self, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
         self.fit_with(&Catalog::default(), metric, claim)
     }
@@ -102,7 +103,8 @@ impl Dataset {
                 .and_then(|(instance, _)| instance.curve());
             groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
         }
-        let classes = |series: &Series| groups.keys().filter(|(other, _)| *other == series).count();
+        let mut classes: BTreeMap<&Series, usize> = BTreeMap::new();
+        groups.keys().for_each(|(series, _)| *classes.entry(series).or_default() += 1);
         let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
             let own = catalog
                 .known(&series.protocol)
@@ -110,7 +112,7 @@ impl Dataset {
                 .and_then(|protocol| protocol.description().claim(found)?.parse().ok());
             let claim = claim.or(own);
             let mut curve = Curve::of(series, class, observations.clone(), claim);
-            if classes(series) > 1 {
+            if classes[series] > 1 {
                 curve.fit.note(Note::FittedApart(class.clone()));
             }
             curve
@@ -150,11 +152,29 @@ impl Curve {
             sizes(&Observation::has_far_too_few_trials).map(Note::TooFewTrials),
         ];
         notes.into_iter().flatten().for_each(|note| fit.note(note));
+        if let Some(sizes) = sizes(&|o| contradicts(o, &fit)) {
+            fit.withhold(Verdict::Inconclusive, Note::Contradicted(sizes));
+        }
+
+        for kind in observations.iter().flat_map(|o| &o.flaws).collect::<BTreeSet<_>>() {
+            let verdict = if *kind == FlawKind::Unfinished { Verdict::Inconclusive } else { Verdict::Fails };
+            fit.withhold(verdict, Note::Flawed(kind.meaning()));
+        }
         let Series { protocol, scheduler, start, metric, environment, group } = series.clone();
         let group =
             text::listed(environment.map(|e| e.to_string()).into_iter().chain(Some(group).filter(|g| !g.is_empty())));
         Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }
     }
+}
+
+/// Whether a censored row, whose values are lower bounds, lies too far above the fitted law for that law to describe it.
+fn contradicts(o: &Observation, fit: &Fit) -> bool {
+    // With an exponential tail, one trial in 20,000 takes this many times the mean.
+    const LONG_TRIAL: f64 = 10.0;
+    const HIGH_MEAN: f64 = 1.5;
+    let predicted = || fit.at(o.n.max(fit.points.first()?.n) as f64);
+    let least_mean = o.mean - Z95 * o.se.unwrap_or(0.0);
+    o.censored && predicted().is_some_and(|mean| least_mean > HIGH_MEAN * mean || o.max > Some(LONG_TRIAL * mean))
 }
 
 /// The means that can be fitted. The spread of a handful of trials may be far too small by chance, so such rows get

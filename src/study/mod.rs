@@ -6,6 +6,7 @@ mod comparing;
 mod fitting;
 mod frames;
 mod listing;
+mod partial;
 mod rare;
 mod search;
 mod solving;
@@ -23,5 +24,6 @@ pub use tails::ExactTail;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
 
+pub(crate) use partial::Partial;
 pub(crate) use tails::RowCount;
 pub(crate) use trial::Fault;

@@ -1,13 +1,17 @@
 //! Tails far below 1 / trials, from independent replicas of a population that splits.
 
-use crate::campaign::{Campaign, Experiment, Goal};
+use super::solving::Case;
+use super::tails::{RowCount, TRANSITIONS_OF_A_MOMENT};
+use crate::campaign::{Campaign, Experiment};
 use crate::engine::{Population, Survivors};
 use crate::error::{Result, require};
+use crate::exact::Options;
 use crate::experiment::{LARGEST_LIMIT, Measure, Threshold};
 use crate::limits::pool;
 use crate::random::TrialKey;
+use crate::scheduler::not_called_worst;
 use crate::stats::{Sample, proportion_interval, student_95};
-use crate::store::{Table, row};
+use crate::store::{Flaws, Goal, Table, row};
 use rayon::prelude::*;
 
 /// Fewer replicas say too little about their own spread.
@@ -92,16 +96,19 @@ pub struct RareTail {
     pub probability: f64,
     /// Its 95% interval, unless the population has collapsed: it died out, or descends from too few trials.
     pub interval: Option<(f64, f64)>,
+    /// Splitting missed some kind of trial on a ring small enough to solve, so this is the exact probability.
+    pub is_solved: bool,
 }
 
 impl RareTail {
     /// The table that `ringlab rare` prints.
     pub fn table(tails: &[Self]) -> Table {
-        let last = if tails.iter().any(|tail| tail.interval.is_none()) { ",note" } else { "" };
+        let note = |t: &Self| if t.is_solved { Some("solved") } else { t.interval.is_none().then_some("collapsed") };
+        let last = if tails.iter().any(|tail| note(tail).is_some()) { ",note" } else { "" };
         let cells = |t: &Self| {
             let (low, high) = t.interval.unzip();
             let mut cells = row![&t.protocol, &t.scheduler, &t.start, t.n, t.threshold, t.probability, low, high];
-            cells.extend((!last.is_empty()).then(|| t.interval.is_none().then_some("collapsed").into()));
+            cells.extend((!last.is_empty()).then(|| note(t).into()));
             cells
         };
         Table::new(
@@ -136,10 +143,33 @@ impl Campaign {
             experiment.check_ends()?;
             self.threads_to_split(experiment, splitting)?;
         }
+        let mut cases = Vec::new();
+        for plan in &self.plans {
+            cases.extend(plan.cases(&self.catalog)?);
+        }
         let populations: u64 = experiments.iter().map(|experiment| splitting.population_of(experiment)).sum();
         let pace = self.pace(populations.saturating_mul(splitting.replicas));
-        let tails = experiments.iter().map(|experiment| self.split(experiment, splitting, &pace));
+        let tails = experiments.iter().zip(&cases).map(|(experiment, case)| {
+            let mut tails = self.split(experiment, splitting, &pace)?;
+            self.correct_by_solving(case, &mut tails);
+            Ok(tails)
+        });
         Ok(tails.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// No sample shows what it has missed. So where the ring is solved in a moment, an estimate that lies further from the exact
+    /// tail than chance explains gives way to that.
+    fn correct_by_solving(&self, case: &Case, tails: &mut [RareTail]) {
+        let thresholds: Vec<Threshold> = tails.iter().map(|tail| Threshold::Steps(tail.threshold)).collect();
+        let options = Options { limits: self.limits(), ..Options::default() }.within(TRANSITIONS_OF_A_MOMENT);
+        let solved = self.limits().on_threads(|| case.tails(&thresholds, options, &RowCount::default()));
+        for (tail, exact) in tails.iter_mut().zip(solved.unwrap_or_default()) {
+            let exact = exact.probability;
+            if tail.interval.is_some_and(|(low, high)| exact > high * (high / low) || exact < low * (low / high)) {
+                *tail =
+                    RareTail { probability: exact, interval: Some((exact, exact)), is_solved: true, ..tail.clone() };
+            }
+        }
     }
 
     fn threads_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<usize> {
@@ -176,10 +206,13 @@ impl Campaign {
         let tail = |(k, &threshold): (usize, &u64)| {
             let own: Vec<f64> = estimates.iter().map(|tails| tails[k].probability).collect();
             let kinship = estimates.iter().map(|tails| tails[k].kinship).sum::<f64>() / replicas as f64;
-            let [protocol, scheduler, start, _] = id.names();
+            let [protocol, scheduler, start] = id.subject();
+            let [scheduler, start] = [scheduler, start].map(|name| not_called_worst(&name).into());
             let probability = own.iter().sum::<f64>() / replicas as f64;
+            // Where no trial has ended, the weights add up to 1 but for rounding and boosts.
+            let probability = if probability > 1.0 - 1e-9 { 1.0 } else { probability };
             let interval = interval(&own, probability, population * replicas).filter(|_| kinship <= CLOSEST_KINSHIP);
-            RareTail { protocol, scheduler, start, n: id.n, threshold, probability, interval }
+            RareTail { protocol, scheduler, start, n: id.n, threshold, probability, interval, is_solved: false }
         };
         Ok(thresholds.iter().enumerate().map(tail).collect())
     }
@@ -188,7 +221,8 @@ impl Campaign {
     fn sampled_mean(&self, experiment: &Experiment, trials: u64) -> Result<f64> {
         let (threads, memory) = self.resources()?;
         let quiet = Campaign::new([]).threads(threads).memory(memory).stop_when(self.stop.clone());
-        let row = quiet.run_jobs(vec![(experiment.clone(), Goal::Trials(trials))])?.rows().swap_remove(0);
+        let row =
+            quiet.run_jobs(vec![(experiment.clone(), Goal::Trials(trials))], &Flaws::default())?.rows().swap_remove(0);
         require!(
             row.censored == 0,
             "{} has censored trials, so its mean is unknown; give the threshold in steps",
@@ -200,7 +234,7 @@ impl Campaign {
 
 /// Of the `mean` of the replicas' estimates, which came from so many `trials` in all.
 fn interval(estimates: &[f64], mean: f64, trials: u64) -> Option<(f64, f64)> {
-    if mean == 1.0 {
+    if estimates.iter().all(|estimate| (estimate - 1.0).abs() < 1e-9) {
         return Some(proportion_interval(trials, trials));
     }
     // Their squares could be too small for an `f64`, and those of their ratios are not.

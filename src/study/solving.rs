@@ -1,5 +1,6 @@
 //! A plan, solved exactly.
 
+use super::partial::Partial;
 use crate::builtin::{Catalog, Instance};
 use crate::campaign::Plan;
 use crate::error::{Result, require};
@@ -110,36 +111,38 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn exact(&self, catalog: &Catalog) -> Result<Vec<Exact>> {
-        self.exact_with(catalog, Options::default())
+        self.exact_with(catalog, Options::default())?.whole()
     }
 
     /// The same, with the limits and the observer of these `options`.
-    pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Vec<Exact>> {
+    pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Partial<Exact>> {
         self.solve_each(catalog, |case| case.solve(options))
     }
 
-    /// Every name is checked first, and then the largest ring goes first, so that a refusal comes early.
-    pub(super) fn solve_each<T: Clone>(
+    /// Every name is checked before any ring is solved.
+    pub(super) fn solve_each<T>(
         &self,
         catalog: &Catalog,
         solve: impl Fn(&Case) -> Result<Vec<T>>,
-    ) -> Result<Vec<T>> {
+    ) -> Result<Partial<T>> {
+        let mut solved = Partial::default();
+        for cases in self.cases(catalog)?.chunks(self.sizes.len()) {
+            solved.add_sizes(&self.sizes, |place| solve(&cases[place]))?;
+        }
+        Ok(solved)
+    }
+
+    /// Its experiments, in the order of [`Plan::map`].
+    pub(super) fn cases(&self, catalog: &Catalog) -> Result<Vec<Case<'_>>> {
         let protocol = self.protocol(catalog)?;
         self.check_names(&protocol)?;
-        let cases = self.map(|n, request| {
+        self.map(|n, request| {
             require!(
                 request.measure == Measure::Stabilization,
                 "only stabilization is solved exactly; sample service and availability with `run`"
             );
             let (instance, protocol) = protocol.instance(n)?;
             Ok(Case { instance, protocol, n, request })
-        })?;
-        let mut order: Vec<usize> = (0..cases.len()).collect();
-        order.sort_by_key(|&place| std::cmp::Reverse(cases[place].n));
-        let mut solved = vec![Vec::new(); cases.len()];
-        for place in order {
-            solved[place] = solve(&cases[place])?;
-        }
-        Ok(solved.concat())
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Exact tails and distributions of the steps.
 
+use super::partial::Partial;
 use super::solving::Case;
 use crate::builtin::Catalog;
 use crate::campaign::Plan;
@@ -8,10 +9,13 @@ use crate::exact::{LARGEST_RING, Options, Solution, Survival};
 use crate::experiment::Threshold;
 use crate::import::Observation;
 use crate::limits::Limits;
+use crate::scheduler::not_called_worst;
 use crate::store::{Series, Table, row};
 use crate::text;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// A chain of this many transitions is solved in some hundredths of a second.
+pub(super) const TRANSITIONS_OF_A_MOMENT: f64 = 2e5;
 /// A distribution is listed until less than this is left to end.
 const LAST_TAIL: f64 = 1e-15;
 const MOST_ROWS: u64 = 1_000_000;
@@ -70,7 +74,7 @@ impl ExactTail {
 
 impl Plan {
     /// The tail of each experiment at each threshold, in rising order; without thresholds, at every step until less than
-    /// 1e-15 is left. A start or a scheduler that is `worst` is so for the mean.
+    /// 1e-15 is left. A start or a scheduler that is `worst` is so for the mean, and so is named `max-mean-steps` here.
     ///
     /// ```
     /// use ringlab::{Catalog, Plan, Threshold};
@@ -80,7 +84,7 @@ impl Plan {
     /// # Ok::<(), ringlab::Error>(())
     /// ```
     pub fn exact_tails(&self, catalog: &Catalog, thresholds: &[Threshold]) -> Result<Vec<ExactTail>> {
-        self.exact_tails_with(catalog, thresholds, Options::default(), &RowCount::default())
+        self.exact_tails_with(catalog, thresholds, Options::default(), &RowCount::default())?.whole()
     }
 
     pub(crate) fn exact_tails_with(
@@ -89,7 +93,7 @@ impl Plan {
         thresholds: &[Threshold],
         options: Options,
         rows: &RowCount,
-    ) -> Result<Vec<ExactTail>> {
+    ) -> Result<Partial<ExactTail>> {
         self.solve_each(catalog, |case| case.tails(thresholds, options, rows))
     }
 }
@@ -97,8 +101,7 @@ impl Plan {
 impl Observation {
     /// The distribution that its trials were drawn from, if that is found in a moment. `catalog` has its protocol.
     pub(crate) fn exact_distribution(&self, catalog: &Catalog) -> Option<Vec<ExactTail>> {
-        // Together these keep it to some tenths of a second.
-        const MOST_TRANSITIONS: f64 = 2e5;
+        // It keeps the distribution to some tenths of a second.
         const LONGEST_TRIAL: u64 = 1000;
         let Series { protocol, scheduler, start, metric, .. } = &self.series;
         let is_short = self.histogram.last()?.high <= LONGEST_TRIAL && self.n <= LARGEST_RING as u64;
@@ -107,13 +110,16 @@ impl Observation {
             metric == "steps" && !self.censored && !start.starts_with("file:") && catalog.known(protocol).is_ok();
         let plan =
             (is_short && is_known).then(|| Plan::new(protocol, [self.n]).schedulers([scheduler]).starts([start]))?;
-        plan.exact_tails_with(catalog, &[], Options::default().within(MOST_TRANSITIONS), &RowCount::default()).ok()
+        plan.exact_tails_with(catalog, &[], Options::default().within(TRANSITIONS_OF_A_MOMENT), &RowCount::default())
+            .and_then(Partial::whole)
+            .ok()
     }
 }
 
 impl Case<'_> {
-    fn tails(&self, thresholds: &[Threshold], options: Options, rows: &RowCount) -> Result<Vec<ExactTail>> {
+    pub(super) fn tails(&self, thresholds: &[Threshold], options: Options, rows: &RowCount) -> Result<Vec<ExactTail>> {
         let (scheduler, start) = self.instance.names(self.request)?;
+        let [scheduler, start] = [scheduler, start].map(|name| not_called_worst(&name).into());
         let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
         let explored =
             self.instance.explore(self.request, Options { everything: self.request.has_worst_start(), ..options })?;

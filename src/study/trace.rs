@@ -32,6 +32,7 @@ const CYCLE_CELLS: u64 = 100_000_000;
 pub struct Trace {
     pub(crate) id: Identity,
     pub(crate) number: u64,
+    fair_coins: bool,
     pub(crate) trial: Trial,
     ending: Ending,
     /// The step of the first legitimate configuration, unless the trial is censored.
@@ -63,11 +64,18 @@ fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Res
     let whole = trials.stabilization(id.limit);
     let offers = whole.offers();
     require!(offers.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
-    // A walk's cost is only a guess, so it is stopped where it can no longer be shown.
-    let makes_every_step = offers.cheapest().walks() && offers.cheapest().engine != Engine::Events;
-    let limit = if makes_every_step { id.limit.min(MOST_MOVES) } else { id.limit };
+    // Nothing is known of the steps on the general engines, so they are stopped where the trial can no longer be shown: first as
+    // if every processor moved in each, and then as the moves so far allow.
+    let has_own_engine = trials.description().is_trusted && !offers.cheapest().walks();
+    let is_general = !has_own_engine && offers.cheapest().engine != Engine::Events;
+    let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
     let mut outcome = outcome(&*trials.stabilization(limit), number);
-    require!(limit == id.limit || !outcome.censored || outcome.stuck, "{}", too_large(id.n));
+    while outcome.censored && !outcome.stuck && limit < id.limit {
+        let affordable = (limit as f64 * MOST_MOVES as f64 / outcome.values[1].max(limit) as f64) as u64;
+        require!(affordable >= id.limit.min(2 * limit), "{}", too_large(id.n));
+        limit = id.limit.min(affordable);
+        outcome = self::outcome(&*trials.stabilization(limit), number);
+    }
     if outcome.censored {
         outcome.values[0] = id.limit;
     }
@@ -75,8 +83,9 @@ fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Res
 }
 
 /// The cycle of a trial that never converges. A return by chance shows nothing, unless an adversary has arranged it.
-fn cycle(experiment: &Experiment, trial: &Trial) -> Option<Cycle> {
-    let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n);
+fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle> {
+    let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n).min(last_step);
+
     let cycle = first_cycle(&mut *trial.walk.fork(0), until)
         .filter(|cycle| cycle.is_forced || experiment.trials.scheduler().is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
@@ -117,7 +126,7 @@ impl Plan {
         let trial = Trial::of(&experiment, number);
         let course = match id.environment {
             Some(environment) => Course { end: environment.window, moves_a_step: id.n, ..Course::default() },
-            None => self.course(&experiment, &trial, stabilization(&experiment, number)?),
+            None => self.course(&experiment, &trial, stabilization(&experiment, number)?, steps),
         };
         let mut end = steps.unwrap_or(course.end);
         let moves = end.saturating_mul(if trials.scheduler().serial() { 1 } else { course.moves_a_step });
@@ -146,6 +155,7 @@ impl Plan {
         Ok(Trace {
             id: id.clone(),
             number,
+            fair_coins: self.fair_coins,
             trial,
             ending,
             stabilized,
@@ -157,12 +167,12 @@ impl Plan {
         })
     }
 
-    fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome) -> Course {
+    fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome, steps: Option<u64>) -> Course {
         let (protocol, n) = (experiment.trials.description(), experiment.id.n);
         let lap = n * u64::from(experiment.trials.scheduler().longest_delay());
         let (whole, censored) = (outcome.values[0], outcome.censored);
         let may_cycle = censored && (protocol.is_of_a_file() || !protocol.passes_messages);
-        let cycle = may_cycle.then(|| cycle(experiment, trial)).flatten();
+        let cycle = may_cycle.then(|| cycle(experiment, trial, steps.unwrap_or(0).max(whole))).flatten();
         let end = match (censored, self.max_steps) {
             // Twice round shows that it is one.
             (true, None)
@@ -174,7 +184,7 @@ impl Plan {
             // A tenth more, or a lap, shows what a legitimate ring does.
             (false, _) => whole + (whole / 10).max(lap.min(4 + whole)),
             (true, Some(_)) => whole,
-            (true, None) => whole.min(EVENTFUL_LAPS * lap),
+            (true, None) => whole.min(EVENTFUL_LAPS * lap).min(MOST_MOVES / n),
         };
         let moves_a_step =
             if protocol.passes_messages || censored { n } else { outcome.values[1].div_ceil(whole.max(1)).max(1) };
@@ -189,7 +199,13 @@ impl Trace {
     }
 
     pub(crate) fn title(&self) -> String {
-        format!("{}, seed {}, trial {}", self.id, self.id.seed, self.number)
+        format!(
+            "{}, seed {}, trial {}{}",
+            self.id,
+            self.id.seed,
+            self.number,
+            if self.fair_coins { ", fair coins" } else { "" }
+        )
     }
 
     /// What there is to say of the cycle that it goes round, if any.

@@ -24,10 +24,45 @@ impl Order {
 /// Means, what they truly follow, and a claim about them.
 pub struct Case {
     points: Vec<Point>,
-    truth: Order,
+    truth: Truth,
     /// Not known for a measured curve.
     constant: Option<f64>,
     claim: Order,
+}
+
+#[derive(Clone, Copy)]
+enum Truth {
+    Order(Order),
+    LogLog,
+    /// `n^power * base^n`.
+    Exponential {
+        power: f64,
+        base: f64,
+    },
+    /// Faster than any power, and no law that `fit` knows.
+    BeyondPowers,
+}
+
+impl Truth {
+    fn verdict_on(self, claim: Order) -> Verdict {
+        match self {
+            Self::Order(truth) if truth == claim => Verdict::Tight,
+            Self::Order(truth) if truth < claim => Verdict::Loose,
+            Self::LogLog if claim > Order(0.0, 0) => Verdict::Loose,
+            _ => Verdict::Exceeded,
+        }
+    }
+
+    fn is(self, law: Law) -> bool {
+        match self {
+            Self::Order(truth) => truth.law() == Some(law),
+            Self::LogLog => law.to_string() == "log log n",
+            Self::Exponential { power, base } => {
+                law.power() == power && (law.base().ln() / base.ln() - 1.0).abs() < 0.05
+            }
+            Self::BeyondPowers => false,
+        }
+    }
 }
 
 pub struct Chance(Pcg64Dxsm);
@@ -59,6 +94,9 @@ impl Chance {
         if truth.law().is_none() || (2.0 * power).fract() != 0.0 {
             let whole = power.floor();
             return self.pick(&[Order(whole, 0), Order(whole, 1), Order(whole + 0.5, 0), Order(whole + 1.0, 0)]);
+        }
+        if power == 0.0 {
+            return self.pick(&[truth, truth, Order(0.0, (logs - 1).max(0)), Order(0.0, logs + 1), Order(0.5, 0)]);
         }
         let below = if logs > 0 { Order(power, logs - 1) } else { Order(power - 0.5, 1) };
         self.pick(&[truth, truth, truth, below, Order(power, logs + 1), Order(power + 0.5, 0)])
@@ -138,7 +176,31 @@ impl Curve {
             )
         };
         let points = self.sizes.iter().map(point).collect();
-        Some(Case { points, truth: self.truth, constant: Some(constant), claim: chance.claim_about(self.truth) })
+        Some(Case {
+            points,
+            truth: Truth::Order(self.truth),
+            constant: Some(constant),
+            claim: chance.claim_about(self.truth),
+        })
+    }
+}
+
+impl Curve {
+    /// A curve of another `truth`, whose values `law` gives, on the sizes 4, 6, 8, 12 and so on up to `largest`.
+    fn beyond_powers(truth: Truth, largest: u64, law: impl Fn(f64) -> f64, chance: &mut Chance) -> Option<Case> {
+        let sizes = (2..20).flat_map(|k| [1 << k, 3 << (k - 1)]).filter(|&n| n <= largest).collect();
+        let case =
+            Self { truth: Order(0.0, 0), sizes, ..Self::new(chance) }.perhaps_with_terms(chance).sample(chance)?;
+        let claim = Order(chance.pick(&[1.0, 2.0, 3.0, 5.0, 8.0]), 0);
+        Some(Case { truth, claim, ..case.times(law) })
+    }
+}
+
+impl Case {
+    fn times(self, law: impl Fn(f64) -> f64) -> Self {
+        let scaled =
+            |point: &Point| Point::new(point.n, point.mean * law(point.n as f64), point.se * law(point.n as f64));
+        Self { points: self.points.iter().map(scaled).collect(), ..self }
     }
 }
 
@@ -153,7 +215,7 @@ fn measured(chance: &mut Chance, tuned_on: bool) -> Option<Case> {
     let points = points[chance.pick(&[0, 0, 1, 2])..points.len() - chance.pick(&[0, 0, 1, 2, 4])].to_vec();
     let truth = Order(curve[0].4, curve[0].5);
     let wide = points[points.len() - 1].n >= 256 * points[0].n;
-    wide.then(|| Case { points, truth, constant: None, claim: chance.claim_about(truth) })
+    wide.then(|| Case { points, truth: Truth::Order(truth), constant: None, claim: chance.claim_about(truth) })
 }
 
 /// A kind of curve. `make` is asked again until it gives one.
@@ -300,6 +362,34 @@ pub const TUNED: &[Family] = &[
             Curve { noise: chance.between(0.01, 0.05), ..Curve::new(chance) }.with_usual_terms(chance).sample(chance)
         },
     },
+    Family {
+        name: "constant",
+        make: |chance| Curve { truth: Order(0.0, 0), ..Curve::new(chance) }.perhaps_with_terms(chance).sample(chance),
+    },
+    Family {
+        name: "log n or log² n",
+        make: |chance| {
+            Curve { truth: Order(0.0, chance.pick(&[1, 1, 2])), ..Curve::new(chance) }
+                .perhaps_with_terms(chance)
+                .sample(chance)
+        },
+    },
+    Family {
+        name: "log log n",
+        make: |chance| {
+            let case = Curve { truth: Order(0.0, 0), ..Curve::new(chance) }.sample(chance)?;
+            let (shift, claim) = (chance.uniform(), Order(0.0, chance.pick(&[0, 1])));
+            Some(Case { truth: Truth::LogLog, claim, ..case.times(|n| n.ln().ln() + shift) })
+        },
+    },
+    Family {
+        name: "exponential",
+        make: |chance| {
+            let (largest, power) = (chance.pick(&[32, 64, 256, 1024]), chance.pick(&[0.0, 0.0, 1.0, -0.5]));
+            let base = (chance.between(2.0, 30.0) / largest as f64).exp();
+            Curve::beyond_powers(Truth::Exponential { power, base }, largest, |n| n.powf(power) * base.powf(n), chance)
+        },
+    },
 ];
 
 /// The families that were first looked at when the method was fixed.
@@ -339,6 +429,23 @@ pub const HELD_OUT: &[Family] = &[
             Curve::new(chance).perhaps_with_terms(chance).times(wave).sample(chance)
         },
     },
+    Family {
+        name: "an exponential that overtakes a power",
+        make: |chance| {
+            let (largest, power) = (chance.pick(&[32, 64, 256]), chance.pick(&[1.0, 2.0]));
+            let (rate, lead) = (chance.between(4.0, 20.0) / largest as f64, chance.between(1.0, 1000.0));
+            let law = |n: f64| (n / largest as f64).powf(power) + lead * (rate * (n - largest as f64)).exp();
+            let case = Curve::beyond_powers(Truth::Exponential { power: 0.0, base: rate.exp() }, largest, law, chance)?;
+            Some(Case { constant: None, ..case })
+        },
+    },
+    Family {
+        name: "c^√n",
+        make: |chance| {
+            let (largest, base) = (chance.pick(&[64, 256, 1024]), chance.between(1.5, 3.0));
+            Curve::beyond_powers(Truth::BeyondPowers, largest, |n| base.powf(n.sqrt()), chance)
+        },
+    },
     Family { name: "measured again, with 1,000 trials", make: |chance| measured(chance, false) },
 ];
 
@@ -372,23 +479,17 @@ impl std::ops::Add for Rates {
 impl Case {
     fn rates(&self) -> Rates {
         let found = fit(&self.points, self.claim.law());
-        let right = match self.truth.partial_cmp(&self.claim).unwrap() {
-            std::cmp::Ordering::Less => Verdict::Loose,
-            std::cmp::Ordering::Equal => Verdict::Tight,
-            std::cmp::Ordering::Greater => Verdict::Exceeded,
-        };
+        let right = self.truth.verdict_on(self.claim);
         let verdict = found.verdict.unwrap();
         let wide = self.points[self.points.len() - 1].n >= 256 * self.points[0].n;
         let holds = |estimate: Estimate, truth: f64| (estimate.low..=estimate.high).contains(&truth);
-        let exponent_holds = found.exponent.map(|exponent| holds(exponent, self.truth.0));
-        // A free power is the true law if its exponent's interval holds the true one.
-        let free = found.law.is_some_and(|law| !found.plausible.contains(&law));
-        let true_law = found.law == self.truth.law() || (free && self.truth.1 == 0 && exponent_holds == Some(true));
+        let power = if let Truth::Order(Order(power, _)) = self.truth { Some(power) } else { None };
+        let exponent_holds = found.exponent.zip(power).map(|(exponent, power)| holds(exponent, power));
         Rates(
             [
                 Some(verdict != right && verdict != Verdict::Inconclusive),
                 wide.then_some(verdict == right),
-                Some(found.law.is_some() && !true_law),
+                Some(found.law.is_some_and(|law| !self.truth.is(law))),
                 found.constant.zip(self.constant).map(|(estimate, truth)| holds(estimate, truth)),
                 exponent_holds,
             ]

@@ -6,6 +6,7 @@ use crate::engine::Walk;
 use crate::engine::cycles::{Stepper, settle_or_cycle};
 use crate::engine::walk::fingerprint;
 use crate::experiment::{Outcome, Setup};
+use crate::limits::leave_if_abandoned;
 use crate::protocol::{Bug, Condition, Evented, Flags, Model, Post, Reactions, Timed, Totals};
 use crate::random::TrialKey;
 
@@ -77,10 +78,6 @@ impl<N: Network> Stepper for EventWalk<N> {
         }
     }
 
-    fn moves(&self) -> u64 {
-        self.account.events
-    }
-
     /// A look costs the ring for each step, where a step itself may cost one event.
     fn may_cycle(&self) -> bool {
         self.account.last_draw <= self.time() / 2
@@ -147,6 +144,7 @@ impl<N: Network> Walk for EventWalk<N> {
         while self.time() < until && self.bug().is_none() {
             let (before, held) = (self.time(), self.account.holds);
             self.advance(until);
+            leave_if_abandoned();
             // Only the last of those steps can have changed the condition.
             legitimate_steps += u64::from(held) * (self.time() - before - 1) + u64::from(self.account.holds);
         }
@@ -159,6 +157,12 @@ impl<N: Network> Walk for EventWalk<N> {
         self.time() > before
     }
 
+    fn stay_settled(&mut self, t: u64) {
+        while self.time() < t && self.settled() && self.bug().is_none() {
+            self.advance(t);
+        }
+    }
+
     fn advance_to(&mut self, t: u64) {
         self.pass(t);
     }
@@ -169,6 +173,10 @@ impl<N: Network> Walk for EventWalk<N> {
 
     fn time(&self) -> u64 {
         self.account.now.steps
+    }
+
+    fn moves(&self) -> u64 {
+        self.account.events
     }
 
     fn totals(&self) -> Totals {

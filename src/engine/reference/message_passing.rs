@@ -1,5 +1,6 @@
 //! The reference engine of the message-passing model.
 
+use crate::engine::cycles::may_abandon_at;
 use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Bug, Condition, Event, Flags, MessageModel, Totals, corrupt, right_of};
@@ -107,6 +108,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         }
         let (model, coins) = (&*self.setup.model, self.coins);
         let t = self.now.steps + 1;
+        may_abandon_at(t);
         let [mut messages, mut leaders, mut timeouts] = [0; 3];
         let (mut disturbed, mut drew) = (false, false);
         let mut from_left = None;
@@ -187,6 +189,10 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.now.steps
     }
 
+    fn moves(&self) -> u64 {
+        self.now.steps.saturating_mul(self.ring.len() as u64)
+    }
+
     fn totals(&self) -> Totals {
         let mut totals = Totals::default();
         totals.counts[..2].copy_from_slice(&self.counts);
@@ -194,7 +200,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn value(&self, condition: Condition) -> Option<i64> {
-        (condition == Condition::Legitimate).then(|| self.looks_legitimate().into())
+        Some(self.setup.model.evaluate(condition, &self.totals()))
     }
 
     fn holdings(&self, i: usize) -> Flags {

@@ -10,7 +10,7 @@ use crate::engine::{Engine, Offer, Runner};
 use crate::experiment::Outcome;
 use crate::protocol::{Dynamic, Model, Rules};
 use fearless_simd::Level;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::{ops::Range, rc::Rc, sync::Arc};
 
 /// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
@@ -35,8 +35,14 @@ pub fn wired_offers<'a>(
 ) -> [Offer<'a>; 2] {
     let bytes = bytes + (BYTES_PER_PROCESSOR * n + MOST_BYTES_OF_LANES) as u64;
     [Engine::PackedActive, Engine::Packed].map(|engine| {
-        let host = host.clone();
-        Offer::new(engine, seconds, bytes, move |level| Wired::new(host(), level, engine == Engine::PackedActive))
+        let (host, asked) = (host.clone(), host.clone());
+        let offer =
+            Offer::new(engine, seconds, bytes, move |level| Wired::new(host(), level, engine == Engine::PackedActive));
+        offer.falling_back(move || {
+            let is_wired = asked().rules().is_some_and(|rules| Circuit::of(&*rules).is_some());
+            (!is_wired)
+                .then_some("its rules give no circuit, since they are too large or have a bug in some neighbourhood")
+        })
     })
 }
 
@@ -80,9 +86,7 @@ impl Runner for Wired<'_> {
             return;
         }
         if let Some(rules) = self.rules.take() {
-            // Rules that were compiled in may panic in a view that their start never reaches.
-            let circuit = catch_unwind(AssertUnwindSafe(|| Circuit::of(&*rules))).ok().flatten();
-            self.wired = circuit.map(|circuit| (Dynamic::new(rules), circuit));
+            self.wired = Circuit::of(&*rules).map(|circuit| (Dynamic::new(rules), circuit));
         }
         let Some((model, circuit)) = &self.wired else {
             return trials.for_each(|trial| sink(trial, self.host.replay(trial)));

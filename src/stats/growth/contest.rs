@@ -2,7 +2,7 @@
 
 use super::formula::{Formula, PRICE, Purpose, formulas};
 use super::point::Target;
-use super::power::Powers;
+use super::scan::Scan;
 use super::verdict::Verdict;
 use crate::law::Law;
 use crate::stats::{Estimate, Z95};
@@ -16,17 +16,44 @@ const INTERVAL_WINDOW: f64 = 2.0 * PRICE;
 /// Laws whose slopes differ by no more than this can pass for each other on a few sizes.
 const NEAR: f64 = 0.5;
 
-/// Every half power up to n^8, with and without a logarithm; log² n and n log² n; the claim and its neighbours.
+/// The powers of n that an exponential may have as a factor.
+const POWERS_OF_EXPONENTIALS: [f64; 6] = [0.0, 1.0, -0.5, 0.5, -1.0, 2.0];
+/// An exponential that adds less than this to the local exponent at the largest size passes for a lower-order term.
+const LEAST_EXPONENTIAL_SLOPE: f64 = 0.5;
+/// Exponentials are slow to fit, so they are tried only if the local exponent rises by this much.
+const LEAST_RISE: f64 = 0.2;
+
+/// Every half power up to n^8, with and without a logarithm; log log n, log² n and n log² n; the claim and its neighbours.
 fn rivals(claim: Option<Law>) -> Vec<Law> {
     let mut laws: Vec<Law> =
         (0..=16).flat_map(|halves| [0, 1].map(|logs| Law::new(f64::from(halves) / 2.0, logs))).collect();
-    laws.extend([Law::new(0.0, 2), Law::new(1.0, 2)]);
+    laws.extend([Law::LOG_LOG, Law::new(0.0, 2), Law::new(1.0, 2)]);
     for law in claim.iter().flat_map(|claim| (-1..=1).map(|more| Law::new(claim.power, claim.logs + more))) {
         if law.logs >= 0 && !laws.contains(&law) {
             laws.push(law);
         }
     }
     laws
+}
+
+/// The best formula of each exponential. Its base costs as much as a term, and so does a power of n beside it.
+fn exponentials(targets: &[Target]) -> Vec<Formula> {
+    let slopes: Vec<f64> = targets.array_windows().map(|[a, b]| a.slope_to(b)).collect();
+    let [.., before, last] = targets else { return Vec::new() };
+    let slope = before.slope_to(last);
+    if slopes.iter().all(|earlier| slope - earlier < LEAST_RISE) {
+        return Vec::new();
+    }
+    let best = |power: f64| {
+        let rate = (slope - power) * (last.n / before.n).ln() / (last.n - before.n);
+        let is_steep = |rate: f64| rate * last.n >= LEAST_EXPONENTIAL_SLOPE;
+        let scan = is_steep(rate)
+            .then(|| Scan::of_rates(targets, Law { rate, ..Law::new(power, 0) }, Purpose::Verdict, MARGIN))??;
+        let mut formula = scan.best().clone();
+        formula.score += if power == 0.0 { PRICE } else { 2.0 * PRICE };
+        is_steep(formula.law.rate).then_some(formula)
+    };
+    POWERS_OF_EXPONENTIALS.into_iter().filter_map(best).collect()
 }
 
 pub struct Contest<'a> {
@@ -36,7 +63,7 @@ pub struct Contest<'a> {
     /// The other rivals that are not ruled out, because too few sizes were left to test the best formula.
     untested: Vec<Law>,
     /// The free powers of n, if one of them beats every rival even after paying for its exponent.
-    free: Option<Powers>,
+    free: Option<Scan>,
 }
 
 impl<'a> Contest<'a> {
@@ -48,8 +75,8 @@ impl<'a> Contest<'a> {
         let mut rivals = rivals(claim);
         rivals.sort_by(|a, b| (a.slope(last.n) - slope).abs().total_cmp(&(b.slope(last.n) - slope).abs()));
 
-        let mut plausible = Vec::new();
-        let mut best = f64::INFINITY;
+        let mut plausible = exponentials(targets);
+        let mut best = plausible.iter().map(|formula| formula.score).fold(f64::INFINITY, f64::min);
         for &law in &rivals {
             if let Some(formula) = formulas(targets, law, Purpose::Verdict, 0.0, best + MARGIN).into_iter().next() {
                 best = best.min(formula.score);
@@ -59,7 +86,7 @@ impl<'a> Contest<'a> {
         plausible.retain(|formula| formula.score <= best + MARGIN);
         plausible.sort_by(|a, b| a.score.total_cmp(&b.score));
 
-        let free = Powers::near(targets, Law::new(slope, 0), Purpose::Verdict, MARGIN);
+        let free = Scan::of_powers(targets, Law::new(slope, 0), Purpose::Verdict, MARGIN);
         let free = free.filter(|free| free.best().score + PRICE < best);
         let winner = plausible.first()?;
         let is_near = |law: &Law| (law.slope(last.n) - winner.law.slope(last.n)).abs() <= NEAR;
@@ -71,7 +98,7 @@ impl<'a> Contest<'a> {
 
     /// The formula that fits best of all.
     pub fn best(&self) -> &Formula {
-        self.free.as_ref().map_or(&self.plausible[0], Powers::best)
+        self.free.as_ref().map_or(&self.plausible[0], Scan::best)
     }
 
     /// The rivals that fit about as well as any, best first.
@@ -99,8 +126,16 @@ impl<'a> Contest<'a> {
     }
 
     /// The power of n beside the best law's logarithms. Its interval holds that of each rival that is not ruled out.
+    /// There is none if an exponential fits.
     pub fn exponent(&self) -> Option<Estimate> {
-        let powers = Powers::near(self.targets, self.best().law, Purpose::Interval, INTERVAL_WINDOW)?;
+        if self
+            .plausible
+            .iter()
+            .any(|rival| rival.law.is_exponential() && rival.score <= self.best().score + PRICE + MARGIN)
+        {
+            return None;
+        }
+        let powers = Scan::of_powers(self.targets, self.best().law, Purpose::Interval, INTERVAL_WINDOW)?;
         let (low, high) = powers.bounds?;
         let value = self.free.as_ref().unwrap_or(&powers).best().law.power;
         let possible = self.plausible.iter().filter(|rival| rival.score <= self.best().score + PRICE + INTERVAL_WINDOW);
@@ -108,27 +143,19 @@ impl<'a> Contest<'a> {
         Some(others.fold(Estimate { value, low, high }, |exponent, power| exponent.including(power, power)))
     }
 
-    /// The law with its constant, if it is settled: the only plausible rival, or a power that no rival shares.
-    pub fn settled(&self, exponent: Option<Estimate>) -> Option<(Law, Estimate)> {
-        let best = self.best();
-        let powers = match (&self.free, exponent) {
-            _ if !self.untested.is_empty() => return None,
-            (None, _) if self.plausible.len() == 1 => vec![best.law.power],
-            (Some(_), Some(exponent)) if !self.plausible.iter().any(|rival| exponent.contains(rival.law.power)) => {
-                vec![best.law.power, exponent.low, exponent.high]
-            }
-            _ => return None,
+    /// The law with its constant, if it is settled: it is the only plausible rival, and no free power beats it.
+    pub fn settled(&self) -> Option<(Law, Estimate)> {
+        let ([best], None, []) = (&self.plausible[..], &self.free, &self.untested[..]) else { return None };
+        let all = match best.law.is_exponential() {
+            true => Scan::of_rates(self.targets, best.law, Purpose::Interval, INTERVAL_WINDOW)?.formulas,
+            false => formulas(self.targets, best.law, Purpose::Interval, INTERVAL_WINDOW, f64::INFINITY),
         };
         let mut constant = Estimate::normal(best.constant, best.error);
-        for power in powers {
-            let all =
-                formulas(self.targets, Law { power, ..best.law }, Purpose::Interval, INTERVAL_WINDOW, f64::INFINITY);
-            for formula in &all {
-                // A formula near the edge of the window leaves it as soon as its constant strays.
-                let room = all[0].score + INTERVAL_WINDOW - formula.score;
-                let reach = formula.error * room.max(0.0).sqrt().min(Z95);
-                constant = constant.including(formula.constant - reach, formula.constant + reach);
-            }
+        for formula in &all {
+            // A formula near the edge of the window leaves it as soon as its constant strays.
+            let room = all[0].score + INTERVAL_WINDOW - formula.score;
+            let reach = formula.error * room.max(0.0).sqrt().min(Z95);
+            constant = constant.including(formula.constant - reach, formula.constant + reach);
         }
         Some((best.law, Estimate { low: constant.low.max(0.0), ..constant }))
     }

@@ -12,6 +12,9 @@ use crate::stats::Estimate;
 const FEWEST_SIZES: usize = 4;
 const NARROWEST_RANGE: u64 = 8;
 
+/// An exponential exceeds every power once it adds this much to the local exponent at the largest size.
+const PLAINLY_EXPONENTIAL: f64 = 3.0;
+
 /// The result of [`fit`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -73,13 +76,25 @@ impl Fit {
         self.remarks.push(note);
     }
 
+    /// Takes back a verdict for a `reason` that the means do not show. `Inconclusive` replaces only a verdict that passes.
+    pub(crate) fn withhold(&mut self, instead: Verdict, reason: Note) {
+        if let Some(verdict) = &mut self.verdict
+            && (instead == Verdict::Fails || matches!(verdict, Verdict::Tight | Verdict::Loose))
+        {
+            *verdict = instead;
+            self.remarks.retain(|note| !matches!(note, Note::Resolution | Note::Extrapolated { .. } | Note::Undecided));
+            self.notes = self.remarks.iter().map(Note::to_string).collect();
+        }
+        self.note(reason);
+    }
+
     /// Takes the law, and the sizes that it rests on, from the contest.
     fn describe(&mut self, contest: &Contest, targets: &[Target]) {
         let best = contest.best();
         self.best = Some(best.clone());
         self.plausible = contest.plausible();
         self.exponent = contest.exponent();
-        (self.law, self.constant) = contest.settled(self.exponent).unzip();
+        (self.law, self.constant) = contest.settled().unzip();
         if contest.won_by_free_power() {
             self.note(Note::FreePower(best.law));
         } else if self.law.is_none() {
@@ -101,14 +116,18 @@ impl Fit {
         }
     }
 
-    /// Takes the verdict from the contest; `n` is the largest size.
-    fn judge(&mut self, contest: &Contest, claim: Law, n: f64) {
+    /// Takes the verdict from the contest.
+    fn judge(&mut self, contest: &Contest, claim: Law, targets: &[Target]) {
+        let n = targets[targets.len() - 1].n;
         let last_doubling = |at: &dyn Fn(f64) -> f64| (at(n) / at(n / 2.0)).log2();
         let slope = last_doubling(&|n| contest.best().at(n));
         let claimed = last_doubling(&|n| claim.at(n));
         let verdict = match contest.verdict(claim) {
-            // A theorem is not contradicted by means that, at the largest size, grow no faster than its bound.
-            Verdict::Exceeded if slope <= claimed => Verdict::Inconclusive,
+            // A theorem is not contradicted by means that, at the largest size, grow no faster than its bound, unless they are
+            // plainly exponential.
+            Verdict::Exceeded if slope <= claimed && contest.best().law.rate * n < PLAINLY_EXPONENTIAL => {
+                Verdict::Inconclusive
+            }
             verdict => verdict,
         };
         self.verdict = Some(verdict);
@@ -117,6 +136,11 @@ impl Fit {
             Verdict::Loose if slope >= claimed => self.note(Note::Extrapolated { slope, claimed }),
             Verdict::Inconclusive => self.note(Note::Undecided),
             _ => {}
+        }
+        if matches!(verdict, Verdict::Tight | Verdict::Loose)
+            && let Some(slope) = steepening(targets, self.lacks_errors())
+        {
+            self.withhold(Verdict::Inconclusive, Note::Accelerating(slope));
         }
     }
 }
@@ -143,9 +167,25 @@ pub fn fit(points: &[Point], claim: Option<Law>) -> Fit {
     };
     fit.describe(&contest, &targets);
     if let Some(claim) = claim {
-        fit.judge(&contest, claim, targets[targets.len() - 1].n);
+        fit.judge(&contest, claim, &targets);
     }
     fit
+}
+
+/// The local exponent over the last doubling of n, if it is far above that over the doubling before. Means that turn upward so
+/// may be leaving every law, whichever fits best. Without errors, it must have risen the time before too.
+fn steepening(targets: &[Target], lacks_errors: bool) -> Option<f64> {
+    const LEAST_RISE: f64 = 0.3;
+    const SIGMAS: f64 = 4.0;
+    const ABOUT_TWO: f64 = 1.8;
+    let half = |target: &&Target| targets.iter().rfind(|smaller| ABOUT_TWO * smaller.n <= target.n);
+    let halving: Vec<&Target> = std::iter::successors(targets.last(), half).take(4).collect();
+    let slopes: Vec<f64> = halving.array_windows().map(|[larger, smaller]| smaller.slope_to(larger)).collect();
+    let [last, before, ref earlier @ ..] = slopes[..] else { return None };
+    let error = halving[0].noise.hypot(2.0 * halving[1].noise).hypot(halving[2].noise) / std::f64::consts::LN_2;
+    let is_no_noise =
+        if lacks_errors { earlier.iter().all(|&earlier| before > earlier) } else { last - before > SIGMAS * error };
+    (last - before > LEAST_RISE && is_no_noise).then_some(last)
 }
 
 fn wide_enough(points: &[Point]) -> bool {

@@ -17,6 +17,7 @@ const LEADING_SHARE: (f64, f64) = (0.5, 1.5);
 const TERMS: [Law; 6] =
     [Law::new(-0.5, 1), Law::new(-0.5, 0), Law::new(-1.0, 1), Law::new(-1.0, 0), Law::new(-1.5, 0), Law::new(-2.0, 0)];
 const ONE_LOGARITHM_LESS: Law = Law::new(0.0, -1);
+const ONE_LOG_LOG_LESS: Law = Law { log_logs: -1, ..Law::new(0.0, 0) };
 const SLOW_TERM: Law = Law::new(-0.25, 0);
 
 /// The terms, the leading term and the mean.
@@ -43,7 +44,8 @@ fn priced_terms(law: Law, purpose: Purpose) -> (Vec<Law>, Vec<f64>) {
         let slow = term == SLOW_TERM || (term.logs > 0 && law.logs > 0);
         (term, if slow && purpose == Purpose::Verdict { 2.0 * PRICE } else { PRICE })
     };
-    TERMS.into_iter().chain([SLOW_TERM]).chain((law.logs > 0).then_some(ONE_LOGARITHM_LESS)).map(priced).unzip()
+    let last = (law.logs > 0).then_some(ONE_LOGARITHM_LESS).or((law.log_logs > 0).then_some(ONE_LOG_LOG_LESS));
+    TERMS.into_iter().chain([SLOW_TERM]).chain(last).map(priced).unzip()
 }
 
 /// A law with its lower-order terms, fitted.
@@ -67,7 +69,7 @@ pub struct Formula {
 impl Formula {
     /// Whether enough sizes were spare to have contradicted it.
     pub fn is_tested(&self, targets: &[Target]) -> bool {
-        targets.len() - self.left_out >= 1 + self.terms.len() + SPARE_SIZES
+        targets.len() - self.left_out >= 1 + usize::from(self.law.is_exponential()) + self.terms.len() + SPARE_SIZES
     }
 
     /// The fitted mean.

@@ -5,8 +5,9 @@ mod fit;
 mod formula;
 mod note;
 mod point;
-mod power;
+
 mod ratio;
+mod scan;
 mod verdict;
 
 pub use fit::{Fit, fit};

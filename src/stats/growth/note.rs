@@ -34,6 +34,12 @@ pub enum Note {
     /// These sizes are left out, for their censored trials or for want of a standard error.
     Censored(Vec<u64>),
     WithoutError(Vec<u64>),
+    /// The censored trials of these sizes lie far above the law.
+    Contradicted(Vec<u64>),
+    /// What is wrong with the protocol or its results, in words that can follow "the protocol".
+    Flawed(&'static str),
+    /// The local exponent rises steeply at the largest sizes, to this one.
+    Accelerating(f64),
     /// These sizes have far too few trials for their skew.
     TooFewTrials(Vec<u64>),
     /// The sizes with this label are a curve of their own.
@@ -64,6 +70,18 @@ impl fmt::Display for Note {
             Self::FittedApart(class) => {
                 write!(f, "the sizes with {class} are fitted apart, since the constants depend on that")
             }
+            Self::Contradicted(sizes) => write!(
+                f,
+                "trials at n = {} were censored far above the law, which so does not describe them; raise --max-steps to see \
+                 whether they end",
+                text::listed(sizes)
+            ),
+            Self::Flawed(meaning) => write!(f, "no bound can pass, since the protocol {meaning}"),
+            Self::Accelerating(slope) => write!(
+                f,
+                "the local exponent still climbs at the largest sizes, to {slope:.2}, so the means may outgrow any power; add \
+                 larger sizes"
+            ),
             Self::NothingFits => write!(f, "no power of n describes the means"),
             Self::SmallSizesLeftOut(n) => write!(f, "sizes below {n} are left out: they do not follow the rest"),
             Self::OnlyScatter(share) => write!(

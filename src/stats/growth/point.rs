@@ -72,6 +72,13 @@ pub struct Target {
     pub first: usize,
 }
 
+impl Target {
+    /// The slope from here to another size, on logarithmic axes.
+    pub fn slope_to(&self, other: &Self) -> f64 {
+        (other.mean / self.mean).ln() / (other.n / self.n).ln()
+    }
+}
+
 /// The targets of some pooled points, in order.
 pub fn targets(points: &[Point]) -> Vec<Target> {
     let mut targets = Vec::new();

@@ -10,6 +10,7 @@ fn claims_are_read_as_people_write_them() {
         ("n^1.5", &["n sqrt(n)", "n^(3/2)"]),
         ("n log^2 n", &["n log² n", "n (log n)^2", "n*log(n)^2", "n log n log n"]),
         ("1", &["O(1)"]),
+        ("log log n", &["O(log log n)", "ln(ln(n))"]),
     ];
     for (law, texts) in spellings {
         texts.iter().chain([&law]).for_each(|text| assert_eq!(text.parse::<Law>().unwrap().to_string(), law));
@@ -126,7 +127,36 @@ fn dense_sweeps_of_small_rings_get_no_wrong_verdict() {
 }
 
 #[test]
-fn a_power_that_no_named_law_has_is_described() {
-    let free = fit(&made_up(|n| 2.0 * n.powf(1.25), 20, 0.001, 0), None);
-    assert!((free.law.unwrap().power - 1.25).abs() < 0.005 && (free.constant.unwrap().value - 2.0).abs() < 0.05);
+fn a_free_power_gets_an_exponent_and_is_never_the_law() {
+    for power in [0.05, 1.25] {
+        let free = fit(&made_up(|n| 2.0 * n.powf(power), 20, 0.001, 0), None);
+        assert!(free.law.is_none() && free.exponent.is_some_and(|e| (e.low..=e.high).contains(&power)), "{free:?}");
+    }
+}
+
+#[test]
+fn constants_logarithms_and_exponentials_are_laws() {
+    let law = |law: fn(f64) -> f64, top| fit(&made_up(law, top, 0.001, 0), None).law.map(|law| law.to_string());
+    assert_eq!(law(|n| 7.0 + 20.0 / n, 20).unwrap(), "1");
+    assert_eq!(law(|n| 2.0 * n.ln() + 3.0, 20).unwrap(), "log n");
+    assert_eq!(law(|n| 2.0 * n.ln().ln() + 1.0, 20).unwrap(), "log log n");
+    assert_eq!(law(|n| 3.0 * 1.1f64.powf(n), 9).unwrap(), "1.1^n");
+    assert_eq!(law(|n| n * 1.05f64.powf(n), 9).unwrap(), "n 1.05^n");
+}
+
+#[test]
+fn means_that_outgrow_every_power_pass_no_bound() {
+    let points = |law: fn(f64) -> f64| {
+        [4, 6, 8, 12, 16, 24, 32, 48, 64].map(|n| Point::new(n, law(n as f64), 0.005 * law(n as f64)))
+    };
+    let verdict = |law| fit(&points(law), "n^8".parse().ok()).verdict.unwrap();
+    assert_eq!(verdict(|n| 3.0 * 1.1f64.powf(n)), Verdict::Exceeded);
+    assert_eq!(verdict(|n| n.powi(5)), Verdict::Loose);
+    let others: [fn(f64) -> f64; 4] = [
+        |n| 1.2f64.powf(n) + n * n,
+        |n| 2f64.powf(n.sqrt()),
+        |n| n.powf(n.ln() / 2.0),
+        |n| if n < 60.0 { n } else { 20.0 * n },
+    ];
+    assert!(others.map(verdict).iter().all(|verdict| matches!(verdict, Verdict::Exceeded | Verdict::Inconclusive)));
 }

@@ -14,6 +14,8 @@ pub enum Verdict {
     Exceeded,
     /// Too few sizes, too narrow a range or too much noise to say.
     Inconclusive,
+    /// The protocol has a bug or does not stabilize, so there is no mean for a bound to hold of.
+    Fails,
 }
 
 impl Verdict {
@@ -23,6 +25,7 @@ impl Verdict {
             Self::Tight => "the means grow as the bound does",
             Self::Loose => "the bound holds with room, since the means grow more slowly",
             Self::Exceeded => "over these sizes the means grow faster than the bound",
+            Self::Fails => "the protocol does not stabilize, so no bound holds",
             Self::Inconclusive => "the data do not decide",
         }
     }

@@ -5,12 +5,13 @@ use super::board::Board;
 use super::judge::{Arena, Budget};
 use super::whole::Search;
 use crate::builtin::Landscape;
-use crate::campaign::{Campaign, Experiment, Goal, Plan};
+use crate::campaign::{Campaign, Experiment, Plan};
 use crate::engine::Engine;
+
 use crate::error::{Error, Result, bad, require};
 use crate::experiment::{Measure, Request};
 use crate::limits::pool;
-use crate::store::Results;
+use crate::store::{Flaw, Flaws, Goal, Results};
 use crate::text;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -40,6 +41,8 @@ pub struct Found {
     trials: u64,
     deadline: Option<Instant>,
     pub(crate) experiment: Experiment,
+    /// Those of the protocol under its scheduler, from any start.
+    flaws: Flaws,
 }
 
 /// What the caller and the search's threads share.
@@ -61,6 +64,7 @@ impl Campaign {
         let time = if let Budget::Time(time) = search.budget { Some(time) } else { None };
         let deadline = time.and_then(|time| Instant::now().checked_add(time));
 
+        let flaws = self.with_plans(vec![plan.clone().starts(["random"])]).inspect()?.flaws;
         let (shared, (sender, ended)) = (Arc::<Shared>::default(), mpsc::channel());
         let own = (self.clone(), plan.clone(), search.clone(), shared.clone());
         let work = move || {
@@ -101,6 +105,7 @@ impl Campaign {
                 self.limits(),
             )?,
             from: leader.from,
+            flaws,
             trials,
             deadline: overrun.filter(|_| search.trials.is_none()),
         })
@@ -160,7 +165,9 @@ impl Campaign {
         let mut campaign = self.clone();
         campaign.deadline = found.deadline;
         let jobs = vec![(found.experiment.clone(), Goal::Trials(found.trials))];
-        match (found.trials > 0).then(|| campaign.run_jobs(jobs)) {
+        let flaws =
+            found.flaws.iter().map(|flaw| Flaw { subject: found.experiment.id.subject(), ..flaw.clone() }).collect();
+        match (found.trials > 0).then(|| campaign.run_jobs(jobs, &flaws)) {
             // The trials that ended in time are the shorter ones, so their mean would be too low.
             None | Some(Err(Error::Interrupted)) => {
                 self.limits().check_stop()?;

@@ -1,7 +1,7 @@
 //! Dividing a plan among jobs that do not talk to each other.
 
 use crate::error::{Result, require};
-use crate::store::Assignment;
+use crate::experiment::Identity;
 use std::ops::Range;
 
 const MOST_SHARDS: u64 = 100_000;
@@ -27,8 +27,8 @@ impl Shard {
     ///
     /// The first parts of an experiment get the grains that are left over. Each experiment hands its first part to the
     /// shard after the last one so favoured, which spreads experiments of fewer trials than there are shards.
-    pub fn shares(self, assignment: &Assignment) -> impl Iterator<Item = Range<u64>> {
-        assignment.trials.iter().scan(0, move |first, &(_, trials)| {
+    pub fn shares(self, experiments: &[(Identity, u64)]) -> impl Iterator<Item = Range<u64>> {
+        experiments.iter().scan(0, move |first, &(_, trials)| {
             let grain = 1 << (trials / self.count / 256).max(1).ilog2();
             let each = trials.div_ceil(grain) / self.count;
             let spare = trials.div_ceil(grain) % self.count;

@@ -1,0 +1,106 @@
+//! Letting a few trials go on after they have stabilized, to see whether they stay legitimate. It tests closure on rings that are
+//! too large to check.
+
+use super::{Campaign, Experiment};
+use crate::Result;
+use crate::builtin::Trials;
+use crate::engine::Walk;
+use crate::experiment::{Measure, Subject};
+use crate::limits::{catch_panic, leave_if_abandoned, pool, unless_stopped};
+use crate::store::{Flaw, FlawKind, Flaws};
+use rayon::prelude::*;
+
+const MOST_TRIALS: u64 = 50;
+/// A trial goes on for at most one such part of the moves that all may make.
+const PARTS: u64 = 8;
+/// A ring in which little happens, as under long delays, goes on for at most this many steps for each move that it may make.
+const STEPS_PER_MOVE: u64 = 64;
+
+/// A run's test gets about this much processor time, and a share of the moves of each experiment: the first share if those were
+/// made on a walk, as the test's are, and the second if on a faster engine.
+const SECONDS: f64 = 0.01;
+const SHARE_OF_A_WALK: f64 = 0.01;
+const SHARE_OF_A_FASTER_ENGINE: f64 = 0.001;
+/// The test of one experiment makes this many moves at least and at most.
+const FEWEST_MOVES: u64 = 2000;
+const MOST_MOVES: u64 = 200_000_000;
+
+/// An experiment that a process has run.
+pub struct Ran<'a> {
+    pub experiment: &'a Experiment,
+    pub first_trial: u64,
+    /// The moves, or the messages, of all the trials that it ran.
+    pub moves: f64,
+}
+
+impl Campaign {
+    /// Tests closure at the sizes that were run. It comes after the trials, whose moves say how many it may make.
+    pub(super) fn test_closure<'a>(&self, ran: impl Iterator<Item = Ran<'a>>) -> Result<Flaws> {
+        let is_due = |Ran { experiment: Experiment { id, trials, .. }, .. }: &Ran| {
+            id.measure == Measure::Stabilization
+                && id.profile.is_empty()
+                && !trials.description().is_tested_as(&id.protocol)
+        };
+        // A walk may need more memory than the engine that ran the trials. If it does not fit, the small rings must do.
+        let (threads, memory) = self.resources()?;
+        let bytes = |ran: &Ran| ran.experiment.trials.offers().walker().0;
+        let due: Vec<Ran> = ran.filter(is_due).filter(|ran| bytes(ran) <= memory).collect();
+        let Some(most_bytes) = due.iter().map(bytes).max() else { return Ok(Flaws::default()) };
+        let test = |Ran { experiment: Experiment { id, trials, engine, .. }, first_trial, moves }: &Ran| {
+            let is_a_walk = trials.offers().of(*engine).is_some_and(|offer| offer.walks());
+            let share = if is_a_walk { SHARE_OF_A_WALK } else { SHARE_OF_A_FASTER_ENGINE };
+            let moves = SECONDS / due.len() as f64 / trials.seconds_per_move() + share * moves;
+            let moves = (moves as u64).clamp(FEWEST_MOVES, MOST_MOVES);
+            self.limits().check_stop()?;
+            unless_stopped(&self.stop, || follow_trials(&**trials, &id.subject(), id.seed, *first_trial, moves))
+        };
+        let threads = threads.min(due.len()).min((memory / most_bytes.max(1)) as usize);
+        let found: Vec<Option<Flaw>> = pool(threads)?.install(|| due.par_iter().map(test).collect::<Result<_>>())?;
+        Ok(found.into_iter().flatten().collect())
+    }
+}
+
+/// Follows the trials from number `first` on, for about this many `moves` in all. Moves are counted and not timed, so the
+/// result is repeatable.
+pub fn follow_trials(trials: &dyn Trials, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
+    let mut walk = trials.walk();
+    let (n, mut moves_left) = (walk.n() as u64, moves);
+    for trial in first..first + MOST_TRIALS {
+        moves_left = moves_left.checked_sub(n)?;
+        let found = catch_panic(|| follow(&mut *walk, trial, moves_left, moves / PARTS));
+        if let Some((kind, what)) =
+            found.unwrap_or_else(|message| Some((FlawKind::Range, format!("panics ({message})"))))
+        {
+            let ([_, scheduler, start], step) = (subject, walk.time());
+            let evidence = format!(
+                "At n = {n} under {scheduler}, from {start} with seed {seed}, step {step} of trial {trial} {what}; `ringlab trace` \
+                 shows it with --trial {trial} --steps {step}"
+            );
+            return Some(Flaw { subject: subject.clone(), kind, n, evidence });
+        }
+        moves_left = moves_left.checked_sub(walk.moves())?;
+    }
+    None
+}
+
+/// What goes wrong after a trial has stabilized. It gets some moves for that, and some more afterwards.
+fn follow(walk: &mut dyn Walk, trial: u64, moves_before: u64, moves_after: u64) -> Option<(FlawKind, String)> {
+    walk.begin(trial);
+    while !walk.settled() && walk.moves() < moves_before && walk.leap() {
+        leave_if_abandoned();
+    }
+    let (began, moves) = (walk.settled().then(|| walk.time())?, walk.moves());
+    let end = began.saturating_add(STEPS_PER_MOVE * moves_after);
+    while walk.settled() && walk.moves() - moves < moves_after {
+        // The stretches double, since a step may have one move or n.
+        let before = walk.time();
+        walk.stay_settled(end.min(2 * before - began + 1));
+        if walk.time() == before {
+            break;
+        }
+    }
+    match walk.bug() {
+        Some(bug) => Some((FlawKind::Range, format!("meets it: {}", bug.headline()))),
+        None => (!walk.settled()).then(|| (FlawKind::Closure, "does".into())),
+    }
+}
