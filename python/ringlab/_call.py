@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import sys
-import time
 import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from . import _native
-from ._errors import Error, InputError, ResultWarning, RunError
+from . import _events, _native
+from ._errors import InputError, ResultWarning, RunError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# A run saves its folder well within this. Work that takes longer to stop ends in the background.
-SECONDS_TO_STOP = 2.0
 
 # From `warn` to the user's own line: `follow`, `call`, and the public function.
 DEPTH_OF_THE_USER = 4
@@ -53,30 +49,28 @@ class Line:
 
 
 def call(arguments: list[str], rings: list[str]) -> Answer:
-    under_way, answer, line = _native.Call(arguments, rings), Answer(rings=list(rings)), Line()
+    answer, line = Answer(rings=list(rings)), Line()
+    # A trace is an object of the library, which cannot be sent from another process.
+    events_of = _events.of_this_process if arguments[0] == "trace" else _events.of_a_child_process
     try:
-        follow(under_way, answer, line)
+        with contextlib.closing(events_of(arguments, rings)) as events:
+            follow(events, answer, line)
     except RunError:
-        # A property that fails is a finding, though the command's status says so too.
-        if arguments[0] != "check" or not answer.columns:
+        # A property that fails, or a size that is too large, spoils no other row. A row or a warning tells of it.
+        if arguments[0] not in ("check", "exact") or not answer.columns:
             raise
     except InputError as error:
         if str(error).startswith("unexpected argument"):
             raise InputError(f'{error}\nA parameter of the protocol is given as in parameters={{"p": 0.3}}') from None
-        raise
-    except BaseException:
-        stop(under_way)
         raise
     finally:
         line.show("")
     return answer
 
 
-def follow(under_way: _native.Call, answer: Answer, line: Line) -> None:
-    while True:
-        match under_way.next():
-            case "end", _:
-                return
+def follow(events: _events.Events, answer: Answer, line: Line) -> None:
+    for event in events:
+        match event:
             case "table", columns:
                 answer.columns = dict(columns)
             case "ring", text if text not in answer.rings:
@@ -91,11 +85,3 @@ def follow(under_way: _native.Call, answer: Answer, line: Line) -> None:
             case "note", words:
                 line.show("")
                 print(words, file=sys.stderr)
-
-
-def stop(under_way: _native.Call) -> None:
-    under_way.stop()
-    deadline = time.monotonic() + SECONDS_TO_STOP
-    with contextlib.suppress(Error):
-        while time.monotonic() < deadline and under_way.next()[0] != "end":
-            pass

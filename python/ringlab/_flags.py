@@ -70,6 +70,7 @@ class Fit(Memory, total=False):
     metric: str
     size: str
     by: Names
+    pool: Names
     encoding: str
 
 
@@ -92,5 +93,6 @@ class Trace(Parameters, Chance, Memory, total=False):
     steps: Count
     output: Path
     save_start: Path
+    fair_coins: bool
     color: str | None
     force: bool

@@ -1,8 +1,10 @@
 """The installed package gives what the command does. RINGLAB names a build of the command to compare with."""
 
 import doctest
+import importlib.metadata
 import io
 import itertools
+import multiprocessing
 import os
 import re
 import signal
@@ -197,6 +199,7 @@ def test_a_warning_points_at_the_callers_line():
         lambda: ringlab.exact("johnen-weak", 8),
         lambda: ringlab.compare("herman", "bgj", 51, trials=1e12),
         lambda: ringlab.rare("herman", 51, steps=7300, replicas=1e4),
+        lambda: ringlab.run("johnen", 200001, trials=2),
         lambda: ringlab.run(NEVER, 1000, trials=2),
         lambda: ringlab.run(RESTLESS, 1000, trials=2),
         lambda: ringlab.compare(NEVER, n=1000, scheduler=["central", "distributed"]),
@@ -209,6 +212,43 @@ def test_long_work_lets_threads_run_and_stops_on_ctrl_c(call):
     with pytest.raises(KeyboardInterrupt):
         call()
     assert any(is_idle() for _ in range(20))
+    with pytest.raises(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+
+
+def test_memory_that_the_system_refuses_is_an_error_and_no_crash():
+    script = """
+import resource, ringlab
+resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
+try:
+    ringlab.run("dijkstra", 2e8, trials=1, max_steps=1, memory="100G", threads=1)
+except ringlab.RunError as error:
+    print(error)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout[:13]) == (0, "out of memory"), ended.stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_solves_for_the_worst_scheduler():
+    def steps():
+        return ringlab.trace("dijkstra", 5, scheduler="worst", start="worst").outcome["steps"]
+
+    expected = steps()
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(int(steps())), daemon=True)
+    child.start()
+    child.join(20)
+    assert child.exitcode == expected
+
+
+def test_exact_gives_the_sizes_that_fit_and_warns_of_the_rest():
+    with pytest.warns(ringlab.ResultWarning, match="n = 15"):
+        assert set(ringlab.exact("johnen", [3, 15], memory="10M")["n"]) == {3}
+
+
+def test_the_package_has_the_licence_of_its_font():
+    (licence,) = [file for file in importlib.metadata.files("ringlab") if file.name == "LICENSE-DEJAVU"]
+    assert "Bitstream" in licence.read_text()
 
 
 def test_a_run_that_is_stopped_has_shown_its_progress_and_saved_its_trials(capsys):
