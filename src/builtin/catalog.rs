@@ -60,7 +60,7 @@ impl Default for Catalog {
             .with_shared_state::<bgj::Bgj>()
             .with_shared_state::<bcd::Bcd>()
             .with_shared_state::<dijkstra::Dijkstra>();
-        catalog.entries.iter_mut().for_each(|entry| Arc::make_mut(&mut entry.description).is_trusted = true);
+        catalog.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
         catalog.entries.extend_from_slice(&GALLERY_ENTRIES);
         catalog
     }
@@ -155,7 +155,7 @@ impl Catalog {
         let is_free =
             self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file() || LATER.contains(&&**name));
         assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
-        self.replacing(Entry { description: Arc::new(description), build, file: None })
+        self.replacing(Entry { description: Arc::new(description), build, file: None, is_built_in: false })
     }
 
     fn entry(&self, name: &str) -> Result<&Entry> {

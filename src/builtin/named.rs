@@ -32,6 +32,8 @@ pub struct Entry {
     pub build: Arc<Builder>,
     /// The ring file that it comes from.
     pub file: Option<RingFile>,
+    /// Its rules are Rust code of this crate.
+    pub is_built_in: bool,
 }
 
 impl Entry {
@@ -40,6 +42,7 @@ impl Entry {
         Self {
             description,
             file: Some(file.clone()),
+            is_built_in: false,
             build: Arc::new(move |n, parameters| match file.description().passes_messages {
                 true => Ok(Equipped::of_handlers(file.handlers(n, parameters)?)),
                 false => Ok(Equipped::of_rules(file.rules(n, parameters)?)),
@@ -54,7 +57,7 @@ impl Entry {
             let inner = (self.build)(n, parameters)?.rules().expect("it is of the state model");
             Ok(Equipped::of_rules(Arc::new(Privileged::new(inner)?)))
         };
-        Ok(Self { description, file: self.file, build: Arc::new(build) })
+        Ok(Self { description, file: self.file, is_built_in: self.is_built_in, build: Arc::new(build) })
     }
 }
 
@@ -112,6 +115,15 @@ pub struct Named {
 impl Named {
     pub fn description(&self) -> &Description {
         &self.entry.description
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.entry.is_built_in
+    }
+
+    /// Whether the tests of this crate check it as it is named, so that a run need not.
+    pub fn is_tested(&self) -> bool {
+        self.is_built_in() && self.parameters.is_empty() && !self.description().name.ends_with(SUFFIX)
     }
 
     /// The protocol on a ring of `n`, and its canonical name.

@@ -68,10 +68,8 @@ impl Campaign {
         experiments: impl Iterator<Item = &'a Experiment>,
         stored: &Archive,
     ) -> Result<BTreeSet<Behaviour>> {
-        let is_own = |experiment: &&Experiment| {
-            let description = experiment.trials.description();
-            !description.is_trusted && !description.is_of_a_file()
-        };
+        let is_own =
+            |experiment: &&Experiment| !experiment.is_built_in && !experiment.trials.description().is_of_a_file();
         let wanted: BTreeSet<_> =
             experiments.filter(is_own).flat_map(|experiment| samples(&self.catalog, experiment)).collect();
         let names: BTreeSet<&str> = wanted.iter().map(|(subject, _)| base_name(&subject[0])).collect();

@@ -36,10 +36,8 @@ pub struct Ran<'a> {
 impl Campaign {
     /// Tests closure at the sizes that were run. It comes after the trials, whose moves say how many it may make.
     pub(super) fn test_closure<'a>(&self, ran: impl Iterator<Item = Ran<'a>>) -> Result<Flaws> {
-        let is_due = |Ran { experiment: Experiment { id, trials, .. }, .. }: &Ran| {
-            id.measure == Measure::Stabilization
-                && id.profile.is_empty()
-                && !trials.description().is_tested_as(&id.protocol)
+        let is_due = |Ran { experiment: Experiment { id, is_tested, .. }, .. }: &Ran| {
+            id.measure == Measure::Stabilization && id.profile.is_empty() && !is_tested
         };
         // A walk may need more memory than the engine that ran the trials. If it does not fit, the small rings must do.
         let (threads, memory) = self.resources()?;

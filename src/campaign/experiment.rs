@@ -1,6 +1,6 @@
 //! An experiment that is checked, has its engine, and is ready to run.
 
-use crate::builtin::Trials;
+use crate::builtin::{Named, Trials};
 use crate::engine::{Engine, Profiler, Runner, draws_nothing};
 use crate::error::{Result, bad};
 use crate::experiment::{Identity, Outcome};
@@ -18,6 +18,9 @@ pub struct Experiment {
     /// A guess at the seconds of a trial, for the order of work and until one has been timed.
     pub cost: f64,
     pub trials: Arc<dyn Trials>,
+    /// What [`Named::is_built_in`] and [`Named::is_tested`] say of its protocol.
+    pub is_built_in: bool,
+    pub is_tested: bool,
     /// Whether its trials make no random choice; the first thread to finish one finds out.
     exact: Arc<OnceLock<bool>>,
 }
@@ -37,7 +40,21 @@ impl Experiment {
             }
             (offer.engine, limits.weigh(offer.bytes, offer.reserved), offer.seconds)
         };
-        Ok(Self { id, engine, memory, cost, trials: trials.into(), exact: Arc::default() })
+        Ok(Self {
+            id,
+            engine,
+            memory,
+            cost,
+            trials: trials.into(),
+            is_built_in: false,
+            is_tested: false,
+            exact: Arc::default(),
+        })
+    }
+
+    /// The same, spared the checks that this `protocol` does not need.
+    pub fn of(self, protocol: &Named) -> Self {
+        Self { is_built_in: protocol.is_built_in(), is_tested: protocol.is_tested(), ..self }
     }
 
     /// Refuses to measure a time that does not exist.

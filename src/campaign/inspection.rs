@@ -64,7 +64,7 @@ impl Campaign {
             let description = protocol.description();
             plan.map(|n, request| {
                 let (instance, name) = protocol.instance(n)?;
-                if description.is_tested_as(&name) {
+                if protocol.is_tested() {
                     return Ok(());
                 }
                 // A start file may be long, and its name is as it was typed.

@@ -201,9 +201,9 @@ impl Plan {
         let protocol = self.protocol(catalog)?;
         self.check_names(&protocol)?;
         let mut all = self.map(|n, request| {
-            let (instance, protocol) = protocol.instance(n)?;
+            let (instance, name) = protocol.instance(n)?;
             let (trials, start) = instance.trials(Request { limits, ..request })?;
-            Experiment::new(trials, &protocol, &start, self.engine, limits)
+            Ok(Experiment::new(trials, &name, &start, self.engine, limits)?.of(&protocol))
         })?;
         if self.profile {
             all.extend(all.iter().map(Experiment::profile).collect::<Vec<_>>());

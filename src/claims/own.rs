@@ -135,7 +135,7 @@ fn endless(id: &Identity, tally: &Tally) -> Check {
     const SHOWN_STEPS: u64 = 1000;
     let (limit, start, trials) = (id.limit, &id.start, grouped(tally.trials()));
     let (trial, what) = match tally.first_stuck.zip(tally.stuck) {
-        Some((trial, stuck)) => (trial, format!("is stuck, as are {} of the {trials} trials in all", grouped(stuck))),
+        Some((trial, stuck)) => (trial, format!("is stuck ({} of {trials} in all)", grouped(stuck))),
         // A censored trial has the limit as its steps, and no trial has more.
         None => (
             tally.metrics[0].max_trial,

@@ -60,8 +60,6 @@ pub struct Description {
     /// So many of the metrics, the last, count the runs of some rules.
     pub(crate) move_counts: usize,
     pub(crate) properties: Vec<Property>,
-    /// It is built in, and the tests of this crate check it with its default parameters.
-    pub(crate) is_trusted: bool,
 }
 
 impl Description {
@@ -92,7 +90,6 @@ impl Description {
             other_bounds: Vec::new(),
             move_counts: 0,
             properties: properties(about),
-            is_trusted: false,
         }
     }
 
@@ -135,11 +132,6 @@ impl Description {
     /// How many it has besides.
     pub(crate) fn own_metrics(&self) -> usize {
         self.metrics.len() - self.general_metrics()
-    }
-
-    /// Whether the tests of this crate check it under this name, with its parameters, so that a run need not.
-    pub(crate) fn is_tested_as(&self, name: &str) -> bool {
-        self.is_trusted && !name.contains(':')
     }
 
     /// Whether it defines the start `random` itself, in place of drawing every state uniformly.

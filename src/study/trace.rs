@@ -60,13 +60,13 @@ fn too_large(n: u64) -> String {
 }
 
 /// The way of a trial to its first legitimate configuration, unless that takes too long to find.
-fn stabilization(Experiment { id, trials, .. }: &Experiment, number: u64) -> Result<Outcome> {
+fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number: u64) -> Result<Outcome> {
     let whole = trials.stabilization(id.limit);
     let offers = whole.offers();
     require!(offers.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // Nothing is known of the steps on the general engines, so they are stopped where the trial can no longer be shown: first as
     // if every processor moved in each, and then as the moves so far allow.
-    let has_own_engine = trials.description().is_trusted && !offers.cheapest().walks();
+    let has_own_engine = *is_built_in && !offers.cheapest().walks();
     let is_general = !has_own_engine && offers.cheapest().engine != Engine::Events;
     let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
     let mut outcome = outcome(&*trials.stabilization(limit), number);

@@ -46,7 +46,7 @@ impl Privileged {
             // What is claimed and known of the protocol says nothing of this one.
             bound: None,
             other_bounds: Vec::new(),
-            is_trusted: false,
+
             ..inner.clone()
         };
         description.counts.push(free_name("privileges", inner.counts.iter().any(|count| count == "privileges")));
