@@ -170,12 +170,9 @@ fn stored_campaign(trials: u64, catalog: Catalog, folder: &Path) -> Campaign {
 }
 
 #[test]
-fn only_a_folder_that_holds_something_new_is_format_2() {
+fn a_folder_refuses_other_rules_of_the_same_name() {
     let folder = tempfile::tempdir().unwrap();
-    Campaign::new([Plan::new("herman", [5]).trials(10)]).folder(folder.path()).run().unwrap();
-    assert_eq!(format_of(folder.path()), 1);
     stored_campaign(12, copycat::<1>(), folder.path()).run().unwrap();
-    assert_eq!(format_of(folder.path()), 2);
     for n in [4, 5, 6] {
         let edited = Campaign::new([Plan::new("copycat", [n])]).catalog(copycat::<2>()).folder(folder.path());
         assert!(edited.run().unwrap_err().to_string().contains("different rules"));
@@ -187,7 +184,7 @@ fn a_stored_folder_of_format_2_opens_whole_and_resumes() {
     let (stored, copy) =
         (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/format-2"), tempfile::tempdir().unwrap());
     merge([&stored], &copy).unwrap();
-    assert_eq!((format_of(&stored), format_of(copy.path())), (2, 2));
+    assert_eq!((format_of(&stored), format_of(copy.path())), (2, 3));
     for file in ["trials.csv", "histogram.csv"] {
         assert_eq!(fs::read(stored.join(file)).unwrap(), fs::read(copy.path().join(file)).unwrap(), "{file}");
     }

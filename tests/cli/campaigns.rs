@@ -223,6 +223,6 @@ fn a_table_that_ringlab_did_not_write_is_never_replaced() {
     }
     lab.run("run herman -n 3 -o small");
     lab.write("small/fits.csv", "my own fits");
-    assert!(lab.output("verify herman --seconds 1 -o small").2.contains("fits.csv is not what ringlab wrote"));
-    assert_eq!(lab.read("small/fits.csv"), "my own fits");
+    assert!(lab.output("verify herman --seconds 1 -o small").2.contains("fits.edited.csv"));
+    assert_eq!(lab.read("small/fits.edited.csv"), "my own fits");
 }

@@ -64,7 +64,7 @@ fn shards_and_resumed_runs_give_the_tables_of_one_run() {
     }
     let faults: Vec<String> = records(&lab.read("whole/summary.csv")).iter().map(|row| row["faults"].clone()).collect();
     assert_eq!([&faults[1], &faults[2]], ["corrupt:0.002,loss:0.001", "corrupt:0.1,loss:0.001"]);
-    assert!(lab.read("whole/ringlab.json").contains("\"format\": 2"));
+    assert!(lab.read("whole/ringlab.json").contains("\"format\": 3"));
 
     // Other windows and other measures share the folder.
     lab.run(&format!("{} --trials 5 -o whole", SWEEP.replace("500", "600")));

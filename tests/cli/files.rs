@@ -97,7 +97,7 @@ fn a_folder_refuses_edited_rules_and_takes_edited_comments() {
     lab.write("mine.ring", format!("# A comment\r\n{}", COPY.replace(" != ", "\t≠ ").replace("n^2", "n^3")));
     assert_eq!(lab.table("run mine.ring -n 8 --trials 128 -o out")[0]["trials"], "128");
     let (summary, copy) = (lab.read("out/summary.csv"), lab.read("out/protocols/copy.ring"));
-    assert!(copy.starts_with("# A comment\n") && lab.read("out/ringlab.json").contains("\"format\": 2"));
+    assert!(copy.starts_with("# A comment\n") && lab.read("out/ringlab.json").contains("\"format\": 3"));
 
     lab.write("mine.ring", COPY.replace("1/2", "1/3"));
     lab.run("run mine.ring -n 9 --trials 8 -o other");
@@ -236,7 +236,10 @@ fn verify_fails_where_it_has_verified_nothing() {
     };
     let (status, stdout, stderr) = verify("rule x == left.x -> skip legitimate all(x == left.x)");
     assert!(
-        status == Some(1) && stdout.contains("no trials,inconclusive") && stderr.contains("never converges"),
+        status == Some(1)
+            && stdout.contains("is stuck")
+            && stdout.ends_with(",fails\n")
+            && stderr.contains("trials were stuck"),
         "{stderr}"
     );
     let (status, _, stderr) = verify("rule true -> x := random(0..999) legitimate count(x < 500) > 1");

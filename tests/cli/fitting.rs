@@ -1,6 +1,6 @@
 //! `fit` on files as people save them.
 
-use crate::{Lab, number, project};
+use crate::{Lab, number};
 
 /// Sizes, means that follow 3 n ln n + n, and errors.
 fn rows() -> impl Iterator<Item = (u64, f64, f64)> {
@@ -73,6 +73,8 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_line() {
         ("n;mean;se\n4;1,5;1\n8;2.5;1\n", "line 3: `2.5` needs the decimal mark"),
         ("n,mean,se,kind\n4,5,1,a\n4,7,1,b\n", "line 3: n = 4 is in line 2 too"),
         ("size,mean,se,n\n4,5,1,100\n", "both `size` and `n`"),
+        ("n\tmean\n4\t400\n8\t800\n16\t1.600\n32\t3.200\n", "line 4: mean `1.600` may be 1.6 or 1600"),
+        (",steps,steps\n,mean,std\nn,,\n4,16,1\n8,64,2\n", "two header rows"),
         ("n,steps,count\n4,5,100\n4,6,30\n", "histogram"),
         ("n,mean,se,mean\n4,5,1,6\n", "2 columns are named mean"),
     ];
@@ -148,18 +150,9 @@ fn johnens_sizes_are_fitted_apart_by_m() {
     assert!(fits[0]["notes"].contains("apart"));
 }
 
-/// A lab with the files of tests/data/curves.
-fn with_curves() -> Lab {
-    let lab = Lab::new();
-    for file in std::fs::read_dir(project("tests/data/curves")).unwrap().map(Result::unwrap) {
-        lab.write(&file.file_name().to_string_lossy(), std::fs::read(file.path()).unwrap());
-    }
-    lab
-}
-
 #[test]
 fn large_lower_order_terms_crossovers_and_waves_mislead_no_verdict() {
-    let lab = with_curves();
+    let lab = Lab::with_data("curves");
     let verdicts =
         ["n2-plus-30n15", "crossover", "osc"].map(|name| lab.table(&format!("fit {name}.csv --claim n^2")).remove(0));
     assert_eq!(verdicts.each_ref().map(|fit| &fit["verdict"]), ["tight", "tight", "inconclusive"]);
@@ -170,7 +163,7 @@ fn large_lower_order_terms_crossovers_and_waves_mislead_no_verdict() {
 
 #[test]
 fn a_refusal_gives_the_command_that_works() {
-    let lab = with_curves();
+    let lab = Lab::with_data("curves");
     let (status, _, refusal) = lab.output("fit named-columns.csv");
     let command = "fit named-columns.csv --size 'Problem Size' --metric 'Seconds (wall)' --by Method";
     assert!(status == Some(2) && refusal.contains("`Repeat`") && refusal.contains(command), "{refusal}");
@@ -179,7 +172,7 @@ fn a_refusal_gives_the_command_that_works() {
     assert!((number(&fits[1], "exponent") - 2.0).abs() < 0.05 && fits[0]["metric"] == "Seconds (wall)");
     let exponents = |command: &str| lab.table(command).iter().map(|fit| number(fit, "exponent")).collect::<Vec<_>>();
     assert_eq!(exponents("fit named-columns.csv --size problem_size --metric SECONDS --by method"), exponents(command));
-    assert!(lab.run("fit named-columns.csv --size 'Problem Size'").1.contains("add --by Method"));
+    assert!(lab.run("fit named-columns.csv --size 'Problem Size'").1.contains("`Method` are fitted apart"));
     lab.refuses("fit named-columns.csv --size Length", "there is no column `Length`");
     lab.refuses("fit named-columns.csv --size Repeat --metric Repeat", "named twice");
     lab.refuses("fit . --by Method", "is a folder");
@@ -191,7 +184,7 @@ fn a_refusal_gives_the_command_that_works() {
 
 #[test]
 fn one_value_a_size_is_fitted_with_its_scatter() {
-    let lab = with_curves();
+    let lab = Lab::with_data("curves");
     let fit = &lab.table("fit one-value-a-size.csv --claim n^3")[0];
     assert!(fit["verdict"] == "tight" && fit["notes"].contains("scatter about the law"), "{fit:?}");
     assert!((number(fit, "constant_low")..number(fit, "constant_high")).contains(&(1.0 / 3.0)));
@@ -207,7 +200,7 @@ fn what_may_be_misread_is_warned_of() {
     let threads =
         |_, n, mean: f64, _| (1..=5).map(|threads| format!("{n},{threads},{}\n", mean / f64::from(threads))).collect();
     let cases = [
-        (file("n,threads,time\n", threads), "--metric time", "add --by threads"),
+        (file("n,threads,time\n", threads), "--metric time", "`threads` are fitted apart"),
         (file("n,seed,time\n", |k, n, mean, _| format!("{n},{k},{mean}\n")).repeat(2), "", "if they are copies"),
         ("n,a,b\n4,5,6\n8,,7\n".into(), "--metric a", "1 of the rows, first in line 3, have no value"),
         ("n,mean,median\n4,5,6\n".into(), "--metric medain", "no column `medain`"),
@@ -232,7 +225,7 @@ fn copies_of_a_trial_count_once() {
     assert_eq!((&four.0, &*once.1), (&once.0, ""));
     assert!(four.1.contains("3,600 of the rows, first in line 1203,") && four.1.contains("count once"), "{}", four.1);
     lab.write("clash.csv", "n,seed,trial,steps\n4,0,0,5\n4,0,0,6\n");
-    assert!(lab.run("fit clash.csv").1.contains("with another value"));
+    lab.refuses("fit clash.csv", "with another value");
 }
 
 #[test]
@@ -248,4 +241,30 @@ fn a_stray_byte_spoils_only_its_own_place_and_other_encodings_are_named() {
     assert_eq!(lab.run("fit wide.csv --encoding utf-16be").0, stdout);
     lab.refuses("fit wide.csv", "UTF-16");
     lab.refuses("fit latin.csv --encoding klingon", "unknown encoding");
+}
+
+#[test]
+fn an_exponential_exceeds_any_power_and_slow_laws_are_named() {
+    let lab = Lab::with_data("curves");
+    let fit = lab.table("fit exponential.csv --claim n^5").remove(0);
+    assert_eq!([&fit["law"], &fit["verdict"]], ["1.1^n", "exceeded"]);
+    let laws: [(&str, fn(f64) -> f64); 3] = [("1", |_| 7.0), ("log n", f64::ln), ("log log n", |n| n.ln().ln())];
+    for (name, law) in laws {
+        lab.write("slow.csv", file("n,mean,se\n", |_, n, _, _| format!("{n},{},0.001\n", 3.0 * law(n as f64))));
+        assert_eq!(lab.table("fit slow.csv")[0]["law"], name);
+    }
+}
+
+#[test]
+fn no_row_is_swallowed_or_pooled_with_another_setting() {
+    let lab = Lab::with_data("curves");
+    lab.refuses("fit stray-quote.csv --claim n^2", "line 8 opens a quote");
+    let groups = |command: &str| lab.table(command).into_iter().map(|fit| fit["group"].clone()).collect::<Vec<_>>();
+    let apart = groups("fit timings.csv --size size --metric millis");
+    assert!(apart.iter().all(|group| group.contains("threads=")), "{apart:?}");
+    assert_eq!(2 * groups("fit timings.csv --size size --metric millis --pool threads").len(), apart.len());
+    let spellings = ["caf\u{e9}", "cafe\u{301}"];
+    let rows = file("kind,n,mean\n", |k, n, mean, _| format!("{},{n},{mean}\n", spellings[k % 2]));
+    lab.write("labels.csv", rows + "Total,32752,999999\n");
+    assert_eq!(groups("fit labels.csv --by kind"), [spellings[0]]);
 }

@@ -19,7 +19,7 @@ const GROWING: [&str; 9] = [
 #[test]
 fn every_command_that_can_grow_refuses_with_an_estimate() {
     let lab = Lab::new();
-    lab.write("trials.csv", format!("n,steps\n{}", "3,4\n".repeat(1_000_000)));
+    lab.write("trials.csv", format!("n,steps\n{}", "3,4\n".repeat(4_000_000)));
     let mut ways = vec![("", "--memory 50M"), ("SLURM_MEM_PER_NODE=60", "")];
     if cfg!(target_os = "linux") {
         ways.extend([("ulimit -v 130000;", ""), ("ulimit -d 100000;", "")]);

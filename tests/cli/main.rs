@@ -5,9 +5,11 @@ mod campaigns;
 mod checking;
 mod clusters;
 mod comparing;
+mod evidence;
 mod faults;
 mod files;
 mod fitting;
+mod keeping;
 mod limits;
 mod manual;
 mod messages;
@@ -44,6 +46,15 @@ struct Lab(tempfile::TempDir);
 impl Lab {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A folder with the files of this folder of `tests/data`.
+    fn with_data(folder: &str) -> Self {
+        let lab = Self::new();
+        for entry in project("tests/data").join(folder).read_dir().unwrap().map(Result::unwrap) {
+            std::fs::copy(entry.path(), lab.0.path().join(entry.file_name())).unwrap();
+        }
+        lab
     }
 
     fn path(&self, name: &str) -> PathBuf {

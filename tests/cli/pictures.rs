@@ -10,7 +10,9 @@ fn trace_replays_the_longest_trial_of_any_protocol_and_saves_its_start() {
         let row = lab.table(&format!("run {protocol} -n 9 --seed 3 --trials 200 --raw -o {folder}")).remove(0);
         let trial = format!("trace {protocol} -n 9 --seed 3 --trial {}", row["max_trial"]);
         let traced = lab.table(&format!("{trial} --save-start start.txt -o counts.csv --force")).remove(0);
-        assert_eq!(traced, records(&lab.read(&format!("{folder}/trials.csv")))[number(&row, "max_trial") as usize]);
+        let mut stored = records(&lab.read(&format!("{folder}/trials.csv"))).remove(number(&row, "max_trial") as usize);
+        stored.remove("flaw");
+        assert_eq!(traced, stored);
         assert_eq!(lab.table(&format!("{trial} --start file:start.txt"))[0]["steps"], row["max"]);
         if traced["censored"] == "0" {
             let counts = &records(&lab.read("counts.csv"))[number(&row, "max") as usize];
@@ -157,4 +159,9 @@ fn names_from_a_file_stay_text_and_other_files_stay_untouched() {
     lab.write("site/report.html", "mine");
     lab.refuses("report mine.csv -o site", "not from ringlab");
     assert_eq!(lab.read("site/report.html"), "mine");
+}
+
+#[test]
+fn a_trace_ends_at_its_limit_however_many_states_the_ring_has() {
+    assert_eq!(Lab::with_data("rings").table("trace coin.ring -n 100 --max-steps 10")[0]["steps"], "10");
 }

@@ -187,7 +187,7 @@ fn tails_count_the_trials_and_never_claim_zero() {
     let counts = service.iter().map(|row| [number(row, "exceeding"), number(row, "unresolved")]);
     assert_eq!(counts.collect::<Vec<_>>(), [[1000.0, 0.0], [0.0, 0.0], [0.0, 0.0]]);
     let stuck = lab.table("run attrition -n 9 --start empty --measure service --tail 5");
-    assert_eq!(stuck[0]["unresolved"], "1000");
+    assert_eq!([&stuck[0]["exceeding"], &stuck[0]["unresolved"]], ["1000", "0"]);
 }
 
 #[test]

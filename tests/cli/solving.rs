@@ -165,10 +165,10 @@ fn the_worst_start_can_be_read_back_and_large_rings_are_refused() {
         (number(&lab.table("exact higham-myers -n 3 --start file:worst")[0], "mean") - number(&worst, "mean")).abs()
             < 1e-9
     );
-    lab.refuses("exact johnen -n 3,9 --memory 4G", "about 23,887,872 states");
+    lab.refuses("exact johnen -n 9 --memory 4G", "about 23,887,872 states");
     lab.refuses("exact herman -n 27 --memory 8G", "too many transitions");
     lab.refuses("exact higham-myers -n 12 --start full --memory 10M", "may use 10 MB of memory");
-    lab.refuses("run higham-myers -n 1e8 --start worst", "at least 2^100000000");
+    lab.refuses("run higham-myers -n 1e8 --start worst", "rings of up to 64");
     lab.refuses("exact johnen -n 4 --scheduler bounded:2", "sample it");
 }
 
@@ -318,4 +318,27 @@ fn exact_values_do_not_depend_on_the_threads() {
     let [one, three] =
         [1, 3].map(|threads| lab.table(&format!("exact herman:p=0.4 -n 15 --threads {threads} --quiet")));
     assert_eq!(one, three);
+}
+
+#[test]
+fn the_sizes_that_fit_are_solved_though_another_is_too_large() {
+    let (status, stdout, stderr) = Lab::new().output("exact johnen -n 3,9 --memory 4G --format csv");
+    assert!(status == Some(1) && stderr.contains("at n = 9 has about"), "{stderr}");
+    assert_eq!(crate::records(&stdout)[0]["n"], "3");
+}
+
+#[test]
+fn only_what_the_start_reaches_is_listed() {
+    let lab = Lab::with_data("rings");
+    let (solved, sampled) = (lab.table("exact peterson.ring -n 4"), lab.table("run peterson.ring -n 4"));
+    assert!((number(&solved[0], "mean") - number(&sampled[0], "mean")).abs() < 5.0 * number(&sampled[0], "se"));
+    lab.write("zero.ring", "protocol zero var x: 0..0 rule false -> skip legitimate all(x == 0)");
+    assert_eq!(lab.table("exact zero.ring -n 64")[0]["states"], "1");
+    lab.refuses("exact zero.ring -n 65", "rings of up to 64");
+}
+
+#[test]
+fn a_timer_is_stopped_only_where_a_rule_stops_it() {
+    let checks = Lab::with_data("rings").table("check flush.ring -n 2");
+    assert!(checks.len() == 4 && checks.iter().all(|check| check["verdict"] == "holds"), "{checks:?}");
 }
