@@ -17,10 +17,10 @@ const PARTS: u64 = 8;
 const STEPS_PER_MOVE: u64 = 64;
 
 /// A run's test gets about this much processor time, and a share of the moves of each experiment: the first share if those were
-/// made on a walk, as the test's are, and the second if on a faster engine.
+/// made on a walk, as the test's are, and the second if on an engine that may be a thousand times faster.
 const SECONDS: f64 = 0.01;
 const SHARE_OF_A_WALK: f64 = 0.01;
-const SHARE_OF_A_FASTER_ENGINE: f64 = 0.001;
+const SHARE_OF_A_FASTER_ENGINE: f64 = 2e-5;
 /// The test of one experiment makes this many moves at least and at most.
 const FEWEST_MOVES: u64 = 2000;
 const MOST_MOVES: u64 = 200_000_000;
