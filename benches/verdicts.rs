@@ -1,4 +1,5 @@
-//! How often `fit` is right, on curves whose law is known. docs/fitting.md has this table.
+//! How often `fit` is right, on curves whose law is known. docs/fitting.md has this table. Words after `--` choose
+//! the families whose names contain one.
 
 #[path = "../tests/verdicts/bench.rs"]
 mod bench;
@@ -13,10 +14,12 @@ fn print(name: &str, rates: Rates) {
 }
 
 fn main() {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
     println!("| curves | wrong | right | wrong law | constant | exponent |");
     for (heading, families) in [("**tuned on**", TUNED), ("**held out**", HELD_OUT)] {
         let mut total = Rates::default();
-        for family in families {
+        for family in families.iter().filter(|family| is_chosen(family.name)) {
             let rates = family.rates(CASES);
             print(family.name, rates);
             total = total + rates;

@@ -390,6 +390,13 @@ pub const TUNED: &[Family] = &[
             Curve::beyond_powers(Truth::Exponential { power, base }, largest, |n| n.powf(power) * base.powf(n), chance)
         },
     },
+    Family {
+        name: "c^√n",
+        make: |chance| {
+            let (largest, base) = (chance.pick(&[64, 256, 1024]), chance.between(1.5, 3.0));
+            Curve::beyond_powers(Truth::BeyondPowers, largest, |n| base.powf(n.sqrt()), chance)
+        },
+    },
 ];
 
 /// The families that were first looked at when the method was fixed.
@@ -437,13 +444,6 @@ pub const HELD_OUT: &[Family] = &[
             let law = |n: f64| (n / largest as f64).powf(power) + lead * (rate * (n - largest as f64)).exp();
             let case = Curve::beyond_powers(Truth::Exponential { power: 0.0, base: rate.exp() }, largest, law, chance)?;
             Some(Case { constant: None, ..case })
-        },
-    },
-    Family {
-        name: "c^√n",
-        make: |chance| {
-            let (largest, base) = (chance.pick(&[64, 256, 1024]), chance.between(1.5, 3.0));
-            Curve::beyond_powers(Truth::BeyondPowers, largest, |n| base.powf(n.sqrt()), chance)
         },
     },
     Family { name: "measured again, with 1,000 trials", make: |chance| measured(chance, false) },

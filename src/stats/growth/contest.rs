@@ -146,6 +146,11 @@ impl<'a> Contest<'a> {
     /// The law with its constant, if it is settled: it is the only plausible rival, and no free power beats it.
     pub fn settled(&self) -> Option<(Law, Estimate)> {
         let ([best], None, []) = (&self.plausible[..], &self.free, &self.untested[..]) else { return None };
+        // A power times an exponential bends to any steep curve, such as 2^√n, if it may also excuse some of the means.
+        let excuses_means = best.left_out > 0 || best.scatter > 0.0;
+        if best.law.is_exponential() && best.law.power != 0.0 && excuses_means {
+            return None;
+        }
         let all = match best.law.is_exponential() {
             true => Scan::of_rates(self.targets, best.law, Purpose::Interval, INTERVAL_WINDOW)?.formulas,
             false => formulas(self.targets, best.law, Purpose::Interval, INTERVAL_WINDOW, f64::INFINITY),

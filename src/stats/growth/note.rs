@@ -96,6 +96,9 @@ impl fmt::Display for Note {
                     percent(share)
                 )
             }
+            Self::Unsettled(laws) if laws.len() == 1 => {
+                write!(f, "the law is not settled: {} fits best, but too roughly to be named", laws[0])
+            }
             Self::Unsettled(laws) => write!(f, "the law is not settled: each of {} fits", text::listed(laws)),
             Self::FreePower(law) => write!(
                 f,
