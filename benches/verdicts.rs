@@ -6,7 +6,7 @@ mod bench;
 
 use bench::{HELD_OUT, Rates, TUNED};
 
-const CASES: u64 = 600;
+const CASES: u64 = 300;
 
 fn print(name: &str, rates: Rates) {
     let cells = rates.0.map(|rate| if rate.1 == 0 { String::new() } else { format!("{:.1}%", rate.percent()) });

@@ -185,7 +185,9 @@ impl Choice<'_> {
             let name = self.sheet.name(place);
             // R calls its row numbers X.
             let numbers_rows = name == "x" && self.sheet.has("n");
+            let is_a_seed = name == "random_state" || name.split('_').any(|word| word == "seed");
             let known = name == FLAW_COLUMN
+                || is_a_seed
                 || BOOKKEEPING.contains(&name)
                 || COUNTERS.contains(&name)
                 || LABELS.contains(&name);
@@ -247,6 +249,9 @@ impl Choice<'_> {
 
     /// An error with the columns of the file, and the likeliest command if there is one.
     fn refusal(&self, cause: &str) -> Error {
+        if ["low", "high", "count"].iter().all(|name| self.sheet.has(name)) {
+            return bad!("the rows look like a histogram; give its folder, or the summary.csv beside it");
+        }
         let titles = self.sheet.places().map(|place| self.sheet.title(place)).filter(|title| !title.is_empty());
         let columns = listed(titles.map(|title| format!("`{title}`")));
         let advice = self.likeliest_flags().map_or_else(
@@ -271,9 +276,8 @@ impl Choice<'_> {
         let likeliest = values.min_by_key(|&place| (kinds(place) < kinds(size), self.all(place, is_whole)));
         let value = given(&self.names.metric).or(sheet.place("mean")).or(likeliest)?;
 
-        let is_label = |&place: &usize| {
-            !self.all(place, is_number) && role(sheet, place, &self.fixed(size), value) == Some(Role::Setting)
-        };
+        let is_label =
+            |&place: &usize| !self.all(place, is_number) && role(sheet, place, &self.fixed(size), value).is_some();
         let by = self.by.iter().copied().chain(self.free().into_iter().filter(is_label));
         let flags = [("size", size), ("metric", value)].into_iter().chain(by.map(|place| ("by", place)));
         let flags: Vec<String> =

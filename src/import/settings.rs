@@ -73,10 +73,15 @@ pub fn role(sheet: &Sheet, place: usize, fixed: &[usize], value: usize) -> Optio
     }
     let filled = table.iter().map(FxHashMap::len).sum::<usize>();
     let is_at_most_sizes = table.len() > 1 && 4 * filled >= 3 * table.len() * contents.len();
-    if has_words {
-        return (is_at_most_sizes || 2 * contents.len() <= rows).then_some(Role::Setting);
-    }
     let is_balanced = |group: &FxHashMap<&str, Rows>| group.values().all(|own| own.count == rows_of_any(group));
+    if has_words {
+        // An experimenter repeats each setting a fixed number of times. An outcome, such as a winner, occurs as often as it happens to.
+        let mut repeats = FxHashMap::default();
+        let is_planned = table.iter().all(is_balanced)
+            || table.iter().flatten().all(|(word, own)| *repeats.entry(word).or_insert(own.count) == own.count);
+        let role = if is_planned { Role::Setting } else { Role::Doubtful };
+        return (is_at_most_sizes || 2 * contents.len() <= rows).then_some(role);
+    }
     if is_at_most_sizes && table.iter().all(is_balanced) {
         return Some(if counts_repetitions(contents.into_keys().collect(), &table) {
             Role::Counter

@@ -2,6 +2,7 @@
 
 use super::numbers::{Notation, is_number, missing};
 use super::records::{Record, Records};
+use super::totals::{is_called_total, totals_are_a_curve};
 use crate::error::{Result, bad, require};
 use unicode_normalization::UnicodeNormalization;
 
@@ -39,20 +40,6 @@ pub struct Line<'a> {
     record: Record<'a>,
     /// Its line in the file, from 1.
     pub number: u64,
-}
-
-/// Whether a row is one that a spreadsheet adds to sum others up, such as `Total` or `merge Total`. The column `metric`, at this
-/// place, may name a total that was measured.
-fn is_a_total(record: Record, metric: Option<usize>) -> bool {
-    const MOST_WORDS: usize = 3;
-    let is_the_word = |word: &str| {
-        ["total", "totals", "subtotal"].iter().any(|known| word.trim_end_matches(':').eq_ignore_ascii_case(known))
-    };
-    let mut labels = record.fields().enumerate().filter(|&(place, field)| Some(place) != metric && !field.is_empty());
-    let first = labels.clone().next().map_or("", |(_, field)| field);
-    let ends_so =
-        first.rsplit_once(' ').is_some_and(|(_, last)| is_the_word(last)) && first.split(' ').count() <= MOST_WORDS;
-    ends_so || labels.any(|(_, field)| is_the_word(field))
 }
 
 /// Whether a field has taken in rows of this `width`, as it does after a quote that is not closed. A note may have several lines too.
@@ -175,13 +162,22 @@ impl Sheet {
         let is_comment = |record: Record| record.field(0).starts_with('#') && record.len() < titles.len();
         // A protocol or a start in ringlab's own tables may have any name.
         let is_own = OWN_COLUMNS.iter().all(|own| plain.iter().any(|name| name == own));
-        let (metric, mut totals) = (plain.iter().position(|name| name == "metric"), Vec::new());
-        let rows = Records::read(below, delimiter, above, usize::MAX, |record| {
-            let is_total = !is_own && is_a_total(record, metric);
-            totals.extend(is_total.then_some(record.line));
-            // A quote may open in any row, and is found among those that are kept.
-            record.fields().any(|field| field.contains('\n')) || !(is_total || is_header(record) || is_comment(record))
-        });
+        let metric = plain.iter().position(|name| name == "metric");
+        // A quote may open in any row, and is found among those that are kept.
+        let read = |is_skipped: &dyn Fn(Record) -> bool| {
+            Records::read(below, delimiter, above, usize::MAX, |record| {
+                record.fields().any(|field| field.contains('\n'))
+                    || !(is_skipped(record) || is_header(record) || is_comment(record))
+            })
+        };
+        let mut rows = read(&|_| false);
+        let mut totals: Vec<u64> =
+            rows.iter().filter(|&row| !is_own && is_called_total(row, metric)).map(|row| row.line).collect();
+        if totals.is_empty() || totals_are_a_curve(&rows, metric) {
+            totals.clear();
+        } else {
+            rows = read(&|record| is_called_total(record, metric));
+        }
         for record in rows.iter() {
             require!(
                 !record.fields().any(|field| has_swallowed_rows(field, delimiter, titles.len())),

@@ -268,3 +268,36 @@ fn no_row_is_swallowed_or_pooled_with_another_setting() {
     lab.write("labels.csv", rows + "Total,32752,999999\n");
     assert_eq!(groups("fit labels.csv --by kind"), [spellings[0]]);
 }
+
+#[test]
+fn a_curve_may_be_called_total_and_an_outcome_is_no_setting() {
+    let lab = Lab::new();
+    let rows = |total: fn(u64) -> u64| {
+        file("n,how,steps\n", |_, n, _, _| format!("{n},a,{n}\n{n},b,{}\n{n},total,{}\n", 2 * n, total(n)))
+    };
+    for (text, curves) in [(rows(|n| n * n), 3), (rows(|n| 3 * n), 2)] {
+        lab.write("totals.csv", text);
+        assert_eq!(lab.table("fit totals.csv").len(), curves);
+    }
+    let races = |k: usize, n, _, _| {
+        (0..9).map(|t| format!("{n},{},{}\n", ["left", "right"][usize::from(t > k % 7)], n + t as u64)).collect()
+    };
+    lab.write("races.csv", file("n,winner,steps\n", races));
+    lab.refuses("fit races.csv", "add --pool winner");
+    lab.write("seeds.csv", file("n,random_state,steps\n", |_, n, _, _| format!("{n},42,{n}\n{n},7,{}\n", n + 1)));
+    assert_eq!(lab.table("fit seeds.csv").len(), 1);
+    lab.run("run herman -n 5 -o out");
+    lab.refuses("fit out/histogram.csv", "give its folder");
+}
+
+#[test]
+fn means_that_steepen_exceed_a_bound_only_if_no_slower_law_explains_them() {
+    let lab = Lab::new();
+    let verdict = |law: fn(u64) -> f64| {
+        let rows = [4, 6, 8, 12, 16, 24, 32, 48, 64].map(|n| format!("{n},{},{}\n", law(n), law(n) * 0.003));
+        lab.write("steep.csv", format!("n,mean,se\n{}", rows.concat()));
+        lab.table("fit steep.csv --claim n^3")[0]["verdict"].clone()
+    };
+    assert_eq!(verdict(|n| (1000 + n * n) as f64), "loose");
+    assert_eq!(verdict(|n| (1..=n).map(|k| k as f64).product()), "exceeded");
+}

@@ -14,6 +14,8 @@ const NARROWEST_RANGE: u64 = 8;
 
 /// An exponential exceeds every power once it adds this much to the local exponent at the largest size.
 const PLAINLY_EXPONENTIAL: f64 = 3.0;
+/// A local exponent that is this far above the claim's, and rising, exceeds it whatever the law.
+const FAR_STEEPER: f64 = 3.0;
 
 /// The result of [`fit`].
 #[derive(Clone, Debug, Default)]
@@ -122,7 +124,12 @@ impl Fit {
         let last_doubling = |at: &dyn Fn(f64) -> f64| (at(n) / at(n / 2.0)).log2();
         let slope = last_doubling(&|n| contest.best().at(n));
         let claimed = last_doubling(&|n| claim.at(n));
+        let steepest = steepening(targets, self.lacks_errors());
         let verdict = match contest.verdict(claim) {
+            // No rival fits means such as n!, and then all are equally plausible.
+            Verdict::Inconclusive if steepest.is_some_and(|steepest| steepest > claimed + FAR_STEEPER) => {
+                Verdict::Exceeded
+            }
             // A theorem is not contradicted by means that, at the largest size, grow no faster than its bound, unless they are
             // plainly exponential.
             Verdict::Exceeded if slope <= claimed && contest.best().law.rate * n < PLAINLY_EXPONENTIAL => {
@@ -137,8 +144,13 @@ impl Fit {
             Verdict::Inconclusive => self.note(Note::Undecided),
             _ => {}
         }
+        // Means such as 1000 + n² steepen too, but toward a law that fits them all.
+        let best = contest.best();
+        let is_explained = |steepest: &f64| {
+            self.law.is_some() && best.left_out == 0 && best.scatter == 0.0 && *steepest < best.law.slope(n)
+        };
         if matches!(verdict, Verdict::Tight | Verdict::Loose)
-            && let Some(slope) = steepening(targets, self.lacks_errors())
+            && let Some(slope) = steepest.filter(|steepest| !is_explained(steepest))
         {
             self.withhold(Verdict::Inconclusive, Note::Accelerating(slope));
         }
