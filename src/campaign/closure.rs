@@ -35,7 +35,7 @@ pub struct Ran<'a> {
 
 impl Campaign {
     /// Tests closure at the sizes that were run. It comes after the trials, whose moves say how many it may make.
-    pub(super) fn test_closure<'a>(&self, ran: impl Iterator<Item = Ran<'a>>) -> Result<Flaws> {
+    pub(crate) fn test_closure<'a>(&self, ran: impl Iterator<Item = Ran<'a>>) -> Result<Flaws> {
         let is_due = |Ran { experiment: Experiment { id, is_tested, .. }, .. }: &Ran| {
             id.measure == Measure::Stabilization && id.profile.is_empty() && !is_tested
         };

@@ -31,7 +31,8 @@ pub(crate) fn merge_until(
     let existing = Folder::inspect(output)?.filter(Folder::has_journal);
     let to_replace = existing.as_ref().map(|folder| folder.tabulated(&DERIVED)).transpose()?;
     let summaries = inputs.iter().map(|input| input.tabulated(&[SUMMARY])).collect::<Result<Vec<_>>>()?;
-    let all = Folder::read_all(inputs.iter().copied().chain(&existing))?;
+    let mut all = Folder::read_all(inputs.iter().copied().chain(&existing))?;
+    inputs.iter().for_each(|input| input.restore_flaws(&mut all));
     check_clashes(&all, named.iter().chain(&existing))?;
     check_alike(&all)?;
     if let Some(loss) = to_replace.and_then(|tables| Shortfall::describe(&tables.shortfalls(&all))) {

@@ -5,9 +5,8 @@ use super::opening::Opened;
 use super::worker::{self, Finished};
 use super::{Campaign, Experiment, Plan, Progress, queue::Queue};
 use crate::error::{Error, Result};
-
 use crate::limits::pool;
-use crate::store::{Archive, Flaws, Folder, Goal, Journal, Ledger, Results, Shard};
+use crate::store::{Archive, Flaw, FlawKind, Flaws, Folder, Goal, Journal, Ledger, Results, Shard};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{collections::BTreeSet, ops::Range};
@@ -144,8 +143,10 @@ impl Run<'_> {
         let began = Instant::now();
         let (mut flushed, mut reported) = (began, began);
         while self.progress.done < self.progress.total {
-            if let Ok(finished) = results.recv_timeout(REPORT_EVERY) {
-                self.accept(finished?)?;
+            match results.recv_timeout(REPORT_EVERY) {
+                Ok((slot, Ok(finished))) => self.accept(slot, finished)?,
+                Ok((slot, Err(error))) => return self.record_bug(slot, &error).and(Err(error)),
+                Err(_) => {}
             }
             if self.campaign.limits().is_stopped() || self.campaign.deadline.is_some_and(|end| Instant::now() > end) {
                 return Err(Error::Interrupted);
@@ -162,7 +163,16 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn accept(&mut self, (slot, Finished { block, tally, outcomes }): (usize, Finished)) -> Result<()> {
+    /// A trial that finds fault with its input has met a bug of the protocol, which later runs on other rings must not hide.
+    fn record_bug(&mut self, slot: usize, error: &Error) -> Result<()> {
+        let Error::Input(message) = error else { return Ok(()) };
+        let id = &self.jobs[slot].experiment.id;
+        let evidence =
+            format!("At n = {} under {}, {}", id.n, id.scheduler, message.lines().next().unwrap_or_default());
+        self.record_flaws(&Flaws::from_iter([Flaw { subject: id.subject(), kind: FlawKind::Range, n: id.n, evidence }]))
+    }
+
+    fn accept(&mut self, slot: usize, Finished { block, tally, outcomes }: Finished) -> Result<()> {
         let job = &mut self.jobs[slot];
         if let Some(journal) = &mut self.journal {
             if !outcomes.is_empty() {
@@ -217,7 +227,7 @@ impl Run<'_> {
             }
             results.tallies.push((id, tally));
         }
-        results.with_cautions()
+        results.with_stuck_trials().with_cautions()
     }
 }
 

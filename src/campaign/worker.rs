@@ -2,7 +2,7 @@
 
 use super::{Experiment, queue::Queue};
 use crate::engine::{Profiler, Runner};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bad};
 use crate::experiment::{Outcome, checkpoints_before};
 use crate::limits::{catch_panic, unless_stopped};
 use crate::stats::{Moments, Recorder};
@@ -132,7 +132,7 @@ impl Collector {
 
 /// Works until the queue closes, and sends each block with its slot.
 /// A panic, which a user's protocol may cause, is reported and not left to hang the run.
-pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<Result<(usize, Finished)>>) {
+pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<(usize, Result<Finished>)>) {
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
         let attempt = catch_panic(|| {
@@ -144,14 +144,14 @@ pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &Sync
                 last = Some((trials.end - trials.start, began.elapsed().as_secs_f64()));
                 // Nobody listens once the run is over.
                 match done {
-                    Ok(blocks) => blocks.into_iter().for_each(|block| drop(results.send(Ok((slot, block))))),
-                    Err(error) => drop(results.send(Err(error))),
+                    Ok(blocks) => blocks.into_iter().for_each(|block| drop(results.send((slot, Ok(block))))),
+                    Err(error) => drop(results.send((slot, Err(error)))),
                 }
             }
         });
         queue.leave(slot);
         if let Err(message) = attempt {
-            results.send(Err(Error::Failed(format!("a trial of {} panicked: {message}", experiment.id)))).ok();
+            results.send((slot, Err(bad!("a trial of {} panicked: {message}", experiment.id)))).ok();
             return;
         }
     }

@@ -7,10 +7,9 @@ use crate::exact::Options;
 use crate::experiment::Identity;
 use crate::protocol::{Description, Schedulers};
 use crate::scheduler::Scheduler;
-use crate::store::Tally;
+use crate::store::{Flaw, FlawKind, Tally};
 use crate::text::grouped;
 use crate::{Campaign, Check, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
-
 use std::collections::BTreeSet;
 
 /// With more starts, none would get enough time for a verdict.
@@ -18,6 +17,8 @@ const MOST_STARTS: usize = 3;
 
 /// The transitions that may be listed to see whether a failed check holds against a sweep: as many as a check lists.
 const EFFORT_OF_A_CHECK: f64 = 2e7;
+/// A censored trial is run again with room for this many moves, before it counts as endless.
+const MOVES_OF_A_SECOND_TRY: u64 = 20_000_000;
 /// As many as a check takes.
 const SMALL_RINGS: usize = 7;
 
@@ -96,8 +97,29 @@ impl Subject<'_> {
             let again = campaign.with_plans(vec![self.plan(description, failed)]).inspect_within(EFFORT_OF_A_CHECK)?;
             inspection.flaws.extend(again.flaws.iter().cloned());
         }
-        sweeps.inspection = Some(inspection);
+        sweeps.inspection = Some(inspection.clone());
         measured.results = sweeps.run()?;
+        let mut failing = BTreeSet::new();
+        for (id, tally) in measured.results.experiments().filter(|(_, tally)| tally.censored > 0) {
+            if !failing.contains(&id.subject())
+                && let Some(check) = self.endless(campaign, id, tally)?
+            {
+                let evidence = format!("At n = {} under {}, {}", id.n, id.scheduler, check.evidence);
+                inspection.flaws.extend([Flaw {
+                    subject: id.subject(),
+                    kind: FlawKind::Convergence,
+                    n: id.n,
+                    evidence,
+                }]);
+                measured.endless.rows.push(check);
+                failing.insert(id.subject());
+            }
+        }
+        if !failing.is_empty() {
+            // No trial is missing, so this only stores the flaws.
+            sweeps.inspection = Some(inspection);
+            measured.results = sweeps.run()?;
+        }
         // The largest rings have few trials on purpose, and the fits weigh them so.
         measured.results.forget_too_few_trials();
         measured.dataset = measured.results.dataset();
@@ -107,9 +129,7 @@ impl Subject<'_> {
             measured.curves.extend(measured.dataset.fit_with(&campaign.catalog, Some(metric), None)?);
         }
         measured.claims = measured.curves.iter().filter_map(claim).collect();
-        let mut censored: Vec<_> = measured.results.experiments().filter(|(_, tally)| tally.censored > 0).collect();
-        censored.dedup_by_key(|(id, _)| id.subject());
-        measured.endless.rows = censored.into_iter().map(|(id, tally)| endless(id, tally)).collect();
+
         Ok(measured)
     }
 
@@ -128,26 +148,33 @@ impl Subject<'_> {
         }
         Ok(campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))?.concat())
     }
-}
 
-/// The failure that an experiment's censored trials show.
-fn endless(id: &Identity, tally: &Tally) -> Check {
-    const SHOWN_STEPS: u64 = 1000;
-    let (limit, start, trials) = (id.limit, &id.start, grouped(tally.trials()));
-    let (trial, what) = match tally.first_stuck.zip(tally.stuck) {
-        Some((trial, stuck)) => (trial, format!("is stuck ({} of {trials} in all)", grouped(stuck))),
-        // A censored trial has the limit as its steps, and no trial has more.
-        None => (
-            tally.metrics[0].max_trial,
-            format!("had not ended after {} steps, far more than its sweep led to expect", grouped(limit)),
-        ),
-    };
-    let flags = format!(
-        "--scheduler {} --trial {trial} --max-steps {limit} --steps {}",
-        id.scheduler,
-        SHOWN_STEPS.min(10 * id.n)
-    );
-    Check::of_trial(id, format!("trial {trial} from {start} {what}"), flags)
+    /// The failure that an experiment's censored trials show, unless the first was only slow.
+    fn endless(&self, campaign: &Campaign, id: &Identity, tally: &Tally) -> Result<Option<Check>> {
+        const SHOWN_STEPS: u64 = 1000;
+        let (limit, start, trials) = (id.limit, &id.start, grouped(tally.trials()));
+        let (trial, what) = match tally.first_stuck.zip(tally.stuck) {
+            Some((trial, stuck)) => (trial, format!("is stuck ({} of {trials} in all)", grouped(stuck))),
+            None => {
+                // A censored trial has the limit as its steps, and no trial has more.
+                let trial = tally.metrics[0].max_trial;
+                let longer = limit.saturating_mul((MOVES_OF_A_SECOND_TRY / tally.metrics[1].max.max(limit)).max(1));
+                let plan =
+                    Plan::new(self.protocol, [id.n]).schedulers([&id.scheduler]).starts([start]).max_steps(longer);
+                let experiment = plan.experiments(&campaign.catalog, campaign.limits())?.swap_remove(0);
+                if !experiment.runner().outcome(trial).censored {
+                    return Ok(None);
+                }
+                (trial, format!("had not ended after {} steps, far more than its sweep led to expect", grouped(longer)))
+            }
+        };
+        let flags = format!(
+            "--scheduler {} --trial {trial} --max-steps {limit} --steps {}",
+            id.scheduler,
+            SHOWN_STEPS.min(10 * id.n)
+        );
+        Ok(Some(Check::of_trial(id, format!("trial {trial} from {start} {what}"), flags)))
+    }
 }
 
 fn untested(protocol: &Description, metric: &str) -> Option<Claim> {

@@ -1,7 +1,7 @@
 //! Means by ring size.
 
 use crate::stats::Bin;
-use crate::store::{Convergence, Files, FlawKind, FlawKinds, Interval, Results, Row, Series};
+use crate::store::{Convergence, Files, FlawKinds, Interval, Results, Row, Series};
 
 /// One mean.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +64,7 @@ impl Results {
                 trials_needed: row.trials_needed,
                 censored: row.censored > 0,
                 max: Some(row.max as f64),
-                flaws: row.flaws.into_iter().chain((row.stuck > Some(0)).then_some(FlawKind::Convergence)).collect(),
+                flaws: row.flaws,
                 mean: row.mean,
                 se: row.se,
                 interval: row.interval,

@@ -14,7 +14,8 @@ impl Results {
     /// Everything in a result folder's journal, and in those of its shards.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = Folder::open(folder.as_ref())?;
-        let (tabulated, archive) = (folder.tabulated(&[SUMMARY])?, folder.read_with_shards()?);
+        let (tabulated, mut archive) = (folder.tabulated(&[SUMMARY])?, folder.read_with_shards()?);
+        folder.restore_flaws(&mut archive);
         let mut results = folder.results(&archive)?;
         results.warnings.extend(Shortfall::describe(&tabulated.shortfalls(&archive)));
         Ok(results)
@@ -67,7 +68,8 @@ impl Folder {
         const MOST_ATTEMPTS: usize = 3;
         let (mut attempts, mut warnings) = (0, Vec::new());
         loop {
-            let (tabulated, before, archive) = (self.tabulated(&DERIVED)?, self.files()?, self.read()?);
+            let (tabulated, before, mut archive) = (self.tabulated(&DERIVED)?, self.files()?, self.read()?);
+            self.restore_flaws(&mut archive);
             if let Some(loss) = Shortfall::describe(&tabulated.shortfalls(&archive)) {
                 return Err(Error::Failed(format!(
                     "new trials are in the journal, but the tables are left as they were: {loss}"

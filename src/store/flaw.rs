@@ -2,7 +2,7 @@
 //! every table, fit and report reads it from here.
 
 use super::{Cell, Table};
-use crate::experiment::{Subject, subject};
+use crate::experiment::{Identity, Subject, subject};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -67,6 +67,14 @@ pub struct Flaw {
     pub n: u64,
     /// A sentence that begins with the ring, and shows the flaw there.
     pub evidence: String,
+}
+
+impl Flaw {
+    /// That of an experiment with a stuck trial.
+    pub fn stuck(id: &Identity) -> Self {
+        let evidence = format!("At n = {} under {}, a trial from {} is stuck", id.n, id.scheduler, id.start);
+        Self { subject: id.subject(), kind: FlawKind::Convergence, n: id.n, evidence }
+    }
 }
 
 /// For each subject and kind, the flaw of the smallest ring. So they add up alike in any order.

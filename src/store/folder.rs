@@ -112,7 +112,7 @@ impl Folder {
 
     /// The results of an archive, with what the folder keeps beside its journal.
     pub fn results(&self, archive: &Archive) -> Result<Results> {
-        Ok(Results { files: self.ring_files()?, labels: self.labels()?, ..Results::of(archive) })
+        Ok(Results { files: self.ring_files()?, labels: self.labels()?, ..Results::of(archive).with_stuck_trials() })
     }
 
     pub(super) fn labels(&self) -> Result<Labels> {

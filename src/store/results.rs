@@ -49,6 +49,13 @@ impl Results {
         &self.warnings
     }
 
+    /// Adds the flaws that stuck trials show. The tallies store them, and the cautions warn of them.
+    pub(crate) fn with_stuck_trials(mut self) -> Self {
+        let stuck = self.tallies.iter().filter(|(_, tally)| tally.stuck > Some(0));
+        self.flaws.extend(stuck.map(|(id, _)| super::Flaw::stuck(id)));
+        self
+    }
+
     /// Adds a warning for each experiment whose means or intervals cannot be taken at face value.
     pub(crate) fn with_cautions(mut self) -> Self {
         let cautions: Vec<String> = self.experiments().filter_map(|(id, tally)| caution(id, tally)).collect();

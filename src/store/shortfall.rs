@@ -1,7 +1,7 @@
 //! Noticing that a journal has lost trials. Its tables may then be their only record, and must not be derived anew.
 
 use super::edits::Author;
-use super::{Archive, Cell, Folder};
+use super::{Archive, Cell, FLAW_COLUMN, Flaw, FlawKind, Folder};
 use crate::error::{Error, Result};
 use crate::experiment::{Identity, subject};
 use crate::nfs::read_afresh;
@@ -23,7 +23,15 @@ type Key = [String; KEY.len()];
 type Counts = BTreeMap<Key, u64>;
 
 /// How many trials some tables of a folder account for.
-pub struct Tabulated(Vec<(PathBuf, &'static str, Counts)>);
+pub struct Tabulated(Vec<Account>);
+
+struct Account {
+    path: PathBuf,
+    name: &'static str,
+    counts: Counts,
+    /// It has no checksum to say that it is ringlab's.
+    may_be_edited: bool,
+}
 
 /// Trials that a table has, and the journal has not.
 pub struct Shortfall {
@@ -39,13 +47,39 @@ impl Folder {
     pub fn tabulated(&self, tables: &[&'static str]) -> Result<Tabulated> {
         let mut all = Vec::new();
         for &name in tables {
-            if self.author(name)?.is_some_and(|(author, _)| author != Author::User) {
+            if let Some((author, _)) = self.author(name)?.filter(|(author, _)| *author != Author::User) {
                 let path = self.path.join(name);
                 let counts = read_afresh(|| counts_in_table(&path, name)).map_err(Error::io("read", &path))?;
-                all.push((path, name, counts));
+                all.push(Account { path, name, counts, may_be_edited: author == Author::Unknown });
             }
         }
         Ok(Tabulated(all))
+    }
+}
+
+impl Folder {
+    /// Takes back from the summary the flaws whose records may be among the damaged ones.
+    pub fn restore_flaws(&self, archive: &mut Archive) {
+        let Some(table) =
+            (!archive.damage.is_empty()).then(|| csv::Reader::from_path(self.path.join(SUMMARY)).ok()).flatten()
+        else {
+            return;
+        };
+        let subjects: BTreeSet<_> = archive.experiments().map(Identity::subject).collect();
+        for row in table.into_deserialize::<BTreeMap<String, String>>().flatten() {
+            let cell = |column: &str| row.get(column).map_or("", String::as_str);
+            let subject = subject(["protocol", "scheduler", "start"].map(cell));
+            for kind in cell(FLAW_COLUMN).split(' ').filter_map(FlawKind::named) {
+                if kind != FlawKind::Unfinished
+                    && subjects.contains(&subject)
+                    && !archive.flaws.of(&subject).contains(&kind)
+                {
+                    let evidence = format!("So says {SUMMARY}; see `ringlab check`");
+                    // Any flaw that is found again on some ring takes its place.
+                    archive.flaws.extend([Flaw { subject: subject.clone(), kind, n: u64::MAX, evidence }]);
+                }
+            }
+        }
     }
 }
 
@@ -114,8 +148,13 @@ impl Tabulated {
 
     pub fn shortfalls(&self, archive: &Archive) -> Vec<Shortfall> {
         let (mut all, mut of_journal) = (Vec::new(), BTreeMap::new());
-        for (path, name, counts) in &self.0 {
+        for Account { path, name, counts, may_be_edited } in &self.0 {
             let stored = &*of_journal.entry(name).or_insert_with(|| counts_in_journal(archive, name));
+            // As many trials under other names are an edit, of which a copy is kept.
+            let sum = |counts: &Counts| counts.values().map(|&trials| u128::from(trials)).sum::<u128>();
+            if *may_be_edited && sum(counts) <= sum(stored) {
+                continue;
+            }
             // A `trials.csv` or `profile.csv` of which the journal has nothing at all is not derived, and so is safe.
             for (key, &in_table) in counts.iter().filter(|_| !stored.is_empty() || ![TRIALS, PROFILE].contains(name)) {
                 let in_journal = stored.get(key).copied().unwrap_or(0);

@@ -37,13 +37,16 @@ impl Archive {
         is_news.then(|| self.assignments.values().max().map_or(0, |latest| latest + 1))
     }
 
-    /// A flaw for each subject whose latest run lacks trials. So a run that is given up counts until another is finished.
+    /// A flaw for each subject whose latest run lacks trials, and for each that has a row whose latest run does. So a run that is
+    /// given up counts until others are finished in its place.
     pub fn unfinished(&self) -> Vec<Flaw> {
         let mut latest: BTreeMap<Subject, u64> = BTreeMap::new();
+        let mut latest_of_row: BTreeMap<&Identity, u64> = BTreeMap::new();
         for (assignment, &serial) in &self.assignments {
             for (id, _) in &assignment.trials {
-                let known = latest.entry(id.subject()).or_default();
-                *known = serial.max(*known);
+                for known in [latest.entry(id.subject()).or_default(), latest_of_row.entry(id).or_default()] {
+                    *known = serial.max(*known);
+                }
             }
         }
         let mut flaws = Vec::new();
@@ -55,7 +58,10 @@ impl Archive {
                 evidence: String::new(),
             };
             let measured = self.unfinished_experiments(assignment).filter(|id| id.profile.is_empty());
-            flaws.extend(measured.map(flaw).filter(|flaw| latest[&flaw.subject] == serial));
+            let has_a_row = |id: &Identity| self.ledger.0.get(id).is_some_and(|blocks| blocks.trials() > 0);
+            let counts =
+                |id: &Identity| latest[&id.subject()] == serial || (has_a_row(id) && latest_of_row[id] == serial);
+            flaws.extend(measured.filter(counts).map(flaw));
         }
         flaws
     }

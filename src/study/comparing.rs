@@ -1,13 +1,13 @@
 //! Two experiments on the same trials.
 
-use crate::campaign::{Campaign, Experiment, Plan};
+use crate::campaign::{Campaign, Experiment, Plan, Ran};
 use crate::engine::Runner;
 use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
 use crate::limits::{pool, unless_stopped};
 use crate::scheduler::name_beside;
 use crate::stats::Pairs;
-use crate::store::{Flaws, Goal, Table, row};
+use crate::store::{Flaw, Flaws, Goal, Table, row};
 use crate::text;
 use rayon::prelude::*;
 use std::cmp::Ordering;
@@ -112,6 +112,9 @@ impl Side {
 struct Sums {
     pairs: Pairs,
     censored: u64,
+    /// Of each side: whether a trial was stuck, and the moves or messages of all.
+    is_stuck: [bool; 2],
+    moves: [f64; 2],
     /// An outcome of each side.
     examples: [Outcome; 2],
 }
@@ -144,6 +147,8 @@ impl Sums {
             }
             self.pairs.record(k, trial, outcome.values.get(side.metric).copied().unwrap_or(0));
             self.censored += u64::from(outcome.censored);
+            self.is_stuck[k] |= outcome.stuck;
+            self.moves[k] += outcome.values.get(1).map_or(0.0, |&moves| moves as f64);
             self.examples[k] = outcome;
         });
         checked
@@ -153,6 +158,8 @@ impl Sums {
         Self {
             pairs: self.pairs.plus(&other.pairs),
             censored: self.censored + other.censored,
+            is_stuck: [0, 1].map(|k| self.is_stuck[k] || other.is_stuck[k]),
+            moves: [0, 1].map(|k| self.moves[k] + other.moves[k]),
             examples: other.examples,
         }
     }
@@ -192,18 +199,26 @@ impl Campaign {
             (pool(self.threads_for(bytes, "lower n")?)?, self.pace(trials.saturating_mul(all.len() as u64)));
 
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
-        let flaws =
+        let mut flaws =
             self.inspection.clone().map_or_else(|| self.with_plans(vec![a.clone(), b.clone()]).inspect(), Ok)?.flaws;
-        let compare = |sides: &[Side; 2]| {
+        let sample = |sides: &[Side; 2]| {
             let sums_of_share = |k: u64| {
                 let own = k * share..trials.min((k + 1) * share);
                 unless_stopped(&self.stop, || Sums::of(sides, own, &pace))?
             };
             let sums = (0..trials.div_ceil(share)).into_par_iter().map(sums_of_share);
             let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
-            Ok(conclude(sides, [a, b], trials, sums.into_iter().fold(Sums::default(), Sums::plus), &flaws))
+            Ok(sums.into_iter().fold(Sums::default(), Sums::plus))
         };
-        all.iter().map(compare).collect()
+        let sums = all.iter().map(sample).collect::<Result<Vec<Sums>>>()?;
+        // What the trials show on one ring counts against the rows of every other.
+        let each = || all.iter().zip(&sums).flat_map(|(sides, sums)| [0, 1].map(|k| (&sides[k].experiment, sums, k)));
+        flaws.extend(
+            each().filter(|(_, sums, k)| sums.is_stuck[*k]).map(|(experiment, ..)| Flaw::stuck(&experiment.id)),
+        );
+        let ran = each().map(|(experiment, sums, k)| Ran { experiment, first_trial: 0, moves: sums.moves[k] });
+        flaws.extend(self.test_closure(ran)?.iter().cloned());
+        Ok(all.iter().zip(sums).map(|(sides, sums)| conclude(sides, [a, b], trials, sums, &flaws)).collect())
     }
 }
 
@@ -211,7 +226,7 @@ fn conclude(
     sides: &[Side; 2],
     plans: [&Plan; 2],
     trials: u64,
-    Sums { pairs, censored, examples }: Sums,
+    Sums { pairs, censored, examples, .. }: Sums,
     flaws: &Flaws,
 ) -> Comparison {
     let [first, second] = pairs.totals();

@@ -171,7 +171,7 @@ impl Curve {
 fn contradicts(o: &Observation, fit: &Fit) -> bool {
     // With an exponential tail, one trial in 20,000 takes this many times the mean.
     const LONG_TRIAL: f64 = 10.0;
-    const HIGH_MEAN: f64 = 1.5;
+    const HIGH_MEAN: f64 = 1.1;
     let predicted = || fit.at(o.n.max(fit.points.first()?.n) as f64);
     let least_mean = o.mean - Z95 * o.se.unwrap_or(0.0);
     o.censored && predicted().is_some_and(|mean| least_mean > HIGH_MEAN * mean || o.max > Some(LONG_TRIAL * mean))

@@ -119,3 +119,47 @@ fn a_replay_shows_a_failure_that_is_behind_a_rare_coin() {
     let (_, stdout, stderr) = lab.output(replay);
     assert!((stdout + &stderr).contains("outside its range"), "{stderr}");
 }
+
+#[test]
+fn a_bug_that_a_trial_meets_outlasts_later_runs() {
+    let lab = Lab::new();
+    let rule = "rule x == 1 and (i == 0 or left.x == 0) -> x := if i == 200 then 2 else 0";
+    lab.write("far.ring", format!("protocol far var x: 0..1 {rule} legitimate all(x == 0) start random {{ x := 1 }}"));
+    lab.refuses("run far.ring -n 256 -o out", "outside its range");
+    lab.run("run far.ring -n 2^3..2^7 --trials 20 -o out");
+    assert_eq!(lab.table("fit out --claim n")[0]["verdict"], "fails");
+}
+
+#[test]
+fn a_stuck_trial_counts_against_every_size_in_tables_and_comparisons() {
+    let lab = Lab::with_data("rings");
+    lab.run("run somestuck.ring -n 33,129 --trials 500 --raw -o out");
+    for table in ["out/summary.csv", "out/trials.csv"] {
+        assert!(records(&lab.read(table)).iter().all(|row| row["flaw"] == "convergence"), "{table}");
+    }
+    lab.write("late.ring", "protocol late var x: 0..1 rule x == 1 or i == 70 -> x := 1 - x legitimate all(x == 0)");
+    let wins = |first: &str| lab.table(&format!("compare {first} --trials 500"))[0]["verdict"].contains("faster");
+    assert!(wins("somestuck.ring herman -n 33") && !wins("somestuck.ring herman -n 33,129"));
+    let late = "late.ring dijkstra --scheduler central -n";
+    assert!(wins(&format!("{late} 61")) && !wins(&format!("{late} 81")));
+}
+
+#[test]
+fn verify_stores_an_endless_trial_and_does_not_take_a_slow_one_for_it() {
+    let lab = Lab::with_data("rings");
+    lab.output("verify livelock.ring --scheduler central --seconds 1 -o endless");
+    assert_eq!(lab.table("fit endless")[0]["verdict"], "fails");
+    lab.write("slow.ring", lab.read("sleepy.ring").replace("1/1000000", "1/3000").replace("1/1000)", "1/9000)"));
+    let (_, stdout, stderr) = lab.output("verify slow.ring --seconds 1");
+    assert!(stderr.contains("passed --max-steps") && !stdout.contains("fails"), "{stdout}{stderr}");
+}
+
+#[test]
+fn a_finished_run_of_another_size_does_not_finish_a_row() {
+    let lab = Lab::new();
+    lab.run("run herman -n 7,15 --shard 0/2 -o out");
+    assert_eq!(lab.table("run herman -n 7 -o out").len(), 3);
+    assert_eq!(lab.table("merge out -o out")[0]["flaw"], "unfinished");
+    lab.run("run herman -n 15 -o out");
+    assert!(!lab.table("merge out -o out")[0].contains_key("flaw"));
+}

@@ -108,3 +108,24 @@ fn a_stored_folder_of_format_3_opens_whole() {
         assert_eq!(lab.read(&format!("copy/{file}")), fs::read_to_string(stored.join(file)).unwrap(), "{file}");
     }
 }
+
+#[test]
+fn a_flaw_outlasts_damage_to_its_record() {
+    let lab = Lab::new();
+    lab.run("run burns-pachl -n 5 -o out");
+    let log = &lab.journal("out", "log")[0];
+    fs::write(log, fs::read_to_string(log).unwrap().replace("evidence", "damaged")).unwrap();
+    for output in ["copy", "out"] {
+        assert_eq!(lab.table(&format!("merge out -o {output}"))[0]["flaw"], "closure convergence");
+    }
+}
+
+#[test]
+fn an_edited_table_without_a_checksum_is_not_taken_for_lost_trials() {
+    let lab = Lab::new();
+    lab.run("run herman -n 5 -o out");
+    fs::remove_file(lab.path("out/journal/.checksums")).unwrap();
+    lab.write("out/summary.csv", lab.read("out/summary.csv").replace("herman", "Herman (1990)"));
+    lab.run("run herman -n 7 -o out");
+    assert!(lab.read("out/summary.edited.csv").contains("Herman (1990)"));
+}
