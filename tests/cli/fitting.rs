@@ -248,8 +248,8 @@ fn an_exponential_exceeds_any_power_and_slow_laws_are_named() {
     let lab = Lab::with_data("curves");
     let fit = lab.table("fit exponential.csv --claim n^5").remove(0);
     assert_eq!([&fit["law"], &fit["verdict"]], ["1.1^n", "exceeded"]);
-    let laws: [(&str, fn(f64) -> f64); 3] = [("1", |_| 7.0), ("log n", f64::ln), ("log log n", |n| n.ln().ln())];
-    for (name, law) in laws {
+    let laws: [fn(f64) -> f64; 3] = [|_| 7.0, f64::ln, |n| n.ln().ln()];
+    for (name, law) in ["1", "log n", "log log n"].into_iter().zip(laws) {
         lab.write("slow.csv", file("n,mean,se\n", |_, n, _, _| format!("{n},{},0.001\n", 3.0 * law(n as f64))));
         assert_eq!(lab.table("fit slow.csv")[0]["law"], name);
     }
