@@ -217,11 +217,15 @@ def test_long_work_lets_threads_run_and_stops_on_ctrl_c(call):
 
 
 def test_memory_that_the_system_refuses_is_an_error_and_no_crash():
+    # No estimate covers a journal's line.
+    ringlab.run("herman", 5, output="out")
+    with open("out/journal/huge.log", "wb") as file:
+        file.truncate(1 << 30)
     script = """
 import resource, ringlab
 resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
 try:
-    ringlab.run("dijkstra", 2e8, trials=1, max_steps=1, memory="100G", threads=1)
+    ringlab.fit("out")
 except ringlab.RunError as error:
     print(error)
 """
