@@ -286,3 +286,13 @@ fn the_profile_of_a_trial_on_a_cycle_follows_it_to_the_limit() {
     let expected = |row: &crate::Record| if row["step"].parse::<u64>().unwrap() % 5 == 1 { 9.0 } else { 0.0 };
     assert!(rows.len() == 81 && rows.iter().all(|row| number(row, "mean") == expected(row)), "{rows:?}");
 }
+
+#[test]
+fn a_probability_may_be_any_constant_and_the_quick_check_ends_under_long_delays() {
+    let lab = Lab::with_data("rings");
+    let row = lab.table("exact patient.ring -n 3 --scheduler central").remove(0);
+    // Half the processors are at 0 on average, and a move leaves it with probability 8/27.
+    assert!((number(&row, "mean") - 1.5 * 27.0 / 8.0).abs() < 1e-9, "{row:?}");
+    assert_eq!(lab.table("run patient.ring -n 16")[0]["censored"], "0");
+    assert_eq!(lab.table("run hurried.ring -n 32 --scheduler delay:70 --trials 2 --max-steps 9")[0]["censored"], "2");
+}
