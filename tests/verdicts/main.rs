@@ -13,7 +13,7 @@ fn sigmas_above(Rate(happened, of): Rate, target: f64) -> f64 {
 fn verdicts_are_rarely_wrong_and_mostly_decisive_and_intervals_cover() {
     let rates = TUNED.iter().chain(HELD_OUT).map(|family| family.rates(24)).fold(Rates::default(), |a, b| a + b);
     let [wrong, right, wrong_law, constant, exponent] = rates.0;
-    // The whole bench has 0.4% and 1.7% of these.
+    // The whole bench stays below these rates.
     assert!(sigmas_above(wrong, 0.004) < 5.0 && sigmas_above(wrong_law, 0.017) < 5.0, "{rates:?}");
     assert!(right.percent() >= 70.0 && constant.percent() >= 90.0 && exponent.percent() >= 90.0, "{rates:?}");
 }
