@@ -167,9 +167,8 @@ impl Run<'_> {
     fn record_bug(&mut self, slot: usize, error: &Error) -> Result<()> {
         let Error::Input(message) = error else { return Ok(()) };
         let id = &self.jobs[slot].experiment.id;
-        let evidence =
-            format!("At n = {} under {}, {}", id.n, id.scheduler, message.lines().next().unwrap_or_default());
-        self.record_flaws(&Flaws::from_iter([Flaw { subject: id.subject(), kind: FlawKind::Range, n: id.n, evidence }]))
+        let flaw = Flaw::of(id, FlawKind::Range, message.lines().next().unwrap_or_default());
+        self.record_flaws(&Flaws::from_iter([flaw]))
     }
 
     fn accept(&mut self, slot: usize, Finished { block, tally, outcomes }: Finished) -> Result<()> {

@@ -104,13 +104,7 @@ impl Subject<'_> {
             if !failing.contains(&id.subject())
                 && let Some(check) = self.endless(campaign, id, tally)?
             {
-                let evidence = format!("At n = {} under {}, {}", id.n, id.scheduler, check.evidence);
-                inspection.flaws.extend([Flaw {
-                    subject: id.subject(),
-                    kind: FlawKind::Convergence,
-                    n: id.n,
-                    evidence,
-                }]);
+                inspection.flaws.extend([Flaw::of(id, FlawKind::Convergence, &check.evidence)]);
                 measured.endless.rows.push(check);
                 failing.insert(id.subject());
             }

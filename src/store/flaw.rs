@@ -70,10 +70,15 @@ pub struct Flaw {
 }
 
 impl Flaw {
+    /// One that a trial of this experiment shows. `what` continues a sentence that begins with the ring.
+    pub fn of(id: &Identity, kind: FlawKind, what: &str) -> Self {
+        let evidence = format!("At n = {} under {}, {what}", id.n, id.scheduler);
+        Self { subject: id.subject(), kind, n: id.n, evidence }
+    }
+
     /// That of an experiment with a stuck trial.
     pub fn stuck(id: &Identity) -> Self {
-        let evidence = format!("At n = {} under {}, a trial from {} is stuck", id.n, id.scheduler, id.start);
-        Self { subject: id.subject(), kind: FlawKind::Convergence, n: id.n, evidence }
+        Self::of(id, FlawKind::Convergence, &format!("a trial from {} is stuck", id.start))
     }
 }
 
