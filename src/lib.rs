@@ -35,15 +35,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each of these layers imports only from those before it; docs/rust.md says what each is for.
-mod error;
-mod nfs;
-
-mod text;
-
-mod law;
-
-mod bits;
-mod limits;
+mod base;
 
 mod random;
 
@@ -53,15 +45,15 @@ pub mod protocol;
 
 mod language;
 
-mod scheduler;
-
 mod experiment;
 
 mod engine;
 
 mod exact;
 
-mod builtin;
+mod papers;
+
+mod catalog;
 
 mod stats;
 
@@ -82,20 +74,21 @@ mod report;
 #[cfg(feature = "cli")]
 pub mod cli;
 
-pub use builtin::Catalog;
+pub use base::error::{Error, Result};
+pub use base::law::Law;
 pub use campaign::{Campaign, Plan, Progress, Variation, merge, parse_sizes};
+pub use catalog::Catalog;
 pub use engine::Engine;
-pub use error::{Error, Result};
 pub use experiment::{Measure, Threshold};
 pub use import::{Dataset, Reading};
-pub use law::Law;
-#[cfg(feature = "pictures")]
-pub use report::{Diagram, Report};
 pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
 pub use study::{
     Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Search, Splitting, Trace, Trial,
 };
+
+#[cfg(feature = "pictures")]
+pub use report::{Diagram, Report};
 
 /// Compiles the tutorial's code.
 #[cfg(doctest)]

@@ -123,15 +123,14 @@ fn an_upward_import_and_a_circle_are_found() {
         *sources.0.get_mut(&module.map(String::from)[..]).unwrap() += line;
         sources.faults()
     };
-    let upward = with(["random", "coins"], "use crate::{text, Point};");
+    let upward = with(["random", "coins"], "use crate::{base, Point};");
     assert!(upward.contains(&"random::coins imports stats::growth::point, upward".into()), "{upward:?}");
     assert!(with(["random", "coins"], "fn f(_: super::TrialKey) {}").contains(&"random::stream is in a circle".into()));
 }
 
 #[test]
 fn a_list_of_modules_defines_nothing_and_no_general_layer_names_a_protocol() {
-    let general =
-        ["protocol", "scheduler", "experiment", "engine", "exact", "stats", "store", "campaign", "study", "report"];
+    let general = ["ir", "protocol", "experiment", "engine", "exact", "stats", "store", "campaign", "study", "report"];
     for (module, code) in sources().0.iter().filter(|(module, _)| !module.is_empty()) {
         assert!(declared(code).is_empty() || !code.contains("fn "), "{module:?}");
         let names_one = ["johnen", "higham", "herman", "dijkstra", "\"marks\"", "producers", "downcast"]

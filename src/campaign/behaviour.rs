@@ -1,11 +1,12 @@
 //! Noticing that a protocol in Rust was edited. Its rules cannot be hashed, so some short trials are. Result folders hold these
 //! hashes, so neither the trials nor the text that is hashed may change.
 
-use super::{Campaign, Experiment};
-use crate::builtin::Catalog;
-use crate::error::{Result, bad};
+use super::experiment::Experiment;
+use super::options::Campaign;
+use crate::base::cancel::catch_panic;
+use crate::base::error::{Error, Result, bad};
+use crate::catalog::Catalog;
 use crate::experiment::{Request, Subject, base_name};
-use crate::limits::catch_panic;
 use crate::random::fingerprint;
 use crate::store::{Archive, Behaviour};
 use std::collections::{BTreeMap, BTreeSet};
@@ -56,7 +57,7 @@ fn samples(catalog: &Catalog, experiment: &Experiment) -> Vec<(Subject, u64)> {
     sizes.map(|n| ([protocol.clone(), scheduler.clone(), start.clone()], n)).collect()
 }
 
-fn edited(protocol: &str, how: &str) -> crate::Error {
+fn edited(protocol: &str, how: &str) -> Error {
     bad!("{} {how}, so its rules were edited; give each version a folder or a name of its own", base_name(protocol))
 }
 

@@ -1,12 +1,14 @@
 //! Letting a few trials go on after they have stabilized, to see whether they stay legitimate. It tests closure on rings that are
 //! too large to check.
 
-use super::{Campaign, Experiment};
-use crate::Result;
-use crate::builtin::Trials;
+use super::experiment::Experiment;
+use super::options::Campaign;
+use crate::base::cancel::{catch_panic, leave_if_abandoned, unless_stopped};
+use crate::base::error::Result;
+use crate::base::limits::pool;
+use crate::catalog::Trials;
 use crate::engine::Walk;
 use crate::experiment::{Measure, Subject};
-use crate::limits::{catch_panic, leave_if_abandoned, pool, unless_stopped};
 use crate::store::{Flaw, FlawKind, Flaws};
 use rayon::prelude::*;
 

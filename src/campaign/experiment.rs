@@ -1,11 +1,11 @@
 //! An experiment that is checked, has its engine, and is ready to run.
 
-use crate::builtin::{Named, Trials};
+use crate::base::error::{Result, bad};
+use crate::base::limits::Limits;
+use crate::base::text;
+use crate::catalog::{Named, Trials};
 use crate::engine::{Engine, Profiler, Runner, draws_nothing};
-use crate::error::{Result, bad};
 use crate::experiment::{Identity, Outcome};
-use crate::limits::Limits;
-use crate::text;
 use fearless_simd::Level;
 use std::sync::{Arc, OnceLock};
 

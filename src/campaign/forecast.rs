@@ -1,8 +1,9 @@
 //! What a campaign would cost, from a short pilot.
 
+use super::experiment::Experiment;
+use super::options::Campaign;
 use super::worker::Worker;
-use super::{Campaign, Experiment};
-use crate::Result;
+use crate::base::error::Result;
 use crate::store::{Block, Blocks, Goal, Tally};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};

@@ -1,12 +1,12 @@
 //! A quick check of small rings before any trial, so that no mean of a broken protocol comes without its flaw.
 
 use super::closure::follow_trials;
-use super::{Campaign, Plan};
-use crate::Result;
-use crate::builtin::{Catalog, Inquiry, Named, examine};
-use crate::experiment::{Request, Subject};
-use crate::limits::catch_panic;
-use crate::scheduler::Scheduler;
+use super::options::Campaign;
+use super::plan::Plan;
+use crate::base::cancel::catch_panic;
+use crate::base::error::Result;
+use crate::catalog::{Catalog, Inquiry, Named, examine};
+use crate::experiment::{Request, Scheduler, Subject};
 use crate::store::{Flaw, FlawKind, Inspection};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};

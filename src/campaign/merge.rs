@@ -1,7 +1,7 @@
 //! Joining result folders.
 
 use super::behaviour::check_alike;
-use crate::error::{Result, bad, require};
+use crate::base::error::{Result, bad, require};
 use crate::store::{Archive, DERIVED, Folder, Index, Results, SUMMARY, Shortfall, Tabulated};
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -1,7 +1,8 @@
 //! Making a result folder ready for a run, or for each of its shards.
 
-use super::{Campaign, Experiment};
-use crate::error::{Result, bad};
+use super::experiment::Experiment;
+use super::options::Campaign;
+use crate::base::error::{Result, bad};
 use crate::store::{Archive, Assignment, DERIVED, Files, Folder, Goal, Index, Label, Shard, Shortfall};
 
 /// A run's folder, if it has one, what its journal holds so far, and what it keeps beside the trials.

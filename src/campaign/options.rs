@@ -1,10 +1,10 @@
 //! How to run some plans, and what is checked before any work starts.
 
-use super::plan::MOST_EXPERIMENTS;
-use super::{Experiment, Plan};
-use crate::builtin::Catalog;
-use crate::error::{Result, require};
-use crate::limits::{Limits, pool, thread_count};
+use super::experiment::Experiment;
+use super::plan::{MOST_EXPERIMENTS, Plan};
+use crate::base::error::{Result, require};
+use crate::base::limits::{Limits, pool, thread_count};
+use crate::catalog::Catalog;
 use crate::store::{Goal, Inspection, Shard};
 use rayon::prelude::*;
 use std::path::PathBuf;

@@ -1,11 +1,11 @@
 //! What to run: the product of some sizes, starts and schedulers of one protocol.
 
-use super::Experiment;
-use crate::builtin::{Catalog, Named};
+use super::experiment::Experiment;
+use crate::base::error::{Result, require};
+use crate::base::limits::Limits;
+use crate::catalog::{Catalog, Named};
 use crate::engine::Engine;
-use crate::error::{Result, require};
 use crate::experiment::{Faults, Measure, Request};
-use crate::limits::Limits;
 use crate::store::Goal;
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.

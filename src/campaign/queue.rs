@@ -1,6 +1,6 @@
 //! The work that is left, shared by the threads. Costly experiments go first, so that the cheap ones fill the end.
 
-use super::Experiment;
+use super::experiment::Experiment;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};

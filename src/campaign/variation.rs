@@ -1,9 +1,9 @@
 //! Sweeps of anything that a name holds: a parameter, a number of faults, a delay, a rate.
 
-use super::Campaign;
 use super::decimals;
+use super::options::Campaign;
 use super::plan::{MOST_EXPERIMENTS, Plan};
-use crate::error::{Error, Result, bad, require};
+use crate::base::error::{Error, Result, bad, require};
 use crate::experiment::Measure;
 use crate::store::Label;
 use std::str::FromStr;

@@ -1,14 +1,16 @@
 //! A thread's work: blocks of trials into tallies.
 
-use super::{Experiment, queue::Queue};
+use super::experiment::Experiment;
+use super::queue::Queue;
+use crate::base::cancel::{catch_panic, unless_stopped};
+use crate::base::error::{Error, Result, bad};
 use crate::engine::{Profiler, Runner};
-use crate::error::{Error, Result, bad};
 use crate::experiment::{Outcome, checkpoints_before};
-use crate::limits::{catch_panic, unless_stopped};
 use crate::stats::{Moments, Recorder};
 use crate::store::{Block, Tally};
-
-use std::{ops::Range, sync::mpsc::SyncSender, time::Instant};
+use std::ops::Range;
+use std::sync::mpsc::SyncSender;
+use std::time::Instant;
 
 pub struct Finished {
     pub block: Block,

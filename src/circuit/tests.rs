@@ -1,6 +1,8 @@
 //! Arithmetic on gates, against that of integers. The engines' tests cover the rest.
 
-use super::{Gates, Number, Operation, Output, Program};
+use super::gates::Gates;
+use super::number::Number;
+use super::program::{Operation, Output, Program};
 
 type Arithmetic = fn(i128, i128) -> i128;
 

@@ -1,10 +1,15 @@
 //! Our adaptation of Higham and Myers' protocol to delays. The paper only remarks that there is one.
 
-use super::claim::{extent, statement};
+use super::claim::{Claim, extent, statement};
+use super::effort::Effort;
 use super::growth::fitted;
 use super::sweep::{FULL_WORK, Sweep, power_of_two};
-use super::{Claim, Effort};
-use crate::{Curve, Estimate, Plan, Point, Result, Row, Verdict, fit, text};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::Plan;
+use crate::stats::{Estimate, Point, Verdict, fit};
+use crate::store::Row;
+use crate::study::Curve;
 
 const PROTOCOL: &str = "higham-myers-async";
 const SOURCE: &str = "our adaptation of their remark on asynchronous rings";

@@ -1,9 +1,10 @@
 //! The papers' protocols with a fault put in, to show that the checks can fail.
 
-use crate::Result;
-use crate::builtin::higham_myers::{Envelope, HighamMyers, Processor};
-use crate::builtin::johnen::{Johnen, Variables};
-use crate::protocol::{About, Dice, Event, MessagePassing, Parameters, SharedState, View};
+use crate::base::error::Result;
+use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::papers::johnen::{Johnen, Variables};
+use crate::protocol::{About, Event, MessagePassing, Parameters, SharedState, View};
+use crate::random::Dice;
 
 type Step = (Processor, Option<Envelope>, Event);
 

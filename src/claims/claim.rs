@@ -1,8 +1,9 @@
 //! A claim, its evidence and its verdict.
 
+use crate::base::text;
 use crate::protocol::{Model, configuration};
-use crate::store::{Table, row};
-use crate::{Row, Verdict, text};
+use crate::stats::Verdict;
+use crate::store::{Row, Table, row};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

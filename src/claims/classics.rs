@@ -1,8 +1,13 @@
 //! Numbers that others have published for the classic protocols: ringlab's link to the literature.
 
-use super::claim::{Statement, extent, select, statement};
-use super::{Claim, Effort};
-use crate::{Catalog, Plan, Result, Row, text};
+use super::claim::{Claim, Statement, extent, select, statement};
+use super::effort::Effort;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::Plan;
+use crate::catalog::Catalog;
+use crate::stats::Estimate;
+use crate::store::Row;
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     vec![
@@ -14,7 +19,7 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 /// Whether a sampled mean is within five standard errors of a formula's value.
 pub fn sampled(statement: Statement, rows: &[&Row], expected: f64) -> Claim {
     let agrees = |row: &&Row| row.censored == 0 && row.se.is_some_and(|se| (row.mean - expected).abs() <= 5.0 * se);
-    let means = text::listed(rows.iter().map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0))));
+    let means = text::listed(rows.iter().map(|row| Estimate::normal(row.mean, row.se.unwrap_or(0.0))));
     let evidence = format!("mean steps {means} against {}; {}", text::with_error(expected, Some(10.0)).0, extent(rows));
     statement.decided(!rows.is_empty() && rows.iter().all(agrees), evidence)
 }

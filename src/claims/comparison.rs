@@ -1,12 +1,18 @@
 //! One table of every protocol's memory, growth law and service time.
 
-use super::Effort;
 use super::claim::select;
+use super::effort::Effort;
 use super::growth::{CENTRAL, HM_RANDOM};
 use super::service::fitted;
-use super::sweep::{self, Sweep};
-use crate::store::{Table, row};
-use crate::{Catalog, Curve, Measure, Plan, Result, Row};
+use super::sweep;
+use super::sweep::Sweep;
+use crate::base::error::Result;
+use crate::campaign::Plan;
+use crate::catalog::Catalog;
+use crate::experiment::Measure;
+use crate::stats::Estimate;
+use crate::store::{Row, Table, row};
+use crate::study::Curve;
 
 /// The rings on which the bits are counted and the service is timed.
 const MEMORY_RING: u64 = 1001;
@@ -86,7 +92,7 @@ pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table>
         let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
             .into_iter()
             .find(|row| row.n == SERVICE_RING);
-        let service = service.map(|row| crate::Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
+        let service = service.map(|row| Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
         let circulations = select(rows, [protocol, scheduler, start, "n_circulations_steps"]);
         let circulations = (circulations.len() > 1).then(|| fitted(&circulations, None).headline());
         Ok(row![protocol, scheduler, start, bits, law, service, rules, circulations])

@@ -2,7 +2,7 @@
 
 use super::claim::{Example, Finding};
 use super::executions::{Cell, Executions, Rules};
-use crate::builtin::higham_myers::{Dual, Envelope, Processor};
+use crate::papers::higham_myers::{Dual, Envelope, Processor};
 use crate::protocol::{Passing, configuration};
 use crate::random::outcomes;
 use std::collections::{BTreeMap, BTreeSet};

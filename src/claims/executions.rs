@@ -4,10 +4,10 @@
 //! holds of all those at time 3n holds for every r >= 3n.
 
 use super::claim::{Example, Finding};
-use crate::builtin::higham_myers::{Envelope, Processor};
 use crate::engine::{PassingWalk, Walk};
 use crate::exact::Chain;
 use crate::experiment::Setup;
+use crate::papers::higham_myers::{Envelope, Processor};
 use crate::protocol::{Event, MessagePassing, Passing, Start};
 use crate::random::outcomes;
 

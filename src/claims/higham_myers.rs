@@ -1,15 +1,14 @@
 //! Higham and Myers' lemmas, checked on every configuration and every sequence of coins.
 
-use super::claim::{Finding, statement};
+use super::claim::{Claim, Finding, statement};
+use super::duality;
 use super::executions::{Executions, Facts, Rules};
 use super::worst::never_converges;
-use super::{Claim, duality};
-use crate::Result;
-use crate::builtin::higham_myers::Attrition;
+use crate::base::error::Result;
 use crate::exact::{Chain, Options, Solution};
-use crate::experiment::Setup;
+use crate::experiment::{Scheduler, Setup};
+use crate::papers::higham_myers::Attrition;
 use crate::protocol::{MessagePassing, Passing};
-use crate::scheduler::Scheduler;
 use std::sync::Arc;
 
 fn setup<P: MessagePassing>(rules: P, n: usize) -> Setup<Passing<P>> {

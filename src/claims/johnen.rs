@@ -1,16 +1,17 @@
 //! Johnen's invariants and convergence, checked on every configuration, every set of movers and every coin.
 
-use super::claim::{Example, Finding, extent, statement};
+use super::claim::{Claim, Example, Finding, extent, statement};
+use super::effort::Effort;
 use super::worst::{never_converges, worst};
-use super::{Claim, Effort};
-use crate::builtin::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
-use crate::builtin::{CLOSURE, DEADLOCK, Equipped, Examination, Inquiry, RANGE, Replay, examine};
+use crate::base::error::Result;
+use crate::campaign::Plan;
+use crate::catalog::{CLOSURE, DEADLOCK, Equipped, Examination, Inquiry, RANGE, Replay, examine};
 use crate::exact::{Chain, Options};
-use crate::experiment::Setup;
+use crate::experiment::{Scheduler, Setup};
+use crate::papers::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
 use crate::protocol::{Shared, SharedState, View, right_of};
 use crate::random::outcomes;
-use crate::scheduler::Scheduler;
-use crate::{Plan, Result, Row};
+use crate::store::Row;
 use std::sync::Arc;
 
 /// Some processors, as bits; so no ring here has more than 128.

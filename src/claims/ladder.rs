@@ -1,7 +1,8 @@
 //! The sizes and trials of a sweep whose cost is not known: pilots climb as far as the time affords.
 
-use crate::builtin::Named;
-use crate::{Campaign, Plan, Result};
+use crate::base::error::Result;
+use crate::campaign::{Campaign, Plan};
+use crate::catalog::Named;
 
 /// Sizes are near 2^k and 3 * 2^k / 2, from here.
 const SMALLEST: u64 = 8;

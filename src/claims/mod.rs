@@ -24,6 +24,7 @@ mod worst;
 pub use claim::{Claim, Judgement, table};
 pub use effort::Effort;
 pub use own::Subject;
+pub use space::higham_myers;
 pub use verify::{TABLES, verify};
 
 #[cfg(test)]

@@ -2,14 +2,17 @@
 
 use super::claim::{Claim, Judgement, statement};
 use super::ladder::Ladder;
-use crate::builtin::{Named, RANGE};
+use crate::base::error::Result;
+use crate::base::text::grouped;
+use crate::campaign::{Campaign, Plan};
+use crate::catalog::{Named, RANGE};
 use crate::exact::Options;
-use crate::experiment::Identity;
+use crate::experiment::{Identity, Scheduler};
+use crate::import::Dataset;
 use crate::protocol::{Description, Schedulers};
-use crate::scheduler::Scheduler;
-use crate::store::{Flaw, FlawKind, Tally};
-use crate::text::grouped;
-use crate::{Campaign, Check, Checks, Curve, Dataset, Plan, Result, Results, Verdict};
+use crate::stats::Verdict;
+use crate::store::{Flaw, FlawKind, Results, Tally};
+use crate::study::{Check, Checks, Curve};
 use std::collections::BTreeSet;
 
 /// With more starts, none would get enough time for a verdict.

@@ -3,7 +3,7 @@
 //! A node is a configuration as the Token's holder sees it, with what the scheduler remembers.
 
 use super::johnen::{Set, for_each_step};
-use crate::builtin::johnen::{Sstc, Variables};
+use crate::papers::johnen::{Sstc, Variables};
 use crate::protocol::{Shared, SharedState, View};
 use rustc_hash::FxHashMap;
 

@@ -1,11 +1,10 @@
 //! The claims about memory, from counts of the states that the rules use.
 
-use super::Claim;
-use super::claim::statement;
-use crate::builtin::higham_myers::HighamMyers;
-use crate::builtin::johnen::Sstc;
+use super::claim::{Claim, statement};
+use crate::base::text;
+use crate::papers::higham_myers::HighamMyers;
+use crate::papers::johnen::Sstc;
 use crate::protocol::{Model, Passing, Shared};
-use crate::text;
 
 /// Whether the bits are O(log x), judged by `bits / log x` not growing, for pairs of x and a number of states.
 pub fn logarithmic(counts: &[(usize, u64)]) -> (bool, String) {

@@ -1,7 +1,9 @@
 //! A sweep over sizes that double, with about the same work at each.
 
-use super::Effort;
-use crate::{Curve, Plan, Row};
+use super::effort::Effort;
+use crate::campaign::Plan;
+use crate::store::Row;
+use crate::study::Curve;
 
 /// See [`Sweep::full_work`].
 pub const FULL_WORK: f64 = 12.0;

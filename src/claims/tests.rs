@@ -4,10 +4,13 @@ use super::broken::{Altered, Tampered};
 use super::claim::{Example, Finding, statement};
 use super::executions::Rules;
 use super::*;
-use crate::builtin::higham_myers::{Envelope, HighamMyers, Processor};
-use crate::builtin::johnen::{Johnen, JohnenWeak, Variables};
+use crate::campaign::Plan;
+use crate::catalog::Catalog;
+use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
+use crate::papers::johnen::{Johnen, JohnenWeak, Variables};
 use crate::protocol::{Event, Shared};
-use crate::{Catalog, Plan, Verdict};
+use crate::stats::Verdict;
+use crate::store::Row;
 
 fn fallen(claims: &[Claim]) -> Vec<&str> {
     claims.iter().filter(|claim| claim.verdict == Judgement::Fails).map(|claim| claim.id.as_str()).collect()
@@ -170,7 +173,7 @@ fn sampled_and_counted_claims_can_fall_too() {
 #[test]
 fn the_claims_about_delays_can_fall() {
     let rows = |plan: Plan| plan.starts(["producers"]).trials(300).run().unwrap().rows();
-    let steps = |rows: &'_ [crate::Row]| rows.iter().filter(|row| row.metric == "steps").cloned().collect::<Vec<_>>();
+    let steps = |rows: &'_ [Row]| rows.iter().filter(|row| row.metric == "steps").cloned().collect::<Vec<_>>();
     let hurried = steps(&rows(Plan::new("higham-myers-async", [24]).schedulers(["delay:4"]).max_steps(500)));
     assert_eq!(asynchronous::converges(&Vec::from_iter(&hurried)).verdict, Judgement::Fails);
 

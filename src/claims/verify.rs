@@ -1,12 +1,15 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::{
-    Effort, asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails,
-};
-use crate::builtin::{higham_myers::HighamMyers, johnen::Johnen};
-use crate::store::{Folder, Table};
-use crate::{Campaign, Curve, Dataset, Result, Results};
+use super::effort::Effort;
+use super::{asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails};
+use crate::base::error::Result;
+use crate::campaign::Campaign;
+use crate::import::Dataset;
+use crate::papers::higham_myers::HighamMyers;
+use crate::papers::johnen::Johnen;
+use crate::store::{Folder, Results, Table};
+use crate::study::Curve;
 
 /// The tables that a report adds to the fits: the heading and the file of each.
 pub const TABLES: [(&str, &str); 3] =

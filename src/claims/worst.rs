@@ -1,7 +1,7 @@
 //! The worst configuration of a solved ring, as evidence.
 
 use super::claim::{Example, Finding};
-use crate::Result;
+use crate::base::error::Result;
 use crate::exact::{Chain, Solution};
 use crate::protocol::Model;
 

@@ -57,7 +57,7 @@ unsafe impl GlobalAlloc for Allocator {
 /// threads are made to share a twentieth of it. It must be called before any is started.
 pub fn spare_address_space() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if let Some(limit) = crate::limits::address_space_limit() {
+    if let Some(limit) = crate::base::memory::address_space_limit() {
         const ARENA: u64 = 64 << 20;
         // SAFETY: it takes two integers, and sets a number in the allocator under the allocator's own lock.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, (1 + limit / 20 / ARENA).min(1 << 20) as i32) };

@@ -1,15 +1,19 @@
 //! The arguments of each command, with their help.
 
-use super::flags::{CLUSTERS, OUTPUT, RESOURCES, TRIALS, WHAT};
-use super::flags::{Chance, Data, Memory, Printing, Resources, Single, Sweep};
+use super::flags::{
+    CLUSTERS, Chance, Data, Memory, OUTPUT, Printing, RESOURCES, Resources, Single, Sweep, TRIALS, WHAT,
+};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::claims::Effort;
-use crate::{Engine, Threshold, text};
+use crate::engine::Engine;
+use crate::experiment::Threshold;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     /// A ring file or a protocol of `ringlab list`, with any parameters [default: the two papers]
     pub protocol: Option<String>,
     /// Its starts; with one, only what that reaches is checked [default: random, and the first two of its own]
@@ -35,7 +39,7 @@ pub struct Verify {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArgs {
     /// A ring file or a protocol of `ringlab list`, with any parameters
     pub protocol: String,
     /// Ring sizes, such as 3..6 [default: the smallest, for a few seconds]
@@ -57,7 +61,7 @@ pub struct Check {
 }
 
 #[derive(Args)]
-pub struct List {
+pub struct ListArgs {
     /// Only this ring file or protocol
     pub protocol: Option<String>,
     #[command(flatten)]
@@ -65,7 +69,7 @@ pub struct List {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
     pub sweep: Sweep,
     /// Trials of each experiment, up to 1e15
@@ -114,7 +118,7 @@ pub struct Run {
 }
 
 #[derive(Args)]
-pub struct Compare {
+pub struct CompareArgs {
     #[command(flatten)]
     pub sweep: Sweep,
     /// The second protocol. Without one, give two starts, two schedulers or two values of --vary
@@ -134,7 +138,7 @@ pub struct Compare {
 }
 
 #[derive(Args)]
-pub struct Rare {
+pub struct RareArgs {
     #[command(flatten)]
     pub sweep: Sweep,
     /// Numbers of steps, or multiples of the mean such as 10x, separated by commas
@@ -156,7 +160,7 @@ pub struct Rare {
 }
 
 #[derive(Args)]
-pub struct Exact {
+pub struct ExactArgs {
     #[command(flatten)]
     pub sweep: Sweep,
     /// Instead of the means, the probability of exceeding each of these steps, or multiples of the mean such as 10x
@@ -178,7 +182,7 @@ pub struct Exact {
 }
 
 #[derive(Args)]
-pub struct Trace {
+pub struct TraceArgs {
     #[command(flatten)]
     pub single: Single,
     /// The start
@@ -216,7 +220,7 @@ pub struct Trace {
 }
 
 #[derive(Args)]
-pub struct Report {
+pub struct ReportArgs {
     #[command(flatten)]
     pub data: Data,
     /// Where to write report.html and figures/ [default: DIR, or FILE-report]
@@ -225,7 +229,7 @@ pub struct Report {
 }
 
 #[derive(Args)]
-pub struct Worst {
+pub struct WorstArgs {
     #[command(flatten)]
     pub single: Single,
     /// Write the configuration here, as --start file: reads it
@@ -253,7 +257,7 @@ pub struct Worst {
 }
 
 #[derive(Args)]
-pub struct Fit {
+pub struct FitArgs {
     #[command(flatten)]
     pub data: Data,
     #[command(flatten)]
@@ -261,7 +265,7 @@ pub struct Fit {
 }
 
 #[derive(Args)]
-pub struct Tail {
+pub struct TailArgs {
     /// A result folder
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
@@ -273,7 +277,7 @@ pub struct Tail {
 }
 
 #[derive(Args)]
-pub struct Merge {
+pub struct MergeArgs {
     /// Result folders
     #[arg(value_name = "DIR", required = true)]
     pub inputs: Vec<PathBuf>,
@@ -287,13 +291,13 @@ pub struct Merge {
     pub printing: Printing,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+fn share(text: &str) -> std::result::Result<f64, &'static str> {
     let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
     number.trim().parse::<f64>().map(|number| number / whole).map_err(|_| "write it like 1% or 0.01")
 }
 
-fn shard(text: &str) -> crate::Result<(u64, u64)> {
+fn shard(text: &str) -> Result<(u64, u64)> {
     let (index, count) =
-        text.split_once('/').ok_or_else(|| crate::error::bad!("write it like 0/8, the first of eight"))?;
+        text.split_once('/').ok_or_else(|| crate::base::error::bad!("write it like 0/8, the first of eight"))?;
     Ok((text::count(index)?, text::count(count)?))
 }

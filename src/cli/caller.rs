@@ -1,10 +1,14 @@
 //! Whoever gave the command: a person, who gets results on stdout and all else on stderr, or a program, which gets events.
 
 use super::flags::{Format, Printing};
-use crate::{Error, Result, Table, Trace, text};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::store::Table;
+use crate::study::Trace;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};

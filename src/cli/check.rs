@@ -1,13 +1,17 @@
 //! `check`.
 
-use super::args;
+use super::args::CheckArgs;
 use super::caller::Caller;
 use super::layout::wrapped;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::campaign::{Campaign, Plan, parse_sizes};
+use crate::catalog::Catalog;
 use crate::exact::Options;
-use crate::{Campaign, Catalog, Check, Checks, Error, Plan, Result, parse_sizes, text};
+use crate::study::{Check, Checks};
 use std::path::Path;
 
-pub fn check(caller: &Caller, args: args::Check, catalog: &Catalog) -> Result<()> {
+pub fn check(caller: &Caller, args: CheckArgs, catalog: &Catalog) -> Result<()> {
     let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
     let plan = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler);
     let (campaign, display) = caller.equip(&args.resources, Campaign::new([plan]));

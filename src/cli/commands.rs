@@ -1,6 +1,9 @@
 //! The commands, with their help and examples.
 
-use super::args::{Check, Compare, Exact, Fit, List, Merge, Rare, Report, Run, Tail, Trace, Verify, Worst};
+use super::args::{
+    CheckArgs, CompareArgs, ExactArgs, FitArgs, ListArgs, MergeArgs, RareArgs, ReportArgs, RunArgs, TailArgs,
+    TraceArgs, VerifyArgs, WorstArgs,
+};
 use clap::{Parser, Subcommand};
 
 /// Fast, exact and repeatable measurement of self-stabilizing ring protocols.
@@ -31,7 +34,7 @@ Examples:
   ringlab verify                          about a minute on two cores
   ringlab verify mine.ring                likewise; the status is 1 if a property or a claim fails
   ringlab verify --effort full -o full    larger rings and more trials; run it again to resume")]
-    Verify(Verify),
+    Verify(VerifyArgs),
 
     /// Run seeded trials over sizes, starts and schedulers
     #[command(
@@ -45,35 +48,35 @@ Examples:
   ringlab run herman -n 31 --measure availability --window 1e4 --faults corrupt:1e-4,corrupt:1e-3
   ringlab run johnen -n 2^4..2^14:odd --trials 1e6 -o big --slurm 100 > sweep.sh"
     )]
-    Run(Run),
+    Run(RunArgs),
 
     /// Which of two protocols, parameters, starts or schedulers is faster, on the same trials
     #[command(after_help = "\
 Examples:
   ringlab compare herman herman:p=0.3 -n 7,15,31
   ringlab compare johnen -n 15 --scheduler central,round-robin --metric moves")]
-    Compare(Compare),
+    Compare(CompareArgs),
 
     /// Fit growth laws to the means of a result folder or a CSV file
     #[command(after_help = "\
 Examples:
   ringlab fit hm                            against the protocol's own bound
   ringlab fit mine.csv --claim 'n log n'    columns n, mean and se, or n and a value for each trial")]
-    Fit(Fit),
+    Fit(FitArgs),
 
     /// Write an HTML page and SVG figures of a result folder or a CSV file
     #[command(after_help = "\
 Examples:
   ringlab report hm
   ringlab report mine.csv --claim n^2       writes mine-report/")]
-    Report(Report),
+    Report(ReportArgs),
 
     /// Replay one trial: as text, as counts over time, or as a space-time diagram
     #[command(after_help = "\
 Examples:
   ringlab trace higham-myers -n 4 --start staggered
   ringlab trace johnen-weak -n 101 --trial 7 -o trial.png --save-start start.txt")]
-    Trace(Trace),
+    Trace(TraceArgs),
 
     /// Solve small rings exactly, from the protocol's rules
     #[command(after_help = "\
@@ -82,7 +85,7 @@ Examples:
   ringlab exact johnen -n 5 --start worst --scheduler central,worst
   ringlab exact herman -n 7,9,11 --start worst --vary p=0.1..0.9:0.01 --plot bias.svg
   ringlab exact herman -n 7 --tail 150,10x")]
-    Exact(Exact),
+    Exact(ExactArgs),
 
     /// Check every configuration of small rings: ranges, deadlock, closure, convergence and the protocol's own properties
     #[command(after_help = "\
@@ -91,33 +94,33 @@ Examples:
   ringlab check mis -n 3..8 --scheduler synchronous,central
 
 The status is 1 if a property fails.")]
-    Check(Check),
+    Check(CheckArgs),
 
     /// Search for the start with the largest mean, on a ring too large to solve
     #[command(after_help = "\
 Example:
   ringlab worst higham-myers -n 16 -o start.txt
   ringlab run higham-myers -n 16 --start file:start.txt,staggered")]
-    Worst(Worst),
+    Worst(WorstArgs),
 
     /// The probability that a trial exceeds some number of steps
     #[command(after_help = "Example:\n  ringlab tail hm --steps 1e4,1e5")]
-    Tail(Tail),
+    Tail(TailArgs),
 
     /// Tail probabilities far below 1 / trials, on rings too large to solve
     #[command(after_help = "Example:\n  ringlab rare higham-myers -n 64 --steps 2x,5x")]
-    Rare(Rare),
+    Rare(RareArgs),
 
     /// Join result folders, counting every trial once
     #[command(after_help = "\
 Examples:
   ringlab merge shard-0 shard-1 -o whole
   ringlab merge big -o big --complete       gather its shards, and fail if any is unfinished")]
-    Merge(Merge),
+    Merge(MergeArgs),
 
     /// List the protocols with their starts and metrics, the schedulers and the engines
     #[command(after_help = "Example:\n  ringlab list mine.ring")]
-    List(List),
+    List(ListArgs),
 
     /// Print a ring file of the gallery, to start from
     #[command(after_help = "Example:\n  ringlab show dijkstra-3 > mine.ring")]

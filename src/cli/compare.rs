@@ -1,13 +1,15 @@
 //! `compare`.
 
-use super::args;
+use super::args::CompareArgs;
 use super::caller::Caller;
 use super::layout::aligned;
-use crate::error::{bad, require};
+use crate::base::error::{Result, bad, require};
+use crate::campaign::{Campaign, Plan};
+use crate::catalog::Catalog;
 use crate::store::Cell;
-use crate::{Campaign, Catalog, Comparison, Plan, Result};
+use crate::study::Comparison;
 
-pub fn compare(caller: &Caller, args: args::Compare, catalog: Catalog) -> Result<()> {
+pub fn compare(caller: &Caller, args: CompareArgs, catalog: Catalog) -> Result<()> {
     let pairs = pairs(&args)?;
     let campaign = Campaign::new(pairs.iter().flatten().cloned()).catalog(catalog);
     let labels = campaign.check_names()?;
@@ -43,7 +45,7 @@ pub fn compare(caller: &Caller, args: args::Compare, catalog: Catalog) -> Result
 }
 
 /// The plans to be compared. They differ in the protocol if two are named, and otherwise in the one thing of which there are two.
-fn pairs(args: &args::Compare) -> Result<Vec<[Plan; 2]>> {
+fn pairs(args: &CompareArgs) -> Result<Vec<[Plan; 2]>> {
     let sweep = &args.sweep;
     let mut protocols = [sweep.protocols()?, Vec::from_iter(args.other.clone())].concat();
     require!(protocols.len() <= 2, "a comparison is of two protocols, not {}; give two", protocols.len());

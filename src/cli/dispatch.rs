@@ -2,14 +2,19 @@
 
 use super::caller::{Caller, Event};
 use super::commands::{Cli, Command};
-use super::{allocator, signals};
-use super::{check, compare, exact, fit, list, merge, rare, report, run, show, tail, trace, verify, verify_own, worst};
-use crate::error::bad;
-use crate::limits::unless_stopped;
-use crate::{Catalog, Error, Result};
+use super::{
+    allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify,
+    verify_own, worst,
+};
+use crate::base::cancel::unless_stopped;
+use crate::base::error::{Error, Result, bad};
+use crate::catalog::Catalog;
 use clap::{CommandFactory, Parser};
-use std::sync::{Arc, atomic::AtomicBool};
-use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// Runs the `ringlab` command line on this process's arguments, with the protocols of `catalog`.
 ///

@@ -1,13 +1,14 @@
 //! `run --dry-run`.
 
-use super::args;
+use super::args::RunArgs;
 use super::caller::Caller;
 use super::layout::aligned;
-use crate::campaign::Forecast;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::{Campaign, Forecast};
 use crate::store::{Labels, Table, row};
-use crate::{Campaign, Result, text};
 
-pub fn dry_run(caller: &Caller, campaign: &Campaign, args: &args::Run) -> Result<()> {
+pub fn dry_run(caller: &Caller, campaign: &Campaign, args: &RunArgs) -> Result<()> {
     let (forecasts, (threads, memory)) = (campaign.forecast()?, campaign.resources()?);
     let at_once = |f: &Forecast| (threads as u64).min(memory / f.experiment.memory.max(1)).max(1);
     // An experiment of few trials can share the machine with the others, but not one trial with itself.

@@ -1,12 +1,14 @@
 //! `exact`.
 
-use super::args;
+use super::args::ExactArgs;
 use super::caller::Caller;
 use super::layout::aligned;
-use crate::error::require;
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::report;
 use crate::store::{Table, check_writable, replace, row};
-use crate::study::{Partial, RowCount};
-use crate::{Catalog, Exact, ExactTail, Result, report, text};
+use crate::study::{Exact, ExactTail, Partial, RowCount};
 
 /// A second or so.
 const LEAST_EFFORT: f64 = 5e6;
@@ -15,7 +17,7 @@ const TRANSITIONS_PER_STATE: f64 = 1000.0;
 /// A tail is right to one part in a million.
 const DIGITS_OF_A_TAIL: usize = 7;
 
-pub fn exact(caller: &Caller, args: args::Exact, catalog: Catalog) -> Result<()> {
+pub fn exact(caller: &Caller, args: ExactArgs, catalog: Catalog) -> Result<()> {
     if let Some(path) = &args.plot {
         require!(
             path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg")),

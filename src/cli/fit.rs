@@ -1,12 +1,15 @@
 //! `fit`.
 
-use super::args;
+use super::args::FitArgs;
 use super::caller::Caller;
 use super::layout::wrapped;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::Catalog;
 use crate::stats::Note;
-use crate::{Catalog, Curve, Result, text};
+use crate::study::Curve;
 
-pub fn fit(caller: &Caller, args: args::Fit, catalog: &Catalog) -> Result<()> {
+pub fn fit(caller: &Caller, args: FitArgs, catalog: &Catalog) -> Result<()> {
     let (dataset, curves) = args.data.fit(catalog)?;
     caller.warn(dataset.warnings());
     let left_out = |curve: &Curve| {

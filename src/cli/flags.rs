@@ -1,6 +1,13 @@
 //! The flags that several commands share, and the headings of the help.
 
-use crate::{Catalog, Curve, Dataset, Law, Measure, Plan, Reading, Variation, text};
+use crate::base::error::Result;
+use crate::base::law::Law;
+use crate::base::text;
+use crate::campaign::{Plan, Variation};
+use crate::catalog::Catalog;
+use crate::experiment::Measure;
+use crate::import::{Dataset, Reading};
+use crate::study::Curve;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -152,7 +159,7 @@ pub struct Data {
 
 impl Data {
     /// The data, and the fit of each of their curves.
-    pub fn fit(&self, catalog: &Catalog) -> crate::Result<(Dataset, Vec<Curve>)> {
+    pub fn fit(&self, catalog: &Catalog) -> Result<(Dataset, Vec<Curve>)> {
         let reading = self.by.iter().fold(Reading::new(), Reading::by);
         let mut reading = self.pool.iter().fold(reading, Reading::pool);
         if let Some(name) = &self.metric {
@@ -173,7 +180,7 @@ impl Data {
     }
 }
 
-fn memory(text: &str) -> Result<u64, &'static str> {
+fn memory(text: &str) -> std::result::Result<u64, &'static str> {
     let upper = text.trim().to_uppercase();
     let number = upper.trim_end_matches(['B', 'I']);
     let power = ["K", "M", "G", "T"].iter().position(|unit| number.ends_with(unit)).map_or(0, |place| place + 1);

@@ -1,7 +1,7 @@
 //! Tables and paragraphs, laid out for a terminal.
 
+use crate::base::text;
 use crate::store::{Cell, Table};
-use crate::text;
 use console::{Alignment, measure_text_width, pad_str};
 
 /// The table in columns, without those that are empty. Columns of figures are aligned to the right.

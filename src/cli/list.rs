@@ -1,11 +1,13 @@
 //! `list`.
 
-use super::args;
+use super::args::ListArgs;
 use super::caller::Caller;
 use super::layout::wrapped;
-use crate::{Catalog, Cell, Result};
+use crate::base::error::Result;
+use crate::catalog::Catalog;
+use crate::store::Cell;
 
-pub fn list(caller: &Caller, args: args::List, catalog: &Catalog) -> Result<()> {
+pub fn list(caller: &Caller, args: ListArgs, catalog: &Catalog) -> Result<()> {
     let table = args.protocol.map_or_else(|| Ok(catalog.table()), |protocol| catalog.describe(&protocol))?;
     caller.print(args.printing, &table, || {
         let (mut text, mut section) = (String::new(), String::new());

@@ -1,11 +1,12 @@
 //! `merge`.
 
+use super::args::MergeArgs;
 use super::caller::Caller;
-use super::{args, summary};
+use super::summary;
+use crate::base::error::{Error, Result};
 use crate::campaign::merge_until;
-use crate::{Error, Result};
 
-pub fn merge(caller: &Caller, args: args::Merge) -> Result<()> {
+pub fn merge(caller: &Caller, args: MergeArgs) -> Result<()> {
     caller.advise_to_resume(&args.output);
     let (results, is_complete) = merge_until(&args.inputs, &args.output, &caller.command_line(), &caller.stop)?;
     caller.warn(results.warnings());

@@ -2,9 +2,10 @@
 
 use super::caller::{Caller, Event};
 use super::flags::Resources;
-
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::{Campaign, Plan, Progress};
 use crate::exact::{Options, Stage};
-use crate::{Campaign, Plan, Progress, Result, text};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};

@@ -1,14 +1,17 @@
 //! `rare`.
 
-use super::args;
+use super::args::RareArgs;
 use super::caller::Caller;
 use super::layout::{aligned, wrapped};
-use crate::{Catalog, RareTail, Result, Splitting, text};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::study::{RareTail, Splitting};
 
 const UNSEEN: &str = "the intervals leave out any slow kind of trial that no population met, such as one that needs a single \
                       value of a wide `random`, or many coins to agree. A rare `chance` is allowed for";
 
-pub fn rare(caller: &Caller, args: args::Rare, catalog: Catalog) -> Result<()> {
+pub fn rare(caller: &Caller, args: RareArgs, catalog: Catalog) -> Result<()> {
     let mut splitting = Splitting::new(args.steps);
     if let Some(population) = args.population {
         splitting = splitting.population(population);

@@ -1,12 +1,15 @@
 //! `report`.
 
-use super::args;
+use super::args::ReportArgs;
 use super::caller::Caller;
+use crate::base::error::Result;
+use crate::catalog::Catalog;
 use crate::claims::TABLES;
-use crate::{Catalog, Report, Result, Table};
+use crate::report::Report;
+use crate::store::Table;
 use std::path::Path;
 
-pub fn report(caller: &Caller, args: args::Report, catalog: &Catalog) -> Result<()> {
+pub fn report(caller: &Caller, args: ReportArgs, catalog: &Catalog) -> Result<()> {
     let path = &args.data.path;
     let beside = || path.with_file_name(format!("{}-report", path.file_stem().unwrap_or_default().display()));
     let folder = args.output.unwrap_or_else(|| if path.is_dir() { path.clone() } else { beside() });

@@ -1,14 +1,19 @@
 //! `run`.
 
+use super::args::RunArgs;
 use super::caller::{Caller, Event};
+use super::dry_run::dry_run;
 use super::layout::aligned;
-use super::{args, dry_run::dry_run, slurm, summary::summary, tail::tails};
-use crate::builtin::Spelling;
+use super::slurm;
+use super::summary::summary;
+use super::tail::tails;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::{Catalog, Spelling};
 use crate::store::{Folder, Table};
-use crate::{Catalog, Result, text};
 use std::path::Path;
 
-pub fn run(caller: &Caller, args: args::Run, catalog: Catalog) -> Result<()> {
+pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
     let mut protocols = args.sweep.protocols()?;
     for protocol in &mut protocols {
         if let Some(copy) = args.output.as_deref().and_then(|folder| kept_copy(folder, protocol, &catalog)) {

@@ -1,7 +1,8 @@
 //! `show`.
 
 use super::caller::Caller;
-use crate::{Catalog, Result};
+use crate::base::error::Result;
+use crate::catalog::Catalog;
 
 pub fn show(caller: &Caller, name: &str, catalog: &Catalog) -> Result<()> {
     let source = catalog.source(name)?;

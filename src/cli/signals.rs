@@ -7,7 +7,8 @@ use crate::store::remove_unfinished_files;
 use signal_hook::{consts, flag, low_level};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::{thread, time::Duration};
+use std::thread;
+use std::time::Duration;
 
 /// The signal that came, or 0.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);

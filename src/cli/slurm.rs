@@ -1,8 +1,10 @@
 //! `run --slurm K`: a script that submits the run as a job array, and a merge to follow it.
 
-use crate::error::{Error, Result, bad};
-use crate::text::shell_word;
-use std::{env, ffi::OsString, path::Path};
+use crate::base::error::{Error, Result, bad};
+use crate::base::text::shell_word;
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 
 fn quoted(word: impl Into<OsString>) -> Result<String> {
     let word = word

@@ -3,9 +3,10 @@
 use super::caller::Caller;
 use super::flags::Printing;
 use super::layout::aligned;
-use crate::store::{Cell, Table, flaw_cell, row};
-use crate::{Estimate, Result, Results, Row, text};
-
+use crate::base::error::Result;
+use crate::base::text;
+use crate::stats::Estimate;
+use crate::store::{Cell, Results, Row, Table, flaw_cell, row};
 use std::collections::BTreeMap;
 
 const COLUMNS: &str =

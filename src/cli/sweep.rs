@@ -2,11 +2,12 @@
 
 use super::caller::Caller;
 use super::flags::Sweep;
-use crate::builtin::Spelling;
-use crate::error::require;
+use crate::base::error::{Result, require};
+use crate::campaign::{Campaign, Plan, parse_sizes};
+use crate::catalog::{Catalog, Spelling};
 use crate::store::{Inspection, Labels};
-use crate::{Campaign, Catalog, Plan, Result, parse_sizes};
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 impl Sweep {
     /// A file's name may hold a comma.

@@ -1,11 +1,13 @@
 //! `tail`, and `run --tail`.
 
-use super::args;
+use super::args::TailArgs;
 use super::caller::Caller;
 use super::layout::aligned;
-use crate::{Result, Results, Table, Tail, Threshold};
+use crate::base::error::Result;
+use crate::experiment::Threshold;
+use crate::store::{Results, Table, Tail};
 
-pub fn tail(caller: &Caller, args: args::Tail) -> Result<()> {
+pub fn tail(caller: &Caller, args: TailArgs) -> Result<()> {
     let results = Results::open(&args.folder)?;
     caller.warn(results.warnings());
     let table = tails(&results, &args.steps);

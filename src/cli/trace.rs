@@ -1,18 +1,21 @@
 //! `trace`.
 
-use super::args;
+use super::args::TraceArgs;
 use super::caller::{Caller, Event};
 use super::layout::aligned;
-use crate::error::require;
-use crate::limits::Limits;
-use crate::store::{check_writable, replace, row};
-use crate::{Catalog, Diagram, Ending, Error, Result, Table, text};
+use crate::base::error::{Error, Result, require};
+use crate::base::limits::Limits;
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::report::Diagram;
+use crate::store::{Table, check_writable, replace, row};
+use crate::study::Ending;
 
 /// Text shows every configuration of a ring up to this size, in a trial up to this length.
 const TEXT_RING: u64 = 64;
 const TEXT_STEPS: u64 = 10_000;
 
-pub fn trace(caller: &Caller, args: args::Trace, catalog: &Catalog) -> Result<()> {
+pub fn trace(caller: &Caller, args: TraceArgs, catalog: &Catalog) -> Result<()> {
     let kind = args.output.as_ref().map(|path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
     require!(
         kind.as_deref().is_none_or(|kind| ["png", "svg", "csv"].contains(&kind)),

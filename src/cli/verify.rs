@@ -1,13 +1,19 @@
 //! `verify`.
 
+use super::args::VerifyArgs;
 use super::caller::Caller;
 use super::layout::{aligned, wrapped};
-use super::{args, report::name_of};
-use crate::claims::{self, Claim, Judgement, TABLES};
-use crate::{Campaign, Catalog, Report, Result, text};
+use super::report::name_of;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::Campaign;
+use crate::catalog::Catalog;
+use crate::claims;
+use crate::claims::{Claim, Judgement, TABLES};
+use crate::report::Report;
 use std::path::Path;
 
-pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<()> {
+pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
     let (mut campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&folder));
     // The gallery is tested with the crate.

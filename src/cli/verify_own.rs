@@ -1,14 +1,21 @@
 //! `verify PROTOCOL`.
 
+use super::args::VerifyArgs;
 use super::caller::Caller;
-use super::{args, check, fit, report::name_of};
-use crate::claims::{self, Subject, TABLES};
-use crate::error::require;
+use super::report::name_of;
+use super::{check, fit};
+use crate::base::error::{Error, Result, require};
+use crate::base::text;
+use crate::campaign::Campaign;
+use crate::catalog::Catalog;
+use crate::claims;
+use crate::claims::{Subject, TABLES};
+use crate::report::Report;
 use crate::store::{Folder, Table, row};
-use crate::{Campaign, Catalog, Check, Checks, Curve, Error, Report, Result, text};
+use crate::study::{Check, Checks, Curve};
 use std::path::{Path, PathBuf};
 
-pub fn verify(caller: &Caller, args: args::Verify, catalog: Catalog) -> Result<()> {
+pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let typed = args.protocol.unwrap_or_default();
     let (catalog, protocol) = catalog.adopting(&typed)?;
     let seconds = args.seconds.unwrap_or(args.effort.seconds());

@@ -1,12 +1,17 @@
 //! `worst`.
 
+use super::args::WorstArgs;
 use super::caller::Caller;
-use super::{args, summary};
-use crate::error::require;
-use crate::{Campaign, Catalog, Result, Search, store, text};
+use super::summary;
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::campaign::Campaign;
+use crate::catalog::Catalog;
+use crate::store;
+use crate::study::Search;
 use std::time::Duration;
 
-pub fn worst(caller: &Caller, args: args::Worst, catalog: Catalog) -> Result<()> {
+pub fn worst(caller: &Caller, args: WorstArgs, catalog: Catalog) -> Result<()> {
     require!(
         (1..=10_000_000).contains(&args.seconds) && args.budget != Some(0),
         "--seconds must be from 1 to 1e7, and --budget above 0"

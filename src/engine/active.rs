@@ -2,10 +2,11 @@
 
 use super::census::{Census, Change};
 use super::lineup::Lineup;
+use super::progress::Progress;
 use super::ring::Ring;
 use super::roster::{Clock, Roster};
 use super::state_walk::StateWalk;
-use super::{Progress, Walk};
+use super::walk::Walk;
 use crate::experiment::Setup;
 use crate::protocol::{Reach, StateModel, Tags, left_of, right_of};
 

@@ -1,6 +1,6 @@
 //! What a walk of the state model knows of its ring: each processor's flags, their totals, and what follows from those.
 
-use super::Progress;
+use super::progress::Progress;
 use crate::experiment::Outcome;
 use crate::protocol::{Bug, Checked, Condition, ENABLED, Flags, MOST_METRICS, Shape, StateModel, Tags, Totals};
 

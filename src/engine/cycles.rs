@@ -4,8 +4,8 @@
 //! back again and again. The trial of a ring file ends there, as stuck. That of a compiled protocol goes on to the limit,
 //! since its metrics at the limit are part of what its seed has been promised to give.
 
-use super::Walk;
-use crate::limits::leave_if_abandoned;
+use super::walk::Walk;
+use crate::base::cancel::leave_if_abandoned;
 use rustc_hash::FxHashMap;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.

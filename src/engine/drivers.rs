@@ -1,7 +1,8 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
+use super::chase::Chase;
 use super::cycles::{Watch, may_abandon_at, period};
-use super::{Chase, Walk};
+use super::walk::Walk;
 use crate::experiment::{Measure, Outcome, Profile, Strikes, checkpoint};
 use crate::protocol::Bug;
 

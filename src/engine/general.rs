@@ -1,15 +1,17 @@
 //! The offers of the engines that serve any protocol of a model.
 
+use super::active::Active;
 use super::events::{EventWalk, Lockstep, Wheel, letter_bytes};
-use super::offer::WalkMaker;
+use super::name::Engine;
+use super::offer::{Offer, WalkMaker};
 use super::reference::{PassingWalk, SharedWalk};
 use super::relays::relays;
+use super::walk::Walk;
 use super::wired::{HostMaker, compiled_host, numbered_host, wired_offers};
-use super::{Active, Engine, Offer, Walk};
-use crate::experiment::{Measure, Setup};
+use crate::experiment::{Measure, Scheduler, Setup};
 use crate::protocol::{Dynamic, Evented, MessageModel, Model, Reactions, StateModel};
-use crate::scheduler::Scheduler;
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;

@@ -4,7 +4,7 @@
 //! half of it, so a scheduler that needs only ranks gets a [`RankedSet`] for as long as that lasts.
 
 use super::census::Change;
-use crate::scheduler::RankedSet;
+use crate::base::bits::RankedSet;
 
 /// A step with a ranked set costs as much more as shifting a list of this length, as measured.
 const LENGTH_OF_A_STEP: u64 = 512;

@@ -30,6 +30,9 @@ pub(crate) use cycles::{Cycle, first_cycle};
 pub(crate) use drivers::draws_nothing;
 pub(crate) use general::{General, active_walk, event_walk, events_offer, general_seconds, state_walk_bytes};
 pub(crate) use offer::{Offer, Offers, Profiler, Runner};
+pub(crate) use packed::{
+    Gatherer, Layout, MOST_LANES, Words, blend, coins, from_the_left, lanes, mix, splat, with_bit_instructions,
+};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;
 pub(crate) use roster::Clock;

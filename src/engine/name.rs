@@ -1,8 +1,9 @@
 //! The names of the engines. A protocol may offer an engine of its own under any of them.
 
-use crate::error::{Error, Result, bad};
-use crate::text;
-use std::{fmt, str::FromStr};
+use crate::base::error::{Error, Result, bad};
+use crate::base::text;
+use std::fmt;
+use std::str::FromStr;
 
 /// A way to run trials. All give the same results; they differ in speed and in what they apply to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,13 @@
 //! An engine's offer to run an experiment, and the choice among offers.
 
-use super::{Engine, Walk, drivers};
+use super::drivers;
+use super::name::Engine;
+use super::walk::Walk;
 use crate::experiment::{Measure, Outcome, Profile, Setup, Strikes};
 use crate::protocol::Model;
 use fearless_simd::Level;
-use std::{ops::Range, rc::Rc};
+use std::ops::Range;
+use std::rc::Rc;
 
 /// What any trial takes, however small.
 const LEAST_SECONDS: f64 = 1e-7;

@@ -4,9 +4,9 @@
 //! total. Whether a move is one depends only on a *window* of states around the mover, so the walk notes each that it meets,
 //! and from then on makes it without asking the rules.
 
-use super::Walk;
 use super::active::{Active, Shortcut, Stop};
 use super::packed::with_bit_instructions;
+use super::walk::Walk;
 use crate::protocol::{Dynamic, ENABLED, Flags, Model, Reach, Roles, StateModel};
 use crate::random::GAMMA;
 use fearless_simd::Level;

@@ -1,11 +1,10 @@
 //! What every walk of the state model has: a trial's configuration, its randomness and its census.
 
-use super::Progress;
 use super::census::{Census, Change};
-use crate::experiment::{Outcome, Setup};
+use super::progress::Progress;
+use crate::experiment::{Outcome, Picker, Setup};
 use crate::protocol::{Reach, StateModel, Tags, corrupt, left_of, right_of};
 use crate::random::{Coins, TrialKey};
-use crate::scheduler::Picker;
 
 pub struct Ring<M: StateModel> {
     pub setup: Setup<M>,

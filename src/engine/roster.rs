@@ -1,8 +1,8 @@
 //! Who is enabled in a walk of `active`, and whom its round still waits for.
 
-use super::Progress;
 use super::census::{Census, Change};
 use super::lineup::Lineup;
+use super::progress::Progress;
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Default)]

@@ -7,8 +7,8 @@
 //! A rare draw of the start or of a rule may lead to the slowest trials, and yet be in no member of a population. So such draws
 //! are boosted, and the members that had them form strata that each keep a share of the population, however light they are.
 
-use super::Walk;
-use crate::error::Result;
+use super::walk::Walk;
+use crate::base::error::Result;
 use crate::random::{Boost, Stream};
 use std::collections::BTreeMap;
 use std::ops::Range;

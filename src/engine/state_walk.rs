@@ -1,9 +1,9 @@
 //! All that the walks of the state model do alike. They differ in how they keep track of who is enabled.
 
 use super::cycles::{Stepper, may_abandon_at, settle_in_pieces, settle_or_cycle};
+use super::progress::Progress;
 use super::ring::Ring;
-use super::walk::fingerprint;
-use super::{Progress, Walk};
+use super::walk::{Walk, fingerprint};
 use crate::experiment::Outcome;
 use crate::protocol::{Bug, Condition, ENABLED, Flags, Model, StateModel, Totals};
 

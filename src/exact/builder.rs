@@ -6,10 +6,10 @@ use super::coding::{Coding, Ring};
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
 use super::symmetry::{Code, MEMORY_SHIFT};
-use crate::error::{Error, Result, too_large};
+use crate::base::error::{Error, Result, too_large};
+use crate::base::text;
+use crate::experiment::Scheduler;
 use crate::protocol::{Bug, Description, Start};
-use crate::scheduler::Scheduler;
-use crate::text;
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.

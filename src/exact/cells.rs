@@ -5,7 +5,7 @@
 
 use super::builder::ClassCount;
 use super::classes::Class;
-use crate::Result;
+use crate::base::error::Result;
 use crate::protocol::{Checked, Condition, Flags, NamedStart, Seat, Shape, Tags, Totals};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;

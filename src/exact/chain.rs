@@ -6,11 +6,10 @@ use super::classes::Class;
 use super::coding::Ring;
 use super::graph::Graph;
 use super::handled::Handled;
-use super::message_passing;
 use super::options::Options;
-use super::shared_state;
 use super::stepped::Stepped;
-use crate::Result;
+use super::{message_passing, shared_state};
+use crate::base::error::Result;
 use crate::experiment::Setup;
 use crate::protocol::{Adversary, Codec, Evented, MessageModel, Model, Post, StateModel, Value, unlisted};
 

@@ -1,6 +1,6 @@
 //! Classes of cells, and products of distributions over them.
 
-use crate::Result;
+use crate::base::error::Result;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 

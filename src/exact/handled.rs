@@ -4,7 +4,7 @@ use super::builder::ADVICE;
 use super::cells::{Behaviour, Chances, NumberedMessages, Step};
 use super::local::{Budget, Unlisted};
 use super::options::Options;
-use crate::error::{Result, too_large};
+use crate::base::error::{Result, too_large};
 use crate::protocol::{
     Checked, Codec, Condition, Evented, Handlers, Model, NamedStart, Post, Seat, Shape, Timed, Totals, step_of,
 };

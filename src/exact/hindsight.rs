@@ -3,7 +3,7 @@
 
 use super::graph::{Edge, Graph, Witness};
 use super::traps::grow;
-use crate::error::{Result, too_large};
+use crate::base::error::{Result, too_large};
 
 /// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting so many states.
 const TOLERANCE: f64 = 1e-16;

@@ -2,8 +2,9 @@
 
 use super::classes::Class;
 use super::options::Options;
-use crate::protocol::{Bug, Checked, Description, Dice, ENABLED, Flags, Rules, Tags, View};
-use crate::random::outcomes_within;
+use crate::base::error::Error;
+use crate::protocol::{Bug, Checked, Description, ENABLED, Flags, Rules, Tags, View};
+use crate::random::{Dice, outcomes_within};
 use std::hash::Hash;
 
 /// The most ways in which the draws of one move of a file, or of one processor of its start, are followed.
@@ -43,11 +44,11 @@ impl From<Bug> for Unlisted {
     }
 }
 
-impl From<Unlisted> for crate::Error {
+impl From<Unlisted> for Error {
     fn from(why: Unlisted) -> Self {
         match why {
             Unlisted::Bug(bug) => bug.into(),
-            Unlisted::TooMany => crate::error::too_large!(
+            Unlisted::TooMany => crate::base::error::too_large!(
                 "the draws can fall in too many ways: the exact solver follows each, up to 65,536 for one processor; draw \
                  from smaller ranges, or sample with `run`"
             ),

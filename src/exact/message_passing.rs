@@ -7,7 +7,7 @@ use super::graph::Graph;
 use super::hindsight;
 use super::judge::Judge;
 use super::start::{Drawn, add_start, for_each_permutation};
-use crate::error::{Result, require, too_large};
+use crate::base::error::{Result, require, too_large};
 use crate::protocol::{DISTURBS, Flags, Seat, Totals, left_of, recount};
 use smallvec::SmallVec;
 

@@ -1,7 +1,7 @@
 //! What is asked of the solver, and what it may use.
 
-use crate::Result;
-use crate::limits::Limits;
+use crate::base::error::Result;
+use crate::base::limits::Limits;
 
 /// How far it has come.
 #[derive(Clone, Copy)]

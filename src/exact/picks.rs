@@ -1,9 +1,9 @@
 //! The sets of movers that a scheduler may pick. A set is a word with a bit for each processor.
 
-use crate::bits::ones;
-use crate::protocol::{Dice, left_of, right_of};
-use crate::random::outcomes;
-use crate::scheduler::Scheduler;
+use crate::base::bits::ones;
+use crate::experiment::Scheduler;
+use crate::protocol::{left_of, right_of};
+use crate::random::{Dice, outcomes};
 
 /// Sets with their probabilities. Where the scheduler chooses freely, each has probability 1.
 pub type Picks = Vec<(u64, f64)>;

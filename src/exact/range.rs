@@ -3,7 +3,8 @@
 use super::builder::LARGEST_RING;
 use super::local::{Asker, Budget, Unlisted};
 use super::options::Options;
-use crate::protocol::{Bug, Checked, Description, Dice, Evented, Model, NamedStart, Remark, Rules, Seat, Timed};
+use crate::protocol::{Bug, Checked, Description, Evented, Model, NamedStart, Remark, Rules, Seat, Timed};
+use crate::random::Dice;
 use std::sync::Arc;
 
 /// A second or so. It is spent where the ring may well be too large for anything else.

@@ -3,7 +3,7 @@
 use super::classes::Class;
 use super::local::{Asker, Local, Move};
 use super::options::Options;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::protocol::{Checked, Rules, View};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;

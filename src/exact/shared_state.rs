@@ -6,18 +6,16 @@ use super::coding::Ring;
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
-use super::picks::{self, Picks};
+use super::picks;
+use super::picks::Picks;
 use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
-use crate::bits::ones;
-use crate::error::{Result, bad};
-use crate::protocol::{
-    Dice, NamedStart, Reach, Rules, Seat, Shape, Start, Tags, Totals, View, left_of, recount, right_of,
-};
-use crate::random::TrialKey;
-use crate::scheduler::Scheduler;
+use crate::base::bits::ones;
+use crate::base::error::{Result, bad};
+use crate::experiment::Scheduler;
+use crate::protocol::{NamedStart, Reach, Rules, Seat, Shape, Start, Tags, Totals, View, left_of, recount, right_of};
+use crate::random::{Dice, TrialKey};
 use rustc_hash::FxHashMap;
-
 use std::rc::Rc;
 
 /// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.

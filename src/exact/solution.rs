@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::options::Options;
 use super::values::Values;
-use crate::Result;
+use crate::base::error::Result;
 
 /// Means closer than this share of themselves are tied.
 const TIE: f64 = 1e-10;

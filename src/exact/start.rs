@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Question};
 use super::classes::Marginal;
-use crate::Result;
+use crate::base::error::Result;
 use crate::protocol::{NamedStart, Start, permutation};
 
 /// No more sets of faulty processors are listed; the builder refuses long before.

@@ -1,7 +1,7 @@
 //! A compiled message-passing protocol, numbered for the solver.
 
 use super::cells::{Behaviour, Chances, NumberedMessages, Step};
-use crate::Result;
+use crate::base::error::Result;
 use crate::protocol::{
     Checked, Codec, Condition, MessageModel, Model, NamedStart, Number, Numbering, PAIR, Seat, Shape, Totals, Value,
     unlisted,

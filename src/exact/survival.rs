@@ -4,8 +4,8 @@
 use super::graph::Edge;
 use super::solution::Solution;
 use super::traps::grow;
-use crate::error::{Result, require};
-use crate::limits::Limits;
+use crate::base::error::{Result, require};
+use crate::base::limits::Limits;
 
 /// Smaller probabilities are dropped, since arithmetic below 1e-308 is slow and inexact.
 const NEGLIGIBLE: f64 = 1e-300;

@@ -1,7 +1,7 @@
 //! One representative for all the configurations that rotating the ring and renaming the states make of each other.
 
 use super::classes::{Class, Marginal, merged};
-use crate::bits::ones;
+use crate::base::bits::ones;
 use num_traits::PrimInt;
 
 /// A configuration's classes as digits, processor 0 first.

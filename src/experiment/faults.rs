@@ -1,8 +1,8 @@
 //! Faults that keep coming.
 
-use crate::error::{Result, bad};
+use crate::base::error::{Result, bad};
+use crate::base::text;
 use crate::random::{Rate, Stream, TrialKey};
-use crate::text;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

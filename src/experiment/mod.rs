@@ -5,6 +5,8 @@ mod faults;
 mod identity;
 mod measure;
 mod outcome;
+mod picker;
+mod scheduler;
 mod setup;
 mod threshold;
 
@@ -16,4 +18,9 @@ pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};
 pub(crate) use identity::{Identity, Subject, base_name, subject};
 pub(crate) use measure::LEGITIMATE_STEPS;
 pub(crate) use outcome::{Metrics, Outcome};
+pub(crate) use picker::Picker;
+pub(crate) use scheduler::{FORMS, Scheduler, name_beside, not_called_worst};
 pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};
+
+#[cfg(test)]
+mod tests;

@@ -1,7 +1,7 @@
 //! What became of a trial.
 
-use super::Identity;
-use crate::Result;
+use super::identity::Identity;
+use crate::base::error::Result;
 use crate::protocol::Bug;
 
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.

@@ -1,13 +1,17 @@
 //! Everything that decides a trial but its number.
 
-use super::{Environment, Faults, Identity, Measure, Strikes};
-use crate::error::{Result, bad, require};
-use crate::limits::Limits;
+use super::faults::{Environment, Faults, Strikes};
+use super::identity::Identity;
+use super::measure::Measure;
+use super::picker::Picker;
+use super::scheduler::{Scheduler, called_worst};
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
 use crate::protocol::{Adversary, Description, Model, Reach, Start, configuration};
 use crate::random::{TrialKey, fingerprint};
-use crate::scheduler::{Picker, Scheduler, called_worst};
-use crate::text;
-use std::{path::Path, sync::Arc};
+use std::path::Path;
+use std::sync::Arc;
 
 /// Leaves room above every count of steps, so that sums of a few of them cannot overflow.
 pub const LARGEST_LIMIT: u64 = 1 << 62;

@@ -1,8 +1,9 @@
 //! Where a tail begins.
 
-use crate::error::{Error, Result, bad};
-use crate::text;
-use std::{collections::BTreeSet, str::FromStr};
+use crate::base::error::{Error, Result, bad};
+use crate::base::text;
+use std::collections::BTreeSet;
+use std::str::FromStr;
 
 /// A number of steps, as in `1e4`, or a multiple of the mean, as in `10x`.
 #[derive(Clone, Copy, Debug, PartialEq)]

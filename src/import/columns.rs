@@ -3,10 +3,10 @@
 use super::numbers::{is_number, is_whole, missing};
 use super::settings::{Role, role};
 use super::sheet::{OWN_COLUMNS, Sheet};
-use crate::error::{Error, Result, bad, require};
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::text::{listed, shell_word};
 use crate::experiment::{Environment, LEGITIMATE_STEPS};
 use crate::store::FLAW_COLUMN;
-use crate::text::{listed, shell_word};
 use std::collections::BTreeSet;
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Numbers as spreadsheets write them. Whether `1.024` is about one or about a thousand is settled once for a whole
 //! file, from the values that can be read only one way.
 
-use crate::error::{Result, bad};
+use crate::base::error::{Result, bad};
 
 /// Removes what only groups digits.
 fn without_spaces(text: &str) -> Option<String> {

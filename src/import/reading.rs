@@ -1,12 +1,13 @@
 //! From a path to a dataset.
 
 use super::columns::{Columns, Names, Rows};
+use super::dataset::{Dataset, Observation};
+use super::rows;
 use super::sheet::Sheet;
-use super::{Dataset, Observation, rows};
-use crate::error::{Error, Result, bad, require};
-use crate::limits::Limits;
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
 use crate::store::{Folder, Results, Series};
-use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

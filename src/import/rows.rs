@@ -1,16 +1,15 @@
 //! From the rows of a sheet to means.
 
-use super::Observation;
 use super::columns::Columns;
+use super::dataset::Observation;
 use super::numbers::{is_number, missing};
 use super::settings::Groups;
 use super::sheet::{Line, Sheet};
-use crate::error::{Result, bad, require};
-use crate::experiment::Environment;
-use crate::scheduler::name_beside;
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use crate::experiment::{Environment, name_beside};
 use crate::stats::{Bin, Recorder, Sample, Z95};
 use crate::store::{Convergence, FLAW_COLUMN, FlawKind, FlawKinds, Series};
-use crate::text;
 use std::collections::BTreeMap;
 
 /// Names of a column that would make the rows a histogram.

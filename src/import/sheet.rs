@@ -3,7 +3,7 @@
 use super::numbers::{Notation, is_number, missing};
 use super::records::{Record, Records};
 use super::totals::{is_called_total, totals_are_a_curve};
-use crate::error::{Result, bad, require};
+use crate::base::error::{Result, bad, require};
 use unicode_normalization::UnicodeNormalization;
 
 /// Other names of the columns that are read.

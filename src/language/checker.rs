@@ -8,9 +8,9 @@ use super::setting::Setting;
 use super::source::{Mistake, Outcome, Source, Span};
 use super::syntax::{Clause, Domain, Form, Group, Item, Name, Side, Syntax, Term};
 use super::typing::{Typer, literal};
+use crate::base::text;
 use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
 use crate::random::fingerprint;
-use crate::text;
 use std::rc::Rc;
 
 /// Tables have these columns, beside the metrics of a file's model and its own.

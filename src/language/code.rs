@@ -2,7 +2,8 @@
 
 use super::source::Span;
 use super::syntax::{Operator, Side};
-use crate::protocol::{Digit, Probability, Variable};
+use crate::protocol::{Digit, Variable};
+use crate::random::Probability;
 
 #[derive(PartialEq)]
 pub enum Code {

@@ -1,7 +1,8 @@
 //! The value of a constant expression: exact where a fraction of 64-bit integers holds it, and otherwise rounded.
 
 use super::fraction::Fraction;
-use std::{cmp::Ordering, fmt};
+use std::cmp::Ordering;
+use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {
@@ -91,7 +92,7 @@ impl fmt::Display for Constant {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Exact(fraction) => fraction.fmt(f),
-            Self::Rounded(value) => write!(f, "about {}", crate::text::significant(*value, 6)),
+            Self::Rounded(value) => write!(f, "about {}", crate::base::text::significant(*value, 6)),
         }
     }
 }

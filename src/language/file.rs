@@ -7,10 +7,11 @@ use super::fraction::Fraction;
 use super::items::parse;
 use super::ring::{Loaded, Ring};
 use super::source::{Mistake, Source};
-use crate::error::{Error, Result, bad, require};
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::text;
 use crate::protocol::{Description, Evented, Parameters, Rules};
-use crate::text;
-use std::{path::Path, sync::Arc};
+use std::path::Path;
+use std::sync::Arc;
 
 /// A protocol takes a page or two.
 const LARGEST_FILE: u64 = 256 << 10;

@@ -6,8 +6,10 @@ use super::fraction::Fraction;
 use super::program::{Declaration, Node, Operation, Program, Statement};
 use super::source::{Mistake, Outcome, Span};
 use super::syntax::{Operator, Side};
-use crate::protocol::{COUNTED, Digit, Probability, SUMMED, Variable, smallest_non_divisor};
-use std::{cmp::Ordering, collections::BTreeSet};
+use crate::protocol::{COUNTED, Digit, SUMMED, Variable, smallest_non_divisor};
+use crate::random::Probability;
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);

@@ -5,7 +5,7 @@ use super::habits::nearest;
 use super::lexer::Kind;
 use super::source::{Mistake, Outcome};
 use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Side, Syntax, Term};
-use crate::law::Law;
+use crate::base::law::Law;
 use crate::protocol::{Promise, Schedulers};
 
 pub fn parse(text: &str) -> Outcome<Syntax<'_>> {

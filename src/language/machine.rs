@@ -4,7 +4,8 @@ use super::code::{Code, Instruction, Layout, Undefined, apply};
 use super::folding::{NEGATIVE_DIVISOR, range};
 use super::source::{Mistake, Outcome, Span};
 use super::syntax::{Operator, Side};
-use crate::protocol::{Dice, Totals, Variable, View};
+use crate::protocol::{Totals, Variable, View};
+use crate::random::Dice;
 
 /// The checker sees to it that code uses only the parts that it is given.
 #[derive(Default)]

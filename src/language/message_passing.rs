@@ -5,9 +5,10 @@ use super::remarks::remarks;
 use super::ring::{Effect, Ring, Situation, any_number};
 use super::syntax::Side;
 use crate::protocol::{
-    Checked, Condition, Description, Dice, Flags, Handlers, NamedStart, Post, Reaction, Remark, Seat, Shape, Timed,
-    Totals, Variable, View, usual_limit,
+    Checked, Condition, Description, Flags, Handlers, NamedStart, Post, Reaction, Remark, Seat, Shape, Timed, Totals,
+    Variable, View, usual_limit,
 };
+use crate::random::Dice;
 
 /// Processor `i` with a message, or else with its timer.
 fn facing(i: usize, state: u64, received: Option<u64>) -> Situation {

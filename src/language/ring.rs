@@ -6,10 +6,11 @@ use super::machine::Machine;
 use super::program::{Expression, Operation, Program, Start, Statement, Trigger};
 use super::source::{Mistake, Outcome, Source, Span};
 use super::syntax::Side;
+use crate::base::text;
 use crate::protocol::{
-    Bug, Checked, Condition, Description, Dice, Flags, NamedStart, Reach, Seat, Shape, Tags, Totals, Variable, View,
+    Bug, Checked, Condition, Description, Flags, NamedStart, Reach, Seat, Shape, Tags, Totals, Variable, View,
 };
-use crate::text;
+use crate::random::Dice;
 use std::sync::Arc;
 
 /// A bound on what a processor adds to a sum. On the very largest rings it is lower, so that the sum fits in 64 bits.

@@ -5,7 +5,7 @@ use super::habits::{advice, nearest};
 use super::program::{Expression, Statement};
 use super::source::{Mistake, Outcome, Source, Span};
 use super::syntax::{Name, Side, Term};
-use crate::text;
+use crate::base::text;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

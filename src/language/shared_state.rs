@@ -7,11 +7,12 @@ use super::roles::roles;
 use super::syntax::Side;
 use super::watching::watched;
 use super::wiring::wiring;
-use crate::Result;
+use crate::base::error::Result;
 use crate::protocol::{
-    Checked, Condition, Description, Dice, ENABLED, Flags, NamedStart, Planes, Reader, Remark, Roles, Rules, Seat,
-    Shape, Tags, Totals, Variable, View, Watched, Wiring, usual_limit,
+    Checked, Condition, Description, ENABLED, Flags, NamedStart, Planes, Reader, Remark, Roles, Rules, Seat, Shape,
+    Tags, Totals, Variable, View, Watched, Wiring, usual_limit,
 };
+use crate::random::Dice;
 
 fn seeing(p: &View<u64>) -> Situation {
     Situation { trigger: Trigger::Step, view: *p }

@@ -1,9 +1,9 @@
 //! What files mean, and what is said of those that are wrong.
 
-use super::RingFile;
+use super::file::RingFile;
 use super::fraction::Fraction;
 use super::random_programs::program;
-use crate::Result;
+use crate::base::error::Result;
 use crate::protocol::{NamedStart, Parameters, Rules, Seat};
 use crate::random::TrialKey;
 use proptest::prelude::*;

@@ -1,6 +1,6 @@
 //! A mistake of a protocol that shows only when a rule runs, such as a value out of range.
 
-use crate::Error;
+use crate::base::error::Error;
 use std::sync::Arc;
 
 /// It ends the trial, and then the command. It is one word, so that the loops that may meet one stay small.

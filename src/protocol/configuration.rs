@@ -1,7 +1,7 @@
 //! The text form of a configuration: one word for each processor, from processor 0 on.
 
-use super::Model;
-use crate::error::{Result, bad, require};
+use super::model::Model;
+use crate::base::error::{Result, bad, require};
 
 /// The largest ring that a file may give, or a trace show. Each processor is held as a word of its own.
 pub const LARGEST: usize = 1 << 20;

@@ -1,6 +1,7 @@
 //! What is known of a protocol before it has a ring. It is owned, so it can be made at run time.
 
-use super::{About, Promise, Property, Reach, Schedulers};
+use super::about::{About, Reach, Schedulers};
+use super::property::{Promise, Property};
 use crate::random::fingerprint;
 use std::sync::Arc;
 

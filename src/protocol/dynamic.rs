@@ -1,13 +1,18 @@
 //! [`Rules`] that are known only at run time, as a model.
 
-use super::model::SECONDS_PER_QUICK_MOVE;
+use super::bug::Checked;
+use super::description::Description;
+use super::model::{Model, SECONDS_PER_QUICK_MOVE, StateModel};
+use super::named_start::NamedStart;
+use super::numbering::{Codec, Numbering};
+use super::ring::View;
+use super::roles::Roles;
+use super::rules::{Rules, Seat, permutation};
 use super::table::Table;
-use super::{
-    Checked, Codec, Condition, Counts, Description, Dice, Digit, ENABLED, Flags, Model, NamedStart, Numbering, Roles,
-    Rules, Seat, Shape, StateModel, Tags, Totals, Variable, View, permutation,
-};
-use crate::Result;
-use crate::random::Sampler;
+use super::totals::{Condition, Counts, ENABLED, Flags, Shape, Tags, Totals};
+use super::variable::{Digit, Variable};
+use crate::base::error::Result;
+use crate::random::{Dice, Sampler};
 use std::sync::Arc;
 
 /// A move asks the rules three or four times, and an operation of theirs takes over a nanosecond.

@@ -1,12 +1,20 @@
 //! A compiled protocol as the walks see it, and as [`Rules`].
 
-use super::{
-    Bug, Checked, Condition, Description, Dice, Flags, Model, NamedStart, Number, Numbering, Reader, Rules, Seat,
-    Shape, Shared, SharedState, StateModel, Tags, Totals, View,
-};
-use crate::Result;
-use crate::limits::catch_panic;
-use std::{fmt::Debug, sync::Arc};
+use super::bug::{Bug, Checked};
+use super::description::Description;
+use super::model::{Model, StateModel};
+use super::named_start::NamedStart;
+use super::numbering::{Number, Numbering};
+use super::ring::View;
+use super::rules::{Reader, Rules, Seat};
+use super::shared::Shared;
+use super::shared_state::SharedState;
+use super::totals::{Condition, Flags, Shape, Tags, Totals};
+use crate::base::cancel::catch_panic;
+use crate::base::error::Result;
+use crate::random::Dice;
+use std::fmt::Debug;
+use std::sync::Arc;
 
 impl<P: SharedState> StateModel for Shared<P> {
     #[inline(always)]

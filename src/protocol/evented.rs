@@ -1,12 +1,18 @@
 //! [`Handlers`] as a model.
 
+use super::bug::Checked;
+use super::description::Description;
+use super::handlers::{Handlers, Post, Timed};
+use super::model::Model;
+use super::named_start::NamedStart;
 use super::passing::draw_with_messages;
-use super::{
-    Checked, Description, Dice, Flags, Handlers, Model, NamedStart, Post, Reactions, Seat, Timed, Variable, left_of,
-    permutation,
-};
-use crate::Result;
-use crate::random::Sampler;
+use super::reactions::Reactions;
+use super::ring::left_of;
+use super::rules::{Seat, permutation};
+use super::totals::Flags;
+use super::variable::Variable;
+use crate::base::error::Result;
+use crate::random::{Dice, Sampler};
 use std::sync::Arc;
 
 /// Of a message that finds its reaction in a table, and what each operation adds to one that does not.

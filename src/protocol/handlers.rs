@@ -1,7 +1,14 @@
 //! Message passing in which a processor acts only when a message arrives or its timer is due. Such a protocol can bear
 //! delays, and an engine need visit nothing else.
 
-use super::{Checked, Condition, Description, Dice, Flags, NamedStart, Remark, Seat, Shape, Tags, Totals, Variable};
+use super::bug::Checked;
+use super::description::Description;
+use super::named_start::NamedStart;
+use super::property::Remark;
+use super::rules::Seat;
+use super::totals::{Condition, Flags, Shape, Tags, Totals};
+use super::variable::Variable;
+use crate::random::Dice;
 
 /// The bit of a reaction's tags that marks a rule which never runs on a legitimate ring.
 pub const DISTURBS: Tags = 1 << (Tags::BITS - 1);

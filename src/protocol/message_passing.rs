@@ -1,7 +1,14 @@
 //! The message-passing model: a synchronous ring on which each link carries at most one message a step.
 
-use super::{About, DISTURBS, Dice, NamedStart, Parameters, Reach, Shape, Tags, Totals, Value, words};
-use crate::Result;
+use super::about::{About, Reach};
+use super::handlers::DISTURBS;
+use super::named_start::NamedStart;
+use super::parameters::Parameters;
+use super::ring::Value;
+use super::totals::{Shape, Tags, Totals};
+use super::words;
+use crate::base::error::Result;
+use crate::random::Dice;
 
 /// What a processor's step amounted to. Time-outs and losses are *disturbances*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,11 +1,17 @@
 //! A protocol on a ring of one size, as the engines and the solver see it. Nothing here need be known at compile time.
 
-use super::{
-    Adversary, Checked, Codec, Condition, Counts, Description, Dice, Event, Flags, NamedStart, Numbering, Rules, Shape,
-    Tags, Totals, Value, Variable, View, left_of, recount,
-};
-use crate::Result;
-use crate::random::Sampler;
+use super::bug::Checked;
+use super::description::Description;
+use super::message_passing::Event;
+use super::named_start::NamedStart;
+use super::numbering::{Codec, Numbering};
+use super::ring::{Value, View, left_of};
+use super::rules::Rules;
+use super::shared_state::Adversary;
+use super::totals::{Condition, Counts, Flags, Shape, Tags, Totals, recount};
+use super::variable::Variable;
+use crate::base::error::Result;
+use crate::random::{Dice, Sampler};
 use std::sync::Arc;
 
 /// So many states, or ways to draw one, are listed in a millisecond.

@@ -1,8 +1,8 @@
 //! A start as a user names it.
 
-use super::Description;
-use crate::error::{Result, bad, require};
-use crate::text;
+use super::description::Description;
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};

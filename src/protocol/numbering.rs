@@ -1,6 +1,6 @@
 //! Numbers in place of a protocol's own values, so that the solver and the search are compiled once.
 
-use super::Value;
+use super::ring::Value;
 use rustc_hash::FxHashMap;
 
 /// A value's place in a [`Numbering`].

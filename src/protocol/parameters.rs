@@ -1,8 +1,9 @@
 //! The parameters in a protocol's name, as in `herman:p=0.3`.
 
-use super::{Description, Probability};
-use crate::error::{Result, bad, require};
-use crate::text;
+use super::description::Description;
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use crate::random::Probability;
 use std::collections::BTreeMap;
 
 /// The parameters that the user gave. A protocol reads them in its `new`; one that is absent gives `None`.

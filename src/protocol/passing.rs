@@ -1,9 +1,15 @@
 //! A [`MessagePassing`] protocol as a model.
 
-use super::{Checked, Condition, Description, Dice, Event, Flags, MessageModel, MessagePassing, Model, NamedStart};
-use super::{PAIR, Totals, about::DEFAULT_COUNTS, is_a_pair, model::FEW_STATES, words};
-use crate::error::{Result, require};
-use crate::random::{Sampler, outcomes, outcomes_within};
+use super::about::DEFAULT_COUNTS;
+use super::bug::Checked;
+use super::description::Description;
+use super::message_passing::{Event, MessagePassing, PAIR, is_a_pair};
+use super::model::{FEW_STATES, MessageModel, Model};
+use super::named_start::NamedStart;
+use super::totals::{Condition, Flags, Totals};
+use super::words;
+use crate::base::error::{Result, require};
+use crate::random::{Dice, Sampler, outcomes, outcomes_within};
 
 pub struct Passing<P> {
     pub rules: P,

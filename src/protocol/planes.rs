@@ -1,7 +1,7 @@
 //! A state's number as bits: each of its digits in binary, side by side.
 
-use super::{Dice, Digit};
-use crate::random::first_draws;
+use super::variable::Digit;
+use crate::random::{Dice, first_draws};
 use std::ops::Range;
 
 /// The codes of so many states are looked up, and stay in the first-level cache; more are worked out by division.

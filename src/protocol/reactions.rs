@@ -1,9 +1,10 @@
 //! What some [`Handlers`] answer to every event: worked out in advance where the events are few, and otherwise learnt.
 
+use super::handlers::{Handlers, Reaction};
 use super::relays::{Relay, Relays, Strides};
 use super::table::MOST_COST;
-use super::{Dice, Flags, Handlers, Reaction};
-use crate::random::Forest;
+use super::totals::Flags;
+use crate::random::{Dice, Forest};
 use std::sync::Arc;
 
 /// Filling a table of so many events takes some hundredths of a second.

@@ -1,6 +1,6 @@
 //! The reactions that an engine can make without telling anybody.
 
-use super::Reaction;
+use super::handlers::Reaction;
 
 /// A reaction to a message that sends another, and changes no total and no metric but the messages. Most are such.
 /// It is one word, so that more stay in the cache, and that word is 0 where there is no relay.

@@ -1,6 +1,7 @@
 //! Processors on a ring.
 
-use std::{fmt::Debug, hash::Hash};
+use std::fmt::Debug;
+use std::hash::Hash;
 
 /// A small plain value: a processor's state, or a message. Every type with these derives has it.
 pub trait Value: Copy + Eq + Hash + Debug + Send + Sync + 'static {}

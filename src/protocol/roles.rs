@@ -1,7 +1,8 @@
 //! Which processors the rules treat alike. Most rules that read a processor's number ask only whether it is the first or
 //! the last.
 
-use super::{Shape, View};
+use super::ring::View;
+use super::totals::Shape;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 

@@ -1,10 +1,17 @@
 //! A protocol of the state model behind one pointer, so that what works on it is compiled once.
 
-use super::{
-    Checked, Condition, Description, Dice, Flags, NamedStart, Planes, Remark, Roles, Shape, Tags, Total, Totals,
-    Variable, View, Watched, Wiring,
-};
-use crate::Result;
+use super::bug::Checked;
+use super::description::Description;
+use super::named_start::NamedStart;
+use super::planes::Planes;
+use super::property::Remark;
+use super::ring::View;
+use super::roles::Roles;
+use super::totals::{Condition, Flags, Shape, Tags, Total, Totals, Watched};
+use super::variable::Variable;
+use super::wiring::Wiring;
+use crate::base::error::Result;
+use crate::random::Dice;
 
 /// Reads a word of a start file. An error says what the words are.
 pub type Reader<'a> = Box<dyn FnMut(&str) -> std::result::Result<u64, String> + 'a>;

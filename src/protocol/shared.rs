@@ -1,13 +1,16 @@
 //! A [`SharedState`] protocol as a model.
 
-use super::model::FEW_STATES;
+use super::bug::Checked;
+use super::description::Description;
+use super::model::{FEW_STATES, Model};
+use super::named_start::NamedStart;
+use super::numbering::Numbering;
+use super::ring::View;
+use super::shared_state::{Adversary, SharedState};
+use super::totals::{Condition, ENABLED, Flags, Shape, Totals};
 use super::words;
-use super::{
-    Adversary, Checked, Condition, Description, Dice, ENABLED, Flags, Model, NamedStart, Numbering, Shape, SharedState,
-    Totals, View,
-};
-use crate::Result;
-use crate::random::{Sampler, outcomes, outcomes_within};
+use crate::base::error::Result;
+use crate::random::{Dice, Sampler, outcomes, outcomes_within};
 
 pub struct Shared<P> {
     pub rules: P,

@@ -1,7 +1,12 @@
 //! The state model: guarded rules that read the neighbours' variables.
 
-use super::{About, Dice, NamedStart, Parameters, Value, View, words};
-use crate::Result;
+use super::about::About;
+use super::named_start::NamedStart;
+use super::parameters::Parameters;
+use super::ring::{Value, View};
+use super::words;
+use crate::base::error::Result;
+use crate::random::Dice;
 
 /// A protocol in the state model, on a ring of one size.
 ///

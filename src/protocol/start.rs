@@ -1,8 +1,10 @@
 //! Starts: how the first configuration of a trial is chosen.
 
-use super::{Checked, Dice, Model, NamedStart};
-use crate::error::{Result, require};
-use crate::random::{Sampler, TrialKey};
+use super::bug::Checked;
+use super::model::Model;
+use super::named_start::NamedStart;
+use crate::base::error::{Result, require};
+use crate::random::{Dice, Sampler, TrialKey};
 use std::sync::Arc;
 
 /// How often a start is drawn before it is taken without a token.

@@ -1,7 +1,11 @@
 //! What some [`Rules`] answer in every view, worked out in advance.
 
-use super::{Dice, ENABLED, Flags, Reach, Roles, Rules, Shape, Tags, View};
-use crate::random::Forest;
+use super::about::Reach;
+use super::ring::View;
+use super::roles::Roles;
+use super::rules::Rules;
+use super::totals::{ENABLED, Flags, Shape, Tags};
+use crate::random::{Dice, Forest};
 
 /// Filling a table of so many views takes a few milliseconds, and it stays in the second-level cache.
 const MOST_VIEWS: f64 = 32_768.0;

@@ -1,6 +1,11 @@
 //! The wiring of any [`Rules`] that have few views, from what they answer in each.
 
-use super::{ENABLED, Planes, Reach, Rules, View, Wiring};
+use super::about::Reach;
+use super::planes::Planes;
+use super::ring::View;
+use super::rules::Rules;
+use super::totals::ENABLED;
+use super::wiring::Wiring;
 use crate::circuit::{Gates, Input, Number, Points, Signal, Spent, Synthesizer};
 use crate::random::{Draw, Script};
 

@@ -1,6 +1,7 @@
 //! What each processor adds to the ring's totals, from which every condition is decided.
 
-use super::{Reach, View};
+use super::about::Reach;
+use super::ring::View;
 
 /// The most things that are counted: a bit of [`Flags`] for each, and one for being enabled.
 pub const COUNTED: usize = Flags::BITS as usize - 1;

@@ -1,7 +1,7 @@
 //! Named variables, as the digits of a state's number.
 
+use crate::base::text;
 use crate::random::Dice;
-use crate::text;
 
 /// The word of a message that carries nothing, and of a processor that keeps nothing.
 const NO_VARIABLES: &str = "_";

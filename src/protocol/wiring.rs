@@ -1,6 +1,6 @@
 //! What some [`Rules`](super::Rules) do at one processor in a synchronous step, as a circuit.
 
-use super::Total;
+use super::totals::Total;
 use crate::circuit::{Gates, Number, Signal};
 
 pub struct Wiring {

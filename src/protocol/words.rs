@@ -53,7 +53,7 @@ impl Dictionary {
             }
         }
         let range = |(_, a, b): &(_, &str, &str)| if a == b { a.to_string() } else { format!("{a} to {b}") };
-        let examples = crate::text::listed(families.iter().take(Self::EXAMPLES).map(range));
+        let examples = crate::base::text::listed(families.iter().take(Self::EXAMPLES).map(range));
         Self { kind, examples, places: words.into_iter().map(|word| word.to_lowercase()).zip(0..).collect() }
     }
 

@@ -2,11 +2,12 @@
 
 use super::figures::Figure;
 use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use crate::base::text;
 use crate::experiment::{Environment, Faults};
 use crate::import::Observation;
 use crate::random::Rate;
+use crate::stats::Estimate;
 use crate::store::{Table, row};
-use crate::{Estimate, text};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A mean of availability, with its environment.

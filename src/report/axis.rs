@@ -1,6 +1,6 @@
 //! An axis: its range, and ticks that are all written one way.
 
-use crate::text;
+use crate::base::text;
 
 pub struct Axis {
     logarithmic: bool,

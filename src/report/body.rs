@@ -1,14 +1,16 @@
 //! The parts of a report's page: for each protocol its fits and figures.
 
-use super::availability::{self, Exposed};
+use super::availability::Exposed;
 use super::distributions::distributions;
-use super::figures::{self, Figure};
+use super::figures::Figure;
 use super::markup::escape;
 use super::plot::MOST_SERIES;
 use super::sections::Section;
-use super::tables;
+use super::{availability, figures, tables};
+use crate::base::text;
+use crate::catalog::Catalog;
 use crate::store::{Convergence, Table};
-use crate::{Catalog, Curve, text};
+use crate::study::Curve;
 
 /// It grows part by part.
 #[derive(Default)]

@@ -5,10 +5,11 @@ use super::canvas::{Canvas, Shape};
 use super::font::text_width;
 use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
 use super::painting::{MOST_NAMED_COLOURS, Painting, WIDTH, layer, paint, ramp, value_colour};
+use crate::base::error::Result;
+use crate::base::text;
 use crate::engine::Cycle;
 use crate::protocol::Variable;
 use crate::study::Trace;
-use crate::{Result, text};
 use std::collections::BTreeSet;
 
 /// The picture's upper edge, and the baseline of the legend above it.

@@ -2,8 +2,9 @@
 
 use super::canvas::Spot;
 use super::figures::{Figure, figure, line_or_point, spread};
+use crate::base::text;
 use crate::import::Observation;
-use crate::{Curve, ExactTail, text};
+use crate::study::{Curve, ExactTail};
 
 /// The most sizes that one figure overlays.
 const OVERLAID: usize = 5;

@@ -2,9 +2,12 @@
 
 use super::canvas::Spot;
 use super::plot::{Marker, Plot, Series};
+use crate::base::law::Law;
+use crate::base::text;
 use crate::import::Observation;
+use crate::stats::Estimate;
 use crate::store::Convergence;
-use crate::{Curve, Law, text};
+use crate::study::Curve;
 use std::collections::BTreeSet;
 
 /// A plot, with a word for its file's name and a sentence on how to read it.
@@ -84,7 +87,7 @@ pub fn growth(protocol: &str, curves: &[Curve]) -> Vec<Figure> {
         .claim
         .or(curves.iter().filter_map(|curve| curve.fit.law).reduce(|a, b| if b > a { b } else { a }));
     let slopes = |curve: &Curve| {
-        let marker = |&(a, b, e): &(u64, u64, crate::Estimate)| Marker {
+        let marker = |&(a, b, e): &(u64, u64, Estimate)| Marker {
             at: ((a as f64 * b as f64).sqrt(), e.value),
             interval: Some((e.low, e.high)),
             hollow: false,

@@ -1,7 +1,7 @@
 //! Writing a report's files in place of an earlier report's, and of nothing else.
 
 use super::markup::SIGNATURE;
-use crate::error::{Error, Result, bad, require};
+use crate::base::error::{Error, Result, bad, require};
 use crate::store::{remove_abandoned_files, replace};
 use std::fs;
 use std::path::{Path, PathBuf};

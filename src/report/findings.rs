@@ -1,7 +1,9 @@
 //! What a report opens with.
 
+use crate::base::text;
+use crate::stats::Verdict;
 use crate::store::{Cell, Table};
-use crate::{Curve, Verdict, text};
+use crate::study::Curve;
 
 /// More are left to the tables below.
 const MOST_CURVES: usize = 10;

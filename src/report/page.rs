@@ -4,8 +4,12 @@ use super::body::Body;
 use super::markup::{SIGNATURE, escape};
 use super::sections::Section;
 use super::{files, findings};
+use crate::base::error::Result;
+use crate::catalog::Catalog;
 use crate::experiment::LEGITIMATE_STEPS;
-use crate::{Catalog, Curve, Dataset, Result, Table};
+use crate::import::Dataset;
+use crate::store::Table;
+use crate::study::Curve;
 use std::path::{Path, PathBuf};
 
 const STYLE: &str = include_str!("page.css");

@@ -3,8 +3,8 @@
 use super::availability::share;
 use super::figures::spread;
 use super::sweeps::{Mean, Sweep};
-use crate::Curve;
 use crate::experiment::base_name;
+use crate::study::Curve;
 use std::collections::BTreeSet;
 
 /// The first, the middle and the last stand for the curves of a sweep, and for the sweeps of a grid along one axis.

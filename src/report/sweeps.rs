@@ -2,8 +2,9 @@
 
 use super::figures::{Figure, spread};
 use super::plot::{MOST_SERIES, Marker, Plot, Series};
-use crate::error::{Result, require};
-use crate::{Exact, text};
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::study::Exact;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Fewer values than this show no trend.

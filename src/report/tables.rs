@@ -1,8 +1,9 @@
 //! The tables of a report.
 
 use super::markup::escape;
+use crate::base::text;
 use crate::store::{Cell, Table, row};
-use crate::{Curve, text};
+use crate::study::Curve;
 
 /// Without the columns that are empty.
 pub fn html(table: &Table) -> String {

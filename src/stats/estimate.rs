@@ -1,7 +1,7 @@
 //! A value with its interval.
 
 use super::interval::Z95;
-use crate::text;
+use crate::base::text;
 use std::fmt;
 
 /// An interval is lopsided when one side is this many times the other, so that `±` would misstate it.

@@ -1,6 +1,6 @@
 //! The interval of a mean, allowing for skew, and how many trials it needs. docs/running.md explains the method.
 
-use super::student_95;
+use super::interval::student_95;
 
 /// Cochran's rule ("Sampling Techniques") is 25 trials for each unit of squared skewness. It is doubled, since a
 /// sample that has missed its tail also understates its skewness.

@@ -1,6 +1,6 @@
 //! The ratio of two means over the same trials, with a paired interval. docs/running.md explains the method.
 
-use super::Sample;
+use super::mean::Sample;
 
 /// Trial t is summed in batch t mod this. The sums are exact, so they add in any order, and so many cost an interval 0.5% of its width.
 const BATCHES: usize = 256;

@@ -1,6 +1,6 @@
 //! Exact integer moments beside an HDR histogram. Both add, in any order, to the same result.
 
-use super::Sample;
+use super::mean::Sample;
 use hdrhistogram::Histogram;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;

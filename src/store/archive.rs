@@ -1,13 +1,15 @@
 //! Reading journals.
 
-use super::record::Record;
-use super::{Assignment, Behaviour, Block, Blocks, Flaws, Ledger};
-use crate::error::{Error, Result};
+use super::flaw::Flaws;
+use super::ledger::{Block, Blocks, Ledger};
+use super::record::{Assignment, Behaviour, Record};
+use crate::base::error::{Error, Result};
+use crate::base::nfs::read_afresh;
 use crate::experiment::Identity;
-use crate::nfs::read_afresh;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// Everything that some journals hold, each trial once.

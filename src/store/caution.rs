@@ -1,8 +1,8 @@
 //! Why an experiment's means or intervals cannot be taken at face value.
 
-use super::Tally;
+use super::ledger::Tally;
+use crate::base::text::{grouped, listed};
 use crate::experiment::{Identity, base_name};
-use crate::text::{grouped, listed};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {

@@ -2,7 +2,7 @@
 //! start file. A folder takes no such pair from a run or a merge. Runs that begin at the same moment can still store one, so a
 //! reader tells them apart.
 
-use crate::error::{Result, bad, require};
+use crate::base::error::{Result, bad, require};
 use crate::experiment::{Identity, base_name};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,12 +1,18 @@
 //! The tables of a result folder. Each is written anew from the journal, unless that would lose anything.
 
+use super::archive::Archive;
+use super::clashes::Index;
 use super::edits::Author;
+use super::flaw::{FLAW_COLUMN, flaw_cell};
+use super::folder::Folder;
+use super::results::Results;
 use super::shortfall::{DERIVED, HISTOGRAM, PROFILE, SUMMARY, Shortfall, TRIALS};
-use super::{Archive, Cell, FLAW_COLUMN, Folder, Index, Results, Table, flaw_cell};
-use crate::error::{Error, Result, require};
+use super::table::{Cell, Table};
+use crate::base::error::{Error, Result, require};
 use crate::experiment::{Environment, Identity};
 use std::cell::LazyCell;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 

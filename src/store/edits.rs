@@ -1,12 +1,12 @@
 //! Replacing a table without losing a user's edits. The folder notes the checksum of every table that ringlab writes, and a
 //! file with any other contents is kept under a new name.
 
-use super::Folder;
-use super::folder::JOURNAL;
-use crate::error::{Error, Result};
-use std::fs::{self, File};
-use std::io::{self, Write};
+use super::folder::{Folder, JOURNAL};
+use crate::base::error::{Error, Result};
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// In the journal's folder: a line for each version of a table, with its name and its [`Checksum`].
 const CHECKSUMS: &str = ".checksums";
@@ -61,7 +61,7 @@ impl Folder {
             return Ok(None);
         }
         let read = || checksum_line(name, &|out| io::copy(&mut File::open(&path)?, out).map(drop), io::sink());
-        let line = crate::nfs::read_afresh(read).map_err(Error::io("read", &path))?;
+        let line = crate::base::nfs::read_afresh(read).map_err(Error::io("read", &path))?;
         // A writer notes the checksum before it renames its table, so they are read in the other order.
         let noted = fs::read_to_string(self.checksums()).unwrap_or_default();
         let author = if noted.lines().any(|known| known == line) {

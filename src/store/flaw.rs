@@ -1,7 +1,7 @@
 //! Evidence against a protocol or its results. Every check puts what it finds here, a folder stores it beside the trials, and
 //! every table, fit and report reads it from here.
 
-use super::{Cell, Table};
+use super::table::{Cell, Table};
 use crate::experiment::{Identity, Subject, subject};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};

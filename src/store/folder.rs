@@ -1,16 +1,18 @@
 //! A result folder: a marker with the format's version, the journal, and what is kept beside them.
 
+use super::archive::Archive;
 use super::atomic::{make_folder, probe, remove_abandoned_files, replace, unique_word};
+use super::journal::Journal;
+use super::labels::{Label, Labels};
 use super::marker::{LATEST_FORMAT, MARKER, Marker};
-use super::{Archive, Files, Journal, Label, Labels, Results};
-use crate::error::{Error, Result, bad, require};
-
-use crate::nfs::read_afresh;
+use super::results::{Files, Results};
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::nfs::read_afresh;
 use crate::random::fingerprint;
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub(super) const JOURNAL: &str = "journal";
 const PROTOCOLS: &str = "protocols";
@@ -79,7 +81,7 @@ impl Folder {
 
     /// The copies that it keeps.
     pub fn ring_files(&self) -> Result<Files> {
-        let read = |name: String| Ok((name.clone(), crate::text::read(&self.copy_of(&name))?.into()));
+        let read = |name: String| Ok((name.clone(), crate::base::text::read(&self.copy_of(&name))?.into()));
         self.stems(PROTOCOLS, ".ring").into_iter().map(read).collect()
     }
 
@@ -104,7 +106,7 @@ impl Folder {
     pub fn sweeps(&self) -> Result<Vec<Vec<Label>>> {
         let read = |stem: String| {
             let path = self.path.join(SWEEPS).join(format!("{stem}.json"));
-            serde_json::from_str(&crate::text::read(&path)?)
+            serde_json::from_str(&crate::base::text::read(&path)?)
                 .map_err(|error| bad!("{} is damaged ({error}); remove it, and run the sweep again", path.display()))
         };
         self.stems(SWEEPS, ".json").into_iter().map(read).collect()

@@ -1,7 +1,7 @@
 //! How many trials an experiment gets.
 
-use super::{Blocks, Tally};
-use crate::error::{Result, require};
+use super::ledger::{Blocks, Tally};
+use crate::base::error::{Result, require};
 use crate::experiment::{Identity, MOST_TRIALS};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

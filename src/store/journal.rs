@@ -1,14 +1,15 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
-use super::atomic::sync_name;
-
-use super::record::Record;
-use super::{Archive, Assignment, Block, Blocks, Flaws, Ledger, Tally, replace};
-use crate::error::{Error, Result};
-use crate::experiment::Identity;
-use crate::experiment::Outcome;
+use super::archive::Archive;
+use super::atomic::{replace, sync_name};
+use super::flaw::Flaws;
+use super::ledger::{Block, Blocks, Ledger, Tally};
+use super::record::{Assignment, Record};
+use crate::base::error::{Error, Result};
+use crate::experiment::{Identity, Outcome};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// One process's part of a journal. Its files are made when there is something to write.

@@ -1,6 +1,7 @@
 //! Any text as LaTeX that compiles without a package.
 
-use unicode_normalization::{UnicodeNormalization, char::decompose_canonical};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::decompose_canonical;
 
 /// Signs and letters that only the mathematical fonts have.
 const MATHEMATICS: &str = r"≤ \le  ≥ \ge  ≠ \ne  ≈ \approx  ≡ \equiv  ± \pm  ∧ \wedge  ∨ \vee  ¬ \neg  → \to  ← \gets

@@ -1,6 +1,7 @@
 //! A line of a journal.
 
-use super::{Block, Flaw, Tally};
+use super::flaw::Flaw;
+use super::ledger::{Block, Tally};
 use crate::experiment::{Identity, Subject};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,14 +1,19 @@
 //! The tallies of finished experiments, and the tables that they give.
 
+use super::archive::Archive;
 use super::caution::{caution, twins};
-use super::{Archive, Convergence, Flaws, Index, Labels, Row, Series, Table, Tail, Tally, row};
-use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before};
-use crate::scheduler::not_called_worst;
+use super::clashes::Index;
+use super::flaw::Flaws;
+use super::labels::Labels;
+use super::ledger::Tally;
+use super::series::{Convergence, Series};
+use super::summary::Row;
+use super::table::{Table, row};
+use super::tail::Tail;
+use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
 use crate::stats::{Bin, Moments, Sample};
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]

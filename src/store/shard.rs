@@ -1,6 +1,6 @@
 //! Dividing a plan among jobs that do not talk to each other.
 
-use crate::error::{Result, require};
+use crate::base::error::{Result, require};
 use crate::experiment::Identity;
 use std::ops::Range;
 

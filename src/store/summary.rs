@@ -1,8 +1,8 @@
 //! What the trials of an experiment say of one metric.
 
-use super::{FlawKinds, Flaws, Tally};
-use crate::experiment::{Environment, Identity};
-use crate::scheduler::name_beside;
+use super::flaw::{FlawKinds, Flaws};
+use super::ledger::Tally;
+use crate::experiment::{Environment, Identity, name_beside};
 use crate::stats::{Bin, Sample};
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.

@@ -1,8 +1,9 @@
 //! A table of plain values, and its CSV and JSON forms.
 
-use crate::error::{Result, bad};
+use crate::base::error::{Result, bad};
 use crate::experiment::Environment;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 
 /// A value in a [`Table`].
@@ -123,8 +124,9 @@ impl Table {
 
     /// A CSV file that ringlab wrote, with every cell as text.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let (text, damaged) =
-            (crate::text::read(path)?, |error| bad!("{} is damaged ({error}); run `verify` again", path.display()));
+        let (text, damaged) = (crate::base::text::read(path)?, |error| {
+            bad!("{} is damaged ({error}); run `verify` again", path.display())
+        });
         let mut reader = csv::Reader::from_reader(text.as_bytes());
         let columns = reader.headers().map_err(damaged)?.iter().map(String::from).collect();
         let rows = reader.records().map(|record| Ok(record.map_err(damaged)?.iter().map(Cell::from).collect()));

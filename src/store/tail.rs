@@ -1,8 +1,10 @@
 //! Tails, counted among the trials of an experiment.
 
-use super::{Flaws, Row, Table, Tally, row};
-use crate::experiment::{Identity, Measure, Threshold};
-use crate::scheduler::not_called_worst;
+use super::flaw::Flaws;
+use super::ledger::Tally;
+use super::summary::Row;
+use super::table::{Table, row};
+use crate::experiment::{Identity, Measure, Threshold, not_called_worst};
 use crate::stats::proportion_interval;
 
 /// How likely a trial is to exceed a number of steps.

@@ -2,8 +2,9 @@
 
 use super::latex;
 use super::table::{Cell, Table};
-use crate::text;
-use std::io::{self, Write};
+use crate::base::text;
+use std::io;
+use std::io::Write;
 
 /// More than a sampled mean knows. CSV and JSON have every digit.
 const DIGITS: usize = 6;

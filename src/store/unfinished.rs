@@ -1,8 +1,13 @@
 //! What the runs of a folder were asked for, and what they still lack.
 
-use super::{Archive, Assignment, Blocks, Flaw, FlawKind, Goal, Shard};
+use super::archive::Archive;
+use super::flaw::{Flaw, FlawKind};
+use super::goal::Goal;
+use super::ledger::Blocks;
+use super::record::Assignment;
+use super::shard::Shard;
+use crate::base::text;
 use crate::experiment::{Identity, Subject};
-use crate::text;
 use std::collections::BTreeMap;
 use std::ops::Range;
 

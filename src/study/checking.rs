@@ -1,16 +1,16 @@
 //! A plan's rings, checked in every configuration.
 
 use super::partial::Partial;
-use crate::builtin::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::campaign::Plan;
-use crate::error::{Error, Result};
+use crate::catalog::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
 use crate::exact::Options;
-use crate::experiment::Identity;
+use crate::experiment::{Identity, Scheduler};
 use crate::protocol::Remark;
-use crate::scheduler::Scheduler;
 use crate::store::{Table, replace, row};
-use crate::text;
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
 /// A start file that begins so was written by a check, and the next may replace it.
 const SIGNATURE: &str = "# ringlab check:";

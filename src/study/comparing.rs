@@ -1,14 +1,14 @@
 //! Two experiments on the same trials.
 
+use crate::base::cancel::unless_stopped;
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::pool;
+use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan, Ran};
 use crate::engine::Runner;
-use crate::error::{Result, bad, require};
-use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome};
-use crate::limits::{pool, unless_stopped};
-use crate::scheduler::name_beside;
+use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome, name_beside};
 use crate::stats::Pairs;
 use crate::store::{Flaw, Flaws, Goal, Table, row};
-use crate::text;
 use rayon::prelude::*;
 use std::cmp::Ordering;
 use std::ops::Range;

@@ -1,13 +1,13 @@
 //! Sorting means into curves, and fitting each.
 
-use crate::builtin::Catalog;
-use crate::error::{Result, require};
+use crate::base::error::{Result, require};
+use crate::base::law::Law;
+use crate::base::text;
+use crate::catalog::Catalog;
 use crate::import::{Dataset, Observation};
 use crate::language::RingFile;
-use crate::law::Law;
 use crate::stats::{Estimate, Fit, Note, Point, Verdict, Z95, fit, student_95};
 use crate::store::{FlawKind, Series, Table, row};
-use crate::text;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The fit of one metric of one protocol, scheduler and start. A name that the data do not give is empty.
@@ -87,7 +87,7 @@ impl Dataset {
         let find = |wanted: &str| metrics.iter().copied().find(|known| known.eq_ignore_ascii_case(wanted.trim()));
         let found = metric.map_or_else(|| find("steps").or(metrics.first().copied()), find);
         let Some(found) = found else {
-            return Err(crate::error::bad!(
+            return Err(crate::base::error::bad!(
                 "the data have no metric `{}`; choose from {}",
                 metric.unwrap_or(""),
                 text::listed(metrics)

@@ -2,11 +2,11 @@
 
 use super::trace::{BYTES_OF_A_WORD, Trace};
 use super::trial::{Fault, Trial};
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
 use crate::engine::Walk;
-use crate::error::{Result, bad, require};
-use crate::limits::Limits;
 use crate::store::{Cell, Table, row};
-use crate::text;
 
 /// A longer trial's counts are thinned to about this many rows.
 const COUNT_ROWS: u64 = 100_000;

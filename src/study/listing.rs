@@ -1,10 +1,12 @@
 //! What there is to choose from.
 
-use crate::builtin::{COMPILERS, Catalog, ENGINES};
-use crate::experiment::FAULTS;
+use crate::base::error::Result;
+use crate::base::law::Law;
+use crate::base::text;
+use crate::catalog::{COMPILERS, Catalog, ENGINES};
+use crate::experiment::{FAULTS, FORMS};
 use crate::protocol::{Choice, Description, Schedulers};
 use crate::store::{Cell, Table, row};
-use crate::{Law, Result, scheduler, text};
 
 const COLUMNS: &str = "kind,protocol,name,description";
 
@@ -13,7 +15,7 @@ impl Catalog {
     pub fn table(&self) -> Table {
         let mut rows: Vec<_> = self.protocols().flat_map(rows_of).collect();
         rows.extend(COMPILERS.map(|(form, help)| row!["compiler", "", form, help]));
-        rows.extend(scheduler::FORMS.iter().map(|(name, help)| row!["scheduler", "", *name, *help]));
+        rows.extend(FORMS.iter().map(|(name, help)| row!["scheduler", "", *name, *help]));
         rows.extend(FAULTS.map(|(form, help)| row!["fault", "", form, help]));
         rows.extend(ENGINES.map(|(engine, help)| row!["engine", "", engine.to_string(), help]));
         Table::new(COLUMNS, rows)

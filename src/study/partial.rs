@@ -1,6 +1,6 @@
 //! Solving several rings, of which some may be too large.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// After this many sizes in a row are too large, the larger ones are not tried. A smaller ring can be the harder one, where the
 /// states of a processor jump with n.

@@ -2,14 +2,13 @@
 
 use super::solving::Case;
 use super::tails::{RowCount, TRANSITIONS_OF_A_MOMENT};
+use crate::base::error::{Result, require};
+use crate::base::limits::pool;
 use crate::campaign::{Campaign, Experiment};
 use crate::engine::{Population, Survivors};
-use crate::error::{Result, require};
 use crate::exact::Options;
-use crate::experiment::{LARGEST_LIMIT, Measure, Threshold};
-use crate::limits::pool;
+use crate::experiment::{LARGEST_LIMIT, Measure, Threshold, not_called_worst};
 use crate::random::TrialKey;
-use crate::scheduler::not_called_worst;
 use crate::stats::{Sample, proportion_interval, student_95};
 use crate::store::{Flaws, Goal, Table, row};
 use rayon::prelude::*;

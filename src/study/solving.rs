@@ -1,9 +1,9 @@
 //! A plan, solved exactly.
 
 use super::partial::Partial;
-use crate::builtin::{Catalog, Instance};
+use crate::base::error::{Result, require};
 use crate::campaign::Plan;
-use crate::error::{Result, require};
+use crate::catalog::{Catalog, Instance};
 use crate::exact::{Answer, Options, Solution};
 use crate::experiment::{Measure, Request};
 use crate::store::{Table, row};

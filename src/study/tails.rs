@@ -2,16 +2,15 @@
 
 use super::partial::Partial;
 use super::solving::Case;
-use crate::builtin::Catalog;
+use crate::base::error::{Result, require};
+use crate::base::limits::Limits;
+use crate::base::text;
 use crate::campaign::Plan;
-use crate::error::{Result, require};
+use crate::catalog::Catalog;
 use crate::exact::{LARGEST_RING, Options, Solution, Survival};
-use crate::experiment::Threshold;
+use crate::experiment::{Threshold, not_called_worst};
 use crate::import::Observation;
-use crate::limits::Limits;
-use crate::scheduler::not_called_worst;
 use crate::store::{Series, Table, row};
-use crate::text;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A chain of this many transitions is solved in some hundredths of a second.

@@ -1,14 +1,14 @@
 //! One trial, with what is known of its end, ready to be shown step by step.
 
 use super::trial::{Ending, Trial};
-use crate::builtin::{Catalog, Trials};
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
 use crate::campaign::{Experiment, Plan};
+use crate::catalog::{Catalog, Trials};
 use crate::engine::{Cycle, Engine, first_cycle};
-use crate::error::{Result, bad, require};
 use crate::experiment::{Identity, Measure, Outcome};
-use crate::limits::Limits;
 use crate::protocol::{Variable, configuration};
-use crate::text;
 use fearless_simd::Level;
 
 /// The most that a replay may cost, in moves of processors, and about what that takes.

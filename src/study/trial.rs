@@ -1,11 +1,11 @@
 //! One trial in the caller's hands.
 
-use crate::builtin::Catalog;
+use crate::base::error::{Result, require};
+use crate::base::limits::Limits;
 use crate::campaign::{Experiment, Plan};
+use crate::catalog::Catalog;
 use crate::engine::Walk;
-use crate::error::{Result, require};
 use crate::experiment::{MOST_TRIALS, Outcome, Strikes};
-use crate::limits::Limits;
 use crate::protocol::Description;
 use std::iter::Peekable;
 use std::sync::Arc;

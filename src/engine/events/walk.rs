@@ -2,11 +2,10 @@
 
 use super::account::{Account, Sums};
 use super::network::Network;
-use crate::engine::Walk;
+use crate::base::cancel::leave_if_abandoned;
 use crate::engine::cycles::{Stepper, settle_or_cycle};
-use crate::engine::walk::fingerprint;
+use crate::engine::walk::{Walk, fingerprint};
 use crate::experiment::{Outcome, Setup};
-use crate::limits::leave_if_abandoned;
 use crate::protocol::{Bug, Condition, Evented, Flags, Model, Post, Reactions, Timed, Totals};
 use crate::random::TrialKey;
 

@@ -1,8 +1,9 @@
 //! The reference engine of the state model.
 
+use crate::engine::progress::Progress;
 use crate::engine::ring::Ring;
 use crate::engine::state_walk::StateWalk;
-use crate::engine::{Progress, Walk};
+use crate::engine::walk::Walk;
 use crate::experiment::Setup;
 use crate::protocol::{ENABLED, StateModel, left_of, right_of};
 

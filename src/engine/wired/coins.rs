@@ -4,7 +4,8 @@ use super::row::{ROW, Row, vectors};
 use crate::circuit::{Drawing, Operation, Program};
 use crate::engine::packed::{Words, blend, mix, splat};
 use crate::random::{Coins, Draw, GAMMA};
-use fearless_simd::{Simd, prelude::*};
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 /// A draw halves those who are undecided with each coin or two, so a vector seldom needs more coins than these.
 const COINS_OF_A_DRAW: usize = 12;

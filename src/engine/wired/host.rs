@@ -1,8 +1,10 @@
 //! The part of a run on bit planes that knows the protocol's types: its starts, and its walk.
 
+use crate::engine::active::Active;
 use crate::engine::census::Census;
 use crate::engine::cycles::Stepper;
-use crate::engine::{Active, Progress, Walk};
+use crate::engine::progress::Progress;
+use crate::engine::walk::Walk;
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Dynamic, Number, Numbering, Planes, Rules, StateModel, Value};
 use crate::random::{Coins, Forest};

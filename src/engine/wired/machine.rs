@@ -10,7 +10,8 @@ use crate::circuit::{Operand, Operation, Output};
 use crate::engine::packed::{Layout, Words, blend};
 use crate::random::{Coins, mix};
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::{Simd, prelude::*};
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 pub struct Machine {
     n: usize,

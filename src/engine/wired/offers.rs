@@ -5,13 +5,15 @@ use super::host::Host;
 use super::machine::Machine;
 use super::row::{ROW, Row};
 use super::runner::{Lanes, Run};
+use crate::engine::name::Engine;
+use crate::engine::offer::{Offer, Runner};
 use crate::engine::packed::lanes;
-use crate::engine::{Engine, Offer, Runner};
 use crate::experiment::Outcome;
 use crate::protocol::{Dynamic, Model, Rules};
 use fearless_simd::Level;
-
-use std::{ops::Range, rc::Rc, sync::Arc};
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
 const SECONDS_PER_GATE: f64 = 5e-10;

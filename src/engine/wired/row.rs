@@ -2,7 +2,8 @@
 
 use crate::engine::packed::Words;
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Simd, prelude::*};
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 /// Enough that choosing the operation costs little, and few enough that a circuit's rows stay in the first-level cache.
 pub const ROW: usize = 64;

@@ -4,15 +4,16 @@ use super::circuit::Circuit;
 use super::host::Host;
 use super::machine::Machine;
 use super::row::{ROW, Row, vectors};
-use crate::bits::ones;
-use crate::engine::Progress;
+use crate::base::bits::ones;
+use crate::base::cancel::leave_if_abandoned;
 use crate::engine::census::Census;
 use crate::engine::cycles::{Stepper, comes_back};
 use crate::engine::packed::splat;
+use crate::engine::progress::Progress;
 use crate::experiment::Outcome;
-use crate::limits::leave_if_abandoned;
 use crate::protocol::{Dynamic, Model, StateModel, Watched};
-use fearless_simd::{Level, Simd, dispatch, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
 
 /// Steps between looks at every lane: enough that they cost nothing.

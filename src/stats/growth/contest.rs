@@ -4,8 +4,9 @@ use super::formula::{Formula, PRICE, Purpose, formulas};
 use super::point::Target;
 use super::scan::Scan;
 use super::verdict::Verdict;
-use crate::law::Law;
-use crate::stats::{Estimate, Z95};
+use crate::base::law::Law;
+use crate::stats::estimate::Estimate;
+use crate::stats::interval::Z95;
 
 /// A law whose score is this much above the best one's is out: three standard deviations.
 const MARGIN: f64 = 9.0;

@@ -5,8 +5,8 @@ use super::formula::Formula;
 use super::note::Note;
 use super::point::{Point, Target, pooled, targets};
 use super::verdict::Verdict;
-use crate::law::Law;
-use crate::stats::Estimate;
+use crate::base::law::Law;
+use crate::stats::estimate::Estimate;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.
 const FEWEST_SIZES: usize = 4;

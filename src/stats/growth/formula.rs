@@ -4,7 +4,7 @@
 //! chi-square, plus [`PRICE`] for each liberty that it takes, plus the cost of any scatter that it leaves unexplained.
 
 use super::point::Target;
-use crate::law::Law;
+use crate::base::law::Law;
 
 /// Three standard deviations, as a chi-square. A term, or a small size left out, must improve a fit by this much.
 pub const PRICE: f64 = 9.0;

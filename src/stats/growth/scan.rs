@@ -2,7 +2,7 @@
 
 use super::formula::{Formula, Purpose, formulas};
 use super::point::Target;
-use crate::law::Law;
+use crate::base::law::Law;
 
 /// Values of the parameter are first tried this far apart, and this many steps to either side.
 const STEP: f64 = 0.02;

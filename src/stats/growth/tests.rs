@@ -1,5 +1,5 @@
 use super::*;
-use crate::Law;
+use crate::base::law::Law;
 use crate::random::TrialKey;
 
 #[test]

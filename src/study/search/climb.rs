@@ -2,9 +2,9 @@
 
 use super::board::{Candidate, mean};
 use super::judge::Judge;
-use crate::builtin::Landscape;
-use crate::protocol::{Dice, Number};
-use crate::random::{Sampler, TrialKey};
+use crate::catalog::Landscape;
+use crate::protocol::Number;
+use crate::random::{Dice, Sampler, TrialKey};
 use std::sync::atomic::Ordering;
 
 /// The trials that judge a move, at each stage of a climb.

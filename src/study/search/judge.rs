@@ -1,7 +1,7 @@
 //! Trials of candidate starts, against a budget.
 
 use super::board::Board;
-use crate::builtin::Landscape;
+use crate::catalog::Landscape;
 use crate::protocol::Number;
 use crate::random::mix;
 use fearless_simd::Level;

@@ -4,18 +4,17 @@
 use super::board::Board;
 use super::judge::{Arena, Budget};
 use super::whole::Search;
-use crate::builtin::Landscape;
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::limits::pool;
+use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan};
+use crate::catalog::Landscape;
 use crate::engine::Engine;
-
-use crate::error::{Error, Result, bad, require};
 use crate::experiment::{Measure, Request};
-use crate::limits::pool;
 use crate::store::{Flaw, Flaws, Goal, Results};
-use crate::text;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 /// Beyond this, a move of one processor changes the mean by far less than any affordable number of trials can see.

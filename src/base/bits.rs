@@ -1,0 +1,107 @@
+//! Sets of small numbers as bits.
+
+/// The positions of the ones in a word, in order.
+#[inline(always)]
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then_some(word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// So many counts fill a cache line, and are compared or changed all at once.
+const FAN: usize = 16;
+
+/// For each child, the members under the children before it.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Node([i32; FAN]);
+
+#[derive(Clone)]
+pub struct RankedSet {
+    words: Vec<u64>,
+    /// From the parents of the words up to the root.
+    levels: Vec<Vec<Node>>,
+    len: usize,
+}
+
+impl RankedSet {
+    /// Of some processors on a ring of `n`, in ring order.
+    pub fn of(n: usize, members: &[usize]) -> Self {
+        let mut words = vec![0u64; n.div_ceil(64)];
+        for together in members.chunk_by(|a, b| a / 64 == b / 64) {
+            words[together[0] / 64] = together.iter().fold(0, |word, i| word | 1 << (i % 64));
+        }
+        let mut levels = Vec::new();
+        let mut counts: Vec<i32> = words.iter().map(|word| word.count_ones() as i32).collect();
+        while counts.len() > 1 {
+            let node = |children: &[i32]| Node(std::array::from_fn(|k| children.iter().take(k).sum()));
+            levels.push(counts.chunks(FAN).map(node).collect());
+            counts = counts.chunks(FAN).map(|children| children.iter().sum()).collect();
+        }
+        Self { words, levels, len: members.len() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// In ring order.
+    pub fn members(&self) -> impl Iterator<Item = usize> {
+        self.words.iter().enumerate().flat_map(|(w, &word)| ones(word).map(move |bit| 64 * w + bit))
+    }
+
+    /// Adds processor `i`, or drops it if it is a member.
+    pub fn toggle(&mut self, i: usize) {
+        let mut child = i / 64;
+        self.words[child] ^= 1 << (i % 64);
+        let gain = if self.words[child] >> (i % 64) & 1 == 1 { 1 } else { -1 };
+        self.len = self.len.wrapping_add_signed(gain as isize);
+        for level in &mut self.levels {
+            let (Node(before), place) = (&mut level[child / FAN], (child % FAN) as i32);
+            *before = std::array::from_fn(|k| before[k] + if k as i32 > place { gain } else { 0 });
+            child /= FAN;
+        }
+    }
+
+    /// How many members are below `i`.
+    pub fn rank(&self, i: usize) -> usize {
+        let mut child = i / 64;
+        let mut rank = (self.words[child] & ((1 << (i % 64)) - 1)).count_ones() as i32;
+        for level in &self.levels {
+            rank += level[child / FAN].0[child % FAN];
+            child /= FAN;
+        }
+        rank as usize
+    }
+
+    /// The member that has this rank.
+    pub fn select(&self, rank: usize) -> usize {
+        let (mut rank, mut place) = (rank as i32, 0);
+        for level in self.levels.iter().rev() {
+            let Node(before) = &level[place];
+            let child = before.iter().map(|&before| u32::from(before <= rank)).sum::<u32>() as usize - 1;
+            rank -= before[child];
+            place = place * FAN + child;
+        }
+        64 * place + nth_one(self.words[place], rank as u64)
+    }
+}
+
+/// The position of the one that has `rank` ones below it, as in Vigna, "Broadword Implementation of Rank/Select Queries".
+fn nth_one(word: u64, rank: u64) -> usize {
+    const BYTES: u64 = u64::MAX / 255;
+    // The ones in each two bits, in each four, and then in each byte and all below it.
+    let twos = word - (word >> 1 & (0x55 * BYTES));
+    let fours = (twos & (0x33 * BYTES)) + (twos >> 2 & (0x33 * BYTES));
+    let sums = ((fours + (fours >> 4)) & (0x0F * BYTES)).wrapping_mul(BYTES);
+    // A byte keeps its top bit if its sum is above the rank.
+    let above = ((sums | (0x80 * BYTES)) - (rank + 1) * BYTES) & (0x80 * BYTES);
+    let first = above.trailing_zeros() - 7;
+    let (mut byte, skipped) = (word >> first, rank - (sums << 8 >> first & 0xFF));
+    for k in 0..7 {
+        byte &= byte - u64::from(k < skipped);
+    }
+    (first + byte.trailing_zeros()) as usize
+}

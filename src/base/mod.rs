@@ -1,0 +1,12 @@
+//! What every layer needs: errors, text, bit sets, memory limits and cancelling.
+
+pub mod bits;
+pub mod cancel;
+pub mod cgroups;
+pub mod error;
+pub mod law;
+pub mod limits;
+pub mod memory;
+pub mod nfs;
+pub mod slurm;
+pub mod text;

@@ -1,0 +1,135 @@
+//! Ring files and `+privileges`, against the compiled protocols, `reference` and the solver.
+
+use super::instance::Instance;
+use super::registry::Catalog;
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, setup};
+use super::trials::Trials;
+use crate::exact::{Options, Solution};
+use crate::experiment::{Outcome, Request};
+use crate::language::random_programs::program;
+use crate::protocol::Schedulers;
+use fearless_simd::Level;
+
+const SCHEDULERS: [&str; 7] =
+    ["synchronous", "central", "distributed", "distributed:0.1", "locally-central", "round-robin", "bounded:2"];
+
+pub fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
+    let mut all = vec![Outcome::default(); trials as usize];
+    experiment
+        .offers()
+        .cheapest()
+        .runner(Level::new())
+        .run(0..trials, &mut |trial, outcome| all[trial as usize] = outcome);
+    all
+}
+
+pub fn assert_same_trials([one, other]: [&str; 2], n: usize, start: &str, scheduler: &str, trials: u64) {
+    let [one, other] = [one, other].map(|name| outcomes(&*setup(name, n, start, scheduler), trials));
+    assert_eq!(one, other, "n = {n}, {start}, {scheduler}");
+}
+
+#[test]
+fn johnens_file_and_her_compiler_give_the_trials_of_johnen() {
+    // M is 2, 2, 3, 4, 5 and 7.
+    for (n, trials) in [(3, 100), (65, 2), (4, 100), (6, 50), (12, 20), (60, 2)] {
+        let worst = if n <= 4 { &["worst", "worst:central"][..] } else { &[] };
+        for scheduler in SCHEDULERS.iter().chain(worst) {
+            for start in ["random", "zeros", "one-privilege"] {
+                assert_same_trials(["johnen", "my-johnen"], n, start, scheduler, trials);
+                assert_same_trials(["johnen", "johnen-weak+privileges"], n, start, scheduler, trials);
+            }
+        }
+        assert_same_trials(["johnen", "johnen-weak+privileges"], n, "faults:2", "central", trials);
+    }
+}
+
+#[test]
+fn hermans_and_dijkstras_files_give_the_trials_of_the_compiled_ones() {
+    for n in [3, 9, 65] {
+        assert_same_trials(["herman", "my-herman"], n, "random", "synchronous", 20);
+        assert_same_trials(["herman:p=0.3", "my-herman:p=3/10"], n, "random", "synchronous", 20);
+        SCHEDULERS
+            .iter()
+            .for_each(|scheduler| assert_same_trials(["dijkstra", "my-dijkstra"], n, "random", scheduler, 20));
+    }
+}
+
+#[test]
+fn the_gallerys_engines_agree() {
+    let catalog = Catalog::default();
+    for protocol in catalog.protocols().filter(|protocol| protocol.is_of_a_file()) {
+        let schedulers = match protocol.schedulers {
+            Schedulers::Synchronous => &SCHEDULERS[..1],
+            Schedulers::Delays => &["synchronous", "delay:3"],
+            Schedulers::OneAtATime => &SCHEDULERS[1..2],
+            _ => &SCHEDULERS[..3],
+        };
+        for scheduler in schedulers {
+            assert_agree_at_all_limits(setup(&protocol.name, 7, "random", scheduler).stabilization(2000), 20);
+        }
+    }
+}
+
+/// Compares each metric's sampled mean with the solver's, within five sigma. Says whether they are finite and not all 0.
+pub fn assert_sampled_as_solved(instance: &dyn Instance, request: Request, text: &str) -> bool {
+    const TRIALS: u64 = 1500;
+    let mut sampled = Vec::new();
+    for own_metric in 0..instance.description().own_metrics() {
+        let explored = instance.explore(request, Options { own_metric, ..Options::default() }).unwrap();
+        let answers = Solution::of(explored.graph()).unwrap().answers();
+        if answers[0].mean > 100.0 || answers[0].mean == 0.0 {
+            return false;
+        }
+        if sampled.is_empty() {
+            sampled = outcomes(&*instance.trials(request).unwrap().0, TRIALS);
+        }
+        for answer in answers {
+            let place = instance.description().metrics.iter().position(|metric| *metric == answer.metric).unwrap();
+            let mean = sampled.iter().map(|outcome| outcome.values[place] as f64).sum::<f64>() / TRIALS as f64;
+            // A rare outcome has too long a tail for the normal band, so a few trials' worth is added.
+            let band = 5.0 * answer.sd.unwrap() / (TRIALS as f64).sqrt() + 3.0 / TRIALS as f64;
+            assert!((mean - answer.mean).abs() <= band, "{}: {mean} against {}\n{text}", answer.metric, answer.mean);
+        }
+    }
+    true
+}
+
+#[test]
+fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
+    let mut compared = 0;
+    for seed in 0..300 {
+        let text = program(seed);
+        let protocol = Catalog::default()
+            .with_ring(&text)
+            .unwrap_or_else(|error| panic!("{error}\n{text}"))
+            .named("random")
+            .unwrap();
+        let choices = if protocol.description().schedulers == Schedulers::Any {
+            &SCHEDULERS[..6]
+        } else {
+            &["central", "round-robin"]
+        };
+        let scheduler = choices[seed as usize % choices.len()];
+        let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
+        for n in [3, 5, 66] {
+            let trials = protocol.instance(n).unwrap().0.trials(Request { limit: Some(100), ..request }).unwrap().0;
+            assert!(assert_engines_agree(&*trials, 8).iter().all(|outcome| outcome.bug.is_none()), "{text}");
+        }
+        compared += usize::from(assert_sampled_as_solved(&*protocol.instance(3 + seed % 2).unwrap().0, request, &text));
+    }
+    assert!(compared > 50, "{compared}");
+}
+
+#[test]
+fn a_trial_on_a_cycle_is_stuck_and_one_that_draws_is_not() {
+    let ring = |statement: &str| {
+        let text = format!("protocol t var x: 0..4 rule true -> {statement} legitimate count(x == 9) > 0");
+        let instance = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().instance(50).unwrap().0;
+        let trials =
+            instance.trials(Request { limit: Some(20_000), ..Request::plain("random", "synchronous") }).unwrap().0;
+        assert_engines_agree(&*trials, 2).swap_remove(0)
+    };
+    let (turning, stirred) = (ring("x := left.x"), ring("if chance(1/1000) { x := left.x }"));
+    assert!(turning.stuck && turning.values[0] == 20_000 && turning.values[1] < 50 * 2000, "{turning:?}");
+    assert!(stirred.censored && !stirred.stuck, "{stirred:?}");
+}

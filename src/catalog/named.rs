@@ -1,0 +1,173 @@
+//! A protocol as a user names it: by a name or a path, perhaps with `+privileges`, and with any parameters.
+
+use super::instance::{Equipped, Instance};
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::experiment::LARGEST_RING;
+use crate::language::RingFile;
+use crate::papers::johnen::{Privileged, SUFFIX};
+use crate::protocol::{Description, Parameters};
+use std::sync::Arc;
+
+/// No engine keeps a processor in fewer bytes.
+const LEAST_BYTES: u64 = 8;
+
+/// Privileges list the states of a compiled protocol, whose number may grow with n.
+const LARGEST_PRIVILEGED_RING: usize = 1 << 20;
+
+/// The next size that a protocol takes is looked for within this many, or up to twice the last.
+const WIDEST_GAP: u64 = 1024;
+/// Its smallest size is looked for up to here, and is one of the first few that it does not rule out.
+const LARGEST_SMALLEST_SIZE: u64 = 1 << 17;
+const FIRST_SIZES: usize = 64;
+
+/// Puts a protocol on a ring of some size.
+pub type Builder =
+    dyn Fn(usize, &mut Parameters) -> Result<Box<dyn Instance>> + Send + Sync + std::panic::RefUnwindSafe;
+
+/// A protocol that has no ring yet.
+#[derive(Clone)]
+pub struct Entry {
+    pub description: Arc<Description>,
+    pub build: Arc<Builder>,
+    /// The ring file that it comes from.
+    pub file: Option<RingFile>,
+    /// Its rules are Rust code of this crate.
+    pub is_built_in: bool,
+}
+
+impl Entry {
+    pub fn of_file(file: RingFile) -> Self {
+        let description = Arc::new(file.description().clone());
+        Self {
+            description,
+            file: Some(file.clone()),
+            is_built_in: false,
+            build: Arc::new(move |n, parameters| match file.description().passes_messages {
+                true => Ok(Equipped::of_handlers(file.handlers(n, parameters)?)),
+                false => Ok(Equipped::of_rules(file.rules(n, parameters)?)),
+            }),
+        }
+    }
+
+    fn with_privileges(self) -> Result<Self> {
+        let description = Arc::new(Privileged::describe(&self.description)?);
+        let build = move |n: usize, parameters: &mut Parameters| {
+            require!(n <= LARGEST_PRIVILEGED_RING, "{SUFFIX} takes rings of up to 2^20; lower n");
+            let inner = (self.build)(n, parameters)?.rules().expect("it is of the state model");
+            Ok(Equipped::of_rules(Arc::new(Privileged::new(inner)?)))
+        };
+        Ok(Self { description, file: self.file, is_built_in: self.is_built_in, build: Arc::new(build) })
+    }
+}
+
+/// The parts of what a user typed.
+pub struct Spelling<'a> {
+    /// A name or a path.
+    pub base: &'a str,
+    has_privileges: bool,
+    /// Each with a `:` in front.
+    parameters: String,
+}
+
+impl<'a> Spelling<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let text = text.trim();
+        // A path may hold a `:`, but not after `.ring`. Nor does a name hold a `.`.
+        let lower = text.to_ascii_lowercase();
+        let extensions = lower.match_indices(".ring").map(|(at, extension)| at + extension.len());
+        let path_ends = extensions.filter(|&end| end == text.len() || text[end..].starts_with([':', '+'])).last();
+        let search_from = path_ends.unwrap_or(0);
+        let first_of = |mark: &str| lower[search_from..].find(mark).map_or(text.len(), |at| search_from + at);
+        let (base, rest) = text.split_at(first_of(":").min(first_of(SUFFIX)));
+
+        let suffix_at = rest.to_ascii_lowercase().find(SUFFIX);
+        let parameters = suffix_at.map_or(rest.into(), |at| format!("{}{}", &rest[..at], &rest[at + SUFFIX.len()..]));
+        Self { base: base.trim(), has_privileges: suffix_at.is_some(), parameters }
+    }
+
+    pub fn is_path(&self) -> bool {
+        self.base.contains(['.', '/', '\\'])
+    }
+
+    /// The same, with another name or path in front.
+    pub fn with_base(&self, base: &str) -> String {
+        format!("{base}{}{}", if self.has_privileges { SUFFIX } else { "" }, self.parameters)
+    }
+
+    /// What it names, given the protocol of its `base`.
+    pub fn naming(self, base: Entry) -> Result<Named> {
+        let parameters = self.parameters;
+        require!(
+            parameters.is_empty() || parameters.starts_with(':'),
+            "only `{SUFFIX}`, once, and parameters can follow a protocol; leave out `{parameters}`"
+        );
+        Ok(Named { entry: if self.has_privileges { base.with_privileges()? } else { base }, parameters })
+    }
+}
+
+/// A protocol with the parameters that a user gave it. A file has been read, once.
+pub struct Named {
+    entry: Entry,
+    parameters: String,
+}
+
+impl Named {
+    pub fn description(&self) -> &Description {
+        &self.entry.description
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.entry.is_built_in
+    }
+
+    /// Whether the tests of this crate check it as it is named, so that a run need not.
+    pub fn is_tested(&self) -> bool {
+        self.is_built_in() && self.parameters.is_empty() && !self.description().name.ends_with(SUFFIX)
+    }
+
+    /// The protocol on a ring of `n`, and its canonical name.
+    pub fn instance(&self, n: u64) -> Result<(Box<dyn Instance>, String)> {
+        let Description { name, smallest, .. } = self.description();
+        require!(n >= *smallest as u64, "{name} needs a ring of at least {smallest}, not n = {n}; raise n");
+        require!(
+            n <= LARGEST_RING as u64,
+            "n = {n} is beyond the largest ring, {}, and would need at least {} of memory; lower n",
+            text::grouped(LARGEST_RING as u64),
+            text::bytes(n.saturating_mul(LEAST_BYTES))
+        );
+        let mut parameters = self.parameters()?;
+        Ok(((self.entry.build)(n as usize, &mut parameters)?, parameters.name()))
+    }
+
+    /// Whether it is not meant for this size. A file that is, may still have a mistake there.
+    fn refuses(&self, n: u64) -> bool {
+        match &self.entry.file {
+            Some(file) => self.parameters().is_ok_and(|mut parameters| file.refuses(n as usize, &mut parameters)),
+            None => self.instance(n).is_err(),
+        }
+    }
+
+    fn parameters(&self) -> Result<Parameters> {
+        Parameters::parse(self.description(), &format!("{}{}", self.description().name, self.parameters))
+    }
+
+    /// The sizes that it is meant for, from `first` on, for as long as they are not far apart. A file need not rule out
+    /// the smallest rings on which it has no meaning.
+    pub fn sizes_from(&self, first: u64) -> impl Iterator<Item = u64> {
+        let next = |from: u64| (from..from + from.max(WIDEST_GAP)).find(|&n| !self.refuses(n));
+        std::iter::successors(self.smallest_size().ok().and_then(|smallest| next(first.max(smallest))), move |&n| {
+            next(n + 1)
+        })
+    }
+
+    /// Its smallest size, or why it has none.
+    pub fn smallest_size(&self) -> Result<u64> {
+        let first = self.description().smallest as u64;
+        let mut taken =
+            (first..=first.max(LARGEST_SMALLEST_SIZE)).filter(|&n| !self.refuses(n)).take(FIRST_SIZES).peekable();
+        // The error of a size that it is meant for says more than a refusal does.
+        let telling = taken.peek().copied().unwrap_or(first);
+        taken.find(|&n| self.instance(n).is_ok()).map_or_else(|| self.instance(telling).map(|_| first), Ok)
+    }
+}

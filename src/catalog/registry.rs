@@ -1,0 +1,196 @@
+//! The protocols that are known by name.
+
+use super::gallery::GALLERY;
+use super::instance::Equipped;
+use super::named::{Builder, Entry, Named, Spelling};
+use super::trials::OwnOffers;
+use crate::base::error::{Result, bad};
+use crate::base::text;
+use crate::catalog::{bcd, bgj, dijkstra, herman, israeli_jalfon};
+use crate::engine::Engine;
+use crate::language::RingFile;
+use crate::papers::{higham_myers, johnen};
+use crate::protocol::{Description, Evented, MessagePassing, Parameters, Passing, Shared, SharedState};
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+/// Every engine, with a line on what it is and who offers it.
+pub const ENGINES: [(Engine, &str); 9] = [
+    (Engine::Auto, "the fastest that applies"),
+    (Engine::Reference, "the papers' pseudocode; any protocol"),
+    (Engine::Packed, "bit planes; higham-myers, and any shared-state protocol under synchronous"),
+    (Engine::Sweep, "event by event; higham-myers, higham-myers-dual and attrition"),
+    (Engine::PackedSweep, "packed while the ring is crowded, then sweep"),
+    (Engine::Active, "only the enabled processors; any shared-state protocol"),
+    (Engine::PackedActive, "packed while the ring is crowded, then active"),
+    (Engine::Laps, "only the Marks, while the Privileges do nothing but go round; johnen"),
+    (Engine::Events, "only arrivals and time-outs; ring files that pass messages, and Higham and Myers' protocols"),
+];
+
+/// The built-in protocols that the first release did not have.
+const LATER: [&str; 1] = ["higham-myers-async"];
+
+/// What can follow a protocol's name, with a line of help.
+pub const COMPILERS: [(&str, &str); 1] =
+    [("PROTOCOL+privileges", "adds Johnen's Privileges to a protocol that reads only its left neighbour")];
+
+/// The protocols that a [`Campaign`](crate::Campaign) or the command line can name. The default has the built-in ones
+/// and the gallery. Besides these, a name may be the path of a ring file.
+#[derive(Clone)]
+pub struct Catalog {
+    entries: Vec<Entry>,
+}
+
+static GALLERY_ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let parsed =
+        |(stem, text): &(&str, &str)| RingFile::parse(&format!("{stem}.ring"), text).expect("the gallery is tested");
+    GALLERY.iter().map(parsed).map(Entry::of_file).collect()
+});
+
+impl Default for Catalog {
+    fn default() -> Self {
+        let mut catalog = Self { entries: Vec::new() }
+            .with_messages::<higham_myers::HighamMyers>(higham_myers::offers)
+            .with_messages::<higham_myers::Dual>(higham_myers::offers_of_relatives)
+            .with_messages::<higham_myers::Attrition>(higham_myers::offers_of_relatives)
+            .with_handlers(higham_myers::describe_asynchronous(), higham_myers::asynchronous)
+            .with_states::<johnen::Johnen>(johnen::offers)
+            .with_states::<johnen::JohnenWeak>(johnen::weak_offers)
+            .with_shared_state::<herman::Herman>()
+            .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
+            .with_shared_state::<bgj::Bgj>()
+            .with_shared_state::<bcd::Bcd>()
+            .with_shared_state::<dijkstra::Dijkstra>();
+        catalog.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
+        catalog.entries.extend_from_slice(&GALLERY_ENTRIES);
+        catalog
+    }
+}
+
+impl Catalog {
+    /// Adds a protocol of the state model.
+    ///
+    /// # Panics
+    /// If its name is taken by other than a ring file, or has more than lower-case letters, digits and `-`.
+    pub fn with_shared_state<P: SharedState>(self) -> Self {
+        self.with_states::<P>(|_| Vec::new())
+    }
+
+    /// Adds a message-passing protocol.
+    ///
+    /// # Panics
+    /// As [`Self::with_shared_state`] does.
+    pub fn with_message_passing<P: MessagePassing>(self) -> Self {
+        self.with_messages::<P>(|_| Vec::new())
+    }
+
+    /// Adds the protocol of a ring file's text, in place of any other of its name.
+    ///
+    /// ```
+    /// let text = "protocol copy  var x: 0..2  rule x < left.x -> x := left.x  legitimate all(x == left.x)";
+    /// let catalog = ringlab::Catalog::default().with_ring(text)?;
+    /// let rows = ringlab::Plan::new("copy", [5]).starts(["worst"]).exact(&catalog)?;
+    /// assert_eq!(rows[0].mean, 4.0);
+    /// # Ok::<(), ringlab::Error>(())
+    /// ```
+    pub fn with_ring(self, text: &str) -> Result<Self> {
+        Ok(self.with_file(RingFile::parse("the text", text)?))
+    }
+
+    pub(crate) fn with_file(self, file: RingFile) -> Self {
+        self.replacing(Entry::of_file(file))
+    }
+
+    fn replacing(mut self, entry: Entry) -> Self {
+        self.entries.retain(|known| !known.description.name.eq_ignore_ascii_case(&entry.description.name));
+        self.entries.push(entry);
+        self
+    }
+
+    /// The text of a protocol's ring file. A gallery file also goes by the name of the file, and so stands for a built-in
+    /// protocol that has the same rules.
+    pub fn source(&self, name: &str) -> Result<Arc<str>> {
+        let stem = name.trim().trim_end_matches(".ring");
+        let of_gallery =
+            || GALLERY.iter().find(|(known, _)| known.eq_ignore_ascii_case(stem)).map(|(_, text)| Arc::from(*text));
+        self.protocol(stem).ok().and_then(|protocol| protocol.source.clone()).or_else(of_gallery).ok_or_else(|| {
+            bad!("the gallery has no file `{name}`; choose from {}", text::listed(GALLERY.iter().map(|(stem, _)| stem)))
+        })
+    }
+
+    /// The protocols, in the order in which they were added.
+    pub fn protocols(&self) -> impl Iterator<Item = &Description> {
+        self.entries.iter().map(|entry| &*entry.description)
+    }
+
+    /// The protocol that `name` begins with; parameters may follow.
+    pub fn protocol(&self, name: &str) -> Result<&Description> {
+        Ok(&self.entry(name.split(':').next().unwrap_or_default().trim())?.description)
+    }
+
+    fn with_states<P: SharedState>(self, own: OwnOffers<Shared<P>>) -> Self {
+        let build =
+            move |n, parameters: &mut Parameters| Ok(Equipped::of_states(Shared::new(P::new(n, parameters)?, n), own));
+        self.with(Description::of_states(&P::ABOUT), Arc::new(build))
+    }
+
+    fn with_messages<P: MessagePassing>(self, own: OwnOffers<Passing<P>>) -> Self {
+        let build = move |n, parameters: &mut Parameters| {
+            Passing::<P>::check_about()?;
+            Ok(Equipped::of_messages(Passing::new(P::new(n, parameters)?, n), own))
+        };
+        self.with(Description::of_messages(&P::ABOUT), Arc::new(build))
+    }
+
+    fn with_handlers(self, description: Description, make: fn(usize, &mut Parameters) -> Result<Evented>) -> Self {
+        self.with(
+            description,
+            Arc::new(move |n, parameters: &mut Parameters| Ok(Equipped::of_handlers(make(n, parameters)?))),
+        )
+    }
+
+    fn with(self, description: Description, build: Arc<Builder>) -> Self {
+        let name = &description.name;
+        let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        // The catalog grows, and must never take a name away from a program.
+        let is_free =
+            self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file() || LATER.contains(&&**name));
+        assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
+        self.replacing(Entry { description: Arc::new(description), build, file: None, is_built_in: false })
+    }
+
+    fn entry(&self, name: &str) -> Result<&Entry> {
+        self.entries.iter().find(|entry| entry.description.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let known = text::listed(self.protocols().map(|known| &known.name));
+            bad!("unknown protocol `{name}`; choose from {known}, or give the path of a file, like {name}.ring")
+        })
+    }
+
+    /// What a name in some results stands for. It opens no file.
+    pub(crate) fn known(&self, name: &str) -> Result<Named> {
+        let spelling = Spelling::of(name);
+        let entry = self.entry(spelling.base)?.clone();
+        spelling.naming(entry)
+    }
+
+    /// What a user's name or path stands for.
+    pub(crate) fn named(&self, name: &str) -> Result<Named> {
+        let spelling = Spelling::of(name);
+        if !spelling.is_path() {
+            return self.known(name);
+        }
+        let file = RingFile::open(Path::new(spelling.base))?;
+        spelling.naming(Entry::of_file(file))
+    }
+
+    /// The same protocol under a name that is no path, so that a file is read once however many plans have it.
+    pub(crate) fn adopting(self, name: &str) -> Result<(Self, String)> {
+        let spelling = Spelling::of(name);
+        if !spelling.is_path() {
+            return Ok((self, name.into()));
+        }
+        let file = RingFile::open(Path::new(spelling.base))?;
+        let name = spelling.with_base(&file.description().name);
+        Ok((self.with_file(file), name))
+    }
+}

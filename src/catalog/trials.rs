@@ -1,0 +1,97 @@
+//! The trials of one experiment, with the protocol's types erased.
+
+use crate::engine::{General, Offer, Offers, Walk};
+use crate::experiment::{Faults, Identity, Measure, Scheduler, Setup, Strikes};
+use crate::protocol::{Description, Model, Variable};
+
+/// The offers of a protocol's own engines. Those for another measure than the setup's are dropped.
+pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<Offer<'_>>;
+
+pub trait Trials: Send + Sync {
+    fn description(&self) -> &Description;
+    fn scheduler(&self) -> &Scheduler;
+    /// `protocol` and `start` are their names in the results.
+    fn identity(&self, protocol: &str, start: &str) -> Identity;
+    fn offers(&self) -> Offers<'_>;
+    /// The general engines' fastest walk. It is for looking at configurations, where [`Offers::walker`] is for forking.
+    fn walk(&self) -> Box<dyn Walk>;
+    fn strikes(&self, trial: u64) -> Strikes;
+    /// Why no ring stays legitimate, if that is known.
+    fn never_settles(&self) -> Option<String>;
+    fn variables(&self) -> &[Variable];
+    fn seconds_per_move(&self) -> f64;
+    /// Whether trials can begin differently.
+    fn start_draws(&self) -> bool;
+    /// The same trials without faults, up to their first legitimate configuration or this limit.
+    fn stabilization(&self, limit: u64) -> Box<dyn Trials>;
+}
+
+pub struct Typed<M: Model> {
+    pub setup: Setup<M>,
+    pub general: General<M>,
+    pub own: OwnOffers<M>,
+}
+
+impl<M: Model> Typed<M> {
+    pub fn with(&self, setup: Setup<M>) -> Self {
+        Self { setup, general: self.general, own: self.own }
+    }
+}
+
+impl<M: Model> Trials for Typed<M> {
+    fn description(&self) -> &Description {
+        self.setup.model.description()
+    }
+
+    fn scheduler(&self) -> &Scheduler {
+        &self.setup.scheduler
+    }
+
+    fn identity(&self, protocol: &str, start: &str) -> Identity {
+        self.setup.identity(protocol, start)
+    }
+
+    fn offers(&self) -> Offers<'_> {
+        let mut own = (self.own)(&self.setup);
+        own.retain(|offer| offer.walks() || self.setup.measure == offer.measure);
+        let mut general = (self.general.offers)(&self.setup);
+        // Only walks leave their draws to the dice.
+        [&mut own, &mut general]
+            .into_iter()
+            .for_each(|offers| offers.retain(|offer| offer.walks() || !self.setup.fair_coins));
+        Offers::new(own, general)
+    }
+
+    fn walk(&self) -> Box<dyn Walk> {
+        (self.general.walk)(&self.setup)
+    }
+
+    fn strikes(&self, trial: u64) -> Strikes {
+        self.setup.strikes(trial)
+    }
+
+    fn never_settles(&self) -> Option<String> {
+        self.setup.model.never_settles()
+    }
+
+    fn variables(&self) -> &[Variable] {
+        self.setup.model.variables()
+    }
+
+    fn seconds_per_move(&self) -> f64 {
+        self.setup.model.seconds_per_move()
+    }
+
+    fn start_draws(&self) -> bool {
+        self.setup.start.draws(&*self.setup.model)
+    }
+
+    fn stabilization(&self, limit: u64) -> Box<dyn Trials> {
+        Box::new(self.with(Setup {
+            measure: Measure::Stabilization,
+            limit,
+            faults: Faults::default(),
+            ..self.setup.clone()
+        }))
+    }
+}

@@ -1,0 +1,196 @@
+//! The schedulers, and their names.
+
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use crate::protocol::{Description, Schedulers};
+use crate::random::Probability;
+use std::fmt;
+
+/// Every scheduler, with a line of help.
+pub const FORMS: &[(&str, &str)] = &[
+    ("synchronous", "every enabled processor"),
+    ("central", "one enabled processor, uniformly"),
+    ("distributed[:P]", "each enabled processor with probability P (0.5), given that some processor moves"),
+    ("locally-central", "the enabled processors in random order, each unless a neighbour is picked"),
+    ("round-robin", "the first enabled processor to the left of the last mover"),
+    ("bounded:K", "one, uniformly, such that none moves more than K times while another waits"),
+    ("delay:D", "message passing: each message takes 1 to D steps, uniformly, and links keep their order"),
+    ("adversary:NAME", "one of the protocol's heuristic adversaries"),
+    ("worst", "the optimal adversary, on rings small enough to solve"),
+    ("worst:central", "the optimal adversary that moves one processor a step"),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scheduler {
+    Synchronous,
+    Central,
+    /// Each enabled processor moves with this probability, which is in (0, 1].
+    Distributed(f64),
+    LocallyCentral,
+    RoundRobin,
+    Bounded(u32),
+    /// Every processor steps, and a message takes up to so many steps.
+    Delay(u32),
+    Adversary(String),
+    Worst,
+    WorstCentral,
+}
+
+impl Scheduler {
+    /// The largest K of `bounded:K`, whose memory can grow with K.
+    const LARGEST_BOUND: u64 = 1_000_000;
+
+    /// The largest D of `delay:D`. An engine keeps a list of arrivals for each step that a message may take.
+    const LONGEST_DELAY: u64 = 100_000;
+
+    /// `synchronous`, unless the protocol does not admit it.
+    pub fn default_for(protocol: &Description) -> Self {
+        if protocol.schedulers == Schedulers::OneAtATime { Self::Central } else { Self::Synchronous }
+    }
+
+    /// The one that can do whatever any that the protocol admits can, delays apart.
+    pub fn worst_for(protocol: &Description) -> Self {
+        match protocol.schedulers {
+            Schedulers::Any => Self::Worst,
+            Schedulers::Synchronous | Schedulers::Delays => Self::Synchronous,
+            Schedulers::OneAtATime => Self::WorstCentral,
+        }
+    }
+
+    /// Reads a scheduler that the protocol admits.
+    pub fn parse(text: &str, protocol: &Description) -> Result<Self> {
+        let lower = called_worst(text).trim().to_lowercase();
+        let (name, argument) = lower.split_once(':').map_or((&lower[..], None), |(name, rest)| (name, Some(rest)));
+        let scheduler = match (name, argument) {
+            ("synchronous", None) => Self::Synchronous,
+            ("central", None) => Self::Central,
+            ("distributed", p) => {
+                let p = p.unwrap_or("0.5").parse().ok().filter(|&p| p == 1.0 || Probability::new(p).is_some());
+                Self::Distributed(p.ok_or_else(|| bad!("in `{text}`, P must be from 1e-9 to 1; try distributed:0.5"))?)
+            }
+            ("locally-central", None) => Self::LocallyCentral,
+            ("round-robin", None) => Self::RoundRobin,
+            ("bounded", k) => {
+                let k = k.and_then(|k| text::count(k).ok()).filter(|k| (1..=Self::LARGEST_BOUND).contains(k));
+                Self::Bounded(k.ok_or_else(|| bad!("`{text}` needs a K from 1 to 1e6; try bounded:2"))? as u32)
+            }
+            ("delay", d) => {
+                let d = d.and_then(|d| text::count(d).ok()).filter(|d| (1..=Self::LONGEST_DELAY).contains(d));
+                Self::Delay(d.ok_or_else(|| bad!("`{text}` needs a D from 1 to 1e5; try delay:4"))? as u32)
+            }
+            ("adversary", name) => {
+                let known = text::listed(protocol.adversaries.iter().map(|known| format!("adversary:{}", known.name)));
+                require!(!known.is_empty(), "{} has no heuristic adversary; choose another scheduler", protocol.name);
+                let name = name.filter(|name| protocol.adversaries.iter().any(|known| known.name == *name));
+                Self::Adversary(name.ok_or_else(|| bad!("{} has no `{text}`; it has {known}", protocol.name))?.into())
+            }
+            ("worst", None) => Self::Worst,
+            ("worst", Some("central")) => Self::WorstCentral,
+            _ => {
+                return Err(bad!(
+                    "unknown scheduler `{text}`; choose from {}",
+                    text::listed(FORMS.iter().map(|f| f.0))
+                ));
+            }
+        };
+        scheduler.check_admitted(text, protocol).map(|()| scheduler)
+    }
+
+    /// `text` is how the user wrote it.
+    fn check_admitted(&self, text: &str, protocol: &Description) -> Result<()> {
+        let name = &protocol.name;
+        if let Self::Delay(longest) = *self {
+            require!(
+                protocol.passes_messages,
+                "{name} sends no messages, so `{text}` has none to delay; for an asynchronous ring in the state model, try \
+                 distributed or central"
+            );
+            require!(
+                longest == 1 || protocol.schedulers == Schedulers::Delays,
+                "{name} is defined only on a synchronous ring, and not under `{text}`; use synchronous, or a protocol that \
+                 allows for delays: `ringlab list` marks them"
+            );
+            return Ok(());
+        }
+        let is_synchronous = *self == Self::Synchronous;
+        match protocol.schedulers {
+            Schedulers::Any => {}
+            Schedulers::Delays if protocol.passes_messages => {
+                require!(is_synchronous, "{name} is not defined under `{text}`; use synchronous or delay:D")
+            }
+            Schedulers::Synchronous | Schedulers::Delays => {
+                require!(is_synchronous, "{name} is not defined under `{text}`; use synchronous")
+            }
+            Schedulers::OneAtATime => require!(
+                self.serial(),
+                "{name} moves one processor a step, which `{text}` does not; use central, round-robin, bounded:K or \
+                 worst:central"
+            ),
+        }
+        Ok(())
+    }
+
+    /// The most steps that a message takes.
+    pub fn longest_delay(&self) -> u32 {
+        if let Self::Delay(longest) = *self { longest } else { 1 }
+    }
+
+    /// Whether it is an optimal adversary, which only the solver can find.
+    pub fn is_worst(&self) -> bool {
+        matches!(self, Self::Worst | Self::WorstCentral)
+    }
+
+    /// Whether it chooses at random: among several enabled processors, or among delays.
+    pub fn random(&self) -> bool {
+        match self {
+            Self::Central | Self::LocallyCentral | Self::Bounded(_) => true,
+            Self::Distributed(p) => *p < 1.0,
+            Self::Delay(longest) => *longest > 1,
+            Self::Synchronous | Self::RoundRobin | Self::Adversary(_) | Self::Worst | Self::WorstCentral => false,
+        }
+    }
+
+    /// Whether it never moves more than one processor in a step.
+    pub fn serial(&self) -> bool {
+        matches!(self, Self::Central | Self::RoundRobin | Self::Bounded(_) | Self::WorstCentral)
+    }
+}
+
+impl fmt::Display for Scheduler {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Synchronous => f.write_str("synchronous"),
+            Self::Central => f.write_str("central"),
+            Self::Distributed(p) => write!(f, "distributed:{p}"),
+            Self::LocallyCentral => f.write_str("locally-central"),
+            Self::RoundRobin => f.write_str("round-robin"),
+            Self::Bounded(k) => write!(f, "bounded:{k}"),
+            Self::Delay(longest) => write!(f, "delay:{longest}"),
+            Self::Adversary(name) => write!(f, "adversary:{name}"),
+            Self::Worst => f.write_str("worst"),
+            Self::WorstCentral => f.write_str("worst:central"),
+        }
+    }
+}
+
+const WORST: [&str; 2] = ["worst", "worst:central"];
+const FOR_MEAN_STEPS: [&str; 2] = ["max-mean-steps", "max-mean-steps:central"];
+
+fn renamed<'a>(name: &'a str, from: [&str; 2], to: [&'static str; 2]) -> &'a str {
+    from.iter().position(|known| known.eq_ignore_ascii_case(name.trim())).map_or(name, |place| to[place])
+}
+
+/// The name of a start or a scheduler in a row that is not about the mean steps.
+pub fn not_called_worst(name: &str) -> &str {
+    renamed(name, WORST, FOR_MEAN_STEPS)
+}
+
+/// The inverse of [`not_called_worst`].
+pub fn called_worst(name: &str) -> &str {
+    renamed(name, FOR_MEAN_STEPS, WORST)
+}
+
+/// The name of a start or a scheduler in a row of sampled values of `metric`.
+pub fn name_beside<'a>(metric: &str, name: &'a str) -> &'a str {
+    if metric == "steps" { name } else { not_called_worst(name) }
+}

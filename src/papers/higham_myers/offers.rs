@@ -1,0 +1,76 @@
+//! Which engines the three protocols have, and what they cost. docs/engines.md describes them.
+
+use super::packed::Packed;
+use super::rules::{HighamMyers, Sstc};
+use super::sweep::{LONGEST_PRELUDE, Sweep};
+use super::timed;
+use crate::engine::{Engine, Offer, events_offer, lanes};
+use crate::experiment::{Measure, Setup};
+use crate::protocol::{Passing, Start};
+use fearless_simd::Level;
+
+/// `sweep` costs events, of which a trial has a few for each processor.
+const SWEEP_SECONDS_PER_PROCESSOR: f64 = 5e-8;
+
+/// What `sweep` loses with the prelude that does not suit the start: one pays only among many envelopes.
+const WRONG_PRELUDE: f64 = 1.25;
+
+/// A profile needs the shortest prelude, which alone dates every event, and so keeps more deadlines.
+const PROFILE_BYTES_PER_PROCESSOR: u64 = 64;
+
+/// A ring with fewer faults than one in so many processors behaves as a settled one.
+const SPARSE_FAULTS: usize = 16;
+
+/// How a start suits the engines, as measured.
+struct Suitability {
+    /// `packed` costs steps times words, and is the quickest up to this size for each lane.
+    packed_up_to: usize,
+    has_many_envelopes: bool,
+}
+
+fn suitability<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Suitability {
+    let like = match &setup.start {
+        Start::Named(named) => named.name(),
+        Start::Faults(faults) if SPARSE_FAULTS * faults < setup.model.n => "settled",
+        _ => "random",
+    };
+    let (packed_up_to, has_many_envelopes) = match like {
+        "random" | "full" => (16, true),
+        "envelopes" | "empty" => (24, true),
+        "staggered" => (16, false),
+        "settled" => (32, false),
+        _ => (24, false),
+    };
+    Suitability { packed_up_to, has_many_envelopes }
+}
+
+/// `sweep` with either prelude, and `events`.
+pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<Offer<'_>> {
+    let events = SWEEP_SECONDS_PER_PROCESSOR * setup.model.n as f64;
+    let has_many_envelopes = suitability(setup).has_many_envelopes;
+    let sweep = |engine, prelude, suits: bool| {
+        let seconds = if suits { events } else { WRONG_PRELUDE * events };
+        let mut offer =
+            Offer::new(engine, seconds, Sweep::memory(setup, prelude), move |level| Sweep::new(setup, level, prelude));
+        offer.reserved += Sweep::<COUNTERS>::reserved(setup.model.n);
+        if setup.measure == Measure::Service { offer.of_service() } else { offer }
+    };
+    let mut short = sweep(Engine::Sweep, 1, !has_many_envelopes);
+    // A stuck ring of basic attrition goes on changing, and the sweep does not follow that.
+    if COUNTERS > 0 {
+        short = short.with_profiler(PROFILE_BYTES_PER_PROCESSOR * setup.model.n as u64, move || {
+            let mut sweep = Sweep::new(setup, Level::new(), 1);
+            Box::new(move |trial, counts| sweep.profile(trial, counts))
+        });
+    }
+    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_offer(setup, timed::walk)]
+}
+
+/// Algorithm 1 also has `packed`.
+pub fn offers(setup: &Setup<Passing<HighamMyers>>) -> Vec<Offer<'_>> {
+    let n = setup.model.n as u64;
+    let crossover = suitability(setup).packed_up_to * lanes(Level::new());
+    let seconds = SWEEP_SECONDS_PER_PROCESSOR * n as f64 * (n as f64 / crossover as f64);
+    let planes = Offer::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed { setup, level });
+    [planes].into_iter().chain(offers_of_relatives(setup)).collect()
+}
