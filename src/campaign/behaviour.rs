@@ -25,17 +25,17 @@ fn hash(catalog: &Catalog, [protocol, scheduler, start]: &Subject, n: u64) -> Op
     let (trials, _) = instance.trials(Request { limit: Some(LIMIT), ..Request::plain(start, scheduler) }).ok()?;
     let steps_between = if trials.scheduler().serial() { n } else { 1 };
     let observed = catch_panic(|| {
-        let (mut walk, mut text) = (trials.walk(), String::new());
+        let (mut simulator, mut text) = (trials.simulator(), String::new());
         for trial in 0..STATES / CONFIGURATIONS / n {
-            walk.begin(trial);
+            simulator.begin(trial);
             for _ in 0..CONFIGURATIONS {
-                let counts = &walk.counts()[..trials.description().counts.len()];
-                text += &format!("{} {counts:?} {}\n", walk.words().join(" "), walk.settled());
-                walk.advance_to(walk.time() + steps_between);
+                let counts = &simulator.counts()[..trials.description().counts.len()];
+                text += &format!("{} {counts:?} {}\n", simulator.words().join(" "), simulator.settled());
+                simulator.advance_to(simulator.time() + steps_between);
             }
             if trial < WHOLE_TRIALS {
-                walk.begin(trial);
-                text += &format!("{:?}\n", &walk.stabilize().values[..]);
+                simulator.begin(trial);
+                text += &format!("{:?}\n", &simulator.stabilize().values[..]);
             }
         }
         text

@@ -7,7 +7,7 @@ use crate::base::cancel::{catch_panic, leave_if_abandoned, unless_stopped};
 use crate::base::error::Result;
 use crate::base::limits::pool;
 use crate::catalog::Trials;
-use crate::engine::Walk;
+use crate::engine::Simulator;
 use crate::experiment::{Measure, Subject};
 use crate::store::{Flaw, FlawKind, Flaws};
 use rayon::prelude::*;
@@ -43,12 +43,12 @@ impl Campaign {
         };
         // A walk may need more memory than the engine that ran the trials. If it does not fit, the small rings must do.
         let (threads, memory) = self.resources()?;
-        let bytes = |ran: &Ran| ran.experiment.trials.offers().walker().0;
+        let bytes = |ran: &Ran| ran.experiment.trials.engines().simulator_maker().0;
         let due: Vec<Ran> = ran.filter(is_due).filter(|ran| bytes(ran) <= memory).collect();
         let Some(most_bytes) = due.iter().map(bytes).max() else { return Ok(Flaws::default()) };
         let test = |Ran { experiment: Experiment { id, trials, engine, .. }, first_trial, moves }: &Ran| {
-            let is_a_walk = trials.offers().of(*engine).is_some_and(|offer| offer.walks());
-            let share = if is_a_walk { SHARE_OF_A_WALK } else { SHARE_OF_A_FASTER_ENGINE };
+            let is_a_simulator = trials.engines().of(*engine).is_some_and(|choice| choice.is_a_simulator());
+            let share = if is_a_simulator { SHARE_OF_A_WALK } else { SHARE_OF_A_FASTER_ENGINE };
             let moves = SECONDS / due.len() as f64 / trials.seconds_per_move() + share * moves;
             let moves = (moves as u64).clamp(FEWEST_MOVES, MOST_MOVES);
             self.limits().check_stop()?;
@@ -63,44 +63,49 @@ impl Campaign {
 /// Follows the trials from number `first` on, for about this many `moves` in all. Moves are counted and not timed, so the
 /// result is repeatable.
 pub fn follow_trials(trials: &dyn Trials, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
-    let mut walk = trials.walk();
-    let (n, mut moves_left) = (walk.n() as u64, moves);
+    let mut simulator = trials.simulator();
+    let (n, mut moves_left) = (simulator.n() as u64, moves);
     for trial in first..first + MOST_TRIALS {
         moves_left = moves_left.checked_sub(n)?;
-        let found = catch_panic(|| follow(&mut *walk, trial, moves_left, moves / PARTS));
+        let found = catch_panic(|| follow(&mut *simulator, trial, moves_left, moves / PARTS));
         if let Some((kind, what)) =
             found.unwrap_or_else(|message| Some((FlawKind::Range, format!("panics ({message})"))))
         {
-            let ([_, scheduler, start], step) = (subject, walk.time());
+            let ([_, scheduler, start], step) = (subject, simulator.time());
             let evidence = format!(
                 "At n = {n} under {scheduler}, from {start} with seed {seed}, step {step} of trial {trial} {what}; `ringlab trace` \
                  shows it with --trial {trial} --steps {step}"
             );
             return Some(Flaw { subject: subject.clone(), kind, n, evidence });
         }
-        moves_left = moves_left.checked_sub(walk.moves())?;
+        moves_left = moves_left.checked_sub(simulator.moves())?;
     }
     None
 }
 
 /// What goes wrong after a trial has stabilized. It gets some moves for that, and some more afterwards.
-fn follow(walk: &mut dyn Walk, trial: u64, moves_before: u64, moves_after: u64) -> Option<(FlawKind, String)> {
-    walk.begin(trial);
-    while !walk.settled() && walk.moves() < moves_before && walk.leap() {
+fn follow(
+    simulator: &mut dyn Simulator,
+    trial: u64,
+    moves_before: u64,
+    moves_after: u64,
+) -> Option<(FlawKind, String)> {
+    simulator.begin(trial);
+    while !simulator.settled() && simulator.moves() < moves_before && simulator.leap() {
         leave_if_abandoned();
     }
-    let (began, moves) = (walk.settled().then(|| walk.time())?, walk.moves());
+    let (began, moves) = (simulator.settled().then(|| simulator.time())?, simulator.moves());
     let end = began.saturating_add(STEPS_PER_MOVE * moves_after);
-    while walk.settled() && walk.moves() - moves < moves_after {
+    while simulator.settled() && simulator.moves() - moves < moves_after {
         // The stretches double, since a step may have one move or n.
-        let before = walk.time();
-        walk.stay_settled(end.min(2 * before - began + 1));
-        if walk.time() == before {
+        let before = simulator.time();
+        simulator.stay_settled(end.min(2 * before - began + 1));
+        if simulator.time() == before {
             break;
         }
     }
-    match walk.bug() {
-        Some(bug) => Some((FlawKind::Range, format!("meets it: {}", bug.headline()))),
-        None => (!walk.settled()).then(|| (FlawKind::Closure, "does".into())),
+    match simulator.rule_error() {
+        Some(rule_error) => Some((FlawKind::Range, format!("meets it: {}", rule_error.headline()))),
+        None => (!simulator.settled()).then(|| (FlawKind::Closure, "does".into())),
     }
 }

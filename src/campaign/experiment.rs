@@ -30,15 +30,15 @@ impl Experiment {
     pub fn new(trials: Box<dyn Trials>, protocol: &str, start: &str, engine: Engine, limits: Limits) -> Result<Self> {
         let id = trials.identity(protocol, start);
         let (engine, memory, cost) = {
-            let offers = trials.offers();
-            let offer = offers.of(engine).ok_or_else(|| {
-                let others = text::listed(offers.iter().map(|offer| offer.engine));
+            let engines = trials.engines();
+            let choice = engines.of(engine).ok_or_else(|| {
+                let others = text::listed(engines.iter().map(|choice| choice.engine));
                 bad!("engine {engine} does not apply to {id}; those that do are auto, {others}")
             })?;
-            if let Some(reason) = (engine != Engine::Auto).then(|| offer.fallback()).flatten() {
+            if let Some(reason) = (engine != Engine::Auto).then(|| choice.fallback()).flatten() {
                 return Err(bad!("engine {engine} does not apply to {id}: {reason}; leave out --engine"));
             }
-            (offer.engine, limits.weigh(offer.bytes, offer.reserved), offer.seconds)
+            (choice.engine, limits.weigh(choice.bytes, choice.reserved), choice.seconds)
         };
         Ok(Self {
             id,
@@ -73,27 +73,27 @@ impl Experiment {
     pub fn profile(&self) -> Self {
         let profile = self.trials.description().counts.iter().take(2).cloned().collect();
         let id = Identity { profile, metrics: self.id.metrics[..1].into(), ..self.id.clone() };
-        let (memory, _) = self.trials.offers().profiler(self.engine);
+        let (memory, _) = self.trials.engines().profiler(self.engine);
         Self { id, memory, ..self.clone() }
     }
 
     pub fn runner(&self) -> Box<dyn Runner + '_> {
-        self.trials.offers().of(self.engine).expect("its engine has made an offer").runner(Level::new())
+        self.trials.engines().of(self.engine).expect("its engine has made an offer").runner(Level::new())
     }
 
     pub fn profiler(&self) -> Profiler<'_> {
-        self.trials.offers().profiler(self.engine).1()
+        self.trials.engines().profiler(self.engine).1()
     }
 
     /// Whether all its trials are one trial. `outcome` is that of any one that was not censored.
     pub fn is_exact(&self, outcome: &Outcome) -> bool {
         *self.exact.get_or_init(|| {
             // Walking messages costs n a step, which an experiment that has a faster engine cannot afford.
-            let too_dear =
-                self.trials.description().passes_messages && !self.trials.offers().iter().all(|offer| offer.walks());
-            let strikes = self.id.environment.is_some_and(|environment| !environment.faults.corrupt.is_zero());
-            let is_alike = || draws_nothing(&mut *self.trials.walk(), self.id.measure, outcome, self.id.limit);
-            !too_dear && !strikes && !self.trials.start_draws() && is_alike()
+            let too_dear = self.trials.description().passes_messages
+                && !self.trials.engines().iter().all(|choice| choice.is_a_simulator());
+            let fault_times = self.id.environment.is_some_and(|environment| !environment.faults.corrupt.is_zero());
+            let is_alike = || draws_nothing(&mut *self.trials.simulator(), self.id.measure, outcome, self.id.limit);
+            !too_dear && !fault_times && !self.trials.start_draws() && is_alike()
         })
     }
 }

@@ -5,7 +5,7 @@ use super::options::Campaign;
 use super::plan::Plan;
 use crate::base::cancel::catch_panic;
 use crate::base::error::Result;
-use crate::catalog::{Catalog, Inquiry, Named, examine};
+use crate::catalog::{Catalog, CheckOptions, Named, model_check};
 use crate::experiment::{Request, Scheduler, Subject};
 use crate::store::{Flaw, FlawKind, Inspection};
 use rayon::prelude::*;
@@ -132,29 +132,30 @@ impl Check {
             scheduler => scheduler.clone(),
         }
         .to_string();
-        let inquiry = Inquiry { scheduler: Some(&scheduler), start: self.own_start.as_deref(), ..Inquiry::default() };
+        let check =
+            CheckOptions { scheduler: Some(&scheduler), start: self.own_start.as_deref(), ..CheckOptions::default() };
         let examined = catch_panic(|| {
             let (instance, name) = self.protocol.instance(n).ok().filter(|(instance, _)| instance.has_few_states())?;
             // The solver would list every state and message of a compiled protocol, however many they are.
             let description = instance.description();
             let is_listable = description.is_of_a_file() || !description.passes_messages;
-            Some((is_listable.then(|| examine(&*instance, inquiry.within(effort)))?.ok()?, name))
+            Some((is_listable.then(|| model_check(&*instance, check.within(effort)))?.ok()?, name))
         });
         let mut add = |kind, evidence: &str| {
             self.add(kind, n, &format!("At n = {n} under {scheduler}, {evidence}; see `ringlab check`"), found);
         };
         let examined = examined.inspect_err(|message| add(FlawKind::Range, &format!("it panics ({message})")));
-        let Ok(Some((examination, name))) = examined else { return false };
+        let Ok(Some((model_check, name))) = examined else { return false };
         // Random delays may lead out of a cycle of the synchronous ring, but not out of a deadlock.
-        let is_certain = self.scheduler.longest_delay() == 1 || examination.has_a_deadlock();
-        for finding in examination.findings.iter().filter(|finding| finding.replay.is_some()) {
+        let is_certain = self.scheduler.longest_delay() == 1 || model_check.has_a_deadlock();
+        for finding in model_check.findings.iter().filter(|finding| finding.replay.is_some()) {
             if let Some(kind) =
                 FlawKind::named(&finding.property).filter(|kind| is_certain || *kind != FlawKind::Convergence)
             {
                 add(kind, &finding.evidence);
             }
         }
-        found.remarks.extend(examination.remarks_on_metrics.iter().map(|remark| format!("in {name}, {}", remark.text)));
+        found.remarks.extend(model_check.metric_lints.iter().map(|lint| format!("in {name}, {}", lint.text)));
         true
     }
 

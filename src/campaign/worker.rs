@@ -107,7 +107,7 @@ impl Collector {
         for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
             recorder.record(trial, value);
         }
-        if outcome.bug.is_some() && self.spoilt.as_ref().is_none_or(|&(first, _)| trial < first) {
+        if outcome.rule_error.is_some() && self.spoilt.as_ref().is_none_or(|&(first, _)| trial < first) {
             self.spoilt = Some((trial, outcome.clone()));
         }
         if let Some(place) = self.outcomes.get_mut((trial - self.block.first) as usize) {

@@ -16,7 +16,7 @@ const SCHEDULERS: [&str; 7] =
 pub fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
     let mut all = vec![Outcome::default(); trials as usize];
     experiment
-        .offers()
+        .engines()
         .cheapest()
         .runner(Level::new())
         .run(0..trials, &mut |trial, outcome| all[trial as usize] = outcome);
@@ -113,7 +113,7 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
         for n in [3, 5, 66] {
             let trials = protocol.instance(n).unwrap().0.trials(Request { limit: Some(100), ..request }).unwrap().0;
-            assert!(assert_engines_agree(&*trials, 8).iter().all(|outcome| outcome.bug.is_none()), "{text}");
+            assert!(assert_engines_agree(&*trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
         }
         compared += usize::from(assert_sampled_as_solved(&*protocol.instance(3 + seed % 2).unwrap().0, request, &text));
     }

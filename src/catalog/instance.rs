@@ -1,6 +1,6 @@
 //! A protocol on a ring of one size, with its types erased.
 
-use super::landscape::{Landscape, Numbered};
+use super::space::{Numbered, StartSpace};
 use super::trials::{OwnOffers, Trials, Typed};
 use crate::base::error::Result;
 use crate::engine::General;
@@ -24,7 +24,7 @@ pub trait Instance: Send + Sync {
     /// The trials, and their start's canonical name.
     fn trials(&self, request: Request) -> Result<(Box<dyn Trials>, String)>;
     /// The trials from every start but the request's own.
-    fn landscape(&self, request: Request) -> Result<Box<dyn Landscape>>;
+    fn space(&self, request: Request) -> Result<Box<dyn StartSpace>>;
     fn explore(&self, request: Request, options: Options) -> Result<Box<dyn Explored>>;
     /// The rules of either model, if they are quickly had.
     fn searchable(&self) -> Option<Box<dyn Searchable>>;
@@ -179,7 +179,7 @@ impl<M: Model> Instance for Equipped<M> {
         Ok((Box::new(trials), start))
     }
 
-    fn landscape(&self, request: Request) -> Result<Box<dyn Landscape>> {
+    fn space(&self, request: Request) -> Result<Box<dyn StartSpace>> {
         Ok(Box::new(Numbered::new(self.typed(Request { start: "random", ..request })?.0)))
     }
 

@@ -1,8 +1,8 @@
 //! Handlers, delays and faults: `events` against `reference`, the compiled protocols and the solver.
 
-use super::examination::{Inquiry, examine};
 use super::file_tests::{assert_same_trials, assert_sampled_as_solved, outcomes};
 use super::instance::Instance;
+use super::model_check::{CheckOptions, model_check};
 use super::registry::Catalog;
 use super::tests::{assert_agree_at_all_limits, assert_engines_agree, setup};
 use super::trials::Trials;
@@ -128,7 +128,7 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         for (n, scheduler) in [(2, "synchronous"), (3, "delay:2"), (17, "synchronous"), (17, "delay:5")] {
             let (ring, request) = (instance(&text, n), Request::plain(start, scheduler));
             let trials = ring.trials(Request { limit: Some(200), ..request }).unwrap().0;
-            assert!(assert_engines_agree(&*trials, 4).iter().all(|outcome| outcome.bug.is_none()), "{text}");
+            assert!(assert_engines_agree(&*trials, 4).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
             assert_engines_agree(
                 &*exposed(&*ring, request, ["corrupt:0.05", "corrupt:0.02,loss:0.1"][seed as usize % 2], 150),
                 2,
@@ -166,7 +166,7 @@ fn the_solver_counts_to_the_last_bad_step_and_not_to_where_it_is_known() {
 #[test]
 fn a_check_finds_a_wait_that_is_too_short() {
     let closure = |quiet_steps| {
-        let findings = examine(&*toss_once(quiet_steps), Inquiry::default()).unwrap().findings;
+        let findings = model_check(&*toss_once(quiet_steps), CheckOptions::default()).unwrap().findings;
         findings.into_iter().find(|finding| finding.property == "closure").unwrap()
     };
     assert!(closure(4).replay.is_none());
@@ -178,7 +178,7 @@ fn no_wait_is_long_enough_for_a_disturbance_that_may_come_at_any_time() {
     let text = "protocol t timer clock: 1 var on_edge: bool message \
                 on clock blows: on_edge -> on_edge := false; clock := 1 on clock -> on_edge := chance(1/1000); clock := 1 \
                 legitimate true for 1e15 steps without blows";
-    let findings = examine(&*instance(text, 2), Inquiry::default()).unwrap().findings;
+    let findings = model_check(&*instance(text, 2), CheckOptions::default()).unwrap().findings;
     assert!(findings[2].replay.is_some() && findings[2].evidence.contains("1,000,000,000,000,000 quiet steps"));
 }
 
@@ -200,6 +200,9 @@ fn the_first_processors_bug_is_the_one_that_is_told() {
     let text = "protocol t timer clock: 1 message hops: 0..3 on clock -> send(0) on message i > 2 -> send(hops + i) \
                 on message -> send(0); send(1) legitimate false start random { clock := 1 }";
     let trials = instance(text, 9).trials(Request::plain("random", "synchronous")).unwrap().0;
-    let bug = assert_engines_agree(&*trials, 2).swap_remove(0).bug.unwrap();
-    assert!(bug.headline().contains("sends a second message in one step, where hops = 0, i = 0 and n = 9"), "{bug:?}");
+    let rule_error = assert_engines_agree(&*trials, 2).swap_remove(0).rule_error.unwrap();
+    assert!(
+        rule_error.headline().contains("sends a second message in one step, where hops = 0, i = 0 and n = 9"),
+        "{rule_error:?}"
+    );
 }

@@ -2,25 +2,27 @@
 
 mod bcd;
 mod bgj;
+mod counterexample;
 mod dijkstra;
-mod examination;
-mod executions;
 mod gallery;
 mod herman;
 mod instance;
 mod israeli_jalfon;
-mod landscape;
+mod model_check;
 mod named;
 mod registry;
+mod space;
 mod trials;
 
 pub use registry::Catalog;
 
-pub(crate) use examination::{CLOSURE, CONVERGENCE, DEADLOCK, Examination, Finding, Inquiry, RANGE, Replay, examine};
 pub(crate) use instance::{Equipped, Instance};
-pub(crate) use landscape::Landscape;
+pub(crate) use model_check::{
+    CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, Finding, ModelCheck, RANGE, Replay, model_check,
+};
 pub(crate) use named::{Named, Spelling};
 pub(crate) use registry::{COMPILERS, ENGINES};
+pub(crate) use space::StartSpace;
 pub(crate) use trials::Trials;
 
 #[cfg(test)]

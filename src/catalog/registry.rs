@@ -50,12 +50,12 @@ static GALLERY_ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 impl Default for Catalog {
     fn default() -> Self {
         let mut catalog = Self { entries: Vec::new() }
-            .with_messages::<higham_myers::HighamMyers>(higham_myers::offers)
-            .with_messages::<higham_myers::Dual>(higham_myers::offers_of_relatives)
-            .with_messages::<higham_myers::Attrition>(higham_myers::offers_of_relatives)
+            .with_messages::<higham_myers::HighamMyers>(higham_myers::engines)
+            .with_messages::<higham_myers::Dual>(higham_myers::engines_of_relatives)
+            .with_messages::<higham_myers::Attrition>(higham_myers::engines_of_relatives)
             .with_handlers(higham_myers::describe_asynchronous(), higham_myers::asynchronous)
-            .with_states::<johnen::Johnen>(johnen::offers)
-            .with_states::<johnen::JohnenWeak>(johnen::weak_offers)
+            .with_states::<johnen::Johnen>(johnen::engines)
+            .with_states::<johnen::JohnenWeak>(johnen::weak_engines)
             .with_shared_state::<herman::Herman>()
             .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
             .with_shared_state::<bgj::Bgj>()

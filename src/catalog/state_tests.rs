@@ -94,7 +94,9 @@ fn a_wide_draw_is_not_followed_to_each_answer() {
 fn a_bug_on_bit_planes_is_that_of_the_walk() {
     let text = "protocol t var x: 0..3 rule x == left.x -> x := x + random(0..1) legitimate count(enabled) == 0";
     let outcomes = assert_engines_agree(&*trials(&*instance(text, 6), "synchronous", 200), 100);
-    assert!(outcomes.iter().any(|outcome| outcome.bug.is_some()) && outcomes.iter().any(|outcome| !outcome.censored));
+    assert!(
+        outcomes.iter().any(|outcome| outcome.rule_error.is_some()) && outcomes.iter().any(|outcome| !outcome.censored)
+    );
 }
 
 /// The limits fall before the walk finds the cycle, around that, and long after; one ring is crowded, and one becomes sparse.

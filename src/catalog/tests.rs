@@ -2,7 +2,7 @@
 
 use super::registry::Catalog;
 use super::trials::{Trials, Typed};
-use crate::engine::{Engine, General, Offer, PassingWalk, Walk};
+use crate::engine::{Engine, EngineChoice, General, PassingWalk, Simulator};
 use crate::experiment::{Measure, Outcome, Request, Scheduler, Setup, checkpoints_before};
 use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
 use crate::protocol::{Passing, Start, configuration};
@@ -30,8 +30,8 @@ pub fn setup(name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Tria
     measuring(Measure::Stabilization, name, n, start, scheduler)
 }
 
-fn outcomes(offer: &Offer, level: Level, trials: u64) -> Vec<Outcome> {
-    let (mut outcomes, mut runner) = (vec![None; trials as usize], offer.runner(level));
+fn outcomes(choice: &EngineChoice, level: Level, trials: u64) -> Vec<Outcome> {
+    let (mut outcomes, mut runner) = (vec![None; trials as usize], choice.runner(level));
     for range in [0..1, 1..trials] {
         runner.run(range, &mut |trial, outcome| assert!(outcomes[trial as usize].replace(outcome).is_none()));
     }
@@ -40,21 +40,21 @@ fn outcomes(offer: &Offer, level: Level, trials: u64) -> Vec<Outcome> {
 
 /// Compares the engines, and gives the reference's outcomes.
 pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
-    let (id, offers) = (experiment.identity(&experiment.description().name, ""), experiment.offers());
-    let expected = outcomes(offers.of(Engine::Reference).unwrap(), Level::new(), trials);
-    for offer in offers.iter().filter(|offer| offer.engine != Engine::Reference) {
+    let (id, engines) = (experiment.identity(&experiment.description().name, ""), experiment.engines());
+    let expected = outcomes(engines.of(Engine::Reference).unwrap(), Level::new(), trials);
+    for choice in engines.iter().filter(|choice| choice.engine != Engine::Reference) {
         // A walk is compiled once.
-        let compiled = if offer.walks() { 1 } else { usize::MAX };
+        let compiled = if choice.is_a_simulator() { 1 } else { usize::MAX };
         for level in levels().into_iter().take(compiled) {
-            for (trial, (got, expected)) in outcomes(offer, level, trials).iter().zip(&expected).enumerate() {
-                assert_eq!(got, expected, "{id:?} {} {level:?} #{trial}", offer.engine);
+            for (trial, (got, expected)) in outcomes(choice, level, trials).iter().zip(&expected).enumerate() {
+                assert_eq!(got, expected, "{id:?} {} {level:?} #{trial}", choice.engine);
             }
         }
     }
     if id.measure == Measure::Stabilization {
         let profiles = |engine| {
             let (mut profiler, mut profile) =
-                (offers.profiler(engine).1(), vec![[0; 2]; checkpoints_before(id.limit + 1)]);
+                (engines.profiler(engine).1(), vec![[0; 2]; checkpoints_before(id.limit + 1)]);
             (0..trials.div_ceil(4)).map(|trial| (profiler(trial, &mut profile), profile.clone())).collect::<Vec<_>>()
         };
         assert_eq!(profiles(Engine::Reference), profiles(Engine::Auto), "{id:?}");
@@ -106,7 +106,7 @@ fn sweep_agrees_with_packed_where_its_tree_has_three_levels() {
     {
         let setup = setup("higham-myers", n, start, "synchronous");
         let [packed, sweep, both] = [Engine::Packed, Engine::Sweep, Engine::PackedSweep]
-            .map(|engine| outcomes(setup.offers().of(engine).unwrap(), Level::new(), 6));
+            .map(|engine| outcomes(setup.engines().of(engine).unwrap(), Level::new(), 6));
         assert_eq!((&packed, &packed), (&sweep, &both), "{start}");
     }
 }
@@ -116,7 +116,7 @@ type Cell = (Processor, Option<Envelope>);
 fn higham_myers_from(ring: Vec<Cell>) -> Typed<Passing<HighamMyers>> {
     let model = Arc::new(Passing::new(HighamMyers::on(ring.len() as u32), ring.len()));
     let setup = Setup { start: Start::Given(ring.into()), seed: 7, ..Setup::new(model, Scheduler::Synchronous) };
-    Typed { setup, general: General::OF_MESSAGES, own: crate::papers::higham_myers::offers }
+    Typed { setup, general: General::OF_MESSAGES, own: crate::papers::higham_myers::engines }
 }
 
 /// Processor 0 sends tails in step 1 and is killed in step 2 by one of the start's envelopes. With the right coins
@@ -128,11 +128,11 @@ fn a_non_producer_that_was_passed_can_still_time_out() {
         let ring = configuration::parse(&Passing::new(HighamMyers::on(8), 8), &words.join(" "), "").unwrap();
         let experiment = higham_myers_from(ring);
         assert_engines_agree(&experiment, 400);
-        let (mut walk, watched) = (PassingWalk::new(&experiment.setup), (1 + rotation) % 8);
+        let (mut simulator, watched) = (PassingWalk::new(&experiment.setup), (1 + rotation) % 8);
         let late = (0..400).filter(|&trial| {
-            walk.begin(trial);
-            walk.advance_to(17);
-            walk.ring()[watched] == (Processor { producer: false, heads: false, count: 1 }, None)
+            simulator.begin(trial);
+            simulator.advance_to(17);
+            simulator.ring()[watched] == (Processor { producer: false, heads: false, count: 1 }, None)
         });
         assert!(late.count() > 0, "rotation {rotation}");
         words.rotate_right(1);

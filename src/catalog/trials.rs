@@ -1,21 +1,21 @@
 //! The trials of one experiment, with the protocol's types erased.
 
-use crate::engine::{General, Offer, Offers, Walk};
-use crate::experiment::{Faults, Identity, Measure, Scheduler, Setup, Strikes};
+use crate::engine::{EngineChoice, EngineChoices, General, Simulator};
+use crate::experiment::{FaultTimes, Faults, Identity, Measure, Scheduler, Setup};
 use crate::protocol::{Description, Model, Variable};
 
 /// The offers of a protocol's own engines. Those for another measure than the setup's are dropped.
-pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<Offer<'_>>;
+pub type OwnOffers<M> = fn(&Setup<M>) -> Vec<EngineChoice<'_>>;
 
 pub trait Trials: Send + Sync {
     fn description(&self) -> &Description;
     fn scheduler(&self) -> &Scheduler;
     /// `protocol` and `start` are their names in the results.
     fn identity(&self, protocol: &str, start: &str) -> Identity;
-    fn offers(&self) -> Offers<'_>;
-    /// The general engines' fastest walk. It is for looking at configurations, where [`Offers::walker`] is for forking.
-    fn walk(&self) -> Box<dyn Walk>;
-    fn strikes(&self, trial: u64) -> Strikes;
+    fn engines(&self) -> EngineChoices<'_>;
+    /// The general engines' fastest walk. It is for looking at configurations, where [`EngineChoices::simulator_maker`] is for forking.
+    fn simulator(&self) -> Box<dyn Simulator>;
+    fn fault_times(&self, trial: u64) -> FaultTimes;
     /// Why no ring stays legitimate, if that is known.
     fn never_settles(&self) -> Option<String>;
     fn variables(&self) -> &[Variable];
@@ -51,23 +51,23 @@ impl<M: Model> Trials for Typed<M> {
         self.setup.identity(protocol, start)
     }
 
-    fn offers(&self) -> Offers<'_> {
+    fn engines(&self) -> EngineChoices<'_> {
         let mut own = (self.own)(&self.setup);
-        own.retain(|offer| offer.walks() || self.setup.measure == offer.measure);
-        let mut general = (self.general.offers)(&self.setup);
+        own.retain(|choice| choice.is_a_simulator() || self.setup.measure == choice.measure);
+        let mut general = (self.general.engines)(&self.setup);
         // Only walks leave their draws to the dice.
         [&mut own, &mut general]
             .into_iter()
-            .for_each(|offers| offers.retain(|offer| offer.walks() || !self.setup.fair_coins));
-        Offers::new(own, general)
+            .for_each(|engines| engines.retain(|choice| choice.is_a_simulator() || !self.setup.fair_coins));
+        EngineChoices::new(own, general)
     }
 
-    fn walk(&self) -> Box<dyn Walk> {
-        (self.general.walk)(&self.setup)
+    fn simulator(&self) -> Box<dyn Simulator> {
+        (self.general.simulator)(&self.setup)
     }
 
-    fn strikes(&self, trial: u64) -> Strikes {
-        self.setup.strikes(trial)
+    fn fault_times(&self, trial: u64) -> FaultTimes {
+        self.setup.fault_times(trial)
     }
 
     fn never_settles(&self) -> Option<String> {

@@ -2,16 +2,16 @@
 //!
 //! The way is: [`Gates`] from arithmetic or from a truth table, and then a [`Program`] over rows of words.
 
+mod coin_offset;
 mod gates;
 mod number;
 mod program;
-mod spent;
 mod synthesis;
 
+pub use coin_offset::CoinOffset;
 pub use gates::{Gates, Input, Signal};
 pub use number::Number;
 pub use program::{Drawing, Operand, Operation, Output, Program};
-pub use spent::Spent;
 pub use synthesis::{Points, Synthesizer};
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 //! holds of all those at time 3n holds for every r >= 3n.
 
 use super::claim::{Example, Finding};
-use crate::engine::{PassingWalk, Walk};
+use crate::engine::{PassingWalk, Simulator};
 use crate::exact::Chain;
 use crate::experiment::Setup;
 use crate::papers::higham_myers::{Envelope, Processor};
@@ -127,12 +127,12 @@ impl<P: Rules> Executions<P> {
     fn example(&self, path: &[usize]) -> Example {
         let ring = self.chain.ring(path[0]);
         let setup = Setup { start: Start::Given(ring.clone().into()), ..self.setup.clone() };
-        let mut walk = PassingWalk::new(&setup);
+        let mut simulator = PassingWalk::new(&setup);
         let follows = |&trial: &u64| {
-            walk.begin(trial);
-            path[1..]
-                .iter()
-                .all(|&state| walk.step() && self.chain.find(walk.ring()).is_some_and(|found| found.0 == state))
+            simulator.begin(trial);
+            path[1..].iter().all(|&state| {
+                simulator.step() && self.chain.find(simulator.ring()).is_some_and(|found| found.0 == state)
+            })
         };
         let trial = (0..1 << 22).find(follows).map_or_else(String::new, |trial| format!("--trial {trial} "));
         Example::new(&*self.setup.model, &ring, "trace", &format!("{trial}--steps {}", path.len()))

@@ -5,7 +5,7 @@ use super::effort::Effort;
 use super::worst::{never_converges, worst};
 use crate::base::error::Result;
 use crate::campaign::Plan;
-use crate::catalog::{CLOSURE, DEADLOCK, Equipped, Examination, Inquiry, RANGE, Replay, examine};
+use crate::catalog::{CLOSURE, CheckOptions, DEADLOCK, Equipped, ModelCheck, RANGE, Replay, model_check};
 use crate::exact::{Chain, Options};
 use crate::experiment::{Scheduler, Setup};
 use crate::papers::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
@@ -119,8 +119,8 @@ fn fairness<P: SharedState<State = Variables>>(rules: P, n: usize) -> Result<Fin
 }
 
 /// What `check` has found of these properties.
-fn checked(examination: &Examination, protocol: &str, n: usize, properties: &[&str]) -> Finding {
-    let mut findings = examination
+fn checked(model_check: &ModelCheck, protocol: &str, n: usize, properties: &[&str]) -> Finding {
+    let mut findings = model_check
         .findings
         .iter()
         .filter(|finding| finding.property == RANGE || properties.contains(&&*finding.property));
@@ -147,12 +147,12 @@ fn invariants<P: SharedState<State = Variables>>(
     let mut findings: Vec<Vec<(usize, Finding)>> = (0..count).map(|_| Vec::new()).collect();
     for &n in sizes {
         let instance = Equipped::of_states(Shared::new(rules(n), n), |_| Vec::new());
-        let examination = examine(&*instance, Inquiry::default())?;
+        let model_check = model_check(&*instance, CheckOptions::default())?;
         for (findings, (.., properties)) in findings.iter_mut().zip(INVARIANTS) {
             let finding = if properties.is_empty() {
                 fairness(rules(n), n)?
             } else {
-                checked(&examination, P::ABOUT.name, n, properties)
+                checked(&model_check, P::ABOUT.name, n, properties)
             };
             findings.push((n, finding));
         }

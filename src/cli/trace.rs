@@ -55,12 +55,12 @@ pub fn trace(caller: &Caller, args: TraceArgs, catalog: &Catalog) -> Result<()> 
         None => caller.tell(format!("text shows up to {TEXT_STEPS} steps; see --steps, or -o FILE.png")),
     }
 
-    let Ending { censored, stuck, metrics, bug, .. } = trace.ending();
-    if let Some(bug) = bug {
+    let Ending { censored, stuck, metrics, rule_error, .. } = trace.ending();
+    if let Some(rule_error) = rule_error {
         // A start that has met it has given no configuration.
-        let shown = if trace.trial.walk.bug().is_some() { "" } else { &shown };
+        let shown = if trace.trial.simulator.rule_error().is_some() { "" } else { &shown };
         caller.write(|out| out.write_all(shown.as_bytes()))?;
-        return Err(Error::Input(bug.clone()));
+        return Err(Error::Input(rule_error.clone()));
     }
     let mut cells = row![&id.protocol, &id.scheduler, &id.start, id.n, id.seed, args.trial, u64::from(*censored)];
     cells.extend(metrics.iter().map(|&(_, value)| value.into()));

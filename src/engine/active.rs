@@ -1,19 +1,19 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::census::{Census, Change};
-use super::lineup::Lineup;
+use super::census::{Change, Status};
+use super::enabled_set::EnabledSet;
 use super::progress::Progress;
 use super::ring::Ring;
-use super::roster::{Clock, Roster};
-use super::state_walk::StateWalk;
-use super::walk::Walk;
+use super::round_tracker::{Clock, RoundTracker};
+use super::simulator::Simulator;
+use super::state_walk::StateSimulator;
 use crate::experiment::Setup;
 use crate::protocol::{Reach, StateModel, Tags, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<M: StateModel> {
     pub ring: Ring<M>,
-    pub roster: Roster,
+    pub tracker: RoundTracker,
     /// The new states of one step's movers.
     states: Vec<M::Cell>,
     pub shortcut: Option<Box<dyn Shortcut<M>>>,
@@ -38,19 +38,19 @@ const WOKEN: Change = Change { was: false, is: true };
 impl<M: StateModel> Active<M> {
     pub fn new(setup: &Setup<M>) -> Self {
         let ring = Ring::new(setup);
-        let enabled = Lineup::new(setup.model.n(), ring.picker.needs_only_ranks());
-        Self { ring, roster: Roster { enabled, ..Roster::default() }, states: Vec::new(), shortcut: None }
+        let enabled = EnabledSet::new(setup.model.n(), ring.picker.needs_only_ranks());
+        Self { ring, tracker: RoundTracker { enabled, ..RoundTracker::default() }, states: Vec::new(), shortcut: None }
     }
 
     /// Steps until `until` steps are made, the ring is stuck, or it has come to its `stop`.
     #[inline(never)]
     pub fn advance(&mut self, until: u64, stop: Stop) {
-        let mut clock = self.roster.clock;
+        let mut clock = self.tracker.clock;
         if self.ring.setup.scheduler.serial() {
             while clock.progress.steps < until && self.goes_on(stop) {
-                let Lineup { list, crowd, .. } = &self.roster.enabled;
-                let (rank, i) = match crowd {
-                    Some(crowd) => self.ring.picker.pick_from(crowd),
+                let EnabledSet { list, ranked, .. } = &self.tracker.enabled;
+                let (rank, i) = match ranked {
+                    Some(ranked) => self.ring.picker.pick_from(ranked),
                     None => {
                         let rank = self.ring.picker.pick_one(&self.ring.cells, list);
                         (rank, list[rank])
@@ -63,79 +63,79 @@ impl<M: StateModel> Active<M> {
                 self.move_several(&mut clock);
             }
         }
-        self.roster.clock = clock;
+        self.tracker.clock = clock;
     }
 
     #[inline(always)]
     pub fn goes_on(&self, stop: Stop) -> bool {
-        let census = &self.ring.census;
+        let status = &self.ring.status;
         let has_arrived = match stop {
             Stop::Nowhere => false,
-            Stop::Legitimate => census.legitimate,
-            Stop::LegitimateOrOne(what) => census.legitimate || census.totals.counts[what] == 1,
+            Stop::Legitimate => status.legitimate,
+            Stop::LegitimateOrOne(what) => status.legitimate || status.totals.counts[what] == 1,
         };
-        !has_arrived && !self.roster.enabled.list.is_empty() && census.bug.is_none()
+        !has_arrived && !self.tracker.enabled.list.is_empty() && status.rule_error.is_none()
     }
 
     /// Takes up a trial between two rounds, where another engine left it with these cells and this census.
-    pub fn resume(&mut self, trial: u64, progress: Progress, census: &Census, cells: impl Iterator<Item = M::Cell>) {
+    pub fn resume(&mut self, trial: u64, progress: Progress, status: &Status, cells: impl Iterator<Item = M::Cell>) {
         self.ring.begin(trial);
         self.ring.cells.splice(.., cells);
-        self.ring.census.clone_from(census);
-        self.roster.restart(self.n());
+        self.ring.status.clone_from(status);
+        self.tracker.restart(self.n());
         self.take_up(progress, &[]);
     }
 
     /// Goes on from cells that a shortcut has written, in a round that waits for these processors.
     pub fn take_up(&mut self, progress: Progress, awaited: &[usize]) {
-        self.roster.resume(progress, awaited);
+        self.tracker.resume(progress, awaited);
         self.survey();
     }
 
     /// Works out the census and the enabled processors from the configuration.
     pub fn survey(&mut self) {
         let steps = self.time();
-        self.ring.survey(steps, self.roster.enabled.anew(steps));
+        self.ring.survey(steps, self.tracker.enabled.cleared(steps));
     }
 
     /// A step in which the scheduler has picked only the processor of this `rank` in the list. Says whether the move is
     /// plain: it draws nothing, meets no bug, and counts toward no metric of the protocol's own.
     pub fn move_alone(&mut self, rank: usize) -> bool {
-        let mut clock = self.roster.clock;
+        let mut clock = self.tracker.clock;
         let had_drawn = std::mem::take(&mut self.ring.drew);
-        let tags = self.move_one(&mut clock, rank, self.roster.enabled.list[rank]);
-        let is_plain = tags == 0 && !self.ring.drew && self.ring.census.bug.is_none();
+        let tags = self.move_one(&mut clock, rank, self.tracker.enabled.list[rank]);
+        let is_plain = tags == 0 && !self.ring.drew && self.ring.status.rule_error.is_none();
         self.ring.drew |= had_drawn;
-        self.roster.clock = clock;
+        self.tracker.clock = clock;
         is_plain
     }
 
     #[inline(always)]
     fn examine(&mut self, clock: &mut Clock, i: usize) -> Change {
         let change = self.ring.examine(i);
-        self.roster.note(clock, i, change);
+        self.tracker.note(clock, i, change);
         change
     }
 
     #[inline(always)]
     fn move_one(&mut self, clock: &mut Clock, rank: usize, i: usize) -> Tags {
-        let Self { ring, roster, .. } = self;
+        let Self { ring, tracker, .. } = self;
         let n = ring.cells.len();
-        clock.begin_step(roster.enabled.len(), 1);
+        clock.begin_step(tracker.enabled.len(), 1);
         let steps = clock.progress.steps;
         let (moved, tags) = ring.move_of(i, steps);
         ring.write(i, moved);
-        clock.end_wait(&mut roster.stamps[i]);
+        clock.end_wait(&mut tracker.stamps[i]);
 
         let (left, right) = (left_of(i, n), right_of(i, n));
         let here = self.examine(clock, i);
         let there = self.examine(clock, right);
         if !here.is && there == WOKEN && right != 0 {
             // The usual move hands something to the right, which keeps its place in the list.
-            self.roster.enabled.hand_on(rank, i, right, steps);
+            self.tracker.enabled.pass_on(rank, i, right, steps);
         } else {
-            self.roster.enabled.relist(i, here, steps);
-            self.roster.enabled.relist(right, there, steps);
+            self.tracker.enabled.update(i, here, steps);
+            self.tracker.enabled.update(right, there, steps);
         }
         let others = match self.ring.setup.model.shape().reach {
             Reach::ReadsLeft => 0,
@@ -144,7 +144,7 @@ impl<M: StateModel> Active<M> {
         };
         for j in [left, left_of(left, n), right_of(right, n)].into_iter().take(others) {
             let change = self.examine(clock, j);
-            self.roster.enabled.relist(j, change, steps);
+            self.tracker.enabled.update(j, change, steps);
         }
         self.ring.judge(steps);
         tags
@@ -152,32 +152,32 @@ impl<M: StateModel> Active<M> {
 
     #[inline(always)]
     fn move_several(&mut self, clock: &mut Clock) {
-        let Self { ring, roster, states, .. } = self;
+        let Self { ring, tracker, states, .. } = self;
         let n = ring.cells.len();
-        ring.picker.pick(&ring.cells, &roster.enabled.list, &mut roster.movers);
-        clock.begin_step(roster.enabled.len(), roster.movers.len());
+        ring.picker.pick(&ring.cells, &tracker.enabled.list, &mut tracker.movers);
+        clock.begin_step(tracker.enabled.len(), tracker.movers.len());
         states.clear();
-        states.extend(roster.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps).0[1]));
-        for (&i, &state) in roster.movers.iter().zip(&*states) {
+        states.extend(tracker.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps).0[1]));
+        for (&i, &state) in tracker.movers.iter().zip(&*states) {
             ring.cells[i] = state;
-            clock.end_wait(&mut roster.stamps[i]);
+            clock.end_wait(&mut tracker.stamps[i]);
         }
         // A mover's left neighbour sees it only if rules read to the right.
         let unaffected = usize::from(ring.setup.model.shape().reach == Reach::ReadsLeft);
-        for place in 0..roster.movers.len() {
-            let i = self.roster.movers[place];
+        for place in 0..tracker.movers.len() {
+            let i = self.tracker.movers[place];
             for j in [left_of(i, n), i, right_of(i, n)].into_iter().skip(unaffected) {
                 if self.examine(clock, j) == WOKEN {
-                    self.roster.woken.push(j);
+                    self.tracker.woken.push(j);
                 }
             }
         }
-        self.roster.relist_all(&self.ring.census);
+        self.tracker.relist_all(&self.ring.status);
         self.ring.judge(clock.progress.steps);
     }
 }
 
-impl<M: StateModel> StateWalk for Active<M> {
+impl<M: StateModel> StateSimulator for Active<M> {
     type Model = M;
 
     fn ring(&self) -> &Ring<M> {
@@ -189,11 +189,11 @@ impl<M: StateModel> StateWalk for Active<M> {
     }
 
     fn progress(&self) -> Progress {
-        self.roster.clock.progress
+        self.tracker.clock.progress
     }
 
     fn restart(&mut self) {
-        self.roster.restart(self.n());
+        self.tracker.restart(self.n());
         self.survey();
     }
 
@@ -201,20 +201,20 @@ impl<M: StateModel> StateWalk for Active<M> {
         let n = self.n();
         for j in [left_of(i, n), i, right_of(i, n)] {
             let change = self.ring.examine(j);
-            self.roster.enabled.relist(j, change, self.time());
+            self.tracker.enabled.update(j, change, self.time());
         }
-        self.roster.end_round();
+        self.tracker.end_round();
         self.ring.judge(self.time());
     }
 
     fn idle(&mut self, until: u64) {
-        self.roster.clock.progress.steps = until;
+        self.tracker.clock.progress.steps = until;
     }
 
     fn make_step(&mut self) -> bool {
         let before = self.time();
         // Only here, so that the hot loop does not pay for it.
-        self.ring.drew |= self.roster.enabled.len() > 1 && self.ring.setup.scheduler.random();
+        self.ring.drew |= self.tracker.enabled.len() > 1 && self.ring.setup.scheduler.random();
         self.advance(before + 1, Stop::Nowhere);
         self.time() > before
     }
@@ -230,6 +230,6 @@ impl<M: StateModel> StateWalk for Active<M> {
     }
 
     fn with_ring(&self, ring: Ring<M>) -> Self {
-        Self { ring, roster: self.roster.clone(), states: Vec::new(), shortcut: None }
+        Self { ring, tracker: self.tracker.clone(), states: Vec::new(), shortcut: None }
     }
 }

@@ -2,10 +2,12 @@
 
 use super::progress::Progress;
 use crate::experiment::Outcome;
-use crate::protocol::{Bug, Checked, Condition, ENABLED, Flags, MOST_METRICS, Shape, StateModel, Tags, Totals};
+use crate::protocol::{
+    Condition, ENABLED, Flags, MOST_METRICS, RuleError, RuleResult, Shape, StateModel, Tags, Totals,
+};
 
 #[derive(Clone, Default)]
-pub struct Census {
+pub struct Status {
     pub flags: Vec<Flags>,
     /// What each processor adds to each sum.
     summands: Vec<i64>,
@@ -14,7 +16,7 @@ pub struct Census {
     decided: Totals,
     pub legitimate: bool,
     /// The first that the trial has met. No step follows it.
-    pub bug: Option<Bug>,
+    pub rule_error: Option<RuleError>,
     /// For each milestone, the steps that had been made when it was first reached.
     milestones: [u64; MOST_METRICS],
     pub move_counts: [u64; MOST_METRICS],
@@ -27,10 +29,10 @@ pub struct Change {
     pub is: bool,
 }
 
-impl Census {
+impl Status {
     /// Begins a trial.
     pub fn restart(&mut self) {
-        self.bug = None;
+        self.rule_error = None;
         self.legitimate = false;
         self.milestones = [u64::MAX; MOST_METRICS];
         self.move_counts = [0; MOST_METRICS];
@@ -49,9 +51,9 @@ impl Census {
 
     /// The value, or after noting the bug one that does no harm.
     #[inline(always)]
-    pub fn accept<T: Default>(&mut self, value: Checked<T>) -> T {
-        value.unwrap_or_else(|bug| {
-            self.bug.get_or_insert(bug);
+    pub fn accept<T: Default>(&mut self, value: RuleResult<T>) -> T {
+        value.unwrap_or_else(|rule_error| {
+            self.rule_error.get_or_insert(rule_error);
             T::default()
         })
     }
@@ -111,6 +113,9 @@ impl Census {
     pub fn outcome(&self, shape: Shape, progress: Progress, limit: u64) -> Outcome {
         let milestones = self.milestones[..shape.milestones].iter().map(|&reached| reached.min(progress.steps));
         let own = milestones.chain(self.move_counts[..shape.move_counts].iter().copied());
-        Outcome { bug: self.bug.clone(), ..progress.outcome(self.legitimate && self.bug.is_none(), limit, own) }
+        Outcome {
+            rule_error: self.rule_error.clone(),
+            ..progress.outcome(self.legitimate && self.rule_error.is_none(), limit, own)
+        }
     }
 }

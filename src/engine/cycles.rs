@@ -4,7 +4,7 @@
 //! back again and again. The trial of a ring file ends there, as stuck. That of a compiled protocol goes on to the limit,
 //! since its metrics at the limit are part of what its seed has been promised to give.
 
-use super::walk::Walk;
+use super::simulator::Simulator;
 use crate::base::cancel::leave_if_abandoned;
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,7 @@ pub fn may_abandon_at(step: u64) {
 }
 
 /// A walk that can be stopped on its way.
-pub trait Stepper: Walk {
+pub trait Stepper: Simulator {
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle_until(&mut self, until: u64);
 
@@ -39,43 +39,43 @@ pub trait Stepper: Walk {
 }
 
 /// As [`Stepper::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
-pub fn settle_or_cycle(walk: &mut dyn Stepper, limit: u64) {
-    let mut next_look = walk.time() + FIRST_LOOK;
+pub fn settle_or_cycle(simulator: &mut dyn Stepper, limit: u64) {
+    let mut next_look = simulator.time() + FIRST_LOOK;
     loop {
-        settle_in_pieces(walk, next_look.min(limit));
-        if walk.settled() || walk.time() < next_look || walk.time() >= limit {
+        settle_in_pieces(simulator, next_look.min(limit));
+        if simulator.settled() || simulator.time() < next_look || simulator.time() >= limit {
             return;
         }
-        if walk.may_cycle() && comes_back(walk, limit) {
+        if simulator.may_cycle() && comes_back(simulator, limit) {
             return;
         }
-        next_look = 2 * walk.time();
+        next_look = 2 * simulator.time();
     }
 }
 
 /// As [`Stepper::settle_until`] does, but the trial may be abandoned on the way.
-pub fn settle_in_pieces(walk: &mut dyn Stepper, until: u64) {
+pub fn settle_in_pieces(simulator: &mut dyn Stepper, until: u64) {
     let mut piece = STEPS_OF_THE_FIRST_PIECE;
     loop {
-        let (moves, end) = (walk.moves(), until.min(walk.time() + piece));
-        walk.settle_until(end);
-        if walk.settled() || walk.time() < end || walk.time() >= until {
+        let (moves, end) = (simulator.moves(), until.min(simulator.time() + piece));
+        simulator.settle_until(end);
+        if simulator.settled() || simulator.time() < end || simulator.time() >= until {
             return;
         }
         leave_if_abandoned();
-        if walk.moves() - moves < MOVES_OF_A_PIECE {
+        if simulator.moves() - moves < MOVES_OF_A_PIECE {
             piece *= 2;
         }
     }
 }
 
 /// One look: whether some steps without a random choice bring the ring back to where it is.
-pub fn comes_back(walk: &mut dyn Stepper, limit: u64) -> bool {
-    let look_ends = walk.time() + walk.moves() / (MOVES_PER_HASHED_CELL * walk.n() as u64);
-    let before = walk.fingerprint();
-    walk.forget_draws();
-    while walk.time() < look_ends.min(limit) && !walk.settled() && !walk.drew() && walk.step() {
-        if !walk.drew() && walk.fingerprint() == before {
+pub fn comes_back(simulator: &mut dyn Stepper, limit: u64) -> bool {
+    let look_ends = simulator.time() + simulator.moves() / (MOVES_PER_HASHED_CELL * simulator.n() as u64);
+    let before = simulator.fingerprint();
+    simulator.forget_draws();
+    while simulator.time() < look_ends.min(limit) && !simulator.settled() && !simulator.drew() && simulator.step() {
+        if !simulator.drew() && simulator.fingerprint() == before {
             return true;
         }
     }
@@ -83,33 +83,36 @@ pub fn comes_back(walk: &mut dyn Stepper, limit: u64) -> bool {
 }
 
 /// The steps of the forced cycle that a walk is on, after which it is where it was; 1 if it cannot step.
-pub fn period(walk: &dyn Walk) -> u64 {
-    let mut ahead = walk.fork(0);
-    let here = walk.fingerprint();
+pub fn period(simulator: &dyn Simulator) -> u64 {
+    let mut ahead = simulator.fork(0);
+    let here = simulator.fingerprint();
     while ahead.step() && ahead.fingerprint() != here {}
-    (ahead.time() - walk.time()).max(1)
+    (ahead.time() - simulator.time()).max(1)
 }
 
 /// Looks for a forced cycle in which a token gets nowhere, by Brent's method: it compares each configuration with one that
 /// it noted, and notes another whenever the steps have doubled.
 #[derive(Default)]
-pub struct Watch {
+pub struct CycleDetector {
     steps: u64,
     /// The token's advance, and the fingerprint.
     noted: Option<(i64, u64)>,
 }
 
-impl Watch {
+impl CycleDetector {
     /// To be asked before each step.
-    pub fn sees_a_cycle(&mut self, walk: &mut dyn Walk, advance: i64) -> bool {
-        if self.noted.is_some_and(|(before, hash)| before == advance && !walk.drew() && hash == walk.fingerprint()) {
+    pub fn sees_a_cycle(&mut self, simulator: &mut dyn Simulator, advance: i64) -> bool {
+        if self
+            .noted
+            .is_some_and(|(before, hash)| before == advance && !simulator.drew() && hash == simulator.fingerprint())
+        {
             return true;
         }
         self.steps += 1;
 
         if self.steps.is_power_of_two() {
-            self.noted = Some((advance, walk.fingerprint()));
-            walk.forget_draws();
+            self.noted = Some((advance, simulator.fingerprint()));
+            simulator.forget_draws();
         }
         false
     }
@@ -126,13 +129,13 @@ pub struct Cycle {
 
 /// The first forced cycle of a walk up to step `until`, or else the first that it went round by chance. Standing
 /// still is such a cycle only if there is no other.
-pub fn first_cycle(walk: &mut dyn Walk, until: u64) -> Option<Cycle> {
+pub fn first_cycle(simulator: &mut dyn Simulator, until: u64) -> Option<Cycle> {
     let mut last_seen = FxHashMap::default();
     let mut last_draw = 0;
     let mut by_chance: Option<Cycle> = None;
     loop {
-        let to = walk.time();
-        if let Some(from) = last_seen.insert(walk.fingerprint(), to) {
+        let to = simulator.time();
+        if let Some(from) = last_seen.insert(simulator.fingerprint(), to) {
             let cycle = Cycle { from, to, is_forced: last_draw <= from };
             if cycle.is_forced {
                 return Some(cycle);
@@ -141,12 +144,12 @@ pub fn first_cycle(walk: &mut dyn Walk, until: u64) -> Option<Cycle> {
                 by_chance = Some(cycle);
             }
         }
-        walk.forget_draws();
-        if to >= until || !walk.step() {
+        simulator.forget_draws();
+        if to >= until || !simulator.step() {
             return by_chance;
         }
-        if walk.drew() {
-            last_draw = walk.time();
+        if simulator.drew() {
+            last_draw = simulator.time();
         }
     }
 }

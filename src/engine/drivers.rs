@@ -1,100 +1,101 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
-use super::chase::Chase;
-use super::cycles::{Watch, may_abandon_at, period};
-use super::walk::Walk;
-use crate::experiment::{Measure, Outcome, Profile, Strikes, checkpoint};
-use crate::protocol::Bug;
+use super::cycles::{CycleDetector, may_abandon_at, period};
+use super::simulator::Simulator;
+use super::token_tracker::TokenTracker;
+use crate::experiment::{FaultTimes, Measure, Outcome, Profile, checkpoint};
+use crate::protocol::RuleError;
 
-/// `strikes` gives the trial's corruptions.
+/// `fault_times` gives the trial's corruptions.
 pub fn measure(
-    walk: &mut dyn Walk,
+    simulator: &mut dyn Simulator,
     trial: u64,
     measure: Measure,
     limit: u64,
-    strikes: &dyn Fn(u64) -> Strikes,
+    fault_times: &dyn Fn(u64) -> FaultTimes,
 ) -> Outcome {
-    walk.begin(trial);
+    simulator.begin(trial);
     match measure {
-        Measure::Stabilization => walk.stabilize(),
-        Measure::Service => service_once_stable(walk, trial, limit),
-        Measure::Availability => availability(walk, strikes(trial), limit),
+        Measure::Stabilization => simulator.stabilize(),
+        Measure::Service => service_once_stable(simulator, trial, limit),
+        Measure::Availability => availability(simulator, fault_times(trial), limit),
     }
 }
 
-fn availability(walk: &mut dyn Walk, strikes: Strikes, window: u64) -> Outcome {
+fn availability(simulator: &mut dyn Simulator, fault_times: FaultTimes, window: u64) -> Outcome {
     let mut legitimate_steps = 0;
-    for (time, i) in strikes.take_while(|&(time, _)| time < window) {
-        legitimate_steps += walk.pass(time);
-        if walk.bug().is_some() {
+    for (time, i) in fault_times.take_while(|&(time, _)| time < window) {
+        legitimate_steps += simulator.pass(time);
+        if simulator.rule_error().is_some() {
             break;
         }
-        walk.corrupt(i);
+        simulator.corrupt(i);
     }
-    legitimate_steps += walk.pass(window);
-    Outcome { bug: walk.bug().cloned(), ..Outcome::new(false, &[legitimate_steps]) }
+    legitimate_steps += simulator.pass(window);
+    Outcome { rule_error: simulator.rule_error().cloned(), ..Outcome::new(false, &[legitimate_steps]) }
 }
 
-fn service_once_stable(walk: &mut dyn Walk, trial: u64, limit: u64) -> Outcome {
-    let stabilization = walk.stabilize();
+fn service_once_stable(simulator: &mut dyn Simulator, trial: u64, limit: u64) -> Outcome {
+    let stabilization = simulator.stabilize();
     if stabilization.censored {
-        return Chase::never_begun(stabilization);
+        return TokenTracker::never_begun(stabilization);
     }
     let steps = stabilization.values[0];
-    if walk.time() > steps {
-        walk.begin(trial);
-        walk.advance_to(steps);
+    if simulator.time() > steps {
+        simulator.begin(trial);
+        simulator.advance_to(steps);
     }
-    let tokens = walk.counts()[0];
+    let tokens = simulator.counts()[0];
     if tokens != 1 {
         let why = format!(
             "service time follows one token, and a legitimate ring here has {tokens}; name the token first in `show` or in \
              `About::counts`, unless it is a message"
         );
-        return Outcome { bug: Some(Bug::in_input(why)), ..Outcome::new(true, &[0, 0]) };
+        return Outcome { rule_error: Some(RuleError::in_input(why)), ..Outcome::new(true, &[0, 0]) };
     }
-    let outcome = service(walk, limit);
-    Outcome { bug: walk.bug().cloned(), ..outcome }
+    let outcome = service(simulator, limit);
+    Outcome { rule_error: simulator.rule_error().cloned(), ..outcome }
 }
 
 /// Follows the token from a legitimate configuration, for up to `limit` more steps.
-fn service(walk: &mut dyn Walk, limit: u64) -> Outcome {
-    let mut chase = Chase::new(walk.n(), limit, |i| walk.holdings(i) & 1 == 1);
-    let mut watch = walk.is_of_a_file().then(Watch::default);
+fn service(simulator: &mut dyn Simulator, limit: u64) -> Outcome {
+    let mut token = TokenTracker::new(simulator.n(), limit, |i| simulator.holdings(i) & 1 == 1);
+    let mut watch = simulator.is_of_a_file().then(CycleDetector::default);
     for steps in 1..=limit {
         may_abandon_at(steps);
-        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(walk, chase.advance)) || !walk.step() {
-            return Outcome { stuck: true, ..chase.censored() };
+        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(simulator, token.advance)) || !simulator.step() {
+            return Outcome { stuck: true, ..token.censored() };
         }
-        if let Some(outcome) = chase.follow(steps, |i| walk.holdings(i) & 1 == 1) {
+        if let Some(outcome) = token.follow(steps, |i| simulator.holdings(i) & 1 == 1) {
             return outcome;
         }
     }
-    chase.censored()
+    token.censored()
 }
 
 /// The end of a trial is known only in hindsight, so it is walked twice. A stuck ring may still change, up to the limit.
-pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcome {
-    walk.begin(trial);
-    let outcome = walk.stabilize();
+pub fn profile(simulator: &mut dyn Simulator, trial: u64, profile: &mut Profile) -> Outcome {
+    simulator.begin(trial);
+    let outcome = simulator.stabilize();
 
     // The trial of a file that ended on a cycle would go round it up to the limit.
-    let cycle = (outcome.stuck && outcome.bug.is_none() && walk.is_of_a_file()).then(|| (walk.time(), period(walk)));
+    let cycle = (outcome.stuck && outcome.rule_error.is_none() && simulator.is_of_a_file())
+        .then(|| (simulator.time(), period(simulator)));
 
-    walk.begin(trial);
+    simulator.begin(trial);
     for (k, counts) in profile.iter_mut().enumerate() {
         let t = checkpoint(k).min(outcome.values[0]);
         let found = match cycle {
             Some((begins, period)) if t > begins => {
-                walk.advance_to(begins);
-                let mut ahead = walk.fork(0);
+                simulator.advance_to(begins);
+                let mut ahead = simulator.fork(0);
                 ahead.advance_to(begins + (t - begins) % period);
                 ahead.counts()
             }
-            _ if walk.inert() => walk.counts(),
+            _ if simulator.inert() => simulator.counts(),
             _ => {
-                walk.advance_to(t);
-                walk.counts()
+                simulator.advance_to(t);
+                simulator.counts()
             }
         };
         counts.copy_from_slice(&found[..2]);
@@ -103,16 +104,16 @@ pub fn profile(walk: &mut dyn Walk, trial: u64, profile: &mut Profile) -> Outcom
 }
 
 /// Whether the steps of a trial make no random choice. `outcome` is that of any one that was not censored.
-pub fn draws_nothing(walk: &mut dyn Walk, measure: Measure, outcome: &Outcome, limit: u64) -> bool {
-    walk.begin(0);
+pub fn draws_nothing(simulator: &mut dyn Simulator, measure: Measure, outcome: &Outcome, limit: u64) -> bool {
+    simulator.begin(0);
     if measure == Measure::Availability {
-        while !walk.drew() && walk.time() < limit && walk.bug().is_none() {
-            walk.pass(limit.min(2 * walk.time() + 1));
+        while !simulator.drew() && simulator.time() < limit && simulator.rule_error().is_none() {
+            simulator.pass(limit.min(2 * simulator.time() + 1));
         }
-        return !walk.drew();
+        return !simulator.drew();
     }
-    while !walk.drew() && !walk.settled() && walk.leap() {}
-    let end = walk.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
-    while !walk.drew() && walk.time() < end && walk.step() {}
-    !walk.drew()
+    while !simulator.drew() && !simulator.settled() && simulator.leap() {}
+    let end = simulator.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
+    while !simulator.drew() && simulator.time() < end && simulator.step() {}
+    !simulator.drew()
 }

@@ -3,41 +3,38 @@
 
 mod active;
 mod census;
-mod chase;
+mod choice;
 mod cycles;
 mod drivers;
+mod enabled_set;
 mod events;
 mod general;
-mod lineup;
+mod move_cache;
 mod name;
-mod offer;
 pub(crate) mod packed;
 mod progress;
 mod reference;
-mod relays;
 mod ring;
-mod roster;
+mod round_tracker;
+pub mod simd;
+mod simulator;
 mod splitting;
 mod state_walk;
-mod walk;
-mod wired;
+mod token_tracker;
 
 pub use name::Engine;
 
 pub(crate) use active::{Active, Stop};
-pub(crate) use chase::Chase;
+pub(crate) use choice::{EngineChoice, EngineChoices, Profiler, Runner};
 pub(crate) use cycles::{Cycle, first_cycle};
 pub(crate) use drivers::draws_nothing;
-pub(crate) use general::{General, active_walk, event_walk, events_offer, general_seconds, state_walk_bytes};
-pub(crate) use offer::{Offer, Offers, Profiler, Runner};
-pub(crate) use packed::{
-    Gatherer, Layout, MOST_LANES, Words, blend, coins, from_the_left, lanes, mix, splat, with_bit_instructions,
-};
+pub(crate) use general::{General, active_walk, event_walk, events_engine, general_seconds, state_simulator_bytes};
 pub(crate) use progress::Progress;
 pub(crate) use reference::PassingWalk;
-pub(crate) use roster::Clock;
+pub(crate) use round_tracker::Clock;
+pub(crate) use simulator::Simulator;
 pub(crate) use splitting::{Population, Survivors};
-pub(crate) use walk::Walk;
+pub(crate) use token_tracker::TokenTracker;
 
 #[cfg(test)]
-pub(crate) use wired::Circuit;
+pub(crate) use packed::Circuit;

@@ -18,6 +18,6 @@ impl Progress {
         let steps = if legitimate { self.steps } else { limit };
         let mut values = Metrics::from_slice(&[steps, self.moves, self.rounds]);
         own.into_iter().for_each(|value| values.push(value));
-        Outcome { censored: !legitimate, stuck: !legitimate && self.steps < limit, values, bug: None }
+        Outcome { censored: !legitimate, stuck: !legitimate && self.steps < limit, values, rule_error: None }
     }
 }

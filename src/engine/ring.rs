@@ -1,6 +1,6 @@
 //! What every walk of the state model has: a trial's configuration, its randomness and its census.
 
-use super::census::{Census, Change};
+use super::census::{Change, Status};
 use super::progress::Progress;
 use crate::experiment::{Outcome, Picker, Setup};
 use crate::protocol::{Reach, StateModel, Tags, corrupt, left_of, right_of};
@@ -12,7 +12,7 @@ pub struct Ring<M: StateModel> {
     pub coins: Coins,
     pub picker: Picker<M::Cell>,
     pub cells: Vec<M::Cell>,
-    pub census: Census,
+    pub status: Status,
     /// Whether a move or the scheduler has made a random choice.
     pub drew: bool,
 }
@@ -25,7 +25,7 @@ impl<M: StateModel> Ring<M> {
             coins: Coins::default(),
             picker: setup.picker(),
             cells: Vec::new(),
-            census: Census::default(),
+            status: Status::default(),
             drew: false,
         }
     }
@@ -36,15 +36,15 @@ impl<M: StateModel> Ring<M> {
         self.coins = self.key.coins(self.setup.scheduler.serial());
         self.picker.reset(self.key, self.setup.model.n());
         self.drew = false;
-        self.census.restart();
+        self.status.restart();
         let drawn = self.setup.start.try_fill(&*self.setup.model, self.key, &mut self.cells);
-        self.census.accept(drawn);
+        self.status.accept(drawn);
     }
 
     /// Takes the census anew, after so many `steps`, and lists the processors that are enabled.
     pub fn survey(&mut self, steps: u64, enabled: &mut Vec<usize>) {
         let n = self.cells.len();
-        self.census.clear(n, self.setup.model.shape());
+        self.status.clear(n, self.setup.model.shape());
         enabled.resize(n, 0);
         let mut listed = 0;
         for i in 0..n {
@@ -58,12 +58,12 @@ impl<M: StateModel> Ring<M> {
 
     #[inline(always)]
     pub fn examine(&mut self, i: usize) -> Change {
-        self.census.examine(&*self.setup.model, &self.cells, i)
+        self.status.examine(&*self.setup.model, &self.cells, i)
     }
 
     #[inline(always)]
     pub fn judge(&mut self, steps: u64) {
-        self.census.judge(&*self.setup.model, steps);
+        self.status.judge(&*self.setup.model, steps);
     }
 
     /// The left neighbour, processor `i` and the right neighbour after its move in step `t`, and the move's tags.
@@ -73,8 +73,8 @@ impl<M: StateModel> Ring<M> {
         let model = &*self.setup.model;
         let mut p = model.shape().view(&self.cells, i);
         let mut dice = self.coins.of_move(t, i);
-        let tags = self.census.accept(model.act(&mut p, &mut dice));
-        self.census.count_move(model.shape(), tags);
+        let tags = self.status.accept(model.act(&mut p, &mut dice));
+        self.status.count_move(model.shape(), tags);
         self.drew |= dice.drew();
         ([p.left, p.me, p.right], tags)
     }
@@ -90,13 +90,13 @@ impl<M: StateModel> Ring<M> {
     }
 
     pub fn outcome(&self, progress: Progress) -> Outcome {
-        self.census.outcome(self.setup.model.shape(), progress, self.setup.limit)
+        self.status.outcome(self.setup.model.shape(), progress, self.setup.limit)
     }
 
     /// Draws processor `i` anew at this `time`. The census has to be taken again.
     pub fn corrupt(&mut self, i: usize, time: u64) {
         let drawn = corrupt(&*self.setup.model, &mut self.cells, i, self.key.fault(time, i));
-        self.census.accept(drawn);
+        self.status.accept(drawn);
     }
 
     pub fn fork(&self, time: u64, branch: u64) -> Self {
@@ -111,7 +111,7 @@ impl<M: StateModel> Ring<M> {
             coins: key.coins(self.setup.scheduler.serial()),
             picker,
             cells: self.cells.clone(),
-            census: self.census.clone(),
+            status: self.status.clone(),
             drew: self.drew,
         }
     }

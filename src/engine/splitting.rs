@@ -7,7 +7,7 @@
 //! A rare draw of the start or of a rule may lead to the slowest trials, and yet be in no member of a population. So such draws
 //! are boosted, and the members that had them form strata that each keep a share of the population, however light they are.
 
-use super::walk::Walk;
+use super::simulator::Simulator;
 use crate::base::error::Result;
 use crate::random::{Boost, Stream};
 use std::collections::BTreeMap;
@@ -37,7 +37,7 @@ pub struct Survivors {
 type Stratum = (u32, u64);
 
 struct Member {
-    walk: Box<dyn Walk>,
+    simulator: Box<dyn Simulator>,
     /// The trial that it descends from.
     founder: u64,
     /// The probability that it stands for.
@@ -48,9 +48,9 @@ struct Member {
 }
 
 impl Member {
-    fn boosted<T>(&mut self, rare_outcomes: f64, work: impl FnOnce(&mut dyn Walk) -> T) -> T {
+    fn boosted<T>(&mut self, rare_outcomes: f64, work: impl FnOnce(&mut dyn Simulator) -> T) -> T {
         let wanted = if self.stratum.0 < MOST_RARE_OUTCOMES { rare_outcomes } else { 0.0 };
-        let (result, boost) = Boost::during(wanted, self.draws, || work(&mut *self.walk));
+        let (result, boost) = Boost::during(wanted, self.draws, || work(&mut *self.simulator));
         self.weight *= boost.likelihood_ratio;
         self.stratum = (self.stratum.0 + boost.outcomes, self.stratum.1.wrapping_add(boost.hash));
         self.draws = boost.draws;
@@ -70,14 +70,19 @@ pub struct Population {
 
 impl Population {
     /// These trials, at their start.
-    pub fn new(mut walk: Box<dyn Walk>, trials: Range<u64>, choices: Stream) -> Self {
+    pub fn new(mut simulator: Box<dyn Simulator>, trials: Range<u64>, choices: Stream) -> Self {
         let size = (trials.end - trials.start) as usize;
         // Only a walk that has begun can be forked. Its start also shows how many draws to expect.
-        let draws = Boost::during(0.0, 0, || walk.begin(trials.start)).1.draws;
+        let draws = Boost::during(0.0, 0, || simulator.begin(trials.start)).1.draws;
         let begin = |trial| {
-            let mut member =
-                Member { walk: walk.fork(0), founder: trial, weight: 1.0 / size as f64, stratum: (0, 0), draws };
-            member.boosted(RARE_OUTCOMES_OF_A_START, |walk| walk.begin(trial));
+            let mut member = Member {
+                simulator: simulator.fork(0),
+                founder: trial,
+                weight: 1.0 / size as f64,
+                stratum: (0, 0),
+                draws,
+            };
+            member.boosted(RARE_OUTCOMES_OF_A_START, |simulator| simulator.begin(trial));
             member
         };
         Self { members: trials.map(begin).collect(), size, time: 0, forks: 0, choices }
@@ -109,9 +114,11 @@ impl Population {
         self.time = checkpoint;
         // One that has met a bug is kept, to be reported.
         self.members.retain_mut(|member| {
-            member.boosted(RARE_OUTCOMES_OF_A_STRETCH, |walk| walk.outlasts(checkpoint) || walk.bug().is_some())
+            member.boosted(RARE_OUTCOMES_OF_A_STRETCH, |simulator| {
+                simulator.outlasts(checkpoint) || simulator.rule_error().is_some()
+            })
         });
-        self.members.iter().find_map(|member| member.walk.bug().cloned()).map_or(Ok(()), Err)?;
+        self.members.iter().find_map(|member| member.simulator.rule_error().cloned()).map_or(Ok(()), Err)?;
 
         let mut by_stratum: BTreeMap<Stratum, Vec<Member>> = BTreeMap::new();
         self.members.drain(..).for_each(|member| by_stratum.entry(member.stratum).or_default().push(member));
@@ -162,7 +169,7 @@ impl Population {
 
     fn fork(&mut self, parent: &Member) -> Member {
         self.forks += 1;
-        Member { walk: parent.walk.fork(self.forks), ..*parent }
+        Member { simulator: parent.simulator.fork(self.forks), ..*parent }
     }
 }
 

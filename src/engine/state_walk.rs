@@ -3,11 +3,11 @@
 use super::cycles::{Stepper, may_abandon_at, settle_in_pieces, settle_or_cycle};
 use super::progress::Progress;
 use super::ring::Ring;
-use super::walk::{Walk, fingerprint};
+use super::simulator::{Simulator, fingerprint};
 use crate::experiment::Outcome;
-use crate::protocol::{Bug, Condition, ENABLED, Flags, Model, StateModel, Totals};
+use crate::protocol::{Condition, ENABLED, Flags, Model, RuleError, StateModel, Totals};
 
-pub trait StateWalk: Send + Sized + 'static {
+pub trait StateSimulator: Send + Sized + 'static {
     type Model: StateModel;
 
     fn ring(&self) -> &Ring<Self::Model>;
@@ -19,7 +19,7 @@ pub trait StateWalk: Send + Sized + 'static {
     fn recover(&mut self, i: usize);
     /// Lets the time pass up to step `until`.
     fn idle(&mut self, until: u64);
-    /// As [`Walk::step`] does.
+    /// As [`Simulator::step`] does.
     fn make_step(&mut self) -> bool;
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle(&mut self, until: u64);
@@ -27,7 +27,7 @@ pub trait StateWalk: Send + Sized + 'static {
     fn with_ring(&self, ring: Ring<Self::Model>) -> Self;
 }
 
-impl<W: StateWalk> Walk for W {
+impl<W: StateSimulator> Simulator for W {
     fn begin(&mut self, trial: u64) {
         self.ring_mut().begin(trial);
         self.restart();
@@ -54,7 +54,7 @@ impl<W: StateWalk> Walk for W {
 
     fn pass(&mut self, until: u64) -> u64 {
         let mut legitimate_steps = 0;
-        while self.time() < until && self.bug().is_none() {
+        while self.time() < until && self.rule_error().is_none() {
             let before = self.time();
             may_abandon_at(before);
             if !self.make_step() {
@@ -78,15 +78,15 @@ impl<W: StateWalk> Walk for W {
     }
 
     fn totals(&self) -> Totals {
-        self.ring().census.totals
+        self.ring().status.totals
     }
 
     fn value(&self, condition: Condition) -> Option<i64> {
-        self.ring().setup.model.evaluate(condition, &self.ring().census.totals).ok()
+        self.ring().setup.model.evaluate(condition, &self.ring().status.totals).ok()
     }
 
     fn holdings(&self, i: usize) -> Flags {
-        self.ring().census.flags[i] & !ENABLED
+        self.ring().status.flags[i] & !ENABLED
     }
 
     fn words(&self) -> Vec<String> {
@@ -103,7 +103,7 @@ impl<W: StateWalk> Walk for W {
     }
 
     fn settled(&self) -> bool {
-        self.ring().census.legitimate
+        self.ring().status.legitimate
     }
 
     fn drew(&self) -> bool {
@@ -118,8 +118,8 @@ impl<W: StateWalk> Walk for W {
         self.ring().setup.model.description().is_of_a_file()
     }
 
-    fn bug(&self) -> Option<&Bug> {
-        self.ring().census.bug.as_ref()
+    fn rule_error(&self) -> Option<&RuleError> {
+        self.ring().status.rule_error.as_ref()
     }
 
     fn corrupt(&mut self, i: usize) {
@@ -128,12 +128,12 @@ impl<W: StateWalk> Walk for W {
         self.recover(i);
     }
 
-    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+    fn fork(&self, branch: u64) -> Box<dyn Simulator> {
         Box::new(self.with_ring(self.ring().fork(self.time(), branch)))
     }
 }
 
-impl<W: StateWalk> Stepper for W {
+impl<W: StateSimulator> Stepper for W {
     fn settle_until(&mut self, until: u64) {
         self.settle(until);
     }

@@ -9,7 +9,7 @@ use super::symmetry::{Code, MEMORY_SHIFT};
 use crate::base::error::{Error, Result, too_large};
 use crate::base::text;
 use crate::experiment::Scheduler;
-use crate::protocol::{Bug, Description, Start};
+use crate::protocol::{Description, RuleError, Start};
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
             unsettled: Vec::new(),
             observations: Vec::new(),
             excluded: Default::default(),
-            bug: None,
+            rule_error: None,
             false_end: None,
             first_action: vec![0],
             first_edge: vec![0],
@@ -234,8 +234,8 @@ impl<'a> Builder<'a> {
     }
 
     /// Notes a bug that a condition has in the state being expanded.
-    pub fn note_bug(&mut self, bug: Bug) {
-        self.graph.bug.get_or_insert((self.graph.done.len(), bug));
+    pub fn note_rule_error(&mut self, rule_error: RuleError) {
+        self.graph.rule_error.get_or_insert((self.graph.done.len(), rule_error));
     }
 
     /// Notes the next value of the state being expanded.

@@ -6,7 +6,7 @@
 use super::builder::ClassCount;
 use super::classes::Class;
 use crate::base::error::Result;
-use crate::protocol::{Checked, Condition, Flags, NamedStart, Seat, Shape, Tags, Totals};
+use crate::protocol::{Condition, Flags, NamedStart, Position, RuleResult, Shape, Tags, Totals};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -47,8 +47,8 @@ pub trait NumberedMessages {
     }
 
     /// A bug matters only if the ring comes to it.
-    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<Checked<Behaviour>>;
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<RuleResult<Behaviour>>;
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
     /// There are some if a ring is legitimate only once no bad step can follow; see `hindsight.rs`.
     fn quiet_steps(&self) -> Option<u64>;
 
@@ -58,18 +58,18 @@ pub trait NumberedMessages {
         false
     }
     /// A processor of a named start, with what it has sent.
-    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(u64, u64)>>;
+    fn start(&mut self, named: &NamedStart, position: Position) -> Result<Chances<(u64, u64)>>;
 }
 
 /// What the cells of one class have in common.
 pub struct Kind {
     pub receives: bool,
     /// At each place that the rules can tell apart.
-    pub behaviours: Vec<Checked<Behaviour>>,
+    pub behaviours: Vec<RuleResult<Behaviour>>,
 }
 
 /// The bits of a [`Kind`], which can be hashed.
-type Key = (bool, Vec<Checked<(Flags, Vec<i64>, Vec<(Step, u64)>)>>);
+type Key = (bool, Vec<RuleResult<(Flags, Vec<i64>, Vec<(Step, u64)>)>>);
 
 impl Kind {
     fn key(&self) -> Key {

@@ -3,7 +3,7 @@
 use super::graph::{Graph, Witness};
 use super::symmetry::MEMORY_SHIFT;
 use super::traps::Traps;
-use crate::protocol::{Bug, Promise};
+use crate::protocol::{Promise, RuleError};
 
 impl Graph {
     pub fn is_legitimate(&self, state: usize) -> bool {
@@ -11,8 +11,8 @@ impl Graph {
     }
 
     /// A configuration in which a condition cannot be evaluated.
-    pub fn bug(&self) -> Option<(&Bug, Witness)> {
-        self.bug.as_ref().map(|(state, bug)| (bug, self.witness(*state)))
+    pub fn rule_error(&self) -> Option<(&RuleError, Witness)> {
+        self.rule_error.as_ref().map(|(state, rule_error)| (rule_error, self.witness(*state)))
     }
 
     /// A configuration that is not legitimate and has no step. A ring that passes messages always has one, so there it

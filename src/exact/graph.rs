@@ -3,7 +3,7 @@
 use super::classes::Class;
 use super::coding::{Coding, Ring};
 use super::symmetry::Code;
-use crate::protocol::Bug;
+use crate::protocol::RuleError;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -40,7 +40,7 @@ pub struct Graph {
     /// In a graph that is checked: for each state, the value of each property and then of each milestone.
     pub(super) observations: Vec<i64>,
     /// In a graph that is checked: the first state in which a condition has a bug.
-    pub(super) bug: Option<(usize, Bug)>,
+    pub(super) rule_error: Option<(usize, RuleError)>,
     /// In a graph that is checked: a ring that is disturbed after its trial has been taken to end.
     pub(super) false_end: Option<Witness>,
     /// The states on which the protocol is not defined.

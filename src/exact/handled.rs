@@ -6,7 +6,7 @@ use super::local::{Budget, Unlisted};
 use super::options::Options;
 use crate::base::error::{Result, too_large};
 use crate::protocol::{
-    Checked, Codec, Condition, Evented, Handlers, Model, NamedStart, Post, Seat, Shape, Timed, Totals, step_of,
+    Codec, Condition, Evented, Handlers, Model, NamedStart, Position, Post, RuleResult, Shape, Timed, Totals, step_of,
 };
 
 /// States are numbered by their timers first, from 1 up, and then those whose timer is off. Link 0 is empty.
@@ -64,7 +64,7 @@ impl<'a> Handled<'a> {
         let (Timed { state, .. }, received) = cell;
         let flags = handlers.flags(i, state)?;
         let summands =
-            (0..handlers.shape().sums).map(|which| handlers.summand(which, i, state)).collect::<Checked<_>>()?;
+            (0..handlers.shape().sums).map(|which| handlers.summand(which, i, state)).collect::<RuleResult<_>>()?;
         let steps = budget.listed(|dice| {
             let (after, tags) = step_of(cell, || handlers.react(i, state, received, dice))?;
             let (state, sent) = numbers.of(after);
@@ -96,15 +96,15 @@ impl NumberedMessages for Handled<'_> {
         self.model.states()
     }
 
-    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<Checked<Behaviour>> {
+    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<RuleResult<Behaviour>> {
         match self.listed(i, self.numbers.cell(state, received)) {
             Ok(behaviour) => Ok(Ok(behaviour)),
-            Err(Unlisted::Bug(bug)) => Ok(Err(bug)),
+            Err(Unlisted::RuleError(rule_error)) => Ok(Err(rule_error)),
             Err(too_many) => Err(too_many.into()),
         }
     }
 
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.handlers.evaluate(condition, totals)
     }
 
@@ -123,8 +123,8 @@ impl NumberedMessages for Handled<'_> {
         self.handlers.shuffles(named)
     }
 
-    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(u64, u64)>> {
+    fn start(&mut self, named: &NamedStart, position: Position) -> Result<Chances<(u64, u64)>> {
         let Self { handlers, numbers, budget, .. } = self;
-        Ok(budget.listed(|dice| Ok(numbers.of(handlers.start(named, seat, dice)?)))?)
+        Ok(budget.listed(|dice| Ok(numbers.of(handlers.start(named, position, dice)?)))?)
     }
 }

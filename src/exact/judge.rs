@@ -1,20 +1,20 @@
 //! The conditions of the configuration that is being expanded, in either model.
 
 use super::builder::{Builder, Question};
-use crate::protocol::{Checked, Condition, Shape};
+use crate::protocol::{Condition, RuleResult, Shape};
 
 pub struct Judge<'a> {
     pub question: &'a Question<'a>,
     pub shape: Shape,
-    pub evaluate: &'a dyn Fn(Condition) -> Checked<i64>,
+    pub evaluate: &'a dyn Fn(Condition) -> RuleResult<i64>,
 }
 
 impl Judge<'_> {
-    fn value(&self, builder: &mut Builder, condition: Condition) -> Checked<i64> {
+    fn value(&self, builder: &mut Builder, condition: Condition) -> RuleResult<i64> {
         match (self.evaluate)(condition) {
             // A check goes on, so as to show where.
-            Err(bug) if self.question.options.checks => {
-                builder.note_bug(bug);
+            Err(rule_error) if self.question.options.checks => {
+                builder.note_rule_error(rule_error);
                 Ok(0)
             }
             value => value,
@@ -22,7 +22,7 @@ impl Judge<'_> {
     }
 
     /// In a check, notes the value of each property and each milestone.
-    pub fn observe(&self, builder: &mut Builder) -> Checked<()> {
+    pub fn observe(&self, builder: &mut Builder) -> RuleResult<()> {
         if self.question.options.checks {
             let properties = (0..self.question.protocol.properties.len()).map(Condition::Property);
             for condition in properties.chain((0..self.shape.milestones).map(Condition::Milestone)) {
@@ -33,12 +33,12 @@ impl Judge<'_> {
         Ok(())
     }
 
-    pub fn is_legitimate(&self, builder: &mut Builder) -> Checked<bool> {
+    pub fn is_legitimate(&self, builder: &mut Builder) -> RuleResult<bool> {
         Ok(self.value(builder, Condition::Legitimate)? != 0)
     }
 
     /// Whether the third reward stops counting here even if the ring is not legitimate.
-    pub fn own_is_done(&self, builder: &mut Builder) -> Checked<bool> {
+    pub fn own_is_done(&self, builder: &mut Builder) -> RuleResult<bool> {
         let own = self.question.options.own_metric;
         if own < self.shape.milestones {
             return Ok(self.value(builder, Condition::Milestone(own))? != 0);

@@ -3,7 +3,7 @@
 use super::classes::Class;
 use super::options::Options;
 use crate::base::error::Error;
-use crate::protocol::{Bug, Checked, Description, ENABLED, Flags, Rules, Tags, View};
+use crate::protocol::{Description, ENABLED, Flags, RuleError, RuleResult, Rules, Tags, View};
 use crate::random::{Dice, outcomes_within};
 use std::hash::Hash;
 
@@ -34,20 +34,20 @@ pub struct Local {
 
 /// Why the outcomes of some draws are not known.
 pub enum Unlisted {
-    Bug(Bug),
+    RuleError(RuleError),
     TooMany,
 }
 
-impl From<Bug> for Unlisted {
-    fn from(bug: Bug) -> Self {
-        Self::Bug(bug)
+impl From<RuleError> for Unlisted {
+    fn from(rule_error: RuleError) -> Self {
+        Self::RuleError(rule_error)
     }
 }
 
 impl From<Unlisted> for Error {
     fn from(why: Unlisted) -> Self {
         match why {
-            Unlisted::Bug(bug) => bug.into(),
+            Unlisted::RuleError(rule_error) => rule_error.into(),
             Unlisted::TooMany => crate::base::error::too_large!(
                 "the draws can fall in too many ways: the exact solver follows each, up to 65,536 for one processor; draw \
                  from smaller ranges, or sample with `run`"
@@ -80,15 +80,18 @@ impl Budget {
     /// The distinct values of `draw`, with their probabilities. A bug is reported even if there are too many.
     pub fn listed<T: Clone + Eq + Hash>(
         &mut self,
-        mut draw: impl FnMut(&mut dyn Dice) -> Checked<T>,
+        mut draw: impl FnMut(&mut dyn Dice) -> RuleResult<T>,
     ) -> Result<Vec<(T, f64)>, Unlisted> {
-        let mut first_bug = None;
+        let mut first_error = None;
         let all = outcomes_within(self.runs.min(self.most_paths) as u64, &mut |dice| {
             self.runs -= 1.0;
             // What is left after a bug is of no interest, and draws nothing.
-            first_bug.is_none().then(|| draw(dice).map_err(|bug| first_bug = Some(bug)).ok()).flatten()
+            first_error
+                .is_none()
+                .then(|| draw(dice).map_err(|rule_error| first_error = Some(rule_error)).ok())
+                .flatten()
         });
-        first_bug.map_or(Ok(()), Err)?;
+        first_error.map_or(Ok(()), Err)?;
         Ok(all.ok_or(Unlisted::TooMany)?.into_iter().filter_map(|(value, chance)| Some((value?, chance))).collect())
     }
 }
@@ -111,7 +114,7 @@ impl<'a> Asker<'a> {
             return Err(Unlisted::TooMany);
         }
         let flags = rules.flags(&p)?;
-        let summands = (0..rules.shape().sums).map(|which| rules.summand(which, &p)).collect::<Checked<_>>()?;
+        let summands = (0..rules.shape().sums).map(|which| rules.summand(which, &p)).collect::<RuleResult<_>>()?;
         if flags & ENABLED == 0 {
             return Ok(Local { flags, summands, moves: Vec::new() });
         }

@@ -8,7 +8,7 @@ use super::hindsight;
 use super::judge::Judge;
 use super::start::{Drawn, add_start, for_each_permutation};
 use crate::base::error::{Result, require, too_large};
-use crate::protocol::{DISTURBS, Flags, Seat, Totals, left_of, recount};
+use crate::protocol::{DISTURBS, Flags, Position, Totals, left_of, recount};
 use smallvec::SmallVec;
 
 /// The graph, and the class of each numbered cell.
@@ -65,8 +65,8 @@ impl Explorer<'_> {
                     totals.sums.iter_mut().zip(&behaviour.summands).for_each(|(sum, summand)| *sum += summand);
                     steps.push(&behaviour.steps[..]);
                 }
-                Err(bug) if checks => builder.note_bug(bug.clone()),
-                Err(bug) => return Err(bug.clone().into()),
+                Err(rule_error) if checks => builder.note_rule_error(rule_error.clone()),
+                Err(rule_error) => return Err(rule_error.clone().into()),
             }
         }
         let judge = Judge {
@@ -125,7 +125,7 @@ fn add_drawn(builder: &mut Builder, classes: &mut Classes, drawn: Drawn) -> Resu
     }
     let Some(named) = drawn.named else { return builder.add_product(&at_random, drawn.weight) };
     for_each_permutation(builder, classes.rules.shuffles(named), |builder, entries, share| {
-        let processor = |i: usize| classes.rules.start(named, Seat { i, shuffled: entries[i] as usize });
+        let processor = |i: usize| classes.rules.start(named, Position { i, shuffled: entries[i] as usize });
         let processors = (0..n).map(processor).collect::<Result<Vec<_>>>()?;
         let sent: Vec<Chances<u64>> =
             processors.iter().map(|own| merged(own.iter().map(|&((_, sent), chance)| (sent, chance)))).collect();

@@ -4,7 +4,7 @@ use super::classes::Class;
 use super::local::{Asker, Local, Move};
 use super::options::Options;
 use crate::base::error::{Error, Result};
-use crate::protocol::{Checked, Rules, View};
+use crate::protocol::{RuleResult, Rules, View};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
@@ -24,7 +24,7 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
     if rules.states() > MOST_STATES || (has_many_views && !is_vouched) {
         return Ok(Vec::new());
     }
-    let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<Checked<Vec<_>>>()?;
+    let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<RuleResult<Vec<_>>>()?;
     let mut asker = Asker::new(rules, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
     let (mut generators, mut known) = (Vec::new(), FxHashMap::default());
     for g in 0..images[0].len() {

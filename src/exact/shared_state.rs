@@ -13,7 +13,9 @@ use super::start::{Drawn, add_start, for_each_permutation};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
 use crate::experiment::Scheduler;
-use crate::protocol::{NamedStart, Reach, Rules, Seat, Shape, Start, Tags, Totals, View, left_of, recount, right_of};
+use crate::protocol::{
+    NamedStart, Position, Reach, Rules, Shape, Start, Tags, Totals, View, left_of, recount, right_of,
+};
 use crate::random::{Dice, TrialKey};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -78,10 +80,12 @@ fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<(
     for_each_permutation(builder, shuffles, |builder, entries, share| {
         let marginal = |i: usize| -> Result<Marginal> {
             let state = |dice: &mut dyn Dice| match drawn.of(i) {
-                Some(named) => rules.start(named, Seat { i, shuffled: entries[i] as usize }, dice),
-                None => {
-                    rules.start(&NamedStart::RANDOM, Seat::alone(rules.shuffles(&NamedStart::RANDOM), n, i, dice), dice)
-                }
+                Some(named) => rules.start(named, Position { i, shuffled: entries[i] as usize }, dice),
+                None => rules.start(
+                    &NamedStart::RANDOM,
+                    Position::alone(rules.shuffles(&NamedStart::RANDOM), n, i, dice),
+                    dice,
+                ),
             };
             Ok(asker.budget.listed(state)?)
         };

@@ -3,8 +3,8 @@
 use super::cells::{Behaviour, Chances, NumberedMessages, Step};
 use crate::base::error::Result;
 use crate::protocol::{
-    Checked, Codec, Condition, MessageModel, Model, NamedStart, Number, Numbering, PAIR, Seat, Shape, Totals, Value,
-    unlisted,
+    Codec, Condition, MessageModel, Model, NamedStart, Number, Numbering, PAIR, Position, RuleResult, Shape, Totals,
+    Value, unlisted,
 };
 use crate::random::outcomes;
 
@@ -57,7 +57,7 @@ impl<M: MessageModel> NumberedMessages for Stepped<'_, M> {
         self.links.number(&None).map(u64::from)
     }
 
-    fn behaviour(&mut self, _: usize, state: u64, received: u64) -> Result<Checked<Behaviour>> {
+    fn behaviour(&mut self, _: usize, state: u64, received: u64) -> Result<RuleResult<Behaviour>> {
         let cell = (self.states.value(state as Number), self.links.value(received as Number));
         let mut behaviour = Behaviour { flags: self.model.holdings(&[cell], 0), ..Behaviour::default() };
         for ((state, sent, event), chance) in outcomes(|dice| self.model.step(cell, dice)) {
@@ -67,7 +67,7 @@ impl<M: MessageModel> NumberedMessages for Stepped<'_, M> {
         Ok(Ok(behaviour))
     }
 
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         Ok(self.model.evaluate(condition, totals))
     }
 
@@ -80,8 +80,8 @@ impl<M: MessageModel> NumberedMessages for Stepped<'_, M> {
         Ok([states, numbered(self.model, &self.links, outcomes(|dice| self.model.message_alone(i, dice)))?])
     }
 
-    fn start(&mut self, named: &NamedStart, seat: Seat) -> Result<Chances<(u64, u64)>> {
-        let drawn = outcomes(|dice| self.model.start(named, seat.i, dice));
+    fn start(&mut self, named: &NamedStart, position: Position) -> Result<Chances<(u64, u64)>> {
+        let drawn = outcomes(|dice| self.model.start(named, position.i, dice));
         drawn.into_iter().map(|((state, sent), chance)| Ok((self.numbers(state, sent)?, chance))).collect()
     }
 }

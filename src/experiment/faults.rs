@@ -98,20 +98,20 @@ impl fmt::Display for Environment {
 
 /// The corruptions of one trial, for ever: the steps that have been made when each strikes, and the processor.
 #[derive(Clone)]
-pub struct Strikes {
+pub struct FaultTimes {
     stream: Stream,
     rate: Rate,
     n: usize,
     earliest: u64,
 }
 
-impl Strikes {
+impl FaultTimes {
     pub fn new(key: TrialKey, rate: Rate, n: usize) -> Self {
-        Self { stream: key.strikes(), rate, n, earliest: 0 }
+        Self { stream: key.fault_times(), rate, n, earliest: 0 }
     }
 }
 
-impl Iterator for Strikes {
+impl Iterator for FaultTimes {
     type Item = (u64, usize);
 
     fn next(&mut self) -> Option<(u64, usize)> {

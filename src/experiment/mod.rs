@@ -14,7 +14,7 @@ pub use measure::Measure;
 pub use threshold::Threshold;
 
 pub(crate) use checkpoint::{Profile, checkpoint, checkpoints_before};
-pub(crate) use faults::{Environment, FAULTS, Faults, Strikes};
+pub(crate) use faults::{Environment, FAULTS, FaultTimes, Faults};
 pub(crate) use identity::{Identity, Subject, base_name, subject};
 pub(crate) use measure::LEGITIMATE_STEPS;
 pub(crate) use outcome::{Metrics, Outcome};

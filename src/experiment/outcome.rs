@@ -2,7 +2,7 @@
 
 use super::identity::Identity;
 use crate::base::error::Result;
-use crate::protocol::Bug;
+use crate::protocol::RuleError;
 
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
 pub type Metrics = smallvec::SmallVec<[u64; 4]>;
@@ -15,20 +15,20 @@ pub struct Outcome {
     pub stuck: bool,
     pub values: Metrics,
     /// What cut it short. Such a trial is never counted.
-    pub bug: Option<Bug>,
+    pub rule_error: Option<RuleError>,
 }
 
 impl Outcome {
     /// Of a trial that ended, or was `censored` at the limit.
     #[inline]
     pub fn new(censored: bool, values: &[u64]) -> Self {
-        Self { censored, stuck: false, values: Metrics::from_slice(values), bug: None }
+        Self { censored, stuck: false, values: Metrics::from_slice(values), rule_error: None }
     }
 
     /// The error of a trial that met a bug.
     pub fn check(&self, trial: u64, id: &Identity) -> Result<()> {
-        self.bug
-            .as_ref()
-            .map_or(Ok(()), |bug| Err(bug.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into()))
+        self.rule_error.as_ref().map_or(Ok(()), |rule_error| {
+            Err(rule_error.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into())
+        })
     }
 }

@@ -16,12 +16,12 @@ pub struct Picker<S> {
     /// Under `round-robin`.
     pub last_mover: usize,
     bound: Bound,
-    lots: Lots,
+    sets: RandomSets,
 }
 
 /// The random choices of sets. They need no states, and so are compiled once.
 #[derive(Clone)]
-struct Lots {
+struct RandomSets {
     stream: Stream,
     order: Vec<usize>,
     taken: Vec<bool>,
@@ -29,8 +29,8 @@ struct Lots {
 
 impl<S> Picker<S> {
     pub fn new(scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
-        let lots = Lots { stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
-        Self { scheduler, adversary, last_mover: 0, bound: Bound::default(), lots }
+        let sets = RandomSets { stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
+        Self { scheduler, adversary, last_mover: 0, bound: Bound::default(), sets }
     }
 
     /// Begins a trial.
@@ -39,14 +39,14 @@ impl<S> Picker<S> {
         self.last_mover = 0;
         match self.scheduler {
             Scheduler::Bounded(_) => self.bound.reset(n),
-            Scheduler::LocallyCentral => self.lots.taken.resize(n, false),
+            Scheduler::LocallyCentral => self.sets.taken.resize(n, false),
             _ => {}
         }
     }
 
     /// Takes the choices to come from another key, and remembers those made.
     pub fn redraw(&mut self, key: TrialKey) {
-        self.lots.stream = key.scheduler();
+        self.sets.stream = key.scheduler();
     }
 
     /// All that decides its next choice besides the ring, unless that choice is random.
@@ -58,18 +58,18 @@ impl<S> Picker<S> {
     #[inline(always)]
     pub fn pick_one(&mut self, ring: &[S], enabled: &[usize]) -> usize {
         match self.scheduler {
-            Scheduler::Central => self.lots.stream.below(enabled.len()),
+            Scheduler::Central => self.sets.stream.below(enabled.len()),
             Scheduler::RoundRobin => {
                 let rank = left_of(enabled.partition_point(|&i| i < self.last_mover), enabled.len());
                 self.last_mover = enabled[rank];
                 rank
             }
-            Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.lots.stream),
+            Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.sets.stream),
             _ => {
-                let mut picked = std::mem::take(&mut self.lots.order);
+                let mut picked = std::mem::take(&mut self.sets.order);
                 self.ask_adversary(ring, enabled, &mut picked);
                 let rank = enabled.partition_point(|&i| i < picked[0]);
-                self.lots.order = picked;
+                self.sets.order = picked;
                 rank
             }
         }
@@ -84,7 +84,7 @@ impl<S> Picker<S> {
     #[inline(never)]
     pub fn pick_from(&mut self, enabled: &RankedSet) -> (usize, usize) {
         if self.scheduler == Scheduler::Central {
-            let rank = self.lots.stream.below(enabled.len());
+            let rank = self.sets.stream.below(enabled.len());
             return (rank, enabled.select(rank));
         }
         let rank = left_of(enabled.rank(self.last_mover), enabled.len());
@@ -98,10 +98,10 @@ impl<S> Picker<S> {
         match self.scheduler {
             Scheduler::Synchronous => picked.extend(enabled),
             Scheduler::Distributed(p) => match Probability::new(p) {
-                Some(p) => self.lots.distributed(p, enabled, picked),
+                Some(p) => self.sets.distributed(p, enabled, picked),
                 None => picked.extend(enabled),
             },
-            Scheduler::LocallyCentral => self.lots.locally_central(enabled, picked),
+            Scheduler::LocallyCentral => self.sets.locally_central(enabled, picked),
             Scheduler::Adversary(_) | Scheduler::Worst => self.ask_adversary(ring, enabled, picked),
             _ => picked.push(enabled[self.pick_one(ring, enabled)]),
         }
@@ -115,7 +115,7 @@ impl<S> Picker<S> {
     }
 }
 
-impl Lots {
+impl RandomSets {
     /// Redrawing an empty set would take about 1 / (k p) tries. Where that is many, force one uniform processor in:
     /// this favours a set in proportion to its size, which accepting it with probability 1 / size undoes exactly.
     fn distributed(&mut self, p: Probability, enabled: &[usize], picked: &mut Vec<usize>) {

@@ -1,6 +1,6 @@
 //! Everything that decides a trial but its number.
 
-use super::faults::{Environment, Faults, Strikes};
+use super::faults::{Environment, FaultTimes, Faults};
 use super::identity::Identity;
 use super::measure::Measure;
 use super::picker::Picker;
@@ -204,8 +204,8 @@ impl<M: Model> Setup<M> {
         TrialKey::new(self.seed, self.model.n(), trial).with_fair_coins(self.fair_coins)
     }
 
-    pub fn strikes(&self, trial: u64) -> Strikes {
-        Strikes::new(self.key(trial), self.faults.corrupt, self.model.n())
+    pub fn fault_times(&self, trial: u64) -> FaultTimes {
+        FaultTimes::new(self.key(trial), self.faults.corrupt, self.model.n())
     }
 
     pub fn picker(&self) -> Picker<M::Cell> {

@@ -3,12 +3,12 @@
 use super::program::{Statement, check_size};
 use super::scope::{Block, Meaning, Type};
 use super::setting::Setting;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use super::syntax::{Clause, Term, check_depth};
 use super::typing::Typer;
 
 impl<'a> Typer<'a> {
-    pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Block> {
+    pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Block> {
         let mut block = Block::default();
         for clause in clauses {
             let (part, span) = self.clause(setting, clause)?;
@@ -21,7 +21,7 @@ impl<'a> Typer<'a> {
         Ok(block)
     }
 
-    fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> Outcome<(Block, Span)> {
+    fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> SourceResult<(Block, Span)> {
         match clause {
             Clause::Assign(side, name, term) => {
                 let span = name.span.to(term.span);
@@ -48,7 +48,7 @@ impl<'a> Typer<'a> {
                     Some(_) => {
                         return Err(name
                             .span
-                            .mistake(format!("`{}` is not an action", name.text), "assign like `x := 1`"));
+                            .error(format!("`{}` is not an action", name.text), "assign like `x := 1`"));
                     }
                     None => return Err(self.scope.unknown(*name, &[])),
                 };
@@ -69,17 +69,17 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn send(&mut self, setting: Setting, terms: &[Term<'a>], span: Span) -> Outcome<Block> {
+    fn send(&mut self, setting: Setting, terms: &[Term<'a>], span: Span) -> SourceResult<Block> {
         let Some(fields) = self.scope.fields.clone() else {
-            return Err(span.mistake("no message has been declared", "declare it above, like `message hops: 1..n`"));
+            return Err(span.error("no message has been declared", "declare it above, like `message hops: 1..n`"));
         };
         if terms.len() != fields.len() {
             let (wanted, given) = (fields.len(), terms.len());
             let what = format!("a message has {wanted} field{}, not {given}", if wanted == 1 { "" } else { "s" });
-            return Err(span.mistake(what, "give a value for each, in the order of the `message` item"));
+            return Err(span.error(what, "give a value for each, in the order of the `message` item"));
         }
         let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(setting, kind, term));
-        let values = values.collect::<Outcome<Vec<_>>>()?;
+        let values = values.collect::<SourceResult<Vec<_>>>()?;
         let size = 1 + values.iter().map(|value| value.size).sum::<usize>();
         Ok(Block { statements: vec![Statement::Send(values, span)], size, depth: 1 })
     }

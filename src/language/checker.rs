@@ -1,12 +1,12 @@
 //! From a file's items to a checked program and its description.
 
-use super::habits::nearest;
 use super::program::{Expression, Node, Operation, Parameter, Program, Start, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
 use super::setting::Setting;
-use super::source::{Mistake, Outcome, Source, Span};
+use super::source::{Diagnostic, Source, SourceResult, Span};
 use super::syntax::{Clause, Domain, Form, Group, Item, Name, Side, Syntax, Term};
+use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
 use crate::base::text;
 use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
@@ -50,9 +50,9 @@ pub struct Checker<'a> {
     scheduler: Option<Span>,
 }
 
-pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> Outcome<(Program, Description)> {
+pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Program, Description)> {
     if let Some((_, span)) = syntax.items.get(MOST_ITEMS) {
-        return Err(span.mistake(format!("the file has more than {MOST_ITEMS} items"), "join rules that are alike"));
+        return Err(span.error(format!("the file has more than {MOST_ITEMS} items"), "join rules that are alike"));
     }
     let passes_messages = syntax.items.iter().any(|(item, _)| matches!(item, Item::Message(_)));
     let mut scope = Scope::new(source, passes_messages);
@@ -114,19 +114,19 @@ impl<'a> Checker<'a> {
         self.typer.scope.source.quote(span)
     }
 
-    pub fn expression(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> Outcome<Expression> {
+    pub fn expression(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let expression = self.typer.expect(setting, wanted, term)?;
         self.size += expression.size;
         Ok(expression)
     }
 
-    pub fn statements(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> Outcome<Vec<Statement>> {
+    pub fn statements(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
         let block = self.typer.block(setting, clauses)?;
         self.size += block.size;
         Ok(block.statements)
     }
 
-    fn item(&mut self, item: &'a Item<'a>, span: Span) -> Outcome<()> {
+    fn item(&mut self, item: &'a Item<'a>, span: Span) -> SourceResult<()> {
         match item {
             Item::Param { name, default, help } => self.parameter(*name, default, help)?,
             Item::Let { name, parameters, body } => self.abbreviation(*name, parameters, body)?,
@@ -170,32 +170,30 @@ impl<'a> Checker<'a> {
     }
 
     /// Refuses `what` in the state model.
-    pub fn require_messages(&self, what: &str, span: Span) -> Outcome<()> {
+    pub fn require_messages(&self, what: &str, span: Span) -> SourceResult<()> {
         if self.description.passes_messages {
             return Ok(());
         }
         let help = "declare the message, like `message hops: 1..n`, or leave this out";
-        Err(span.mistake(format!("{what} is for a file that passes messages"), help))
+        Err(span.error(format!("{what} is for a file that passes messages"), help))
     }
 
-    fn scheduler(&mut self, schedulers: Schedulers, span: Span) -> Outcome<()> {
+    fn scheduler(&mut self, schedulers: Schedulers, span: Span) -> SourceResult<()> {
         if self.scheduler.replace(span).is_some() {
-            return Err(
-                span.mistake("the file has two `scheduler` items", "keep one, or none to admit every scheduler")
-            );
+            return Err(span.error("the file has two `scheduler` items", "keep one, or none to admit every scheduler"));
         }
         if self.description.passes_messages && schedulers != Schedulers::Synchronous {
             let help = "write `scheduler synchronous` to refuse delays, or leave the item out";
-            return Err(span.mistake("where messages are passed, every processor takes every step", help));
+            return Err(span.error("where messages are passed, every processor takes every step", help));
         }
         self.description.schedulers = schedulers;
         Ok(())
     }
 
-    fn parameter(&mut self, name: Name<'a>, default: &Term<'a>, help: &str) -> Outcome<()> {
+    fn parameter(&mut self, name: Name<'a>, default: &Term<'a>, help: &str) -> SourceResult<()> {
         let Typed { expression, kind } = self.typer.within(Setting::Constant, default, &[])?;
         if matches!(kind, Type::Enumeration(_)) {
-            return Err(default.span.mistake("a parameter is a number or a truth value", "number the choices"));
+            return Err(default.span.error("a parameter is a number or a truth value", "number the choices"));
         }
         let help = format!("{help} (default: {})", self.quote(default.span)).trim_start().into();
         self.description.parameters.push(Choice { name: name.text.into(), help });
@@ -210,7 +208,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The body is checked here too, which finds the mistakes of one that is never used, and rules out recursion.
-    fn abbreviation(&mut self, name: Name<'a>, parameters: &'a [Name<'a>], body: &'a Term<'a>) -> Outcome<()> {
+    fn abbreviation(&mut self, name: Name<'a>, parameters: &'a [Name<'a>], body: &'a Term<'a>) -> SourceResult<()> {
         self.check_list(parameters)?;
         let anything = Typed { expression: literal(0, name.span)?, kind: Type::Unknown };
         let arguments: Vec<_> = parameters.iter().map(|parameter| (parameter.text, anything.clone())).collect();
@@ -219,28 +217,28 @@ impl<'a> Checker<'a> {
         self.typer.scope.define(name, meaning)
     }
 
-    pub fn check_list(&self, names: &[Name]) -> Outcome<()> {
+    pub fn check_list(&self, names: &[Name]) -> SourceResult<()> {
         if let Some(name) = names.get(MOST_NAMES_IN_A_LIST) {
             return Err(name
                 .span
-                .mistake(format!("this list has more than {MOST_NAMES_IN_A_LIST} names"), "use a range"));
+                .error(format!("this list has more than {MOST_NAMES_IN_A_LIST} names"), "use a range"));
         }
         (0..names.len()).try_for_each(|k| self.check_new(names[k], &names[..k], str::eq))
     }
 
-    pub fn check_new(&self, name: Name, earlier: &[Name], same: fn(&str, &str) -> bool) -> Outcome<()> {
+    pub fn check_new(&self, name: Name, earlier: &[Name], same: fn(&str, &str) -> bool) -> SourceResult<()> {
         match earlier.iter().find(|earlier| same(earlier.text, name.text)) {
             Some(earlier) => Err(self.typer.scope.twice(name, earlier.span)),
             None => Ok(()),
         }
     }
 
-    fn start(&mut self, name: Name<'a>, clauses: &[Clause<'a>], span: Span) -> Outcome<()> {
+    fn start(&mut self, name: Name<'a>, clauses: &[Clause<'a>], span: Span) -> SourceResult<()> {
         // Commands take a start in any letter case.
         self.check_new(name, &self.starts, str::eq_ignore_ascii_case)?;
         let lower = name.text.to_lowercase();
         if GENERAL_STARTS.contains(&lower.as_str()) {
-            return Err(name.span.mistake(format!("every protocol has a start `{lower}`"), "choose another name"));
+            return Err(name.span.error(format!("every protocol has a start `{lower}`"), "choose another name"));
         }
         let is_special = ["random", "settled"].contains(&lower.as_str());
         let spelling = if is_special { lower } else { name.text.into() };
@@ -252,16 +250,16 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn show(&mut self, name: Name<'a>) -> Outcome<()> {
+    fn show(&mut self, name: Name<'a>) -> SourceResult<()> {
         // They are shown in any case.
         if self.description.passes_messages && name.text == "messages" {
             return Ok(());
         }
         if self.description.counts.len() == MOST_COUNTS {
-            return Err(name.span.mistake(format!("at most {MOST_COUNTS} predicates are shown"), "leave some out"));
+            return Err(name.span.error(format!("at most {MOST_COUNTS} predicates are shown"), "leave some out"));
         }
         if self.description.counts.iter().any(|shown| shown == name.text) {
-            return Err(name.span.mistake(format!("`{}` is shown twice", name.text), "leave one out"));
+            return Err(name.span.error(format!("`{}` is shown twice", name.text), "leave one out"));
         }
         let term = Term::new(Form::Name(Side::Own, name), Vec::new(), name.span)?;
         let predicate = self.expression(Setting::Total, &Type::Truth, &term)?;
@@ -274,27 +272,27 @@ impl<'a> Checker<'a> {
         [&self.milestones[..], &self.move_counts].concat()
     }
 
-    fn check_metric(&self, name: Name) -> Outcome<()> {
+    fn check_metric(&self, name: Name) -> SourceResult<()> {
         let mut taken = TAKEN_BY_TABLES.into_iter().chain(self.description.metrics.iter().map(String::as_str));
         if taken.any(|taken| taken.eq_ignore_ascii_case(name.text)) {
             return Err(name
                 .span
-                .mistake(format!("the results have a column `{}` already", name.text), "choose another name"));
+                .error(format!("the results have a column `{}` already", name.text), "choose another name"));
         }
         if self.own_metrics().len() == MOST_METRICS {
-            return Err(name.span.mistake(format!("a file has at most {MOST_METRICS} metrics"), "leave some out"));
+            return Err(name.span.error(format!("a file has at most {MOST_METRICS} metrics"), "leave some out"));
         }
         self.check_new(name, &self.own_metrics(), str::eq_ignore_ascii_case)
     }
 
-    fn count_moves(&mut self, metric: Name<'a>, rules: &[Name]) -> Outcome<()> {
+    fn count_moves(&mut self, metric: Name<'a>, rules: &[Name]) -> SourceResult<()> {
         self.check_metric(metric)?;
         self.tag(rules, 1 << self.move_counts.len())?;
         self.move_counts.push(metric);
         Ok(())
     }
 
-    fn claim(&mut self, metric: Name, law: &str) -> Outcome<()> {
+    fn claim(&mut self, metric: Name, law: &str) -> SourceResult<()> {
         let general = self.description.metrics.iter().map(String::as_str);
         let known: Vec<&str> = general.chain(self.own_metrics().into_iter().map(|own| own.text)).collect();
         if !known.contains(&metric.text) {
@@ -303,7 +301,7 @@ impl<'a> Checker<'a> {
         if self.description.claim(metric.text).is_some() {
             return Err(metric
                 .span
-                .mistake(format!("`{}` has two claims", metric.text), "keep one; try others with `fit --claim`"));
+                .error(format!("`{}` has two claims", metric.text), "keep one; try others with `fit --claim`"));
         }
         match metric.text {
             "steps" => self.description.bound = Some(law.into()),
@@ -313,7 +311,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `header` is where a missing item is reported.
-    fn finish(mut self, header: Span) -> Outcome<(Program, Description)> {
+    fn finish(mut self, header: Span) -> SourceResult<(Program, Description)> {
         let passes_messages = self.description.passes_messages;
         let [rule, legitimate] = match passes_messages {
             true => ["on message hops > 1 -> send(hops - 1)", "legitimate messages == 1"],
@@ -325,7 +323,7 @@ impl<'a> Checker<'a> {
             ("`legitimate` item", self.program.legitimate.is_empty(), legitimate),
         ];
         if let Some((item, _, example)) = needed.into_iter().find(|(_, is_missing, _)| *is_missing) {
-            return Err(header.mistake(format!("the protocol has no {item}"), format!("add one, like `{example}`")));
+            return Err(header.error(format!("the protocol has no {item}"), format!("add one, like `{example}`")));
         }
         if self.description.counts.is_empty() {
             self.show(Name { text: "enabled", span: header })?;
@@ -340,7 +338,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-pub fn unknown(kind: &str, name: Name, known: &[&str], help: &str) -> Mistake {
+pub fn unknown(kind: &str, name: Name, known: &[&str], help: &str) -> Diagnostic {
     let help = nearest(name.text, known.iter().copied()).map_or(help.into(), |near| format!("did you mean `{near}`?"));
-    name.span.mistake(format!("unknown {kind} `{}`", name.text), help)
+    name.span.error(format!("unknown {kind} `{}`", name.text), help)
 }

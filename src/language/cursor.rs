@@ -1,9 +1,9 @@
 //! A parser's place among the tokens, and what it says of one that it did not expect.
 
-use super::habits::advice;
 use super::lexer::{Kind, Token, tokens};
-use super::source::{Mistake, Outcome, Span};
+use super::source::{Diagnostic, SourceResult, Span};
 use super::syntax::{Name, check_depth};
+use super::syntax_hints::advice;
 
 /// The words that begin an item. Elsewhere they are ordinary names.
 pub const ITEMS: [&str; 18] = [
@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    pub fn expect(&mut self, text: &str, help: &str) -> Outcome<()> {
+    pub fn expect(&mut self, text: &str, help: &str) -> SourceResult<()> {
         if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"), help)) }
     }
 
@@ -96,10 +96,10 @@ impl<'a> Cursor<'a> {
         self.peek().kind == Kind::Word && !GRAMMAR.contains(&self.peek().text)
     }
 
-    pub fn name(&mut self, help: &str) -> Outcome<Name<'a>> {
+    pub fn name(&mut self, help: &str) -> SourceResult<Name<'a>> {
         if GRAMMAR.iter().any(|word| self.is(0, word)) {
             let Token { text, span, .. } = self.peek();
-            return Err(span.mistake(
+            return Err(span.error(
                 format!("expected a name, found `{text}`, which is a word of the language"),
                 format!("choose another, like `{text}_`; {help}"),
             ));
@@ -112,7 +112,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The name of a protocol or a start, which users type in commands: ASCII, and it may hold `-`.
-    pub fn dashed_name(&mut self, help: &str) -> Outcome<Name<'a>> {
+    pub fn dashed_name(&mut self, help: &str) -> SourceResult<Name<'a>> {
         let is_part = |token: Token| matches!(token.kind, Kind::Word | Kind::Number);
         if !is_part(self.peek()) {
             return Err(self.unexpected("a name", help));
@@ -124,15 +124,15 @@ impl<'a> Cursor<'a> {
         let name = self.name_at(first.to(self.last()))?;
         if !name.text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
             let what = format!("`{}` cannot be typed as a name in a command", name.text);
-            return Err(name.span.mistake(what, "use ASCII letters, digits, `_` and the plain hyphen `-`"));
+            return Err(name.span.error(what, "use ASCII letters, digits, `_` and the plain hyphen `-`"));
         }
         Ok(name)
     }
 
-    fn name_at(&self, span: Span) -> Outcome<Name<'a>> {
+    fn name_at(&self, span: Span) -> SourceResult<Name<'a>> {
         let text = &self.text[span.start..span.end];
         if text.chars().count() > LONGEST_NAME {
-            return Err(span.mistake(format!("this name has more than {LONGEST_NAME} characters"), "shorten it"));
+            return Err(span.error(format!("this name has more than {LONGEST_NAME} characters"), "shorten it"));
         }
         Ok(Name { text, span })
     }
@@ -143,7 +143,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// One or more of what `parse` reads, with commas between.
-    pub fn list<T>(&mut self, mut parse: impl FnMut(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
+    pub fn list<T>(&mut self, mut parse: impl FnMut(&mut Self) -> SourceResult<T>) -> SourceResult<Vec<T>> {
         let mut all = vec![parse(self)?];
         while self.eat(",") {
             all.push(parse(self)?);
@@ -152,7 +152,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Runs `parse` one level deeper.
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> SourceResult<T>) -> SourceResult<T> {
         self.depth += 1;
         check_depth(self.depth, self.peek().span)?;
         let parsed = parse(self);
@@ -161,12 +161,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next token is not what was `expected`. Advice on that token takes the place of the general `help`.
-    pub fn unexpected(&self, expected: &str, help: &str) -> Mistake {
+    pub fn unexpected(&self, expected: &str, help: &str) -> Diagnostic {
         let Token { kind, text, span } = self.peek();
         let foreign = text.chars().next().filter(|c| kind == Kind::Symbol && !c.is_ascii_graphic());
         let found = match (kind, foreign) {
             (Kind::Unclosed, _) => {
-                return span.mistake("this text is never closed", "end it with `\"` on the same line");
+                return span.error("this text is never closed", "end it with `\"` on the same line");
             }
             (Kind::End, _) => "the end of the file".into(),
             (Kind::Quoted, _) => "a text in quotes".into(),
@@ -178,6 +178,6 @@ impl<'a> Cursor<'a> {
             None if foreign.is_some() => "delete this character, which may be invisible, or type it in ASCII",
             None => help,
         };
-        span.mistake(format!("expected {expected}, found {found}"), help)
+        span.error(format!("expected {expected}, found {found}"), help)
     }
 }

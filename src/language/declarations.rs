@@ -4,12 +4,12 @@ use super::checker::Checker;
 use super::program::Declaration;
 use super::scope::{Meaning, Type, Typed};
 use super::setting::Setting;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use super::syntax::{Domain, Group, Name, Term};
 use super::typing::literal;
 
 impl<'a> Checker<'a> {
-    pub fn variables(&mut self, group: &Group<'a>, span: Span) -> Outcome<()> {
+    pub fn variables(&mut self, group: &Group<'a>, span: Span) -> SourceResult<()> {
         for (name, kind, declaration) in self.declarations(group, span)? {
             self.typer.scope.define(name, Meaning::Variable(self.program.variables.len(), kind))?;
             self.program.variables.push(declaration);
@@ -17,10 +17,10 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub fn message(&mut self, groups: &[Group<'a>], span: Span) -> Outcome<()> {
+    pub fn message(&mut self, groups: &[Group<'a>], span: Span) -> SourceResult<()> {
         if self.typer.scope.fields.is_some() {
             let help = "give the one message a field that tells its kind, like `kind: {probe, reply}`";
-            return Err(span.mistake("the file has two `message` items", help));
+            return Err(span.error("the file has two `message` items", help));
         }
         let mut kinds = Vec::new();
         for group in groups {
@@ -34,17 +34,21 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub fn timer(&mut self, name: Name<'a>, longest: &Term<'a>, span: Span) -> Outcome<()> {
+    pub fn timer(&mut self, name: Name<'a>, longest: &Term<'a>, span: Span) -> SourceResult<()> {
         self.require_messages("a timer", span)?;
         if self.program.timer.is_some() {
             let help = "set the one timer to whichever comes first, and keep in a variable what it is waiting for";
-            return Err(span.mistake("the file has two timers", help));
+            return Err(span.error("the file has two timers", help));
         }
         self.program.timer = Some((name.text.into(), self.expression(Setting::Constant, &Type::Number, longest)?));
         self.typer.scope.define(name, Meaning::Timer)
     }
 
-    fn declarations(&mut self, (names, domain): &Group<'a>, span: Span) -> Outcome<Vec<(Name<'a>, Type, Declaration)>> {
+    fn declarations(
+        &mut self,
+        (names, domain): &Group<'a>,
+        span: Span,
+    ) -> SourceResult<Vec<(Name<'a>, Type, Declaration)>> {
         self.check_list(names)?;
         let (kind, labels) = match domain {
             Domain::Range(..) => (Type::Number, Vec::new()),
@@ -68,7 +72,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Defines the values, unless an earlier variable has the very same ones.
-    fn enumeration(&mut self, values: &[Name<'a>]) -> Outcome<Type> {
+    fn enumeration(&mut self, values: &[Name<'a>]) -> SourceResult<Type> {
         self.check_list(values)?;
         let kind = Type::Enumeration(values.iter().map(|value| value.text.into()).collect());
         if !matches!(self.typer.scope.get(values[0].text), Some(Meaning::Value(known)) if known.kind == kind) {

@@ -2,11 +2,11 @@
 
 use super::checker::check;
 use super::constant::Constant;
-use super::folding::Folder;
 use super::fraction::Fraction;
 use super::items::parse;
-use super::ring::{Loaded, Ring};
-use super::source::{Mistake, Source};
+use super::lowering::Lowering;
+use super::ring::{CheckedFile, Ring};
+use super::source::{Diagnostic, Source};
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::text;
 use crate::protocol::{Description, Evented, Parameters, Rules};
@@ -20,7 +20,7 @@ const LARGEST_FILE: u64 = 256 << 10;
 const NEARBY: usize = 64;
 
 #[derive(Clone)]
-pub struct RingFile(Arc<Loaded>);
+pub struct RingFile(Arc<CheckedFile>);
 
 /// Why a ring has no constants.
 enum Refusal {
@@ -39,8 +39,8 @@ impl RingFile {
         require!(text.len() as u64 <= 3 * LARGEST_FILE, "{name} is larger than 256 KiB; give a smaller file");
         let source = Source { name: name.into(), text: text::plain(text).into() };
         let checked = parse(&source.text).and_then(|syntax| check(&syntax, &source));
-        let (program, description) = checked.map_err(|mistake| Error::Input(source.render(&mistake)))?;
-        Ok(Self(Arc::new(Loaded { source, program, description })))
+        let (program, description) = checked.map_err(|error| Error::Input(source.render(&error)))?;
+        Ok(Self(Arc::new(CheckedFile { source, program, description })))
     }
 
     pub fn description(&self) -> &Description {
@@ -60,8 +60,8 @@ impl RingFile {
     }
 
     fn ring(&self, n: usize, delay: u32, parameters: &mut Parameters) -> Result<Ring> {
-        let folder = match self.constants(n, delay, parameters) {
-            Ok(folder) => folder,
+        let lowering = match self.constants(n, delay, parameters) {
+            Ok(lowering) => lowering,
             Err(Refusal::Other(error)) => return Err(error),
             Err(Refusal::Required(message)) => {
                 let next = (n + 1..n + NEARBY).find(|&n| self.constants(n, delay, parameters).is_ok());
@@ -69,7 +69,7 @@ impl RingFile {
                 return Err(bad!("{} does not take {}: {message}{hint}", parameters.name(), ring_in_words(n, delay)));
             }
         };
-        Ring::new(self.0.clone(), folder).map_err(|mistake| self.error(mistake, n, delay, parameters))
+        Ring::new(self.0.clone(), lowering).map_err(|error| self.error(error, n, delay, parameters))
     }
 
     /// Whether a requirement rules the ring out.
@@ -78,8 +78,8 @@ impl RingFile {
     }
 
     /// The values of the parameters, if the file's requirements are met.
-    fn constants(&self, n: usize, delay: u32, given: &mut Parameters) -> std::result::Result<Folder, Refusal> {
-        let mut folder = Folder { n, delay, ..Folder::default() };
+    fn constants(&self, n: usize, delay: u32, given: &mut Parameters) -> std::result::Result<Lowering, Refusal> {
+        let mut lowering = Lowering { n, delay, ..Lowering::default() };
         for parameter in &self.0.program.parameters {
             let value = if parameter.is_truth {
                 let word = given.word(&parameter.name, &["true", "false"]);
@@ -89,25 +89,25 @@ impl RingFile {
             };
             let value = match value.map_err(Refusal::Other)? {
                 Some(value) => Constant::Exact(value),
-                None => folder
+                None => lowering
                     .constant(&parameter.default)
-                    .map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?,
+                    .map_err(|error| Refusal::Other(self.error(error, n, delay, given)))?,
             };
-            folder.parameters.push(value);
+            lowering.parameters.push(value);
         }
         for (condition, message) in &self.0.program.requirements {
             let holds =
-                folder.constant(condition).map_err(|mistake| Refusal::Other(self.error(mistake, n, delay, given)))?;
+                lowering.constant(condition).map_err(|error| Refusal::Other(self.error(error, n, delay, given)))?;
             if holds == Constant::whole(0) {
                 return Err(Refusal::Required(message.clone()));
             }
         }
-        Ok(folder)
+        Ok(lowering)
     }
 
-    fn error(&self, mut mistake: Mistake, n: usize, delay: u32, parameters: &Parameters) -> Error {
-        mistake.what += &format!(", in {} at {}", parameters.name(), ring_in_words(n, delay));
-        Error::Input(self.0.source.render(&mistake))
+    fn error(&self, mut error: Diagnostic, n: usize, delay: u32, parameters: &Parameters) -> Error {
+        error.what += &format!(", in {} at {}", parameters.name(), ring_in_words(n, delay));
+        Error::Input(self.0.source.render(&error))
     }
 }
 

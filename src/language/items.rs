@@ -1,14 +1,14 @@
 //! Parsing a file's items.
 
 use super::cursor::{Cursor, ITEMS};
-use super::habits::nearest;
 use super::lexer::Kind;
-use super::source::{Mistake, Outcome};
+use super::source::{Diagnostic, SourceResult};
 use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Side, Syntax, Term};
+use super::syntax_hints::nearest;
 use crate::base::law::Law;
 use crate::protocol::{Promise, Schedulers};
 
-pub fn parse(text: &str) -> Outcome<Syntax<'_>> {
+pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
     const HELP: &str = "a file begins like `protocol my-ring \"what it is\"`";
     let mut cursor = Cursor::new(text);
     cursor.expect("protocol", HELP)?;
@@ -34,7 +34,7 @@ pub fn parse(text: &str) -> Outcome<Syntax<'_>> {
 }
 
 impl<'a> Cursor<'a> {
-    fn item(&mut self) -> Outcome<Item<'a>> {
+    fn item(&mut self) -> SourceResult<Item<'a>> {
         if !self.is_item_word() && !self.is(0, "on") {
             return Err(self.stray());
         }
@@ -58,12 +58,12 @@ impl<'a> Cursor<'a> {
             "closed" => Item::Property(Promise::Closed, self.term()?),
             "nonincreasing" => Item::Property(Promise::Nonincreasing, self.term()?),
             "claim" => self.claim()?,
-            _ => return Err(keyword.span.mistake("a file has one protocol", "give each a file of its own")),
+            _ => return Err(keyword.span.error("a file has one protocol", "give each a file of its own")),
         })
     }
 
     /// The next token neither goes on with an item nor begins one.
-    fn stray(&self) -> Mistake {
+    fn stray(&self) -> Diagnostic {
         let token = self.peek();
         let words = ITEMS.into_iter().chain(["and", "or", "not", "mod", "div", "else"]);
         let near = (token.kind == Kind::Word && token.text.len() < 20).then(|| nearest(token.text, words)).flatten();
@@ -78,14 +78,14 @@ impl<'a> Cursor<'a> {
         self.unexpected("an operator or the next item", &help)
     }
 
-    fn param(&mut self) -> Outcome<Item<'a>> {
+    fn param(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `param NAME = DEFAULT`";
         let name = self.name(HELP)?;
         self.expect("=", HELP)?;
         Ok(Item::Param { name, default: self.term()?, help: self.quoted().unwrap_or_default() })
     }
 
-    fn abbreviation(&mut self) -> Outcome<Item<'a>> {
+    fn abbreviation(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `let NAME = VALUE` or `let NAME(a, b) = VALUE`";
         let name = self.name(HELP)?;
         let mut parameters = Vec::new();
@@ -97,7 +97,7 @@ impl<'a> Cursor<'a> {
         Ok(Item::Let { name, parameters, body: self.term()? })
     }
 
-    fn scheduler(&mut self) -> Outcome<Item<'a>> {
+    fn scheduler(&mut self) -> SourceResult<Item<'a>> {
         for (word, schedulers) in [("synchronous", Schedulers::Synchronous), ("central", Schedulers::OneAtATime)] {
             if self.eat(word) {
                 return Ok(Item::Scheduler(schedulers));
@@ -107,7 +107,7 @@ impl<'a> Cursor<'a> {
         Err(self.unexpected("`synchronous` or `central`", help))
     }
 
-    fn message(&mut self) -> Outcome<Item<'a>> {
+    fn message(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `message hops: 1..n, flip: bool`, or `message` alone for one that carries nothing";
         self.has_events = true;
         let is_bare = self.peek().kind == Kind::End || self.is(0, ";") || self.is_item_word();
@@ -115,19 +115,19 @@ impl<'a> Cursor<'a> {
         Ok(Item::Message(if has_fields { self.list(|cursor| cursor.group(HELP))? } else { Vec::new() }))
     }
 
-    fn timer(&mut self) -> Outcome<Item<'a>> {
+    fn timer(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "give its name and its largest value, like `timer clock: 2 * n`";
         self.has_events = true;
         let name = self.name(HELP)?;
         self.expect(":", HELP)?;
         let longest = self.term()?;
         if self.is(0, "..") {
-            return Err(self.peek().span.mistake("a timer has no range", HELP));
+            return Err(self.peek().span.error("a timer has no range", HELP));
         }
         Ok(Item::Timer(name, longest))
     }
 
-    fn hindsight(&mut self) -> Outcome<Option<Hindsight<'a>>> {
+    fn hindsight(&mut self) -> SourceResult<Option<Hindsight<'a>>> {
         const HELP: &str = "write `legitimate CONDITION for K steps without RULE, RULE`";
         if self.is(0, "without") {
             return Err(self.unexpected("`for`", HELP));
@@ -143,7 +143,7 @@ impl<'a> Cursor<'a> {
         Ok(Some(Hindsight { steps, without }))
     }
 
-    fn group(&mut self, help: &str) -> Outcome<Group<'a>> {
+    fn group(&mut self, help: &str) -> SourceResult<Group<'a>> {
         let names = self.list(|cursor| cursor.name(help))?;
         self.expect(":", help)?;
         let domain = if self.eat("bool") {
@@ -165,23 +165,23 @@ impl<'a> Cursor<'a> {
         };
         if self.is(0, "=") || self.is(0, ":=") {
             let help = "every value may occur; to begin from some, add `start NAME { x := 0 }`";
-            return Err(self.peek().span.mistake("a variable has no initial value", help));
+            return Err(self.peek().span.error("a variable has no initial value", help));
         }
         Ok((names, domain))
     }
 
     /// What follows `on`.
-    fn handler(&mut self) -> Outcome<Item<'a>> {
+    fn handler(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `on message GUARD -> STATEMENTS`, or `on TIMER NAME: GUARD -> STATEMENTS`";
         self.has_events = true;
         let event = self.name(HELP)?;
         self.rule(Some(event), HELP)
     }
 
-    fn rule(&mut self, event: Option<Name<'a>>, help: &str) -> Outcome<Item<'a>> {
+    fn rule(&mut self, event: Option<Name<'a>>, help: &str) -> SourceResult<Item<'a>> {
         let mut name = None;
         if self.is(1, "-") && self.is(3, ":") {
-            return Err(self.ahead(1).span.mistake("a rule's name cannot hold `-`", "write `_`"));
+            return Err(self.ahead(1).span.error("a rule's name cannot hold `-`", "write `_`"));
         }
         if self.is(1, ":") {
             name = Some(self.name(help)?);
@@ -199,7 +199,7 @@ impl<'a> Cursor<'a> {
         Ok(Item::Rule(RuleText { event, name, guard, body }))
     }
 
-    fn show(&mut self) -> Outcome<Item<'a>> {
+    fn show(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "name the predicate first, as in `let Token = x == left.x`, and write `show Token`";
         let names = self.list(|cursor| cursor.name(HELP))?;
         if self.peek().kind == Kind::Symbol && !self.is(0, ";") {
@@ -208,7 +208,7 @@ impl<'a> Cursor<'a> {
         Ok(Item::Show(names))
     }
 
-    fn metric(&mut self) -> Outcome<Item<'a>> {
+    fn metric(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `metric NAME = until CONDITION` or `metric NAME = moves RULE, RULE`";
         let name = self.name(HELP)?;
         self.expect("=", HELP)?;
@@ -222,7 +222,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A law has a spelling of its own, so its text is taken as it stands.
-    fn claim(&mut self) -> Outcome<Item<'a>> {
+    fn claim(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write it like `claim steps O(n log n)`, `O(n^3)` or `O(n^1.5 log^2 n)`, with no constant";
         let metric = self.name(HELP)?;
         let first = self.peek().span;
@@ -238,7 +238,7 @@ impl<'a> Cursor<'a> {
         }
         let span = first.to(self.last());
         let law = &self.text[span.start..span.end];
-        law.parse::<Law>().map_err(|_| span.mistake("cannot read this law", HELP))?;
+        law.parse::<Law>().map_err(|_| span.error("cannot read this law", HELP))?;
         Ok(Item::Claim { metric, law: law.into() })
     }
 }

@@ -1,8 +1,8 @@
 //! Running code at one processor. A mistake's text here goes on from the name of the rule that made it.
 
 use super::code::{Code, Instruction, Layout, Undefined, apply};
-use super::folding::{NEGATIVE_DIVISOR, range};
-use super::source::{Mistake, Outcome, Span};
+use super::lowering::{NEGATIVE_DIVISOR, range};
+use super::source::{Diagnostic, SourceResult, Span};
 use super::syntax::{Operator, Side};
 use crate::protocol::{Totals, Variable, View};
 use crate::random::Dice;
@@ -29,7 +29,7 @@ impl<'d> Machine<'_, 'd> {
 
     /// The leaves are most of any code, and are worth a call less.
     #[inline(always)]
-    pub fn value(&mut self, code: &Code) -> Outcome<i64> {
+    pub fn value(&mut self, code: &Code) -> SourceResult<i64> {
         match code {
             Code::Constant(value) => Ok(*value),
             Code::Read(side, digit) => Ok(digit.read(self.states[*side as usize])),
@@ -38,7 +38,7 @@ impl<'d> Machine<'_, 'd> {
         }
     }
 
-    fn compound(&mut self, code: &Code) -> Outcome<i64> {
+    fn compound(&mut self, code: &Code) -> SourceResult<i64> {
         Ok(match code {
             Code::Constant(_) | Code::Read(..) | Code::Uniform(..) => self.value(code)?,
             Code::Place => self.place as i64,
@@ -77,7 +77,7 @@ impl<'d> Machine<'_, 'd> {
         self.dice.as_deref_mut().expect("only statements draw")
     }
 
-    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout) -> Outcome<()> {
+    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout) -> SourceResult<()> {
         for instruction in instructions {
             match instruction {
                 Instruction::Assign { side, variable, value, span } => {
@@ -97,7 +97,7 @@ impl<'d> Machine<'_, 'd> {
                     if self.sent.replace(message).is_some() {
                         let help =
                             "a link takes one message a step; set the timer to 1, and send the next when it is due";
-                        return Err(span.mistake("sends a second message in one step", help));
+                        return Err(span.error("sends a second message in one step", help));
                     }
                 }
                 Instruction::If(condition, yes, no) => {
@@ -112,26 +112,26 @@ impl<'d> Machine<'_, 'd> {
 
 /// The `number` of a state or a message, with this value of one of its variables.
 #[inline(always)]
-fn written(variable: &Variable, side: Side, number: u64, value: i64, span: Span) -> Outcome<u64> {
+fn written(variable: &Variable, side: Side, number: u64, value: i64, span: Span) -> SourceResult<u64> {
     variable.digit.write(number, value).ok_or_else(|| out_of_range(variable, side, value, span))
 }
 
 #[cold]
-fn out_of_range(Variable { name, digit, .. }: &Variable, side: Side, value: i64, span: Span) -> Mistake {
+fn out_of_range(Variable { name, digit, .. }: &Variable, side: Side, value: i64, span: Span) -> Diagnostic {
     let what = format!("sets {}{name} to {value}, outside its range {}..{}", side.prefix(), digit.low, digit.high());
-    span.mistake(what, "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range")
+    span.error(what, "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range")
 }
 
 #[cold]
-fn undefined(why: Undefined, span: Span) -> Mistake {
+fn undefined(why: Undefined, span: Span) -> Diagnostic {
     match why {
-        Undefined::DivisionByZero => span.mistake("divides by zero", "test the divisor first, as in `x != 0 and ...`"),
-        Undefined::NegativeDivisor => span.mistake("divides by a negative number", NEGATIVE_DIVISOR),
-        Undefined::Overflow => span.mistake("makes a number beyond 64 bits", "use smaller numbers"),
+        Undefined::DivisionByZero => span.error("divides by zero", "test the divisor first, as in `x != 0 and ...`"),
+        Undefined::NegativeDivisor => span.error("divides by a negative number", NEGATIVE_DIVISOR),
+        Undefined::Overflow => span.error("makes a number beyond 64 bits", "use smaller numbers"),
     }
 }
 
 #[cold]
-fn bad_draw(why: &str, span: Span) -> Mistake {
-    span.mistake(format!("draws from {why}"), "test the ends first; a range has 1 to 2^32 - 1 values")
+fn bad_draw(why: &str, span: Span) -> Diagnostic {
+    span.error(format!("draws from {why}"), "test the ends first; a range has 1 to 2^32 - 1 values")
 }

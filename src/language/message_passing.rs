@@ -1,12 +1,12 @@
 //! A file that passes messages, as [`Handlers`].
 
+use super::lints::lints;
 use super::program::Trigger;
-use super::remarks::remarks;
 use super::ring::{Effect, Ring, Situation, any_number};
 use super::syntax::Side;
 use crate::protocol::{
-    Checked, Condition, Description, Flags, Handlers, NamedStart, Post, Reaction, Remark, Seat, Shape, Timed, Totals,
-    Variable, View, usual_limit,
+    Condition, Description, Flags, Handlers, Lint, NamedStart, Position, Post, Reaction, RuleResult, Shape, Timed,
+    Totals, Variable, View, usual_limit,
 };
 use crate::random::Dice;
 
@@ -81,27 +81,27 @@ impl Handlers for Ring {
         self.shuffles(start)
     }
 
-    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<Post> {
-        let Effect { states, timer, sent } = self.begin(start, seat, dice)?;
+    fn start(&self, start: &NamedStart, position: Position, dice: &mut dyn Dice) -> RuleResult<Post> {
+        let Effect { states, timer, sent } = self.begin(start, position, dice)?;
         Ok((Timed { state: states[Side::Own as usize], timer: timer.unwrap_or(0) }, sent))
     }
 
-    fn react(&self, i: usize, state: u64, received: Option<u64>, dice: &mut dyn Dice) -> Checked<Reaction> {
+    fn react(&self, i: usize, state: u64, received: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Reaction> {
         let here = facing(i, state, received);
         let Some(k) = self.first_rule(&here)? else { return Ok(Reaction::none(state)) };
         let Effect { states, timer, sent } = self.effect(k, &here, dice)?;
         Ok(Reaction { state: states[Side::Own as usize], sent, timer, tags: self.rules[k].tags })
     }
 
-    fn flags(&self, i: usize, state: u64) -> Checked<Flags> {
+    fn flags(&self, i: usize, state: u64) -> RuleResult<Flags> {
         self.holdings(&facing(i, state, None), false)
     }
 
-    fn summand(&self, which: usize, i: usize, state: u64) -> Checked<i64> {
+    fn summand(&self, which: usize, i: usize, state: u64) -> RuleResult<i64> {
         self.added(which, &facing(i, state, None), false)
     }
 
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.evaluate(condition, totals)
     }
 
@@ -109,10 +109,10 @@ impl Handlers for Ring {
         self.quiet_steps
     }
 
-    fn remarks(&self) -> Vec<Remark> {
+    fn lints(&self) -> Vec<Lint> {
         let handlers: &dyn Handlers = self;
         let situations = handlers.events().map(|(i, state, received)| facing(i, state, received));
-        remarks(self, handlers.event_count() as f64, situations)
+        lints(self, handlers.event_count() as f64, situations)
     }
 
     fn show_state(&self, Timed { state, timer }: Timed) -> String {

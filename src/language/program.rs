@@ -1,20 +1,16 @@
 //! A checked program. It knows no ring size.
 
 use super::fraction::Fraction;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use super::syntax::{Operator, Side, check_depth};
 use std::sync::Arc;
 
 /// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
 pub const MOST_NODES: usize = 100_000;
 
-pub fn check_size(nodes: usize, span: Span) -> Outcome<()> {
+pub fn check_size(nodes: usize, span: Span) -> SourceResult<()> {
     let what = "with its `let`s and actions written out, the program has more than 100,000 parts";
-    if nodes <= MOST_NODES {
-        Ok(())
-    } else {
-        Err(span.mistake(what, "use each `let` or action fewer times in the next"))
-    }
+    if nodes <= MOST_NODES { Ok(()) } else { Err(span.error(what, "use each `let` or action fewer times in the next")) }
 }
 
 /// A truth value is 0 or 1, and a value of an enumeration is its place there.
@@ -83,7 +79,7 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(operation: Operation, operands: Vec<Expression>, span: Span) -> Outcome<Expression> {
+    pub fn new(operation: Operation, operands: Vec<Expression>, span: Span) -> SourceResult<Expression> {
         let size = 1 + operands.iter().map(|operand| operand.size).sum::<usize>();
         let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
         check_size(size, span)?;

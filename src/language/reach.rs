@@ -1,11 +1,11 @@
 //! How far a program looks, and what follows for its schedulers and its symmetry.
 
 use super::program::{Expression, Operation, Program, Statement};
-use super::source::Outcome;
+use super::source::SourceResult;
 use super::syntax::Side;
 use crate::protocol::{Description, Reach, Schedulers};
 
-pub fn find_reach(program: &mut Program, description: &mut Description) -> Outcome<()> {
+pub fn find_reach(program: &mut Program, description: &mut Description) -> SourceResult<()> {
     let mut of_rules: Vec<&Expression> = Vec::new();
     let mut written_neighbour = None;
     for rule in &program.rules {
@@ -22,7 +22,7 @@ pub fn find_reach(program: &mut Program, description: &mut Description) -> Outco
 
     if let Some(span) = written_neighbour {
         if description.schedulers == Schedulers::Synchronous {
-            return Err(span.mistake("a rule that writes a neighbour moves alone", "remove `scheduler synchronous`"));
+            return Err(span.error("a rule that writes a neighbour moves alone", "remove `scheduler synchronous`"));
         }
         description.schedulers = Schedulers::OneAtATime;
     }

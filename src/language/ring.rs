@@ -1,14 +1,15 @@
 //! A program on a ring of one size: what its two models have in common.
 
 use super::code::{Code, Instruction, Layout};
-use super::folding::Folder;
+use super::lowering::Lowering;
 use super::machine::Machine;
 use super::program::{Expression, Operation, Program, Start, Statement, Trigger};
-use super::source::{Mistake, Outcome, Source, Span};
+use super::source::{Diagnostic, Source, SourceResult, Span};
 use super::syntax::Side;
 use crate::base::text;
 use crate::protocol::{
-    Bug, Checked, Condition, Description, Flags, NamedStart, Reach, Seat, Shape, Tags, Totals, Variable, View,
+    Condition, Description, Flags, NamedStart, Position, Reach, RuleError, RuleResult, Shape, Tags, Totals, Variable,
+    View,
 };
 use crate::random::Dice;
 use std::sync::Arc;
@@ -23,7 +24,7 @@ const MOST_QUIET_STEPS: u64 = 1 << 60;
 const NOTHING: Code = Code::Constant(2);
 
 /// What a file is, before it has a ring.
-pub struct Loaded {
+pub struct CheckedFile {
     pub source: Source,
     pub program: Program,
     pub description: Description,
@@ -69,7 +70,7 @@ impl Effect {
 }
 
 pub struct Ring {
-    file: Arc<Loaded>,
+    file: Arc<CheckedFile>,
     pub n: usize,
     pub delay: u32,
     pub states: u64,
@@ -87,15 +88,15 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// `folder` has n, the delay and the parameters.
-    pub fn new(file: Arc<Loaded>, mut folder: Folder) -> Outcome<Self> {
+    /// `lowering` has n, the delay and the parameters.
+    pub fn new(file: Arc<CheckedFile>, mut lowering: Lowering) -> SourceResult<Self> {
         let program = &file.program;
-        let (states, messages) = folder.declare(program)?;
+        let (states, messages) = lowering.declare(program)?;
         let mut rules = Vec::new();
         for rule in &program.rules {
-            let guard = folder.code(&rule.guard)?;
+            let guard = lowering.code(&rule.guard)?;
             // A rule for other rings may be undefined on this one.
-            let body = if guard == Code::Constant(0) { Vec::new() } else { folder.instructions(&rule.body)? };
+            let body = if guard == Code::Constant(0) { Vec::new() } else { lowering.instructions(&rule.body)? };
             rules.push(Rule { trigger: rule.trigger, guard, body, tags: rule.tags });
         }
         let mut starts = Vec::new();
@@ -103,27 +104,28 @@ impl Ring {
             let overwrites = overwritten(body, program);
             starts.push(Beginning {
                 name: name.clone(),
-                body: folder.instructions(body)?,
+                body: lowering.instructions(body)?,
                 shuffles: Statement::any_has(body, &|operation| operation == Operation::Shuffled),
                 is_fixed: !overwrites.contains(&false) && !Statement::any_has(body, &Operation::draws),
                 overwrites,
             });
         }
-        let all = |folder: &mut Folder, expressions: &[Expression]| -> Outcome<Vec<Code>> {
-            expressions.iter().map(|expression| folder.code(expression)).collect()
+        let all = |lowering: &mut Lowering, expressions: &[Expression]| -> SourceResult<Vec<Code>> {
+            expressions.iter().map(|expression| lowering.code(expression)).collect()
         };
         // The counts that have names come first, the messages before them all. The next is kept free, as `Rules::flags` says.
         let messages_first = file.description.passes_messages.then_some(NOTHING);
-        folder.counted = messages_first.into_iter().chain(all(&mut folder, &program.shown)?).chain([NOTHING]).collect();
-        let legitimate = folder.code(&program.legitimate[0])?;
-        let milestones = all(&mut folder, &program.milestones)?;
-        let properties = all(&mut folder, &program.properties)?;
+        lowering.counted =
+            messages_first.into_iter().chain(all(&mut lowering, &program.shown)?).chain([NOTHING]).collect();
+        let legitimate = lowering.code(&program.legitimate[0])?;
+        let milestones = all(&mut lowering, &program.milestones)?;
+        let properties = all(&mut lowering, &program.properties)?;
         let quiet = |steps: &Expression| {
-            folder.count_up_to(steps, MOST_QUIET_STEPS, "the number of steps to wait", "wait for 1 to 2^60 steps")
+            lowering.count_up_to(steps, MOST_QUIET_STEPS, "the number of steps to wait", "wait for 1 to 2^60 steps")
         };
         let quiet_steps = program.quiet_steps.as_ref().map(quiet).transpose()?;
 
-        let Folder { n, delay, layout, counted, summed, non_divisors, .. } = folder;
+        let Lowering { n, delay, layout, counted, summed, non_divisors, .. } = lowering;
         let curve = (!non_divisors.is_empty()).then(|| format!("M={}", text::listed(non_divisors)));
         Ok(Self {
             file,
@@ -169,10 +171,10 @@ impl Ring {
 
     /// The first rule whose guard is true.
     #[inline(always)]
-    pub fn first_rule(&self, here: &Situation) -> Checked<Option<usize>> {
+    pub fn first_rule(&self, here: &Situation) -> RuleResult<Option<usize>> {
         let mut machine = Machine::at(&here.view);
         for (k, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.trigger == here.trigger) {
-            if machine.value(&rule.guard).map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, here))? == 1 {
+            if machine.value(&rule.guard).map_err(|error| self.bug_at(&self.rule_name(k), error, here))? == 1 {
                 return Ok(Some(k));
             }
         }
@@ -181,21 +183,19 @@ impl Ring {
 
     /// Of rule `k`, whatever its guard.
     #[inline(always)]
-    pub fn effect(&self, k: usize, here: &Situation, dice: &mut dyn Dice) -> Checked<Effect> {
+    pub fn effect(&self, k: usize, here: &Situation, dice: &mut dyn Dice) -> RuleResult<Effect> {
         let mut machine = Machine { dice: Some(dice), ..Machine::at(&here.view) };
-        machine
-            .run(&self.rules[k].body, &self.layout)
-            .map_err(|mistake| self.bug_at(&self.rule_name(k), mistake, here))?;
+        machine.run(&self.rules[k].body, &self.layout).map_err(|error| self.bug_at(&self.rule_name(k), error, here))?;
         Ok(Effect::of(machine))
     }
 
     /// What a processor holds, which may depend on whether it is `enabled`.
     #[inline(always)]
-    pub fn holdings(&self, here: &Situation, enabled: bool) -> Checked<Flags> {
+    pub fn holdings(&self, here: &Situation, enabled: bool) -> RuleResult<Flags> {
         let mut machine = Machine { enabled, ..Machine::at(&here.view) };
         let mut flags = 0;
         for (what, predicate) in self.counted.iter().enumerate() {
-            let holds = machine.value(predicate).map_err(|mistake| self.bug_at("a count", mistake, here))? == 1;
+            let holds = machine.value(predicate).map_err(|error| self.bug_at("a count", error, here))? == 1;
             flags |= Flags::from(holds) << what;
         }
         Ok(flags)
@@ -205,26 +205,26 @@ impl Ring {
         LARGEST_SUMMAND.min(i64::MAX as u64 / self.n as u64)
     }
 
-    pub fn added(&self, which: usize, here: &Situation, enabled: bool) -> Checked<i64> {
+    pub fn added(&self, which: usize, here: &Situation, enabled: bool) -> RuleResult<i64> {
         let (code, span) = &self.summed[which];
         let largest = self.largest_summand();
         let bounded = Machine { enabled, ..Machine::at(&here.view) }.value(code).and_then(|value| {
             let help = || format!("a processor may add at most {}; scale it down", text::grouped(largest));
             (value.unsigned_abs() <= largest)
                 .then_some(value)
-                .ok_or_else(|| span.mistake(format!("adds {value}"), help()))
+                .ok_or_else(|| span.error(format!("adds {value}"), help()))
         });
-        bounded.map_err(|mistake| self.bug_at("a sum", mistake, here))
+        bounded.map_err(|error| self.bug_at("a sum", error, here))
     }
 
-    pub fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    pub fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         let code = match condition {
             Condition::Legitimate => &self.legitimate,
             Condition::Milestone(k) => &self.milestones[k],
             Condition::Property(k) => &self.properties[k],
         };
         let value = Machine { totals: Some(totals), ..Machine::default() }.value(code);
-        value.map_err(|mistake| self.bug("a condition", mistake, &format!("n = {}", self.n)))
+        value.map_err(|error| self.rule_error("a condition", error, &format!("n = {}", self.n)))
     }
 
     fn beginning(&self, start: &NamedStart) -> Option<&Beginning> {
@@ -252,7 +252,12 @@ impl Ring {
 
     /// A processor of a start.
     #[inline(always)]
-    pub fn begin(&self, start: &NamedStart, Seat { i, shuffled }: Seat, dice: &mut dyn Dice) -> Checked<Effect> {
+    pub fn begin(
+        &self,
+        start: &NamedStart,
+        Position { i, shuffled }: Position,
+        dice: &mut dyn Dice,
+    ) -> RuleResult<Effect> {
         let own = self.beginning(start);
         let (drawn, timer) = match own {
             Some(own) if own.is_fixed => (0, None),
@@ -262,8 +267,9 @@ impl Ring {
         let mut machine =
             Machine { states: [drawn; 3], timer, place: i, shuffled, dice: Some(dice), ..Machine::default() };
         if let Some(Beginning { name, body, .. }) = own {
-            let bug = |mistake| self.bug(&format!("the start {name}"), mistake, &format!("i = {i} and n = {}", self.n));
-            machine.run(body, &self.layout).map_err(bug)?;
+            let rule_error =
+                |error| self.rule_error(&format!("the start {name}"), error, &format!("i = {i} and n = {}", self.n));
+            machine.run(body, &self.layout).map_err(rule_error)?;
         }
         Ok(Effect::of(machine))
     }
@@ -296,14 +302,14 @@ impl Ring {
     }
 
     #[cold]
-    fn bug_at(&self, culprit: &str, mistake: Mistake, here: &Situation) -> Bug {
-        self.bug(culprit, mistake, &self.in_words(here))
+    fn bug_at(&self, culprit: &str, error: Diagnostic, here: &Situation) -> RuleError {
+        self.rule_error(culprit, error, &self.in_words(here))
     }
 
     #[cold]
-    fn bug(&self, culprit: &str, mut mistake: Mistake, circumstances: &str) -> Bug {
-        mistake.what = format!("{culprit} {}, where {circumstances}", mistake.what);
-        Bug::in_input(self.file.source.render(&mistake))
+    fn rule_error(&self, culprit: &str, mut error: Diagnostic, circumstances: &str) -> RuleError {
+        error.what = format!("{culprit} {}, where {circumstances}", error.what);
+        RuleError::in_input(self.file.source.render(&error))
     }
 }
 

@@ -4,12 +4,12 @@ use super::checker::{Checker, unknown};
 use super::program::{Rule, Trigger};
 use super::scope::{Meaning, Type};
 use super::setting::Setting;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use super::syntax::{Hindsight, Name, RuleText, Term};
 use crate::protocol::{DISTURBS, Tags};
 
 impl<'a> Checker<'a> {
-    pub fn rule(&mut self, RuleText { event, name, guard, body }: &RuleText<'a>, span: Span) -> Outcome<()> {
+    pub fn rule(&mut self, RuleText { event, name, guard, body }: &RuleText<'a>, span: Span) -> SourceResult<()> {
         let trigger = self.trigger(*event, span)?;
         if let Some(name) = *name {
             self.check_new(name, &self.rules, str::eq)?;
@@ -22,12 +22,12 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn trigger(&self, event: Option<Name>, span: Span) -> Outcome<Trigger> {
+    fn trigger(&self, event: Option<Name>, span: Span) -> SourceResult<Trigger> {
         let Some(event) = event else {
             if self.description.passes_messages {
                 let help =
                     "a processor acts only on an event: write `on message GUARD -> ...` or `on TIMER GUARD -> ...`";
-                return Err(span.mistake("a file that passes messages has no `rule`", help));
+                return Err(span.error("a file that passes messages has no `rule`", help));
             }
             return Ok(Trigger::Step);
         };
@@ -43,9 +43,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn legitimate(&mut self, term: &Term<'a>, hindsight: Option<&Hindsight<'a>>, span: Span) -> Outcome<()> {
+    pub fn legitimate(&mut self, term: &Term<'a>, hindsight: Option<&Hindsight<'a>>, span: Span) -> SourceResult<()> {
         if !self.program.legitimate.is_empty() {
-            return Err(span.mistake("the file has two `legitimate` items", "join them with `and` or `or`"));
+            return Err(span.error("the file has two `legitimate` items", "join them with `and` or `or`"));
         }
         let condition = self.expression(Setting::Condition, &Type::Truth, term)?;
         self.program.legitimate.push(condition);
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds a bit to the tags of some rules.
-    pub fn tag(&mut self, rules: &[Name], bit: Tags) -> Outcome<()> {
+    pub fn tag(&mut self, rules: &[Name], bit: Tags) -> SourceResult<()> {
         let help = match self.description.passes_messages {
             true => "name a rule above, as in `on message pass: GUARD -> ...`",
             false => "name a rule above, as in `rule pass: GUARD -> ...`",

@@ -1,10 +1,10 @@
 //! What names mean.
 
 use super::cursor::ITEMS;
-use super::habits::{advice, nearest};
 use super::program::{Expression, Statement};
-use super::source::{Mistake, Outcome, Source, Span};
+use super::source::{Diagnostic, Source, SourceResult, Span};
 use super::syntax::{Name, Side, Term};
+use super::syntax_hints::{advice, nearest};
 use crate::base::text;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -83,7 +83,7 @@ impl<'a> Scope<'a> {
         Self { source, meanings: BTreeMap::new(), anywhere: Vec::new(), passes_messages, fields: None }
     }
 
-    pub fn define(&mut self, name: Name<'a>, meaning: Meaning<'a>) -> Outcome<()> {
+    pub fn define(&mut self, name: Name<'a>, meaning: Meaning<'a>) -> SourceResult<()> {
         let is_taken = match meaning {
             Meaning::Function(..) => FUNCTIONS.contains(&name.text),
             Meaning::Action(_) => ITEMS.contains(&name.text) || (self.passes_messages && name.text == "on"),
@@ -91,7 +91,7 @@ impl<'a> Scope<'a> {
             _ => false,
         };
         if is_taken || VALUES.contains(&name.text) || self.words_of_messages().contains(&name.text) {
-            return Err(name.span.mistake(format!("`{}` is a word of the language", name.text), "choose another name"));
+            return Err(name.span.error(format!("`{}` is a word of the language", name.text), "choose another name"));
         }
         match self.meanings.insert(name.text, (meaning, name.span)) {
             Some((_, earlier)) => Err(self.twice(name, earlier)),
@@ -104,16 +104,16 @@ impl<'a> Scope<'a> {
     }
 
     /// Refuses a neighbour's variable where processors share none.
-    pub fn admit(&self, side: Side, span: Span) -> Outcome<()> {
+    pub fn admit(&self, side: Side, span: Span) -> SourceResult<()> {
         if side == Side::Own || !self.passes_messages {
             return Ok(());
         }
-        Err(span.mistake("a processor that passes messages cannot see its neighbours", "send the value in a message"))
+        Err(span.error("a processor that passes messages cannot see its neighbours", "send the value in a message"))
     }
 
-    pub fn twice(&self, name: Name, earlier: Span) -> Mistake {
+    pub fn twice(&self, name: Name, earlier: Span) -> Diagnostic {
         let help = format!("line {} has it already; choose another name", self.source.line(earlier));
-        name.span.mistake(format!("`{}` is defined twice", name.text), help)
+        name.span.error(format!("`{}` is defined twice", name.text), help)
     }
 
     pub fn get(&self, name: &str) -> Option<&Meaning<'a>> {
@@ -121,19 +121,18 @@ impl<'a> Scope<'a> {
     }
 
     /// `besides` are further names that are known here.
-    pub fn unknown(&self, name: Name, besides: &[&str]) -> Mistake {
+    pub fn unknown(&self, name: Name, besides: &[&str]) -> Diagnostic {
         let Name { text, span } = name;
         if let Some(later) = self.anywhere.iter().find(|other| other.text == text) {
             let line = self.source.line(later.span);
             return if later.span.start < span.start {
-                span.mistake(format!("`{text}` is used in its own definition"), "there is no recursion; write it out")
+                span.error(format!("`{text}` is used in its own definition"), "there is no recursion; write it out")
             } else {
-                span.mistake(format!("`{text}` is used before it is defined"), format!("move line {line} up"))
+                span.error(format!("`{text}` is used before it is defined"), format!("move line {line} up"))
             };
         }
         if ITEMS.contains(&text) {
-            return span
-                .mistake(format!("expected a value, found the item `{text}`"), "finish the expression before it");
+            return span.error(format!("expected a value, found the item `{text}`"), "finish the expression before it");
         }
         let own = || besides.iter().copied().chain(self.meanings.keys().copied());
         let known = own().chain(VALUES).chain(FUNCTIONS).chain(["left", "right", "not", "skip"]);
@@ -143,6 +142,6 @@ impl<'a> Scope<'a> {
             (_, Some(near)) => format!("did you mean `{near}`?"),
             _ => "declare it above with `var`, `let`, `param` or `action`".into(),
         };
-        span.mistake(format!("unknown name `{text}`"), help)
+        span.error(format!("unknown name `{text}`"), help)
     }
 }

@@ -1,7 +1,7 @@
 //! What an expression may use, by where it stands.
 
 use super::program::{Node, Operation, Statement};
-use super::source::{Outcome, Source, Span};
+use super::source::{Source, SourceResult, Span};
 use super::syntax::Side;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,7 @@ impl Setting {
     }
 
     /// Refuses an expression that has no place here. `span` is where it stands.
-    pub fn admit(self, expression: &Node, span: Span, source: &Source) -> Outcome<()> {
+    pub fn admit(self, expression: &Node, span: Span, source: &Source) -> SourceResult<()> {
         // What is inside a total was admitted when that was made.
         let found = expression.find(&|operation| self.objection(operation).is_some(), Operation::is_total);
         match found.and_then(|node| Some((node.span, self.objection(node.operation)?))) {
@@ -82,7 +82,7 @@ impl Setting {
         }
     }
 
-    pub fn admit_statements(self, statements: &[Statement], span: Span, source: &Source) -> Outcome<()> {
+    pub fn admit_statements(self, statements: &[Statement], span: Span, source: &Source) -> SourceResult<()> {
         let mut verdict = Ok(());
         Statement::each(statements, &mut |statement, expression| {
             if verdict.is_ok() {
@@ -102,10 +102,9 @@ const BLIND: (&str, &str) =
     ("a start is blind to the neighbours", "work the value out from `i`, the processor's number");
 
 /// A `culprit` that a `let` or an action has brought in is shown where it was brought in.
-fn refuse(culprit: Span, (what, help): (&str, &str), span: Span, source: &Source) -> Outcome<()> {
+fn refuse(culprit: Span, (what, help): (&str, &str), span: Span, source: &Source) -> SourceResult<()> {
     if span.contains(culprit) {
-        return Err(culprit.mistake(what, help));
+        return Err(culprit.error(what, help));
     }
-    Err(span
-        .mistake(format!("{what}; this uses `{}`, from line {}", source.quote(culprit), source.line(culprit)), help))
+    Err(span.error(format!("{what}; this uses `{}`, from line {}", source.quote(culprit), source.line(culprit)), help))
 }

@@ -1,7 +1,7 @@
 //! A file of the state model, as [`Rules`].
 
+use super::lints::lints;
 use super::program::Trigger;
-use super::remarks::remarks;
 use super::ring::{Ring, Situation};
 use super::roles::roles;
 use super::syntax::Side;
@@ -9,8 +9,8 @@ use super::watching::watched;
 use super::wiring::wiring;
 use crate::base::error::Result;
 use crate::protocol::{
-    Checked, Condition, Description, ENABLED, Flags, NamedStart, Planes, Reader, Remark, Roles, Rules, Seat, Shape,
-    Tags, Totals, Variable, View, Watched, Wiring, usual_limit,
+    Condition, Description, ENABLED, Flags, Lint, NamedStart, Planes, Position, Reader, Roles, RuleResult, Rules,
+    Shape, StepCircuit, Tags, TotalBounds, Totals, Variable, View, usual_limit,
 };
 use crate::random::Dice;
 
@@ -63,29 +63,29 @@ impl Rules for Ring {
         self.shuffles(start)
     }
 
-    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<u64> {
-        Ok(self.begin(start, seat, dice)?.states[Side::Own as usize])
+    fn start(&self, start: &NamedStart, position: Position, dice: &mut dyn Dice) -> RuleResult<u64> {
+        Ok(self.begin(start, position, dice)?.states[Side::Own as usize])
     }
 
-    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
         let here = seeing(p);
         let enabled = self.first_rule(&here)?.is_some();
         Ok((Flags::from(enabled) * ENABLED) | self.holdings(&here, enabled)?)
     }
 
-    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+    fn summand(&self, which: usize, p: &View<u64>) -> RuleResult<i64> {
         let here = seeing(p);
         self.added(which, &here, self.first_rule(&here)?.is_some())
     }
 
-    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags> {
+    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> RuleResult<Tags> {
         let here = seeing(p);
         let Some(k) = self.first_rule(&here)? else { return Ok(0) };
         [p.left, p.me, p.right] = self.effect(k, &here, dice)?.states;
         Ok(self.rules[k].tags)
     }
 
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.evaluate(condition, totals)
     }
 
@@ -93,16 +93,16 @@ impl Rules for Ring {
         if self.shape().numbered { roles(self) } else { Roles::of_shape(self.shape(), self.n) }
     }
 
-    fn watched(&self) -> Vec<Watched> {
+    fn watched(&self) -> Vec<TotalBounds> {
         watched(self.shape(), &self.milestones.iter().chain([&self.legitimate]).collect::<Vec<_>>())
     }
 
-    fn wiring(&self, planes: &Planes) -> Option<Wiring> {
+    fn wiring(&self, planes: &Planes) -> Option<StepCircuit> {
         wiring(self, planes)
     }
 
     /// Each variable shifted, each mirrored, and all shifted together.
-    fn renamings(&self, state: u64) -> Checked<Vec<u64>> {
+    fn renamings(&self, state: u64) -> RuleResult<Vec<u64>> {
         let digits = || self.layout.variables.iter().map(|variable| variable.digit);
         let mut images: Vec<u64> = digits().flat_map(|digit| [digit.shifted(state), digit.mirrored(state)]).collect();
         images.push(digits().fold(state, |state, digit| digit.shifted(state)));
@@ -113,9 +113,9 @@ impl Rules for Ring {
         false
     }
 
-    fn remarks(&self) -> Vec<Remark> {
+    fn lints(&self) -> Vec<Lint> {
         let shape = self.shape();
-        remarks(self, shape.view_count(self.n, self.states), shape.views(self.n, self.states).map(|(_, p)| seeing(&p)))
+        lints(self, shape.view_count(self.n, self.states), shape.views(self.n, self.states).map(|(_, p)| seeing(&p)))
     }
 
     fn show(&self, state: u64) -> String {

@@ -22,13 +22,13 @@ impl Span {
         self.start <= other.start && other.end <= self.end
     }
 
-    pub fn mistake(self, what: impl Into<String>, help: impl Into<String>) -> Mistake {
+    pub fn error(self, what: impl Into<String>, help: impl Into<String>) -> Diagnostic {
         Box::new(Details { span: self, what: what.into(), help: help.into() })
     }
 }
 
 /// It is boxed, so that a result that may hold one stays small.
-pub type Mistake = Box<Details>;
+pub type Diagnostic = Box<Details>;
 
 #[derive(Debug)]
 pub struct Details {
@@ -37,7 +37,7 @@ pub struct Details {
     pub help: String,
 }
 
-pub type Outcome<T> = Result<T, Mistake>;
+pub type SourceResult<T> = Result<T, Diagnostic>;
 
 pub struct Source {
     /// What errors call the file.

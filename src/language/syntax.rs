@@ -1,19 +1,15 @@
 //! A file as it is written.
 
 use super::fraction::Fraction;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use crate::protocol::{Promise, Schedulers};
 
 /// The deepest nesting of brackets, operators, blocks and `let`s. It keeps every recursion within a small stack.
 pub const DEEPEST: usize = 128;
 
-pub fn check_depth(depth: usize, span: Span) -> Outcome<()> {
+pub fn check_depth(depth: usize, span: Span) -> SourceResult<()> {
     let help = "each bracket, block, `else if` and operator of a chain is a level; regroup it, or split the rule";
-    if depth <= DEEPEST {
-        Ok(())
-    } else {
-        Err(span.mistake(format!("this nests more than {DEEPEST} levels deep"), help))
-    }
+    if depth <= DEEPEST { Ok(()) } else { Err(span.error(format!("this nests more than {DEEPEST} levels deep"), help)) }
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +81,7 @@ pub enum Form<'a> {
 }
 
 impl<'a> Term<'a> {
-    pub fn new(form: Form<'a>, operands: Vec<Self>, span: Span) -> Outcome<Self> {
+    pub fn new(form: Form<'a>, operands: Vec<Self>, span: Span) -> SourceResult<Self> {
         let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
         check_depth(depth, span).map(|()| Self { form, operands, span, depth })
     }

@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use super::fraction::Fraction;
 use super::lexer::Kind;
-use super::source::{Outcome, Span};
+use super::source::{SourceResult, Span};
 use super::syntax::{Clause, Form, Operator, Side, Term};
 
 /// How tightly an operator binds.
@@ -41,12 +41,12 @@ const OPERATORS: [(&str, Operator, Level); 15] = [
 const STATEMENT: &str = "a statement is `x := VALUE`, an action's name, `skip` or `if CONDITION { ... }`";
 
 impl<'a> Cursor<'a> {
-    pub fn term(&mut self) -> Outcome<Term<'a>> {
+    pub fn term(&mut self) -> SourceResult<Term<'a>> {
         self.above(Level::Loosest)
     }
 
     /// A term whose operators all bind more tightly than `floor`.
-    fn above(&mut self, floor: Level) -> Outcome<Term<'a>> {
+    fn above(&mut self, floor: Level) -> SourceResult<Term<'a>> {
         let mut term = self.nested(Self::operand)?;
         let mut has_compared = false;
         while let Some(&(_, operator, level)) =
@@ -54,7 +54,7 @@ impl<'a> Cursor<'a> {
         {
             let sign = self.take().span;
             if has_compared && operator.compares() {
-                return Err(sign.mistake("comparisons cannot be chained", "write `a < b and b < c`"));
+                return Err(sign.error("comparisons cannot be chained", "write `a < b and b < c`"));
             }
             has_compared = operator.compares();
             // Powers group to the right, and all else to the left.
@@ -66,7 +66,7 @@ impl<'a> Cursor<'a> {
         Ok(term)
     }
 
-    fn operand(&mut self) -> Outcome<Term<'a>> {
+    fn operand(&mut self) -> SourceResult<Term<'a>> {
         let first = self.peek().span;
         let (form, operands) = if self.eat("not") {
             (Form::Not, vec![self.above(Level::Not)?])
@@ -92,7 +92,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The three parts after `if`.
-    fn choice(&mut self) -> Outcome<Vec<Term<'a>>> {
+    fn choice(&mut self) -> SourceResult<Vec<Term<'a>>> {
         const HELP: &str = "a value is written `if a then b else c`";
         let condition = self.term()?;
         self.expect("then", HELP)?;
@@ -101,15 +101,15 @@ impl<'a> Cursor<'a> {
         Ok(vec![condition, yes, self.term()?])
     }
 
-    fn number(&mut self) -> Outcome<Fraction> {
+    fn number(&mut self) -> SourceResult<Fraction> {
         let token = self.take();
         if self.touches() && (self.is_name() || self.is(0, "(")) {
-            return Err(token.span.to(self.peek().span).mistake("a product needs its sign", "write it like `2 * n`"));
+            return Err(token.span.to(self.peek().span).error("a product needs its sign", "write it like `2 * n`"));
         }
-        Fraction::parse(token.text).ok_or_else(|| token.span.mistake("this number is too long", "keep to 18 digits"))
+        Fraction::parse(token.text).ok_or_else(|| token.span.error("this number is too long", "keep to 18 digits"))
     }
 
-    fn call(&mut self) -> Outcome<(Form<'a>, Vec<Term<'a>>)> {
+    fn call(&mut self) -> SourceResult<(Form<'a>, Vec<Term<'a>>)> {
         let name = self.name("")?;
         self.take();
         let call = if name.text == "random" {
@@ -124,13 +124,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes any `left.` or `right.`.
-    fn side(&mut self) -> Outcome<Side> {
+    fn side(&mut self) -> SourceResult<Side> {
         for (word, side) in [("left", Side::Left), ("right", Side::Right)] {
             if self.eat(word) {
                 self.expect(".", &format!("name a variable of the neighbour, as in `{word}.x`"))?;
                 if self.is(0, "left") || self.is(0, "right") {
                     let what = "a processor sees only its two neighbours";
-                    return Err(self.peek().span.mistake(what, "let the neighbour copy the value into a variable"));
+                    return Err(self.peek().span.error(what, "let the neighbour copy the value into a variable"));
                 }
                 return Ok(side);
             }
@@ -139,7 +139,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Statements with `;` between. One may follow the last, too.
-    pub fn clauses(&mut self) -> Outcome<Vec<Clause<'a>>> {
+    pub fn clauses(&mut self) -> SourceResult<Vec<Clause<'a>>> {
         let mut clauses = Vec::new();
         loop {
             clauses.extend(self.clause()?);
@@ -147,7 +147,7 @@ impl<'a> Cursor<'a> {
             if !is_parted && (self.begins_assignment() || self.begins_send() || self.is(0, "if")) {
                 let end = Span { start: self.last().end, ..self.last() };
                 return Err(
-                    end.mistake("expected `;` before the next statement", "a line's end is only a space; add `;`")
+                    end.error("expected `;` before the next statement", "a line's end is only a space; add `;`")
                 );
             }
             if !is_parted || self.ends_clauses() {
@@ -164,7 +164,7 @@ impl<'a> Cursor<'a> {
         self.is(0, "send") && self.is(1, "(")
     }
 
-    fn send(&mut self) -> Outcome<Clause<'a>> {
+    fn send(&mut self) -> SourceResult<Clause<'a>> {
         let first = self.take().span;
         self.take();
         let values = if self.is(0, ")") { Vec::new() } else { self.list(Self::term)? };
@@ -177,7 +177,7 @@ impl<'a> Cursor<'a> {
         begins_item || self.is(0, "}") || self.peek().kind == Kind::End
     }
 
-    fn clause(&mut self) -> Outcome<Option<Clause<'a>>> {
+    fn clause(&mut self) -> SourceResult<Option<Clause<'a>>> {
         if self.eat("skip") {
             return Ok(None);
         }
@@ -202,7 +202,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// What follows the `if` of a statement.
-    fn branches(&mut self) -> Outcome<Clause<'a>> {
+    fn branches(&mut self) -> SourceResult<Clause<'a>> {
         let condition = self.term()?;
         let yes = self.block()?;
         let no = match self.eat("else") {
@@ -213,7 +213,7 @@ impl<'a> Cursor<'a> {
         Ok(Clause::If(condition, yes, no))
     }
 
-    pub fn block(&mut self) -> Outcome<Vec<Clause<'a>>> {
+    pub fn block(&mut self) -> SourceResult<Vec<Clause<'a>>> {
         self.expect("{", "put the statements in braces")?;
         let clauses = if self.is(0, "}") { Vec::new() } else { self.clauses()? };
         self.expect("}", "part statements with `;`, and close the brace after the last")?;

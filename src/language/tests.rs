@@ -4,7 +4,7 @@ use super::file::RingFile;
 use super::fraction::Fraction;
 use super::random_programs::program;
 use crate::base::error::Result;
-use crate::protocol::{NamedStart, Parameters, Rules, Seat};
+use crate::protocol::{NamedStart, Parameters, Position, Rules};
 use crate::random::TrialKey;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -32,9 +32,9 @@ fn value(expression: &str) -> String {
         Ok(rules) => rules,
         Err(error) => return error.to_string(),
     };
-    match rules.start(&NamedStart::SETTLED, Seat { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
+    match rules.start(&NamedStart::SETTLED, Position { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
         Ok(state) => rules.show(state)["3/".len()..].into(),
-        Err(bug) => bug.headline().into(),
+        Err(rule_error) => rule_error.headline().into(),
     }
 }
 

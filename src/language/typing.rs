@@ -4,7 +4,7 @@ use super::fraction::Fraction;
 use super::program::{Expression, Node, Operation, check_size};
 use super::scope::{FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::setting::Setting;
-use super::source::{Details, Mistake, Outcome, Span};
+use super::source::{Details, Diagnostic, SourceResult, Span};
 use super::syntax::{Form, Name, Operator, Side, Term, check_depth};
 
 /// The parameters of the `let` that is being expanded.
@@ -21,11 +21,11 @@ pub struct Typer<'a> {
 /// The work of a file may be so many times the nodes that it may keep.
 const WORK_PER_NODE: usize = 10;
 
-fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> Outcome<Typed> {
+fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> SourceResult<Typed> {
     Ok(Typed { expression: Node::new(operation, operands, span)?, kind })
 }
 
-pub fn literal(value: i64, span: Span) -> Outcome<Expression> {
+pub fn literal(value: i64, span: Span) -> SourceResult<Expression> {
     Node::new(Operation::Literal(Fraction::whole(value)), Vec::new(), span)
 }
 
@@ -34,13 +34,13 @@ impl<'a> Typer<'a> {
         Self { scope, work: 0, depth: 0 }
     }
 
-    pub fn spend(&mut self, work: usize, span: Span) -> Outcome<()> {
+    pub fn spend(&mut self, work: usize, span: Span) -> SourceResult<()> {
         self.work += work;
         check_size(self.work / WORK_PER_NODE, span)
     }
 
     /// An expression in some setting. Looking through it is work too.
-    pub fn within(&mut self, setting: Setting, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    pub fn within(&mut self, setting: Setting, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let found = self.term(term, arguments)?;
         self.spend(found.expression.size, term.span)?;
         setting.admit(&found.expression, term.span, self.scope.source)?;
@@ -48,17 +48,17 @@ impl<'a> Typer<'a> {
     }
 
     /// The same, of one type.
-    pub fn expect(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> Outcome<Expression> {
+    pub fn expect(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let found = self.within(setting, term, &[])?;
         self.matching(wanted, found, term.span)
     }
 
-    fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments) -> Outcome<Expression> {
+    fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Expression> {
         let found = self.term(term, arguments)?;
         self.matching(wanted, found, term.span)
     }
 
-    fn matching(&self, wanted: &Type, found: Typed, span: Span) -> Outcome<Expression> {
+    fn matching(&self, wanted: &Type, found: Typed, span: Span) -> SourceResult<Expression> {
         if wanted.suits(&found.kind) {
             return Ok(found.expression);
         }
@@ -69,10 +69,10 @@ impl<'a> Typer<'a> {
             (Type::Number, _) => "named values have no order and no arithmetic; compare them with `==`, or use a range",
             _ => "give one of those names",
         };
-        Err(span.mistake(format!("expected {}, found {}", wanted.describe(), found.kind.describe()), help))
+        Err(span.error(format!("expected {}, found {}", wanted.describe(), found.kind.describe()), help))
     }
 
-    fn term(&mut self, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    fn term(&mut self, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         self.spend(1, term.span)?;
         self.depth += 1;
         check_depth(self.depth, term.span)?;
@@ -81,7 +81,7 @@ impl<'a> Typer<'a> {
         found
     }
 
-    fn form(&mut self, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    fn form(&mut self, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let Term { form, operands, span, .. } = term;
         let span = *span;
         match *form {
@@ -89,7 +89,7 @@ impl<'a> Typer<'a> {
             Form::Name(Side::Own, name) => self.name(name, arguments),
             Form::Name(_, name) if arguments.iter().any(|(parameter, _)| *parameter == name.text) => {
                 let help = "give the parameter a name of its own, and pass the neighbour's value as another";
-                Err(span.mistake(format!("`{}` is a parameter here, and has no neighbours", name.text), help))
+                Err(span.error(format!("`{}` is a parameter here, and has no neighbours", name.text), help))
             }
             Form::Name(side, name) => {
                 self.scope.admit(side, span)?;
@@ -118,18 +118,18 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn all(&mut self, wanted: &Type, terms: &[Term<'a>], arguments: &Arguments) -> Outcome<Vec<Expression>> {
+    fn all(&mut self, wanted: &Type, terms: &[Term<'a>], arguments: &Arguments) -> SourceResult<Vec<Expression>> {
         terms.iter().map(|term| self.operand(wanted, term, arguments)).collect()
     }
 
     /// Two terms of one type.
-    fn alike(&mut self, terms: &[Term<'a>], arguments: &Arguments) -> Outcome<(Type, [Expression; 2])> {
+    fn alike(&mut self, terms: &[Term<'a>], arguments: &Arguments) -> SourceResult<(Type, [Expression; 2])> {
         let Typed { expression, kind } = self.term(&terms[0], arguments)?;
         let second = self.operand(&kind, &terms[1], arguments)?;
         Ok((kind, [expression, second]))
     }
 
-    fn binary(&mut self, operator: Operator, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    fn binary(&mut self, operator: Operator, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let (kind, operands) = match operator {
             Operator::Or | Operator::And => (Type::Truth, self.all(&Type::Truth, &term.operands, arguments)?),
             Operator::Equal | Operator::Unequal => (Type::Truth, self.alike(&term.operands, arguments)?.1.into()),
@@ -146,7 +146,7 @@ impl<'a> Typer<'a> {
         }
     }
 
-    pub fn name(&self, name: Name, arguments: &Arguments) -> Outcome<Typed> {
+    pub fn name(&self, name: Name, arguments: &Arguments) -> SourceResult<Typed> {
         let Name { text, span } = name;
         if let Some((_, argument)) = arguments.iter().find(|(parameter, _)| *parameter == text) {
             return Ok(argument.clone());
@@ -159,7 +159,7 @@ impl<'a> Typer<'a> {
             ("messages", _) if self.scope.passes_messages => (Type::Number, Operation::Messages),
             ("enabled", _) if self.scope.passes_messages => {
                 let help = "count what the processors hold, or the `messages` under way";
-                return Err(span.mistake("where messages are passed, no processor is `enabled`", help));
+                return Err(span.error("where messages are passed, no processor is `enabled`", help));
             }
             ("enabled", _) => (Type::Truth, Operation::Enabled),
             ("true" | "false", _) => {
@@ -169,30 +169,30 @@ impl<'a> Typer<'a> {
             (_, Some(Meaning::Field(field, kind))) => (kind.clone(), Operation::Field(*field)),
             (_, Some(Meaning::Timer)) => {
                 let help = format!("act when it is due, with `on {text} -> ...`, or count in a variable");
-                return Err(span.mistake(format!("the timer `{text}` can be set, but not read"), help));
+                return Err(span.error(format!("the timer `{text}` can be set, but not read"), help));
             }
             (_, Some(Meaning::Value(value))) => return Ok(value.clone()),
             (_, Some(Meaning::Action(_))) => {
-                return Err(span.mistake(format!("`{text}` is an action, and has no value"), "use it as a statement"));
+                return Err(span.error(format!("`{text}` is an action, and has no value"), "use it as a statement"));
             }
             (_, None) if !FUNCTIONS.contains(&text) => {
                 return Err(self.scope.unknown(name, &arguments.iter().map(|(known, _)| *known).collect::<Vec<_>>()));
             }
-            _ => return Err(span.mistake(format!("`{text}` needs arguments"), format!("write `{text}(...)`"))),
+            _ => return Err(span.error(format!("`{text}` needs arguments"), format!("write `{text}(...)`"))),
         };
         typed(kind, operation, Vec::new(), span)
     }
 
     /// `why` says what to do about a name that is something else.
-    pub fn variable(&self, name: Name, why: &str) -> Outcome<(usize, Type)> {
+    pub fn variable(&self, name: Name, why: &str) -> SourceResult<(usize, Type)> {
         match self.scope.get(name.text) {
             Some(Meaning::Variable(variable, kind)) => Ok((*variable, kind.clone())),
             None if self.name(name, &[]).is_err() => Err(self.scope.unknown(name, &[])),
-            _ => Err(name.span.mistake(format!("`{}` is not a variable", name.text), why)),
+            _ => Err(name.span.error(format!("`{}` is not a variable", name.text), why)),
         }
     }
 
-    fn call(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    fn call(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let (given, span) = (&term.operands[..], term.span);
         if let Some(&Meaning::Function(parameters, body)) = self.scope.get(name.text) {
             check_count(name, parameters.len(), term)?;
@@ -200,12 +200,12 @@ impl<'a> Typer<'a> {
             for (parameter, argument) in parameters.iter().zip(given) {
                 inner.push((parameter.text, self.term(argument, arguments)?));
             }
-            let expanded = self.term(body, &inner).map_err(|mistake| self.by_way_of(name, &mistake))?;
+            let expanded = self.term(body, &inner).map_err(|error| self.by_way_of(name, &error))?;
             for ((parameter, argument), written) in inner.iter().zip(given) {
                 self.spend(argument.expression.size + expanded.expression.size, span)?;
                 if argument.expression.has(&Operation::draws) && expanded.expression.uses(&argument.expression) > 1 {
                     let what = format!("this would draw twice, since `{}` uses `{parameter}` twice", name.text);
-                    return Err(written.span.mistake(what, "assign the draw to a variable first"));
+                    return Err(written.span.error(what, "assign the draw to a variable first"));
                 }
             }
             return Ok(expanded);
@@ -213,12 +213,12 @@ impl<'a> Typer<'a> {
         if !FUNCTIONS.contains(&name.text) {
             self.name(name, arguments)?;
             let help = format!("write `{0}` alone, or `{0} * (...)` for a product", name.text);
-            return Err(name.span.mistake(format!("`{}` takes no arguments", name.text), help));
+            return Err(name.span.error(format!("`{}` takes no arguments", name.text), help));
         }
         if let "min" | "max" = name.text {
             if given.len() == 1 {
                 let help = "it is not taken over the ring; for that there are `count`, `sum`, `all` and `some`";
-                return Err(span.mistake(format!("`{}` takes two or more numbers", name.text), help));
+                return Err(span.error(format!("`{}` takes two or more numbers", name.text), help));
             }
             let operation = Operation::Binary(if name.text == "min" { Operator::Min } else { Operator::Max });
             let all = self.all(&Type::Number, given, arguments)?;
@@ -245,7 +245,7 @@ impl<'a> Typer<'a> {
     }
 
     /// `all` and `some` compare a count.
-    fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> Outcome<Typed> {
+    fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let (inside, span) = (&term.operands[0], term.span);
         let (wanted, operation) =
             if name.text == "sum" { (Type::Number, Operation::Sum) } else { (Type::Truth, Operation::Count) };
@@ -260,20 +260,20 @@ impl<'a> Typer<'a> {
     }
 
     /// A mistake inside a `let` that only its arguments bring out is the caller's.
-    fn by_way_of(&self, name: Name, mistake: &Details) -> Mistake {
-        let line = self.scope.source.line(mistake.span);
-        let what = mistake.what.split(", on line").next().unwrap_or_default();
-        name.span.mistake(format!("{what}, on line {line}, with these arguments of `{}`", name.text), &mistake.help)
+    fn by_way_of(&self, name: Name, error: &Details) -> Diagnostic {
+        let line = self.scope.source.line(error.span);
+        let what = error.what.split(", on line").next().unwrap_or_default();
+        name.span.error(format!("{what}, on line {line}, with these arguments of `{}`", name.text), &error.help)
     }
 }
 
-fn constant(found: Typed, what: &str, help: &str) -> Outcome<Typed> {
+fn constant(found: Typed, what: &str, help: &str) -> SourceResult<Typed> {
     let Node { is_constant, span, .. } = *found.expression;
-    if is_constant { Ok(found) } else { Err(span.mistake(format!("{what} is for constants only"), help)) }
+    if is_constant { Ok(found) } else { Err(span.error(format!("{what} is for constants only"), help)) }
 }
 
-fn check_count(name: Name, wanted: usize, call: &Term) -> Outcome<()> {
+fn check_count(name: Name, wanted: usize, call: &Term) -> SourceResult<()> {
     let given = call.operands.len();
     let what = || format!("`{}` takes {wanted} argument{}, not {given}", name.text, if wanted == 1 { "" } else { "s" });
-    if given == wanted { Ok(()) } else { Err(call.span.mistake(what(), "part arguments with commas")) }
+    if given == wanted { Ok(()) } else { Err(call.span.error(what(), "part arguments with commas")) }
 }

@@ -2,11 +2,11 @@
 
 use super::code::Code;
 use super::syntax::Operator;
-use crate::protocol::{Shape, Total, Watched};
+use crate::protocol::{Shape, Total, TotalBounds};
 
 const ANY: [i64; 2] = [i64::MIN, i64::MAX];
 
-pub fn watched(shape: Shape, conditions: &[&Code]) -> Vec<Watched> {
+pub fn watched(shape: Shape, conditions: &[&Code]) -> Vec<TotalBounds> {
     let totals = (0..shape.counts).map(Total::Count).chain((0..shape.sums).map(Total::Sum));
     let watch = |total| {
         let code = match total {
@@ -15,7 +15,7 @@ pub fn watched(shape: Shape, conditions: &[&Code]) -> Vec<Watched> {
         };
         let [least, most] = conditions.iter().map(|condition| bounds(condition, &code)).reduce(hull)?;
         let is_read = conditions.iter().any(|condition| condition.has(&|part| *part == code));
-        is_read.then_some(Watched { total, least, most })
+        is_read.then_some(TotalBounds { total, least, most })
     };
     totals.filter_map(watch).collect()
 }

@@ -3,8 +3,8 @@
 use super::code::{Code, Instruction};
 use super::ring::Ring;
 use super::syntax::{Operator, Side};
-use crate::circuit::{Gates, Input, Number, Signal, Spent};
-use crate::protocol::{Digit, Planes, Wiring};
+use crate::circuit::{CoinOffset, Gates, Input, Number, Signal};
+use crate::protocol::{Digit, Planes, StepCircuit};
 use crate::random::Draw;
 
 /// With more, a move costs as much on bit planes as in the interpreter.
@@ -20,19 +20,19 @@ const MOST_LENGTHS: i128 = 16;
 #[derive(Clone)]
 struct Effect {
     own: Vec<Signal>,
-    spent: Spent,
+    coin_offset: CoinOffset,
 }
 
 impl Effect {
     fn choose(gates: &mut Gates, test: Signal, yes: &Self, no: &Self) -> Self {
         Self {
             own: gates.choose_each(test, &yes.own, &no.own),
-            spent: Spent::choose(gates, test, &yes.spent, &no.spent),
+            coin_offset: CoinOffset::choose(gates, test, &yes.coin_offset, &no.coin_offset),
         }
     }
 }
 
-struct Wirer<'a> {
+struct Translator<'a> {
     ring: &'a Ring,
     planes: &'a Planes,
     gates: Gates,
@@ -40,43 +40,43 @@ struct Wirer<'a> {
     path: Signal,
     effect: Effect,
     enabled: Signal,
-    bug: Signal,
+    rule_error: Signal,
 }
 
 /// There is none if it would be large, or needs a negative divisor or numbers near 64 bits.
-pub fn wiring(ring: &Ring, planes: &Planes) -> Option<Wiring> {
+pub fn wiring(ring: &Ring, planes: &Planes) -> Option<StepCircuit> {
     let mut gates = Gates::default();
     let own = (0..planes.count()).map(|plane| gates.input(Input::Own(plane))).collect();
-    let unmoved = Effect { own, spent: Spent::default() };
-    let (path, effect, enabled, bug) = (Signal::TRUE, unmoved.clone(), Signal::FALSE, Signal::FALSE);
-    let mut wirer = Wirer { ring, planes, gates, path, effect, enabled, bug };
+    let unmoved = Effect { own, coin_offset: CoinOffset::default() };
+    let (path, effect, enabled, rule_error) = (Signal::TRUE, unmoved.clone(), Signal::FALSE, Signal::FALSE);
+    let mut translator = Translator { ring, planes, gates, path, effect, enabled, rule_error };
 
     let mut moves = Vec::new();
     let mut tags = vec![Signal::FALSE; ring.shape().move_counts];
     for rule in &ring.rules {
-        wirer.path = !wirer.enabled;
-        let guard = wirer.truth(&rule.guard)?;
-        wirer.path = wirer.gates.and(wirer.path, guard);
+        translator.path = !translator.enabled;
+        let guard = translator.truth(&rule.guard)?;
+        translator.path = translator.gates.and(translator.path, guard);
         for (_, tag) in tags.iter_mut().enumerate().filter(|(k, _)| rule.tags >> k & 1 == 1) {
-            *tag = wirer.gates.or(*tag, wirer.path);
+            *tag = translator.gates.or(*tag, translator.path);
         }
-        wirer.run(&rule.body)?;
-        moves.push((guard, std::mem::replace(&mut wirer.effect, unmoved.clone()).own));
-        wirer.enabled = wirer.gates.or(wirer.enabled, guard);
+        translator.run(&rule.body)?;
+        moves.push((guard, std::mem::replace(&mut translator.effect, unmoved.clone()).own));
+        translator.enabled = translator.gates.or(translator.enabled, guard);
     }
-    let next = moves.iter().rfold(unmoved.own, |later, (guard, own)| wirer.gates.choose_each(*guard, own, &later));
+    let next = moves.iter().rfold(unmoved.own, |later, (guard, own)| translator.gates.choose_each(*guard, own, &later));
 
-    wirer.path = Signal::TRUE;
-    let mut holds = |code| Some(wirer.number(code)?.equals(&mut wirer.gates, &Number::constant(1)));
+    translator.path = Signal::TRUE;
+    let mut holds = |code| Some(translator.number(code)?.equals(&mut translator.gates, &Number::constant(1)));
     let counts = ring.counted.iter().map(&mut holds).collect::<Option<_>>()?;
     let largest = i128::from(ring.largest_summand());
-    let mut summand = |code| wirer.number(code).map(|number| wirer.bounded(number, -largest, largest));
+    let mut summand = |code| translator.number(code).map(|number| translator.bounded(number, -largest, largest));
     let sums = ring.summed.iter().map(|(code, _)| summand(code)).collect::<Option<_>>()?;
-    let Wirer { gates, enabled, bug, .. } = wirer;
-    Some(Wiring { gates, next, tags, enabled, counts, sums, bug })
+    let Translator { gates, enabled, rule_error, .. } = translator;
+    Some(StepCircuit { gates, next, tags, enabled, counts, sums, rule_error })
 }
 
-impl Wirer<'_> {
+impl Translator<'_> {
     fn planes_of(&self, digit: Digit) -> std::ops::Range<usize> {
         let is_it = |own: &Digit| (own.stride, own.values) == (digit.stride, digit.values);
         // A variable with one value has none.
@@ -89,7 +89,7 @@ impl Wirer<'_> {
         let outside = [number.is_less(gates, &Number::constant(least)), Number::constant(most).is_less(gates, &number)];
         let outside = gates.any(outside);
         let met = gates.and(self.path, outside);
-        self.bug = gates.or(self.bug, met);
+        self.rule_error = gates.or(self.rule_error, met);
         if number.least > most { Number::constant(most) } else { number.within(least, most) }
     }
 
@@ -106,9 +106,9 @@ impl Wirer<'_> {
     /// The results of both branches, each of which begins from what was done before them.
     fn branch<T>(&mut self, test: Signal, work: impl Fn(&mut Self, bool) -> Option<T>) -> Option<[T; 2]> {
         let before = self.effect.clone();
-        let yes = self.only_if(test, |wirer| work(wirer, true))?;
+        let yes = self.only_if(test, |translator| work(translator, true))?;
         let after_yes = std::mem::replace(&mut self.effect, before);
-        let no = self.only_if(!test, |wirer| work(wirer, false))?;
+        let no = self.only_if(!test, |translator| work(translator, false))?;
         self.effect = Effect::choose(&mut self.gates, test, &after_yes, &self.effect);
         Some([yes, no])
     }
@@ -124,7 +124,7 @@ impl Wirer<'_> {
                 }
                 Instruction::If(condition, yes, no) => {
                     let test = self.truth(condition)?;
-                    self.branch(test, |wirer, holds| wirer.run(if holds { yes } else { no }))?;
+                    self.branch(test, |translator, holds| translator.run(if holds { yes } else { no }))?;
                 }
                 _ => return None,
             }
@@ -137,7 +137,7 @@ impl Wirer<'_> {
     }
 
     fn draw(&mut self, draw: Draw) -> Number {
-        let digits = self.effect.spent.draw(&mut self.gates, self.path, draw);
+        let digits = self.effect.coin_offset.draw(&mut self.gates, self.path, draw);
         Number::new(0, (draw.answers() - 1).into(), digits)
     }
 
@@ -170,7 +170,7 @@ impl Wirer<'_> {
             Code::Binary(operator @ (Operator::And | Operator::Or), operands, _) => {
                 let is_or = *operator == Operator::Or;
                 let goes_on = self.truth(&operands[0])?.negated_if(is_or);
-                let second = self.only_if(goes_on, |wirer| wirer.truth(&operands[1]))?;
+                let second = self.only_if(goes_on, |translator| translator.truth(&operands[1]))?;
                 self.gates.and(goes_on, second.negated_if(is_or)).negated_if(is_or).into()
             }
             Code::Binary(operator, operands, _) => {
@@ -179,7 +179,8 @@ impl Wirer<'_> {
             }
             Code::If(parts) => {
                 let test = self.truth(&parts[0])?;
-                let [yes, no] = self.branch(test, |wirer, holds| wirer.number(&parts[if holds { 1 } else { 2 }]))?;
+                let [yes, no] =
+                    self.branch(test, |translator, holds| translator.number(&parts[if holds { 1 } else { 2 }]))?;
                 Number::choose(&mut self.gates, test, &yes, &no)
             }
         };
@@ -196,7 +197,7 @@ impl Wirer<'_> {
         let mut drawn = Number::constant(0);
         for value in last.least..=last.most {
             let test = last.equals(&mut self.gates, &Number::constant(value));
-            let this = self.only_if(test, |wirer| Some(wirer.draw(Draw::Below(value as u32 + 1))))?;
+            let this = self.only_if(test, |translator| Some(translator.draw(Draw::Below(value as u32 + 1))))?;
             drawn = Number::choose(&mut self.gates, test, &this, &drawn);
         }
         Some(drawn.plus(&mut self.gates, &low))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 /// It ends the trial, and then the command. It is one word, so that the loops that may meet one stay small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Bug(Arc<Report>);
+pub struct RuleError(Arc<Report>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Report {
@@ -14,9 +14,9 @@ struct Report {
 }
 
 /// What a rule gives, unless it has a bug.
-pub type Checked<T> = Result<T, Bug>;
+pub type RuleResult<T> = Result<T, RuleError>;
 
-impl Bug {
+impl RuleError {
     /// Of rules that the user gave. The first line of `text` says it all; any others show the place.
     pub fn in_input(text: String) -> Self {
         Self(Arc::new(Report { text, is_input: true }))
@@ -41,8 +41,12 @@ impl Bug {
     }
 }
 
-impl From<Bug> for Error {
-    fn from(bug: Bug) -> Self {
-        if bug.0.is_input { Self::Input(bug.text().into()) } else { Self::Failed(bug.text().into()) }
+impl From<RuleError> for Error {
+    fn from(rule_error: RuleError) -> Self {
+        if rule_error.0.is_input {
+            Self::Input(rule_error.text().into())
+        } else {
+            Self::Failed(rule_error.text().into())
+        }
     }
 }

@@ -1,14 +1,14 @@
 //! [`Rules`] that are known only at run time, as a model.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::model::{Model, SECONDS_PER_QUICK_MOVE, StateModel};
 use super::named_start::NamedStart;
 use super::numbering::{Codec, Numbering};
 use super::ring::View;
 use super::roles::Roles;
-use super::rules::{Rules, Seat, permutation};
-use super::table::Table;
+use super::rules::{Position, Rules, permutation};
+use super::table::ViewTable;
 use super::totals::{Condition, Counts, ENABLED, Flags, Shape, Tags, Totals};
 use super::variable::{Digit, Variable};
 use crate::base::error::Result;
@@ -33,7 +33,7 @@ pub struct Dynamic {
     rules: Arc<dyn Rules>,
     shape: Shape,
     n: usize,
-    table: Option<Table>,
+    table: Option<ViewTable>,
     /// Those of the variables, if they are the whole of a state.
     digits: Option<Vec<Digit>>,
 }
@@ -51,7 +51,7 @@ impl Dynamic {
 
     /// The same model, with the answers for every view worked out in advance, if the views are few.
     pub fn tabulated(&self, roles: Roles) -> Self {
-        Self { table: Table::of(&*self.rules, roles), ..Self::new(self.rules.clone()) }
+        Self { table: ViewTable::of(&*self.rules, roles), ..Self::new(self.rules.clone()) }
     }
 }
 
@@ -88,7 +88,8 @@ impl Model for Dynamic {
     }
 
     fn seconds_per_move(&self) -> f64 {
-        let operations = if Table::suits(&*self.rules, self.shape.places(self.n)) { 0.0 } else { self.rules.cost() };
+        let operations =
+            if ViewTable::suits(&*self.rules, self.shape.places(self.n)) { 0.0 } else { self.rules.cost() };
         // With a sum, the conditions are evaluated after every step, which costs about as much again.
         let quick = SECONDS_PER_QUICK_MOVE * if self.shape.sums > 0 { 2.0 } else { 1.0 };
         quick + SECONDS_PER_OPERATION * operations
@@ -111,9 +112,9 @@ impl Model for Dynamic {
         }
     }
 
-    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<u64> {
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<u64> {
         let random = NamedStart::RANDOM;
-        self.rules.start(&random, Seat::alone(self.rules.shuffles(&random), self.n, i, dice), dice)
+        self.rules.start(&random, Position::alone(self.rules.shuffles(&random), self.n, i, dice), dice)
     }
 
     fn check_start(&self, start: &NamedStart) -> Result<()> {
@@ -125,12 +126,12 @@ impl Model for Dynamic {
         start: &NamedStart,
         dice: &mut Sampler,
         mut put: impl FnMut(usize, u64, &mut Sampler),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         let entries =
             if self.rules.shuffles(start) { permutation(self.n, |k| dice.fresh().below(k)) } else { Vec::new() };
         for i in 0..self.n {
             let shuffled = entries.get(i).map_or(0, |&entry| entry as usize);
-            let state = self.rules.start(start, Seat { i, shuffled }, dice.fresh())?;
+            let state = self.rules.start(start, Position { i, shuffled }, dice.fresh())?;
             put(i, state, dice);
         }
         Ok(())
@@ -156,7 +157,7 @@ impl StateModel for Dynamic {
     }
 
     #[inline(always)]
-    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
         match &self.table {
             Some(table) => Ok(table.flags(p)),
             None => self.rules.flags(p),
@@ -164,7 +165,7 @@ impl StateModel for Dynamic {
     }
 
     #[inline(always)]
-    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+    fn summand(&self, which: usize, p: &View<u64>) -> RuleResult<i64> {
         match &self.table {
             Some(table) => Ok(table.summand(which, p)),
             None => self.rules.summand(which, p),
@@ -172,7 +173,7 @@ impl StateModel for Dynamic {
     }
 
     #[inline(always)]
-    fn act(&self, p: &mut View<u64>, dice: &mut impl Dice) -> Checked<Tags> {
+    fn act(&self, p: &mut View<u64>, dice: &mut impl Dice) -> RuleResult<Tags> {
         match &self.table {
             Some(table) => Ok(table.act(p, dice)),
             None => self.rules.act(p, dice),
@@ -180,7 +181,7 @@ impl StateModel for Dynamic {
     }
 
     #[inline(always)]
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.rules.evaluate(condition, totals)
     }
 

@@ -1,14 +1,14 @@
 //! [`Handlers`] as a model.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::handlers::{Handlers, Post, Timed};
 use super::model::Model;
 use super::named_start::NamedStart;
 use super::passing::draw_with_messages;
-use super::reactions::Reactions;
+use super::reactions::ReactionTable;
 use super::ring::left_of;
-use super::rules::{Seat, permutation};
+use super::rules::{Position, permutation};
 use super::totals::Flags;
 use super::variable::Variable;
 use crate::base::error::Result;
@@ -37,21 +37,21 @@ impl Evented {
     }
 
     /// Processor `i` as the start `random` draws it.
-    pub fn state_alone(&self, i: usize, dice: &mut dyn Dice) -> Checked<Timed> {
+    pub fn state_alone(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<Timed> {
         Ok(self.of_own_random(i, dice)?.map_or_else(|| self.handlers.any_state(dice), |(timed, _)| timed))
     }
 
     /// The message that it is about to receive in that start.
-    pub fn message_alone(&self, i: usize, dice: &mut dyn Dice) -> Checked<Option<u64>> {
+    pub fn message_alone(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<Option<u64>> {
         let sender = self.of_own_random(left_of(i, self.n()), dice)?;
         Ok(sender.map_or_else(|| self.handlers.any_message(dice), |(_, sent)| sent))
     }
 
     /// Processor `i` with what it has sent, if the protocol has a start `random` of its own.
-    fn of_own_random(&self, i: usize, dice: &mut dyn Dice) -> Checked<Option<Post>> {
+    fn of_own_random(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<Option<Post>> {
         let (handlers, random) = (&*self.handlers, NamedStart::RANDOM);
 
-        let draw = || handlers.start(&random, Seat::alone(handlers.shuffles(&random), self.n(), i, dice), dice);
+        let draw = || handlers.start(&random, Position::alone(handlers.shuffles(&random), self.n(), i, dice), dice);
         handlers.description().has_own_random().then(draw).transpose()
     }
 }
@@ -96,7 +96,7 @@ impl Model for Evented {
     }
 
     fn seconds_per_move(&self) -> f64 {
-        let operations = if Reactions::suits(&*self.handlers) { 0.0 } else { self.handlers.cost() };
+        let operations = if ReactionTable::suits(&*self.handlers) { 0.0 } else { self.handlers.cost() };
         SECONDS_PER_MESSAGE + SECONDS_PER_OPERATION * operations
     }
 
@@ -104,7 +104,7 @@ impl Model for Evented {
         (self.handlers.any_state(dice), self.handlers.any_message(dice))
     }
 
-    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<Post> {
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<Post> {
         Ok((self.state_alone(i, dice)?, self.message_alone(i, dice)?))
     }
 
@@ -121,11 +121,11 @@ impl Model for Evented {
         start: &NamedStart,
         dice: &mut Sampler,
         put: impl FnMut(usize, Post, &mut Sampler),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         let (handlers, n) = (&*self.handlers, self.n());
         let entries = if handlers.shuffles(start) { permutation(n, |k| dice.fresh().below(k)) } else { Vec::new() };
-        let seat = |i| Seat { i, shuffled: entries.get(i).map_or(0, |&entry| entry as usize) };
-        draw_with_messages(n, dice, |i, dice| handlers.start(start, seat(i), dice), put)
+        let position = |i| Position { i, shuffled: entries.get(i).map_or(0, |&entry| entry as usize) };
+        draw_with_messages(n, dice, |i, dice| handlers.start(start, position(i), dice), put)
     }
 
     fn holdings(&self, ring: &[Post], i: usize) -> Flags {

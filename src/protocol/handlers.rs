@@ -1,11 +1,11 @@
 //! Message passing in which a processor acts only when a message arrives or its timer is due. Such a protocol can bear
 //! delays, and an engine need visit nothing else.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::named_start::NamedStart;
-use super::property::Remark;
-use super::rules::Seat;
+use super::property::Lint;
+use super::rules::Position;
 use super::totals::{Condition, Flags, Shape, Tags, Totals};
 use super::variable::Variable;
 use crate::random::Dice;
@@ -80,15 +80,15 @@ pub trait Handlers: Send + Sync {
         false
     }
     /// A processor of one of the description's own starts, and what it has just *sent*.
-    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<Post>;
+    fn start(&self, start: &NamedStart, position: Position, dice: &mut dyn Dice) -> RuleResult<Post>;
 
     /// What processor `i` does about a message, or if there is none about its timer.
-    fn react(&self, i: usize, state: u64, received: Option<u64>, dice: &mut dyn Dice) -> Checked<Reaction>;
-    fn flags(&self, i: usize, state: u64) -> Checked<Flags>;
-    fn summand(&self, _which: usize, _i: usize, _state: u64) -> Checked<i64> {
+    fn react(&self, i: usize, state: u64, received: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Reaction>;
+    fn flags(&self, i: usize, state: u64) -> RuleResult<Flags>;
+    fn summand(&self, _which: usize, _i: usize, _state: u64) -> RuleResult<i64> {
         Ok(0)
     }
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
 
     /// If legitimacy is known only in hindsight: for how long its condition has to hold, with no rule that [`DISTURBS`].
     fn quiet_steps(&self) -> Option<u64>;
@@ -102,7 +102,7 @@ pub trait Handlers: Send + Sync {
     fn never_settles(&self) -> Option<String> {
         None
     }
-    fn remarks(&self) -> Vec<Remark> {
+    fn lints(&self) -> Vec<Lint> {
         Vec::new()
     }
 

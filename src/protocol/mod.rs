@@ -44,7 +44,7 @@ pub use ring::{Value, View, smallest_non_divisor};
 pub use shared_state::{Adversary, SharedState};
 
 pub(crate) use about::{MOST_COUNTS, MOST_METRICS};
-pub(crate) use bug::{Bug, Checked};
+pub(crate) use bug::{RuleError, RuleResult};
 pub(crate) use dynamic::Dynamic;
 pub(crate) use erased::unlisted;
 pub(crate) use evented::Evented;
@@ -54,19 +54,19 @@ pub(crate) use model::{MessageModel, Model, StateModel};
 pub(crate) use numbering::{Codec, Number, Numbering};
 pub(crate) use passing::Passing;
 pub(crate) use planes::Planes;
-pub(crate) use property::{Promise, Property, Remark};
-pub(crate) use reactions::Reactions;
-pub(crate) use relays::Relay;
+pub(crate) use property::{Lint, Promise, Property};
+pub(crate) use reactions::ReactionTable;
+pub(crate) use relays::CachedReaction;
 pub(crate) use ring::{left_of, right_of};
 pub(crate) use roles::Roles;
-pub(crate) use rules::{Reader, Rules, Seat, permutation};
+pub(crate) use rules::{Position, Reader, Rules, permutation};
 pub(crate) use shared::Shared;
 pub(crate) use shared_state::usual_limit;
 pub(crate) use start::{Start, corrupt};
 pub(crate) use tabled::wiring_by_table;
 pub(crate) use totals::{
-    COUNTED, Condition, Counts, ENABLED, Flags, SUMMED, Shape, Tags, Total, Totals, Watched, recount,
+    COUNTED, Condition, Counts, ENABLED, Flags, SUMMED, Shape, Tags, Total, TotalBounds, Totals, recount,
 };
 pub(crate) use variable::{Digit, Variable};
-pub(crate) use wiring::Wiring;
+pub(crate) use wiring::StepCircuit;
 pub(crate) use words::unknown_word;

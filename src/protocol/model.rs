@@ -1,6 +1,6 @@
 //! A protocol on a ring of one size, as the engines and the solver see it. Nothing here need be known at compile time.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::message_passing::Event;
 use super::named_start::NamedStart;
@@ -64,7 +64,7 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn random_cell(&self, dice: &mut impl Dice) -> Self::Cell;
     /// Processor `i` after a fault: as the start `random` draws it.
     #[inline(always)]
-    fn redraw(&self, _i: usize, dice: &mut Sampler) -> Checked<Self::Cell> {
+    fn redraw(&self, _i: usize, dice: &mut Sampler) -> RuleResult<Self::Cell> {
         Ok(self.random_cell(dice))
     }
     /// A cell that differs from the given one in one part, drawn anew.
@@ -78,7 +78,7 @@ pub trait Model: Sized + Send + Sync + 'static {
         start: &NamedStart,
         dice: &mut Sampler,
         put: impl FnMut(usize, Self::Cell, &mut Sampler),
-    ) -> Checked<()>;
+    ) -> RuleResult<()>;
     fn holdings(&self, ring: &[Self::Cell], i: usize) -> Flags;
     /// Whether the protocol is defined on this configuration.
     fn admits(&self, ring: &[Self::Cell]) -> bool {
@@ -92,10 +92,10 @@ pub trait Model: Sized + Send + Sync + 'static {
 /// The state model, as its walks see it. [`Rules`] explains the methods.
 pub trait StateModel: Model {
     fn shape(&self) -> Shape;
-    fn flags(&self, p: &View<Self::Cell>) -> Checked<Flags>;
-    fn summand(&self, which: usize, p: &View<Self::Cell>) -> Checked<i64>;
-    fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice) -> Checked<Tags>;
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64>;
+    fn flags(&self, p: &View<Self::Cell>) -> RuleResult<Flags>;
+    fn summand(&self, which: usize, p: &View<Self::Cell>) -> RuleResult<i64>;
+    fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice) -> RuleResult<Tags>;
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
 
     #[inline(always)]
     fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {

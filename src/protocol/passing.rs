@@ -1,7 +1,7 @@
 //! A [`MessagePassing`] protocol as a model.
 
 use super::about::DEFAULT_COUNTS;
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::message_passing::{Event, MessagePassing, PAIR, is_a_pair};
 use super::model::{FEW_STATES, MessageModel, Model};
@@ -52,9 +52,9 @@ impl<P: MessagePassing> Passing<P> {
 pub(super) fn draw_with_messages<State: Copy, Message: Copy>(
     n: usize,
     dice: &mut Sampler,
-    draw: impl Fn(usize, &mut Sampler) -> Checked<(State, Message)>,
+    draw: impl Fn(usize, &mut Sampler) -> RuleResult<(State, Message)>,
     mut put: impl FnMut(usize, (State, Message), &mut Sampler),
-) -> Checked<()> {
+) -> RuleResult<()> {
     // Processor 0 receives what the last one has sent, so the last one is drawn first.
     let last = draw(n - 1, dice.fresh())?;
     let mut received = last.1;
@@ -97,7 +97,7 @@ impl<P: MessagePassing> Model for Passing<P> {
         (self.rules.random_state(dice), self.rules.random_message(dice))
     }
 
-    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<Self::Cell> {
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<Self::Cell> {
         Ok((self.state_alone(i, dice), self.message_alone(i, dice)))
     }
 
@@ -115,7 +115,7 @@ impl<P: MessagePassing> Model for Passing<P> {
         start: &NamedStart,
         dice: &mut Sampler,
         put: impl FnMut(usize, Self::Cell, &mut Sampler),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         draw_with_messages(
             self.n,
             dice,

@@ -38,7 +38,7 @@ pub struct Property {
 }
 
 /// Something of the rules that is no failure, and may be a slip.
-pub struct Remark {
+pub struct Lint {
     /// The same on every ring.
     pub text: String,
     pub example: Option<String>,

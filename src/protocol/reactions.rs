@@ -1,10 +1,10 @@
 //! What some [`Handlers`] answer to every event: worked out in advance where the events are few, and otherwise learnt.
 
 use super::handlers::{Handlers, Reaction};
-use super::relays::{Relay, Relays, Strides};
+use super::relays::{CachedReaction, ReactionCache, Strides};
 use super::table::MOST_COST;
 use super::totals::Flags;
-use crate::random::{Dice, Forest};
+use crate::random::{Dice, DrawTrees};
 use std::sync::Arc;
 
 /// Filling a table of so many events takes some hundredths of a second.
@@ -20,24 +20,24 @@ const LEARNT_PER_PROCESSOR: usize = 3;
 const LEARNT_BESIDES: usize = 1 << 19;
 
 /// Events are in the order of `Handlers::events`.
-pub struct Reactions {
+pub struct ReactionTable {
     pub handlers: Arc<dyn Handlers>,
     strides: Strides,
     /// The word of each event's relay, as far as those are known.
-    relays: Vec<u64>,
-    pairs: Vec<[Relay; 2]>,
+    cache: Vec<u64>,
+    pairs: Vec<[CachedReaction; 2]>,
     /// These two are empty unless every event has been worked out.
     flags: Vec<Option<Flags>>,
-    reactions: Forest<Option<Reaction>>,
+    reactions: DrawTrees<Option<Reaction>>,
     /// The states, if the rules can tell the processors apart; otherwise 0.
     flags_of_a_place: usize,
 }
 
-impl Reactions {
+impl ReactionTable {
     /// With no table: every question goes to the handlers.
     pub fn asking(handlers: Arc<dyn Handlers>) -> Self {
-        let (strides, relays, pairs, flags) = Default::default();
-        Self { handlers, strides, relays, pairs, flags, reactions: Forest::new(0, None), flags_of_a_place: 0 }
+        let (strides, cache, pairs, flags) = Default::default();
+        Self { handlers, strides, cache, pairs, flags, reactions: DrawTrees::new(0, None), flags_of_a_place: 0 }
     }
 
     /// Whether every event is worked out in advance.
@@ -47,7 +47,7 @@ impl Reactions {
 
     /// The memory of the relays that a ring of `n` learns.
     pub fn learnt_bytes(n: usize) -> usize {
-        (LEARNT_PER_PROCESSOR * n + LEARNT_BESIDES) * size_of::<Relay>()
+        (LEARNT_PER_PROCESSOR * n + LEARNT_BESIDES) * size_of::<CachedReaction>()
     }
 
     pub fn tabulated(handlers: Arc<dyn Handlers>) -> Self {
@@ -57,13 +57,13 @@ impl Reactions {
         }
         let of_a_state = handlers.messages() + 1;
         let strides = Strides { place: if is_numbered { states * of_a_state } else { 0 }, state: of_a_state };
-        let room = Self::learnt_bytes(handlers.n()) / size_of::<Relay>();
-        let mut table = Self { strides, relays: vec![0; events.min(room as u64) as usize], ..Self::asking(handlers) };
+        let room = Self::learnt_bytes(handlers.n()) / size_of::<CachedReaction>();
+        let mut table = Self { strides, cache: vec![0; events.min(room as u64) as usize], ..Self::asking(handlers) };
         if Self::suits(&*table.handlers) {
             let processors = (0..table.handlers.places()).flat_map(|i| (0..states).map(move |state| (i, state)));
             table.flags = processors.map(|(i, state)| table.handlers.flags(i, state).ok()).collect();
             table.flags_of_a_place = if is_numbered { states as usize } else { 0 };
-            table.reactions = Forest::new(events as usize, None);
+            table.reactions = DrawTrees::new(events as usize, None);
             table.handlers.events().enumerate().for_each(|(index, event)| table.work_out(index, event));
         }
         table
@@ -71,15 +71,15 @@ impl Reactions {
 
     fn work_out(&mut self, index: usize, (i, state, received): (usize, u64, Option<u64>)) {
         let most = MOST_NODES.min(self.reactions.nodes() + MOST_NODES_OF_A_REACTION);
-        self.reactions.plant(index, most, &|dice| self.handlers.react(i, state, received, dice).ok().map(Some));
-        let relay = |reaction: Option<Reaction>| self.as_relay(i, state, reaction?);
-        let certain = self.reactions.certain(index).and_then(relay);
-        let pair = self.reactions.tossed(index).and_then(|[tails, heads]| Some([relay(tails)?, relay(heads)?]));
-        self.relays[index] = certain.or_else(|| self.tossing(pair?)).unwrap_or(Relay::NONE).0;
+        self.reactions.insert(index, most, &|dice| self.handlers.react(i, state, received, dice).ok().map(Some));
+        let cached = |reaction: Option<Reaction>| self.as_cached(i, state, reaction?);
+        let certain = self.reactions.certain(index).and_then(cached);
+        let pair = self.reactions.tossed(index).and_then(|[tails, heads]| Some([cached(tails)?, cached(heads)?]));
+        self.cache[index] = certain.or_else(|| self.tossing(pair?)).unwrap_or(CachedReaction::NONE).0;
     }
 
-    fn as_relay(&self, i: usize, state: u64, reaction: Reaction) -> Option<Relay> {
-        Relay::of(state, reaction).filter(|_| reaction.tags == 0 && self.adds_alike(i, state, reaction.state))
+    fn as_cached(&self, i: usize, state: u64, reaction: Reaction) -> Option<CachedReaction> {
+        CachedReaction::of(state, reaction).filter(|_| reaction.tags == 0 && self.adds_alike(i, state, reaction.state))
     }
 
     /// Whether two states of processor `i` add the same to every total.
@@ -92,26 +92,26 @@ impl Reactions {
     }
 
     /// Events that follow each other often have one pair, which then stays in the cache.
-    fn tossing(&mut self, pair: [Relay; 2]) -> Option<Relay> {
+    fn tossing(&mut self, pair: [CachedReaction; 2]) -> Option<CachedReaction> {
         if self.pairs.last() != Some(&pair) {
             self.pairs.push(pair);
         }
-        Relay::tossing(self.pairs.len() - 1)
+        CachedReaction::tossing(self.pairs.len() - 1)
     }
 
     /// Takes note of a reaction to a message that drew nothing. A table that is shared with a fork stays as it is.
     pub fn learn(table: &mut Arc<Self>, i: usize, state: u64, received: u64, reaction: Reaction) {
         let index = table.strides.index(i, state, received);
-        if table.relays.get(index) == Some(&Relay::NONE.0)
-            && let Some(relay) = table.as_relay(i, state, reaction)
+        if table.cache.get(index) == Some(&CachedReaction::NONE.0)
+            && let Some(cached) = table.as_cached(i, state, reaction)
             && let Some(table) = Arc::get_mut(table)
         {
-            table.relays[index] = relay.0;
+            table.cache[index] = cached.0;
         }
     }
 
-    pub fn relays(&self) -> Relays<'_> {
-        Relays { strides: self.strides, all: &self.relays, pairs: &self.pairs }
+    pub fn cache(&self) -> ReactionCache<'_> {
+        ReactionCache { strides: self.strides, all: &self.cache, pairs: &self.pairs }
     }
 
     /// What [`Handlers::react`] gives, if that has been worked out. Otherwise nothing has been drawn.

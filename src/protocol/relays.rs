@@ -5,9 +5,9 @@ use super::handlers::Reaction;
 /// A reaction to a message that sends another, and changes no total and no metric but the messages. Most are such.
 /// It is one word, so that more stay in the cache, and that word is 0 where there is no relay.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Relay(pub(super) u64);
+pub struct CachedReaction(pub(super) u64);
 
-impl Relay {
+impl CachedReaction {
     // What `timer` gives besides the timer's new value.
     pub const KEEPS_THE_TIMER: u32 = u32::MAX - 2;
     /// A coin chooses between two relays, and `sent` is the number of that pair.
@@ -66,17 +66,24 @@ impl Strides {
 
 /// The relays of the first events. It is copied into a loop, which then need not look for it again.
 #[derive(Clone, Copy)]
-pub struct Relays<'a> {
+pub struct ReactionCache<'a> {
     pub(super) strides: Strides,
     pub(super) all: &'a [u64],
-    pub(super) pairs: &'a [[Relay; 2]],
+    pub(super) pairs: &'a [[CachedReaction; 2]],
 }
 
-impl Relays<'_> {
+impl ReactionCache<'_> {
     /// It is never one that tosses: if need be, `toss` is asked for the coin.
     #[inline(always)]
-    pub fn of(self, i: usize, state: u64, received: u64, toss: impl FnOnce() -> bool) -> Relay {
-        let relay = self.all.get(self.strides.index(i, state, received)).map_or(Relay::NONE, |&word| Relay(word));
-        if relay.timer() == Relay::TOSSES { self.pairs[relay.sent() as usize][usize::from(toss())] } else { relay }
+    pub fn of(self, i: usize, state: u64, received: u64, toss: impl FnOnce() -> bool) -> CachedReaction {
+        let cached = self
+            .all
+            .get(self.strides.index(i, state, received))
+            .map_or(CachedReaction::NONE, |&word| CachedReaction(word));
+        if cached.timer() == CachedReaction::TOSSES {
+            self.pairs[cached.sent() as usize][usize::from(toss())]
+        } else {
+            cached
+        }
     }
 }

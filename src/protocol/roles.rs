@@ -46,7 +46,7 @@ impl Roles {
     }
 
     /// For each processor, a number for its role together with its neighbours'; empty if all have the same role.
-    pub fn settings(&self) -> Option<Vec<u32>> {
+    pub fn role_classes(&self) -> Option<Vec<u32>> {
         Some(Self::by(self.of.len(), |i| View::at(&self.of, i))?.of)
     }
 }

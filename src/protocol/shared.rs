@@ -1,6 +1,6 @@
 //! A [`SharedState`] protocol as a model.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::description::Description;
 use super::model::{FEW_STATES, Model};
 use super::named_start::NamedStart;
@@ -95,7 +95,7 @@ impl<P: SharedState> Model for Shared<P> {
         self.rules.random_state(dice)
     }
 
-    fn redraw(&self, i: usize, dice: &mut Sampler) -> Checked<P::State> {
+    fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<P::State> {
         let is_own = self.description.has_own_random();
         Ok(if is_own { self.rules.start(&NamedStart::RANDOM, i, dice) } else { self.rules.random_state(dice) })
     }
@@ -110,7 +110,7 @@ impl<P: SharedState> Model for Shared<P> {
         start: &NamedStart,
         dice: &mut Sampler,
         mut put: impl FnMut(usize, P::State, &mut Sampler),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         for i in 0..self.n {
             let state = self.rules.start(start, i, dice.fresh());
             put(i, state, dice);

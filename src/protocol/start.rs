@@ -1,6 +1,6 @@
 //! Starts: how the first configuration of a trial is chosen.
 
-use super::bug::Checked;
+use super::bug::RuleResult;
 use super::model::Model;
 use super::named_start::NamedStart;
 use crate::base::error::{Result, require};
@@ -20,7 +20,7 @@ pub(crate) enum Start<Cell> {
 }
 
 /// Draws processor `i` anew, as the start `random` does.
-pub fn corrupt<M: Model>(model: &M, ring: &mut [M::Cell], i: usize, mut dice: Sampler) -> Checked<()> {
+pub fn corrupt<M: Model>(model: &M, ring: &mut [M::Cell], i: usize, mut dice: Sampler) -> RuleResult<()> {
     for _ in 0..MOST_DRAWS {
         ring[i] = model.redraw(i, dice.fresh())?;
         if model.admits(ring) {
@@ -70,7 +70,7 @@ impl<Cell: Copy> Start<Cell> {
         model: &M,
         key: TrialKey,
         put: impl FnMut(usize, Cell),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         self.draw_with(model, &mut key.start(), put)
     }
 
@@ -80,7 +80,7 @@ impl<Cell: Copy> Start<Cell> {
         model: &M,
         dice: &mut Sampler,
         mut put: impl FnMut(usize, Cell),
-    ) -> Checked<()> {
+    ) -> RuleResult<()> {
         let n = model.n();
         match self {
             Self::Random => {
@@ -103,7 +103,7 @@ impl<Cell: Copy> Start<Cell> {
                         left -= 1;
                         match model.redraw(i, dice.fresh()) {
                             Ok(faulty) => cell = faulty,
-                            Err(bug) => redrawn = Err(bug),
+                            Err(rule_error) => redrawn = Err(rule_error),
                         }
                     }
                     put(i, cell);
@@ -127,13 +127,13 @@ impl<Cell: Copy> Start<Cell> {
     }
 
     /// The same for any protocol. After a bug, the ring is whole but means nothing.
-    pub fn try_fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) -> Checked<()> {
+    pub fn try_fill<M: Model<Cell = Cell>>(&self, model: &M, key: TrialKey, ring: &mut Vec<Cell>) -> RuleResult<()> {
         let mut dice = key.start();
         // A start that never has a token is the protocol's fault, and ends as a stuck trial.
         for _ in 0..MOST_DRAWS {
-            if let Err(bug) = self.draw_into(model, &mut dice, ring) {
+            if let Err(rule_error) = self.draw_into(model, &mut dice, ring) {
                 ring.resize(model.n(), model.random_cell(dice.fresh()));
-                return Err(bug);
+                return Err(rule_error);
             }
             if model.admits(ring) {
                 break;
@@ -142,7 +142,7 @@ impl<Cell: Copy> Start<Cell> {
         Ok(())
     }
 
-    fn draw_into<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, ring: &mut Vec<Cell>) -> Checked<()> {
+    fn draw_into<M: Model<Cell = Cell>>(&self, model: &M, dice: &mut Sampler, ring: &mut Vec<Cell>) -> RuleResult<()> {
         ring.clear();
         ring.reserve_exact(model.n());
         // A copy of the generator stays in registers.

@@ -5,7 +5,7 @@ use super::ring::View;
 use super::roles::Roles;
 use super::rules::Rules;
 use super::totals::{ENABLED, Flags, Shape, Tags};
-use crate::random::{Dice, Forest};
+use crate::random::{Dice, DrawTrees};
 
 /// Filling a table of so many views takes a few milliseconds, and it stays in the second-level cache.
 const MOST_VIEWS: f64 = 32_768.0;
@@ -14,17 +14,17 @@ const MOST_NODES: usize = 1 << 17;
 /// Dearer rules would take over a tenth of a second to fill one.
 pub(super) const MOST_COST: f64 = 500.0;
 
-pub struct Table {
+pub struct ViewTable {
     shape: Shape,
     states: u64,
     roles: Roles,
     flags: Vec<Flags>,
     summands: Vec<i64>,
     /// The left neighbour, the processor and the right neighbour after the move from each view.
-    moves: Forest<([u8; 3], Tags)>,
+    moves: DrawTrees<([u8; 3], Tags)>,
 }
 
-impl Table {
+impl ViewTable {
     /// Whether rules that have so many `roles` have few enough views.
     pub fn suits(rules: &dyn Rules, roles: usize) -> bool {
         roles as f64 * rules.shape().views_of_one(rules.states()) <= MOST_VIEWS && rules.cost() <= MOST_COST
@@ -37,7 +37,7 @@ impl Table {
             return None;
         }
         let views: Vec<_> = roles.firsts.iter().flat_map(|&i| shape.views_at(i, states)).collect();
-        let moves = Forest::new(views.len(), ([0; 3], 0));
+        let moves = DrawTrees::new(views.len(), ([0; 3], 0));
         let mut table = Self { shape, states, roles, flags: Vec::new(), summands: Vec::new(), moves };
         for (root, p) in views.into_iter().enumerate() {
             let flags = rules.flags(&p).ok()?;
@@ -46,7 +46,7 @@ impl Table {
                 table.summands.push(rules.summand(which, &p).ok()?);
             }
             if flags & ENABLED != 0 {
-                table.moves.plant(root, MOST_NODES, &|dice| {
+                table.moves.insert(root, MOST_NODES, &|dice| {
                     let mut moved = p;
                     let tags = rules.act(&mut moved, dice).ok()?;
                     // There are fewer states than the root of the most views.

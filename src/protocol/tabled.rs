@@ -5,8 +5,8 @@ use super::planes::Planes;
 use super::ring::View;
 use super::rules::Rules;
 use super::totals::ENABLED;
-use super::wiring::Wiring;
-use crate::circuit::{Gates, Input, Number, Points, Signal, Spent, Synthesizer};
+use super::wiring::StepCircuit;
+use crate::circuit::{CoinOffset, Gates, Input, Number, Points, Signal, Synthesizer};
 use crate::random::{Draw, Script};
 
 /// Each sequence of answers to the draws takes a look at every view, and as much again as some more would. So many looks take
@@ -26,7 +26,7 @@ struct Tabler<'a> {
 }
 
 /// There is none if it would be large, or if some view meets a bug.
-pub fn wiring_by_table(rules: &dyn Rules, planes: &Planes) -> Option<Wiring> {
+pub fn wiring_by_table(rules: &dyn Rules, planes: &Planes) -> Option<StepCircuit> {
     let shape = rules.shape();
     let views: Vec<_> = shape.views(rules.n(), rules.states()).map(|(_, p)| p).collect();
     let flags = views.iter().map(|p| rules.flags(p).ok().map(u64::from)).collect::<Option<Vec<_>>>()?;
@@ -46,12 +46,12 @@ pub fn wiring_by_table(rules: &dyn Rules, planes: &Planes) -> Option<Wiring> {
     let sums = (0..shape.sums).map(|which| tabler.summand(which, &all)).collect::<Option<_>>()?;
 
     let movers: Vec<usize> = all.into_iter().filter(|&view| flags[view] & u64::from(ENABLED) != 0).collect();
-    let moved = tabler.moves(&movers, &[], enabled, Spent::default())?;
+    let moved = tabler.moves(&movers, &[], enabled, CoinOffset::default())?;
     let mut gates = tabler.synthesizer.gates;
     let unmoved: Vec<_> = (0..planes.count()).map(|plane| gates.input(Input::Own(plane))).collect();
     let mut next = gates.choose_each(enabled, &moved, &unmoved);
     let tags = next.split_off(planes.count());
-    Some(Wiring { gates, next, tags, enabled, counts, sums, bug: Signal::FALSE })
+    Some(StepCircuit { gates, next, tags, enabled, counts, sums, rule_error: Signal::FALSE })
 }
 
 /// Its rows are the views.
@@ -89,7 +89,13 @@ impl Tabler<'_> {
     }
 
     /// The next state and then the tags, in those `views` whose draws have had these `answers`. `path` is true of just those.
-    fn moves(&mut self, views: &[usize], answers: &[u32], path: Signal, spent: Spent) -> Option<Vec<Signal>> {
+    fn moves(
+        &mut self,
+        views: &[usize],
+        answers: &[u32],
+        path: Signal,
+        coin_offset: CoinOffset,
+    ) -> Option<Vec<Signal>> {
         self.looks += self.views.len() + LOOKS_OF_A_SEQUENCE;
         if self.looks > MOST_LOOKS || answers.len() > MOST_DRAWS {
             return None;
@@ -112,7 +118,7 @@ impl Tabler<'_> {
         for draw in draws {
             let test = self.signal(views, &|view| results[view].0 == Some(draw))?;
             let path = self.synthesizer.gates.and(path, test);
-            let drawn = self.after(draw, &drawing(Some(draw)), answers, path, spent.clone())?;
+            let drawn = self.after(draw, &drawing(Some(draw)), answers, path, coin_offset.clone())?;
             outputs = self.synthesizer.gates.choose_each(test, &drawn, &outputs);
         }
         Some(outputs)
@@ -125,16 +131,16 @@ impl Tabler<'_> {
         views: &[usize],
         answers: &[u32],
         path: Signal,
-        mut spent: Spent,
+        mut coin_offset: CoinOffset,
     ) -> Option<Vec<Signal>> {
-        let digits = spent.draw(&mut self.synthesizer.gates, path, draw);
+        let digits = coin_offset.draw(&mut self.synthesizer.gates, path, draw);
         let drawn = Number::new(0, (draw.answers() - 1).into(), digits.clone());
         let mut branches = Vec::new();
         for answer in 0..draw.answers() {
             let gates = &mut self.synthesizer.gates;
             let is_given = drawn.equals(gates, &Number::constant(answer.into()));
             let path = gates.and(path, is_given);
-            branches.push(self.moves(views, &[answers, &[answer]].concat(), path, spent.clone())?);
+            branches.push(self.moves(views, &[answers, &[answer]].concat(), path, coin_offset.clone())?);
         }
         for digit in digits {
             let join =

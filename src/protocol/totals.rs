@@ -45,13 +45,13 @@ impl Totals {
 
 /// A total that some conditions read. While it lies outside these bounds, they are all false.
 #[derive(Clone, Copy)]
-pub struct Watched {
+pub struct TotalBounds {
     pub total: Total,
     pub least: i64,
     pub most: i64,
 }
 
-impl Watched {
+impl TotalBounds {
     pub fn anywhere(total: Total) -> Self {
         Self { total, least: i64::MIN, most: i64::MAX }
     }

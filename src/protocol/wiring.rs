@@ -3,7 +3,7 @@
 use super::totals::Total;
 use crate::circuit::{Gates, Number, Signal};
 
-pub struct Wiring {
+pub struct StepCircuit {
     pub gates: Gates,
     /// The [planes](super::Planes) of the state after the step.
     pub next: Vec<Signal>,
@@ -14,10 +14,10 @@ pub struct Wiring {
     pub counts: Vec<Signal>,
     pub sums: Vec<Number>,
     /// True wherever the rules would meet a bug. All else then means nothing.
-    pub bug: Signal,
+    pub rule_error: Signal,
 }
 
-impl Wiring {
+impl StepCircuit {
     /// What the processor adds to a total.
     pub fn summand(&self, total: Total) -> Number {
         match total {

@@ -3,8 +3,8 @@
 mod boost;
 mod coins;
 mod dice;
+mod draw_trees;
 mod enumerate;
-mod forest;
 mod rate;
 mod script;
 mod stream;
@@ -14,8 +14,8 @@ pub use dice::{Dice, Probability};
 
 pub(crate) use boost::Boost;
 pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
+pub(crate) use draw_trees::DrawTrees;
 pub(crate) use enumerate::{outcomes, outcomes_within};
-pub(crate) use forest::Forest;
 pub(crate) use rate::Rate;
 pub(crate) use script::{Draw, Script, first_draws};
 pub(crate) use stream::{Sampler, Stream, TrialKey};

@@ -39,7 +39,7 @@ impl TrialKey {
     }
 
     /// When faults strike, and whom.
-    pub fn strikes(self) -> Stream {
+    pub fn fault_times(self) -> Stream {
         self.stream(12)
     }
 

@@ -62,7 +62,7 @@ fn stream_coins() {
 #[test]
 fn the_misses_before_a_fault_are_geometric() {
     const DRAWS: f64 = 40_000.0;
-    let mut stream = TrialKey::new(3, 5, 0).strikes();
+    let mut stream = TrialKey::new(3, 5, 0).fault_times();
     for p in [1.0, 0.6, 0.01, 1e-12] {
         let rate = Rate::parse(&p.to_string()).unwrap();
         let misses: Vec<f64> = (0..DRAWS as u64).map(|_| rate.misses(&mut stream) as f64).collect();

@@ -1,7 +1,7 @@
 //! The pixels of a space-time diagram.
 
 use super::image::{Colour, Image, PALETTE, WHITE, blend};
-use crate::engine::Walk;
+use crate::engine::Simulator;
 use crate::protocol::{COUNTED, Variable};
 use crate::study::{Fault, Trace};
 use std::collections::BTreeSet;
@@ -60,12 +60,12 @@ struct Frame {
 
 impl Frame {
     /// How far the frame has moved by now.
-    fn shift(&mut self, walk: &dyn Walk, what: usize) -> usize {
-        let n = walk.n();
+    fn shift(&mut self, simulator: &dyn Simulator, what: usize) -> usize {
+        let n = simulator.n();
         let (from, before) = self.anchor.unwrap_or((0, 0));
-        if let Some(ahead) = (0..n).find(|ahead| walk.holdings((from + ahead) % n) >> what & 1 == 1) {
+        if let Some(ahead) = (0..n).find(|ahead| simulator.holdings((from + ahead) % n) >> what & 1 == 1) {
             // If some have vanished, the followed one may be among them; the next one then takes over where it is.
-            let count = walk.counts()[what];
+            let count = simulator.counts()[what];
             self.pace = if count == before { ahead } else { self.pace.min(ahead) };
             self.anchor = Some(((from + ahead) % n, count));
             self.shift = (self.shift + self.pace) % n;
@@ -97,7 +97,7 @@ pub struct Painting {
 /// Shows the values of a `variable`, or else what the processors hold.
 pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painting {
     let (mut trial, protocol) = (trace.trial.fork(0), &trace.trial.protocol);
-    let (n, configurations) = (trial.walk.n(), trace.end + 1);
+    let (n, configurations) = (trial.simulator.n(), trace.end + 1);
     let columns = n.min(WIDTH);
     let rows = configurations.min(HEIGHT as u64) as usize;
     // Cells are about square, within what can be read.
@@ -118,9 +118,9 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
         for look in 0..looks {
             let mut struck = Vec::new();
             trial.advance_to(first_step(row) + steps * look / looks, |step, fault| struck.push((step, fault)));
-            let walk = &*trial.walk;
-            legitimate_looks += u64::from(walk.looks_legitimate());
-            let shift = if follow { frame.shift(walk, protocol.followed) } else { 0 };
+            let simulator = &*trial.simulator;
+            legitimate_looks += u64::from(simulator.looks_legitimate());
+            let shift = if follow { frame.shift(simulator, protocol.followed) } else { 0 };
             let column = |i: usize| (i + n - shift) % n * columns / n;
             faults.extend(struck.into_iter().map(|(step, fault @ (Fault::Corruption(i) | Fault::Loss(i)))| {
                 let middle =
@@ -129,9 +129,9 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
                 (x, middle(step, configurations, height), fault == Fault::Loss(i))
             }));
             for i in 0..n {
-                match (variable, walk.holdings(i)) {
+                match (variable, simulator.holdings(i)) {
                     (Some(variable), _) => {
-                        seen[column(i)].add_colour(value_colour(variable, variable.digit.rank(walk.number(i))))
+                        seen[column(i)].add_colour(value_colour(variable, variable.digit.rank(simulator.number(i))))
                     }
                     (None, 0) => {}
                     (None, holdings) => {

@@ -27,9 +27,9 @@ type Key = [String; KEY.len()];
 type Counts = BTreeMap<Key, u64>;
 
 /// How many trials some tables of a folder account for.
-pub struct Tabulated(Vec<Account>);
+pub struct Tabulated(Vec<TrialState>);
 
-struct Account {
+struct TrialState {
     path: PathBuf,
     name: &'static str,
     counts: Counts,
@@ -54,7 +54,7 @@ impl Folder {
             if let Some((author, _)) = self.author(name)?.filter(|(author, _)| *author != Author::User) {
                 let path = self.path.join(name);
                 let counts = read_afresh(|| counts_in_table(&path, name)).map_err(Error::io("read", &path))?;
-                all.push(Account { path, name, counts, may_be_edited: author == Author::Unknown });
+                all.push(TrialState { path, name, counts, may_be_edited: author == Author::Unknown });
             }
         }
         Ok(Tabulated(all))
@@ -152,7 +152,7 @@ impl Tabulated {
 
     pub fn shortfalls(&self, archive: &Archive) -> Vec<Shortfall> {
         let (mut all, mut of_journal) = (Vec::new(), BTreeMap::new());
-        for Account { path, name, counts, may_be_edited } in &self.0 {
+        for TrialState { path, name, counts, may_be_edited } in &self.0 {
             let stored = &*of_journal.entry(name).or_insert_with(|| counts_in_journal(archive, name));
             // As many trials under other names are an edit, of which a copy is kept.
             let sum = |counts: &Counts| counts.values().map(|&trials| u128::from(trials)).sum::<u128>();

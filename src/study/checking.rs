@@ -4,10 +4,10 @@ use super::partial::Partial;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::campaign::Plan;
-use crate::catalog::{CONVERGENCE, Catalog, Examination, Finding, Inquiry, Instance, Named, Replay, examine};
+use crate::catalog::{CONVERGENCE, Catalog, CheckOptions, Finding, Instance, ModelCheck, Named, Replay, model_check};
 use crate::exact::Options;
 use crate::experiment::{Identity, Scheduler};
-use crate::protocol::Remark;
+use crate::protocol::Lint;
 use crate::store::{Table, replace, row};
 use std::fs;
 use std::path::Path;
@@ -139,16 +139,16 @@ impl Checks {
 /// One ring under one scheduler, examined.
 struct Examined {
     rows: Vec<Check>,
-    remarks: Vec<Remark>,
+    lints: Vec<Lint>,
 }
 
-fn examined(protocol: &Named, n: u64, inquiry: Inquiry) -> Result<Examined> {
+fn examined(protocol: &Named, n: u64, check: CheckOptions) -> Result<Examined> {
     let (instance, name) = protocol.instance(n)?;
-    let Examination { scheduler, findings, mut remarks, remarks_on_metrics } = examine(&*instance, inquiry)?;
+    let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&*instance, check)?;
     let row = |Finding { property, mut evidence, replay }| {
         let holds = replay.is_none();
-        if !holds && property == CONVERGENCE && inquiry.scheduler.is_none() {
-            evidence += &by_scheduler(&*instance, n, inquiry);
+        if !holds && property == CONVERGENCE && check.scheduler.is_none() {
+            evidence += &by_scheduler(&*instance, n, check);
         }
         Check {
             protocol: name.clone(),
@@ -161,16 +161,16 @@ fn examined(protocol: &Named, n: u64, inquiry: Inquiry) -> Result<Examined> {
             replay,
         }
     };
-    remarks.extend(remarks_on_metrics);
-    remarks.extend(instance.searchable().iter().flat_map(|rules| rules.remarks()));
-    Ok(Examined { rows: findings.into_iter().map(row).collect(), remarks })
+    lints.extend(metric_lints);
+    lints.extend(instance.searchable().iter().flat_map(|rules| rules.lints()));
+    Ok(Examined { rows: findings.into_iter().map(row).collect(), lints })
 }
 
 /// Under which of the usual schedulers a ring converges that does not under them all.
-fn by_scheduler(instance: &dyn Instance, n: u64, inquiry: Inquiry) -> String {
+fn by_scheduler(instance: &dyn Instance, n: u64, check: CheckOptions) -> String {
     let converges = |scheduler| {
         let findings =
-            examine(instance, Inquiry { scheduler: Some(scheduler), ..inquiry.within(SMALL) }).ok()?.findings;
+            model_check(instance, CheckOptions { scheduler: Some(scheduler), ..check.within(SMALL) }).ok()?.findings;
         Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
     };
     let worst = Scheduler::worst_for(instance.description()).to_string();
@@ -187,22 +187,22 @@ fn by_scheduler(instance: &dyn Instance, n: u64, inquiry: Inquiry) -> String {
 /// Each remark is made once, with the sizes that have it.
 fn gathered(rings: Vec<Examined>) -> Checks {
     let mut checks = Checks::default();
-    let mut remarks: Vec<(Remark, Vec<u64>)> = Vec::new();
+    let mut lints: Vec<(Lint, Vec<u64>)> = Vec::new();
     for ring in rings {
         let n = ring.rows[0].n;
-        for remark in ring.remarks {
-            match remarks.iter_mut().find(|(known, _)| known.text == remark.text) {
+        for lint in ring.lints {
+            match lints.iter_mut().find(|(known, _)| known.text == lint.text) {
                 Some((_, sizes)) => sizes.extend(Some(n).filter(|n| !sizes.contains(n))),
-                None => remarks.push((remark, vec![n])),
+                None => lints.push((lint, vec![n])),
             }
         }
         checks.rows.extend(ring.rows);
     }
-    let note = |(Remark { text, example }, sizes): (Remark, Vec<u64>)| {
+    let note = |(Lint { text, example }, sizes): (Lint, Vec<u64>)| {
         let example = example.map_or_else(String::new, |example| format!("; for example where {example}"));
         format!("at n = {}, {text}{example}", text::ranges(sizes))
     };
-    checks.notes = remarks.into_iter().map(note).collect();
+    checks.notes = lints.into_iter().map(note).collect();
     checks
 }
 
@@ -237,11 +237,11 @@ impl Plan {
         self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
         let mut rings = Partial::default();
         for scheduler in self.scheduler_names() {
-            let inquiry = Inquiry { scheduler, start, options };
+            let check = CheckOptions { scheduler, start, options };
             if self.sizes.is_empty() {
-                rings.rows.extend(smallest_rings(&protocol, inquiry)?);
+                rings.rows.extend(smallest_rings(&protocol, check)?);
             }
-            rings.add_sizes(&self.sizes, |place| Ok(vec![examined(&protocol, self.sizes[place], inquiry)?]))?;
+            rings.add_sizes(&self.sizes, |place| Ok(vec![examined(&protocol, self.sizes[place], check)?]))?;
         }
         options.limits.check_stop()?;
         let Partial { rows, refusals } = rings.unless_empty()?;
@@ -250,13 +250,13 @@ impl Plan {
 }
 
 /// It is an error if even the smallest is too large, and if the file has a mistake at some size.
-fn smallest_rings(protocol: &Named, inquiry: Inquiry) -> Result<Vec<Examined>> {
+fn smallest_rings(protocol: &Named, check: CheckOptions) -> Result<Vec<Examined>> {
     let smallest = protocol.smallest_size()?;
-    let mut rings = vec![examined(protocol, smallest, inquiry.within(SMALLEST))?];
+    let mut rings = vec![examined(protocol, smallest, check.within(SMALLEST))?];
     for n in protocol.sizes_from(smallest + 1).take(MOST_SMALL_RINGS - 1) {
         protocol.instance(n)?;
         // Whatever else could be wrong with the inquiry was so on the smallest ring.
-        let Ok(ring) = examined(protocol, n, inquiry.within(SMALL)) else { break };
+        let Ok(ring) = examined(protocol, n, check.within(SMALL)) else { break };
         rings.push(ring);
     }
     Ok(rings)

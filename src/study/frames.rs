@@ -5,7 +5,7 @@ use super::trial::{Fault, Trial};
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
 use crate::base::text;
-use crate::engine::Walk;
+use crate::engine::Simulator;
 use crate::store::{Cell, Table, row};
 
 /// A longer trial's counts are thinned to about this many rows.
@@ -23,7 +23,7 @@ impl Trace {
             return self.table(steps, [], |_, _| Vec::new());
         }
         let cells =
-            |trial: &Trial, faults: &[Fault]| row![u64::from(trial.walk.looks_legitimate()), faults.len() as u64];
+            |trial: &Trial, faults: &[Fault]| row![u64::from(trial.simulator.looks_legitimate()), faults.len() as u64];
         self.table(steps, ["legitimate".into(), "faults".into()], cells)
     }
 
@@ -37,32 +37,32 @@ impl Trace {
     /// names are numbered from 0.
     pub fn values(&self, name: &str) -> Result<Vec<i64>> {
         if let Some(variable) = self.variables.iter().find(|variable| variable.name == name) {
-            return self.frames(size_of::<i64>() as u64, |walk, all| {
-                all.extend((0..walk.n()).map(|i| variable.digit.read(walk.number(i))))
+            return self.frames(size_of::<i64>() as u64, |simulator, all| {
+                all.extend((0..simulator.n()).map(|i| variable.digit.read(simulator.number(i))))
             });
         }
         let what = self.trial.protocol.counts.iter().position(|own| own == name);
         let what =
             what.ok_or_else(|| bad!("this trace has no `{name}`; choose from {}", text::listed(self.names())))?;
-        self.frames(size_of::<i64>() as u64, |walk, all| {
-            all.extend((0..walk.n()).map(|i| i64::from(walk.holdings(i) >> what & 1)))
+        self.frames(size_of::<i64>() as u64, |simulator, all| {
+            all.extend((0..simulator.n()).map(|i| i64::from(simulator.holdings(i) >> what & 1)))
         })
     }
 
     /// For each row of [`Self::counts`], each processor's word, as a start file has it.
     pub fn words(&self) -> Result<Vec<String>> {
-        self.frames(BYTES_OF_A_WORD, |walk, all| all.extend(walk.words()))
+        self.frames(BYTES_OF_A_WORD, |simulator, all| all.extend(simulator.words()))
     }
 
     /// What `add` takes from the ring at each step that is shown. It takes so many `bytes` of each processor.
-    fn frames<T>(&self, bytes: u64, add: impl Fn(&dyn Walk, &mut Vec<T>)) -> Result<Vec<T>> {
+    fn frames<T>(&self, bytes: u64, add: impl Fn(&dyn Simulator, &mut Vec<T>)) -> Result<Vec<T>> {
         let (steps, mut trial, mut all) = (self.steps(), self.trial.fork(0), Vec::new());
         // The list doubles as it grows, and the caller is likely to copy it.
         self.afford(steps.len() as u64, 3 * bytes)?;
         for step in steps {
             trial.advance_to(step, |_, _| {});
             if trial.time() == step {
-                add(&*trial.walk, &mut all);
+                add(&*trial.simulator, &mut all);
             }
         }
         Ok(all)
@@ -95,7 +95,7 @@ impl Trace {
         let cells = |trial: &Trial, faults: &[Fault]| {
             let with_initials = |(i, word): (usize, String)| {
                 // A word of message passing shows what it holds already.
-                let holdings = if protocol.passes_messages { 0 } else { trial.walk.holdings(i) };
+                let holdings = if protocol.passes_messages { 0 } else { trial.simulator.holdings(i) };
                 let held = protocol.counts.iter().enumerate().filter(|(what, _)| holdings >> what & 1 == 1);
                 let initials: String = held.filter_map(|(_, name)| name.chars().next()).collect();
                 Cell::Text(if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) })
@@ -105,7 +105,7 @@ impl Trace {
             } else {
                 self.note(trial).map(String::from)
             };
-            trial.walk.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
+            trial.simulator.words().into_iter().enumerate().map(with_initials).chain([note.into()]).collect()
         };
         let processors = (0..self.id.n).map(|i| i.to_string());
         Ok(self.table(0..=self.end, processors.chain([String::new()]), cells))
@@ -113,7 +113,7 @@ impl Trace {
 
     fn note(&self, trial: &Trial) -> Option<&'static str> {
         let t = trial.time();
-        let has_left = self.stabilized.is_some_and(|step| step < t) && !trial.walk.looks_legitimate();
+        let has_left = self.stabilized.is_some_and(|step| step < t) && !trial.simulator.looks_legitimate();
         match self.cycle {
             Some(cycle) if t == cycle.from => Some("<- a cycle begins"),
             Some(cycle) if t == cycle.to => Some("<- and again"),
@@ -150,7 +150,7 @@ fn exposure(trial: &Trial, faults: &[Fault]) -> Option<String> {
         Fault::Corruption(i) => format!("{i} was corrupted"),
         Fault::Loss(i) => format!("the message of {i} was lost"),
     };
-    let verdict = (!trial.walk.looks_legitimate()).then(|| "not legitimate".into());
+    let verdict = (!trial.simulator.looks_legitimate()).then(|| "not legitimate".into());
     let note = text::listed(faults.iter().map(in_words).chain(verdict));
     (!note.is_empty()).then(|| format!("<- {note}"))
 }

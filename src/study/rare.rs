@@ -172,7 +172,7 @@ impl Campaign {
     }
 
     fn threads_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<usize> {
-        let bytes = BYTES_OF_A_WALK + experiment.trials.offers().walker().0;
+        let bytes = BYTES_OF_A_WALK + experiment.trials.engines().simulator_maker().0;
         self.threads_for(bytes.saturating_mul(splitting.population_of(experiment)), "lower n or --population")
     }
 
@@ -194,8 +194,9 @@ impl Campaign {
             // No walk is forked at this time, so no trial shares these choices.
             let choices = TrialKey::new(id.seed, id.n as usize, replica).branch(u64::MAX, 1).scheduler();
             let first = replica * population;
-            let walks = Population::new(trials.offers().walker().1(), first..first + population, choices);
-            let tails = walks.tails(&thresholds, &|| pace(0))?;
+            let simulators =
+                Population::new(trials.engines().simulator_maker().1(), first..first + population, choices);
+            let tails = simulators.tails(&thresholds, &|| pace(0))?;
             pace(population).map(|()| tails)
         };
         let pool = pool(self.threads_to_split(experiment, splitting)?)?;

@@ -49,7 +49,7 @@ pub struct Trace {
 }
 
 fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
-    trials.offers().cheapest().runner(Level::new()).outcome(number)
+    trials.engines().cheapest().runner(Level::new()).outcome(number)
 }
 
 fn too_large(n: u64) -> String {
@@ -62,12 +62,12 @@ fn too_large(n: u64) -> String {
 /// The way of a trial to its first legitimate configuration, unless that takes too long to find.
 fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number: u64) -> Result<Outcome> {
     let whole = trials.stabilization(id.limit);
-    let offers = whole.offers();
-    require!(offers.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
+    let engines = whole.engines();
+    require!(engines.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // Nothing is known of the steps on the general engines, so they are stopped where the trial can no longer be shown: first as
     // if every processor moved in each, and then as the moves so far allow.
-    let has_own_engine = *is_built_in && !offers.cheapest().walks();
-    let is_general = !has_own_engine && offers.cheapest().engine != Engine::Events;
+    let has_own_engine = *is_built_in && !engines.cheapest().is_a_simulator();
+    let is_general = !has_own_engine && engines.cheapest().engine != Engine::Events;
     let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
     let mut outcome = outcome(&*trials.stabilization(limit), number);
     while outcome.censored && !outcome.stuck && limit < id.limit {
@@ -86,12 +86,12 @@ fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number
 fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle> {
     let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n).min(last_step);
 
-    let cycle = first_cycle(&mut *trial.walk.fork(0), until)
+    let cycle = first_cycle(&mut *trial.simulator.fork(0), until)
         .filter(|cycle| cycle.is_forced || experiment.trials.scheduler().is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
-    let mut walk = trial.walk.fork(0);
-    while walk.time() < cycle.to && !walk.settled() && walk.step() {}
-    (!walk.settled()).then_some(cycle)
+    let mut simulator = trial.simulator.fork(0);
+    while simulator.time() < cycle.to && !simulator.settled() && simulator.step() {}
+    (!simulator.settled()).then_some(cycle)
 }
 
 /// What is known of a trial before it is shown.
@@ -121,8 +121,8 @@ impl Plan {
         let experiment = self.single(catalog, number, limits)?;
         let Experiment { id, trials, .. } = &experiment;
         require!(id.n <= configuration::LARGEST as u64, "{}", too_large(id.n));
-        let walk = trials.offers().walker().0.max(experiment.memory);
-        limits.afford(WALKS * walk + BYTES_OF_A_WORD * id.n, &format!("a trace at n = {}", id.n), "lower n")?;
+        let simulator = trials.engines().simulator_maker().0.max(experiment.memory);
+        limits.afford(WALKS * simulator + BYTES_OF_A_WORD * id.n, &format!("a trace at n = {}", id.n), "lower n")?;
         let trial = Trial::of(&experiment, number);
         let course = match id.environment {
             Some(environment) => Course { end: environment.window, moves_a_step: id.n, ..Course::default() },
@@ -144,8 +144,8 @@ impl Plan {
             // What is shown may go beyond the trial's end, and meet a bug there.
             let mut ahead = trial.fork(0);
             ahead.advance_to(end, |_, _| {});
-            if let Some(bug) = ahead.walk.bug() {
-                measured.bug = Some(bug.clone());
+            if let Some(rule_error) = ahead.simulator.rule_error() {
+                measured.rule_error = Some(rule_error.clone());
                 end = ahead.time().saturating_sub(1);
             }
         }
@@ -234,10 +234,10 @@ impl Trace {
         let variable = self.variables.first().filter(|_| !self.trial.protocol.passes_messages)?;
         let mut trial = self.trial.fork(0);
         let shown = (1 << trial.protocol.counts.len()) - 1;
-        let first = trial.walk.holdings(0) & shown;
+        let first = trial.simulator.holdings(0) & shown;
         let is_plain = [0, self.end / 2, self.end].into_iter().all(|step| {
             trial.advance_to(step, |_, _| {});
-            (0..trial.walk.n()).all(|i| trial.walk.holdings(i) & shown == first)
+            (0..trial.simulator.n()).all(|i| trial.simulator.holdings(i) & shown == first)
         });
         is_plain.then_some(variable)
     }

@@ -4,8 +4,8 @@ use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
 use crate::campaign::{Experiment, Plan};
 use crate::catalog::Catalog;
-use crate::engine::Walk;
-use crate::experiment::{MOST_TRIALS, Outcome, Strikes};
+use crate::engine::Simulator;
+use crate::experiment::{FaultTimes, MOST_TRIALS, Outcome};
 use crate::protocol::Description;
 use std::iter::Peekable;
 use std::sync::Arc;
@@ -21,16 +21,16 @@ pub struct Ending {
     /// Each metric's name and value.
     pub metrics: Vec<(String, u64)>,
     /// The error that cut it short, such as a value out of range. Its metrics then mean nothing.
-    pub bug: Option<String>,
+    pub rule_error: Option<String>,
 }
 
 impl Ending {
-    pub(super) fn new(names: &[String], Outcome { censored, stuck, values, bug }: Outcome) -> Self {
+    pub(super) fn new(names: &[String], Outcome { censored, stuck, values, rule_error }: Outcome) -> Self {
         Self {
             censored,
             stuck,
             metrics: names.iter().cloned().zip(values).collect(),
-            bug: bug.map(|bug| bug.text().into()),
+            rule_error: rule_error.map(|rule_error| rule_error.text().into()),
         }
     }
 }
@@ -48,10 +48,10 @@ impl Ending {
 /// # Ok::<(), ringlab::Error>(())
 /// ```
 pub struct Trial {
-    pub(crate) walk: Box<dyn Walk>,
+    pub(crate) simulator: Box<dyn Simulator>,
     pub(crate) protocol: Arc<Description>,
     /// The corruptions to come, in a trial of availability.
-    strikes: Option<Peekable<Strikes>>,
+    fault_times: Option<Peekable<FaultTimes>>,
 }
 
 /// A fault of one step, with the processor that it strikes.
@@ -79,10 +79,10 @@ impl Plan {
 
 impl Trial {
     pub(super) fn of(experiment: &Experiment, number: u64) -> Self {
-        let mut walk = experiment.trials.walk();
-        walk.begin(number);
-        let strikes = experiment.id.environment.map(|_| experiment.trials.strikes(number).peekable());
-        Self { walk, protocol: Arc::new(experiment.trials.description().clone()), strikes }
+        let mut simulator = experiment.trials.simulator();
+        simulator.begin(number);
+        let fault_times = experiment.id.environment.map(|_| experiment.trials.fault_times(number).peekable());
+        Self { simulator, protocol: Arc::new(experiment.trials.description().clone()), fault_times }
     }
 
     /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met a bug. A trial of availability
@@ -95,17 +95,17 @@ impl Trial {
 
     /// Goes on to step `t`, or as far as the ring can, and tells `note` of each fault with its step.
     pub(crate) fn advance_to(&mut self, t: u64, mut note: impl FnMut(u64, Fault)) {
-        let Some(strikes) = &mut self.strikes else { return self.walk.advance_to(t) };
-        while self.walk.time() < t && self.walk.bug().is_none() {
-            let step = self.walk.time() + 1;
+        let Some(fault_times) = &mut self.fault_times else { return self.simulator.advance_to(t) };
+        while self.simulator.time() < t && self.simulator.rule_error().is_none() {
+            let step = self.simulator.time() + 1;
             // `stabilize` passes some by.
-            while strikes.next_if(|&(time, _)| time + 1 < step).is_some() {}
-            if let Some((_, i)) = strikes.next_if(|&(time, _)| time < step) {
-                self.walk.corrupt(i);
+            while fault_times.next_if(|&(time, _)| time + 1 < step).is_some() {}
+            if let Some((_, i)) = fault_times.next_if(|&(time, _)| time < step) {
+                self.simulator.corrupt(i);
                 note(step, Fault::Corruption(i));
             }
-            self.walk.pass(step);
-            self.walk.lost().iter().for_each(|&i| note(step, Fault::Loss(i)));
+            self.simulator.pass(step);
+            self.simulator.lost().iter().for_each(|&i| note(step, Fault::Loss(i)));
         }
     }
 
@@ -114,34 +114,38 @@ impl Trial {
     /// at once on a legitimate ring, so steps that the caller has made beyond the first legitimate one count too. No
     /// processor is corrupted meanwhile.
     pub fn stabilize(&mut self) -> Ending {
-        Ending::new(&self.protocol.metrics, self.walk.stabilize())
+        Ending::new(&self.protocol.metrics, self.simulator.stabilize())
     }
 
     /// The steps made.
     pub fn time(&self) -> u64 {
-        self.walk.time()
+        self.simulator.time()
     }
 
     /// How many there are of each thing that the protocol counts.
     pub fn counts(&self) -> Vec<(&str, u32)> {
-        self.protocol.counts.iter().map(String::as_str).zip(self.walk.counts()).collect()
+        self.protocol.counts.iter().map(String::as_str).zip(self.simulator.counts()).collect()
     }
 
     /// The configuration, as a start file has it.
     pub fn configuration(&self) -> String {
-        self.walk.words().join(" ")
+        self.simulator.words().join(" ")
     }
 
     /// Draws a processor anew, as the start `random` does. The same trial, time and processor give the same fault.
     pub fn corrupt(&mut self, processor: usize) -> Result<()> {
-        let n = self.walk.n();
+        let n = self.simulator.n();
         require!(processor < n, "there is no processor {processor}; they are numbered from 0 to {}", n - 1);
-        self.walk.corrupt(processor);
+        self.simulator.corrupt(processor);
         Ok(())
     }
 
     /// A copy that goes on with coins and scheduler choices of its own. Branch 0 goes on as this trial does.
     pub fn fork(&self, branch: u64) -> Self {
-        Self { walk: self.walk.fork(branch), protocol: self.protocol.clone(), strikes: self.strikes.clone() }
+        Self {
+            simulator: self.simulator.fork(branch),
+            protocol: self.protocol.clone(),
+            fault_times: self.fault_times.clone(),
+        }
     }
 }

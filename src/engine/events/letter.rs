@@ -2,18 +2,18 @@
 
 /// A message under way.
 #[derive(Clone, Copy, Hash)]
-pub struct Letter {
+pub struct Packet {
     pub to: usize,
     pub message: u64,
 }
 
 /// A link holds up to D messages, and a ring more than memory does. It may have two for each processor, and some more.
-pub fn most_letters(n: usize) -> usize {
+pub fn most_packets(n: usize) -> usize {
     2 * n + (1 << 20)
 }
 
 /// The most memory that delays take, beyond a letter for each processor.
-pub fn letter_bytes(n: usize, longest_delay: u32) -> usize {
-    let most = (n * longest_delay as usize).min(most_letters(n));
-    if longest_delay > 1 { most * size_of::<Letter>() } else { 0 }
+pub fn packet_bytes(n: usize, longest_delay: u32) -> usize {
+    let most = (n * longest_delay as usize).min(most_packets(n));
+    if longest_delay > 1 { most * size_of::<Packet>() } else { 0 }
 }

@@ -1,8 +1,8 @@
 //! The network of `reference`: in every step each timer counts down, and each link is a queue.
 
-use super::account::Account;
-use super::letter::Letter;
+use super::letter::Packet;
 use super::network::Network;
+use super::trial_state::TrialState;
 use crate::protocol::{Timed, right_of, step_of};
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -44,29 +44,29 @@ impl Network for Lockstep {
         self.receive(now + 1, i).is_some()
     }
 
-    fn advance(&mut self, account: &mut Account, until: u64) {
-        let (n, t) = (self.timers.len(), account.now.steps + 1);
-        if account.totals.counts[0] == 0 && self.timers.iter().all(|&timer| timer == 0) {
-            account.now.steps = until;
+    fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
+        let (n, t) = (self.timers.len(), trial_state.now.steps + 1);
+        if trial_state.totals.counts[0] == 0 && self.timers.iter().all(|&timer| timer == 0) {
+            trial_state.now.steps = until;
             return;
         }
         for i in 0..n {
             let received = self.receive(t, i);
-            let processor = Timed { state: account.states[i], timer: self.timers[i] };
+            let processor = Timed { state: trial_state.states[i], timer: self.timers[i] };
             let Ok(((processor, sent), _)) = step_of((processor, received), || {
-                account.events += 1;
-                Ok::<_, Infallible>(account.react(t, i, received))
+                trial_state.events += 1;
+                Ok::<_, Infallible>(trial_state.react(t, i, received))
             });
             self.timers[i] = processor.timer;
             if let Some(message) = sent {
-                account.now.messages += 1;
+                trial_state.now.messages += 1;
                 let link = &mut self.links[right_of(i, n)];
                 let previous = link.back().map_or(0, |&(arrival, _)| arrival);
-                link.extend(account.arrival(t, i, previous).map(|arrival| (arrival, message)));
+                link.extend(trial_state.arrival(t, i, previous).map(|arrival| (arrival, message)));
             }
         }
-        account.now.steps = t;
-        account.close_step();
+        trial_state.now.steps = t;
+        trial_state.close_step();
     }
 
     fn timer(&self, _: u64, i: usize) -> u32 {
@@ -77,9 +77,9 @@ impl Network for Lockstep {
         !self.links[i].is_empty()
     }
 
-    fn each_letter(&self, now: u64, visit: &mut dyn FnMut(Letter, u64)) {
+    fn each_packet(&self, now: u64, visit: &mut dyn FnMut(Packet, u64)) {
         for (to, link) in self.links.iter().enumerate() {
-            link.iter().for_each(|&(arrival, message)| visit(Letter { to, message }, arrival - now));
+            link.iter().for_each(|&(arrival, message)| visit(Packet { to, message }, arrival - now));
         }
     }
 }

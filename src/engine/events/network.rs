@@ -1,7 +1,7 @@
 //! What carries a ring's messages and keeps its timers.
 
-use super::account::Account;
-use super::letter::Letter;
+use super::letter::Packet;
+use super::trial_state::TrialState;
 
 pub trait Network: Clone + Send + 'static {
     /// Messages take up to so many steps.
@@ -14,11 +14,11 @@ pub trait Network: Clone + Send + 'static {
     fn withdraw(&mut self, now: u64, i: usize) -> bool;
 
     /// Makes at least one step, and goes no further than step `until` or the first that may move the trial's end.
-    fn advance(&mut self, account: &mut Account, until: u64);
+    fn advance(&mut self, trial_state: &mut TrialState, until: u64);
 
     fn timer(&self, now: u64, i: usize) -> u32;
     /// Whether a message is on its way to processor `i`.
     fn expects(&self, now: u64, i: usize) -> bool;
     /// Calls `visit` with each message under way and the steps until it arrives. Those of one link come in order.
-    fn each_letter(&self, now: u64, visit: &mut dyn FnMut(Letter, u64));
+    fn each_packet(&self, now: u64, visit: &mut dyn FnMut(Packet, u64));
 }

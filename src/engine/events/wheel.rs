@@ -1,11 +1,11 @@
 //! The network of `events`: a wheel with the arrivals of each coming step, and timers as deadlines. It jumps over steps in which
 //! nothing happens.
 
-use super::account::Account;
-use super::letter::Letter;
+use super::letter::Packet;
 use super::network::Network;
 use super::step::steps;
 use super::timers::Timers;
+use super::trial_state::TrialState;
 use crate::protocol::left_of;
 use bitvec::vec::BitVec;
 
@@ -15,32 +15,32 @@ const LONGEST_LEAP: u64 = 1 << 34;
 #[derive(Clone)]
 pub struct Wheel {
     /// The letters that arrive in step `t` are in slot `t` modulo their number, which is a power of two.
-    slots: Vec<Vec<Letter>>,
+    slots: Vec<Vec<Packet>>,
     /// Which of several slots have any.
     occupied: BitVec,
     /// For each processor, the step in which the last message that was sent to it arrives.
     last_arrivals: Vec<u64>,
     timers: Timers,
     /// The letters of the step under way, on a ring that is not prompt.
-    hand: Vec<Letter>,
+    hand: Vec<Packet>,
 }
 
 impl Wheel {
     /// A last arrival, a timer and a letter.
-    pub const BYTES_PER_PROCESSOR: usize = 8 + Timers::BYTES_PER_PROCESSOR + size_of::<Letter>();
+    pub const BYTES_PER_PROCESSOR: usize = 8 + Timers::BYTES_PER_PROCESSOR + size_of::<Packet>();
 
     fn slot(&self, t: u64) -> usize {
         t as usize & (self.slots.len() - 1)
     }
 
     #[inline(always)]
-    fn post(&mut self, arrival: u64, letter: Letter) {
+    fn post(&mut self, arrival: u64, packet: Packet) {
         let slot = self.slot(arrival);
         if self.slots[slot].is_empty() {
             self.occupied.set(slot, true);
         }
-        self.slots[slot].push(letter);
-        self.last_arrivals[letter.to] = self.last_arrivals[letter.to].max(arrival);
+        self.slots[slot].push(packet);
+        self.last_arrivals[packet.to] = self.last_arrivals[packet.to].max(arrival);
     }
 
     /// The first step after `now` in which a message arrives.
@@ -51,25 +51,25 @@ impl Wheel {
     }
 
     /// Where every message takes one step, what is sent in a step is what arrives in the next, and so stays in its list.
-    fn advance_promptly(&mut self, account: &mut Account, until: u64) {
-        let (letters, timers) = (&mut self.slots[0], &mut self.timers);
-        let mut t = account.now.steps;
+    fn advance_promptly(&mut self, trial_state: &mut TrialState, until: u64) {
+        let (packets, timers) = (&mut self.slots[0], &mut self.timers);
+        let mut t = trial_state.now.steps;
         while t < until {
-            t = if letters.is_empty() { timers.wake().clamp(t + 1, until) } else { t + 1 };
-            t = steps(account, timers, letters, t, until);
-            account.now.steps = t;
-            if account.is_eventful && account.close_step() {
+            t = if packets.is_empty() { timers.wake().clamp(t + 1, until) } else { t + 1 };
+            t = steps(trial_state, timers, packets, t, until);
+            trial_state.now.steps = t;
+            if trial_state.is_eventful && trial_state.close_step() {
                 break;
             }
         }
-        letters.iter().for_each(|letter| self.last_arrivals[letter.to] = t + 1);
+        packets.iter().for_each(|packet| self.last_arrivals[packet.to] = t + 1);
     }
 
-    fn advance_with_hazards(&mut self, account: &mut Account, until: u64) {
-        let n = account.states.len();
+    fn advance_with_hazards(&mut self, trial_state: &mut TrialState, until: u64) {
+        let n = trial_state.states.len();
         let mut hand = std::mem::take(&mut self.hand);
-        let mut t = account.now.steps;
-        while t < until && !account.is_eventful {
+        let mut t = trial_state.now.steps;
+        while t < until && !trial_state.is_eventful {
             if self.slots[self.slot(t + 1)].is_empty() {
                 t = self.next_arrival(t).min(self.timers.wake()).clamp(t + 1, until);
             } else {
@@ -78,18 +78,18 @@ impl Wheel {
             let slot = self.slot(t);
             std::mem::swap(&mut hand, &mut self.slots[slot]);
             self.occupied.set(slot, false);
-            steps(account, &mut self.timers, &mut hand, t, t);
-            for letter in hand.drain(..) {
-                let sender = left_of(letter.to, n);
-                if let Some(arrival) = account.arrival(t, sender, self.last_arrivals[letter.to]) {
-                    self.post(arrival, letter);
+            steps(trial_state, &mut self.timers, &mut hand, t, t);
+            for packet in hand.drain(..) {
+                let sender = left_of(packet.to, n);
+                if let Some(arrival) = trial_state.arrival(t, sender, self.last_arrivals[packet.to]) {
+                    self.post(arrival, packet);
                 }
             }
         }
         self.hand = hand;
-        account.now.steps = t;
-        if account.is_eventful {
-            account.close_step();
+        trial_state.now.steps = t;
+        if trial_state.is_eventful {
+            trial_state.close_step();
         }
     }
 }
@@ -117,13 +117,13 @@ impl Network for Wheel {
     fn put(&mut self, now: u64, i: usize, timer: u32, received: Option<u64>) {
         self.timers.set(now, i, timer);
         if let Some(message) = received {
-            self.post(now + 1, Letter { to: i, message });
+            self.post(now + 1, Packet { to: i, message });
         }
     }
 
     fn withdraw(&mut self, now: u64, i: usize) -> bool {
         let slot = self.slot(now + 1);
-        let Some(place) = self.slots[slot].iter().position(|letter| letter.to == i) else { return false };
+        let Some(place) = self.slots[slot].iter().position(|packet| packet.to == i) else { return false };
         self.slots[slot].swap_remove(place);
         if self.last_arrivals[i] == now + 1 {
             self.last_arrivals[i] = now;
@@ -131,13 +131,13 @@ impl Network for Wheel {
         true
     }
 
-    fn advance(&mut self, account: &mut Account, until: u64) {
-        if account.totals.counts[0] == 0 && self.timers.have_run_out() {
-            account.now.steps = until;
-        } else if account.is_prompt() {
-            self.advance_promptly(account, until.min(account.now.steps + LONGEST_LEAP));
+    fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
+        if trial_state.totals.counts[0] == 0 && self.timers.have_run_out() {
+            trial_state.now.steps = until;
+        } else if trial_state.is_prompt() {
+            self.advance_promptly(trial_state, until.min(trial_state.now.steps + LONGEST_LEAP));
         } else {
-            self.advance_with_hazards(account, until.min(account.now.steps + LONGEST_LEAP));
+            self.advance_with_hazards(trial_state, until.min(trial_state.now.steps + LONGEST_LEAP));
         }
     }
 
@@ -149,9 +149,9 @@ impl Network for Wheel {
         self.last_arrivals[i] > now
     }
 
-    fn each_letter(&self, now: u64, visit: &mut dyn FnMut(Letter, u64)) {
+    fn each_packet(&self, now: u64, visit: &mut dyn FnMut(Packet, u64)) {
         for wait in 1..=self.slots.len() as u64 {
-            self.slots[self.slot(now + wait)].iter().for_each(|&letter| visit(letter, wait));
+            self.slots[self.slot(now + wait)].iter().for_each(|&packet| visit(packet, wait));
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The reference engine of the message-passing model.
 
 use crate::engine::cycles::may_abandon_at;
-use crate::engine::walk::{Walk, fingerprint};
+use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Bug, Condition, Event, Flags, MessageModel, Totals, corrupt, right_of};
+use crate::protocol::{Condition, Event, Flags, MessageModel, RuleError, Totals, corrupt, right_of};
 use crate::random::{Coins, Transit, TrialKey};
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +27,7 @@ pub struct PassingWalk<M: MessageModel> {
     drew: bool,
     /// The senders of the messages that the last step lost.
     lost: Vec<usize>,
-    bug: Option<Bug>,
+    rule_error: Option<RuleError>,
 }
 
 impl<M: MessageModel> PassingWalk<M> {
@@ -42,7 +42,7 @@ impl<M: MessageModel> PassingWalk<M> {
             counts: [0; 2],
             drew: false,
             lost: Vec::new(),
-            bug: None,
+            rule_error: None,
         }
     }
 
@@ -58,10 +58,10 @@ impl<M: MessageModel> PassingWalk<M> {
 
     /// A trial knows its end by the last disturbance, so a count that changes without one would give it a false end.
     #[cold]
-    fn breach(&self, before: [u32; 2]) -> Bug {
+    fn breach(&self, before: [u32; 2]) -> RuleError {
         let protocol = self.setup.model.description();
         let what = usize::from(before[0] == self.counts[0]);
-        Bug::in_program(format!(
+        RuleError::in_program(format!(
             "in step {}, the {} of {} go from {} to {} without a disturbance; a `step` that changes their number must \
              return Event::TimeOut or Event::Loss",
             self.now.steps, protocol.counts[what], protocol.name, before[what], self.counts[what]
@@ -89,7 +89,7 @@ impl<M: MessageModel> PassingWalk<M> {
     }
 }
 
-impl<M: MessageModel> Walk for PassingWalk<M> {
+impl<M: MessageModel> Simulator for PassingWalk<M> {
     fn begin(&mut self, trial: u64) {
         self.key = self.setup.key(trial);
         self.setup.start.fill(&*self.setup.model, self.key, &mut self.ring);
@@ -98,12 +98,12 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.disturbed = Sums::default();
         self.drew = false;
         self.lost.clear();
-        self.bug = None;
+        self.rule_error = None;
         self.recount();
     }
 
     fn step(&mut self) -> bool {
-        if self.bug.is_some() {
+        if self.rule_error.is_some() {
             return false;
         }
         let (model, coins) = (&*self.setup.model, self.coins);
@@ -134,7 +134,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         if disturbed {
             self.disturbed = self.now;
         } else if self.counts != before {
-            self.bug = Some(self.breach(before));
+            self.rule_error = Some(self.breach(before));
         }
         if !self.setup.faults.loss.is_zero() {
             self.lose_messages();
@@ -147,11 +147,11 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         loop {
             let [messages, leaders] = self.counts;
             let pair = messages == 1 && leaders == 1;
-            let stuck = self.bug.is_some() || self.setup.model.stuck(leaders, messages);
+            let stuck = self.rule_error.is_some() || self.setup.model.stuck(leaders, messages);
             if stuck || self.disturbed.steps > limit || (self.now.steps >= limit && !pair) {
                 return Outcome {
                     stuck,
-                    bug: self.bug.clone(),
+                    rule_error: self.rule_error.clone(),
                     ..Outcome::new(true, &[limit, self.now.messages, self.now.timeouts])
                 };
             }
@@ -164,7 +164,8 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
     }
 
     fn outlasts(&mut self, t: u64) -> bool {
-        while self.bug.is_none() && self.disturbed.steps <= t && (self.now.steps < t || self.looks_legitimate()) {
+        while self.rule_error.is_none() && self.disturbed.steps <= t && (self.now.steps < t || self.looks_legitimate())
+        {
             if self.settled() {
                 return false;
             }
@@ -236,8 +237,8 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.drew = false;
     }
 
-    fn bug(&self) -> Option<&Bug> {
-        self.bug.as_ref()
+    fn rule_error(&self) -> Option<&RuleError> {
+        self.rule_error.as_ref()
     }
 
     fn lost(&self) -> &[usize] {
@@ -251,7 +252,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
         self.disturbed = self.now;
     }
 
-    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+    fn fork(&self, branch: u64) -> Box<dyn Simulator> {
         let key = self.key.branch(self.now.steps, branch);
         Box::new(Self {
             setup: self.setup.clone(),
@@ -259,7 +260,7 @@ impl<M: MessageModel> Walk for PassingWalk<M> {
             coins: key.coins(false),
             ring: self.ring.clone(),
             lost: self.lost.clone(),
-            bug: self.bug.clone(),
+            rule_error: self.rule_error.clone(),
             ..*self
         })
     }

@@ -4,4 +4,4 @@ mod message_passing;
 mod shared_state;
 
 pub use message_passing::PassingWalk;
-pub use shared_state::SharedWalk;
+pub use shared_state::Reference;

@@ -2,12 +2,12 @@
 
 use crate::engine::progress::Progress;
 use crate::engine::ring::Ring;
-use crate::engine::state_walk::StateWalk;
-use crate::engine::walk::Walk;
+use crate::engine::simulator::Simulator;
+use crate::engine::state_walk::StateSimulator;
 use crate::experiment::Setup;
 use crate::protocol::{ENABLED, StateModel, left_of, right_of};
 
-pub struct SharedWalk<M: StateModel> {
+pub struct Reference<M: StateModel> {
     ring: Ring<M>,
     lists: Lists,
     moved: Vec<[M::Cell; 3]>,
@@ -45,7 +45,7 @@ impl Lists {
         self.awaiting -= usize::from(std::mem::take(&mut self.awaited[i]));
     }
 
-    fn relist(&mut self, i: usize, is_enabled: bool) {
+    fn update(&mut self, i: usize, is_enabled: bool) {
         match (is_enabled, self.enabled.binary_search(&i)) {
             (true, Err(place)) => self.enabled.insert(place, i),
             (false, Ok(place)) => drop(self.enabled.remove(place)),
@@ -54,14 +54,14 @@ impl Lists {
     }
 }
 
-impl<M: StateModel> SharedWalk<M> {
+impl<M: StateModel> Reference<M> {
     pub fn new(setup: &Setup<M>) -> Self {
         Self { ring: Ring::new(setup), lists: Lists::default(), moved: Vec::new() }
     }
 
     fn examine_all(&mut self) {
         self.ring.survey(self.lists.progress.steps, &mut self.lists.enabled);
-        for (awaited, flags) in self.lists.awaited.iter_mut().zip(&self.ring.census.flags) {
+        for (awaited, flags) in self.lists.awaited.iter_mut().zip(&self.ring.status.flags) {
             let is_disabled = *awaited & (flags & ENABLED == 0);
             *awaited ^= is_disabled;
             self.lists.awaiting -= usize::from(is_disabled);
@@ -74,7 +74,7 @@ impl<M: StateModel> SharedWalk<M> {
         let (left, right) = (left_of(mover, n), right_of(mover, n));
         for i in [left_of(left, n), left, mover, right, right_of(right, n)] {
             let is_enabled = self.ring.examine(i).is;
-            self.lists.relist(i, is_enabled);
+            self.lists.update(i, is_enabled);
             if !is_enabled {
                 self.lists.stop_awaiting(i);
             }
@@ -83,7 +83,7 @@ impl<M: StateModel> SharedWalk<M> {
     }
 }
 
-impl<M: StateModel> StateWalk for SharedWalk<M> {
+impl<M: StateModel> StateSimulator for Reference<M> {
     type Model = M;
 
     fn ring(&self) -> &Ring<M> {
@@ -114,7 +114,7 @@ impl<M: StateModel> StateWalk for SharedWalk<M> {
 
     fn make_step(&mut self) -> bool {
         let Self { ring, lists, moved } = self;
-        if lists.enabled.is_empty() || ring.census.bug.is_some() {
+        if lists.enabled.is_empty() || ring.status.rule_error.is_some() {
             return false;
         }
         ring.drew |= lists.enabled.len() > 1 && ring.setup.scheduler.random();

@@ -1,12 +1,12 @@
 //! Higham and Myers' protocols, and their engines.
 
-mod offers;
+mod engines;
 mod packed;
 mod planes;
 mod rules;
 mod sweep;
 mod timed;
 
-pub use offers::{offers, offers_of_relatives};
+pub use engines::{engines, engines_of_relatives};
 pub use rules::{Attrition, Dual, Envelope, HighamMyers, Processor};
 pub use timed::{asynchronous, describe_asynchronous};

@@ -7,7 +7,8 @@
 
 use super::planes::Planes;
 use super::rules::HighamMyers;
-use crate::engine::{Gatherer, Layout, MOST_LANES, Runner, Words, blend, coins, splat};
+use crate::engine::Runner;
+use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Passing;
 use fearless_simd::prelude::*;

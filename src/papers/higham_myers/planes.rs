@@ -1,6 +1,6 @@
 //! A step of Higham-Myers on one word of bit planes, for `packed` and for the prelude of `sweep`.
 
-use crate::engine::{Words, blend};
+use crate::engine::simd::{Words, blend};
 use fearless_simd::Simd;
 
 /// The producers and their flips, and the envelopes about to be received and theirs.

@@ -5,11 +5,11 @@
 
 use super::rules::{Envelope, HighamMyers, Processor, STARTS, Sstc};
 use crate::base::error::{Result, require};
-use crate::engine::{Walk, event_walk};
+use crate::engine::{Simulator, event_walk};
 use crate::experiment::Setup;
 use crate::protocol::{
-    About, Checked, Condition, Description, Evented, Flags, Handlers, MessagePassing, NamedStart, PAIR, Parameters,
-    Passing, Post, Reaction, Schedulers, Seat, Shape, Timed, Totals, is_a_pair, unknown_word,
+    About, Condition, Description, Evented, Flags, Handlers, MessagePassing, NamedStart, PAIR, Parameters, Passing,
+    Position, Post, Reaction, RuleResult, Schedulers, Shape, Timed, Totals, is_a_pair, unknown_word,
 };
 use crate::random::Dice;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Evented> {
 }
 
 /// The trials of a synchronous protocol, on `events`.
-pub fn walk<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Box<dyn Walk> {
+pub fn simulator<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Box<dyn Simulator> {
     let description = Description::of_messages(&Sstc::<COUNTERS>::ABOUT);
     let timers = Arc::new(Timers { rules: setup.model.rules, delay: 1, description });
     let same = timers.clone();
@@ -121,23 +121,23 @@ impl<const COUNTERS: u8> Handlers for Timers<COUNTERS> {
         self.rules.random_message(&mut dice).map(|m| self.number(m))
     }
 
-    fn start(&self, start: &NamedStart, seat: Seat, mut dice: &mut dyn Dice) -> Checked<Post> {
-        Ok(self.post(self.rules.start(start, seat.i, &mut dice)))
+    fn start(&self, start: &NamedStart, position: Position, mut dice: &mut dyn Dice) -> RuleResult<Post> {
+        Ok(self.post(self.rules.start(start, position.i, &mut dice)))
     }
 
     /// A counter matters only when it is 1 and nothing arrives, and every reaction sets it.
-    fn react(&self, _: usize, state: u64, received: Option<u64>, mut dice: &mut dyn Dice) -> Checked<Reaction> {
+    fn react(&self, _: usize, state: u64, received: Option<u64>, mut dice: &mut dyn Dice) -> RuleResult<Reaction> {
         let due = processor(Timed { state, timer: 1 });
         let (p, sent, event) = self.rules.step(due, received.map(|number| self.envelope(number)), &mut dice);
         let (Timed { state, timer }, sent) = self.post((p, sent));
         Ok(Reaction { state, sent, timer: Some(timer), tags: event.tags() })
     }
 
-    fn flags(&self, _: usize, state: u64) -> Checked<Flags> {
+    fn flags(&self, _: usize, state: u64) -> RuleResult<Flags> {
         Ok(Flags::from(STATES[state as usize].0) << 1)
     }
 
-    fn evaluate(&self, _: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, _: Condition, totals: &Totals) -> RuleResult<i64> {
         Ok(is_a_pair(totals).into())
     }
 

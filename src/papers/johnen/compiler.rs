@@ -5,8 +5,8 @@
 
 use crate::base::error::{Result, bad, require};
 use crate::protocol::{
-    Checked, Choice, Condition, Description, Digit, ENABLED, Flags, NamedStart, Reach, Reader, Remark, Roles, Rules,
-    Schedulers, Seat, Shape, Tags, Totals, Variable, View, Watched, smallest_non_divisor, usual_limit,
+    Choice, Condition, Description, Digit, ENABLED, Flags, Lint, NamedStart, Position, Reach, Reader, Roles,
+    RuleResult, Rules, Schedulers, Shape, Tags, TotalBounds, Totals, Variable, View, smallest_non_divisor, usual_limit,
 };
 use crate::random::Dice;
 use std::sync::Arc;
@@ -146,7 +146,7 @@ impl Rules for Privileged {
     }
 
     /// In a start of the protocol's own, everyone has a Privilege.
-    fn start(&self, start: &NamedStart, seat: Seat, dice: &mut dyn Dice) -> Checked<u64> {
+    fn start(&self, start: &NamedStart, seat: Position, dice: &mut dyn Dice) -> RuleResult<u64> {
         let inner = self.inner.start(self.inner_start(start), seat, dice)?;
         let pr = match start.name() {
             "random" => dice.below(self.m as u32).into(),
@@ -156,17 +156,17 @@ impl Rules for Privileged {
         Ok(inner * self.m + pr)
     }
 
-    fn flags(&self, p: &View<u64>) -> Checked<Flags> {
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
         let own = self.inner.flags(&self.inner_view(p))? & !ENABLED;
         let has_privilege = p.me % self.m != self.passed(p);
         Ok(if has_privilege { own | ENABLED | 1 << self.count() } else { own })
     }
 
-    fn summand(&self, which: usize, p: &View<u64>) -> Checked<i64> {
+    fn summand(&self, which: usize, p: &View<u64>) -> RuleResult<i64> {
         self.inner.summand(which, &self.inner_view(p))
     }
 
-    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> Checked<Tags> {
+    fn act(&self, p: &mut View<u64>, dice: &mut dyn Dice) -> RuleResult<Tags> {
         let mut inner = self.inner_view(p);
         let has_move = self.inner.flags(&inner)? & ENABLED != 0;
         let tags = if has_move { self.inner.act(&mut inner, dice)? } else { 0 };
@@ -174,7 +174,7 @@ impl Rules for Privileged {
         Ok(tags)
     }
 
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> Checked<i64> {
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.inner.evaluate(condition, totals)
     }
 
@@ -182,12 +182,12 @@ impl Rules for Privileged {
         self.inner.roles()
     }
 
-    fn watched(&self) -> Vec<Watched> {
+    fn watched(&self) -> Vec<TotalBounds> {
         self.inner.watched()
     }
 
     /// Only differences of `pr` matter.
-    fn renamings(&self, state: u64) -> Checked<Vec<u64>> {
+    fn renamings(&self, state: u64) -> RuleResult<Vec<u64>> {
         let (inner, pr) = (state / self.m, state % self.m);
         let own = self.inner.renamings(inner)?.into_iter().map(|image| image * self.m + pr);
         Ok(own.chain([inner * self.m + (pr + 1) % self.m]).collect())
@@ -197,8 +197,8 @@ impl Rules for Privileged {
         self.inner.vouches_for_renamings()
     }
 
-    fn remarks(&self) -> Vec<Remark> {
-        self.inner.remarks()
+    fn lints(&self) -> Vec<Lint> {
+        self.inner.lints()
     }
 
     fn show(&self, state: u64) -> String {

@@ -7,7 +7,8 @@
 use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
 use super::leap::{Gain, LEAP, Path};
 use super::variables::{Sstc, Variables};
-use crate::engine::{Chase, Progress, with_bit_instructions};
+use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Progress, TokenTracker};
 use crate::experiment::{Outcome, Profile, Setup, checkpoint};
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
@@ -153,15 +154,15 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     pub fn service(&mut self) -> Outcome {
         let stabilization = self.finish();
         if stabilization.censored {
-            return Chase::never_begun(stabilization);
+            return TokenTracker::never_begun(stabilization);
         }
         let (n, began, toss) = (self.cells.len(), self.steps(), self.synchronous());
         let mut first = (self.walkers[0].cell as usize + n - self.walkers[0].processor as usize) % n;
-        let mut chase = Chase::new(n, self.setup.limit, |i| self.has_token(i, first));
+        let mut token = TokenTracker::new(n, self.setup.limit, |i| self.has_token(i, first));
         loop {
             self.step(toss);
             first = left_of(first, n);
-            if let Some(outcome) = chase.follow(self.steps() - began, |i| self.has_token(i, first)) {
+            if let Some(outcome) = token.follow(self.steps() - began, |i| self.has_token(i, first)) {
                 return outcome;
             }
         }

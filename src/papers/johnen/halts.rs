@@ -1,6 +1,6 @@
 //! Where a Mark halts. The one Privilege carries it on for as long as the coins a are 0.
 
-use crate::engine::{Words, mix};
+use crate::engine::simd::{Words, mix};
 use crate::protocol::right_of;
 use crate::random::{Coins, GAMMA};
 use fearless_simd::Simd;

@@ -4,7 +4,8 @@ use super::frame::Frame;
 use super::packed::Planes;
 use super::variables::Sstc;
 use crate::base::bits::ones;
-use crate::engine::{MOST_LANES, Progress, Runner, Words, splat};
+use crate::engine::simd::{MOST_LANES, Words, splat};
+use crate::engine::{Progress, Runner};
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::Shared;
 use fearless_simd::prelude::*;
@@ -83,14 +84,14 @@ impl<const PRIVILEGED: bool> Packed<'_, PRIVILEGED> {
 
             // A step reports on the configuration before it, so a trial that ends there has the tallies `before`.
             let (before, legitimate, ended) = loop {
-                let (before, census) = (now, planes.step());
+                let (before, status) = (now, planes.step());
                 now.steps += one;
-                now.moves += census.enabled;
-                now.mark_steps += census.has_one_mark.select(zero, one);
-                let ended = (census.legitimate | before.steps.simd_eq(limit)).to_bitmask() & busy;
+                now.moves += status.enabled;
+                now.mark_steps += status.has_one_mark.select(zero, one);
+                let ended = (status.legitimate | before.steps.simd_eq(limit)).to_bitmask() & busy;
                 patience -= 1;
                 if ended != 0 || patience == 0 {
-                    break (before, census.legitimate.to_bitmask(), ended);
+                    break (before, status.legitimate.to_bitmask(), ended);
                 }
             };
             for lane in ones(ended) {

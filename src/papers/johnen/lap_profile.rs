@@ -3,7 +3,7 @@
 use super::cell::{Charges, add_colours};
 use super::laps::Laps;
 use super::rules::PRIVILEGES;
-use crate::engine::{Stop, Walk};
+use crate::engine::{Simulator, Stop};
 use crate::experiment::{Outcome, Profile, Scheduler, checkpoint};
 use crate::random::Dice;
 use std::collections::VecDeque;
@@ -53,7 +53,7 @@ impl Laps<'_> {
     /// Follows the Marks from step `now`, until one is left.
     fn note_marks<'a>(&self, now: u64, notes: &mut Peekable<impl Notes<'a>>) {
         let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
-        let privilege = self.active.roster.enabled.list[0];
+        let privilege = self.active.tracker.enabled.list[0];
         let at = |i| Charges::at(rules, &self.active.ring.cells, i);
         let dice = |t: u64| self.active.ring.coins.of_move(t, (privilege + ((t - now - 1) % n as u64) as usize) % n);
 

@@ -12,7 +12,8 @@ use super::privileges::merge_privileges;
 use super::queues::skip_waiting;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::Johnen;
-use crate::engine::{Active, Chase, Progress, Stop, Walk, with_bit_instructions};
+use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
 use crate::experiment::{Outcome, Scheduler, Setup};
 use crate::protocol::Shared;
 use fearless_simd::Level;
@@ -66,7 +67,7 @@ impl<'a> Laps<'a> {
         self.active.advance(*limit, Stop::LegitimateOrOne(PRIVILEGES));
         // One more step ends the round under way; from then on every step is a round.
         self.active.advance(*limit.min(&(self.active.time() + 1)), Stop::Legitimate);
-        let before = self.active.roster.clock.progress;
+        let before = self.active.tracker.clock.progress;
         let merged = match self.active.counts()[MARKS] {
             1 => before.steps,
             _ if before.steps == *limit => return self.active.stabilize(),
@@ -90,7 +91,7 @@ impl<'a> Laps<'a> {
         self.active.begin(trial);
         passes::skip_passes(&mut self.active, &mut self.frame, self.setup.limit);
         match self.active.stabilize() {
-            stabilization if stabilization.censored => Chase::never_begun(stabilization),
+            stabilization if stabilization.censored => TokenTracker::never_begun(stabilization),
             _ => passes::service(&mut self.active, &mut self.frame, self.setup.limit),
         }
     }
@@ -98,7 +99,7 @@ impl<'a> Laps<'a> {
     /// Lists the Marks in the order in which the Privilege will reach them.
     fn list_marks(&mut self) {
         let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
-        let privilege = self.active.roster.enabled.list[0];
+        let privilege = self.active.tracker.enabled.list[0];
         self.turns.resize(n, 0);
         self.charges.resize(n, 0);
         let mut marks = 0;
@@ -117,7 +118,7 @@ impl<'a> Laps<'a> {
         self.list_marks();
         let (coins, n, limit, level) = (self.active.ring.coins, self.setup.model.n, self.setup.limit, self.level);
         // In step t the Privilege is at t + offset, modulo n.
-        let offset = (self.active.roster.enabled.list[0] + n) as u64 - (self.active.time() + 1) % n as u64;
+        let offset = (self.active.tracker.enabled.list[0] + n) as u64 - (self.active.time() + 1) % n as u64;
         let skip = |turns: &mut [u64], courses: &mut Vec<Course>| {
             if are_sparse(turns.len(), n as u64) {
                 fearless_simd::dispatch!(level, simd => serial_laps(simd, &coins, turns, courses, n as u64, limit));

@@ -5,7 +5,7 @@
 
 use super::cell::{COLOUR, PRIVILEGE, Walker, slip};
 use crate::base::bits::ones;
-use crate::engine::{Layout, Words, mix};
+use crate::engine::simd::{Layout, Words, mix};
 use crate::random::{Coins, GAMMA};
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u8x16};

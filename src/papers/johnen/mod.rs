@@ -3,13 +3,13 @@
 mod adversaries;
 mod cell;
 mod compiler;
+mod engines;
 mod frame;
 mod halts;
 mod lanes;
 mod lap_profile;
 mod laps;
 mod leap;
-mod offers;
 mod packed;
 mod passes;
 mod privileges;
@@ -18,6 +18,6 @@ mod rules;
 mod variables;
 
 pub use compiler::{Privileged, SUFFIX};
-pub use offers::{offers, weak_offers};
+pub use engines::{engines, weak_engines};
 pub use rules::{PRIVILEGES, TOKENS};
 pub use variables::{Johnen, JohnenWeak, Sstc, Variables};

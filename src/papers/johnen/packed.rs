@@ -5,7 +5,7 @@
 
 use super::cell::{Charges, add_colours};
 use super::variables::Sstc;
-use crate::engine::{Gatherer, Layout, Words, blend, coins, from_the_left, splat};
+use crate::engine::simd::{Gatherer, Layout, Words, blend, coins, from_the_left, splat};
 use crate::experiment::Setup;
 use crate::protocol::{Shared, left_of};
 use fearless_simd::Simd;
@@ -14,7 +14,7 @@ use fearless_simd::prelude::*;
 type Mask<S> = <Words<S> as SimdBase<S>>::Mask;
 
 /// What a step sees in each lane's configuration.
-pub struct Census<S: Simd> {
+pub struct StepCounts<S: Simd> {
     pub has_one_mark: Mask<S>,
     pub legitimate: Mask<S>,
     pub enabled: Words<S>,
@@ -130,7 +130,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVI
 
     /// Makes a step, and reports on the configuration before it.
     #[inline(always)]
-    pub fn step(&mut self) -> Census<S> {
+    pub fn step(&mut self) -> StepCounts<S> {
         let zero = splat(self.simd, 0);
         let layout = self.layout;
         self.counters = [self.counters[0] + self.stride, self.counters[1] + self.stride];
@@ -174,7 +174,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVI
                 word.colour[k] = blend::<S>(copies, left.colour[k], blend::<S>(recolours, new, me.colour[k]));
             }
         }
-        Census { has_one_mark: marks.is_one(), legitimate: marks.is_one() & tokens.is_one(), enabled }
+        StepCounts { has_one_mark: marks.is_one(), legitimate: marks.is_one() & tokens.is_one(), enabled }
     }
 
     /// How many each lane has.

@@ -8,7 +8,7 @@ use super::cell::Charges;
 use super::frame::Frame;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables};
-use crate::engine::{Active, Chase, Progress, Stop, Walk};
+use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
 use crate::experiment::Outcome;
 use crate::protocol::{Shared, left_of};
 use crate::random::Coins;
@@ -29,8 +29,8 @@ impl Turns {
     /// Also puts the ring in the `frame`, whose steps are then the passes.
     fn of(active: &mut Stepper, frame: &mut Frame<true>) -> Self {
         let (began, mut turns) = (active.time(), vec![0; active.n()]);
-        let Active { ring, roster, .. } = active;
-        let enabled = roster.enabled.listed();
+        let Active { ring, tracker, .. } = active;
+        let enabled = tracker.enabled.listed();
         let (before, after) = enabled.split_at(enabled.partition_point(|&i| i < ring.picker.last_mover));
         (1..).zip(after.iter().chain(before).rev()).for_each(|(turn, &i)| turns[i] = turn);
         frame.resume(ring.coins, Progress::default(), 0, |i| Charges::at(&ring.setup.model.rules, &ring.cells, i));
@@ -63,7 +63,7 @@ impl Turns {
 /// Takes a trial that has just begun through the passes that leave several Marks, and end within the `limit`.
 pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
     // Every pass that begins with a round is one.
-    while active.time() == 0 || !active.roster.clock.is_between_rounds() {
+    while active.time() == 0 || !active.tracker.clock.is_between_rounds() {
         if active.time() == limit || active.counts()[MARKS] == 1 {
             return;
         }
@@ -95,7 +95,7 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
     differences.rotate_right(shift);
     active.ring.cells = rules.added_up(&differences);
     active.ring.picker.last_mover = (active.ring.picker.last_mover + shift) % n;
-    let Progress { steps, rounds, .. } = active.roster.clock.progress;
+    let Progress { steps, rounds, .. } = active.tracker.clock.progress;
     let steps = steps + passes * turns.privileges;
     active.take_up(Progress { steps, moves: steps, rounds: rounds + passes }, &[]);
 }
@@ -103,21 +103,21 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
 /// The service time from the legitimate configuration that the walk has come to.
 pub fn service(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) -> Outcome {
     let (n, began) = (active.n(), active.time());
-    let mut chase = Chase::new(n, limit, |i| active.holdings(i) & 1 == 1);
+    let mut token = TokenTracker::new(n, limit, |i| active.holdings(i) & 1 == 1);
     // The first step may merge Privileges.
     active.step();
-    if let Some(outcome) = chase.follow(1, |i| active.holdings(i) & 1 == 1) {
+    if let Some(outcome) = token.follow(1, |i| active.holdings(i) & 1 == 1) {
         return outcome;
     }
     let turns = Turns::of(active, frame);
     // The cell at processor 0, which changes with each pass.
     let mut first = 0;
     loop {
-        let (pass, holder) = (frame.steps() + 1, (chase.holder + first) % n);
+        let (pass, holder) = (frame.steps() + 1, (token.holder + first) % n);
         frame.step(|pass, cell, _| turns.toss(pass, cell));
         first = left_of(first, n);
         // The Token moves only with its holder.
-        if let Some(outcome) = chase.follow(turns.step(pass, holder) - began, |i| frame.has_token(i, first)) {
+        if let Some(outcome) = token.follow(turns.step(pass, holder) - began, |i| frame.has_token(i, first)) {
             return outcome;
         }
     }

@@ -1,7 +1,7 @@
 //! A shortcut through the first phase of `johnen` under `central`, in which Privileges merge.
 
 use super::variables::{Johnen, Variables};
-use crate::engine::{Active, Clock, Walk};
+use crate::engine::{Active, Clock, Simulator};
 use crate::protocol::Shared;
 use crate::random::{Coins, Stream};
 
@@ -32,9 +32,9 @@ pub fn merge_privileges(active: &mut Active<Shared<Johnen>>, picks: Stream, unti
     let mut cells = rules.differences(&active.ring.cells);
     let marks = cells.iter().map(|cell| cell.mr).chain([0]).collect();
     let held =
-        active.roster.enabled.list.iter().map(|&i| Privilege { place: i as u32, charge: cells[i].pr, stamp: false });
+        active.tracker.enabled.list.iter().map(|&i| Privilege { place: i as u32, charge: cells[i].pr, stamp: false });
     let privileges = held.chain([Privilege { place: n as u32, ..Privilege::default() }]).collect();
-    let mut merger = Merger { rules, coins: active.ring.coins, picks, clock: active.roster.clock, marks, privileges };
+    let mut merger = Merger { rules, coins: active.ring.coins, picks, clock: active.tracker.clock, marks, privileges };
     while merger.clock.progress.steps < until && merger.privileges.len() > 2 {
         if let Some(rank) = merger.go_on(until) {
             merger.meet(rank);
@@ -45,10 +45,10 @@ pub fn merge_privileges(active: &mut Active<Shared<Johnen>>, picks: Stream, unti
     cells.iter_mut().zip(merger.marks).for_each(|(cell, mr)| *cell = Variables { mr, ..Variables::default() });
     for Privilege { place, charge, stamp } in merger.privileges {
         cells[place as usize].pr = charge;
-        active.roster.stamps[place as usize] = stamp;
+        active.tracker.stamps[place as usize] = stamp;
     }
     active.ring.cells = rules.added_up(&cells);
-    active.roster.clock = merger.clock;
+    active.tracker.clock = merger.clock;
     active.survey();
 }
 

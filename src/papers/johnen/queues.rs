@@ -7,7 +7,7 @@
 use super::cell::add_colours;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables};
-use crate::engine::{Active, Progress, Stop, Walk};
+use crate::engine::{Active, Progress, Simulator, Stop};
 use crate::protocol::{Shared, View, left_of, right_of};
 use crate::random::{Coins, Dice};
 use std::cmp::Reverse;
@@ -36,13 +36,13 @@ pub fn skip_waiting(active: &mut Stepper, limit: u64) {
 fn waste_steps(active: &mut Stepper, limit: u64) {
     let (rules, n) = (active.ring.setup.model.rules, active.n());
     let is_idle = |active: &Stepper, i: usize| {
-        let (census, cells) = (&active.ring.census, &active.ring.cells);
-        census.is_enabled(i) && !census.is_enabled(right_of(i, n)) && !rules.mark(&View::at(cells, i))
+        let (status, cells) = (&active.ring.status, &active.ring.cells);
+        status.is_enabled(i) && !status.is_enabled(right_of(i, n)) && !rules.mark(&View::at(cells, i))
     };
-    let enabled = active.roster.enabled.list.iter().copied();
+    let enabled = active.tracker.enabled.list.iter().copied();
     let mut idle: BinaryHeap<_> = enabled.filter(|&i| is_idle(active, i)).map(Reverse).collect();
     while let Some(Reverse(i)) = idle.pop().filter(|_| active.time() < limit && !active.settled()) {
-        active.move_alone(active.roster.enabled.list.partition_point(|&j| j < i));
+        active.move_alone(active.tracker.enabled.list.partition_point(|&j| j < i));
         idle.extend([left_of(i, n), right_of(i, n)].into_iter().filter(|&j| is_idle(active, j)).map(Reverse));
     }
 }
@@ -93,13 +93,13 @@ impl Queues {
                 std::iter::successors(Some(place), |&i| Some(left_of(i, n)).filter(|&i| differences[i].mr == 0));
             let places = behind.take_while(|&i| differences[i].pr != 0);
             let colour = std::mem::take(&mut loose[place]);
-            let unmoved = places.clone().take_while(|&i| active.roster.awaits(i)).count();
+            let unmoved = places.clone().take_while(|&i| active.tracker.awaits(i)).count();
             let members = places.map(|i| (differences[i].pr, std::mem::take(&mut loose[i]))).collect();
             queues.push(Queue { place, charge: mark.mr, colour, members, unmoved });
         }
-        let awaiting = active.roster.enabled.list.iter().filter(|&&i| active.roster.awaits(i)).count();
+        let awaiting = active.tracker.enabled.list.iter().filter(|&&i| active.tracker.awaits(i)).count();
         let are_in_front = awaiting == queues.iter().map(|queue| queue.unmoved).sum::<usize>();
-        let (coins, progress) = (active.ring.coins, active.roster.clock.progress);
+        let (coins, progress) = (active.ring.coins, active.tracker.clock.progress);
         let loose = loose.into_iter().enumerate().filter(|&(_, colour)| colour != 0).collect();
         let mut all = Self { rules, coins, progress, queues, worth: Vec::new(), awaiting, loose };
         all.worth = (0..all.queues.len()).map(|k| all.worth_of(k)).collect();

@@ -1,6 +1,6 @@
 //! What the threads of a search know together. The caller can take its best start at any moment.
 
-use crate::protocol::{Bug, Number};
+use crate::protocol::{Number, RuleError};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -18,7 +18,7 @@ pub struct Candidate {
 #[derive(Default)]
 pub struct Board {
     /// The first that some trial has met. It ends the search.
-    pub bug: OnceLock<Bug>,
+    pub rule_error: OnceLock<RuleError>,
     /// How many changes were tried.
     pub tried: AtomicU64,
     /// Some trial has ended, and some trial was slow.

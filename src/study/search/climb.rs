@@ -2,7 +2,7 @@
 
 use super::board::{Candidate, mean};
 use super::judge::Judge;
-use crate::catalog::Landscape;
+use crate::catalog::StartSpace;
 use crate::protocol::Number;
 use crate::random::{Dice, Sampler, TrialKey};
 use std::sync::atomic::Ordering;
@@ -37,14 +37,14 @@ fn may_win(challenger: &[f64], holder: &[f64]) -> bool {
 }
 
 /// One or a few changes: two processors swapped, one moved elsewhere or copied, or most often one drawn anew.
-fn mutate(landscape: &dyn Landscape, ring: &mut [Number], dice: &mut Sampler) {
+fn mutate(space: &dyn StartSpace, ring: &mut [Number], dice: &mut Sampler) {
     loop {
         let [i, j] = [(); 2].map(|()| dice.fresh().below(ring.len() as u32) as usize);
         match dice.below(8) {
             0 => ring.swap(i, j),
             1 => ring[i.min(j)..=i.max(j)].rotate_left(1),
             2 => ring[i] = ring[j],
-            _ => ring[i] = landscape.vary(ring[i], dice),
+            _ => ring[i] = space.vary(ring[i], dice),
         }
         if dice.below(3) > 0 {
             return;
@@ -67,7 +67,7 @@ impl<'a> Climber<'a> {
         let mut climber = Self { judge, dice, ends: Vec::new() };
         while climber.ends.is_empty() || !climber.judge.spent() {
             let beginning = given.next().unwrap_or_else(|| climber.beginning());
-            if climber.judge.arena.landscape.admits(&beginning.ring) {
+            if climber.judge.arena.space.admits(&beginning.ring) {
                 climber.climb(beginning);
             }
         }
@@ -77,10 +77,10 @@ impl<'a> Climber<'a> {
     fn beginning(&mut self) -> Candidate {
         let (arena, dice) = (self.judge.arena, &mut self.dice);
         if let Some(mut shaken) = self.ends.first().filter(|_| dice.fresh().coin()).cloned() {
-            (0..SHAKES).for_each(|_| mutate(arena.landscape, &mut shaken.ring, dice));
+            (0..SHAKES).for_each(|_| mutate(arena.space, &mut shaken.ring, dice));
             return shaken;
         }
-        let ring = (0..arena.n).map(|_| arena.landscape.random_cell(dice.fresh())).collect();
+        let ring = (0..arena.n).map(|_| arena.space.random_cell(dice.fresh())).collect();
         Candidate { ring, from: "random".into(), mean: 0.0 }
     }
 
@@ -114,9 +114,9 @@ impl<'a> Climber<'a> {
         let mut failures = 0;
         while failures < FAILURES + FAILURES_PER_PROCESSOR * arena.n && !self.judge.spent() {
             let mut ring = here.clone();
-            mutate(arena.landscape, &mut ring, &mut self.dice);
+            mutate(arena.space, &mut ring, &mut self.dice);
             failures += 1;
-            if ring == *here || !arena.landscape.admits(&ring) {
+            if ring == *here || !arena.space.admits(&ring) {
                 continue;
             }
             let challenger = self.judge.sample_while(&ring, trials, &|so_far| may_win(so_far, &holder));

@@ -1,7 +1,7 @@
 //! Trials of candidate starts, against a budget.
 
 use super::board::Board;
-use crate::catalog::Landscape;
+use crate::catalog::StartSpace;
 use crate::protocol::Number;
 use crate::random::mix;
 use fearless_simd::Level;
@@ -34,7 +34,7 @@ impl Budget {
 /// What every judge of a search has.
 #[derive(Clone, Copy)]
 pub struct Arena<'a> {
-    pub landscape: &'a dyn Landscape,
+    pub space: &'a dyn StartSpace,
     pub n: usize,
     pub stop: &'a AtomicBool,
     pub board: &'a Board,
@@ -56,7 +56,7 @@ impl<'a> Judge<'a> {
     pub fn spent(&self) -> bool {
         self.arena.stop.load(Ordering::Relaxed)
             || self.arena.board.is_over.load(Ordering::Relaxed)
-            || self.arena.board.bug.get().is_some()
+            || self.arena.board.rule_error.get().is_some()
             || match self.budget {
                 Budget::Time(time) => self.began.elapsed() >= time,
                 Budget::Trials(trials) => self.trials >= trials,
@@ -74,8 +74,8 @@ impl<'a> Judge<'a> {
 
     /// The same, in batches while `go_on` accepts the values so far.
     pub fn sample_while(&mut self, ring: &[Number], count: u64, go_on: &dyn Fn(&[f64]) -> bool) -> Vec<f64> {
-        let trials = self.arena.landscape.trials(ring, self.seed);
-        let mut runner = trials.offers().cheapest().runner(Level::new());
+        let trials = self.arena.space.trials(ring, self.seed);
+        let mut runner = trials.engines().cheapest().runner(Level::new());
         let (board, began) = (self.arena.board, Instant::now());
         let mut values = Vec::new();
         let is_wanted = |values: &[f64]| (values.len() as u64) < count && (values.len() < FIRST_BATCH || go_on(values));
@@ -85,8 +85,8 @@ impl<'a> Judge<'a> {
             values.resize((first + batch).min(count as usize), 0.0);
             runner.run(first as u64..values.len() as u64, &mut |trial, outcome| {
                 values[trial as usize] = outcome.values[0] as f64;
-                if let Some(bug) = outcome.bug {
-                    board.bug.get_or_init(|| bug);
+                if let Some(rule_error) = outcome.rule_error {
+                    board.rule_error.get_or_init(|| rule_error);
                 }
             });
             self.trials += (values.len() - first) as u64;

@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result, bad, require};
 use crate::base::limits::pool;
 use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan};
-use crate::catalog::Landscape;
+use crate::catalog::StartSpace;
 use crate::engine::Engine;
 use crate::experiment::{Measure, Request};
 use crate::store::{Flaw, Flaws, Goal, Results};
@@ -49,7 +49,7 @@ pub struct Found {
 struct Shared {
     board: Board,
     /// With the protocol's name in the results, and the seed.
-    landscape: OnceLock<(Box<dyn Landscape>, String, u64)>,
+    space: OnceLock<(Box<dyn StartSpace>, String, u64)>,
 }
 
 impl Campaign {
@@ -77,13 +77,13 @@ impl Campaign {
         shared.board.is_over.store(true, Ordering::Relaxed);
         let trials = search.trials.or(trials?).unwrap_or(0);
 
-        if let Some(bug) = shared.board.bug.get() {
-            return Err(bug.clone().into());
+        if let Some(rule_error) = shared.board.rule_error.get() {
+            return Err(rule_error.clone().into());
         }
-        let Some((leader, (landscape, protocol, seed))) = shared.board.leader().zip(shared.landscape.get()) else {
+        let Some((leader, (space, protocol, seed))) = shared.board.leader().zip(shared.space.get()) else {
             self.limits().check_stop()?;
             let time = text::duration(time.unwrap_or_default().as_secs_f64());
-            return Err(match shared.landscape.get() {
+            return Err(match shared.space.get() {
                 None => bad!(
                     "the scheduler was not solved in {time}; lower n or raise --seconds, or see `exact --start worst`"
                 ),
@@ -94,10 +94,10 @@ impl Campaign {
         };
         let overrun = deadline.zip(time).map(|(deadline, time)| deadline + time.mul_f64(OVERRUN));
         Ok(Found {
-            configuration: landscape.text(&leader.ring),
+            configuration: space.text(&leader.ring),
             candidates: shared.board.tried.load(Ordering::Relaxed),
             experiment: Experiment::new(
-                landscape.trials(&leader.ring, *seed),
+                space.trials(&leader.ring, *seed),
                 protocol,
                 "found",
                 Engine::Auto,
@@ -149,10 +149,10 @@ impl Campaign {
             let (trials, start) = instance.trials(request)?;
             Experiment::new(trials, &protocol, &start, Engine::Auto, self.limits())?.check_ends()?;
         }
-        let landscape = instance.landscape(request)?;
-        let bytes = landscape.bytes();
-        let (landscape, ..) = shared.landscape.get_or_init(|| (landscape, protocol, request.seed));
-        let arena = Arena { landscape: &**landscape, n: n as usize, stop: &self.stop, board: &shared.board };
+        let space = instance.space(request)?;
+        let bytes = space.bytes();
+        let (space, ..) = shared.space.get_or_init(|| (space, protocol, request.seed));
+        let arena = Arena { space: &**space, n: n as usize, stop: &self.stop, board: &shared.board };
         let pool = pool(self.threads_for(bytes, "lower n")?)?;
         Ok(pool.install(|| search.run(arena, named.description(), request.seed, deadline)))
     }

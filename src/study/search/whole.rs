@@ -90,7 +90,7 @@ impl Search {
         judge.reseed();
         let mut named = Vec::new();
         for start in protocol.starts.iter().filter(|_| self.named_starts) {
-            if let Some(ring) = arena.landscape.draw(&start.name, TrialKey::new(judge.seed, arena.n, 0)) {
+            if let Some(ring) = arena.space.draw(&start.name, TrialKey::new(judge.seed, arena.n, 0)) {
                 let values = judge.sample(&ring, NAMED_TRIALS);
                 let candidate = Candidate { mean: mean(&values), ring, from: start.name.clone() };
                 arena.board.enter(&candidate, &values);

@@ -8,7 +8,7 @@ use super::flight::Flight;
 use super::ring::Ring;
 use super::timer::Timer;
 use crate::base::bits::ones;
-use crate::engine::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
+use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
 use crate::experiment::Setup;
 use crate::papers::higham_myers::planes::Planes;
 use crate::papers::higham_myers::rules::Sstc;

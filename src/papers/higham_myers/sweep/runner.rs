@@ -8,7 +8,8 @@ use super::ring::Ring;
 use super::slab::Slab;
 use super::timer::{Key, Lines, Timer};
 use super::totals::Totals;
-use crate::engine::{Chase, Runner, with_bit_instructions};
+use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Runner, TokenTracker};
 use crate::experiment::{Measure, Outcome, Profile, Setup};
 use crate::papers::higham_myers::rules::Sstc;
 use crate::protocol::{MessagePassing, Passing, Start};
@@ -144,14 +145,14 @@ fn sweep(level: Level, ring: &mut Ring) -> Outcome {
 /// no difference that the laps are timed from processor 0.
 fn service(level: Level, ring: &mut Ring, stabilization: Outcome) -> Outcome {
     if stabilization.censored {
-        return Chase::never_begun(stabilization);
+        return TokenTracker::never_begun(stabilization);
     }
-    let (mut chase, began) = (Chase::new(ring.n, ring.totals.limit, |_| true), ring.next_arrival());
+    let (mut token, began) = (TokenTracker::new(ring.n, ring.totals.limit, |_| true), ring.next_arrival());
     // Lap after lap, the envelope would go through all the memory of its queue.
     ring.flights.shrink_to_fit();
     loop {
         sweep(level, ring);
-        if let Some(outcome) = chase.gain(ring.next_arrival() - began, ring.n as i64) {
+        if let Some(outcome) = token.gain(ring.next_arrival() - began, ring.n as i64) {
             return outcome;
         }
     }

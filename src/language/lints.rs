@@ -4,7 +4,7 @@ use super::code::Code;
 use super::machine::Machine;
 use super::program::Trigger;
 use super::ring::{Ring, Rule, Situation};
-use crate::protocol::Remark;
+use crate::protocol::Lint;
 use crate::random::outcomes_within;
 use std::collections::BTreeSet;
 
@@ -21,12 +21,12 @@ const MOST_PATHS: u64 = 256;
 const CHANCE_SCALE: f64 = (1u64 << 40) as f64;
 
 /// `situations` are all that there are: so many.
-pub fn remarks(rules: &Ring, so_many: f64, situations: impl Iterator<Item = Situation>) -> Vec<Remark> {
+pub fn lints(rules: &Ring, so_many: f64, situations: impl Iterator<Item = Situation>) -> Vec<Lint> {
     let count = rules.rules.len();
     if so_many * rules.cost() > MOST_OPERATIONS {
         return Vec::new();
     }
-    let mut remarks = Vec::new();
+    let mut lints = Vec::new();
     let (mut holds_somewhere, mut runs) = (vec![false; count], vec![false; count]);
     let mut noted = BTreeSet::new();
     let mut runs_left = (MOST_OPERATIONS / (rules.cost() + OPERATIONS_PER_OUTCOME)) as u64;
@@ -38,7 +38,7 @@ pub fn remarks(rules: &Ring, so_many: f64, situations: impl Iterator<Item = Situ
             if !noted.contains(&(first, later)) && differ(rules, [first, later], &p, &mut runs_left) {
                 noted.insert((first, later));
                 let (first, later) = (rules.rule_name(first), rules.rule_name(later));
-                remarks.push(Remark {
+                lints.push(Lint {
                     text: format!(
                         "{first} and {later} can both apply, with different effects, and only the first runs"
                     ),
@@ -49,9 +49,9 @@ pub fn remarks(rules: &Ring, so_many: f64, situations: impl Iterator<Item = Situ
     }
     for k in (0..count).filter(|&k| !runs[k]) {
         let why = if holds_somewhere[k] { "an earlier rule always comes first" } else { "its guard is never true" };
-        remarks.push(Remark { text: format!("{} can never run: {why}", rules.rule_name(k)), example: None });
+        lints.push(Lint { text: format!("{} can never run: {why}", rules.rule_name(k)), example: None });
     }
-    remarks
+    lints
 }
 
 fn applies(rule: &Rule, p: &Situation) -> bool {

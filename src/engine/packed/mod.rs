@@ -5,14 +5,14 @@
 
 mod circuit;
 mod coins;
+mod engines;
 mod host;
 mod machine;
-mod offers;
 mod row;
 mod runner;
 
+pub use engines::packed_engines;
 pub use host::{HostMaker, compiled_host, numbered_host};
-pub use offers::wired_offers;
 
 #[cfg(test)]
 pub use circuit::Circuit;

@@ -6,7 +6,7 @@ use crate::protocol::{Model, Number, Numbering, Start, configuration};
 use crate::random::{Sampler, TrialKey};
 use std::sync::{PoisonError, RwLock};
 
-pub trait Landscape: Send + Sync {
+pub trait StartSpace: Send + Sync {
     /// What the trials of one thread need.
     fn bytes(&self) -> u64;
     fn random_cell(&self, dice: &mut Sampler) -> Number;
@@ -47,9 +47,9 @@ impl<M: Model> Numbered<M> {
     }
 }
 
-impl<M: Model> Landscape for Numbered<M> {
+impl<M: Model> StartSpace for Numbered<M> {
     fn bytes(&self) -> u64 {
-        self.trials.offers().cheapest().bytes
+        self.trials.engines().cheapest().bytes
     }
 
     fn random_cell(&self, dice: &mut Sampler) -> Number {

@@ -6,12 +6,12 @@ use super::machine::Machine;
 use super::row::{ROW, Row, vectors};
 use crate::base::bits::ones;
 use crate::base::cancel::leave_if_abandoned;
-use crate::engine::census::Census;
+use crate::engine::census::Status;
 use crate::engine::cycles::{Stepper, comes_back};
-use crate::engine::packed::splat;
 use crate::engine::progress::Progress;
+use crate::engine::simd::splat;
 use crate::experiment::Outcome;
-use crate::protocol::{Dynamic, Model, StateModel, Watched};
+use crate::protocol::{Dynamic, Model, StateModel, TotalBounds};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
@@ -25,7 +25,7 @@ struct Lane {
     /// The machine's time when the trial began.
     began: u64,
     /// It has the totals that are watched, and no processors.
-    census: Census,
+    status: Status,
     /// For Brent's search for a cycle: the fingerprint of a configuration, and the steps after which to note another.
     noted: Option<u64>,
     next_note: u64,
@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
         let coins = self.of.host.start(trial, &self.of.circuit.planes, &mut self.codes)?;
         dispatch!(self.of.level, _ => self.machine.load(lane, &self.codes, coins));
         let fresh = &mut self.lanes[lane];
-        fresh.census.restart();
+        fresh.status.restart();
         fresh.trial = trial;
         fresh.began = self.machine.time;
         fresh.noted = None;
@@ -142,8 +142,8 @@ impl<'a> Run<'a> {
         let may_be = |counter: usize, wanted: fn(i64) -> bool| {
             !circuit.counters[counter].is_constant() || wanted(circuit.counters[counter].base)
         };
-        let (may_have_bugs, may_stick) =
-            (may_be(circuit.bugs, |bugs| bugs > 0), may_be(circuit.moves[0], |moves| moves == 0));
+        let (may_fail, may_stick) =
+            (may_be(circuit.rule_errors, |rule_errors| rule_errors > 0), may_be(circuit.moves[0], |moves| moves == 0));
         loop {
             self.machine.step(simd, circuit);
             let counts = &self.machine.counts[..];
@@ -157,7 +157,7 @@ impl<'a> Run<'a> {
                 }
             }
             let (mut within, mut changed) = (self.busy, 0);
-            for &(Watched { least, most, .. }, counter) in
+            for &(TotalBounds { least, most, .. }, counter) in
                 circuit.watched.iter().filter(|(watched, _)| watched.is_bounded())
             {
                 let totals = &counts[counter];
@@ -168,8 +168,8 @@ impl<'a> Run<'a> {
                 changed |= those!(|at| totals.get(simd, at).simd_ne(decided.get(simd, at)));
             }
             let mut alarms = within & changed;
-            if may_have_bugs {
-                alarms |= self.busy & those!(|at| counts[circuit.bugs].get(simd, at).simd_ne(zero));
+            if may_fail {
+                alarms |= self.busy & those!(|at| counts[circuit.rule_errors].get(simd, at).simd_ne(zero));
             }
             if may_stick {
                 alarms |= self.busy & those!(|at| counts[circuit.moves[0]].get(simd, at).simd_eq(zero));
@@ -197,34 +197,34 @@ impl<'a> Run<'a> {
             false => tally.0[lane] - counts[counter].0[lane],
         });
         let all = moves.next().expect("all moves are counted first");
-        self.lanes[lane].census.move_counts.iter_mut().zip(moves).for_each(|(count, moves)| *count = moves);
+        self.lanes[lane].status.move_counts.iter_mut().zip(moves).for_each(|(count, moves)| *count = moves);
         Progress { steps, moves: all, rounds: steps }
     }
 
     fn outcome(&mut self, lane: usize) -> Outcome {
         let progress = self.progress(lane);
-        self.lanes[lane].census.outcome(self.of.model.shape(), progress, self.of.host.limit())
+        self.lanes[lane].status.outcome(self.of.model.shape(), progress, self.of.host.limit())
     }
 
     /// Evaluates the conditions, and says whether the trial has ended.
     fn judge(&mut self, lane: usize) -> bool {
         let (circuit, steps) = (self.of.circuit, self.steps(lane));
-        let census = &mut self.lanes[lane].census;
+        let status = &mut self.lanes[lane].status;
         for (&(watched, counter), decided) in circuit.watched.iter().zip(&mut self.decided) {
             decided.0[lane] = self.machine.counts[counter].0[lane];
-            census.totals.set(watched.total, decided.0[lane] as i64);
+            status.totals.set(watched.total, decided.0[lane] as i64);
         }
-        census.decide(self.of.model, steps);
-        census.legitimate || self.count(circuit.moves[0], lane) == 0 || self.may_have_a_bug(lane)
+        status.decide(self.of.model, steps);
+        status.legitimate || self.count(circuit.moves[0], lane) == 0 || self.may_have_failed(lane)
     }
 
     /// It may be that of a move which is never made.
-    fn may_have_a_bug(&self, lane: usize) -> bool {
-        self.lanes[lane].census.bug.is_some() || self.count(self.of.circuit.bugs, lane) > 0
+    fn may_have_failed(&self, lane: usize) -> bool {
+        self.lanes[lane].status.rule_error.is_some() || self.count(self.of.circuit.rule_errors, lane) > 0
     }
 
     fn end(&mut self, lane: usize) -> Outcome {
-        if self.may_have_a_bug(lane) { self.of.host.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
+        if self.may_have_failed(lane) { self.of.host.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
     }
 
     fn at_the_limit(&mut self, lane: usize) -> Outcome {
@@ -236,9 +236,10 @@ impl<'a> Run<'a> {
         let trial = self.lanes[lane].trial;
         let moves = self.count(self.of.circuit.moves[0], lane) * u64::from(self.busy.count_ones());
         if (moves as f64) < self.of.sparse {
-            let walk = self.resume(lane);
-            let outcome = walk.stabilize();
-            let may_cycle = outcome.censored && walk.is_of_a_file() && (outcome.stuck || comes_back(walk, u64::MAX));
+            let simulator = self.resume(lane);
+            let outcome = simulator.stabilize();
+            let may_cycle =
+                outcome.censored && simulator.is_of_a_file() && (outcome.stuck || comes_back(simulator, u64::MAX));
             return Some(if may_cycle { self.of.host.replay(trial) } else { outcome });
         }
         (self.of.model.description().is_of_a_file() && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane))
@@ -265,8 +266,8 @@ impl<'a> Run<'a> {
 
     fn resume(&mut self, lane: usize) -> &mut dyn Stepper {
         let progress = self.progress(lane);
-        let Lane { trial, census, .. } = &self.lanes[lane];
+        let Lane { trial, status, .. } = &self.lanes[lane];
         let mut states = self.machine.codes(lane).map(|code| self.of.circuit.planes.state(code));
-        self.of.host.resume(*trial, progress, census, &mut states)
+        self.of.host.resume(*trial, progress, status, &mut states)
     }
 }

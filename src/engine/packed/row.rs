@@ -1,6 +1,6 @@
 //! The words that one operation of a circuit works on.
 
-use crate::engine::packed::Words;
+use crate::engine::simd::Words;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;

@@ -4,7 +4,7 @@ use super::frame::Frame;
 use super::lanes::{BYTES_PER_PROCESSOR, Packed};
 use super::laps::Laps;
 use super::variables::{Johnen, JohnenWeak, Sstc};
-use crate::engine::{Engine, Offer, active_walk, general_seconds, state_walk_bytes};
+use crate::engine::{Engine, EngineChoice, active_walk, general_seconds, state_simulator_bytes};
 use crate::experiment::{Scheduler, Setup};
 use crate::protocol::{Shared, Start};
 use fearless_simd::Level;
@@ -28,8 +28,8 @@ fn seconds(n: usize, order: &[Engine], engine: Engine) -> f64 {
 fn synchronous<'a, const PRIVILEGED: bool>(
     setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
     order: &[Engine],
-) -> Vec<Offer<'a>> {
-    let (n, bytes) = (setup.model.n, state_walk_bytes(setup));
+) -> Vec<EngineChoice<'a>> {
+    let (n, bytes) = (setup.model.n, state_simulator_bytes(setup));
     let planes = move |level| Packed { setup, level, frame: None };
     let both = move |level| Packed { setup, level, frame: Some(Frame::new(setup, level)) };
     let frame = move |level| {
@@ -39,19 +39,21 @@ fn synchronous<'a, const PRIVILEGED: bool>(
             frame.finish()
         }
     };
-    let in_frame =
-        Offer::new(Engine::Active, seconds(n, order, Engine::Active), bytes, frame).with_profiler(bytes, move || {
+    let in_frame = EngineChoice::new(Engine::Active, seconds(n, order, Engine::Active), bytes, frame).with_profiler(
+        bytes,
+        move || {
             let mut frame = Frame::new(setup, Level::new());
             Box::new(move |trial, counts| {
                 frame.begin(trial);
                 frame.profile(counts)
             })
-        });
+        },
+    );
     vec![
-        Offer::new(Engine::PackedActive, seconds(n, order, Engine::PackedActive), bytes, both),
-        Offer::new(Engine::Packed, seconds(n, order, Engine::Packed), BYTES_PER_PROCESSOR * n as u64, planes),
+        EngineChoice::new(Engine::PackedActive, seconds(n, order, Engine::PackedActive), bytes, both),
+        EngineChoice::new(Engine::Packed, seconds(n, order, Engine::Packed), BYTES_PER_PROCESSOR * n as u64, planes),
         in_frame,
-        Offer::new(Engine::Active, general_seconds(n), bytes, move |level| {
+        EngineChoice::new(Engine::Active, general_seconds(n), bytes, move |level| {
             let mut frame = Frame::new(setup, level);
             move |trial| {
                 frame.begin(trial);
@@ -62,19 +64,19 @@ fn synchronous<'a, const PRIVILEGED: bool>(
     ]
 }
 
-fn laps(setup: &Setup<Shared<Johnen>>, seconds: f64) -> Offer<'_> {
-    let bytes = state_walk_bytes(setup);
+fn laps(setup: &Setup<Shared<Johnen>>, seconds: f64) -> EngineChoice<'_> {
+    let bytes = state_simulator_bytes(setup);
     let runner = move |level| {
         let mut laps = Laps::new(setup, level);
         move |trial| laps.trial(trial)
     };
-    Offer::new(Engine::Laps, seconds, bytes, runner).with_profiler(bytes, move || {
+    EngineChoice::new(Engine::Laps, seconds, bytes, runner).with_profiler(bytes, move || {
         let mut laps = Laps::new(setup, Level::new());
         Box::new(move |trial, counts| laps.profile(trial, counts))
     })
 }
 
-pub fn weak_offers(setup: &Setup<Shared<JohnenWeak>>) -> Vec<Offer<'_>> {
+pub fn weak_engines(setup: &Setup<Shared<JohnenWeak>>) -> Vec<EngineChoice<'_>> {
     use Engine::{Active, Packed, PackedActive};
     if setup.scheduler == Scheduler::Synchronous {
         synchronous(setup, &[PackedActive, Packed, Active])
@@ -83,21 +85,23 @@ pub fn weak_offers(setup: &Setup<Shared<JohnenWeak>>) -> Vec<Offer<'_>> {
     }
 }
 
-pub fn offers(setup: &Setup<Shared<Johnen>>) -> Vec<Offer<'_>> {
+pub fn engines(setup: &Setup<Shared<Johnen>>) -> Vec<EngineChoice<'_>> {
     let n = setup.model.n;
     if setup.scheduler != Scheduler::Synchronous {
         // Walking makes each of the n^3 steps.
-        let (cubic, bytes) = (general_seconds(n) * n as f64, state_walk_bytes(setup));
-        let mut offers =
-            vec![laps(setup, general_seconds(n)), Offer::of_walk(Engine::Active, cubic, bytes, setup, active_walk)];
+        let (cubic, bytes) = (general_seconds(n) * n as f64, state_simulator_bytes(setup));
+        let mut engines = vec![
+            laps(setup, general_seconds(n)),
+            EngineChoice::of_simulator(Engine::Active, cubic, bytes, setup, active_walk),
+        ];
         if setup.scheduler == Scheduler::RoundRobin {
             let runner = move |level| {
                 let mut laps = Laps::new(setup, level);
                 move |trial| laps.service(trial)
             };
-            offers.push(Offer::new(Engine::Laps, general_seconds(n), bytes, runner).of_service());
+            engines.push(EngineChoice::new(Engine::Laps, general_seconds(n), bytes, runner).of_service());
         }
-        return offers;
+        return engines;
     }
     let few_privileges = match &setup.start {
         Start::Named(named) => named.name() == "one-privilege" && n > ONE_PRIVILEGE_CROSSOVER,
@@ -109,7 +113,7 @@ pub fn offers(setup: &Setup<Shared<Johnen>>) -> Vec<Offer<'_>> {
         true => [Engine::Laps, Engine::PackedActive, Engine::Active, Engine::Packed],
         false => [Engine::PackedActive, Engine::Packed, Engine::Active, Engine::Laps],
     };
-    let mut offers = synchronous(setup, &order);
-    offers.push(laps(setup, seconds(n, &order, Engine::Laps)));
-    offers
+    let mut engines = synchronous(setup, &order);
+    engines.push(laps(setup, seconds(n, &order, Engine::Laps)));
+    engines
 }

@@ -1,9 +1,9 @@
 //! An engine's offer to run an experiment, and the choice among offers.
 
-use super::drivers;
 use super::name::Engine;
-use super::walk::Walk;
-use crate::experiment::{Measure, Outcome, Profile, Setup, Strikes};
+use super::simulator::Simulator;
+use crate::engine::drivers;
+use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup};
 use crate::protocol::Model;
 use fearless_simd::Level;
 use std::ops::Range;
@@ -35,7 +35,7 @@ impl<F: FnMut(u64) -> Outcome> Runner for F {
 pub type Profiler<'a> = Box<dyn FnMut(u64, &mut Profile) -> Outcome + 'a>;
 
 /// An engine that applies to an experiment, with what it would cost.
-pub struct Offer<'a> {
+pub struct EngineChoice<'a> {
     pub engine: Engine,
     /// A guess at the time of a trial. It ranks the offers, orders the work, and scales a forecast to larger rings.
     pub seconds: f64,
@@ -50,11 +50,11 @@ pub struct Offer<'a> {
     runner: Box<dyn Fn(Level) -> Box<dyn Runner + 'a> + 'a>,
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
     profiler: Option<(u64, Box<dyn Fn() -> Profiler<'a> + 'a>)>,
-    walk: Option<Rc<dyn Fn() -> Box<dyn Walk> + 'a>>,
+    simulator: Option<Rc<dyn Fn() -> Box<dyn Simulator> + 'a>>,
     fallback: Box<dyn Fn() -> Option<&'static str> + 'a>,
 }
 
-impl<'a> Offer<'a> {
+impl<'a> EngineChoice<'a> {
     pub fn new<R: Runner + 'a>(engine: Engine, seconds: f64, bytes: u64, runner: impl Fn(Level) -> R + 'a) -> Self {
         let runner = Box::new(move |level| Box::new(runner(level)) as Box<dyn Runner>);
         Self {
@@ -66,14 +66,14 @@ impl<'a> Offer<'a> {
             measure: Measure::Stabilization,
             runner,
             profiler: None,
-            walk: None,
+            simulator: None,
             fallback: Box::new(|| None),
         }
     }
 
     /// It makes every step, and so knows no more of a trial's length than the guess says.
-    pub fn walks(&self) -> bool {
-        self.walk.is_some()
+    pub fn is_a_simulator(&self) -> bool {
+        self.simulator.is_some()
     }
 
     /// For an engine that may have to leave every trial to a walk. `reason` finds out whether it does, which may be slow.
@@ -95,15 +95,15 @@ impl<'a> Offer<'a> {
     }
 
     /// The offer of a walk, which can measure anything.
-    pub fn of_walk<M: Model>(
+    pub fn of_simulator<M: Model>(
         engine: Engine,
         seconds: f64,
         bytes: u64,
         setup: &'a Setup<M>,
-        walk: WalkMaker<M>,
+        simulator: WalkMaker<M>,
     ) -> Self {
-        let task = (setup.measure, setup.limit, Rc::new(|trial| setup.strikes(trial)) as _);
-        Self::of_any_walk(engine, seconds, bytes, task, Rc::new(move || walk(setup)))
+        let task = (setup.measure, setup.limit, Rc::new(|trial| setup.fault_times(trial)) as _);
+        Self::of_any_walk(engine, seconds, bytes, task, Rc::new(move || simulator(setup)))
     }
 
     /// The part of that which is compiled once.
@@ -111,19 +111,19 @@ impl<'a> Offer<'a> {
         engine: Engine,
         seconds: f64,
         bytes: u64,
-        (measure, limit, strikes): (Measure, u64, Rc<dyn Fn(u64) -> Strikes + 'a>),
-        walk: Rc<dyn Fn() -> Box<dyn Walk> + 'a>,
+        (measure, limit, fault_times): (Measure, u64, Rc<dyn Fn(u64) -> FaultTimes + 'a>),
+        simulator: Rc<dyn Fn() -> Box<dyn Simulator> + 'a>,
     ) -> Self {
-        let (again, kept) = (walk.clone(), walk.clone());
+        let (again, kept) = (simulator.clone(), simulator.clone());
         let runner = move |_| {
-            let (mut walk, strikes) = (walk(), strikes.clone());
-            move |trial| drivers::measure(&mut *walk, trial, measure, limit, &*strikes)
+            let (mut simulator, fault_times) = (simulator(), fault_times.clone());
+            move |trial| drivers::measure(&mut *simulator, trial, measure, limit, &*fault_times)
         };
         let profiler = move || -> Profiler {
-            let mut walk = again();
-            Box::new(move |trial, counts| drivers::profile(&mut *walk, trial, counts))
+            let mut simulator = again();
+            Box::new(move |trial, counts| drivers::profile(&mut *simulator, trial, counts))
         };
-        Self { walk: Some(kept), ..Self::new(engine, seconds, bytes, runner) }.with_profiler(bytes, profiler)
+        Self { simulator: Some(kept), ..Self::new(engine, seconds, bytes, runner) }.with_profiler(bytes, profiler)
     }
 
     /// The engine, with the instructions of `level`.
@@ -132,15 +132,15 @@ impl<'a> Offer<'a> {
     }
 }
 
-pub type WalkMaker<M> = fn(&Setup<M>) -> Box<dyn Walk>;
+pub type WalkMaker<M> = fn(&Setup<M>) -> Box<dyn Simulator>;
 
 /// The offers for one experiment, cheapest first. `reference` is always among them.
-pub struct Offers<'a>(Vec<Offer<'a>>);
+pub struct EngineChoices<'a>(Vec<EngineChoice<'a>>);
 
-impl<'a> Offers<'a> {
+impl<'a> EngineChoices<'a> {
     /// A protocol's `own` offer takes the place of a `general` one of its name, and wins a tie.
-    pub fn new(mut own: Vec<Offer<'a>>, mut general: Vec<Offer<'a>>) -> Self {
-        general.retain(|offer| own.iter().all(|own| own.engine != offer.engine));
+    pub fn new(mut own: Vec<EngineChoice<'a>>, mut general: Vec<EngineChoice<'a>>) -> Self {
+        general.retain(|choice| own.iter().all(|own| own.engine != choice.engine));
         own.append(&mut general);
         // Whatever the guesses, every other engine is faster than `reference`.
         own.sort_by(|a, b| {
@@ -149,29 +149,29 @@ impl<'a> Offers<'a> {
         Self(own)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Offer<'a>> {
+    pub fn iter(&self) -> impl Iterator<Item = &EngineChoice<'a>> {
         self.0.iter()
     }
 
-    pub fn cheapest(&self) -> &Offer<'a> {
+    pub fn cheapest(&self) -> &EngineChoice<'a> {
         &self.0[0]
     }
 
-    pub fn of(&self, engine: Engine) -> Option<&Offer<'a>> {
-        self.iter().find(|offer| engine == Engine::Auto || offer.engine == engine)
+    pub fn of(&self, engine: Engine) -> Option<&EngineChoice<'a>> {
+        self.iter().find(|choice| engine == Engine::Auto || choice.engine == engine)
     }
 
     /// The bytes of a fork of the cheapest walk, and its maker.
-    pub fn walker(&self) -> (u64, &dyn Fn() -> Box<dyn Walk>) {
+    pub fn simulator_maker(&self) -> (u64, &dyn Fn() -> Box<dyn Simulator>) {
         self.iter()
-            .find_map(|offer| Some((offer.bytes - offer.shared_bytes, offer.walk.as_deref()? as _)))
+            .find_map(|choice| Some((choice.bytes - choice.shared_bytes, choice.simulator.as_deref()? as _)))
             .expect("`reference` walks")
     }
 
     /// The bytes and the maker of a profile: by `reference` if that is asked for, and otherwise the cheapest.
     pub fn profiler(&self, engine: Engine) -> (u64, &dyn Fn() -> Profiler<'a>) {
-        let mut allowed = self.iter().filter(|offer| engine != Engine::Reference || offer.engine == engine);
-        let (bytes, profiler) = allowed.find_map(|offer| offer.profiler.as_ref()).expect("`reference` can profile");
+        let mut allowed = self.iter().filter(|choice| engine != Engine::Reference || choice.engine == engine);
+        let (bytes, profiler) = allowed.find_map(|choice| choice.profiler.as_ref()).expect("`reference` can profile");
         (*bytes, profiler)
     }
 }

@@ -1,13 +1,13 @@
 //! One trial, whatever its protocol. The drivers are loops over it.
 
 use crate::experiment::Outcome;
-use crate::protocol::{Bug, Condition, Counts, Flags, Totals};
+use crate::protocol::{Condition, Counts, Flags, RuleError, Totals};
 use crate::random::{GAMMA, mix};
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
 
 /// An engine that goes through every configuration of a trial, and so can be watched, disturbed and forked.
-pub trait Walk: Send {
+pub trait Simulator: Send {
     /// Puts the ring in the first configuration of a trial.
     fn begin(&mut self, trial: u64);
     /// Makes a step, unless no processor is enabled or the trial has met a bug.
@@ -57,7 +57,7 @@ pub trait Walk: Send {
     fn is_of_a_file(&self) -> bool {
         false
     }
-    fn bug(&self) -> Option<&Bug> {
+    fn rule_error(&self) -> Option<&RuleError> {
         None
     }
     /// After a single step, the processors whose messages were lost in it.
@@ -68,7 +68,7 @@ pub trait Walk: Send {
     /// Draws processor `i` anew, as the start `random` does. The draw depends only on the trial, the time and `i`.
     fn corrupt(&mut self, i: usize);
     /// A copy that goes on with coins and scheduler choices of its own. Branch 0 is the trial itself.
-    fn fork(&self, branch: u64) -> Box<dyn Walk>;
+    fn fork(&self, branch: u64) -> Box<dyn Simulator>;
 
     fn counts(&self) -> Counts {
         self.totals().counts

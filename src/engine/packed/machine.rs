@@ -7,7 +7,7 @@ use super::circuit::Circuit;
 use super::coins::CoinRows;
 use super::row::{ROW, Row, vector, vectors};
 use crate::circuit::{Operand, Operation, Output};
-use crate::engine::packed::{Layout, Words, blend};
+use crate::engine::simd::{Layout, Words, blend};
 use crate::random::{Coins, mix};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Simd;

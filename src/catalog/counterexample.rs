@@ -1,6 +1,6 @@
 //! Following a trial to see whether it shows a flaw, and putting that in words.
 
-use crate::engine::{Walk, first_cycle};
+use crate::engine::{Simulator, first_cycle};
 
 /// A trial that is to show a trap is followed for so many steps.
 pub const TRAPPED_STEPS: u64 = 2000;
@@ -9,48 +9,48 @@ pub const TRAPPED_STEPS: u64 = 2000;
 const LONGEST_PATH: usize = 7;
 
 /// Follows a trial for so many steps and perhaps more. If it then shows a flaw, gives the evidence and the steps to trace.
-pub type Show<'a> = &'a dyn Fn(&mut dyn Walk, u64) -> Option<(String, u64)>;
+pub type Show<'a> = &'a dyn Fn(&mut dyn Simulator, u64) -> Option<(String, u64)>;
 
-pub fn stuck(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
+pub fn stuck(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
+    simulator.advance_to(steps);
     // To the solver, a timer that is due and has no rule is off already. The ring takes a step to come to that.
     (steps..steps + 2).find_map(|t| {
-        let (there, before) = (shown(walk), walk.fingerprint());
-        let stands_still = !walk.settled() && (!walk.step() || walk.fingerprint() == before);
+        let (there, before) = (shown(simulator), simulator.fingerprint());
+        let stands_still = !simulator.settled() && (!simulator.step() || simulator.fingerprint() == before);
         stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), t + 1))
     })
 }
 
-pub fn leaves(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
-    let from = walk.settled().then(|| shown(walk))?;
-    walk.step();
-    let how = if walk.looks_legitimate() {
+pub fn leaves(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
+    simulator.advance_to(steps);
+    let from = simulator.settled().then(|| shown(simulator))?;
+    simulator.step();
+    let how = if simulator.looks_legitimate() {
         "is a disturbance, after a trial has been taken to end"
     } else {
         "leaves the legitimate set"
     };
-    (!walk.settled()).then(|| (format!("the step {from} -> {} {how}", shown(walk)), steps + 1))
+    (!simulator.settled()).then(|| (format!("the step {from} -> {} {how}", shown(simulator)), steps + 1))
 }
 
 /// Where messages are passed, the ring may stay quiet for longer than it has to.
-pub fn is_disturbed(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
-    let mut ahead = walk.fork(0);
+pub fn is_disturbed(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
+    simulator.advance_to(steps);
+    let mut ahead = simulator.fork(0);
     while ahead.time() < steps + TRAPPED_STEPS && ahead.settled() && ahead.step() {}
-    leaves(walk, ahead.time().saturating_sub(1).max(steps))
+    leaves(simulator, ahead.time().saturating_sub(1).max(steps))
 }
 
-pub fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-    walk.advance_to(steps);
-    let (mut again, mut further) = (walk.fork(0), walk.fork(0));
+pub fn never_converges(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
+    simulator.advance_to(steps);
+    let (mut again, mut further) = (simulator.fork(0), simulator.fork(0));
     let end = steps + TRAPPED_STEPS;
     while further.time() < end && !further.settled() && further.step() {}
     if further.settled() {
         return None;
     }
-    let never = format!("{} never becomes legitimate", shown(walk));
-    let Some(cycle) = first_cycle(walk, end) else {
+    let never = format!("{} never becomes legitimate", shown(simulator));
+    let Some(cycle) = first_cycle(simulator, end) else {
         let how = if further.time() < end { ": it gets stuck" } else { "" };
         return Some((never + how, further.time().min(steps + LONGEST_PATH as u64) + 1));
     };
@@ -70,6 +70,6 @@ pub fn never_converges(walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)>
 }
 
 /// The configuration, in brackets.
-pub fn shown(walk: &dyn Walk) -> String {
-    format!("[{}]", walk.words().join(" "))
+pub fn shown(simulator: &dyn Simulator) -> String {
+    format!("[{}]", simulator.words().join(" "))
 }

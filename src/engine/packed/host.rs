@@ -1,13 +1,13 @@
 //! The part of a run on bit planes that knows the protocol's types: its starts, and its walk.
 
 use crate::engine::active::Active;
-use crate::engine::census::Census;
+use crate::engine::census::Status;
 use crate::engine::cycles::Stepper;
 use crate::engine::progress::Progress;
-use crate::engine::walk::Walk;
+use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, Setup};
 use crate::protocol::{Dynamic, Number, Numbering, Planes, Rules, StateModel, Value};
-use crate::random::{Coins, Forest};
+use crate::random::{Coins, DrawTrees};
 use std::sync::Arc;
 
 /// A compiled protocol is wired from a table of its views, so it can have only some hundreds of states.
@@ -30,7 +30,7 @@ pub trait Host {
         &mut self,
         trial: u64,
         at: Progress,
-        census: &Census,
+        status: &Status,
         states: &mut dyn Iterator<Item = u64>,
     ) -> &mut dyn Stepper;
 }
@@ -39,12 +39,21 @@ pub type HostMaker<M> = for<'a> fn(&'a Setup<M>) -> Box<dyn Host + 'a>;
 
 /// Of a compiled protocol.
 pub fn compiled_host<M: StateModel>(setup: &Setup<M>) -> Box<dyn Host + '_> {
-    Box::new(Typed { setup, numbers: Numbering::of([]), cells: Vec::new(), walk: None, make_walk: Active::new })
+    Box::new(Typed {
+        setup,
+        numbers: Numbering::of([]),
+        cells: Vec::new(),
+        simulator: None,
+        make_simulator: Active::new,
+    })
 }
 
 /// Of a protocol whose states are numbers already.
-pub fn numbered_host(setup: &Setup<Dynamic>, make_walk: fn(&Setup<Dynamic>) -> Active<Dynamic>) -> Box<dyn Host + '_> {
-    Box::new(Typed { setup, numbers: Identity, cells: Vec::new(), walk: None, make_walk })
+pub fn numbered_host(
+    setup: &Setup<Dynamic>,
+    make_simulator: fn(&Setup<Dynamic>) -> Active<Dynamic>,
+) -> Box<dyn Host + '_> {
+    Box::new(Typed { setup, numbers: Identity, cells: Vec::new(), simulator: None, make_simulator })
 }
 
 /// The number of each of a model's states.
@@ -57,8 +66,8 @@ trait Numbers<M: StateModel>: Sized {
 
 impl<Cell: Value, M: StateModel<Cell = Cell>> Numbers<M> for Numbering<Cell> {
     fn of(model: &M) -> Option<Self> {
-        let mut ways = Forest::new(1, ());
-        ways.plant(0, MOST_WAYS_TO_DRAW_A_STATE, &|mut dice| Some(_ = model.random_cell(&mut dice)))?;
+        let mut ways = DrawTrees::new(1, ());
+        ways.insert(0, MOST_WAYS_TO_DRAW_A_STATE, &|mut dice| Some(_ = model.random_cell(&mut dice)))?;
         Some(model.cells())
     }
 
@@ -101,8 +110,8 @@ struct Typed<'a, M: StateModel, N> {
     numbers: N,
     cells: Vec<M::Cell>,
     /// It is made when it is first needed, since that may fill a table.
-    walk: Option<Active<M>>,
-    make_walk: fn(&Setup<M>) -> Active<M>,
+    simulator: Option<Active<M>>,
+    make_simulator: fn(&Setup<M>) -> Active<M>,
 }
 
 impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
@@ -123,20 +132,20 @@ impl<M: StateModel, N: Numbers<M>> Host for Typed<'_, M, N> {
     }
 
     fn begin(&mut self, trial: u64) -> &mut dyn Stepper {
-        let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
-        walk.begin(trial);
-        walk
+        let simulator = self.simulator.get_or_insert_with(|| (self.make_simulator)(self.setup));
+        simulator.begin(trial);
+        simulator
     }
 
     fn resume(
         &mut self,
         trial: u64,
         at: Progress,
-        census: &Census,
+        status: &Status,
         states: &mut dyn Iterator<Item = u64>,
     ) -> &mut dyn Stepper {
-        let walk = self.walk.get_or_insert_with(|| (self.make_walk)(self.setup));
-        walk.resume(trial, at, census, states.map(|number| self.numbers.cell(number)));
-        walk
+        let simulator = self.simulator.get_or_insert_with(|| (self.make_simulator)(self.setup));
+        simulator.resume(trial, at, status, states.map(|number| self.numbers.cell(number)));
+        simulator
     }
 }

@@ -4,20 +4,20 @@ use super::gates::{Gates, Input, Signal, digit};
 use crate::random::{Draw, Probability};
 
 #[derive(Clone)]
-pub struct Spent {
+pub struct CoinOffset {
     /// Signal `k` is true of those who have spent `k` coins.
     exactly: Vec<Signal>,
     /// True instead of those who have made a draw of no fixed length. The program counts their coins as it runs.
     adrift: Signal,
 }
 
-impl Default for Spent {
+impl Default for CoinOffset {
     fn default() -> Self {
         Self { exactly: vec![Signal::TRUE], adrift: Signal::FALSE }
     }
 }
 
-impl Spent {
+impl CoinOffset {
     /// After two branches have joined.
     pub fn choose(gates: &mut Gates, test: Signal, yes: &Self, no: &Self) -> Self {
         Self {
@@ -39,16 +39,16 @@ impl Spent {
         };
         let who = gates.and(path, self.adrift);
         let mut answers = vec![gates.draw(draw, who, None)];
-        for (first, &spent) in (0..).zip(&self.exactly) {
+        for (first, &coin_offset) in (0..).zip(&self.exactly) {
             answers.push(if is_fixed {
                 let read = |place| {
                     // A chance comes true if its coin is below the bias's digit.
                     let coin = gates.input(Input::Coin(first + place)).negated_if(matches!(draw, Draw::Chance(_)));
-                    gates.and(spent, coin)
+                    gates.and(coin_offset, coin)
                 };
                 (0..digits).rev().map(read).collect()
             } else {
-                let who = gates.and(path, spent);
+                let who = gates.and(path, coin_offset);
                 gates.draw(draw, who, Some(first))
             });
         }

@@ -1,9 +1,10 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
-use super::letter::most_letters;
+use super::letter::most_packets;
 use crate::experiment::{Metrics, Setup};
 use crate::protocol::{
-    Bug, Checked, Condition, DISTURBS, Evented, Flags, MOST_METRICS, Reaction, Reactions, Shape, Totals, recount,
+    Condition, DISTURBS, Evented, Flags, MOST_METRICS, Reaction, ReactionTable, RuleError, RuleResult, Shape, Totals,
+    recount,
 };
 use crate::random::{Coins, Rate, Transit, TrialKey};
 use std::sync::Arc;
@@ -17,8 +18,8 @@ pub struct Sums {
 }
 
 #[derive(Clone)]
-pub struct Account {
-    pub reactions: Arc<Reactions>,
+pub struct TrialState {
+    pub reactions: Arc<ReactionTable>,
     shape: Shape,
     longest_delay: u32,
     loss: Rate,
@@ -30,7 +31,7 @@ pub struct Account {
     pub now: Sums,
     /// As they were after the last step that ran a disturbing rule or began with the condition false. It may lag behind while
     /// the condition is false.
-    pub troubled: Sums,
+    pub last_bad: Sums,
     /// The arrivals and time-outs so far.
     pub events: u64,
     /// The condition of legitimacy.
@@ -43,15 +44,15 @@ pub struct Account {
     /// The senders whose messages were lost, since the list was last cleared.
     pub lost: Vec<usize>,
     /// The first that the trial has met, and the processor that met it.
-    bug: Option<(usize, Bug)>,
+    rule_error: Option<(usize, RuleError)>,
 
     /// Whether the step under way has done what may change a verdict, and whether it has run a disturbing rule.
     pub is_eventful: bool,
     is_disturbed: bool,
 }
 
-impl Account {
-    pub fn new(setup: &Setup<Evented>, reactions: Reactions) -> Self {
+impl TrialState {
+    pub fn new(setup: &Setup<Evented>, reactions: ReactionTable) -> Self {
         let handlers = &setup.model.handlers;
         Self {
             reactions: Arc::new(reactions),
@@ -63,14 +64,14 @@ impl Account {
             states: vec![0; handlers.n()],
             totals: Totals::default(),
             now: Sums::default(),
-            troubled: Sums::default(),
+            last_bad: Sums::default(),
             events: 0,
             holds: false,
             is_stuck: false,
             milestones: [0; MOST_METRICS],
             last_draw: 0,
             lost: Vec::new(),
-            bug: None,
+            rule_error: None,
             is_eventful: false,
             is_disturbed: false,
         }
@@ -81,12 +82,12 @@ impl Account {
         self.draw_from(key);
         self.totals = Totals::default();
         self.now = Sums::default();
-        self.troubled = Sums::default();
+        self.last_bad = Sums::default();
         self.events = 0;
         self.milestones = [u64::MAX; MOST_METRICS];
         self.last_draw = 0;
         self.lost.clear();
-        self.bug = None;
+        self.rule_error = None;
     }
 
     pub fn draw_from(&mut self, key: TrialKey) {
@@ -94,22 +95,22 @@ impl Account {
         self.transit = Transit::of(key);
     }
 
-    pub fn bug(&self) -> Option<&Bug> {
-        self.bug.as_ref().map(|(_, bug)| bug)
+    pub fn rule_error(&self) -> Option<&RuleError> {
+        self.rule_error.as_ref().map(|(_, rule_error)| rule_error)
     }
 
     /// The value, unless processor `i` has met a bug. Of one step's bugs the first processor's is kept, in whatever order
     /// a network comes to them.
     #[inline(always)]
-    pub fn accept<T>(&mut self, i: usize, value: Checked<T>) -> Option<T> {
-        value.map_err(|bug| self.note(i, bug)).ok()
+    pub fn accept<T>(&mut self, i: usize, value: RuleResult<T>) -> Option<T> {
+        value.map_err(|rule_error| self.note(i, rule_error)).ok()
     }
 
     #[cold]
-    fn note(&mut self, i: usize, bug: Bug) {
+    fn note(&mut self, i: usize, rule_error: RuleError) {
         self.is_eventful = true;
-        if self.bug.as_ref().is_none_or(|(first, _)| i < *first) {
-            self.bug = Some((i, bug));
+        if self.rule_error.as_ref().is_none_or(|(first, _)| i < *first) {
+            self.rule_error = Some((i, rule_error));
         }
     }
 
@@ -168,7 +169,7 @@ impl Account {
         let reaction = self.reactions.handlers.react(i, state, received, &mut dice);
         let drew = dice.drew();
         if let (Ok(reaction), Some(message), false) = (&reaction, received, drew) {
-            Reactions::learn(&mut self.reactions, i, state, message, *reaction);
+            ReactionTable::learn(&mut self.reactions, i, state, message, *reaction);
         }
         let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
         self.carry_out(t, i, received, drew, reaction)
@@ -225,9 +226,9 @@ impl Account {
         let (held, is_bad) = (self.holds, self.is_disturbed || !self.holds);
         self.judge();
         if is_bad && (held || self.holds) {
-            self.troubled = self.now;
+            self.last_bad = self.now;
         }
-        held || self.holds || self.is_stuck || self.bug.is_some()
+        held || self.holds || self.is_stuck || self.rule_error.is_some()
     }
 
     /// Decides the conditions of the configuration as it is.
@@ -240,9 +241,9 @@ impl Account {
         self.holds = self.decide(Condition::Legitimate);
         self.is_stuck = self.reactions.handlers.stuck(&self.totals);
         let (n, messages) = (self.states.len(), self.totals.counts[0]);
-        if messages as usize > most_letters(n) {
+        if messages as usize > most_packets(n) {
             let why = format!("{messages} messages are under way, which is more than is kept; lower n or the delay");
-            self.note(n, Bug::in_input(why));
+            self.note(n, RuleError::in_input(why));
         }
         self.is_eventful = false;
         self.is_disturbed = false;

@@ -1,7 +1,7 @@
 //! A protocol's step as a program over rows, and what that program counts.
 
 use crate::circuit::{Gates, Number, Operation, Output, Program, Signal};
-use crate::protocol::{Planes, Rules, Total, Watched, Wiring, wiring_by_table};
+use crate::protocol::{Planes, Rules, StepCircuit, Total, TotalBounds, wiring_by_table};
 
 /// The rules are asked about so many views in some tens of milliseconds, and about the fewer in one or two.
 const MOST_VIEWS: f64 = 32_768.0;
@@ -45,8 +45,8 @@ pub struct Circuit {
     pub reads_right: bool,
     /// No two are equal. The other fields are places among them.
     pub counters: Vec<Counter>,
-    pub watched: Vec<(Watched, usize)>,
-    pub bugs: usize,
+    pub watched: Vec<(TotalBounds, usize)>,
+    pub rule_errors: usize,
     /// The moves of a step, and then those that count toward each of the protocol's metrics.
     pub moves: Vec<usize>,
 }
@@ -74,10 +74,10 @@ impl Circuit {
         if views > MOST_VIEWS || has_text() { 0 } else { MOVES_PER_VIEW * views as u64 }
     }
 
-    fn new(planes: Planes, mut wiring: Wiring, mut watched: Vec<Watched>) -> Self {
+    fn new(planes: Planes, mut wiring: StepCircuit, mut watched: Vec<TotalBounds>) -> Self {
         if watched.is_empty() {
             // Even a constant condition has to be evaluated once.
-            watched.push(Watched::anywhere(Total::Count(0)));
+            watched.push(TotalBounds::anywhere(Total::Count(0)));
         }
         let summands: Vec<Number> = watched.iter().map(|watched| wiring.summand(watched.total)).collect();
         let mut counters = Vec::new();
@@ -89,7 +89,7 @@ impl Circuit {
             })
         };
         let watched = watched.into_iter().zip(summands.into_iter().map(&mut count)).collect();
-        let bugs = count(wiring.bug.into());
+        let rule_errors = count(wiring.rule_error.into());
         let moves = [wiring.enabled].into_iter().chain(wiring.tags).map(|signal| count(signal.into())).collect();
 
         let mut outputs: Vec<_> = (0..).map(Output::State).zip(wiring.next).collect();
@@ -98,7 +98,7 @@ impl Circuit {
         }
         let program = Program::new(&wiring.gates, &outputs);
         let reads_right = program.operations.iter().any(|operation| matches!(operation, Operation::Right(..)));
-        Self { planes, program, reads_right, counters, watched, bugs, moves }
+        Self { planes, program, reads_right, counters, watched, rule_errors, moves }
     }
 
     /// The work of a row, in gates. A coin is two multiplications and more, and a draw takes several.

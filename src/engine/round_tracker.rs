@@ -1,13 +1,13 @@
 //! Who is enabled in a walk of `active`, and whom its round still waits for.
 
-use super::census::{Census, Change};
-use super::lineup::Lineup;
+use super::census::{Change, Status};
+use super::enabled_set::EnabledSet;
 use super::progress::Progress;
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Default)]
-pub struct Roster {
-    pub enabled: Lineup,
+pub struct RoundTracker {
+    pub enabled: EnabledSet,
     /// For an enabled processor, the parity of the round in which it last moved or became enabled. That is this round or the
     /// one before, and so says whether this one waits for it; and beginning a round touches no processor.
     pub stamps: Vec<bool>,
@@ -52,7 +52,7 @@ impl Clock {
     }
 }
 
-impl Roster {
+impl RoundTracker {
     pub fn restart(&mut self, n: usize) {
         self.clock = Clock::default();
         self.stamps.clear();
@@ -88,14 +88,14 @@ impl Roster {
     }
 
     /// Merges those who are still enabled with those who were woken.
-    pub fn relist_all(&mut self, census: &Census) {
+    pub fn relist_all(&mut self, status: &Status) {
         // Only the seam can have put them out of order.
         self.woken.sort_unstable();
         let enabled = &mut self.enabled.list;
         std::mem::swap(enabled, &mut self.movers);
         enabled.clear();
         let mut woken = self.woken.iter().copied().peekable();
-        for &i in self.movers.iter().filter(|&&i| census.is_enabled(i)) {
+        for &i in self.movers.iter().filter(|&&i| status.is_enabled(i)) {
             while let Some(j) = woken.next_if(|&j| j < i) {
                 enabled.push(j);
             }

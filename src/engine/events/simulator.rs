@@ -1,19 +1,19 @@
 //! A trial of some handlers on a network.
 
-use super::account::{Account, Sums};
 use super::network::Network;
+use super::trial_state::{Sums, TrialState};
 use crate::base::cancel::leave_if_abandoned;
 use crate::engine::cycles::{Stepper, settle_or_cycle};
-use crate::engine::walk::{Walk, fingerprint};
+use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Bug, Condition, Evented, Flags, Model, Post, Reactions, Timed, Totals};
+use crate::protocol::{Condition, Evented, Flags, Model, Post, ReactionTable, RuleError, Timed, Totals};
 use crate::random::TrialKey;
 
 #[derive(Clone)]
-pub struct EventWalk<N> {
+pub struct MessageSimulator<N> {
     setup: Setup<Evented>,
     key: TrialKey,
-    account: Account,
+    trial_state: TrialState,
     network: N,
     /// For how long the condition has to hold, unless no time is enough.
     quiet_steps: u64,
@@ -24,13 +24,13 @@ pub struct EventWalk<N> {
     forgotten: u64,
 }
 
-impl<N: Network> EventWalk<N> {
-    pub fn new(setup: &Setup<Evented>, reactions: Reactions) -> Self {
+impl<N: Network> MessageSimulator<N> {
+    pub fn new(setup: &Setup<Evented>, reactions: ReactionTable) -> Self {
         let handlers = &setup.model.handlers;
         Self {
             setup: setup.clone(),
             key: TrialKey::default(),
-            account: Account::new(setup, reactions),
+            trial_state: TrialState::new(setup, reactions),
             network: N::new(handlers.n(), setup.scheduler.longest_delay()),
             quiet_steps: handlers.quiet_steps().unwrap_or(0),
             never_settles: handlers.never_settles().is_some(),
@@ -43,33 +43,36 @@ impl<N: Network> EventWalk<N> {
     fn advance(&mut self, until: u64) {
         let limit = self.setup.limit;
         let stop = if self.time() < limit { until.min(limit) } else { until };
-        self.account.lost.clear();
-        self.network.advance(&mut self.account, stop);
+        self.trial_state.lost.clear();
+        self.network.advance(&mut self.trial_state, stop);
         if self.time() == limit {
-            self.at_limit = Some(self.account.now);
+            self.at_limit = Some(self.trial_state.now);
         }
     }
 
     fn is_stuck(&self) -> bool {
-        self.account.is_stuck || self.never_settles || self.bug().is_some()
+        self.trial_state.is_stuck || self.never_settles || self.rule_error().is_some()
     }
 
     /// Whether nothing can happen any more.
     fn is_dead(&self) -> bool {
-        self.account.totals.counts[0] == 0 && (0..self.n()).all(|i| self.network.timer(self.time(), i) == 0)
+        self.trial_state.totals.counts[0] == 0 && (0..self.n()).all(|i| self.network.timer(self.time(), i) == 0)
     }
 
     fn processor(&self, i: usize) -> Timed {
-        Timed { state: self.account.states[i], timer: self.network.timer(self.time(), i) }
+        Timed { state: self.trial_state.states[i], timer: self.network.timer(self.time(), i) }
     }
 }
 
-impl<N: Network> Stepper for EventWalk<N> {
+impl<N: Network> Stepper for MessageSimulator<N> {
     /// It also stops where the trial is known to be censored.
     fn settle_until(&mut self, until: u64) {
-        while !self.is_stuck() && self.account.troubled.steps <= self.setup.limit {
-            let end =
-                if self.account.holds { self.account.troubled.steps + self.quiet_steps } else { self.setup.limit };
+        while !self.is_stuck() && self.trial_state.last_bad.steps <= self.setup.limit {
+            let end = if self.trial_state.holds {
+                self.trial_state.last_bad.steps + self.quiet_steps
+            } else {
+                self.setup.limit
+            };
             if self.time() >= end.min(until) {
                 return;
             }
@@ -79,29 +82,29 @@ impl<N: Network> Stepper for EventWalk<N> {
 
     /// A look costs the ring for each step, where a step itself may cost one event.
     fn may_cycle(&self) -> bool {
-        self.account.last_draw <= self.time() / 2
+        self.trial_state.last_draw <= self.time() / 2
     }
 }
 
-impl<N: Network> Walk for EventWalk<N> {
+impl<N: Network> Simulator for MessageSimulator<N> {
     fn begin(&mut self, trial: u64) {
         self.key = self.setup.key(trial);
         self.at_limit = None;
         self.forgotten = 0;
-        let Self { setup, account, network, .. } = self;
-        account.restart(self.key);
+        let Self { setup, trial_state, network, .. } = self;
+        trial_state.restart(self.key);
         network.clear();
         let drawn = setup.start.try_draw(&*setup.model, self.key, |i, (processor, received): Post| {
-            account.enter(i, processor.state);
-            account.totals.counts[0] += u32::from(received.is_some());
+            trial_state.enter(i, processor.state);
+            trial_state.totals.counts[0] += u32::from(received.is_some());
             network.put(0, i, processor.timer, received);
         });
-        account.accept(0, drawn);
-        account.judge();
+        trial_state.accept(0, drawn);
+        trial_state.judge();
     }
 
     fn step(&mut self) -> bool {
-        let can_step = self.bug().is_none();
+        let can_step = self.rule_error().is_none();
         if can_step {
             self.advance(self.time() + 1);
         }
@@ -118,34 +121,34 @@ impl<N: Network> Walk for EventWalk<N> {
         if !is_on_a_cycle {
             self.settle_until(u64::MAX);
         }
-        let account = &self.account;
-        if self.settled() && !self.is_stuck() && account.troubled.steps <= limit {
-            return Outcome::new(false, &account.metrics(account.troubled));
+        let trial_state = &self.trial_state;
+        if self.settled() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
+            return Outcome::new(false, &trial_state.metrics(trial_state.last_bad));
         }
-        let sums = self.at_limit.unwrap_or_else(|| account.censored_at(limit));
-        let stuck = is_on_a_cycle || self.is_stuck() || (!account.holds && self.is_dead());
-        Outcome { stuck, bug: self.bug().cloned(), ..Outcome::new(true, &account.metrics(sums)) }
+        let sums = self.at_limit.unwrap_or_else(|| trial_state.censored_at(limit));
+        let stuck = is_on_a_cycle || self.is_stuck() || (!trial_state.holds && self.is_dead());
+        Outcome { stuck, rule_error: self.rule_error().cloned(), ..Outcome::new(true, &trial_state.metrics(sums)) }
     }
 
     fn outlasts(&mut self, t: u64) -> bool {
         self.settle_until(t);
-        while !self.is_stuck() && self.account.holds && self.account.troubled.steps <= t {
+        while !self.is_stuck() && self.trial_state.holds && self.trial_state.last_bad.steps <= t {
             if self.settled() {
                 return false;
             }
-            self.advance(self.account.troubled.steps + self.quiet_steps);
+            self.advance(self.trial_state.last_bad.steps + self.quiet_steps);
         }
         true
     }
 
     fn pass(&mut self, until: u64) -> u64 {
         let mut legitimate_steps = 0;
-        while self.time() < until && self.bug().is_none() {
-            let (before, held) = (self.time(), self.account.holds);
+        while self.time() < until && self.rule_error().is_none() {
+            let (before, held) = (self.time(), self.trial_state.holds);
             self.advance(until);
             leave_if_abandoned();
             // Only the last of those steps can have changed the condition.
-            legitimate_steps += u64::from(held) * (self.time() - before - 1) + u64::from(self.account.holds);
+            legitimate_steps += u64::from(held) * (self.time() - before - 1) + u64::from(self.trial_state.holds);
         }
         legitimate_steps
     }
@@ -157,7 +160,7 @@ impl<N: Network> Walk for EventWalk<N> {
     }
 
     fn stay_settled(&mut self, t: u64) {
-        while self.time() < t && self.settled() && self.bug().is_none() {
+        while self.time() < t && self.settled() && self.rule_error().is_none() {
             self.advance(t);
         }
     }
@@ -167,27 +170,27 @@ impl<N: Network> Walk for EventWalk<N> {
     }
 
     fn n(&self) -> usize {
-        self.account.states.len()
+        self.trial_state.states.len()
     }
 
     fn time(&self) -> u64 {
-        self.account.now.steps
+        self.trial_state.now.steps
     }
 
     fn moves(&self) -> u64 {
-        self.account.events
+        self.trial_state.events
     }
 
     fn totals(&self) -> Totals {
-        self.account.totals
+        self.trial_state.totals
     }
 
     fn value(&self, condition: Condition) -> Option<i64> {
-        self.setup.model.handlers.evaluate(condition, &self.account.totals).ok()
+        self.setup.model.handlers.evaluate(condition, &self.trial_state.totals).ok()
     }
 
     fn holdings(&self, i: usize) -> Flags {
-        let (reactions, state) = (&self.account.reactions, self.account.states[i]);
+        let (reactions, state) = (&self.trial_state.reactions, self.trial_state.states[i]);
         let own = reactions.flags(i, state).unwrap_or_else(|| reactions.handlers.flags(i, state).unwrap_or(0));
         Flags::from(self.network.expects(self.time(), i)) | own
     }
@@ -195,38 +198,38 @@ impl<N: Network> Walk for EventWalk<N> {
     /// A word has room for one message: the next that its processor receives.
     fn words(&self) -> Vec<String> {
         let mut ring: Vec<Post> = (0..self.n()).map(|i| (self.processor(i), None)).collect();
-        self.network.each_letter(self.time(), &mut |letter, _| _ = ring[letter.to].1.get_or_insert(letter.message));
+        self.network.each_packet(self.time(), &mut |packet, _| _ = ring[packet.to].1.get_or_insert(packet.message));
         ring.into_iter().map(|cell| self.setup.model.show(cell)).collect()
     }
 
     fn number(&self, i: usize) -> u64 {
-        self.account.states[i]
+        self.trial_state.states[i]
     }
 
     /// A ring that has been quiet for longer is nearer its end, and so is not where it was.
     fn fingerprint(&self) -> u64 {
-        let quiet_for = if self.account.holds { self.time() - self.account.troubled.steps } else { 0 };
+        let quiet_for = if self.trial_state.holds { self.time() - self.trial_state.last_bad.steps } else { 0 };
         let mut more = quiet_for.min(self.quiet_steps);
         self.network
-            .each_letter(self.time(), &mut |letter, wait| more = more.wrapping_add(fingerprint(&[letter], wait)));
+            .each_packet(self.time(), &mut |packet, wait| more = more.wrapping_add(fingerprint(&[packet], wait)));
         fingerprint(&(0..self.n()).map(|i| self.processor(i)).collect::<Vec<_>>(), more)
     }
 
     fn settled(&self) -> bool {
-        let quiet_for = self.time() - self.account.troubled.steps;
-        self.account.holds && quiet_for >= self.quiet_steps && !self.never_settles
+        let quiet_for = self.time() - self.trial_state.last_bad.steps;
+        self.trial_state.holds && quiet_for >= self.quiet_steps && !self.never_settles
     }
 
     fn looks_legitimate(&self) -> bool {
-        self.account.holds
+        self.trial_state.holds
     }
 
     fn inert(&self) -> bool {
-        self.setup.model.handlers.inert(&self.account.totals)
+        self.setup.model.handlers.inert(&self.trial_state.totals)
     }
 
     fn drew(&self) -> bool {
-        self.account.last_draw > self.forgotten
+        self.trial_state.last_draw > self.forgotten
     }
 
     fn forget_draws(&mut self) {
@@ -237,31 +240,31 @@ impl<N: Network> Walk for EventWalk<N> {
         self.setup.model.description().is_of_a_file()
     }
 
-    fn bug(&self) -> Option<&Bug> {
-        self.account.bug()
+    fn rule_error(&self) -> Option<&RuleError> {
+        self.trial_state.rule_error()
     }
 
     fn lost(&self) -> &[usize] {
-        &self.account.lost
+        &self.trial_state.lost
     }
 
     fn corrupt(&mut self, i: usize) {
         let now = self.time();
-        let Self { setup, account, network, .. } = self;
+        let Self { setup, trial_state, network, .. } = self;
         let drawn = setup.model.redraw(i, self.key.fault(now, i).fresh());
-        if let Some((processor, received)) = account.accept(i, drawn) {
-            account.replace(i, processor.state);
-            account.totals.counts[0] -= u32::from(network.withdraw(now, i));
-            account.totals.counts[0] += u32::from(received.is_some());
+        if let Some((processor, received)) = trial_state.accept(i, drawn) {
+            trial_state.replace(i, processor.state);
+            trial_state.totals.counts[0] -= u32::from(network.withdraw(now, i));
+            trial_state.totals.counts[0] += u32::from(received.is_some());
             network.put(now, i, processor.timer, received);
         }
-        account.troubled = account.now;
-        account.judge();
+        trial_state.last_bad = trial_state.now;
+        trial_state.judge();
     }
 
-    fn fork(&self, branch: u64) -> Box<dyn Walk> {
+    fn fork(&self, branch: u64) -> Box<dyn Simulator> {
         let mut fork = Self { key: self.key.branch(self.time(), branch), ..self.clone() };
-        fork.account.draw_from(fork.key);
+        fork.trial_state.draw_from(fork.key);
         Box::new(fork)
     }
 }

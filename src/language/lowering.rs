@@ -4,7 +4,7 @@ use super::code::{Code, Instruction, Layout, Undefined, apply};
 use super::constant::Constant;
 use super::fraction::Fraction;
 use super::program::{Declaration, Node, Operation, Program, Statement};
-use super::source::{Mistake, Outcome, Span};
+use super::source::{Diagnostic, SourceResult, Span};
 use super::syntax::{Operator, Side};
 use crate::protocol::{COUNTED, Digit, SUMMED, Variable, smallest_non_divisor};
 use crate::random::Probability;
@@ -15,7 +15,7 @@ const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);
 
 #[derive(Default)]
-pub struct Folder {
+pub struct Lowering {
     pub n: usize,
     pub delay: u32,
     pub parameters: Vec<Constant>,
@@ -27,22 +27,22 @@ pub struct Folder {
     pub non_divisors: BTreeSet<u8>,
 }
 
-fn too_large(span: Span) -> Mistake {
-    span.mistake("this constant does not fit in 64 bits", "use smaller numbers")
+fn too_large(span: Span) -> Diagnostic {
+    span.error("this constant does not fit in 64 bits", "use smaller numbers")
 }
 
-fn by_zero(span: Span) -> Mistake {
-    span.mistake("this divides by zero", "change the divisor, or rule the case out with `require`")
+fn by_zero(span: Span) -> Diagnostic {
+    span.error("this divides by zero", "change the divisor, or rule the case out with `require`")
 }
 
-fn by_a_negative_number(span: Span) -> Mistake {
-    span.mistake("this divides by a negative number", NEGATIVE_DIVISOR)
+fn by_a_negative_number(span: Span) -> Diagnostic {
+    span.error("this divides by a negative number", NEGATIVE_DIVISOR)
 }
 
 pub const NEGATIVE_DIVISOR: &str = "`div` and `mod` take a positive divisor; negate both numbers, or use `abs`";
 
-impl Folder {
-    pub fn constant(&mut self, node: &Node) -> Outcome<Constant> {
+impl Lowering {
+    pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
         let operands = &node.operands;
         match node.operation {
             Operation::Literal(value) => Ok(Constant::Exact(value)),
@@ -61,7 +61,7 @@ impl Folder {
                 let value = self.whole(&operands[0])?;
                 let positive = usize::try_from(value).ok().filter(|&value| value > 0);
                 let refusal =
-                    || node.span.mistake(format!("{value} has no smallest non-divisor"), "give a positive number");
+                    || node.span.error(format!("{value} has no smallest non-divisor"), "give a positive number");
                 let m = smallest_non_divisor(positive.ok_or_else(refusal)?);
                 self.non_divisors.insert(m);
                 Ok(Constant::whole(m.into()))
@@ -75,7 +75,7 @@ impl Folder {
         }
     }
 
-    fn arithmetic(&mut self, operator: Operator, node: &Node) -> Outcome<Constant> {
+    fn arithmetic(&mut self, operator: Operator, node: &Node) -> SourceResult<Constant> {
         let (first, second) = (&node.operands[0], &node.operands[1]);
         let a = self.constant(first)?;
         if decides(operator, a) {
@@ -101,7 +101,7 @@ impl Folder {
             Operator::Power if a.compare(ZERO).is_lt() && b.as_whole().is_none() => {
                 return Err(node
                     .span
-                    .mistake("this takes a root of a negative number", "use a whole exponent, or `abs`"));
+                    .error("this takes a root of a negative number", "use a whole exponent, or `abs`"));
             }
             Operator::Power => a.power(b),
             Operator::Min => Some(if a.compare(b).is_le() { a } else { b }),
@@ -111,12 +111,12 @@ impl Folder {
         result.ok_or_else(|| too_large(node.span))
     }
 
-    fn whole(&mut self, node: &Node) -> Outcome<i64> {
+    fn whole(&mut self, node: &Node) -> SourceResult<i64> {
         whole(self.constant(node)?, node)
     }
 
     /// Works out the layout, and gives the number of states and of messages.
-    pub fn declare(&mut self, program: &Program) -> Outcome<(u64, u64)> {
+    pub fn declare(&mut self, program: &Program) -> SourceResult<(u64, u64)> {
         let (variables, states) = self.digits(&program.variables, "a processor has 2^64 states or more")?;
         let (fields, messages) = self.digits(&program.fields, "there are 2^64 different messages or more")?;
         let mut timer = None;
@@ -135,22 +135,22 @@ impl Folder {
     }
 
     /// A constant from 1 to `most`. An error says `what` it is, and `help` gives the range.
-    pub fn count_up_to(&mut self, node: &Node, most: u64, what: &str, help: &str) -> Outcome<u64> {
+    pub fn count_up_to(&mut self, node: &Node, most: u64, what: &str, help: &str) -> SourceResult<u64> {
         let value = self.whole(node)?;
         let within = u64::try_from(value).ok().filter(|value| (1..=most).contains(value));
         let trouble = if value < 1 { "too small" } else { "too large" };
-        within.ok_or_else(|| node.span.mistake(format!("{what}, {value}, is {trouble}"), help))
+        within.ok_or_else(|| node.span.error(format!("{what}, {value}, is {trouble}"), help))
     }
 
     /// Some variables as the digits of one number, the first the most significant, and how many numbers there are.
-    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> Outcome<(Vec<Variable>, u64)> {
+    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> SourceResult<(Vec<Variable>, u64)> {
         let mut variables: Vec<Variable> = Vec::new();
         let mut numbers = 1u64;
         for Declaration { name, low, high, labels, span } in declarations {
             let low = self.whole(low)?;
             let values =
-                range(low, self.whole(high)?).map_err(|why| span.mistake(format!("`{name}` has {why}"), NARROW))?;
-            let too_many = || span.mistake(too_many, "use fewer or smaller variables");
+                range(low, self.whole(high)?).map_err(|why| span.error(format!("`{name}` has {why}"), NARROW))?;
+            let too_many = || span.error(too_many, "use fewer or smaller variables");
             numbers = numbers.checked_mul(values.into()).ok_or_else(too_many)?;
             let digit = Digit { low, values: values.into(), stride: 1 };
             variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
@@ -159,7 +159,7 @@ impl Folder {
         Ok((variables, numbers))
     }
 
-    pub fn code(&mut self, node: &Node) -> Outcome<Code> {
+    pub fn code(&mut self, node: &Node) -> SourceResult<Code> {
         if node.is_constant {
             return self.whole(node).map(Code::Constant);
         }
@@ -178,7 +178,7 @@ impl Folder {
                 let [Code::Constant(low), Code::Constant(high)] = ends else {
                     return Ok(Code::Random(ends.into(), span));
                 };
-                let values = range(low, high).map_err(|why| span.mistake(format!("this draws from {why}"), NARROW))?;
+                let values = range(low, high).map_err(|why| span.error(format!("this draws from {why}"), NARROW))?;
                 Code::Uniform(low, values)
             }
             Operation::Chance => chance(self.constant(&operands[0])?, span)?,
@@ -193,9 +193,9 @@ impl Folder {
         })
     }
 
-    fn binary(&mut self, operator: Operator, node: &Node) -> Outcome<Code> {
+    fn binary(&mut self, operator: Operator, node: &Node) -> SourceResult<Code> {
         let (first, second, span) = (&node.operands[0], &node.operands[1], node.span);
-        let known = |folder: &mut Self, node: &Node| node.is_constant.then(|| folder.constant(node)).transpose();
+        let known = |lowering: &mut Self, node: &Node| node.is_constant.then(|| lowering.constant(node)).transpose();
         let a = known(self, first)?;
         if let Some(a) = a.filter(|&a| decides(operator, a)) {
             return Ok(Code::Constant((a == ONE).into()));
@@ -222,30 +222,30 @@ impl Folder {
         Ok(Code::Binary(operator, [side(first, a)?, side(second, b)?].into(), span))
     }
 
-    fn count(&mut self, node: &Node) -> Outcome<Code> {
+    fn count(&mut self, node: &Node) -> SourceResult<Code> {
         let predicate = self.code(&node.operands[0])?;
         let what = self.counted.iter().position(|known| *known == predicate).unwrap_or(self.counted.len());
         if what == COUNTED {
             let what = format!("the file counts or shows more than {} different things", COUNTED - 1);
-            return Err(node.span.mistake(what, "name what is counted in several places with `let`"));
+            return Err(node.span.error(what, "name what is counted in several places with `let`"));
         }
         self.counted.extend((what == self.counted.len()).then_some(predicate));
         Ok(Code::Count(what))
     }
 
-    fn sum(&mut self, node: &Node) -> Outcome<Code> {
+    fn sum(&mut self, node: &Node) -> SourceResult<Code> {
         let summand = self.code(&node.operands[0])?;
         let which = self.summed.iter().position(|(known, _)| *known == summand).unwrap_or(self.summed.len());
         if which == SUMMED {
             return Err(node
                 .span
-                .mistake(format!("the file has more than {SUMMED} different sums"), "add inside one `sum`"));
+                .error(format!("the file has more than {SUMMED} different sums"), "add inside one `sum`"));
         }
         self.summed.extend((which == self.summed.len()).then_some((summand, node.span)));
         Ok(Code::Sum(which))
     }
 
-    pub fn instructions(&mut self, statements: &[Statement]) -> Outcome<Vec<Instruction>> {
+    pub fn instructions(&mut self, statements: &[Statement]) -> SourceResult<Vec<Instruction>> {
         let mut instructions = Vec::new();
         for statement in statements {
             match statement {
@@ -254,7 +254,7 @@ impl Folder {
                 }
                 Statement::SetTimer(value, span) => instructions.push(Instruction::SetTimer(self.code(value)?, *span)),
                 Statement::Send(values, span) => {
-                    let values = values.iter().map(|value| self.code(value)).collect::<Outcome<_>>()?;
+                    let values = values.iter().map(|value| self.code(value)).collect::<SourceResult<_>>()?;
                     instructions.push(Instruction::Send(values, *span));
                 }
                 Statement::If(condition, yes, no) => match self.code(condition)? {
@@ -286,16 +286,16 @@ fn decides(operator: Operator, first: Constant) -> bool {
     (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
 }
 
-fn whole(value: Constant, node: &Node) -> Outcome<i64> {
+fn whole(value: Constant, node: &Node) -> SourceResult<i64> {
     let help = "fractions are for `chance` and comparisons; `div` gives a whole number";
-    value.as_whole().ok_or_else(|| node.span.mistake(format!("this is {value}, where a whole number is needed"), help))
+    value.as_whole().ok_or_else(|| node.span.error(format!("this is {value}, where a whole number is needed"), help))
 }
 
-fn chance(p: Constant, span: Span) -> Outcome<Code> {
+fn chance(p: Constant, span: Span) -> SourceResult<Code> {
     if p == ZERO || p == ONE {
         return Ok(Code::Constant((p == ONE).into()));
     }
     let refusal =
-        || span.mistake(format!("the probability here is {p}"), "a probability is 0, 1, or from 1e-9 to 1 - 1e-15");
+        || span.error(format!("the probability here is {p}"), "a probability is 0, 1, or from 1e-9 to 1 - 1e-15");
     Probability::new(p.as_f64()).map(Code::Chance).ok_or_else(refusal)
 }

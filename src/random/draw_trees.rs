@@ -13,7 +13,7 @@ enum Node<T> {
     Done(T),
 }
 
-pub struct Forest<T> {
+pub struct DrawTrees<T> {
     /// The first are the roots.
     nodes: Vec<Node<T>>,
     /// What a move gives that has not been worked out.
@@ -23,7 +23,7 @@ pub struct Forest<T> {
 /// Makes a move with some dice, unless it fails.
 type Move<'a, T> = &'a dyn Fn(&mut dyn Dice) -> Option<T>;
 
-impl<T: Copy> Forest<T> {
+impl<T: Copy> DrawTrees<T> {
     pub fn new(roots: usize, blank: T) -> Self {
         Self { nodes: vec![Node::Done(blank); roots], blank }
     }
@@ -33,7 +33,7 @@ impl<T: Copy> Forest<T> {
     }
 
     /// Works out the move of a root. The root stays blank if the move can fail, or if the forest would pass `most` nodes.
-    pub fn plant(&mut self, root: usize, most: usize, make: Move<T>) -> Option<()> {
+    pub fn insert(&mut self, root: usize, most: usize, make: Move<T>) -> Option<()> {
         let before = self.nodes.len();
         let grown = self.grow(root, most, make, &[]);
         if grown.is_none() {

@@ -5,9 +5,9 @@ use super::host::Host;
 use super::machine::Machine;
 use super::row::{ROW, Row};
 use super::runner::{Lanes, Run};
+use crate::engine::choice::{EngineChoice, Runner};
 use crate::engine::name::Engine;
-use crate::engine::offer::{Offer, Runner};
-use crate::engine::packed::lanes;
+use crate::engine::simd::lanes;
 use crate::experiment::Outcome;
 use crate::protocol::{Dynamic, Model, Rules};
 use fearless_simd::Level;
@@ -29,18 +29,19 @@ const MOST_BYTES_OF_LANES: usize = 256 << 10;
 const BYTES_PER_PROCESSOR: usize = 8 + 8 + 3 * 8;
 
 /// `seconds` and `bytes` are those of the walk, to which the trials fall if the rules cannot be wired.
-pub fn wired_offers<'a>(
+pub fn packed_engines<'a>(
     seconds: f64,
     bytes: u64,
     n: usize,
     host: Rc<dyn Fn() -> Box<dyn Host + 'a> + 'a>,
-) -> [Offer<'a>; 2] {
+) -> [EngineChoice<'a>; 2] {
     let bytes = bytes + (BYTES_PER_PROCESSOR * n + MOST_BYTES_OF_LANES) as u64;
     [Engine::PackedActive, Engine::Packed].map(|engine| {
         let (host, asked) = (host.clone(), host.clone());
-        let offer =
-            Offer::new(engine, seconds, bytes, move |level| Wired::new(host(), level, engine == Engine::PackedActive));
-        offer.falling_back(move || {
+        let choice = EngineChoice::new(engine, seconds, bytes, move |level| {
+            Wired::new(host(), level, engine == Engine::PackedActive)
+        });
+        choice.falling_back(move || {
             let is_wired = asked().rules().is_some_and(|rules| Circuit::of(&*rules).is_some());
             (!is_wired)
                 .then_some("its rules give no circuit, since they are too large or have a bug in some neighbourhood")
@@ -69,10 +70,10 @@ impl<'a> Wired<'a> {
     fn on_credit(&mut self, trial: u64) -> Option<Outcome> {
         let n = self.rules.as_ref()?.n() as u64;
         let steps = Some(self.credit / n).filter(|&steps| steps > 0)?.min(self.host.limit());
-        let walk = self.host.begin(trial);
-        walk.settle_until(steps);
-        self.credit = self.credit.saturating_sub(n + walk.moves());
-        walk.settled().then(|| walk.stabilize())
+        let simulator = self.host.begin(trial);
+        simulator.settle_until(steps);
+        self.credit = self.credit.saturating_sub(n + simulator.moves());
+        simulator.settled().then(|| simulator.stabilize())
     }
 }
 

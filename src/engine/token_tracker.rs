@@ -3,7 +3,7 @@
 use crate::experiment::Outcome;
 use crate::protocol::{left_of, right_of};
 
-pub struct Chase {
+pub struct TokenTracker {
     n: usize,
     limit: u64,
     pub holder: usize,
@@ -12,7 +12,7 @@ pub struct Chase {
     first_lap: Option<u64>,
 }
 
-impl Chase {
+impl TokenTracker {
     /// From a legitimate configuration, for up to `limit` steps.
     pub fn new(n: usize, limit: u64, has_token: impl Fn(usize) -> bool) -> Self {
         Self { n, limit, holder: (0..n).find(|&i| has_token(i)).unwrap_or(0), advance: 0, first_lap: None }

@@ -3,9 +3,10 @@
 use super::packed::Packed;
 use super::rules::{HighamMyers, Sstc};
 use super::sweep::{LONGEST_PRELUDE, Sweep};
-use super::timed;
-use crate::engine::{Engine, Offer, events_offer, lanes};
+use crate::engine::simd::lanes;
+use crate::engine::{Engine, EngineChoice, events_engine};
 use crate::experiment::{Measure, Setup};
+use crate::papers::higham_myers::timed;
 use crate::protocol::{Passing, Start};
 use fearless_simd::Level;
 
@@ -45,15 +46,16 @@ fn suitability<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Su
 }
 
 /// `sweep` with either prelude, and `events`.
-pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<Offer<'_>> {
+pub fn engines_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<EngineChoice<'_>> {
     let events = SWEEP_SECONDS_PER_PROCESSOR * setup.model.n as f64;
     let has_many_envelopes = suitability(setup).has_many_envelopes;
     let sweep = |engine, prelude, suits: bool| {
         let seconds = if suits { events } else { WRONG_PRELUDE * events };
-        let mut offer =
-            Offer::new(engine, seconds, Sweep::memory(setup, prelude), move |level| Sweep::new(setup, level, prelude));
-        offer.reserved += Sweep::<COUNTERS>::reserved(setup.model.n);
-        if setup.measure == Measure::Service { offer.of_service() } else { offer }
+        let mut choice = EngineChoice::new(engine, seconds, Sweep::memory(setup, prelude), move |level| {
+            Sweep::new(setup, level, prelude)
+        });
+        choice.reserved += Sweep::<COUNTERS>::reserved(setup.model.n);
+        if setup.measure == Measure::Service { choice.of_service() } else { choice }
     };
     let mut short = sweep(Engine::Sweep, 1, !has_many_envelopes);
     // A stuck ring of basic attrition goes on changing, and the sweep does not follow that.
@@ -63,14 +65,14 @@ pub fn offers_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTE
             Box::new(move |trial, counts| sweep.profile(trial, counts))
         });
     }
-    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_offer(setup, timed::walk)]
+    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_engine(setup, timed::simulator)]
 }
 
 /// Algorithm 1 also has `packed`.
-pub fn offers(setup: &Setup<Passing<HighamMyers>>) -> Vec<Offer<'_>> {
+pub fn engines(setup: &Setup<Passing<HighamMyers>>) -> Vec<EngineChoice<'_>> {
     let n = setup.model.n as u64;
     let crossover = suitability(setup).packed_up_to * lanes(Level::new());
     let seconds = SWEEP_SECONDS_PER_PROCESSOR * n as f64 * (n as f64 / crossover as f64);
-    let planes = Offer::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed { setup, level });
-    [planes].into_iter().chain(offers_of_relatives(setup)).collect()
+    let planes = EngineChoice::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed { setup, level });
+    [planes].into_iter().chain(engines_of_relatives(setup)).collect()
 }

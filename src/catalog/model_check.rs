@@ -1,14 +1,14 @@
 //! Checking one ring under one scheduler: each property, and for one that fails an execution that shows it.
 
-use super::executions::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_converges, shown, stuck};
+use super::counterexample::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_converges, shown, stuck};
 use super::instance::{Explored, Instance};
 use crate::base::cancel::catch_panic;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::engine::Walk;
+use crate::engine::Simulator;
 use crate::exact::{LARGEST_RING, Options, Searchable, Witness};
 use crate::experiment::{Request, Scheduler};
-use crate::protocol::{Bug, Condition, Promise, Remark};
+use crate::protocol::{Condition, Lint, Promise, RuleError};
 
 /// Every protocol has these properties, before its own.
 pub const RANGE: &str = "range";
@@ -22,17 +22,17 @@ const STEPS_WITH_OWN_ODDS: u64 = 20_000;
 const STEPS_WITH_FAIR_COINS: f64 = 4e6;
 
 #[derive(Default)]
-pub struct Examination {
+pub struct ModelCheck {
     /// The canonical name.
     pub scheduler: String,
     /// Only `range`, if that fails: then there is no graph.
     pub findings: Vec<Finding>,
     /// On what was not checked, and on metrics that may not mean what they say.
-    pub remarks: Vec<Remark>,
-    pub remarks_on_metrics: Vec<Remark>,
+    pub lints: Vec<Lint>,
+    pub metric_lints: Vec<Lint>,
 }
 
-impl Examination {
+impl ModelCheck {
     pub fn has_a_deadlock(&self) -> bool {
         self.findings.iter().any(|finding| finding.property == DEADLOCK && finding.replay.is_some())
     }
@@ -55,7 +55,7 @@ pub struct Replay {
     pub flags: Option<String>,
 }
 
-struct Examiner<'a> {
+struct ModelChecker<'a> {
     instance: &'a dyn Instance,
     rules: Option<Box<dyn Searchable>>,
     scheduler: Scheduler,
@@ -66,7 +66,7 @@ struct Examiner<'a> {
 
 /// What to check.
 #[derive(Clone, Copy, Default)]
-pub struct Inquiry<'a> {
+pub struct CheckOptions<'a> {
     /// By default the worst that the protocol admits, which stands for them all.
     pub scheduler: Option<&'a str>,
     /// Only the configurations that this start can reach, in place of all.
@@ -74,13 +74,16 @@ pub struct Inquiry<'a> {
     pub options: Options<'a>,
 }
 
-impl Inquiry<'_> {
+impl CheckOptions<'_> {
     pub fn within(self, transitions: f64) -> Self {
         Self { options: self.options.within(transitions), ..self }
     }
 }
 
-pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: Inquiry) -> Result<Examination> {
+pub fn model_check(
+    instance: &dyn Instance,
+    CheckOptions { scheduler, start, options }: CheckOptions,
+) -> Result<ModelCheck> {
     let protocol = instance.description();
     let scheduler = scheduler.map_or(Ok(Scheduler::worst_for(protocol)), |name| Scheduler::parse(name, protocol))?;
     let name = scheduler.to_string();
@@ -88,25 +91,25 @@ pub fn examine(instance: &dyn Instance, Inquiry { scheduler, start, options }: I
     instance.names(request)?;
     let explored = instance.explore(request, Options { everything: start.is_none(), checks: true, ..options });
     options.limits.check_stop()?;
-    let examiner = Examiner { instance, rules: instance.searchable(), scheduler, start, options };
+    let checker = ModelChecker { instance, rules: instance.searchable(), scheduler, start, options };
 
-    let mut examination = Examination { scheduler: name.clone(), ..Examination::default() };
-    if let Some(failure) = examiner.out_of_range(explored.as_deref().ok(), &mut examination.remarks)? {
-        examination.findings.push(failure);
-        examination.remarks.push(Remark { text: "nothing else is checked while `range` fails".into(), example: None });
-        return Ok(examination);
+    let mut model_check = ModelCheck { scheduler: name.clone(), ..ModelCheck::default() };
+    if let Some(failure) = checker.out_of_range(explored.as_deref().ok(), &mut model_check.lints)? {
+        model_check.findings.push(failure);
+        model_check.lints.push(Lint { text: "nothing else is checked while `range` fails".into(), example: None });
+        return Ok(model_check);
     }
     let explored = explored?;
-    examination.findings = examiner.findings(&*explored)?;
-    examination.remarks_on_metrics = examiner.remarks_on_metrics(&*explored);
-    Ok(examination)
+    model_check.findings = checker.findings(&*explored)?;
+    model_check.metric_lints = checker.metric_lints(&*explored);
+    Ok(model_check)
 }
 
 fn holds(property: &str, evidence: String) -> Finding {
     Finding { property: property.into(), evidence, replay: None }
 }
 
-impl Examiner<'_> {
+impl ModelChecker<'_> {
     fn findings(&self, explored: &dyn Explored) -> Result<Vec<Finding>> {
         let (protocol, graph) = (self.instance.description(), explored.graph());
         let legitimate = (0..graph.states()).filter(|&state| graph.is_legitimate(state)).count();
@@ -132,22 +135,22 @@ impl Examiner<'_> {
             decide(CONVERGENCE, "with probability 1, from each".into(), graph.trap(), &never_converges)?,
         ];
         for (k, property) in protocol.properties.iter().enumerate() {
-            let show = |walk: &mut dyn Walk, steps| self.breaks(k, property.promise, walk, steps);
+            let show = |simulator: &mut dyn Simulator, steps| self.breaks(k, property.promise, simulator, steps);
             findings.push(decide(&property.name, everywhere.clone(), graph.breach(k, property.promise), &show)?);
         }
         Ok(findings)
     }
 
-    fn remarks_on_metrics(&self, explored: &dyn Explored) -> Vec<Remark> {
+    fn metric_lints(&self, explored: &dyn Explored) -> Vec<Lint> {
         let protocol = self.instance.description();
         let is_cut_short = |&k: &usize| explored.graph().fails_when_legitimate(protocol.properties.len() + k);
-        let remark = |k: usize| {
+        let lint = |k: usize| {
             let metric = &protocol.metrics[protocol.general_metrics() + k];
             let text =
                 format!("{metric} stops counting when the ring is legitimate, though its condition may be false then");
-            Remark { text, example: None }
+            Lint { text, example: None }
         };
-        (0..protocol.own_metrics() - protocol.move_counts).filter(is_cut_short).map(remark).collect()
+        (0..protocol.own_metrics() - protocol.move_counts).filter(is_cut_short).map(lint).collect()
     }
 
     /// The scheduler of a replay. An optimal adversary knows only how to delay convergence; a random scheduler makes each
@@ -166,13 +169,13 @@ impl Examiner<'_> {
         let beyond = if self.instance.description().passes_messages { TRAPPED_STEPS } else { 1 };
         let with_fair_coins = self.options.most_transitions.unwrap_or(f64::INFINITY).min(STEPS_WITH_FAIR_COINS) as u64;
         for (fair_coins, most_steps) in [(false, STEPS_WITH_OWN_ODDS), (true, with_fair_coins)] {
-            let mut walk =
-                self.instance.trials(Request { limits: self.options.limits, fair_coins, ..request })?.0.walk();
+            let mut simulator =
+                self.instance.trials(Request { limits: self.options.limits, fair_coins, ..request })?.0.simulator();
             for trial in 0..most_steps / (steps + beyond) {
                 // A bug of compiled rules is a panic, which a trace shows too.
                 let shown = catch_panic(|| {
-                    walk.begin(trial);
-                    show(&mut *walk, steps)
+                    simulator.begin(trial);
+                    show(&mut *simulator, steps)
                 });
                 if let Some((evidence, steps)) =
                     shown.unwrap_or_else(|message| Some((format!("it panics ({message})"), steps + 1)))
@@ -209,50 +212,53 @@ impl Examiner<'_> {
     }
 
     /// The failure of `range`, if it fails. Without a graph, a bug may be why there is none.
-    fn out_of_range(&self, explored: Option<&dyn Explored>, remarks: &mut Vec<Remark>) -> Result<Option<Finding>> {
+    fn out_of_range(&self, explored: Option<&dyn Explored>, lints: &mut Vec<Lint>) -> Result<Option<Finding>> {
         let Some(rules) = self.rules.as_deref() else { return Ok(None) };
-        let meets_a_bug = |walk: &mut dyn Walk, steps| {
-            walk.advance_to(steps + 1);
-            walk.bug().map(|_| (String::new(), steps + 1))
+        let meets_a_rule_error = |simulator: &mut dyn Simulator, steps| {
+            simulator.advance_to(steps + 1);
+            simulator.rule_error().map(|_| (String::new(), steps + 1))
         };
-        let failure = |bug: &Bug, configuration: String, steps| {
-            let finding = self.fails(RANGE, &configuration, steps, &meets_a_bug)?;
-            Ok(Some(Finding { evidence: format!("{}; from [{configuration}]", bug.headline()), ..finding }))
+        let failure = |rule_error: &RuleError, configuration: String, steps| {
+            let finding = self.fails(RANGE, &configuration, steps, &meets_a_rule_error)?;
+            Ok(Some(Finding { evidence: format!("{}; from [{configuration}]", rule_error.headline()), ..finding }))
         };
         match explored {
-            Some(explored) if let Some((bug, Witness { start, steps })) = explored.graph().bug() => {
-                return failure(bug, explored.text(start), steps);
+            Some(explored) if let Some((rule_error, Witness { start, steps })) = explored.graph().rule_error() => {
+                return failure(rule_error, explored.text(start), steps);
             }
-            None if let Some((bug, words)) = rules.bug(self.options) => return failure(&bug, words.join(" "), 0),
+            None if let Some((rule_error, words)) = rules.rule_error(self.options) => {
+                return failure(&rule_error, words.join(" "), 0);
+            }
             None if self.instance.n() > LARGEST_RING => return Ok(None),
             _ => {}
         }
-        for (start, bug) in rules.doubtful_starts(self.options) {
+        for (start, rule_error) in rules.doubtful_starts(self.options) {
             let start = start.to_string();
-            let Some(bug) = bug else {
-                remarks.push(Remark {
+            let Some(rule_error) = rule_error else {
+                lints.push(Lint {
                     text: format!("`range` is not checked of the start {start}, which has too many draws"),
                     example: None,
                 });
                 continue;
             };
-            let flags =
-                self.replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_bug)?.map(|(_, flags)| flags);
+            let flags = self
+                .replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_rule_error)?
+                .map(|(_, flags)| flags);
             let replay = Some(Replay { configuration: None, start, flags });
-            return Ok(Some(Finding { property: RANGE.into(), evidence: bug.headline().into(), replay }));
+            return Ok(Some(Finding { property: RANGE.into(), evidence: rule_error.headline().into(), replay }));
         }
         Ok(None)
     }
 
-    fn breaks(&self, k: usize, promise: Promise, walk: &mut dyn Walk, steps: u64) -> Option<(String, u64)> {
-        let value = |walk: &dyn Walk| walk.value(Condition::Property(k));
-        walk.advance_to(steps);
-        let (before, from) = (value(walk)?, shown(walk));
+    fn breaks(&self, k: usize, promise: Promise, simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
+        let value = |simulator: &dyn Simulator| simulator.value(Condition::Property(k));
+        simulator.advance_to(steps);
+        let (before, from) = (value(simulator)?, shown(simulator));
         if promise.is_broken_by(before) {
             return Some((format!("it is false in {from}"), steps));
         }
-        walk.step();
-        let after = value(walk)?;
+        simulator.step();
+        let after = value(simulator)?;
         let how = if promise.is_of_a_number() {
             format!("it rises from {before} to {after}")
         } else {
@@ -260,6 +266,6 @@ impl Examiner<'_> {
         };
         promise
             .is_broken_between(before, after)
-            .then(|| (format!("{how} in the step {from} -> {}", shown(walk)), steps + 1))
+            .then(|| (format!("{how} in the step {from} -> {}", shown(simulator)), steps + 1))
     }
 }

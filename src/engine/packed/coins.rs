@@ -2,7 +2,7 @@
 
 use super::row::{ROW, Row, vectors};
 use crate::circuit::{Drawing, Operation, Program};
-use crate::engine::packed::{Words, blend, mix, splat};
+use crate::engine::simd::{Words, blend, mix, splat};
 use crate::random::{Coins, Draw, GAMMA};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
