@@ -39,7 +39,7 @@ mod base;
 
 mod random;
 
-mod circuit;
+mod ir;
 
 pub mod protocol;
 
@@ -50,6 +50,8 @@ mod experiment;
 mod engine;
 
 mod exact;
+
+mod search;
 
 mod papers;
 
@@ -81,11 +83,10 @@ pub use catalog::Catalog;
 pub use engine::Engine;
 pub use experiment::{Measure, Threshold};
 pub use import::{Dataset, Reading};
+pub use search::Search;
 pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table, Tail};
-pub use study::{
-    Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Search, Splitting, Trace, Trial,
-};
+pub use study::{Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Splitting, Trace, Trial};
 
 #[cfg(feature = "pictures")]
 pub use report::{Diagram, Report};

@@ -61,7 +61,7 @@ impl SharedState for Colouring {
         .starts(&[("settled", ""), ("all:K", "")])
         .adversaries(&[("last", "")])
         .counts(&["clashes", "zeros"])
-        .milestone("one_clash", 0)
+        .milestones(&[("one_clash", 0)])
         .schedulers(Schedulers::Any)
         .reach(Reach::ReadsBoth)
         .distinguished();
@@ -96,7 +96,7 @@ impl SharedState for Colouring {
     }
 
     fn start(&self, start: &NamedStart, i: usize, _: &mut impl Dice) -> u32 {
-        let name: &'static str = start.name();
+        let name = start.name();
         if name == "all" {
             start.numbers()[0] as u32
         } else if i == 0 {

@@ -13,8 +13,8 @@ impl<const EDIT: u8> SharedState for Countdown<EDIT> {
     const ABOUT: About = About::new("countdown", "")
         .starts(&[("random", "all at 3")])
         .counts(&["tokens", "high"])
-        .milestone("last_token", 0)
-        .milestone("last_high", 1);
+        .milestones(&[("last_token", 0)])
+        .milestones(&[("last_high", 1)]);
 
     fn new(_: usize, _: &mut Parameters) -> ringlab::Result<Self> {
         Ok(Self)

@@ -3,6 +3,7 @@
 pub mod bits;
 pub mod cancel;
 pub mod cgroups;
+pub mod diagnostic;
 pub mod error;
 pub mod law;
 pub mod limits;

@@ -6,9 +6,8 @@ use super::options::Campaign;
 use crate::base::cancel::{catch_panic, leave_if_abandoned, unless_stopped};
 use crate::base::error::Result;
 use crate::base::limits::pool;
-use crate::catalog::Trials;
 use crate::engine::Simulator;
-use crate::experiment::{Measure, Subject};
+use crate::experiment::{Measure, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Flaws};
 use rayon::prelude::*;
 
@@ -49,10 +48,10 @@ impl Campaign {
         let test = |Ran { experiment: Experiment { id, trials, engine, .. }, first_trial, moves }: &Ran| {
             let is_a_simulator = trials.engines().of(*engine).is_some_and(|choice| choice.is_a_simulator());
             let share = if is_a_simulator { SHARE_OF_A_WALK } else { SHARE_OF_A_FASTER_ENGINE };
-            let moves = SECONDS / due.len() as f64 / trials.seconds_per_move() + share * moves;
+            let moves = SECONDS / due.len() as f64 / trials.protocol.seconds_per_move() + share * moves;
             let moves = (moves as u64).clamp(FEWEST_MOVES, MOST_MOVES);
             self.limits().check_stop()?;
-            unless_stopped(&self.stop, || follow_trials(&**trials, &id.subject(), id.seed, *first_trial, moves))
+            unless_stopped(&self.stop, || follow_trials(&trials, &id.subject(), id.seed, *first_trial, moves))
         };
         let threads = threads.min(due.len()).min((memory / most_bytes.max(1)) as usize);
         let found: Vec<Option<Flaw>> = pool(threads)?.install(|| due.par_iter().map(test).collect::<Result<_>>())?;
@@ -62,7 +61,7 @@ impl Campaign {
 
 /// Follows the trials from number `first` on, for about this many `moves` in all. Moves are counted and not timed, so the
 /// result is repeatable.
-pub fn follow_trials(trials: &dyn Trials, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
+pub fn follow_trials(trials: &Setup, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
     let mut simulator = trials.simulator();
     let (n, mut moves_left) = (simulator.n() as u64, moves);
     for trial in first..first + MOST_TRIALS {

@@ -3,9 +3,9 @@
 use crate::base::error::{Result, bad};
 use crate::base::limits::Limits;
 use crate::base::text;
-use crate::catalog::{Named, Trials};
+use crate::catalog::Named;
 use crate::engine::{Engine, Profiler, Runner, draws_nothing};
-use crate::experiment::{Identity, Outcome};
+use crate::experiment::{Identity, Outcome, Setup};
 use fearless_simd::Level;
 use std::sync::{Arc, OnceLock};
 
@@ -17,7 +17,7 @@ pub struct Experiment {
     pub memory: u64,
     /// A guess at the seconds of a trial, for the order of work and until one has been timed.
     pub cost: f64,
-    pub trials: Arc<dyn Trials>,
+    pub trials: Setup,
     /// What [`Named::is_built_in`] and [`Named::is_tested`] say of its protocol.
     pub is_built_in: bool,
     pub is_tested: bool,
@@ -27,7 +27,7 @@ pub struct Experiment {
 
 impl Experiment {
     /// `protocol` and `start` are their names in the results.
-    pub fn new(trials: Box<dyn Trials>, protocol: &str, start: &str, engine: Engine, limits: Limits) -> Result<Self> {
+    pub fn new(trials: Setup, protocol: &str, start: &str, engine: Engine, limits: Limits) -> Result<Self> {
         let id = trials.identity(protocol, start);
         let (engine, memory, cost) = {
             let engines = trials.engines();
@@ -40,16 +40,7 @@ impl Experiment {
             }
             (choice.engine, limits.weigh(choice.bytes, choice.reserved), choice.seconds)
         };
-        Ok(Self {
-            id,
-            engine,
-            memory,
-            cost,
-            trials: trials.into(),
-            is_built_in: false,
-            is_tested: false,
-            exact: Arc::default(),
-        })
+        Ok(Self { id, engine, memory, cost, trials, is_built_in: false, is_tested: false, exact: Arc::default() })
     }
 
     /// The same, spared the checks that this `protocol` does not need.
@@ -59,7 +50,7 @@ impl Experiment {
 
     /// Refuses to measure a time that does not exist.
     pub fn check_ends(&self) -> Result<()> {
-        match self.trials.never_settles().filter(|_| self.id.environment.is_none()) {
+        match self.trials.protocol.never_settles.clone().filter(|_| self.id.environment.is_none()) {
             None => Ok(()),
             Some(why) => Err(bad!(
                 "{} never stabilizes, so it has no mean: {why}. Ask how often it is legitimate, with --measure availability \
@@ -77,11 +68,11 @@ impl Experiment {
         Self { id, memory, ..self.clone() }
     }
 
-    pub fn runner(&self) -> Box<dyn Runner + '_> {
+    pub fn runner(&self) -> Box<dyn Runner> {
         self.trials.engines().of(self.engine).expect("its engine has made an offer").runner(Level::new())
     }
 
-    pub fn profiler(&self) -> Profiler<'_> {
+    pub fn profiler(&self) -> Profiler {
         self.trials.engines().profiler(self.engine).1()
     }
 

@@ -5,8 +5,9 @@ use super::options::Campaign;
 use super::plan::Plan;
 use crate::base::cancel::catch_panic;
 use crate::base::error::Result;
-use crate::catalog::{Catalog, CheckOptions, Named, model_check};
-use crate::experiment::{Request, Scheduler, Subject};
+use crate::catalog::{Catalog, Named};
+use crate::exact::{CheckOptions, model_check};
+use crate::experiment::{Request, Scheduler, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Inspection};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,7 +71,7 @@ impl Campaign {
                 // A start file may be long, and its name is as it was typed.
                 let without_file =
                     Request { start: if request.start_file().is_some() { "random" } else { request.start }, ..request };
-                let (scheduler, start) = instance.names(without_file)?;
+                let (scheduler, start) = without_file.names(&instance)?;
                 let start = request.start_file().map_or(start, |path| format!("file:{path}"));
                 let own_start =
                     Some(start.clone()).filter(|start| description.starts.iter().any(|own| own.name == *start));
@@ -135,11 +136,12 @@ impl Check {
         let check =
             CheckOptions { scheduler: Some(&scheduler), start: self.own_start.as_deref(), ..CheckOptions::default() };
         let examined = catch_panic(|| {
-            let (instance, name) = self.protocol.instance(n).ok().filter(|(instance, _)| instance.has_few_states())?;
+            let (instance, name) =
+                self.protocol.instance(n).ok().filter(|(instance, _)| instance.rules.has_few_states())?;
             // The solver would list every state and message of a compiled protocol, however many they are.
-            let description = instance.description();
-            let is_listable = description.is_of_a_file() || !description.passes_messages;
-            Some((is_listable.then(|| model_check(&*instance, check.within(effort)))?.ok()?, name))
+            let description = &instance.description;
+            let is_listable = description.source.is_some() || !description.passes_messages;
+            Some((is_listable.then(|| model_check(&instance, check.within(effort)))?.ok()?, name))
         });
         let mut add = |kind, evidence: &str| {
             self.add(kind, n, &format!("At n = {n} under {scheduler}, {evidence}; see `ringlab check`"), found);
@@ -164,8 +166,8 @@ impl Check {
         let scheduler = if self.scheduler.is_worst() { &Scheduler::Central } else { &self.scheduler }.to_string();
         let start = self.own_start.as_deref().unwrap_or("random");
         let Ok((instance, name)) = self.protocol.instance(n) else { return };
-        let Ok((trials, start)) = instance.trials(Request::plain(start, &scheduler)) else { return };
-        if let Some(flaw) = follow_trials(&*trials, &[name, scheduler, start], 0, 0, moves) {
+        let Ok((trials, start)) = Setup::prepare(&instance, Request::plain(start, &scheduler)) else { return };
+        if let Some(flaw) = follow_trials(&trials, &[name, scheduler, start], 0, 0, moves) {
             self.add(flaw.kind, n, &flaw.evidence, found);
         }
     }

@@ -5,7 +5,7 @@ use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
 use crate::catalog::{Catalog, Named};
 use crate::engine::Engine;
-use crate::experiment::{Faults, Measure, Request};
+use crate::experiment::{Faults, Measure, Request, Setup};
 use crate::store::Goal;
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
@@ -149,7 +149,7 @@ impl Plan {
     pub(crate) fn check_names(&self, protocol: &Named) -> Result<()> {
         let check = |n, request: Request| {
             let (instance, _) = protocol.instance(n)?;
-            if request.start_file().is_some() { Ok(()) } else { instance.names(request).map(drop) }
+            if request.start_file().is_some() { Ok(()) } else { request.names(&instance).map(drop) }
         };
         self.map(check).map(drop)
     }
@@ -202,7 +202,7 @@ impl Plan {
         self.check_names(&protocol)?;
         let mut all = self.map(|n, request| {
             let (instance, name) = protocol.instance(n)?;
-            let (trials, start) = instance.trials(Request { limits, ..request })?;
+            let (trials, start) = Setup::prepare(&instance, Request { limits, ..request })?;
             Ok(Experiment::new(trials, &name, &start, self.engine, limits)?.of(&protocol))
         })?;
         if self.profile {

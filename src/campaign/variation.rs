@@ -100,7 +100,7 @@ impl Campaign {
             let protocol = plan.protocol(&self.catalog)?;
             let mut all = plan.map(|n, request| {
                 let (instance, protocol) = protocol.instance(n)?;
-                let (scheduler, start) = instance.names(request)?;
+                let (scheduler, start) = request.names(&instance)?;
                 let faults = (request.measure == Measure::Availability).then(|| request.faults.to_string());
                 Ok([protocol, scheduler, start, faults.unwrap_or_default()])
             })?;

@@ -21,7 +21,7 @@ pub struct Finished {
 
 enum Machine<'a> {
     Outcomes(Box<dyn Runner + 'a>),
-    Profiles(Profiler<'a>),
+    Profiles(Profiler),
 }
 
 /// An experiment's engine on one thread.

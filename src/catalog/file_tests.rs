@@ -1,19 +1,19 @@
 //! Ring files and `+privileges`, against the compiled protocols, `reference` and the solver.
 
-use super::instance::Instance;
 use super::registry::Catalog;
-use super::tests::{assert_agree_at_all_limits, assert_engines_agree, setup};
-use super::trials::Trials;
-use crate::exact::{Options, Solution};
-use crate::experiment::{Outcome, Request};
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
+use crate::base::limits::Limits;
+use crate::exact::{Chain, Options, Solution, Survival};
+use crate::experiment::{Outcome, Request, Setup};
 use crate::language::random_programs::program;
-use crate::protocol::Schedulers;
+use crate::protocol::{Protocol, Schedulers};
 use fearless_simd::Level;
+use std::sync::Arc;
 
 const SCHEDULERS: [&str; 7] =
     ["synchronous", "central", "distributed", "distributed:0.1", "locally-central", "round-robin", "bounded:2"];
 
-pub fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
+pub fn outcomes(experiment: &Setup, trials: u64) -> Vec<Outcome> {
     let mut all = vec![Outcome::default(); trials as usize];
     experiment
         .engines()
@@ -24,7 +24,7 @@ pub fn outcomes(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
 }
 
 pub fn assert_same_trials([one, other]: [&str; 2], n: usize, start: &str, scheduler: &str, trials: u64) {
-    let [one, other] = [one, other].map(|name| outcomes(&*setup(name, n, start, scheduler), trials));
+    let [one, other] = [one, other].map(|name| outcomes(&setup(name, n, start, scheduler), trials));
     assert_eq!(one, other, "n = {n}, {start}, {scheduler}");
 }
 
@@ -57,7 +57,7 @@ fn hermans_and_dijkstras_files_give_the_trials_of_the_compiled_ones() {
 #[test]
 fn the_gallerys_engines_agree() {
     let catalog = Catalog::default();
-    for protocol in catalog.protocols().filter(|protocol| protocol.is_of_a_file()) {
+    for protocol in catalog.protocols().filter(|protocol| protocol.source.is_some()) {
         let schedulers = match protocol.schedulers {
             Schedulers::Synchronous => &SCHEDULERS[..1],
             Schedulers::Delays => &["synchronous", "delay:3"],
@@ -70,28 +70,42 @@ fn the_gallerys_engines_agree() {
     }
 }
 
-/// Compares each metric's sampled mean with the solver's, within five sigma. Says whether they are finite and not all 0.
-pub fn assert_sampled_as_solved(instance: &dyn Instance, request: Request, text: &str) -> bool {
+/// Compares each metric's sampled mean with the solver's, within five sigma. Says whether there were means to compare, and
+/// not all were 0.
+pub fn assert_sampled_as_solved(instance: &Arc<Protocol>, request: Request, text: &str) -> bool {
     const TRIALS: u64 = 1500;
+    const FEW_TRIALS: u64 = 200;
+    const LIMIT: u64 = 100;
     let mut sampled = Vec::new();
-    for own_metric in 0..instance.description().own_metrics() {
-        let explored = instance.explore(request, Options { own_metric, ..Options::default() }).unwrap();
-        let answers = Solution::of(explored.graph()).unwrap().answers();
-        if answers[0].mean > 100.0 || answers[0].mean == 0.0 {
+    for own_metric in 0..instance.description.own_metrics() {
+        let explored = Chain::explore(&instance, request, Options { own_metric, ..Options::default() }).unwrap();
+        let answers = Solution::of(&explored.graph).unwrap().answers();
+        if answers[0].mean > LIMIT as f64 {
+            // Such trials are too long to wait for, so the share that outlasts the limit is compared.
+            let (solution, setup) = (Solution::of(&explored.graph).unwrap(), prepared(instance, request));
+            let mut survival = Survival::of(&solution);
+            survival.advance_to(LIMIT, Limits::default()).unwrap();
+            let censored =
+                outcomes(&setup.stabilization(LIMIT), FEW_TRIALS).iter().filter(|outcome| outcome.censored).count();
+            let (share, p, trials) = (censored as f64 / FEW_TRIALS as f64, survival.tail(), FEW_TRIALS as f64);
+            assert!(
+                (share - p).abs() <= 5.0 * (p * (1.0 - p) / trials).sqrt() + 3.0 / trials,
+                "{share} against {p}\n{text}"
+            );
             return false;
         }
         if sampled.is_empty() {
-            sampled = outcomes(&*instance.trials(request).unwrap().0, TRIALS);
+            sampled = outcomes(&prepared(&instance, request), TRIALS);
         }
         for answer in answers {
-            let place = instance.description().metrics.iter().position(|metric| *metric == answer.metric).unwrap();
+            let place = instance.description.metrics.iter().position(|metric| *metric == answer.metric).unwrap();
             let mean = sampled.iter().map(|outcome| outcome.values[place] as f64).sum::<f64>() / TRIALS as f64;
             // A rare outcome has too long a tail for the normal band, so a few trials' worth is added.
             let band = 5.0 * answer.sd.unwrap() / (TRIALS as f64).sqrt() + 3.0 / TRIALS as f64;
             assert!((mean - answer.mean).abs() <= band, "{}: {mean} against {}\n{text}", answer.metric, answer.mean);
         }
     }
-    true
+    sampled.iter().any(|outcome| outcome.values[0] > 0)
 }
 
 #[test]
@@ -112,10 +126,10 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         let scheduler = choices[seed as usize % choices.len()];
         let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
         for n in [3, 5, 66] {
-            let trials = protocol.instance(n).unwrap().0.trials(Request { limit: Some(100), ..request }).unwrap().0;
-            assert!(assert_engines_agree(&*trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
+            let trials = prepared(&protocol.instance(n).unwrap().0, Request { limit: Some(100), ..request });
+            assert!(assert_engines_agree(&trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
         }
-        compared += usize::from(assert_sampled_as_solved(&*protocol.instance(3 + seed % 2).unwrap().0, request, &text));
+        compared += usize::from(assert_sampled_as_solved(&protocol.instance(3 + seed % 2).unwrap().0, request, &text));
     }
     assert!(compared > 50, "{compared}");
 }
@@ -125,9 +139,8 @@ fn a_trial_on_a_cycle_is_stuck_and_one_that_draws_is_not() {
     let ring = |statement: &str| {
         let text = format!("protocol t var x: 0..4 rule true -> {statement} legitimate count(x == 9) > 0");
         let instance = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().instance(50).unwrap().0;
-        let trials =
-            instance.trials(Request { limit: Some(20_000), ..Request::plain("random", "synchronous") }).unwrap().0;
-        assert_engines_agree(&*trials, 2).swap_remove(0)
+        let trials = prepared(&instance, Request { limit: Some(20_000), ..Request::plain("random", "synchronous") });
+        assert_engines_agree(&trials, 2).swap_remove(0)
     };
     let (turning, stirred) = (ring("x := left.x"), ring("if chance(1/1000) { x := left.x }"));
     assert!(turning.stuck && turning.values[0] == 20_000 && turning.values[1] < 50 * 2000, "{turning:?}");

@@ -1,12 +1,11 @@
 //! A protocol as a user names it: by a name or a path, perhaps with `+privileges`, and with any parameters.
 
-use super::instance::{Equipped, Instance};
 use crate::base::error::{Result, require};
 use crate::base::text;
 use crate::experiment::LARGEST_RING;
 use crate::language::RingFile;
 use crate::papers::johnen::{Privileged, SUFFIX};
-use crate::protocol::{Description, Parameters};
+use crate::protocol::{Description, Parameters, Protocol};
 use std::sync::Arc;
 
 /// No engine keeps a processor in fewer bytes.
@@ -22,8 +21,7 @@ const LARGEST_SMALLEST_SIZE: u64 = 1 << 17;
 const FIRST_SIZES: usize = 64;
 
 /// Puts a protocol on a ring of some size.
-pub type Builder =
-    dyn Fn(usize, &mut Parameters) -> Result<Box<dyn Instance>> + Send + Sync + std::panic::RefUnwindSafe;
+pub type Builder = dyn Fn(usize, &mut Parameters) -> Result<Protocol> + Send + Sync + std::panic::RefUnwindSafe;
 
 /// A protocol that has no ring yet.
 #[derive(Clone)]
@@ -43,10 +41,7 @@ impl Entry {
             description,
             file: Some(file.clone()),
             is_built_in: false,
-            build: Arc::new(move |n, parameters| match file.description().passes_messages {
-                true => Ok(Equipped::of_handlers(file.handlers(n, parameters)?)),
-                false => Ok(Equipped::of_rules(file.rules(n, parameters)?)),
-            }),
+            build: Arc::new(move |n, parameters| file.protocol(n, parameters)),
         }
     }
 
@@ -54,8 +49,7 @@ impl Entry {
         let description = Arc::new(Privileged::describe(&self.description)?);
         let build = move |n: usize, parameters: &mut Parameters| {
             require!(n <= LARGEST_PRIVILEGED_RING, "{SUFFIX} takes rings of up to 2^20; lower n");
-            let inner = (self.build)(n, parameters)?.rules().expect("it is of the state model");
-            Ok(Equipped::of_rules(Arc::new(Privileged::new(inner)?)))
+            Privileged::protocol((self.build)(n, parameters)?)
         };
         Ok(Self { description, file: self.file, is_built_in: self.is_built_in, build: Arc::new(build) })
     }
@@ -127,7 +121,7 @@ impl Named {
     }
 
     /// The protocol on a ring of `n`, and its canonical name.
-    pub fn instance(&self, n: u64) -> Result<(Box<dyn Instance>, String)> {
+    pub fn instance(&self, n: u64) -> Result<(Arc<Protocol>, String)> {
         let Description { name, smallest, .. } = self.description();
         require!(n >= *smallest as u64, "{name} needs a ring of at least {smallest}, not n = {n}; raise n");
         require!(
@@ -137,7 +131,7 @@ impl Named {
             text::bytes(n.saturating_mul(LEAST_BYTES))
         );
         let mut parameters = self.parameters()?;
-        Ok(((self.entry.build)(n as usize, &mut parameters)?, parameters.name()))
+        Ok((Arc::new((self.entry.build)(n as usize, &mut parameters)?), parameters.name()))
     }
 
     /// Whether it is not meant for this size. A file that is, may still have a mistake there.

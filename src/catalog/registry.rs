@@ -1,16 +1,16 @@
 //! The protocols that are known by name.
 
 use super::gallery::GALLERY;
-use super::instance::Equipped;
 use super::named::{Builder, Entry, Named, Spelling};
-use super::trials::OwnOffers;
 use crate::base::error::{Result, bad};
 use crate::base::text;
 use crate::catalog::{bcd, bgj, dijkstra, herman, israeli_jalfon};
-use crate::engine::Engine;
+use crate::engine::{Engine, OwnEngines};
 use crate::language::RingFile;
 use crate::papers::{higham_myers, johnen};
-use crate::protocol::{Description, Evented, MessagePassing, Parameters, Passing, Shared, SharedState};
+use crate::protocol::{
+    Description, MessagePassing, MessagePassingAdapter, Parameters, Protocol, SharedState, SharedStateAdapter,
+};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -26,9 +26,6 @@ pub const ENGINES: [(Engine, &str); 9] = [
     (Engine::Laps, "only the Marks, while the Privileges do nothing but go round; johnen"),
     (Engine::Events, "only arrivals and time-outs; ring files that pass messages, and Higham and Myers' protocols"),
 ];
-
-/// The built-in protocols that the first release did not have.
-const LATER: [&str; 1] = ["higham-myers-async"];
 
 /// What can follow a protocol's name, with a line of help.
 pub const COMPILERS: [(&str, &str); 1] =
@@ -53,7 +50,7 @@ impl Default for Catalog {
             .with_messages::<higham_myers::HighamMyers>(higham_myers::engines)
             .with_messages::<higham_myers::Dual>(higham_myers::engines_of_relatives)
             .with_messages::<higham_myers::Attrition>(higham_myers::engines_of_relatives)
-            .with_handlers(higham_myers::describe_asynchronous(), higham_myers::asynchronous)
+            .with(higham_myers::describe_asynchronous(), Arc::new(higham_myers::asynchronous))
             .with_states::<johnen::Johnen>(johnen::engines)
             .with_states::<johnen::JohnenWeak>(johnen::weak_engines)
             .with_shared_state::<herman::Herman>()
@@ -68,15 +65,15 @@ impl Default for Catalog {
 }
 
 impl Catalog {
-    /// Adds a protocol of the state model.
+    /// Adds a protocol of the state model, in place of any other of its name.
     ///
     /// # Panics
-    /// If its name is taken by other than a ring file, or has more than lower-case letters, digits and `-`.
+    /// If its name has more than lower-case letters, digits and `-`.
     pub fn with_shared_state<P: SharedState>(self) -> Self {
         self.with_states::<P>(|_| Vec::new())
     }
 
-    /// Adds a message-passing protocol.
+    /// Adds a message-passing protocol, in place of any other of its name.
     ///
     /// # Panics
     /// As [`Self::with_shared_state`] does.
@@ -128,34 +125,23 @@ impl Catalog {
         Ok(&self.entry(name.split(':').next().unwrap_or_default().trim())?.description)
     }
 
-    fn with_states<P: SharedState>(self, own: OwnOffers<Shared<P>>) -> Self {
-        let build =
-            move |n, parameters: &mut Parameters| Ok(Equipped::of_states(Shared::new(P::new(n, parameters)?, n), own));
+    fn with_states<P: SharedState>(self, own: OwnEngines<SharedStateAdapter<P>>) -> Self {
+        let build = move |n, parameters: &mut Parameters| Ok(Protocol::of_shared_state(P::new(n, parameters)?, n, own));
         self.with(Description::of_states(&P::ABOUT), Arc::new(build))
     }
 
-    fn with_messages<P: MessagePassing>(self, own: OwnOffers<Passing<P>>) -> Self {
+    fn with_messages<P: MessagePassing>(self, own: OwnEngines<MessagePassingAdapter<P>>) -> Self {
         let build = move |n, parameters: &mut Parameters| {
-            Passing::<P>::check_about()?;
-            Ok(Equipped::of_messages(Passing::new(P::new(n, parameters)?, n), own))
+            P::ABOUT.check_for_messages()?;
+            Ok(Protocol::of_message_passing(P::new(n, parameters)?, n, own))
         };
         self.with(Description::of_messages(&P::ABOUT), Arc::new(build))
-    }
-
-    fn with_handlers(self, description: Description, make: fn(usize, &mut Parameters) -> Result<Evented>) -> Self {
-        self.with(
-            description,
-            Arc::new(move |n, parameters: &mut Parameters| Ok(Equipped::of_handlers(make(n, parameters)?))),
-        )
     }
 
     fn with(self, description: Description, build: Arc<Builder>) -> Self {
         let name = &description.name;
         let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-        // The catalog grows, and must never take a name away from a program.
-        let is_free =
-            self.entry(name).ok().is_none_or(|known| known.description.is_of_a_file() || LATER.contains(&&**name));
-        assert!(plain && is_free, "`{name}` must be a new name of lower-case letters, digits and -");
+        assert!(plain, "`{name}` must be a name of lower-case letters, digits and -");
         self.replacing(Entry { description: Arc::new(description), build, file: None, is_built_in: false })
     }
 

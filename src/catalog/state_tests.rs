@@ -1,25 +1,25 @@
 //! The general fast paths of the state model against `reference`: circuits, relays and crowds.
 
-use super::instance::Instance;
 use super::registry::Catalog;
-use super::tests::{assert_agree_at_all_limits, assert_engines_agree, setup};
-use super::trials::Trials;
-use crate::engine::Circuit;
-use crate::experiment::Request;
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
+use crate::engine::{Circuit, circuit_from_table};
+use crate::experiment::{Request, Setup};
+use crate::ir::circuit::Planes;
 use crate::language::random_programs::program;
-use crate::protocol::{Planes, Schedulers, wiring_by_table};
+use crate::protocol::{Protocol, Schedulers};
+use std::sync::Arc;
 
-fn instance(text: &str, n: u64) -> Box<dyn Instance> {
+fn instance(text: &str, n: u64) -> Arc<Protocol> {
     let name = text.split_whitespace().nth(1).unwrap();
     Catalog::default().with_ring(text).unwrap().named(name).unwrap().instance(n).unwrap().0
 }
 
-fn trials(instance: &dyn Instance, scheduler: &str, limit: u64) -> Box<dyn Trials> {
-    instance.trials(Request { limit: Some(limit), ..Request::plain("random", scheduler) }).unwrap().0
+fn trials(instance: &Arc<Protocol>, scheduler: &str, limit: u64) -> Setup {
+    prepared(&instance, Request { limit: Some(limit), ..Request::plain("random", scheduler) })
 }
 
-fn is_wired(instance: &dyn Instance) -> bool {
-    Circuit::of(&*instance.rules().unwrap()).is_some()
+fn is_wired(instance: &Arc<Protocol>) -> bool {
+    Circuit::of(instance).is_some()
 }
 
 #[test]
@@ -30,12 +30,12 @@ fn every_known_protocol_is_wired_and_runs_alike_on_bit_planes() {
         !protocol.passes_messages && protocol.schedulers != Schedulers::OneAtATime && *name != "dijkstra"
     };
     let compiled = ["bgj+privileges", "johnen-weak+privileges", "dijkstra:k=5", "my-herman:p=0.3"];
-    for name in catalog.protocols().map(|protocol| &*protocol.name).filter(steps_together).chain(compiled) {
+    for name in catalog.protocols().map(|protocol| protocol.name.as_str()).filter(steps_together).chain(compiled) {
         let mut sizes = 0;
         for n in [5, 63, 64, 65, 128, 131] {
             let Ok((instance, _)) = catalog.named(name).unwrap().instance(n) else { continue };
-            assert!(is_wired(&*instance), "{name} at n = {n}");
-            assert_agree_at_all_limits(trials(&*instance, "synchronous", 600), if n == 5 { 150 } else { 6 });
+            assert!(is_wired(&instance), "{name} at n = {n}");
+            assert_agree_at_all_limits(trials(&instance, "synchronous", 600), if n == 5 { 150 } else { 6 });
             sizes += 1;
         }
         assert!(sizes > 1, "{name}");
@@ -48,9 +48,9 @@ fn random_programs_run_alike_on_bit_planes() {
     for seed in 300..700 {
         let n = [3, 7, 63, 64, 65, 130][seed as usize % 6];
         let instance = instance(&program(seed), n);
-        if instance.description().schedulers == Schedulers::Any {
-            wired += usize::from(is_wired(&*instance));
-            assert_engines_agree(&*trials(&*instance, "synchronous", 300), if n < 10 { 70 } else { 3 });
+        if instance.description.schedulers == Schedulers::Any {
+            wired += usize::from(is_wired(&instance));
+            assert_engines_agree(&trials(&instance, "synchronous", 300), if n < 10 { 70 } else { 3 });
         }
     }
     assert!(wired > 280, "{wired}");
@@ -64,8 +64,8 @@ fn draws_of_any_length_follow_each_other_on_bit_planes() {
         rule y > 0 -> if random(0..1) == 0 or chance(1/3) { y := random(0..y - 1) }
         legitimate sum(y) < n and count(x == left.x) > n / 2";
     for n in [4, 64, 100, 4100] {
-        assert!(is_wired(&*instance(text, n)));
-        assert_engines_agree(&*trials(&*instance(text, n), "synchronous", 200), 9000 / n);
+        assert!(is_wired(&instance(text, n)));
+        assert_engines_agree(&trials(&instance(text, n), "synchronous", 200), 9000 / n);
     }
 }
 
@@ -77,7 +77,7 @@ fn narrow_results_of_wide_numbers_are_right() {
              let m = max(x * {wide} - {wide}, y) let k = max(left.x * {wide} - {wide}, left.y)
              rule true -> x := random(0..1); y := (m * k * m * k + x) mod 2 legitimate count(y == 1) == 0"
         );
-        assert_engines_agree(&*trials(&*instance(&text, 7), "synchronous", 1000), 50);
+        assert_engines_agree(&trials(&instance(&text, 7), "synchronous", 1000), 50);
     }
 }
 
@@ -85,15 +85,15 @@ fn narrow_results_of_wide_numbers_are_right() {
 fn a_wide_draw_is_not_followed_to_each_answer() {
     let text =
         "protocol t var x: 0..9 rule x == left.x -> x := random(0..1000000) mod 10 legitimate count(enabled) == 0";
-    let rules = instance(text, 7).rules().unwrap();
-    let planes = Planes::of(rules.states(), &|dice| rules.any_state(dice)).unwrap();
-    assert!(wiring_by_table(&*rules, &planes).is_none() && Circuit::of(&*rules).is_some());
+    let protocol = instance(text, 7);
+    let planes = Planes::of(protocol.rules.states(), &|dice| protocol.rules.random_state(dice).state).unwrap();
+    assert!(circuit_from_table(&protocol, &planes).is_none() && Circuit::of(&protocol).is_some());
 }
 
 #[test]
 fn a_bug_on_bit_planes_is_that_of_the_walk() {
     let text = "protocol t var x: 0..3 rule x == left.x -> x := x + random(0..1) legitimate count(enabled) == 0";
-    let outcomes = assert_engines_agree(&*trials(&*instance(text, 6), "synchronous", 200), 100);
+    let outcomes = assert_engines_agree(&trials(&instance(text, 6), "synchronous", 200), 100);
     assert!(
         outcomes.iter().any(|outcome| outcome.rule_error.is_some()) && outcomes.iter().any(|outcome| !outcome.censored)
     );
@@ -111,7 +111,7 @@ fn a_cycle_ends_a_trial_on_bit_planes_where_it_ends_the_walk() {
         for (n, limit) in
             [5, 70].into_iter().flat_map(|n| [60, 70, 129, 300, 600, 1100, 100_000].map(|limit| (n, limit)))
         {
-            let outcomes = assert_engines_agree(&*trials(&*instance(&text, n), "synchronous", limit), 5);
+            let outcomes = assert_engines_agree(&trials(&instance(&text, n), "synchronous", limit), 5);
             assert!(outcomes.iter().all(|outcome| outcome.censored));
         }
     }
@@ -127,7 +127,7 @@ fn relays_are_the_moves_of_the_rules() {
     // What the rules ask of a number differs from one processor to the next.
     let text = "protocol t var x: 0..2 rule (x == left.x) == (i == 0) -> x := if i == 0 then (x + 1) mod 3 else left.x
         let P = x == 1 and i mod 5 == 2 show P legitimate count(enabled) == 1 and count(P) == 3";
-    assert_engines_agree(&*trials(&*instance(text, 40), "central", 5000), 20);
+    assert_engines_agree(&trials(&instance(text, 40), "central", 5000), 20);
 }
 
 /// The ranked set has one, two and three levels, and gives way to the list again.
@@ -137,7 +137,7 @@ fn a_crowd_is_picked_from_as_a_list_is() {
         [("israeli-jalfon", "full"), ("dijkstra", "random"), ("my-dijkstra", "random"), ("mis", "random")]
     {
         for (n, scheduler) in [(1024, "central"), (1100, "round-robin"), (5000, "central"), (16_500, "round-robin")] {
-            assert_engines_agree(&*setup(name, n, start, scheduler).stabilization(30_000), 2);
+            assert_engines_agree(&setup(name, n, start, scheduler).stabilization(30_000), 2);
         }
     }
 }

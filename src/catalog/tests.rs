@@ -1,11 +1,10 @@
 //! Every engine against `reference`, trial for trial, on every instruction set that the machine has.
 
 use super::registry::Catalog;
-use super::trials::{Trials, Typed};
-use crate::engine::{Engine, EngineChoice, General, PassingWalk, Simulator};
+use crate::engine::{Engine, EngineChoice};
 use crate::experiment::{Measure, Outcome, Request, Scheduler, Setup, checkpoints_before};
 use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
-use crate::protocol::{Passing, Start, configuration};
+use crate::protocol::{MessagePassingAdapter, Protocol};
 use fearless_simd::Level;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -21,12 +20,16 @@ fn levels() -> Vec<Level> {
     levels
 }
 
-fn measuring(measure: Measure, name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Trials> {
-    let request = Request { measure, seed: 7, ..Request::plain(start, scheduler) };
-    Catalog::default().named(name).unwrap().instance(n as u64).unwrap().0.trials(request).unwrap().0
+pub fn prepared(protocol: &Arc<Protocol>, request: Request) -> Setup {
+    Setup::prepare(protocol, request).unwrap().0
 }
 
-pub fn setup(name: &str, n: usize, start: &str, scheduler: &str) -> Box<dyn Trials> {
+fn measuring(measure: Measure, name: &str, n: usize, start: &str, scheduler: &str) -> Setup {
+    let request = Request { measure, seed: 7, ..Request::plain(start, scheduler) };
+    prepared(&Catalog::default().named(name).unwrap().instance(n as u64).unwrap().0, request)
+}
+
+pub fn setup(name: &str, n: usize, start: &str, scheduler: &str) -> Setup {
     measuring(Measure::Stabilization, name, n, start, scheduler)
 }
 
@@ -39,7 +42,7 @@ fn outcomes(choice: &EngineChoice, level: Level, trials: u64) -> Vec<Outcome> {
 }
 
 /// Compares the engines, and gives the reference's outcomes.
-pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome> {
+pub fn assert_engines_agree(experiment: &Setup, trials: u64) -> Vec<Outcome> {
     let (id, engines) = (experiment.identity(&experiment.description().name, ""), experiment.engines());
     let expected = outcomes(engines.of(Engine::Reference).unwrap(), Level::new(), trials);
     for choice in engines.iter().filter(|choice| choice.engine != Engine::Reference) {
@@ -63,12 +66,12 @@ pub fn assert_engines_agree(experiment: &dyn Trials, trials: u64) -> Vec<Outcome
 }
 
 /// Also at limits that censor some trials, and that one trial just meets and just misses.
-pub fn assert_agree_at_all_limits(experiment: Box<dyn Trials>, trials: u64) {
-    let whole = assert_engines_agree(&*experiment, trials);
+pub fn assert_agree_at_all_limits(experiment: Setup, trials: u64) {
+    let whole = assert_engines_agree(&experiment, trials);
     let steps = whole[0].values[0];
     for limit in [1, steps / 3, steps.saturating_sub(1), steps].into_iter().filter(|&limit| limit > 0) {
         for (cut, whole) in
-            assert_engines_agree(&*experiment.stabilization(limit), trials.div_ceil(3)).iter().zip(&whole)
+            assert_engines_agree(&experiment.stabilization(limit), trials.div_ceil(3)).iter().zip(&whole)
         {
             assert_eq!(cut.censored, whole.censored || whole.values[0] > limit);
             assert!(if cut.censored { cut.values[0] == limit } else { cut == whole });
@@ -111,12 +114,11 @@ fn sweep_agrees_with_packed_where_its_tree_has_three_levels() {
     }
 }
 
-type Cell = (Processor, Option<Envelope>);
-
-fn higham_myers_from(ring: Vec<Cell>) -> Typed<Passing<HighamMyers>> {
-    let model = Arc::new(Passing::new(HighamMyers::on(ring.len() as u32), ring.len()));
-    let setup = Setup { start: Start::Given(ring.into()), seed: 7, ..Setup::new(model, Scheduler::Synchronous) };
-    Typed { setup, general: General::OF_MESSAGES, own: crate::papers::higham_myers::engines }
+/// Higham and Myers' protocol, from the configuration that these words give.
+fn higham_myers_from(words: &[impl AsRef<str>]) -> Setup {
+    let text = Vec::from_iter(words.iter().map(AsRef::as_ref)).join(" ");
+    let (protocol, _) = Catalog::default().named("higham-myers").unwrap().instance(words.len() as u64).unwrap();
+    prepared(&protocol, Request { given: Some(&text), seed: 7, ..Request::plain("", "synchronous") })
 }
 
 /// Processor 0 sends tails in step 1 and is killed in step 2 by one of the start's envelopes. With the right coins
@@ -125,14 +127,13 @@ fn higham_myers_from(ring: Vec<Cell>) -> Typed<Passing<HighamMyers>> {
 fn a_non_producer_that_was_passed_can_still_time_out() {
     let mut words = ["PT1", "N16", "PH8", "PT8", "PT6", "PH8", "PT8", "H8>N16"];
     for rotation in 0..words.len() {
-        let ring = configuration::parse(&Passing::new(HighamMyers::on(8), 8), &words.join(" "), "").unwrap();
-        let experiment = higham_myers_from(ring);
+        let experiment = higham_myers_from(&words);
         assert_engines_agree(&experiment, 400);
-        let (mut simulator, watched) = (PassingWalk::new(&experiment.setup), (1 + rotation) % 8);
+        let (mut simulator, watched) = (experiment.simulator(), (1 + rotation) % 8);
         let late = (0..400).filter(|&trial| {
             simulator.begin(trial);
             simulator.advance_to(17);
-            simulator.ring()[watched] == (Processor { producer: false, heads: false, count: 1 }, None)
+            simulator.words()[watched] == "N1"
         });
         assert!(late.count() > 0, "rotation {rotation}");
         words.rotate_right(1);
@@ -156,7 +157,8 @@ proptest! {
             let p = Processor { producer, heads: heads && producer, count: count(timer, if producer { n } else { 2 * n }) };
             (p, (link < envelopes).then(|| Envelope { heads: flip, count: count(age, n) }))
         });
-        assert_engines_agree(&higham_myers_from(ring.collect()), 12);
+        let adapter = MessagePassingAdapter::new(HighamMyers::on(n));
+        assert_engines_agree(&higham_myers_from(&Vec::from_iter(ring.map(|cell| adapter.show(cell)))), 12);
     }
 }
 
@@ -191,7 +193,7 @@ fn johnen_engines_agree_under_every_scheduler() {
         }
         if n < 40 {
             assert_agree_at_all_limits(setup("johnen", n, "random", "adversary:slow"), trials);
-            assert_engines_agree(&*setup("johnen-weak", n, "zeros", "adversary:starve"), 3);
+            assert_engines_agree(&setup("johnen-weak", n, "zeros", "adversary:starve"), 3);
         }
     }
 }
@@ -234,7 +236,7 @@ fn the_classics_engines_agree() {
 #[test]
 fn service_is_the_same_on_every_engine() {
     for scheduler in ["synchronous", "central", "round-robin", "distributed"] {
-        let outcomes = assert_engines_agree(&*measuring(Measure::Service, "johnen", 8, "random", scheduler), 50);
+        let outcomes = assert_engines_agree(&measuring(Measure::Service, "johnen", 8, "random", scheduler), 50);
         assert!(outcomes.iter().all(|outcome| outcome.values[0] >= 8 && outcome.values[1] >= 64));
     }
     let cases = [
@@ -250,7 +252,7 @@ fn service_is_the_same_on_every_engine() {
             let instance = Catalog::default().named(name).unwrap().instance(n).unwrap().0;
             for limit in [None, Some(n - 1), Some(n), Some(n * n - 1), Some(n * n), Some(3 * n * n)] {
                 let request = Request { measure: Measure::Service, limit, ..Request::plain(start, scheduler) };
-                assert_engines_agree(&*instance.trials(request).unwrap().0, 150 / n);
+                assert_engines_agree(&prepared(&instance, request), 150 / n);
             }
         }
     }

@@ -1,7 +1,9 @@
 //! A claim, its evidence and its verdict.
 
+use crate::base::error::Result;
 use crate::base::text;
-use crate::protocol::{Model, configuration};
+use crate::exact::{Chain, Solution};
+use crate::protocol::{MessagePassing, MessagePassingAdapter, SharedState, TypedCell};
 use crate::stats::Verdict;
 use crate::store::{Row, Table, row};
 use std::fmt;
@@ -69,14 +71,42 @@ pub struct Example {
 
 impl Example {
     /// `verb` is `trace` or `run`; `flags` follow the start.
-    pub fn new<M: Model>(model: &M, ring: &[M::Cell], verb: &str, flags: &str) -> Self {
-        Self::of_text(&model.description().name, model.n(), configuration::show(model, ring), verb, flags)
+
+    pub fn of_states<P: SharedState>(rules: &P, ring: &[P::State], verb: &str, flags: &str) -> Self {
+        let words: Vec<String> = ring.iter().map(|&state| rules.show(state)).collect();
+        Self::of_text(P::ABOUT.name, ring.len(), words.join(" "), verb, flags)
+    }
+
+    /// An example of rules in Rust that pass messages, from their own states and messages.
+    pub fn of_cells<P: MessagePassing>(adapter: &MessagePassingAdapter<P>, ring: &[TypedCell<P>], flags: &str) -> Self {
+        let words: Vec<String> = ring.iter().map(|&cell| adapter.show(cell)).collect();
+        Self::of_text(P::ABOUT.name, ring.len(), words.join(" "), "trace", flags)
     }
 
     pub fn of_text(protocol: &str, n: usize, ring: String, verb: &str, flags: &str) -> Self {
         let command = format!("ringlab {verb} {protocol} -n {n} --start file:FILE {flags}");
         Self { ring, command: command.trim_end().into() }
     }
+}
+
+/// The largest mean of the steps over the configurations of `chain`, with one that has it.
+pub fn worst(chain: &Chain, flags: &str) -> Result<(f64, Example)> {
+    let solution = Solution::of(&chain.graph)?;
+    let state = solution.worst_state(0);
+    Ok((
+        solution.steps(state),
+        Example::of_text(&chain.protocol.description.name, chain.protocol.n(), chain.text(state), "trace", flags),
+    ))
+}
+
+/// The claim that some configuration may never converge.
+pub fn never_converges(chain: &Chain, flags: &str) -> Result<Finding> {
+    Ok(match worst(chain, format!("{flags} --steps 12").trim_start())? {
+        (mean, example) if mean.is_infinite() => Finding::Shown(example),
+        (mean, _) => {
+            Finding::Fails(format!("every configuration converges, in at most {mean:.4} expected steps"), None)
+        }
+    })
 }
 
 /// What a check found at one size.

@@ -4,19 +4,31 @@
 //! holds of all those at time 3n holds for every r >= 3n.
 
 use super::claim::{Example, Finding};
-use crate::engine::{PassingWalk, Simulator};
-use crate::exact::Chain;
-use crate::experiment::Setup;
+use crate::base::error::Result;
+use crate::exact::{Chain, Options};
+use crate::experiment::{Scheduler, Setup};
 use crate::papers::higham_myers::{Envelope, Processor};
-use crate::protocol::{Event, MessagePassing, Passing, Start};
-use crate::random::outcomes;
+use crate::protocol::{Event, MessagePassing, MessagePassingAdapter};
+use crate::random::{TrialKey, outcomes};
+use std::sync::Arc;
 
-pub type Cell = (Processor, Option<Envelope>);
+pub type HmCell = (Processor, Option<Envelope>);
 
 /// Rules over Higham and Myers' states and messages: theirs, or broken ones that show that the checks can fail.
-pub trait Rules: MessagePassing<State = Processor, Message = Envelope> {}
+pub trait Variant: MessagePassing<State = Processor, Message = Envelope> {}
 
-impl<P: MessagePassing<State = Processor, Message = Envelope>> Rules for P {}
+impl<P: MessagePassing<State = Processor, Message = Envelope>> Variant for P {}
+
+/// The ring after a step, given what each processor becomes and sends.
+pub fn step_ring(
+    ring: &[HmCell],
+    mut step: impl FnMut(usize, HmCell) -> (Processor, Option<Envelope>, Event),
+) -> Vec<HmCell> {
+    let (states, mut sent): (Vec<_>, Vec<_>) =
+        ring.iter().enumerate().map(|(i, &cell)| step(i, cell)).map(|(p, m, _)| (p, m)).unzip();
+    sent.rotate_right(1);
+    states.into_iter().zip(sent).collect()
+}
 
 /// What a configuration has, and what its next step holds. No coin affects that step's events.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +44,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    fn of(rules: &impl Rules, ring: &[Cell]) -> Self {
+    fn of(rules: &impl Variant, ring: &[HmCell]) -> Self {
         let mut facts = Self::default();
         for (i, &(p, received)) in ring.iter().enumerate() {
             let (_, sent, event) = rules.step(p, received, &mut crate::random::Coins::default().of_move(1, i));
@@ -69,24 +81,36 @@ impl Facts {
 type Layers = Vec<Vec<bool>>;
 
 /// Every configuration of one ring.
-pub struct Executions<P: Rules> {
-    pub setup: Setup<Passing<P>>,
-    pub chain: Chain<Cell>,
+pub struct Executions<P: Variant> {
+    pub adapter: MessagePassingAdapter<P>,
+    pub chain: Chain,
     facts: Vec<Facts>,
     /// The states that are possible at each time up to 3n.
     pub possible: Layers,
 }
 
-impl<P: Rules> Executions<P> {
-    pub fn new(setup: Setup<Passing<P>>, chain: Chain<Cell>) -> Self {
-        let facts = (0..chain.graph.states()).map(|state| Facts::of(&setup.model.rules, &chain.ring(state))).collect();
-        let mut space = Self { setup, chain, facts, possible: Vec::new() };
+impl<P: Variant> Executions<P> {
+    pub fn new(rules: P, n: usize, options: Options) -> Result<Self> {
+        let adapter = MessagePassingAdapter::new(rules);
+        let chain = Chain::of(&Setup::new(Arc::new(adapter.protocol(n)), Scheduler::Synchronous), options)?;
+        let mut space = Self { adapter, chain, facts: Vec::new(), possible: Vec::new() };
+        space.facts =
+            (0..space.chain.graph.states()).map(|state| Facts::of(space.rules(), &space.ring(state))).collect();
         space.possible = space.layers(vec![true; space.chain.graph.states()], 3 * space.n(), |_| true);
-        space
+        Ok(space)
+    }
+
+    pub fn rules(&self) -> &P {
+        &self.adapter.rules
+    }
+
+    /// A configuration that the state stands for.
+    pub fn ring(&self, state: usize) -> Vec<HmCell> {
+        self.chain.ring(state).into_iter().map(|cell| self.adapter.typed(cell)).collect()
     }
 
     pub fn n(&self) -> usize {
-        self.setup.model.n
+        self.chain.protocol.n()
     }
 
     /// Where `first` leads in up to `steps` steps, all of them from states that `go_on` accepts.
@@ -125,17 +149,17 @@ impl<P: Rules> Executions<P> {
 
     /// The path's first configuration, and a trial whose coins follow it.
     fn example(&self, path: &[usize]) -> Example {
-        let ring = self.chain.ring(path[0]);
-        let setup = Setup { start: Start::Given(ring.clone().into()), ..self.setup.clone() };
-        let mut simulator = PassingWalk::new(&setup);
+        let first = self.ring(path[0]);
         let follows = |&trial: &u64| {
-            simulator.begin(trial);
-            path[1..].iter().all(|&state| {
-                simulator.step() && self.chain.find(simulator.ring()).is_some_and(|found| found.0 == state)
+            let (coins, mut ring) = (TrialKey::new(0, self.n(), trial).coins(false), first.clone());
+            (1..).zip(&path[1..]).all(|(t, &state)| {
+                ring = step_ring(&ring, |i, (p, received)| self.rules().step(p, received, &mut coins.of_move(t, i)));
+                let cells = ring.iter().filter_map(|&cell| self.adapter.numbered(cell).ok());
+                self.chain.find(cells).is_some_and(|found| found.0 == state)
             })
         };
         let trial = (0..1 << 22).find(follows).map_or_else(String::new, |trial| format!("--trial {trial} "));
-        Example::new(&*self.setup.model, &ring, "trace", &format!("{trial}--steps {}", path.len()))
+        Example::of_cells(&self.adapter, &first, &format!("{trial}--steps {}", path.len()))
     }
 
     /// Fails if some state possible at time 3n is `bad`.
@@ -211,20 +235,20 @@ impl<P: Rules> Executions<P> {
 
     /// Lemma 4.1 needs only the rule: how often can non-producers pass one envelope on?
     pub fn forwarding(&self) -> Finding {
-        let (model, n) = (&self.setup.model, self.n());
-        let relays: Vec<_> = model.all_states().into_iter().filter(|p| !p.producer).collect();
+        let (adapter, n) = (&self.adapter, self.n());
+        let relays: Vec<_> = adapter.states.listed().iter().copied().filter(|p| !p.producer).collect();
         let pass_on = |&envelope: &Envelope| {
-            let steps = relays.iter().flat_map(move |&p| outcomes(|dice| model.rules.step(p, Some(envelope), dice)));
+            let steps = relays.iter().flat_map(move |&p| outcomes(|dice| adapter.rules.step(p, Some(envelope), dice)));
             steps.filter_map(|((after, sent, _), _)| sent.filter(|_| !after.producer))
         };
-        let all = model.all_messages();
+        let all = adapter.messages.listed();
         let survives = |&&first: &&Envelope| {
             let onward = |set: std::collections::BTreeSet<Envelope>, _| set.iter().flat_map(pass_on).collect();
             !(0..n).fold([first].into(), onward).is_empty()
         };
         let example = all.iter().find(survives).map(|&envelope| {
-            let ring: Vec<Cell> = (0..n).map(|i| (relays[relays.len() - 1], (i == 0).then_some(envelope))).collect();
-            Example::new(&**model, &ring, "trace", &format!("--steps {n}"))
+            let ring: Vec<HmCell> = (0..n).map(|i| (relays[relays.len() - 1], (i == 0).then_some(envelope))).collect();
+            Example::of_cells(adapter, &ring, &format!("--steps {n}"))
         });
         Finding::unless(example, "an envelope is passed on n times")
     }

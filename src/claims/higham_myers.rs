@@ -1,41 +1,35 @@
 //! Higham and Myers' lemmas, checked on every configuration and every sequence of coins.
 
-use super::claim::{Claim, Finding, statement};
+use super::claim::{Claim, Finding, never_converges, statement};
 use super::duality;
-use super::executions::{Executions, Facts, Rules};
-use super::worst::never_converges;
+use super::executions::{Executions, Facts, Variant};
 use crate::base::error::Result;
 use crate::exact::{Chain, Options, Solution};
 use crate::experiment::{Scheduler, Setup};
 use crate::papers::higham_myers::Attrition;
-use crate::protocol::{MessagePassing, Passing};
+use crate::protocol::MessagePassingAdapter;
 use std::sync::Arc;
 
-fn setup<P: MessagePassing>(rules: P, n: usize) -> Setup<Passing<P>> {
-    Setup::new(Arc::new(Passing::new(rules, n)), Scheduler::Synchronous)
-}
-
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
-pub fn claims<P: Rules>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<Claim>> {
+pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<Claim>> {
     let mut spaces = Vec::new();
     let mut numbered = Vec::new();
     let mut endless = Vec::new();
     let mut attrition = Vec::new();
     for n in 2..=largest {
-        let own = setup(rules(n as u32), n);
-        let chain = Chain::of_messages(&own, Options::EVERYTHING)?;
-        let solution = Solution::of(&chain.graph)?;
-        endless.push((0..chain.graph.states()).map(|state| solution.steps(state).is_infinite()).collect::<Vec<_>>());
-        spaces.push(Executions::new(own.clone(), chain));
+        let space = Executions::new(rules(n as u32), n, Options::EVERYTHING)?;
+        let (graph, solution) = (&space.chain.graph, Solution::of(&space.chain.graph)?);
+        endless.push((0..graph.states()).map(|state| solution.steps(state).is_infinite()).collect::<Vec<_>>());
+        spaces.push(space);
         // Following one processor forgoes the rotations, which the largest ring cannot afford.
         if n <= 4 {
-            numbered.push(Executions::new(
-                own.clone(),
-                Chain::of_messages(&own, Options { numbered: true, ..Options::EVERYTHING })?,
-            ));
+            numbered.push(Executions::new(rules(n as u32), n, Options { numbered: true, ..Options::EVERYTHING })?);
         }
-        let basic = setup(Attrition::on(n as u32), n);
-        attrition.push((n, never_converges(&*basic.model, &Chain::of_messages(&basic, Options::EVERYTHING)?, "")?));
+        let basic = Arc::new(MessagePassingAdapter::new(Attrition::on(n as u32)).protocol(n));
+        attrition.push((
+            n,
+            never_converges(&Chain::of(&Setup::new(basic, Scheduler::Synchronous), Options::EVERYTHING)?, "")?,
+        ));
     }
     let on = |id, source, text, check: &dyn Fn(&Executions<P>) -> Finding| {
         statement(id, source, text)

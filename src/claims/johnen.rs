@@ -1,15 +1,13 @@
 //! Johnen's invariants and convergence, checked on every configuration, every set of movers and every coin.
 
-use super::claim::{Claim, Example, Finding, extent, statement};
+use super::claim::{Claim, Example, Finding, extent, never_converges, statement, worst};
 use super::effort::Effort;
-use super::worst::{never_converges, worst};
 use crate::base::error::Result;
 use crate::campaign::Plan;
-use crate::catalog::{CLOSURE, CheckOptions, DEADLOCK, Equipped, ModelCheck, RANGE, Replay, model_check};
-use crate::exact::{Chain, Options};
+use crate::exact::{CLOSURE, Chain, CheckOptions, DEADLOCK, ModelCheck, Options, RANGE, Replay, model_check};
 use crate::experiment::{Scheduler, Setup};
 use crate::papers::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
-use crate::protocol::{Shared, SharedState, View, right_of};
+use crate::protocol::{SharedState, SharedStateAdapter, View, right_of};
 use crate::random::outcomes;
 use crate::store::Row;
 use std::sync::Arc;
@@ -23,7 +21,7 @@ fn tokens(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> Se
 
 /// Calls `visit` with the movers and the result of every step from `ring` whose movers are in `allowed`, as bits.
 pub fn for_each_step(
-    model: &Shared<impl SharedState<State = Variables>>,
+    rules: &impl SharedState<State = Variables>,
     ring: &[Variables],
     allowed: Set,
     visit: &mut dyn FnMut(Set, &[Variables]),
@@ -47,11 +45,11 @@ pub fn for_each_step(
         next[*i] = before;
         choose(rest, next, movers, visit);
     }
-    let able = (0..ring.len()).filter(|&i| allowed >> i & 1 == 1 && model.rules.enabled(&View::at(ring, i)));
+    let able = (0..ring.len()).filter(|&i| allowed >> i & 1 == 1 && rules.enabled(&View::at(ring, i)));
     let moves_of = |i: usize| {
         let moved = outcomes(|dice| {
             let mut p = View::at(ring, i);
-            model.rules.act(&mut p, dice);
+            rules.act(&mut p, dice);
             p.me
         });
         (i, moved.into_iter().map(|(state, _)| state).collect())
@@ -89,31 +87,29 @@ const INVARIANTS: [Invariant; 7] = [
     ),
 ];
 
-/// A protocol on a ring, and all its configurations under a scheduler.
-type Explored<P> = (Arc<Shared<P>>, Chain<<P as SharedState>::State>);
-
-fn explore<P: SharedState>(rules: P, n: usize, scheduler: Scheduler) -> Result<Explored<P>> {
-    let setup = Setup::new(Arc::new(Shared::new(rules, n)), scheduler);
-    let chain = Chain::of_states(&setup, Options::EVERYTHING)?;
-    Ok((setup.model, chain))
+/// All the configurations of a ring of `n` under a scheduler.
+fn explore<P: SharedState>(adapter: &SharedStateAdapter<P>, n: usize, scheduler: Scheduler) -> Result<Chain> {
+    Chain::of(&Setup::new(Arc::new(adapter.protocol(n)), scheduler), Options::EVERYTHING)
 }
 
 /// Whether, in L2, every step leaves the Token where it is or moves it one place right with its holder's move.
 fn fairness<P: SharedState<State = Variables>>(rules: P, n: usize) -> Result<Finding> {
-    let (model, chain) = explore(rules, n, Scheduler::Central)?;
+    let adapter = SharedStateAdapter::new(rules);
+    let (rules, chain) = (&*adapter.rules, explore(&adapter, n, Scheduler::Central)?);
     let is_unfair = |ring: &Vec<Variables>| {
-        let holder = tokens(&model.rules, ring).trailing_zeros() as usize;
+        let holder = tokens(rules, ring).trailing_zeros() as usize;
         let mut unfair = false;
-        for_each_step(&model, ring, Set::MAX, &mut |movers, next| {
+        for_each_step(rules, ring, Set::MAX, &mut |movers, next| {
             let heir = if movers >> holder & 1 == 1 { right_of(holder, n) } else { holder };
-            unfair |= tokens(&model.rules, next) != 1 << heir;
+            unfair |= tokens(rules, next) != 1 << heir;
         });
         unfair
     };
     let legitimate = (0..chain.graph.states()).filter(|&state| chain.graph.is_legitimate(state));
-    let ring = legitimate.map(|state| chain.ring(state)).find(is_unfair);
+    let states = |state| chain.ring(state).iter().map(|cell| adapter.states.value(cell.state)).collect();
+    let ring = legitimate.map(states).find(is_unfair);
     Ok(Finding::unless(
-        ring.map(|ring| Example::new(&*model, &ring, "trace", "--scheduler distributed --steps 1")),
+        ring.map(|ring| Example::of_states(rules, &ring, "trace", "--scheduler distributed --steps 1")),
         "some step breaks it",
     ))
 }
@@ -146,8 +142,8 @@ fn invariants<P: SharedState<State = Variables>>(
     let count = INVARIANTS.len() - usize::from(P::ABOUT.counts.len() <= PRIVILEGES);
     let mut findings: Vec<Vec<(usize, Finding)>> = (0..count).map(|_| Vec::new()).collect();
     for &n in sizes {
-        let instance = Equipped::of_states(Shared::new(rules(n), n), |_| Vec::new());
-        let model_check = model_check(&*instance, CheckOptions::default())?;
+        let instance = Arc::new(SharedStateAdapter::new(rules(n)).protocol(n));
+        let model_check = model_check(&instance, CheckOptions::default())?;
         for (findings, (.., properties)) in findings.iter_mut().zip(INVARIANTS) {
             let finding = if properties.is_empty() {
                 fairness(rules(n), n)?
@@ -170,8 +166,8 @@ pub fn privileged<P: SharedState<State = Variables>>(
     sizes: &[usize],
 ) -> Result<Vec<Claim>> {
     let converges = |&n: &usize| {
-        let (model, chain) = explore(rules(n), n, Scheduler::Worst)?;
-        Ok(match worst(&*model, &chain, "--scheduler worst --steps 12")? {
+        let chain = explore(&SharedStateAdapter::new(rules(n)), n, Scheduler::Worst)?;
+        Ok(match worst(&chain, "--scheduler worst --steps 12")? {
             (mean, _) if mean.is_finite() => (n, Finding::Holds(format!("{mean:.4}"))),
             (_, example) => (n, Finding::Fails("a scheduler can prevent it".into(), Some(example))),
         })
@@ -214,8 +210,8 @@ pub fn bounded_convergence(rows: &[Row]) -> Claim {
 pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let weak_sizes = effort.pick(&[3, 4, 5, 7][..], &[3, 4, 5, 6, 7]);
     let starved = |&n: &usize| {
-        let (model, chain) = explore(JohnenWeak::on(n), n, Scheduler::WorstCentral)?;
-        Ok((n, never_converges(&*model, &chain, "--scheduler worst:central")?))
+        let chain = explore(&SharedStateAdapter::new(JohnenWeak::on(n)), n, Scheduler::WorstCentral)?;
+        Ok((n, never_converges(&chain, "--scheduler worst:central")?))
     };
     let unfair =
         statement("j-weak-unfair", "section 1", "an unfair scheduler can keep SSTC_Weak from converging (n >= 4)")

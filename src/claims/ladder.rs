@@ -49,7 +49,7 @@ impl Ladder<'_> {
 
     /// Sizes that the protocol takes, and that lie on one curve. Odd ones come first, as most protocols take those.
     fn sizes(&self) -> Vec<u64> {
-        let curve = |n: u64| self.protocol.instance(n).ok().map(|(instance, _)| instance.curve());
+        let curve = |n: u64| self.protocol.instance(n).ok().map(|(instance, _)| instance.curve.clone());
         let targets = (SMALLEST.ilog2()..=LARGEST.ilog2()).flat_map(|k| [1 << k, 3 << (k - 1)]);
         let mut sizes: Vec<u64> = Vec::new();
         for target in targets.filter(|&target| target <= LARGEST) {
@@ -114,8 +114,8 @@ impl Ladder<'_> {
             rounds += found.values.get(2).map_or(0.0, |&rounds| rounds as f64) / PILOT_TRIALS as f64;
         }
         // A round has about a move for each processor that is enabled.
-        let crowding = if experiment.trials.scheduler().serial() { moves / rounds.max(1.0) } else { 0.0 };
-        let seconds_per_move = experiment.trials.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
+        let crowding = if experiment.trials.scheduler.serial() { moves / rounds.max(1.0) } else { 0.0 };
+        let seconds_per_move = experiment.trials.protocol.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
         // Drawing and examining a processor of the start costs about a move.
         Ok(Ok(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
     }

@@ -19,7 +19,6 @@ mod space;
 mod sweep;
 mod tails;
 mod verify;
-mod worst;
 
 pub use claim::{Claim, Judgement, table};
 pub use effort::Effort;

@@ -4,7 +4,7 @@
 
 use super::johnen::{Set, for_each_step};
 use crate::papers::johnen::{Sstc, Variables};
-use crate::protocol::{Shared, SharedState, View};
+use crate::protocol::{SharedState, View};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Rule {
 type Node = (Vec<Variables>, usize, u32);
 
 pub struct Schedules<const P: bool> {
-    pub model: Shared<Sstc<P>>,
+    pub rules: Sstc<P>,
     nodes: Vec<Node>,
     /// For each node: the movers, as bits, and the next node. The Token advances when bit 0 is set.
     edges: Vec<Vec<(Set, usize)>>,
@@ -38,13 +38,13 @@ impl<const P: bool> Schedules<P> {
         let nodes: Vec<Node> =
             patterns.flat_map(|pattern| (0..lasts).map(move |last| (ring(pattern), last, 0))).collect();
         let mut index: FxHashMap<Node, usize> = nodes.iter().cloned().zip(0..).collect();
-        let mut all = Self { model: Shared::new(rules, n), nodes, edges: Vec::new() };
+        let mut all = Self { rules, nodes, edges: Vec::new() };
         while let Some((ring, last, repeats)) = all.nodes.get(all.edges.len()).cloned() {
             let enabled: Set = (0..n).map(|i| Set::from(rules.enabled(&View::at(&ring, i))) << i).sum();
             let turn = (1..=n).map(|back| (last + n - back) % n).find(|i| enabled >> i & 1 == 1).unwrap_or(0);
             let mut edges = Vec::new();
             for_each_step(
-                &all.model,
+                &rules,
                 &ring,
                 if rule == Rule::RoundRobin { 1 << turn } else { enabled },
                 &mut |movers, next| {

@@ -43,7 +43,7 @@ fn within<const P: bool>(
             let most = most.map_or("unbounded".into(), |most| most.to_string());
             Finding::Fails(
                 format!("it can be {most}, against {bound}"),
-                Some(Example::new(&all.model, &ring, "run", flags)),
+                Some(Example::of_states(&all.rules, &ring, "run", flags)),
             )
         }
     }
@@ -73,7 +73,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
     let in_turn = under(Rule::RoundRobin);
     let on = |id, source, text, all: &[Schedules<P>], check: &dyn Fn(&Schedules<P>, usize) -> Finding| {
         statement(id, source, text)
-            .exhaustive("the worst cases are", all.iter().map(|all| (all.model.n, check(all, all.model.n))))
+            .exhaustive("the worst cases are", all.iter().map(|all| (all.rules.n, check(all, all.rules.n))))
     };
     let replay = "--measure service --trials 1";
     let slowly = "--measure service --trials 1 --scheduler round-robin";
@@ -106,7 +106,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             &synchronous,
             &|all, _| {
                 Finding::unless(
-                    all.halting().map(|ring| Example::new(&all.model, &ring, "run", replay)),
+                    all.halting().map(|ring| Example::of_states(&all.rules, &ring, "run", replay)),
                     "it can have to wait again",
                 )
             },
@@ -118,7 +118,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             &in_turn,
             &|all, n| {
                 let (most, ring) = all.longest(n, |_| 1);
-                slowest_takes(most, (n * n) as u64, Example::new(&all.model, &ring, "run", slowly))
+                slowest_takes(most, (n * n) as u64, Example::of_states(&all.rules, &ring, "run", slowly))
             },
         ),
     ]

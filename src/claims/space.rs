@@ -4,7 +4,7 @@ use super::claim::{Claim, statement};
 use crate::base::text;
 use crate::papers::higham_myers::HighamMyers;
 use crate::papers::johnen::Sstc;
-use crate::protocol::{Model, Passing, Shared};
+use crate::protocol::{MessagePassingAdapter, Rules, SharedStateAdapter};
 
 /// Whether the bits are O(log x), judged by `bits / log x` not growing, for pairs of x and a number of states.
 pub fn logarithmic(counts: &[(usize, u64)]) -> (bool, String) {
@@ -14,9 +14,11 @@ pub fn logarithmic(counts: &[(usize, u64)]) -> (bool, String) {
 }
 
 pub fn higham_myers(rules: impl Fn(u32) -> HighamMyers) -> Vec<Claim> {
-    let models = (1..=12).map(|k| Passing::new(rules(1 << k), 1 << k));
-    let (processors, messages): (Vec<_>, Vec<_>) =
-        models.map(|m| ((m.n, m.states()), (m.n, 1 + m.all_messages().len() as u64))).unzip();
+    let counts = |n: usize| {
+        let adapter = MessagePassingAdapter::new(rules(n as u32));
+        ((n, adapter.states()), (n, 1 + adapter.messages()))
+    };
+    let (processors, messages): (Vec<_>, Vec<_>) = (1..=12).map(|k| counts(1 << k)).unzip();
     let (processors, messages) = (logarithmic(&processors), logarithmic(&messages));
     let evidence = format!(
         "states counted at n = 2, 4, ..., 4,096: bits / log2 n {} for a processor, and {} for a link",
@@ -29,7 +31,7 @@ pub fn higham_myers(rules: impl Fn(u32) -> HighamMyers) -> Vec<Claim> {
 }
 
 fn states<const P: bool>(rules: Sstc<P>) -> u64 {
-    Shared::new(rules, rules.n).states()
+    SharedStateAdapter::new(rules).states()
 }
 
 pub fn odd_ring_bits<const P: bool>(rules: Sstc<P>) -> String {

@@ -2,13 +2,13 @@
 
 use super::broken::{Altered, Tampered};
 use super::claim::{Example, Finding, statement};
-use super::executions::Rules;
+use super::executions::Variant;
 use super::*;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
 use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
 use crate::papers::johnen::{Johnen, JohnenWeak, Variables};
-use crate::protocol::{Event, Shared};
+use crate::protocol::Event;
 use crate::stats::Verdict;
 use crate::store::Row;
 
@@ -17,7 +17,7 @@ fn fallen(claims: &[Claim]) -> Vec<&str> {
 }
 
 /// What falls beyond the paper's own errata.
-fn higham_myers_faults<P: Rules>(rules: impl Fn(u32) -> P) -> Vec<String> {
+fn higham_myers_faults<P: Variant>(rules: impl Fn(u32) -> P) -> Vec<String> {
     let claims = higham_myers::claims(rules, 3).unwrap();
     assert!(claims.iter().all(|claim| claim.verdict == Judgement::Holds || claim.file.is_some()));
     fallen(&claims)
@@ -106,9 +106,9 @@ fn a_failed_heuristic_decides_nothing_and_an_endless_wait_never_holds() {
     let verdicts =
         [[2.0, 1.5], [1.5, 2.0], [f64::INFINITY; 2]].map(|ratios| service::linear_in_k(Verdict::Tight, &ratios));
     assert_eq!(verdicts, [Verdict::Tight, Verdict::Inconclusive, Verdict::Inconclusive]);
-    let model = Shared::new(Johnen::on(3), 3);
+
     let holds = |most| {
-        let example = Example::new(&model, &[Variables::default(); 3], "run", "");
+        let example = Example::of_states(&Johnen::on(3), &[Variables::default(); 3], "run", "");
         matches!(service::slowest_takes(most, 9, example), Finding::Holds(_))
     };
     assert_eq!([Some(9), Some(6), Some(12), None].map(holds), [true, false, false, false]);

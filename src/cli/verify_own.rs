@@ -76,7 +76,7 @@ fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<Pat
     const DIGITS: usize = 6;
     let protocol = catalog.known(protocol)?;
     let (instance, name) = protocol.instance(protocol.smallest_size()?)?;
-    let version: String = instance.description().rules.chars().take(DIGITS).collect();
+    let version: String = instance.description.rules.chars().take(DIGITS).collect();
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"+.=_".contains(c), "-");
     let parts = [name.as_str(), &version, effort];
     Ok(Path::new("ringlab-results")

@@ -7,8 +7,8 @@ use crate::base::error::{Result, require};
 use crate::base::text;
 use crate::campaign::Campaign;
 use crate::catalog::Catalog;
+use crate::search::Search;
 use crate::store;
-use crate::study::Search;
 use std::time::Duration;
 
 pub fn worst(caller: &Caller, args: WorstArgs, catalog: Catalog) -> Result<()> {

@@ -1,27 +1,30 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::census::{Change, Status};
+use super::configuration::{Change, Configuration, Progress, Status};
 use super::enabled_set::EnabledSet;
-use super::progress::Progress;
-use super::ring::Ring;
+use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, RoundTracker};
 use super::simulator::Simulator;
-use super::state_walk::StateSimulator;
-use crate::experiment::Setup;
-use crate::protocol::{Reach, StateModel, Tags, left_of, right_of};
+use super::state_simulator::StateSimulator;
+use crate::experiment::TypedSetup;
+use crate::ir::Tags;
+use crate::protocol::{Reach, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
-pub struct Active<M: StateModel> {
-    pub ring: Ring<M>,
+pub struct Active<R: InlineRules> {
+    pub ring: Configuration<R>,
     pub tracker: RoundTracker,
     /// The new states of one step's movers.
-    states: Vec<M::Cell>,
-    pub shortcut: Option<Box<dyn Shortcut<M>>>,
+    states: Vec<R::Cell>,
+    pub shortcut: Option<Box<dyn Shortcut<R>>>,
 }
 
+/// Sets up `active` for an experiment.
+pub type ActiveMaker<R> = fn(&TypedSetup<R>) -> Active<R>;
+
 /// A quicker way to the same end as [`Active::advance`] comes to with [`Stop::Legitimate`].
-pub trait Shortcut<M: StateModel>: Send {
-    fn settle(&mut self, active: &mut Active<M>, until: u64);
+pub trait Shortcut<R: InlineRules>: Send {
+    fn settle(&mut self, active: &mut Active<R>, until: u64);
 }
 
 /// Where [`Active::advance`] stops early.
@@ -35,10 +38,10 @@ pub enum Stop {
 
 const WOKEN: Change = Change { was: false, is: true };
 
-impl<M: StateModel> Active<M> {
-    pub fn new(setup: &Setup<M>) -> Self {
-        let ring = Ring::new(setup);
-        let enabled = EnabledSet::new(setup.model.n(), ring.picker.needs_only_ranks());
+impl<R: InlineRules> Active<R> {
+    pub fn new(setup: &TypedSetup<R>) -> Self {
+        let ring = Configuration::new(setup);
+        let enabled = EnabledSet::new(setup.n, ring.picker.needs_only_ranks());
         Self { ring, tracker: RoundTracker { enabled, ..RoundTracker::default() }, states: Vec::new(), shortcut: None }
     }
 
@@ -78,7 +81,7 @@ impl<M: StateModel> Active<M> {
     }
 
     /// Takes up a trial between two rounds, where another engine left it with these cells and this census.
-    pub fn resume(&mut self, trial: u64, progress: Progress, status: &Status, cells: impl Iterator<Item = M::Cell>) {
+    pub fn resume(&mut self, trial: u64, progress: Progress, status: &Status, cells: impl Iterator<Item = R::Cell>) {
         self.ring.begin(trial);
         self.ring.cells.splice(.., cells);
         self.ring.status.clone_from(status);
@@ -137,7 +140,7 @@ impl<M: StateModel> Active<M> {
             self.tracker.enabled.update(i, here, steps);
             self.tracker.enabled.update(right, there, steps);
         }
-        let others = match self.ring.setup.model.shape().reach {
+        let others = match self.ring.setup.rules.shape().reach {
             Reach::ReadsLeft => 0,
             Reach::ReadsBoth => 1,
             Reach::WritesBoth => 3,
@@ -163,7 +166,7 @@ impl<M: StateModel> Active<M> {
             clock.end_wait(&mut tracker.stamps[i]);
         }
         // A mover's left neighbour sees it only if rules read to the right.
-        let unaffected = usize::from(ring.setup.model.shape().reach == Reach::ReadsLeft);
+        let unaffected = usize::from(ring.setup.rules.shape().reach == Reach::ReadsLeft);
         for place in 0..tracker.movers.len() {
             let i = self.tracker.movers[place];
             for j in [left_of(i, n), i, right_of(i, n)].into_iter().skip(unaffected) {
@@ -177,14 +180,14 @@ impl<M: StateModel> Active<M> {
     }
 }
 
-impl<M: StateModel> StateSimulator for Active<M> {
-    type Model = M;
+impl<R: InlineRules> StateSimulator for Active<R> {
+    type Rules = R;
 
-    fn ring(&self) -> &Ring<M> {
+    fn ring(&self) -> &Configuration<R> {
         &self.ring
     }
 
-    fn ring_mut(&mut self) -> &mut Ring<M> {
+    fn ring_mut(&mut self) -> &mut Configuration<R> {
         &mut self.ring
     }
 
@@ -198,8 +201,7 @@ impl<M: StateModel> StateSimulator for Active<M> {
     }
 
     fn recover(&mut self, i: usize) {
-        let n = self.n();
-        for j in [left_of(i, n), i, right_of(i, n)] {
+        for j in self.ring.setup.protocol.topology.neighbours(i).chain([i]) {
             let change = self.ring.examine(j);
             self.tracker.enabled.update(j, change, self.time());
         }
@@ -229,7 +231,7 @@ impl<M: StateModel> StateSimulator for Active<M> {
         }
     }
 
-    fn with_ring(&self, ring: Ring<M>) -> Self {
+    fn with_ring(&self, ring: Configuration<R>) -> Self {
         Self { ring, tracker: self.tracker.clone(), states: Vec::new(), shortcut: None }
     }
 }

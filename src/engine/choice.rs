@@ -1,13 +1,70 @@
-//! An engine's offer to run an experiment, and the choice among offers.
+//! The names of the engines, what each would cost for an experiment, and the choice among them.
 
-use super::name::Engine;
 use super::simulator::Simulator;
+use crate::base::error::{Error, Result, bad};
+use crate::base::text;
 use crate::engine::drivers;
-use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup};
-use crate::protocol::Model;
+use crate::experiment::{Measure, Outcome, Profile, Setup};
 use fearless_simd::Level;
+use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
+use std::str::FromStr;
+
+/// A way to run trials. All give the same results; they differ in speed and in what they apply to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// The fastest that applies.
+    #[default]
+    Auto,
+    /// The papers' pseudocode.
+    Reference,
+    /// Bit planes and vector instructions.
+    Packed,
+    /// Event by event.
+    Sweep,
+    /// `Packed` while the ring is crowded, then `Sweep`.
+    PackedSweep,
+    /// Only the enabled processors.
+    Active,
+    /// `Packed` while the ring is crowded, then `Active`.
+    PackedActive,
+    /// `Active` until one processor is enabled, then lap by lap.
+    Laps,
+    /// Only the messages that arrive and the timers that are due.
+    Events,
+}
+
+impl Engine {
+    const NAMES: [(Self, &str); 9] = [
+        (Self::Auto, "auto"),
+        (Self::Reference, "reference"),
+        (Self::Packed, "packed"),
+        (Self::Sweep, "sweep"),
+        (Self::PackedSweep, "packed+sweep"),
+        (Self::Active, "active"),
+        (Self::PackedActive, "packed+active"),
+        (Self::Laps, "laps"),
+        (Self::Events, "events"),
+    ];
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(Self::NAMES.iter().find(|(engine, _)| engine == self).map_or("", |(_, name)| name))
+    }
+}
+
+impl FromStr for Engine {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
+        let known = || text::listed(Self::NAMES.map(|(_, name)| name));
+        found.map(|(engine, _)| *engine).ok_or_else(|| bad!("unknown engine `{name}`; choose from {}", known()))
+    }
+}
 
 /// What any trial takes, however small.
 const LEAST_SECONDS: f64 = 1e-7;
@@ -32,10 +89,10 @@ impl<F: FnMut(u64) -> Outcome> Runner for F {
 }
 
 /// Runs a trial and fills in its profile.
-pub type Profiler<'a> = Box<dyn FnMut(u64, &mut Profile) -> Outcome + 'a>;
+pub type Profiler = Box<dyn FnMut(u64, &mut Profile) -> Outcome>;
 
 /// An engine that applies to an experiment, with what it would cost.
-pub struct EngineChoice<'a> {
+pub struct EngineChoice {
     pub engine: Engine,
     /// A guess at the time of a trial. It ranks the offers, orders the work, and scales a forecast to larger rings.
     pub seconds: f64,
@@ -47,15 +104,20 @@ pub struct EngineChoice<'a> {
     pub(super) shared_bytes: u64,
     /// What it measures, unless it walks.
     pub measure: Measure,
-    runner: Box<dyn Fn(Level) -> Box<dyn Runner + 'a> + 'a>,
+    runner: Box<dyn Fn(Level) -> Box<dyn Runner>>,
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
-    profiler: Option<(u64, Box<dyn Fn() -> Profiler<'a> + 'a>)>,
-    simulator: Option<Rc<dyn Fn() -> Box<dyn Simulator> + 'a>>,
-    fallback: Box<dyn Fn() -> Option<&'static str> + 'a>,
+    profiler: Option<(u64, Box<dyn Fn() -> Profiler>)>,
+    simulator: Option<SimulatorMaker>,
+    fallback: Box<dyn Fn() -> Option<&'static str>>,
 }
 
-impl<'a> EngineChoice<'a> {
-    pub fn new<R: Runner + 'a>(engine: Engine, seconds: f64, bytes: u64, runner: impl Fn(Level) -> R + 'a) -> Self {
+impl EngineChoice {
+    pub fn new<R: Runner + 'static>(
+        engine: Engine,
+        seconds: f64,
+        bytes: u64,
+        runner: impl Fn(Level) -> R + 'static,
+    ) -> Self {
         let runner = Box::new(move |level| Box::new(runner(level)) as Box<dyn Runner>);
         Self {
             engine,
@@ -77,7 +139,7 @@ impl<'a> EngineChoice<'a> {
     }
 
     /// For an engine that may have to leave every trial to a walk. `reason` finds out whether it does, which may be slow.
-    pub fn falling_back(self, reason: impl Fn() -> Option<&'static str> + 'a) -> Self {
+    pub fn falling_back(self, reason: impl Fn() -> Option<&'static str> + 'static) -> Self {
         Self { fallback: Box::new(reason), ..self }
     }
 
@@ -90,34 +152,16 @@ impl<'a> EngineChoice<'a> {
         Self { measure: Measure::Service, ..self }
     }
 
-    pub fn with_profiler(self, bytes: u64, profiler: impl Fn() -> Profiler<'a> + 'a) -> Self {
+    pub fn with_profiler(self, bytes: u64, profiler: impl Fn() -> Profiler + 'static) -> Self {
         Self { profiler: Some((bytes, Box::new(profiler))), ..self }
     }
 
-    /// The offer of a walk, which can measure anything.
-    pub fn of_simulator<M: Model>(
-        engine: Engine,
-        seconds: f64,
-        bytes: u64,
-        setup: &'a Setup<M>,
-        simulator: WalkMaker<M>,
-    ) -> Self {
-        let task = (setup.measure, setup.limit, Rc::new(|trial| setup.fault_times(trial)) as _);
-        Self::of_any_walk(engine, seconds, bytes, task, Rc::new(move || simulator(setup)))
-    }
-
-    /// The part of that which is compiled once.
-    fn of_any_walk(
-        engine: Engine,
-        seconds: f64,
-        bytes: u64,
-        (measure, limit, fault_times): (Measure, u64, Rc<dyn Fn(u64) -> FaultTimes + 'a>),
-        simulator: Rc<dyn Fn() -> Box<dyn Simulator> + 'a>,
-    ) -> Self {
-        let (again, kept) = (simulator.clone(), simulator.clone());
+    /// The choice of a simulator, which can measure anything.
+    pub fn of_simulator(engine: Engine, seconds: f64, bytes: u64, setup: &Setup, simulator: SimulatorMaker) -> Self {
+        let (again, kept, setup) = (simulator.clone(), simulator.clone(), setup.clone());
         let runner = move |_| {
-            let (mut simulator, fault_times) = (simulator(), fault_times.clone());
-            move |trial| drivers::measure(&mut *simulator, trial, measure, limit, &*fault_times)
+            let (mut simulator, setup) = (simulator(), setup.clone());
+            move |trial| drivers::measure(&mut *simulator, &setup, trial)
         };
         let profiler = move || -> Profiler {
             let mut simulator = again();
@@ -127,37 +171,43 @@ impl<'a> EngineChoice<'a> {
     }
 
     /// The engine, with the instructions of `level`.
-    pub fn runner(&self, level: Level) -> Box<dyn Runner + 'a> {
+    pub fn runner(&self, level: Level) -> Box<dyn Runner> {
         (self.runner)(level)
     }
 }
 
-pub type WalkMaker<M> = fn(&Setup<M>) -> Box<dyn Simulator>;
+pub type SimulatorMaker = Rc<dyn Fn() -> Box<dyn Simulator>>;
 
 /// The offers for one experiment, cheapest first. `reference` is always among them.
-pub struct EngineChoices<'a>(Vec<EngineChoice<'a>>);
+pub struct EngineChoices(Vec<EngineChoice>);
 
-impl<'a> EngineChoices<'a> {
-    /// A protocol's `own` offer takes the place of a `general` one of its name, and wins a tie.
-    pub fn new(mut own: Vec<EngineChoice<'a>>, mut general: Vec<EngineChoice<'a>>) -> Self {
-        general.retain(|choice| own.iter().all(|own| own.engine != choice.engine));
-        own.append(&mut general);
+impl EngineChoices {
+    /// Of the choices that have one name and can measure what the setup asks for, the first is kept. It also wins a tie.
+    pub fn new(setup: &Setup, all: Vec<EngineChoice>) -> Self {
+        let mut choices: Vec<EngineChoice> = Vec::new();
+        for choice in all {
+            // Only simulators leave their draws to the dice, which can be made fair.
+            let applies = choice.is_a_simulator() || (choice.measure == setup.measure && !setup.fair_coins);
+            if applies && choices.iter().all(|kept| kept.engine != choice.engine) {
+                choices.push(choice);
+            }
+        }
         // Whatever the guesses, every other engine is faster than `reference`.
-        own.sort_by(|a, b| {
+        choices.sort_by(|a, b| {
             (a.engine == Engine::Reference).cmp(&(b.engine == Engine::Reference)).then(a.seconds.total_cmp(&b.seconds))
         });
-        Self(own)
+        Self(choices)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &EngineChoice<'a>> {
+    pub fn iter(&self) -> impl Iterator<Item = &EngineChoice> {
         self.0.iter()
     }
 
-    pub fn cheapest(&self) -> &EngineChoice<'a> {
+    pub fn cheapest(&self) -> &EngineChoice {
         &self.0[0]
     }
 
-    pub fn of(&self, engine: Engine) -> Option<&EngineChoice<'a>> {
+    pub fn of(&self, engine: Engine) -> Option<&EngineChoice> {
         self.iter().find(|choice| engine == Engine::Auto || choice.engine == engine)
     }
 
@@ -169,7 +219,7 @@ impl<'a> EngineChoices<'a> {
     }
 
     /// The bytes and the maker of a profile: by `reference` if that is asked for, and otherwise the cheapest.
-    pub fn profiler(&self, engine: Engine) -> (u64, &dyn Fn() -> Profiler<'a>) {
+    pub fn profiler(&self, engine: Engine) -> (u64, &dyn Fn() -> Profiler) {
         let mut allowed = self.iter().filter(|choice| engine != Engine::Reference || choice.engine == engine);
         let (bytes, profiler) = allowed.find_map(|choice| choice.profiler.as_ref()).expect("`reference` can profile");
         (*bytes, profiler)

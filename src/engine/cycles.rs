@@ -1,8 +1,7 @@
 //! Rings that go round a cycle for ever.
 //!
 //! If a configuration comes back with no random choice in between, and the scheduler remembers the same, it will come
-//! back again and again. The trial of a ring file ends there, as stuck. That of a compiled protocol goes on to the limit,
-//! since its metrics at the limit are part of what its seed has been promised to give.
+//! back again and again. The trial ends there, as stuck.
 
 use super::simulator::Simulator;
 use crate::base::cancel::leave_if_abandoned;
@@ -27,19 +26,8 @@ pub fn may_abandon_at(step: u64) {
     }
 }
 
-/// A walk that can be stopped on its way.
-pub trait Stepper: Simulator {
-    /// Steps until the ring is legitimate or stuck, or `until` steps are made.
-    fn settle_until(&mut self, until: u64);
-
-    /// Whether a look for a cycle is worth its cost now.
-    fn may_cycle(&self) -> bool {
-        true
-    }
-}
-
-/// As [`Stepper::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
-pub fn settle_or_cycle(simulator: &mut dyn Stepper, limit: u64) {
+/// As [`Simulator::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
+pub fn settle_or_cycle(simulator: &mut dyn Simulator, limit: u64) {
     let mut next_look = simulator.time() + FIRST_LOOK;
     loop {
         settle_in_pieces(simulator, next_look.min(limit));
@@ -53,8 +41,8 @@ pub fn settle_or_cycle(simulator: &mut dyn Stepper, limit: u64) {
     }
 }
 
-/// As [`Stepper::settle_until`] does, but the trial may be abandoned on the way.
-pub fn settle_in_pieces(simulator: &mut dyn Stepper, until: u64) {
+/// As [`Simulator::settle_until`] does, but the trial may be abandoned on the way.
+fn settle_in_pieces(simulator: &mut dyn Simulator, until: u64) {
     let mut piece = STEPS_OF_THE_FIRST_PIECE;
     loop {
         let (moves, end) = (simulator.moves(), until.min(simulator.time() + piece));
@@ -70,7 +58,7 @@ pub fn settle_in_pieces(simulator: &mut dyn Stepper, until: u64) {
 }
 
 /// One look: whether some steps without a random choice bring the ring back to where it is.
-pub fn comes_back(simulator: &mut dyn Stepper, limit: u64) -> bool {
+pub fn comes_back(simulator: &mut dyn Simulator, limit: u64) -> bool {
     let look_ends = simulator.time() + simulator.moves() / (MOVES_PER_HASHED_CELL * simulator.n() as u64);
     let before = simulator.fingerprint();
     simulator.forget_draws();

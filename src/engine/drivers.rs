@@ -3,22 +3,16 @@
 use super::cycles::{CycleDetector, may_abandon_at, period};
 use super::simulator::Simulator;
 use super::token_tracker::TokenTracker;
-use crate::experiment::{FaultTimes, Measure, Outcome, Profile, checkpoint};
-use crate::protocol::RuleError;
+use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup, checkpoint};
+use crate::ir::RuleError;
 
-/// `fault_times` gives the trial's corruptions.
-pub fn measure(
-    simulator: &mut dyn Simulator,
-    trial: u64,
-    measure: Measure,
-    limit: u64,
-    fault_times: &dyn Fn(u64) -> FaultTimes,
-) -> Outcome {
+pub fn measure(simulator: &mut dyn Simulator, setup: &Setup, trial: u64) -> Outcome {
+    let Setup { measure, limit, .. } = *setup;
     simulator.begin(trial);
     match measure {
         Measure::Stabilization => simulator.stabilize(),
         Measure::Service => service_once_stable(simulator, trial, limit),
-        Measure::Availability => availability(simulator, fault_times(trial), limit),
+        Measure::Availability => availability(simulator, setup.fault_times(trial), limit),
     }
 }
 
@@ -60,10 +54,10 @@ fn service_once_stable(simulator: &mut dyn Simulator, trial: u64, limit: u64) ->
 /// Follows the token from a legitimate configuration, for up to `limit` more steps.
 fn service(simulator: &mut dyn Simulator, limit: u64) -> Outcome {
     let mut token = TokenTracker::new(simulator.n(), limit, |i| simulator.holdings(i) & 1 == 1);
-    let mut watch = simulator.is_of_a_file().then(CycleDetector::default);
+    let mut watch = CycleDetector::default();
     for steps in 1..=limit {
         may_abandon_at(steps);
-        if watch.as_mut().is_some_and(|watch| watch.sees_a_cycle(simulator, token.advance)) || !simulator.step() {
+        if watch.sees_a_cycle(simulator, token.advance) || !simulator.step() {
             return Outcome { stuck: true, ..token.censored() };
         }
         if let Some(outcome) = token.follow(steps, |i| simulator.holdings(i) & 1 == 1) {
@@ -78,9 +72,8 @@ pub fn profile(simulator: &mut dyn Simulator, trial: u64, profile: &mut Profile)
     simulator.begin(trial);
     let outcome = simulator.stabilize();
 
-    // The trial of a file that ended on a cycle would go round it up to the limit.
-    let cycle = (outcome.stuck && outcome.rule_error.is_none() && simulator.is_of_a_file())
-        .then(|| (simulator.time(), period(simulator)));
+    // A trial that ended on a cycle would go round it up to the limit.
+    let cycle = (outcome.stuck && outcome.rule_error.is_none()).then(|| (simulator.time(), period(simulator)));
 
     simulator.begin(trial);
     for (k, counts) in profile.iter_mut().enumerate() {

@@ -1,160 +1,185 @@
-//! The offers of the engines that serve any protocol of a model.
+//! The engines that serve any protocol, and which of them apply to a setup.
 
-use super::active::Active;
-use super::choice::{EngineChoice, WalkMaker};
-use super::events::{Lockstep, MessageSimulator, Wheel, packet_bytes};
+use super::active::{Active, ActiveMaker};
+use super::choice::{Engine, EngineChoice, EngineChoices};
+use super::events::{CompiledRing, Links, Lockstep, ReactionTable, Wheel, packet_bytes};
+use super::inline_rules::{InlineRules, NumberedRules};
 use super::move_cache::move_cache;
-use super::name::Engine;
-use super::packed::{HostMaker, compiled_host, numbered_host, packed_engines};
-use super::reference::{PassingWalk, Reference};
+use super::packed::{packed_engines, scalar_engine};
+use super::reference::Reference;
 use super::simulator::Simulator;
-use crate::experiment::{Measure, Scheduler, Setup};
-use crate::protocol::{Dynamic, Evented, MessageModel, Model, ReactionTable, StateModel};
+use super::view_table::ViewTable;
+use crate::experiment::{Scheduler, Setup, StartRules, TypedSetup};
+use crate::protocol::{MessagePassing, MessagePassingAdapter, Protocol, SharedState, SharedStateAdapter, TypedCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;
-
 /// An election sends some tens of messages for each processor, of 10 ns each.
 const SECONDS_OF_EVENTS_PER_PROCESSOR: f64 = 5e-7;
 
+/// A move of compiled rules, or of rules in a table, as measured with both cores busy.
+const SECONDS_PER_QUICK_MOVE: f64 = 5e-8;
+/// What each operation of the IR adds to a move that is interpreted. A move asks the rules three or four times.
+const SECONDS_PER_OPERATION_OF_A_MOVE: f64 = 5e-9;
+/// A message that finds its effect in a table, and what each operation of the IR adds to one that does not.
+const SECONDS_PER_MESSAGE: f64 = 2e-8;
+const SECONDS_PER_OPERATION_OF_A_MESSAGE: f64 = 3e-9;
+
 /// Besides the states: a processor's flags, its stamp, and its place in up to four lists.
 const BYTES_OF_LISTS: usize = 40;
-
 /// A processor's role, and that of its neighbourhood.
 const BYTES_OF_ROLES: usize = 8;
-
 /// What `bounded:K` keeps of a processor.
 const BYTES_OF_BOUND: usize = 48;
 
-/// The general engines of one model.
-pub struct General<M: Model> {
-    pub engines: fn(&Setup<M>) -> Vec<EngineChoice<'_>>,
-    /// The fastest walk.
-    pub simulator: WalkMaker<M>,
-}
+/// Gives the engines that only one protocol has. They take the place of general ones of their names.
+pub type OwnEngines<R> = fn(&Rc<TypedSetup<R>>) -> Vec<EngineChoice>;
 
-impl<M: Model> Clone for General<M> {
-    fn clone(&self) -> Self {
-        *self
+/// The type of [`Protocol::compiled_engines`].
+type CompiledEngines = Box<dyn Fn(&Setup) -> Vec<EngineChoice> + Send + Sync>;
+
+impl Protocol {
+    /// Rules in Rust that were made for a ring of `n`, with the inner loops compiled for them.
+    pub fn of_shared_state<P: SharedState>(rules: P, n: usize, own: OwnEngines<SharedStateAdapter<P>>) -> Self {
+        let adapter = SharedStateAdapter::new(rules);
+        adapter.protocol(n).compiled(adapter, own, |setup| state_engines(setup, Active::new))
+    }
+
+    /// As [`Self::of_shared_state`] does, for message passing.
+    pub fn of_message_passing<P: MessagePassing>(
+        rules: P,
+        n: usize,
+        own: OwnEngines<MessagePassingAdapter<P>>,
+    ) -> Self {
+        let adapter = MessagePassingAdapter::new(rules);
+        adapter.protocol(n).compiled(adapter, own, |setup| vec![compiled_reference(setup)])
+    }
+
+    fn compiled<R: StartRules>(self, rules: R, own: OwnEngines<R>, general: OwnEngines<R>) -> Self {
+        let engines: CompiledEngines = Box::new(move |setup| {
+            let setup = Rc::new(TypedSetup::new(setup, rules.clone()));
+            own(&setup).into_iter().chain(general(&setup)).collect()
+        });
+        Self { compiled_engines: Some(Arc::new(engines)), ..self }
+    }
+
+    /// A guess at the time of a move on the general engines.
+    pub fn seconds_per_move(&self) -> f64 {
+        let operations = |is_tabulated| if is_tabulated { 0.0 } else { self.rules.cost() };
+        if self.compiled_engines.is_some() {
+            SECONDS_PER_QUICK_MOVE
+        } else if self.description.passes_messages {
+            SECONDS_PER_MESSAGE + SECONDS_PER_OPERATION_OF_A_MESSAGE * operations(ReactionTable::suits(self))
+        } else {
+            // With a sum, the conditions are evaluated after every step, which costs about as much again.
+            let quick = SECONDS_PER_QUICK_MOVE * if self.shape.sums > 0 { 2.0 } else { 1.0 };
+            quick + SECONDS_PER_OPERATION_OF_A_MOVE * operations(ViewTable::suits(self, self.shape.places(self.n())))
+        }
     }
 }
 
-impl<M: Model> Copy for General<M> {}
+impl Setup {
+    /// The engines that apply.
+    pub fn engines(&self) -> EngineChoices {
+        let all = match &self.protocol.compiled_engines {
+            Some(engines) => engines.downcast_ref::<CompiledEngines>().expect("only `compiled` sets them")(self),
+            None if self.description().passes_messages => message_engines(self),
+            None => state_engines(&Rc::new(TypedSetup::new(self, NumberedRules::new(&self.protocol))), tabulated),
+        };
+        EngineChoices::new(self, all)
+    }
+
+    /// The fastest simulator.
+    pub fn simulator(&self) -> Box<dyn Simulator> {
+        self.engines().simulator_maker().1()
+    }
+}
 
 /// The guess at a trial of the general engines. An engine of a protocol's own may be priced against it.
 pub fn general_seconds(n: usize) -> f64 {
     SECONDS_PER_SQUARED_SIZE * (n as f64).powi(2)
 }
 
-/// An upper estimate of the memory of a walk in the state model.
-pub fn state_simulator_bytes<M: StateModel>(setup: &Setup<M>) -> u64 {
+/// An upper estimate of the memory of a simulator of the state model.
+pub fn state_simulator_bytes<R: InlineRules>(setup: &TypedSetup<R>) -> u64 {
     // The ring, and a view of three states for each mover.
-    let states = 4 * size_of::<M::Cell>();
-    let summands = setup.model.shape().sums * size_of::<i64>();
+    let states = 4 * size_of::<R::Cell>();
+    let summands = setup.protocol.shape.sums * size_of::<i64>();
     let bound = if matches!(setup.scheduler, Scheduler::Bounded(_)) { BYTES_OF_BOUND } else { 0 };
-    let roles = if setup.model.shape().is_anonymous() { 0 } else { BYTES_OF_ROLES };
-    setup.model.n() as u64 * (states + summands + BYTES_OF_LISTS + bound + roles) as u64
+    let roles = if setup.protocol.shape.is_anonymous() { 0 } else { BYTES_OF_ROLES };
+    setup.n as u64 * (states + summands + BYTES_OF_LISTS + bound + roles) as u64
 }
 
-/// `active`, by way of `simulator`, and `reference`; under `synchronous` also the rules on bit planes, by way of `host`.
-fn state_offers<M: StateModel>(setup: &Setup<M>, simulator: WalkMaker<M>, host: HostMaker<M>) -> Vec<EngineChoice<'_>> {
-    let (seconds, bytes) = (general_seconds(setup.model.n()), state_simulator_bytes(setup));
+/// `active`, as `make` sets it up, at a guess of this many `seconds` a trial.
+pub fn active_engine<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make: ActiveMaker<R>, seconds: f64) -> EngineChoice {
+    let typed = setup.clone();
+    let simulator = Rc::new(move || Box::new(make(&typed)) as _);
+    EngineChoice::of_simulator(Engine::Active, seconds, state_simulator_bytes(setup), setup, simulator)
+}
+
+/// `active` and `reference`, and under `synchronous` the rules on bit planes. `reference` has no table, and so tests any that
+/// `make_active` fills.
+fn state_engines<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make_active: ActiveMaker<R>) -> Vec<EngineChoice> {
+    let (seconds, bytes) = (general_seconds(setup.n), state_simulator_bytes(setup));
     let mut engines = Vec::new();
-    if setup.scheduler == Scheduler::Synchronous && setup.measure == Measure::Stabilization {
-        // The first of equal offers wins.
-        engines.extend(packed_engines(seconds, bytes, setup.model.n(), Rc::new(move || host(setup))));
+    if setup.scheduler == Scheduler::Synchronous {
+        let typed = setup.clone();
+        engines.extend(packed_engines(
+            seconds,
+            bytes,
+            setup,
+            Rc::new(move || scalar_engine(typed.clone(), make_active)),
+        ));
     }
-    engines.push(EngineChoice::of_simulator(Engine::Active, seconds, bytes, setup, simulator));
-    engines.push(EngineChoice::of_simulator(Engine::Reference, seconds, bytes, setup, |setup| {
-        Box::new(Reference::new(setup))
-    }));
+    engines.push(active_engine(setup, make_active, seconds));
+    let typed = setup.clone();
+    let reference = Rc::new(move || Box::new(Reference::new(&typed)) as _);
+    engines.push(EngineChoice::of_simulator(Engine::Reference, seconds, bytes, setup, reference));
     engines
 }
 
-pub fn active_walk<M: StateModel>(setup: &Setup<M>) -> Box<dyn Simulator> {
-    Box::new(Active::new(setup))
-}
-
-/// Each walk has a table of its own, so a sweep of many sizes holds only those that are running.
-fn tabulated(setup: &Setup<Dynamic>) -> Active<Dynamic> {
-    let Some(roles) = setup.model.roles() else { return Active::new(setup) };
-    let shortcut = setup.scheduler.serial().then(|| move_cache(&setup.model, &roles)).flatten();
-    let mut active = Active::new(&Setup { model: Arc::new(setup.model.tabulated(roles)), ..setup.clone() });
+/// `active` with a table of views and a cache of moves. Each simulator has its own, so a sweep of many sizes holds only those
+/// that are running.
+fn tabulated(setup: &TypedSetup<NumberedRules>) -> Active<NumberedRules> {
+    let Some(roles) = setup.protocol.roles() else { return Active::new(setup) };
+    let shortcut = setup.scheduler.serial().then(|| move_cache(&setup.protocol, &roles)).flatten();
+    let mut active = Active::new(&TypedSetup::new(setup, NumberedRules::tabulated(&setup.protocol, roles)));
     active.shortcut = shortcut;
     active
 }
 
-fn tabulated_walk(setup: &Setup<Dynamic>) -> Box<dyn Simulator> {
-    Box::new(tabulated(setup))
-}
-
-fn passing_walk<M: MessageModel>(setup: &Setup<M>) -> Box<dyn Simulator> {
-    Box::new(PassingWalk::new(setup))
-}
-
-pub fn event_walk(setup: &Setup<Evented>) -> Box<dyn Simulator> {
-    Box::new(MessageSimulator::<Wheel>::new(setup, ReactionTable::tabulated(setup.model.handlers.clone())))
-}
-
-/// It asks the handlers at every event, and so tests their table.
-fn lockstep_walk(setup: &Setup<Evented>) -> Box<dyn Simulator> {
-    Box::new(MessageSimulator::<Lockstep>::new(setup, ReactionTable::asking(setup.model.handlers.clone())))
-}
-
-/// An upper estimate of the memory of a walk of handlers, whose network keeps so many bytes of each processor.
-fn event_walk_bytes<M: Model>(setup: &Setup<M>, network: usize) -> u64 {
+/// An upper estimate of the memory of a simulator of messages, whose links and timers take `network` bytes a processor.
+fn message_simulator_bytes(setup: &Setup, network: usize) -> u64 {
     // The state, and an entry of a shuffled start.
     const BYTES_OF_A_PROCESSOR: usize = 8 + 4;
-    let n = setup.model.n();
+    let n = setup.protocol.n();
     (n * (BYTES_OF_A_PROCESSOR + network) + packet_bytes(n, setup.scheduler.longest_delay())) as u64
 }
 
-/// `events`, by way of `simulator`.
-pub fn events_engine<M: Model>(setup: &Setup<M>, simulator: WalkMaker<M>) -> EngineChoice<'_> {
-    let seconds = SECONDS_OF_EVENTS_PER_PROCESSOR * setup.model.n() as f64;
-    let table = ReactionTable::learnt_bytes(setup.model.n()) as u64;
-    let bytes = event_walk_bytes(setup, Wheel::BYTES_PER_PROCESSOR) + table;
-    let mut choice = EngineChoice::of_simulator(Engine::Events, seconds, bytes, setup, simulator);
+/// `events`, for a protocol whose processors act only on a message or a due timer.
+pub fn events_engine(setup: &Setup) -> EngineChoice {
+    let (n, numbered) = (setup.protocol.n(), setup.numbered());
+    let table = ReactionTable::cache_bytes(n) as u64;
+    let bytes = message_simulator_bytes(setup, Wheel::BYTES_PER_PROCESSOR) + table;
+    let simulator = move || Wheel::simulator(&numbered, ReactionTable::tabulated(&numbered.protocol));
+    let seconds = SECONDS_OF_EVENTS_PER_PROCESSOR * n as f64;
+    let mut choice = EngineChoice::of_simulator(Engine::Events, seconds, bytes, setup, Rc::new(simulator));
     choice.shared_bytes = table;
     choice
 }
 
-impl General<Evented> {
-    pub const OF_HANDLERS: Self = Self {
-        engines: |setup| {
-            let (seconds, bytes) =
-                (general_seconds(setup.model.n()), event_walk_bytes(setup, Lockstep::BYTES_PER_PROCESSOR));
-            vec![
-                events_engine(setup, event_walk),
-                EngineChoice::of_simulator(Engine::Reference, seconds, bytes, setup, lockstep_walk),
-            ]
-        },
-        simulator: event_walk,
-    };
+/// `events`, and `reference`, which asks the rules at every event and so tests the table.
+fn message_engines(setup: &Setup) -> Vec<EngineChoice> {
+    let (seconds, numbered) = (general_seconds(setup.protocol.n()), setup.numbered());
+    let bytes = message_simulator_bytes(setup, Lockstep::BYTES_PER_PROCESSOR);
+    let reference = move || Lockstep::simulator(&numbered, ReactionTable::empty(&numbered.protocol));
+    vec![events_engine(setup), EngineChoice::of_simulator(Engine::Reference, seconds, bytes, setup, Rc::new(reference))]
 }
 
-impl<M: StateModel> General<M> {
-    pub const OF_STATES: Self =
-        Self { engines: |setup| state_offers(setup, active_walk, compiled_host), simulator: active_walk };
-}
-
-impl General<Dynamic> {
-    /// `reference` asks the rules at every move, and so tests the table.
-    pub const OF_RULES: Self = Self {
-        engines: |setup| state_offers(setup, tabulated_walk, |setup| numbered_host(setup, tabulated)),
-        simulator: tabulated_walk,
-    };
-}
-
-impl<M: MessageModel> General<M> {
-    pub const OF_MESSAGES: Self = Self {
-        engines: |setup| {
-            let n = setup.model.n();
-            let bytes = (n * size_of::<M::Cell>()) as u64;
-            vec![EngineChoice::of_simulator(Engine::Reference, general_seconds(n), bytes, setup, passing_walk)]
-        },
-        simulator: passing_walk,
-    };
+fn compiled_reference<P: MessagePassing>(setup: &Rc<TypedSetup<MessagePassingAdapter<P>>>) -> EngineChoice {
+    let (typed, bytes) = (setup.clone(), (setup.n * size_of::<TypedCell<P>>()) as u64);
+    let simulator = Rc::new(move || CompiledRing::simulator(&typed));
+    EngineChoice::of_simulator(Engine::Reference, general_seconds(setup.n), bytes, setup, simulator)
 }

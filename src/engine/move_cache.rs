@@ -5,9 +5,11 @@
 //! and from then on makes it without asking the rules.
 
 use super::active::{Active, Shortcut, Stop};
+use super::inline_rules::NumberedRules;
 use super::simd::with_bit_instructions;
 use super::simulator::Simulator;
-use crate::protocol::{Dynamic, ENABLED, Flags, Model, Reach, Roles, StateModel};
+use crate::ir::{ENABLED, Flags};
+use crate::protocol::{Protocol, Reach, Roles};
 use crate::random::GAMMA;
 use fearless_simd::Level;
 
@@ -37,18 +39,18 @@ struct MoveCache<const RADIUS: usize> {
 }
 
 /// There is none if the rules write to neighbours or have sums, or if a window does not fit in a word.
-pub fn move_cache(model: &Dynamic, roles: &Roles) -> Option<Box<dyn Shortcut<Dynamic>>> {
-    match model.shape().reach {
-        _ if model.shape().sums > 0 => None,
-        Reach::ReadsLeft => Some(Box::new(MoveCache::<1>::new(model, roles)?)),
-        Reach::ReadsBoth => Some(Box::new(MoveCache::<2>::new(model, roles)?)),
+pub fn move_cache(protocol: &Protocol, roles: &Roles) -> Option<Box<dyn Shortcut<NumberedRules>>> {
+    match protocol.shape.reach {
+        _ if protocol.shape.sums > 0 => None,
+        Reach::ReadsLeft => Some(Box::new(MoveCache::<1>::new(protocol, roles)?)),
+        Reach::ReadsBoth => Some(Box::new(MoveCache::<2>::new(protocol, roles)?)),
         Reach::WritesBoth => None,
     }
 }
 
 impl<const RADIUS: usize> MoveCache<RADIUS> {
-    fn new(model: &Dynamic, roles: &Roles) -> Option<Self> {
-        let bits = u64::BITS - (model.states() - 1).leading_zeros();
+    fn new(protocol: &Protocol, roles: &Roles) -> Option<Self> {
+        let bits = u64::BITS - (protocol.rules.states() - 1).leading_zeros();
         let role_classes = roles.role_classes()?;
         let class_bits = u32::BITS - role_classes.iter().max().map_or(u32::BITS, |most| most.leading_zeros());
         let unknown = CachedMove { key: u64::MAX, state: 0, flags: [0; 3], is_rightward: false };
@@ -72,7 +74,7 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
 
     /// Makes relays up to step `until`, or until the scheduler picks another move: then it gives the mover's rank.
     #[inline(always)]
-    fn replay_cached(&self, active: &mut Active<Dynamic>, until: u64) -> Option<usize> {
+    fn replay_cached(&self, active: &mut Active<NumberedRules>, until: u64) -> Option<usize> {
         let Active { ring, tracker, .. } = active;
         let n = ring.cells.len();
         let (cells, flags, stamps) = (&mut ring.cells[..n], &mut ring.status.flags[..n], &mut tracker.stamps[..n]);
@@ -101,13 +103,13 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
     }
 
     /// Has the rules make the move, and notes it if it is a relay.
-    fn learn(&mut self, active: &mut Active<Dynamic>, rank: usize) {
+    fn learn(&mut self, active: &mut Active<NumberedRules>, rank: usize) {
         let i = active.tracker.enabled.list[rank];
         let Some((key, slot)) = self.look_up(&active.ring.cells, i) else {
             active.move_alone(rank);
             return;
         };
-        let flags_of = |active: &Active<Dynamic>| [i - 1, i, i + 1].map(|j| active.ring.status.flags[j]);
+        let flags_of = |active: &Active<NumberedRules>| [i - 1, i, i + 1].map(|j| active.ring.status.flags[j]);
         let before = flags_of(active);
         let is_plain = active.move_alone(rank);
         let flags = flags_of(active);
@@ -120,8 +122,8 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
     }
 }
 
-impl<const RADIUS: usize> Shortcut<Dynamic> for MoveCache<RADIUS> {
-    fn settle(&mut self, active: &mut Active<Dynamic>, until: u64) {
+impl<const RADIUS: usize> Shortcut<NumberedRules> for MoveCache<RADIUS> {
+    fn settle(&mut self, active: &mut Active<NumberedRules>, until: u64) {
         let level = Level::new();
         while active.time() < until && active.goes_on(Stop::Legitimate) {
             if active.tracker.enabled.ranked.is_some() {

@@ -1,8 +1,7 @@
 //! Who is enabled in a walk of `active`, and whom its round still waits for.
 
-use super::census::{Change, Status};
+use super::configuration::{Change, Progress, Status};
 use super::enabled_set::EnabledSet;
-use super::progress::Progress;
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Default)]

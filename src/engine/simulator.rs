@@ -1,7 +1,7 @@
 //! One trial, whatever its protocol. The drivers are loops over it.
 
 use crate::experiment::Outcome;
-use crate::protocol::{Condition, Counts, Flags, RuleError, Totals};
+use crate::ir::{Condition, Counts, Flags, RuleError, Totals};
 use crate::random::{GAMMA, mix};
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
@@ -14,6 +14,14 @@ pub trait Simulator: Send {
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
+    /// Steps until the ring is legitimate or stuck, or `until` steps are made.
+    fn settle_until(&mut self, until: u64);
+
+    /// Whether a look for a cycle is worth its cost now.
+    fn may_cycle(&self) -> bool {
+        true
+    }
+
     /// Whether the trial has more than `t` steps, which are within the limit. It goes on only until that is known.
     fn outlasts(&mut self, t: u64) -> bool;
     /// Goes on to step `until`, unless it meets a bug, and counts the steps after which the ring
@@ -52,11 +60,7 @@ pub trait Simulator: Send {
     /// last forgotten.
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
-    /// Whether the protocol comes from a file. Such a trial is watched for cycles; those of
-    /// protocols in Rust keep the outcomes that they were released with.
-    fn is_of_a_file(&self) -> bool {
-        false
-    }
+
     fn rule_error(&self) -> Option<&RuleError> {
         None
     }

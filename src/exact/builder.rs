@@ -2,14 +2,15 @@
 
 use super::batch::{Batch, Transition};
 use super::classes::{Class, Marginal, choices, for_each_choice};
-use super::coding::{Coding, Ring};
+use super::coding::{ClassRing, Coding};
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
 use super::symmetry::{Code, MEMORY_SHIFT};
 use crate::base::error::{Error, Result, too_large};
 use crate::base::text;
-use crate::experiment::Scheduler;
-use crate::protocol::{Description, RuleError, Start};
+use crate::experiment::{Scheduler, Start};
+use crate::ir::RuleError;
+use crate::protocol::Protocol;
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
@@ -28,7 +29,7 @@ pub const LARGEST_RING: usize = 64;
 
 /// What is to be solved.
 pub struct Question<'a> {
-    pub protocol: &'a Description,
+    pub protocol: &'a Protocol,
     pub n: usize,
     pub scheduler: &'a Scheduler,
     /// A given start has the numbers of its cells.
@@ -83,7 +84,7 @@ impl<'a> Builder<'a> {
         metrics: Vec<(String, usize)>,
     ) -> Result<Self> {
         let Question { protocol, n, scheduler, options, .. } = *question;
-        let name = protocol.name.clone();
+        let name = protocol.description.name.clone();
         let (classes, is_known) = match classes {
             ClassCount::Exactly(classes) => (classes, true),
             ClassCount::AtMost(classes) => (classes, false),
@@ -244,7 +245,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The states that are known, for a look at their cost before any is expanded.
-    pub fn rings(&self) -> impl Iterator<Item = Ring> {
+    pub fn rings(&self) -> impl Iterator<Item = ClassRing> {
         self.graph.codes.iter().map(|&code| self.graph.coding.decode(code))
     }
 

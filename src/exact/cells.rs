@@ -5,61 +5,14 @@
 
 use super::builder::ClassCount;
 use super::classes::Class;
+use super::message_rules::{Behaviour, MessageRules, Step};
 use crate::base::error::Result;
-use crate::protocol::{Condition, Flags, NamedStart, Position, RuleResult, Shape, Tags, Totals};
+use crate::ir::{Flags, RuleResult};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// Up to this many cells of all places are worked out in advance, which takes a second or so. Of more, only those that are met.
 const MOST_IN_ADVANCE: u64 = 1 << 20;
-
-/// Some values with their probabilities.
-pub type Chances<T> = Vec<(T, f64)>;
-
-/// An outcome of a cell's step.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Step {
-    pub state: u64,
-    pub sent: u64,
-    pub tags: Tags,
-}
-
-/// What a cell adds to the totals, its message apart, and what it does.
-#[derive(Clone, Default)]
-pub struct Behaviour {
-    pub flags: Flags,
-    pub summands: Vec<i64>,
-    pub steps: Chances<Step>,
-}
-
-/// The rules, over numbered states and numbered contents of a link. A cell's number is that of its state times the links,
-/// plus that of its link, and fits in 64 bits.
-pub trait NumberedMessages {
-    fn shape(&self) -> Shape;
-    fn states(&self) -> u64;
-    fn links(&self) -> u64;
-    /// The number of an empty link.
-    fn silence(&self) -> Option<u64>;
-    /// So many states, the first, are those that the start `random` may draw. The others count as possible only at a
-    /// processor whose steps lead to one.
-    fn usual_states(&self) -> u64 {
-        self.states()
-    }
-
-    /// A bug matters only if the ring comes to it.
-    fn behaviour(&mut self, i: usize, state: u64, received: u64) -> Result<RuleResult<Behaviour>>;
-    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
-    /// There are some if a ring is legitimate only once no bad step can follow; see `hindsight.rs`.
-    fn quiet_steps(&self) -> Option<u64>;
-
-    /// Processor `i` as a fault leaves it: its state and, independently, what it is about to receive.
-    fn alone(&mut self, i: usize) -> Result<[Chances<u64>; 2]>;
-    fn shuffles(&self, _: &NamedStart) -> bool {
-        false
-    }
-    /// A processor of a named start, with what it has sent.
-    fn start(&mut self, named: &NamedStart, position: Position) -> Result<Chances<(u64, u64)>>;
-}
 
 /// What the cells of one class have in common.
 pub struct Kind {
@@ -98,7 +51,7 @@ impl CellIndex {
 
 /// Classes are numbered in the order of their first cells.
 pub struct Classes<'a> {
-    pub rules: &'a mut dyn NumberedMessages,
+    pub rules: MessageRules<'a>,
     pub index: CellIndex,
     pub kinds: Vec<Rc<Kind>>,
     known: FxHashMap<Key, u32>,
@@ -109,9 +62,11 @@ pub struct Classes<'a> {
 }
 
 impl<'a> Classes<'a> {
-    pub fn new(rules: &'a mut dyn NumberedMessages, n: usize) -> Result<Self> {
-        let (states, links, usual) = (rules.states(), rules.links(), rules.usual_states());
-        let places = if rules.shape().numbered { n } else { 1 };
+    pub fn new(rules: MessageRules<'a>) -> Result<Self> {
+        let (protocol, states, links) = (rules.protocol, rules.numbers.states(), rules.numbers.links);
+        // The first states are those that the start `random` may draw. A timer that is off counts as possible only at a
+        // processor whose steps turn it off.
+        let (usual, places) = (protocol.states(), protocol.shape.places(protocol.n()));
         let (index, kinds, known, possible) = Default::default();
         let mut classes = Self { rules, index, kinds, known, links, places, possible };
         if (states * links).saturating_mul(places as u64) > MOST_IN_ADVANCE {
@@ -134,7 +89,7 @@ impl<'a> Classes<'a> {
 
     pub fn count(&self) -> ClassCount {
         match self.possible.is_empty() {
-            true => ClassCount::AtMost(self.rules.states() * self.links),
+            true => ClassCount::AtMost(self.rules.numbers.states() * self.links),
             false => ClassCount::Exactly(self.kinds.len() as u64),
         }
     }
@@ -155,9 +110,8 @@ impl<'a> Classes<'a> {
     }
 
     fn work_out(&mut self, cell: u64) -> Result<u32> {
-        let (state, received) = (cell / self.links, cell % self.links);
-        let behaviours = (0..self.places).map(|i| self.rules.behaviour(i, state, received)).collect::<Result<_>>()?;
-        let kind = Kind { receives: Some(received) != self.rules.silence(), behaviours };
+        let behaviours = (0..self.places).map(|i| self.rules.behaviour(i, cell)).collect::<Result<_>>()?;
+        let kind = Kind { receives: cell % self.links != self.rules.numbers.empty_link, behaviours };
         Ok(*self.known.entry(kind.key()).or_insert_with(|| {
             self.kinds.push(Rc::new(kind));
             self.index.examples.push(cell);

@@ -1,108 +1,122 @@
-//! A protocol's own values, numbered for the solver and given back.
+//! From a setup to its graph, and from the graph's states back to configurations.
 
-use super::builder::{Question, check_size};
-use super::cells::NumberedMessages;
+use super::builder::{LARGEST_RING, Question, check_size};
+use super::cells::CellIndex;
 use super::classes::Class;
-use super::coding::Ring;
+use super::coding::ClassRing;
 use super::graph::Graph;
-use super::handled::Handled;
+use super::message_rules::{CellNumbers, MessageRules};
 use super::options::Options;
-use super::stepped::Stepped;
+use super::solution::Solution;
 use super::{message_passing, shared_state};
 use crate::base::error::Result;
-use crate::experiment::Setup;
-use crate::protocol::{Adversary, Codec, Evented, MessageModel, Model, Post, StateModel, Value, unlisted};
-
+use crate::experiment::{Request, Setup, Start, start_file};
+use crate::ir::Cell;
+use crate::protocol::{Adversary, Protocol, never_drawn};
+use std::sync::Arc;
 /// A graph, with what its states stand for.
-pub struct Chain<Cell> {
+pub struct Chain {
     pub graph: Graph,
-    /// A cell of each class, and the class of each cell that the graph may have.
-    classes: Codec<Cell>,
+    pub protocol: Arc<Protocol>,
+    /// In message passing, the class of each cell. In the state model each state is a class of its own.
+    classes: Option<(CellNumbers, CellIndex)>,
 }
 
-impl<Cell: Value> Chain<Cell> {
+impl Chain {
     /// The configurations that the setup's start can reach, or those that `options` ask for.
-    pub fn of_states<M: StateModel<Cell = Cell>>(setup: &Setup<M>, options: Options) -> Result<Self> {
-        let model = &setup.model;
-        check_size(&model.description().name, model.n())?;
-        let cells = model.codec();
-        let heuristic = |ring: &[Class], enabled: &[usize], picked: &mut Vec<usize>| {
-            let ring: Vec<Cell> = ring.iter().map(|&class| (cells.value)(class)).collect();
-            setup.adversary.as_ref().expect("this scheduler comes with its adversary").pick(&ring, enabled, picked);
+    pub fn of(setup: &Setup, options: Options) -> Result<Self> {
+        let Setup { protocol, scheduler, .. } = setup;
+        check_size(&protocol.description.name, protocol.n())?;
+        let start =
+            if options.everything { Start::Random } else { setup.start.try_map(|cell| listed(protocol, cell))? };
+        let question = |start| Question { protocol, n: protocol.n(), scheduler, start, options };
+        let (graph, classes) = if protocol.description.passes_messages {
+            let rules = MessageRules::new(protocol, options)?;
+            let numbers = rules.numbers;
+            let (graph, index) = message_passing::graph(question(start.map(|cell| numbers.number(cell))), rules)?;
+            (graph, Some((numbers, index)))
+        } else {
+            (shared_state::graph(question(start.map(|cell| cell.state)), setup.adversary.as_deref())?, None)
         };
-        let graph = shared_state::graph(question(setup, &cells, options)?, &*model.rules(), &heuristic)?;
-        Ok(Self { graph, classes: cells })
+        Ok(Self { graph, protocol: protocol.clone(), classes })
     }
 
-    fn of_numbered<M: Model<Cell = Cell>>(
-        setup: &Setup<M>,
-        options: Options,
-        cells: Codec<Cell>,
-        mut rules: impl NumberedMessages,
-    ) -> Result<Self> {
-        let (graph, mut index) = message_passing::graph(question(setup, &cells, options)?, &mut rules)?;
-        let (Codec { value, number }, examples) = (cells, std::mem::take(&mut index.examples));
-        let classes = Codec {
-            value: Box::new(move |class| value(examples[class as usize])),
-            number: Box::new(move |cell| index.class(number(cell)?)),
-        };
-        Ok(Self { graph, classes })
+    /// The chain of what a request names.
+    pub fn explore(protocol: &Arc<Protocol>, request: Request, options: Options) -> Result<Self> {
+        // Rules in Rust give the cells of a start file their places in the lists only once those are made.
+        if protocol.n() <= LARGEST_RING {
+            _ = (protocol.rules.states(), protocol.rules.messages());
+        }
+        Self::of(&Setup::resolve(protocol, request)?.0, options)
     }
 
     /// A configuration that the state stands for.
     pub fn ring(&self, state: usize) -> Vec<Cell> {
-        self.graph.ring(state).into_iter().map(&self.classes.value).collect()
+        let cell = |class: Class| match &self.classes {
+            Some((numbers, index)) => numbers.cell(index.examples[class as usize]),
+            None => Cell::of_state(class),
+        };
+        self.graph.ring(state).into_iter().map(cell).collect()
     }
 
-    /// The state that stands for `ring`, and the processor of `ring` that is its processor 0.
-    pub fn find(&self, ring: &[Cell]) -> Option<(usize, usize)> {
-        self.graph.find(&ring.iter().copied().map(&self.classes.number).collect::<Option<Ring>>()?)
+    /// That configuration as a start file has it.
+    pub fn text(&self, state: usize) -> String {
+        start_file::show(&self.protocol, &self.ring(state))
     }
 
-    /// The scheduler that moves these `movers` in each state.
-    pub fn into_adversary(self, movers: Vec<u64>) -> impl Adversary<Cell> {
-        Policy { chain: Self { graph: self.graph.without_edges(), ..self }, movers }
-    }
-}
-
-impl<State: Value, Message: Value> Chain<(State, Option<Message>)> {
-    /// As [`Self::of_states`] does, for message passing.
-    pub fn of_messages<M: MessageModel<State = State, Message = Message>>(
-        setup: &Setup<M>,
-        options: Options,
-    ) -> Result<Self> {
-        let model = &*setup.model;
-        check_size(&model.description().name, model.n())?;
-        let rules = Stepped::new(model);
-        Self::of_numbered(setup, options, rules.codec(), rules)
+    /// The state that stands for a configuration, and the processor of that which is the state's processor 0.
+    pub fn find(&self, ring: impl IntoIterator<Item = Cell>) -> Option<(usize, usize)> {
+        let class = |cell: Cell| {
+            let cell = listed(&self.protocol, cell).ok()?;
+            self.classes.as_ref().map_or(Some(cell.state), |(numbers, index)| index.class(numbers.number(cell)))
+        };
+        self.graph.find(&ring.into_iter().map(class).collect::<Option<ClassRing>>()?)
     }
 }
 
-impl Chain<Post> {
-    /// Likewise, for handlers.
-    pub fn of_handlers(setup: &Setup<Evented>, options: Options) -> Result<Self> {
-        check_size(&setup.model.description().name, setup.model.n())?;
-        let rules = Handled::new(&setup.model, options)?;
-        Self::of_numbered(setup, options, rules.codec(), rules)
-    }
+/// The cell, unless its state or its message is none that the start `random` draws.
+fn listed(protocol: &Protocol, cell: Cell) -> Result<Cell> {
+    let is_listed =
+        cell.state < protocol.rules.states() && cell.message.is_none_or(|sent| sent < protocol.rules.messages());
+    if is_listed { Ok(cell) } else { Err(never_drawn(&protocol.description.name, &protocol.show(cell)).into()) }
 }
 
-fn question<'a, M: Model>(setup: &'a Setup<M>, cells: &Codec<M::Cell>, options: Options<'a>) -> Result<Question<'a>> {
-    let Setup { model, scheduler, start, .. } = setup;
-    let start =
-        start.try_map(|cell| (cells.number)(*cell).ok_or_else(|| unlisted(model.description(), cell).into()))?;
-    Ok(Question { protocol: model.description(), n: model.n(), scheduler, start, options })
+impl Setup {
+    /// The setup that a request names, and its start's canonical name. If the start or the scheduler is to be the worst, it
+    /// solves the ring to find that.
+    pub fn prepare(protocol: &Arc<Protocol>, request: Request) -> Result<(Self, String)> {
+        let (mut setup, start) = Self::resolve(protocol, request)?;
+        if request.has_worst_start() || setup.scheduler.is_worst() {
+            // The adversary must know every configuration, whatever start comes to be used.
+            let options = Options { limits: request.limits, ..Options::EVERYTHING };
+            let (chain, worst_state, movers) = request.limits.on_threads(|| {
+                let chain = Chain::of(&setup, options)?;
+                let solution = Solution::of_means(&chain.graph, options)?;
+                let (worst_state, movers) = (solution.worst_state(0), solution.worst_movers());
+                Ok((chain, worst_state, movers))
+            })?;
+            if request.has_worst_start() {
+                setup.start = Start::Given(chain.ring(worst_state).into());
+            }
+            if setup.scheduler.is_worst() {
+                let chain = Chain { graph: chain.graph.without_edges(), ..chain };
+                setup.adversary = Some(Arc::new(Policy { chain, movers }));
+            }
+        }
+        Ok((setup, start))
+    }
 }
 
 /// The optimal adversary of a solved ring.
-struct Policy<Cell> {
-    chain: Chain<Cell>,
+struct Policy {
+    chain: Chain,
+    /// For each state, the processors that move, as bits.
     movers: Vec<u64>,
 }
 
-impl<Cell: Value> Adversary<Cell> for Policy<Cell> {
-    fn pick(&self, ring: &[Cell], enabled: &[usize], picked: &mut Vec<usize>) {
-        if let Some((state, rotation)) = self.chain.find(ring) {
+impl Adversary<u64> for Policy {
+    fn pick(&self, ring: &[u64], enabled: &[usize], picked: &mut Vec<usize>) {
+        if let Some((state, rotation)) = self.chain.find(ring.iter().copied().map(Cell::of_state)) {
             let moves = |&&i: &&usize| self.movers[state] >> ((i + ring.len() - rotation) % ring.len()) & 1 == 1;
             picked.extend(enabled.iter().filter(moves));
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-pub type Ring = SmallVec<[Class; 24]>;
+pub type ClassRing = SmallVec<[Class; 24]>;
 
 pub enum Coding {
     Digits(Symmetry),
@@ -38,7 +38,7 @@ impl Listing {
     }
 
     /// The least rotation, and the processor that it begins with.
-    fn least_rotation(&self, ring: &[Class]) -> (Ring, usize) {
+    fn least_rotation(&self, ring: &[Class]) -> (ClassRing, usize) {
         let turned = |first: usize| ring[first..].iter().chain(&ring[..first]);
         let first = (0..if self.rotates { self.n } else { 1 }).min_by(|&a, &b| turned(a).cmp(turned(b))).unwrap_or(0);
         (turned(first).copied().collect(), first)
@@ -52,7 +52,7 @@ impl Listing {
 
     /// The code of the same configuration, with another class at processor `i`.
     pub fn with_class(&mut self, code: Code, i: usize, class: Class) -> Code {
-        let mut ring = Ring::from(self.ring(code));
+        let mut ring = ClassRing::from(self.ring(code));
         ring[i] = class;
         self.code(&ring) | code >> MEMORY_SHIFT << MEMORY_SHIFT
     }
@@ -105,7 +105,7 @@ impl Coding {
         }
     }
 
-    pub fn decode(&self, code: Code) -> Ring {
+    pub fn decode(&self, code: Code) -> ClassRing {
         match self {
             Self::Digits(symmetry) => symmetry.decode(code).collect(),
             Self::Listed(listing) => listing.ring(code).into(),

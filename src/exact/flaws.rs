@@ -3,7 +3,8 @@
 use super::graph::{Graph, Witness};
 use super::symmetry::MEMORY_SHIFT;
 use super::traps::Traps;
-use crate::protocol::{Promise, RuleError};
+use crate::ir::RuleError;
+use crate::protocol::Promise;
 
 impl Graph {
     pub fn is_legitimate(&self, state: usize) -> bool {

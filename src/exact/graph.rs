@@ -1,9 +1,9 @@
 //! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
 
 use super::classes::Class;
-use super::coding::{Coding, Ring};
+use super::coding::{ClassRing, Coding};
 use super::symmetry::Code;
-use crate::protocol::RuleError;
+use crate::ir::RuleError;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -86,7 +86,7 @@ impl Graph {
     }
 
     /// A configuration that the state stands for.
-    pub(super) fn ring(&self, state: usize) -> Ring {
+    pub(super) fn ring(&self, state: usize) -> ClassRing {
         self.coding.decode(self.codes[state])
     }
 

@@ -1,7 +1,8 @@
 //! The conditions of the configuration that is being expanded, in either model.
 
 use super::builder::{Builder, Question};
-use crate::protocol::{Condition, RuleResult, Shape};
+use crate::ir::{Condition, RuleResult};
+use crate::protocol::Shape;
 
 pub struct Judge<'a> {
     pub question: &'a Question<'a>,
@@ -24,7 +25,7 @@ impl Judge<'_> {
     /// In a check, notes the value of each property and each milestone.
     pub fn observe(&self, builder: &mut Builder) -> RuleResult<()> {
         if self.question.options.checks {
-            let properties = (0..self.question.protocol.properties.len()).map(Condition::Property);
+            let properties = (0..self.question.protocol.description.properties.len()).map(Condition::Property);
             for condition in properties.chain((0..self.shape.milestones).map(Condition::Milestone)) {
                 let value = self.value(builder, condition)?;
                 builder.observe(value);

@@ -3,7 +3,8 @@
 use super::classes::Class;
 use super::options::Options;
 use crate::base::error::Error;
-use crate::protocol::{Description, ENABLED, Flags, RuleError, RuleResult, Rules, Tags, View};
+use crate::ir::{ENABLED, Effect, Flags, RuleError, RuleResult, Tags};
+use crate::protocol::{Protocol, View};
 use crate::random::{Dice, outcomes_within};
 use std::hash::Hash;
 
@@ -64,13 +65,12 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// For rules of which one run has this `cost`.
-    pub fn new(protocol: &Description, cost: f64, options: Options) -> Self {
-        // Compiled rules are followed as far as their author has asked.
-        if !protocol.is_of_a_file() && options.most_transitions.is_none() {
+    pub fn new(protocol: &Protocol, options: Options) -> Self {
+        // Rules in Rust are followed as far as their author has asked.
+        if protocol.description.source.is_none() && options.most_transitions.is_none() {
             return Self { runs: f64::INFINITY, most_paths: f64::INFINITY };
         }
-        let each = cost + OPERATIONS_PER_TRANSITION / 2.0;
+        let each = protocol.rules.cost() + OPERATIONS_PER_TRANSITION / 2.0;
         Self {
             runs: options.most_transitions.unwrap_or(MOST_EFFORT) * OPERATIONS_PER_TRANSITION / each,
             most_paths: MOST_PATHS,
@@ -98,32 +98,29 @@ impl Budget {
 
 /// Runs the rules of the state model within a budget.
 pub struct Asker<'a> {
-    pub rules: &'a dyn Rules,
+    pub protocol: &'a Protocol,
     pub budget: Budget,
 }
 
 impl<'a> Asker<'a> {
-    pub fn new(rules: &'a dyn Rules, options: Options) -> Self {
-        Self { rules, budget: Budget::new(rules.description(), rules.cost(), options) }
+    pub fn new(protocol: &'a Protocol, options: Options) -> Self {
+        Self { protocol, budget: Budget::new(protocol, options) }
     }
 
     pub fn local(&mut self, p: View<u64>) -> Result<Local, Unlisted> {
-        let rules = self.rules;
+        let Protocol { rules, shape, .. } = self.protocol;
         self.budget.runs -= 1.0;
         if self.budget.runs < 0.0 {
             return Err(Unlisted::TooMany);
         }
         let flags = rules.flags(&p)?;
-        let summands = (0..rules.shape().sums).map(|which| rules.summand(which, &p)).collect::<RuleResult<_>>()?;
+        let summands = (0..shape.sums).map(|which| rules.summand(which, &p)).collect::<RuleResult<_>>()?;
         if flags & ENABLED == 0 {
             return Ok(Local { flags, summands, moves: Vec::new() });
         }
-        let outcomes = self.budget.listed(|dice| {
-            let mut moved = p;
-            let tags = rules.act(&mut moved, dice)?;
-            Ok(([moved.left, moved.me, moved.right], tags))
-        })?;
-        let moves = outcomes.into_iter().map(|((states, tags), chance)| Move { states, tags, chance }).collect();
+        let outcomes = self.budget.listed(|dice| rules.act(&p, None, dice))?;
+        let moves =
+            outcomes.into_iter().map(|(Effect { states, tags, .. }, chance)| Move { states, tags, chance }).collect();
         Ok(Local { flags, summands, moves })
     }
 }

@@ -1,26 +1,29 @@
 //! The graph of a message-passing protocol.
 
 use super::builder::{ADVICE, Builder, Question};
-use super::cells::{CellIndex, Chances, Classes, NumberedMessages, Step};
+use super::cells::{CellIndex, Classes};
 use super::classes::{Class, Marginal, choices, for_each_choice, merged};
 use super::graph::Graph;
 use super::hindsight;
 use super::judge::Judge;
+use super::message_rules::{Chances, MessageRules, Step};
 use super::start::{Drawn, add_start, for_each_permutation};
 use crate::base::error::{Result, require, too_large};
-use crate::protocol::{DISTURBS, Flags, Position, Totals, left_of, recount};
+use crate::ir::{DISTURBS, Flags, Position, Totals, recount};
+use crate::protocol::left_of;
 use smallvec::SmallVec;
 
 /// The graph, and the class of each numbered cell.
-pub fn graph(mut question: Question, rules: &mut dyn NumberedMessages) -> Result<(Graph, CellIndex)> {
+pub fn graph(mut question: Question, rules: MessageRules) -> Result<(Graph, CellIndex)> {
     let Question { protocol, scheduler, n, .. } = question;
+    let protocol = &protocol.description;
     require!(
         scheduler.longest_delay() == 1,
         "only a synchronous ring is solved or checked, since `{scheduler}` puts too much on each link; sample it with `run`"
     );
-    question.options.numbered |= rules.shape().numbered;
-    let mut classes = Classes::new(rules, n)?;
-    question.start = question.start.try_map(|&cell| classes.of_cell(cell))?;
+    question.options.numbered |= rules.protocol.shape.numbered;
+    let mut classes = Classes::new(rules)?;
+    question.start = question.start.try_map(|cell| classes.of_cell(cell))?;
     let question = &question;
     let own = protocol.metrics.get(protocol.general_metrics() + question.options.own_metric);
     let metrics = protocol.metrics[..protocol.general_metrics()].iter().chain(own).cloned().zip(0..).collect();
@@ -39,7 +42,7 @@ pub fn graph(mut question: Question, rules: &mut dyn NumberedMessages) -> Result
     }
     let mut explorer = Explorer { question, classes };
     let mut graph = builder.explore(|builder, ring| explorer.expand(builder, ring))?;
-    if let Some(quiet_steps) = explorer.classes.rules.quiet_steps() {
+    if let Some(quiet_steps) = explorer.classes.rules.protocol.quiet_steps {
         hindsight::settle(&mut graph, quiet_steps, question.options.checks)?;
     }
     Ok((graph, explorer.classes.index))
@@ -54,7 +57,7 @@ impl Explorer<'_> {
     /// Adds the steps from `ring`, and says which rewards are done there. With hindsight that is not known yet, and the graph
     /// is left as [`hindsight::settle`] takes it.
     fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
-        let (shape, checks) = (self.classes.rules.shape(), self.question.options.checks);
+        let (shape, checks) = (self.classes.rules.protocol.shape, self.question.options.checks);
         let mut totals = Totals::default();
         let mut steps = Vec::new();
         let kinds: SmallVec<[_; 16]> = ring.iter().map(|&class| self.classes.kinds[class as usize].clone()).collect();
@@ -72,11 +75,11 @@ impl Explorer<'_> {
         let judge = Judge {
             question: self.question,
             shape,
-            evaluate: &|condition| self.classes.rules.evaluate(condition, &totals),
+            evaluate: &|condition| self.classes.rules.protocol.rules.evaluate(condition, &totals),
         };
         judge.observe(builder)?;
         let holds = judge.is_legitimate(builder)?;
-        let needs_hindsight = self.classes.rules.quiet_steps().is_some();
+        let needs_hindsight = self.classes.rules.protocol.quiet_steps.is_some();
         let legitimate = holds && !needs_hindsight;
         let own_is_done = judge.own_is_done(builder)?;
         if steps.len() == ring.len() && (checks || !legitimate) {
@@ -89,8 +92,8 @@ impl Explorer<'_> {
     fn add_edges(&mut self, builder: &mut Builder, steps: &[&[(Step, f64)]], may_be_quiet: bool) -> Result<()> {
         builder.reserve(choices(steps))?;
         // The bit of a rule's tags that the third reward counts, unless that counts the steps to a milestone.
-        let tag = self.question.options.own_metric.checked_sub(self.classes.rules.shape().milestones);
-        let (n, silence) = (steps.len(), self.classes.rules.silence());
+        let tag = self.question.options.own_metric.checked_sub(self.classes.rules.protocol.shape.milestones);
+        let (n, empty_link) = (steps.len(), self.classes.rules.numbers.empty_link);
         let mut next = vec![0; n];
         for_each_choice(steps, |places| {
             let (mut chance, mut is_quiet) = (1.0, may_be_quiet);
@@ -100,7 +103,7 @@ impl Explorer<'_> {
                 next[i] = self.classes.of(step.state, steps[left][places[left]].0.sent)?;
                 chance *= p;
                 is_quiet &= step.tags & DISTURBS == 0;
-                messages += u8::from(Some(step.sent) != silence);
+                messages += u8::from(step.sent != empty_link);
                 own_reward += tag.map_or(0, |tag| (step.tags >> tag & 1) as u8);
             }
             builder.add_edge(&next, chance, [u8::from(!is_quiet), messages, own_reward]);
@@ -124,7 +127,7 @@ fn add_drawn(builder: &mut Builder, classes: &mut Classes, drawn: Drawn) -> Resu
         at_random[i] = merged(cells.collect::<Result<Vec<_>>>()?.into_iter());
     }
     let Some(named) = drawn.named else { return builder.add_product(&at_random, drawn.weight) };
-    for_each_permutation(builder, classes.rules.shuffles(named), |builder, entries, share| {
+    for_each_permutation(builder, classes.rules.protocol.rules.shuffles(named), |builder, entries, share| {
         let processor = |i: usize| classes.rules.start(named, Position { i, shuffled: entries[i] as usize });
         let processors = (0..n).map(processor).collect::<Result<Vec<_>>>()?;
         let sent: Vec<Chances<u64>> =

@@ -1,7 +1,9 @@
 //! Small rings, solved: the Markov chain of a protocol's rules, or its decision process under the worst scheduler.
 //! docs/exact.md has the method and the limits.
-//!
-//! Only `chain.rs` and `stepped.rs` know a protocol's types. The rest works on numbered states, and is compiled once.
+
+mod counterexample;
+mod message_rules;
+mod model_check;
 
 mod batch;
 mod builder;
@@ -13,7 +15,6 @@ mod components;
 mod elimination;
 mod flaws;
 mod graph;
-mod handled;
 mod hindsight;
 mod judge;
 mod local;
@@ -25,7 +26,6 @@ mod renamings;
 mod shared_state;
 mod solution;
 mod start;
-mod stepped;
 mod survival;
 mod symmetry;
 mod system;
@@ -34,8 +34,11 @@ mod values;
 
 pub use builder::LARGEST_RING;
 pub use chain::Chain;
-pub use graph::{Graph, Witness};
+pub use model_check::{CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, Finding, ModelCheck, RANGE, Replay, model_check};
 pub use options::{Options, Stage};
-pub use range::Searchable;
+pub use range::is_searched;
 pub use solution::{Answer, Solution};
 pub use survival::Survival;
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use crate::base::bits::ones;
 use crate::experiment::Scheduler;
-use crate::protocol::{left_of, right_of};
+use crate::protocol::Topology;
 use crate::random::{Dice, outcomes};
 
 /// Sets with their probabilities. Where the scheduler chooses freely, each has probability 1.
@@ -14,7 +14,7 @@ fn subsets(whole: u64) -> impl Iterator<Item = u64> {
 }
 
 /// The picks of a scheduler that sees only who is `enabled`.
-pub fn blind(scheduler: &Scheduler, n: usize, enabled: u64) -> Picks {
+pub fn blind(scheduler: &Scheduler, topology: Topology, enabled: u64) -> Picks {
     let count = enabled.count_ones();
     match *scheduler {
         Scheduler::Central => ones(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
@@ -28,7 +28,7 @@ pub fn blind(scheduler: &Scheduler, n: usize, enabled: u64) -> Picks {
         Scheduler::LocallyCentral => outcomes(|dice| {
             let (mut free, mut picked) = (enabled, 0);
             while let Some(i) = ones(free).nth(dice.below(free.count_ones().max(1)) as usize) {
-                free &= !(1 << i | 1 << left_of(i, n) | 1 << right_of(i, n));
+                free &= !topology.neighbours(i).fold(1 << i, |near, j| near | 1 << j);
                 picked |= 1 << i;
             }
             picked

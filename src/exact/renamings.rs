@@ -4,7 +4,8 @@ use super::classes::Class;
 use super::local::{Asker, Local, Move};
 use super::options::Options;
 use crate::base::error::{Error, Result};
-use crate::protocol::{RuleResult, Rules, View};
+use crate::ir::RuleResult;
+use crate::protocol::{Protocol, View};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
@@ -18,14 +19,15 @@ const MOST_STATES: u64 = 256;
 const ROUNDING: f64 = 1e-12;
 
 /// Generators of the symmetries, each as a table of the states.
-pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>> {
+pub fn generators(protocol: &Protocol, options: Options) -> Result<Vec<Vec<Class>>> {
+    let rules = &protocol.rules;
     let is_vouched = rules.vouches_for_renamings();
-    let has_many_views = rules.shape().view_count(rules.n(), rules.states()) > MOST_VIEWS_FOR_A_GUESS;
+    let has_many_views = protocol.view_count() > MOST_VIEWS_FOR_A_GUESS;
     if rules.states() > MOST_STATES || (has_many_views && !is_vouched) {
         return Ok(Vec::new());
     }
     let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<RuleResult<Vec<_>>>()?;
-    let mut asker = Asker::new(rules, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
+    let mut asker = Asker::new(protocol, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
     let (mut generators, mut known) = (Vec::new(), FxHashMap::default());
     for g in 0..images[0].len() {
         let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
@@ -34,7 +36,7 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
             // A bug that the start never meets need not stop the solver.
             _ if !is_vouched => {}
             Ok(false) => {
-                let name = &rules.description().name;
+                let name = &protocol.description.name;
                 return Err(Error::Failed(format!(
                     "symmetry {g} of {name} is not one: it changes the rules; remove it"
                 )));
@@ -48,9 +50,8 @@ pub fn generators(rules: &dyn Rules, options: Options) -> Result<Vec<Vec<Class>>
 /// Whether renaming the states by `table` changes neither what any processor holds nor what it does.
 /// What the rules have answered is `known` from one renaming to the next.
 fn is_symmetry(asker: &mut Asker, known: &mut FxHashMap<View<u64>, Local>, table: &[Class]) -> Result<bool> {
-    let rules = asker.rules;
     let rename = |state: Class| table[state as usize];
-    for (_, p) in rules.shape().views(rules.n(), rules.states()) {
+    for (_, p) in asker.protocol.views() {
         // A compiled protocol may have millions of views.
         if known.len() as f64 > 2.0 * MOST_VIEWS_FOR_A_GUESS {
             known.clear();

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, ClassCount, Question};
 use super::classes::{Class, Marginal};
-use super::coding::Ring;
+use super::coding::ClassRing;
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
@@ -12,29 +12,25 @@ use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
-use crate::experiment::Scheduler;
-use crate::protocol::{
-    NamedStart, Position, Reach, Rules, Shape, Start, Tags, Totals, View, left_of, recount, right_of,
-};
+use crate::experiment::{Scheduler, Start};
+use crate::ir::{Position, Tags, Totals, recount};
+use crate::protocol::{Adversary, Reach, Shape, View, left_of, right_of};
 use crate::random::{Dice, TrialKey};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-/// A heuristic adversary: adds the movers to the last list, given the ring and the enabled processors.
-pub type Heuristic<'a> = &'a dyn Fn(&[Class], &[usize], &mut Vec<usize>);
-
 struct Explorer<'a> {
     question: &'a Question<'a>,
     asker: Asker<'a>,
-    heuristic: Heuristic<'a>,
+    adversary: Option<&'a dyn Adversary<u64>>,
     shape: Shape,
     locals: FxHashMap<View<Class>, Rc<Local>>,
     /// For each set of enabled processors.
     picks: FxHashMap<u64, Rc<Picks>>,
 }
 
-pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) -> Result<Graph> {
-    let (scheduler, shape) = (question.scheduler, rules.shape());
+pub fn graph(mut question: Question, adversary: Option<&dyn Adversary<u64>>) -> Result<Graph> {
+    let (protocol, scheduler, shape) = (question.protocol, question.scheduler, question.protocol.shape);
     if let Scheduler::Bounded(_) = scheduler {
         return Err(bad!("{scheduler} remembers too much to be solved; sample it with `run`"));
     }
@@ -42,11 +38,12 @@ pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) ->
     let is_heuristic = matches!(scheduler, Scheduler::Adversary(_));
     question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
     let question = &question;
-    let generators = if is_heuristic { Vec::new() } else { generators(rules, question.options)? };
-    let mut builder = Builder::new(question, ClassCount::Exactly(rules.states()), &generators, determined(question))?;
-    let asker = Asker::new(rules, question.options);
+    let generators = if is_heuristic { Vec::new() } else { generators(protocol, question.options)? };
+    let mut builder =
+        Builder::new(question, ClassCount::Exactly(protocol.rules.states()), &generators, determined(question))?;
+    let asker = Asker::new(protocol, question.options);
     let mut explorer =
-        Explorer { question, asker, heuristic, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
+        Explorer { question, asker, adversary, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
     if question.options.everything || matches!(question.start, Start::Random) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() / 3.0)?;
@@ -61,13 +58,13 @@ pub fn graph(mut question: Question, rules: &dyn Rules, heuristic: Heuristic) ->
 
 /// The metrics that the graph determines, each with its reward: the steps, the moves, or one of the protocol's own.
 fn determined(question: &Question) -> Vec<(String, usize)> {
-    let names = &question.protocol.metrics;
+    let names = &question.protocol.description.metrics;
     let mut metrics = vec![(names[0].clone(), 0), (names[1].clone(), 1)];
     // Rounds depend on the past, unless every step is one.
     if *question.scheduler == Scheduler::Synchronous {
         metrics.push((names[2].clone(), 0));
     }
-    if let Some(own) = names.get(question.protocol.general_metrics() + question.options.own_metric) {
+    if let Some(own) = names.get(question.protocol.description.general_metrics() + question.options.own_metric) {
         metrics.push((own.clone(), 2));
     }
     metrics
@@ -75,19 +72,15 @@ fn determined(question: &Question) -> Vec<(String, usize)> {
 
 /// The processors of a start are independent once its permutation is fixed, if it has one.
 fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<()> {
-    let (rules, n) = (asker.rules, builder.n());
-    let shuffles = drawn.named.is_some_and(|named| rules.shuffles(named));
+    let (protocol, n) = (asker.protocol, builder.n());
+    let shuffles = drawn.named.is_some_and(|named| protocol.rules.shuffles(named));
     for_each_permutation(builder, shuffles, |builder, entries, share| {
         let marginal = |i: usize| -> Result<Marginal> {
             let state = |dice: &mut dyn Dice| match drawn.of(i) {
-                Some(named) => rules.start(named, Position { i, shuffled: entries[i] as usize }, dice),
-                None => rules.start(
-                    &NamedStart::RANDOM,
-                    Position::alone(rules.shuffles(&NamedStart::RANDOM), n, i, dice),
-                    dice,
-                ),
+                Some(named) => protocol.rules.start(named, Position { i, shuffled: entries[i] as usize }, dice),
+                None => protocol.random_state_at(i, dice),
             };
-            Ok(asker.budget.listed(state)?)
+            Ok(asker.budget.listed(|dice| Ok(state(dice)?.state))?)
         };
         builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight * share)
     })
@@ -145,13 +138,19 @@ impl Explorer<'_> {
         match self.question.scheduler {
             Scheduler::Adversary(_) => {
                 let mut picked = Vec::new();
-                (self.heuristic)(ring, &ones(enabled).collect::<Vec<_>>(), &mut picked);
+                self.adversary.expect("this scheduler comes with its adversary").pick(
+                    ring,
+                    &ones(enabled).collect::<Vec<_>>(),
+                    &mut picked,
+                );
                 Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)])
             }
             Scheduler::RoundRobin => Rc::new(picks::round_robin(enabled, builder.memory)),
-            blind => {
-                self.picks.entry(enabled).or_insert_with(|| picks::blind(blind, ring.len(), enabled).into()).clone()
-            }
+            blind => self
+                .picks
+                .entry(enabled)
+                .or_insert_with(|| picks::blind(blind, self.question.protocol.topology, enabled).into())
+                .clone(),
         }
     }
 
@@ -160,14 +159,14 @@ impl Explorer<'_> {
         let locals = self.locals(ring)?;
         let totals = self.totals(&locals);
         let checks = self.question.options.checks;
-        let rules = self.asker.rules;
+        let rules = &self.asker.protocol.rules;
         let judge = Judge {
             question: self.question,
             shape: self.shape,
             evaluate: &|condition| rules.evaluate(condition, &totals),
         };
         judge.observe(builder)?;
-        if self.question.protocol.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
+        if self.question.protocol.description.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
             return Ok([true; 3]);
         }
         let legitimate = judge.is_legitimate(builder)?;
@@ -226,7 +225,7 @@ impl Explorer<'_> {
 
         let (i, n) = (set.trailing_zeros() as usize, ring.len());
         for &Move { states: [left, me, right], tags, chance: its_own } in moves(i) {
-            let mut next: Ring = ring.into();
+            let mut next: ClassRing = ring.into();
             next[i] = me;
             if self.shape.reach == Reach::WritesBoth {
                 next[left_of(i, n)] = left;

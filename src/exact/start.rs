@@ -3,7 +3,8 @@
 use super::builder::{Builder, Question};
 use super::classes::Marginal;
 use crate::base::error::Result;
-use crate::protocol::{NamedStart, Start, permutation};
+use crate::experiment::{Start, permutation};
+use crate::protocol::NamedStart;
 
 /// No more sets of faulty processors are listed; the builder refuses long before.
 const MOST_SETS: usize = 1 << 24;

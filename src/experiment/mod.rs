@@ -8,7 +8,11 @@ mod outcome;
 mod picker;
 mod scheduler;
 mod setup;
+mod start;
+pub mod start_file;
+mod start_rules;
 mod threshold;
+mod typed_setup;
 
 pub use measure::Measure;
 pub use threshold::Threshold;
@@ -21,6 +25,9 @@ pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use picker::Picker;
 pub(crate) use scheduler::{FORMS, Scheduler, name_beside, not_called_worst};
 pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};
+pub(crate) use start::{Start, permutation};
+pub(crate) use start_rules::StartRules;
+pub(crate) use typed_setup::TypedSetup;
 
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,7 @@
 
 use super::identity::Identity;
 use crate::base::error::Result;
-use crate::protocol::RuleError;
+use crate::ir::RuleError;
 
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
 pub type Metrics = smallvec::SmallVec<[u64; 4]>;

@@ -2,7 +2,7 @@
 
 use super::scheduler::Scheduler;
 use crate::base::bits::RankedSet;
-use crate::protocol::{Adversary, left_of, right_of};
+use crate::protocol::{Adversary, Topology, left_of};
 use crate::random::{Probability, Stream, TrialKey};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -22,19 +22,22 @@ pub struct Picker<S> {
 /// The random choices of sets. They need no states, and so are compiled once.
 #[derive(Clone)]
 struct RandomSets {
+    topology: Topology,
     stream: Stream,
     order: Vec<usize>,
     taken: Vec<bool>,
 }
 
 impl<S> Picker<S> {
-    pub fn new(scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
-        let sets = RandomSets { stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
+    pub fn new(topology: Topology, scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
+        let sets =
+            RandomSets { topology, stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
         Self { scheduler, adversary, last_mover: 0, bound: Bound::default(), sets }
     }
 
     /// Begins a trial.
-    pub fn reset(&mut self, key: TrialKey, n: usize) {
+    pub fn reset(&mut self, key: TrialKey) {
+        let n = self.sets.topology.n();
         self.redraw(key);
         self.last_mover = 0;
         match self.scheduler {
@@ -137,13 +140,12 @@ impl RandomSets {
     }
 
     fn locally_central(&mut self, enabled: &[usize], picked: &mut Vec<usize>) {
-        let n = self.taken.len();
         self.order.clear();
         self.order.extend(enabled);
         for place in 0..enabled.len() {
             self.order.swap(place, place + self.stream.below(enabled.len() - place));
             let i = self.order[place];
-            self.taken[i] = !self.taken[left_of(i, n)] && !self.taken[right_of(i, n)];
+            self.taken[i] = self.topology.neighbours(i).all(|j| !self.taken[j]);
         }
         picked.extend(enabled.iter().filter(|&&i| std::mem::take(&mut self.taken[i])));
     }

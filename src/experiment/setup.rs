@@ -3,12 +3,13 @@
 use super::faults::{Environment, FaultTimes, Faults};
 use super::identity::Identity;
 use super::measure::Measure;
-use super::picker::Picker;
 use super::scheduler::{Scheduler, called_worst};
+use super::start::Start;
+use super::start_file;
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
 use crate::base::text;
-use crate::protocol::{Adversary, Description, Model, Reach, Start, configuration};
+use crate::protocol::{Adversary, Description, Protocol, Reach};
 use crate::random::{TrialKey, fingerprint};
 use std::path::Path;
 use std::sync::Arc;
@@ -60,6 +61,11 @@ impl<'a> Request<'a> {
             fair_coins: false,
             limits,
         }
+    }
+
+    /// The canonical names of the scheduler and the start, or what is wrong with the request.
+    pub fn names(self, protocol: &Arc<Protocol>) -> Result<(String, String)> {
+        Setup::resolve(protocol, self).map(|(setup, start)| (setup.scheduler.to_string(), start))
     }
 
     /// Whether the start is the worst, which only the solver can find.
@@ -130,26 +136,28 @@ fn read_start(path: &Path, limits: Limits) -> Result<String> {
     text::read(path)
 }
 
-pub struct Setup<M: Model> {
-    pub model: Arc<M>,
-    pub start: Start<M::Cell>,
+#[derive(Clone)]
+pub struct Setup {
+    pub protocol: Arc<Protocol>,
+    pub start: Start,
     pub scheduler: Scheduler,
-    pub adversary: Option<Arc<dyn Adversary<M::Cell>>>,
+    /// Who decides under `adversary:` and `worst`.
+    pub adversary: Option<Arc<dyn Adversary<u64>>>,
     pub measure: Measure,
-    /// A trial of more steps is censored, and one of availability has so many. At least 1 and at most 2^62.
+    /// A trial of more steps is censored, and one of availability has exactly this many. At least 1 and at most 2^62.
     pub limit: u64,
     pub faults: Faults,
     pub seed: u64,
     pub fair_coins: bool,
 }
 
-impl<M: Model> Setup<M> {
+impl Setup {
     /// The start `random` under `scheduler`, with seed 0 and the default limit.
-    pub fn new(model: Arc<M>, scheduler: Scheduler) -> Self {
-        let limit = model.max_steps().clamp(1, LARGEST_LIMIT);
+    pub fn new(protocol: Arc<Protocol>, scheduler: Scheduler) -> Self {
+        let limit = protocol.max_steps.clamp(1, LARGEST_LIMIT);
         let (measure, faults) = Default::default();
         Self {
-            model,
+            protocol,
             start: Start::Random,
             scheduler,
             adversary: None,
@@ -161,60 +169,55 @@ impl<M: Model> Setup<M> {
         }
     }
 
-    /// The setup that a request names, apart from what is `worst`, and the start's canonical name.
-    pub fn resolve(model: Arc<M>, request: Request) -> Result<(Self, String)> {
-        let scheduler = request.scheduler(model.description())?;
-        let model = match scheduler.longest_delay() {
-            1 => model,
-            longest => model.delayed(longest)?.map_or(model, Arc::new),
+    /// The setup that a request names, and the start's canonical name. It does nothing slow but read a start file, so a start
+    /// or a scheduler that is `worst` is left for the solver to put in.
+    pub fn resolve(protocol: &Arc<Protocol>, request: Request) -> Result<(Self, String)> {
+        let scheduler = request.scheduler(&protocol.description)?;
+        let protocol = match (&protocol.with_delay, scheduler.longest_delay()) {
+            (Some(with_delay), longest @ 2..) => Arc::new(with_delay(longest)?),
+            _ => protocol.clone(),
         };
-        let (protocol, n) = (model.description(), model.n() as u64);
         let mut adversary = None;
         if let Scheduler::Adversary(name) = &scheduler {
-            let found =
-                model.adversary(name).ok_or_else(|| bad!("{} lists adversary:{name} but lacks it", protocol.name))?;
-            adversary = Some(Arc::from(found));
+            let lacking = || bad!("{} lists adversary:{name} but lacks it", protocol.description.name);
+            adversary = Some(protocol.rules.adversary(name).ok_or_else(lacking)?);
         }
-        let usual = adversary.as_deref().and_then(Adversary::max_steps).unwrap_or_else(|| model.max_steps());
-        let limit = request.limit(protocol, n, usual)?;
+        let usual = adversary.as_deref().and_then(Adversary::max_steps).unwrap_or(protocol.max_steps);
+        let limit = request.limit(&protocol.description, protocol.n() as u64, usual)?;
         let (start, name) = if let Some(text) = request.given {
-            (Start::Given(configuration::parse(&*model, text, "the example")?.into()), "given".into())
+            (Start::Given(start_file::parse(&protocol, text, "the example")?.into()), "given".into())
         } else if let Some(path) = request.start_file() {
-            let ring = configuration::parse(&*model, &read_start(Path::new(path), request.limits)?, path)?;
+            let ring = start_file::parse(&protocol, &read_start(Path::new(path), request.limits)?, path)?;
             (Start::Given(ring.into()), format!("file:{path}"))
         } else if request.has_worst_start() {
             (Start::Random, "worst".into())
         } else {
-            Start::parse(&*model, request.start)?
+            Start::parse(&protocol, request.start)?
         };
         let Request { measure, faults, seed, fair_coins, .. } = request;
-        Ok((Self { model, start, scheduler, adversary, measure, limit, faults, seed, fair_coins }, name))
+        Ok((Self { protocol, start, scheduler, adversary, measure, limit, faults, seed, fair_coins }, name))
     }
 
-    /// The same trials, of a model that has the same rules in another form. `cell` translates a given start.
-    pub fn of_model<Other: Model>(&self, model: Other, cell: impl Fn(&M::Cell) -> Other::Cell) -> Setup<Other> {
-        let start = self.start.try_map(|own| Ok(cell(own))).expect("no cell fails");
-        let Self { measure, limit, faults, seed, fair_coins, .. } = *self;
-        let scheduler = self.scheduler.clone();
-        Setup { model: Arc::new(model), start, scheduler, adversary: None, measure, limit, faults, seed, fair_coins }
+    pub fn description(&self) -> &Description {
+        &self.protocol.description
+    }
+
+    /// The same trials without faults, up to their first legitimate configuration or this limit.
+    pub fn stabilization(&self, limit: u64) -> Self {
+        Self { measure: Measure::Stabilization, limit, faults: Faults::default(), ..self.clone() }
     }
 
     #[inline]
     pub fn key(&self, trial: u64) -> TrialKey {
-        TrialKey::new(self.seed, self.model.n(), trial).with_fair_coins(self.fair_coins)
+        TrialKey::new(self.seed, self.protocol.n(), trial).with_fair_coins(self.fair_coins)
     }
 
     pub fn fault_times(&self, trial: u64) -> FaultTimes {
-        FaultTimes::new(self.key(trial), self.faults.corrupt, self.model.n())
-    }
-
-    pub fn picker(&self) -> Picker<M::Cell> {
-        Picker::new(self.scheduler.clone(), self.adversary.clone())
+        FaultTimes::new(self.key(trial), self.faults.corrupt, self.protocol.n())
     }
 
     /// `protocol` and `start` are their names in the results.
     pub fn identity(&self, protocol: &str, start: &str) -> Identity {
-        let description = self.model.description();
         Identity {
             protocol: protocol.into(),
             scheduler: self.scheduler.to_string(),
@@ -224,21 +227,14 @@ impl<M: Model> Setup<M> {
             environment: (self.measure == Measure::Availability)
                 .then_some(Environment { window: self.limit, faults: self.faults }),
             profile: Vec::new(),
-            n: self.model.n() as u64,
+            n: self.protocol.n() as u64,
             limit: self.limit,
             configuration: match &self.start {
-                Start::Given(ring) => fingerprint(&configuration::show(&*self.model, ring)),
+                Start::Given(ring) => fingerprint(&start_file::show(&self.protocol, ring)),
                 _ => String::new(),
             },
-            metrics: self.measure.metrics(description),
-            rules: description.rules.clone(),
+            metrics: self.measure.metrics(self.description()),
+            rules: self.description().rules.clone(),
         }
-    }
-}
-
-impl<M: Model> Clone for Setup<M> {
-    fn clone(&self) -> Self {
-        let (model, adversary) = (self.model.clone(), self.adversary.clone());
-        Self { model, start: self.start.clone(), scheduler: self.scheduler.clone(), adversary, ..*self }
     }
 }

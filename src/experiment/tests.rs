@@ -1,10 +1,11 @@
 use super::*;
+use crate::protocol::Topology;
 use crate::random::TrialKey;
 use std::collections::BTreeMap;
 
 fn picker(scheduler: Scheduler, n: usize) -> Picker<()> {
-    let mut picker = Picker::new(scheduler, None);
-    picker.reset(TrialKey::new(3, n, 0), n);
+    let mut picker = Picker::new(Topology::Ring { n }, scheduler, None);
+    picker.reset(TrialKey::new(3, n, 0));
     picker
 }
 

@@ -3,9 +3,9 @@
 use super::program::{Statement, check_size};
 use super::scope::{Block, Meaning, Type};
 use super::setting::Setting;
-use super::source::{SourceResult, Span};
 use super::syntax::{Clause, Term, check_depth};
 use super::typing::Typer;
+use crate::base::diagnostic::{SourceResult, Span};
 
 impl<'a> Typer<'a> {
     pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Block> {

@@ -1,14 +1,15 @@
 //! From a file's items to a checked program and its description.
 
-use super::program::{Expression, Node, Operation, Parameter, Program, Start, Statement, check_size};
+use super::program::{CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
 use super::setting::Setting;
-use super::source::{Diagnostic, Source, SourceResult, Span};
-use super::syntax::{Clause, Domain, Form, Group, Item, Name, Side, Syntax, Term};
+use super::syntax::{Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
+use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::base::text;
+use crate::ir::Side;
 use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
 use crate::random::fingerprint;
 use std::rc::Rc;
@@ -38,7 +39,7 @@ const MOST_NAMES_IN_A_LIST: usize = 256;
 
 pub struct Checker<'a> {
     pub typer: Typer<'a>,
-    pub program: Program,
+    pub program: CheckedProgram,
     pub description: Description,
     /// The nodes of the program so far.
     pub size: usize,
@@ -50,7 +51,7 @@ pub struct Checker<'a> {
     scheduler: Option<Span>,
 }
 
-pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Program, Description)> {
+pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(CheckedProgram, Description)> {
     if let Some((_, span)) = syntax.items.get(MOST_ITEMS) {
         return Err(span.error(format!("the file has more than {MOST_ITEMS} items"), "join rules that are alike"));
     }
@@ -66,7 +67,7 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Pr
     };
     let mut checker = Checker {
         typer: Typer::new(scope),
-        program: Program::default(),
+        program: CheckedProgram::default(),
         description,
         size: 0,
         rules: Vec::new(),
@@ -245,7 +246,7 @@ impl<'a> Checker<'a> {
         let body = self.statements(Setting::Start, clauses)?;
         let help = self.quote(Span { start: name.span.end, ..span });
         self.description.starts.push(Choice { name: spelling.clone(), help });
-        self.program.starts.push(Start { name: spelling, body });
+        self.program.starts.push(StartItem { name: spelling, body });
         self.starts.push(name);
         Ok(())
     }
@@ -311,7 +312,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `header` is where a missing item is reported.
-    fn finish(mut self, header: Span) -> SourceResult<(Program, Description)> {
+    fn finish(mut self, header: Span) -> SourceResult<(CheckedProgram, Description)> {
         let passes_messages = self.description.passes_messages;
         let [rule, legitimate] = match passes_messages {
             true => ["on message hops > 1 -> send(hops - 1)", "legitimate messages == 1"],

@@ -4,9 +4,9 @@ use super::checker::Checker;
 use super::program::Declaration;
 use super::scope::{Meaning, Type, Typed};
 use super::setting::Setting;
-use super::source::{SourceResult, Span};
 use super::syntax::{Domain, Group, Name, Term};
 use super::typing::literal;
+use crate::base::diagnostic::{SourceResult, Span};
 
 impl<'a> Checker<'a> {
     pub fn variables(&mut self, group: &Group<'a>, span: Span) -> SourceResult<()> {

@@ -5,11 +5,11 @@ use super::constant::Constant;
 use super::fraction::Fraction;
 use super::items::parse;
 use super::lowering::Lowering;
-use super::ring::{CheckedFile, Ring};
-use super::source::{Diagnostic, Source};
+use super::to_ir::CheckedFile;
+use crate::base::diagnostic::{Diagnostic, Source};
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::text;
-use crate::protocol::{Description, Evented, Parameters, Rules};
+use crate::protocol::{Description, Parameters, Protocol};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,26 +40,24 @@ impl RingFile {
         let source = Source { name: name.into(), text: text::plain(text).into() };
         let checked = parse(&source.text).and_then(|syntax| check(&syntax, &source));
         let (program, description) = checked.map_err(|error| Error::Input(source.render(&error)))?;
-        Ok(Self(Arc::new(CheckedFile { source, program, description })))
+        Ok(Self(Arc::new(CheckedFile { source, program, description: description.into() })))
     }
 
     pub fn description(&self) -> &Description {
         &self.0.description
     }
 
-    /// Of a file of the state model.
-    pub fn rules(&self, n: usize, parameters: &mut Parameters) -> Result<Arc<dyn Rules>> {
-        Ok(Arc::new(self.ring(n, 1, parameters)?))
+    /// The protocol on a ring of `n`.
+    pub fn protocol(&self, n: usize, parameters: &mut Parameters) -> Result<Protocol> {
+        let mut protocol = self.lower(n, 1, parameters)?;
+        if self.description().passes_messages {
+            let (file, parameters) = (self.clone(), parameters.clone());
+            protocol.with_delay = Some(Arc::new(move |delay| file.lower(n, delay, &mut parameters.clone())));
+        }
+        Ok(protocol)
     }
 
-    /// Of a file that passes messages.
-    pub fn handlers(&self, n: usize, parameters: &mut Parameters) -> Result<Evented> {
-        let synchronous = Arc::new(self.ring(n, 1, parameters)?);
-        let (file, parameters) = (self.clone(), parameters.copy());
-        Ok(Evented::new(synchronous, move |delay| Ok(Arc::new(file.ring(n, delay, &mut parameters.copy())?))))
-    }
-
-    fn ring(&self, n: usize, delay: u32, parameters: &mut Parameters) -> Result<Ring> {
+    fn lower(&self, n: usize, delay: u32, parameters: &mut Parameters) -> Result<Protocol> {
         let lowering = match self.constants(n, delay, parameters) {
             Ok(lowering) => lowering,
             Err(Refusal::Other(error)) => return Err(error),
@@ -69,7 +67,7 @@ impl RingFile {
                 return Err(bad!("{} does not take {}: {message}{hint}", parameters.name(), ring_in_words(n, delay)));
             }
         };
-        Ring::new(self.0.clone(), lowering).map_err(|error| self.error(error, n, delay, parameters))
+        self.0.lower(lowering).map_err(|error| self.error(error, n, delay, parameters))
     }
 
     /// Whether a requirement rules the ring out.
@@ -79,7 +77,7 @@ impl RingFile {
 
     /// The values of the parameters, if the file's requirements are met.
     fn constants(&self, n: usize, delay: u32, given: &mut Parameters) -> std::result::Result<Lowering, Refusal> {
-        let mut lowering = Lowering { n, delay, ..Lowering::default() };
+        let mut lowering = Lowering::new(n, delay);
         for parameter in &self.0.program.parameters {
             let value = if parameter.is_truth {
                 let word = given.word(&parameter.name, &["true", "false"]);

@@ -2,10 +2,11 @@
 
 use super::cursor::{Cursor, ITEMS};
 use super::lexer::Kind;
-use super::source::{Diagnostic, SourceResult};
-use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Side, Syntax, Term};
+use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
 use super::syntax_hints::nearest;
+use crate::base::diagnostic::{Diagnostic, SourceResult};
 use crate::base::law::Law;
+use crate::ir::Side;
 use crate::protocol::{Promise, Schedulers};
 
 pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {

@@ -1,6 +1,6 @@
 //! Text into tokens. It never fails: the parser knows best what to say of a token that has no place.
 
-use super::source::Span;
+use crate::base::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

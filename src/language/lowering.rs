@@ -1,12 +1,14 @@
-//! Putting n and the parameters into a program.
+//! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
 
-use super::code::{Code, Instruction, Layout, Undefined, apply};
 use super::constant::Constant;
 use super::fraction::Fraction;
-use super::program::{Declaration, Node, Operation, Program, Statement};
-use super::source::{Diagnostic, SourceResult, Span};
-use super::syntax::{Operator, Side};
-use crate::protocol::{COUNTED, Digit, SUMMED, Variable, smallest_non_divisor};
+use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use crate::ir::{
+    COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Undefined,
+    Variable, apply, range_len,
+};
+use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -14,15 +16,15 @@ use std::collections::BTreeSet;
 const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);
 
-#[derive(Default)]
 pub struct Lowering {
     pub n: usize,
     pub delay: u32,
     pub parameters: Vec<Constant>,
     pub layout: Layout,
+    pub expressions: Expressions,
     /// What each processor adds to each count and each sum.
-    pub counted: Vec<Code>,
-    pub summed: Vec<(Code, Span)>,
+    pub counted: Vec<Expr>,
+    pub summed: Vec<(Expr, Span)>,
     /// The values that `smallest_non_divisor` has had. A protocol's constants jump with them.
     pub non_divisors: BTreeSet<u8>,
 }
@@ -39,9 +41,12 @@ fn by_a_negative_number(span: Span) -> Diagnostic {
     span.error("this divides by a negative number", NEGATIVE_DIVISOR)
 }
 
-pub const NEGATIVE_DIVISOR: &str = "`div` and `mod` take a positive divisor; negate both numbers, or use `abs`";
-
 impl Lowering {
+    pub fn new(n: usize, delay: u32) -> Self {
+        let (parameters, layout, counted, summed, non_divisors) = Default::default();
+        Self { n, delay, parameters, layout, expressions: Expressions::new(n), counted, summed, non_divisors }
+    }
+
     pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
         let operands = &node.operands;
         match node.operation {
@@ -115,10 +120,10 @@ impl Lowering {
         whole(self.constant(node)?, node)
     }
 
-    /// Works out the layout, and gives the number of states and of messages.
-    pub fn declare(&mut self, program: &Program) -> SourceResult<(u64, u64)> {
-        let (variables, states) = self.digits(&program.variables, "a processor has 2^64 states or more")?;
-        let (fields, messages) = self.digits(&program.fields, "there are 2^64 different messages or more")?;
+    /// Works out the layout.
+    pub fn declare(&mut self, program: &CheckedProgram) -> SourceResult<()> {
+        let variables = self.digits(&program.variables, "a processor has 2^64 states or more")?;
+        let fields = self.digits(&program.fields, "there are 2^64 different messages or more")?;
         let mut timer = None;
         if let Some((name, longest)) = &program.timer {
             let values = 1 + self.count_up_to(
@@ -131,7 +136,7 @@ impl Lowering {
                 Some(Variable { name: name.clone(), digit: Digit { low: 0, values, stride: 1 }, labels: Vec::new() });
         }
         self.layout = Layout { variables, fields, timer };
-        Ok((states, messages))
+        Ok(())
     }
 
     /// A constant from 1 to `most`. An error says `what` it is, and `help` gives the range.
@@ -142,63 +147,69 @@ impl Lowering {
         within.ok_or_else(|| node.span.error(format!("{what}, {value}, is {trouble}"), help))
     }
 
-    /// Some variables as the digits of one number, the first the most significant, and how many numbers there are.
-    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> SourceResult<(Vec<Variable>, u64)> {
+    /// Some variables as the digits of one number, the first the most significant.
+    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> SourceResult<Vec<Variable>> {
         let mut variables: Vec<Variable> = Vec::new();
         let mut numbers = 1u64;
         for Declaration { name, low, high, labels, span } in declarations {
             let low = self.whole(low)?;
             let values =
-                range(low, self.whole(high)?).map_err(|why| span.error(format!("`{name}` has {why}"), NARROW))?;
+                range_len(low, self.whole(high)?).map_err(|why| span.error(format!("`{name}` has {why}"), NARROW))?;
             let too_many = || span.error(too_many, "use fewer or smaller variables");
             numbers = numbers.checked_mul(values.into()).ok_or_else(too_many)?;
             let digit = Digit { low, values: values.into(), stride: 1 };
             variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
             variables.push(Variable { name: name.clone(), digit, labels: labels.clone() });
         }
-        Ok((variables, numbers))
+        Ok(variables)
     }
 
-    pub fn code(&mut self, node: &Node) -> SourceResult<Code> {
-        if node.is_constant {
-            return self.whole(node).map(Code::Constant);
-        }
+    pub fn expression(&mut self, node: &Node) -> SourceResult<Expr> {
         let (operands, span) = (&node.operands, node.span);
-        Ok(match node.operation {
-            Operation::Variable(side, k) => Code::Read(side, self.layout.variables[k].digit),
-            Operation::Field(k) => Code::Read(Side::Left, self.layout.fields[k].digit),
-            Operation::Messages => Code::Count(0),
-            Operation::Place => Code::Place,
-            Operation::Shuffled => Code::Shuffled,
-            Operation::Enabled => Code::Enabled,
+        let op = match node.operation {
+            _ if node.is_constant => Op::Constant(self.whole(node)?),
+            Operation::Variable(side, k) => Op::Read(side, self.layout.variables[k].digit),
+            Operation::Field(k) => Op::Field(self.layout.fields[k].digit),
+            Operation::Messages => Op::Count(0),
+            Operation::Place => Op::Place,
+            Operation::Shuffled => Op::Shuffled,
+            Operation::Enabled => Op::Enabled,
             Operation::Count => self.count(node)?,
             Operation::Sum => self.sum(node)?,
             Operation::Random => {
-                let ends = [self.code(&operands[0])?, self.code(&operands[1])?];
-                let [Code::Constant(low), Code::Constant(high)] = ends else {
-                    return Ok(Code::Random(ends.into(), span));
+                let ends = [self.expression(&operands[0])?, self.expression(&operands[1])?];
+                let [Op::Constant(low), Op::Constant(high)] = ends.map(|end| self.expressions[end]) else {
+                    return Ok(self.expressions.add_at(Op::Random(ends), span));
                 };
-                let values = range(low, high).map_err(|why| span.error(format!("this draws from {why}"), NARROW))?;
-                Code::Uniform(low, values)
+                let values =
+                    range_len(low, high).map_err(|why| span.error(format!("this draws from {why}"), NARROW))?;
+                Op::Uniform(low, values)
             }
             Operation::Chance => chance(self.constant(&operands[0])?, span)?,
-            Operation::Abs => Code::Abs(self.code(&operands[0])?.into(), span),
-            Operation::Binary(operator) => self.binary(operator, node)?,
-            // A branch that is never taken may be undefined on this ring.
-            Operation::If => match self.code(&operands[0])? {
-                Code::Constant(holds) => self.code(&operands[if holds == 1 { 1 } else { 2 }])?,
-                condition => Code::If([condition, self.code(&operands[1])?, self.code(&operands[2])?].into()),
-            },
+            Operation::Abs => {
+                let operand = self.expression(&operands[0])?;
+                return Ok(self.expressions.add_at(Op::Abs(operand), span));
+            }
+            Operation::Binary(operator) => return self.binary(operator, node),
+            Operation::If => {
+                let test = self.expression(&operands[0])?;
+                // A branch that is never taken may be undefined on this ring.
+                if let Op::Constant(holds) = self.expressions[test] {
+                    return self.expression(&operands[if holds == 1 { 1 } else { 2 }]);
+                }
+                Op::If([test, self.expression(&operands[1])?, self.expression(&operands[2])?])
+            }
             _ => unreachable!("the rest are constants"),
-        })
+        };
+        Ok(self.expressions.add(op))
     }
 
-    fn binary(&mut self, operator: Operator, node: &Node) -> SourceResult<Code> {
+    fn binary(&mut self, operator: Operator, node: &Node) -> SourceResult<Expr> {
         let (first, second, span) = (&node.operands[0], &node.operands[1], node.span);
         let known = |lowering: &mut Self, node: &Node| node.is_constant.then(|| lowering.constant(node)).transpose();
         let a = known(self, first)?;
         if let Some(a) = a.filter(|&a| decides(operator, a)) {
-            return Ok(Code::Constant((a == ONE).into()));
+            return Ok(self.expressions.add(Op::Constant((a == ONE).into())));
         }
         let b = known(self, second)?;
         match b.filter(|_| matches!(operator, Operator::Div | Operator::Mod)).map(|b| b.compare(ZERO)) {
@@ -215,26 +226,30 @@ impl Lowering {
         // x > 7/2 becomes 2 * x > 7.
         let scale = a.or(b).map_or(1, |constant| constant.denominator);
         let mut side = |node: &Node, constant: Option<Fraction>| match constant {
-            Some(constant) => Ok(Code::Constant(constant.numerator)),
-            None if scale == 1 => self.code(node),
-            None => Ok(Code::Binary(Operator::Times, [Code::Constant(scale), self.code(node)?].into(), span)),
+            Some(constant) => Ok(self.expressions.add(Op::Constant(constant.numerator))),
+            None if scale == 1 => self.expression(node),
+            None => {
+                let factors = [self.expressions.add(Op::Constant(scale)), self.expression(node)?];
+                Ok(self.expressions.add_at(Op::Binary(Operator::Times, factors), span))
+            }
         };
-        Ok(Code::Binary(operator, [side(first, a)?, side(second, b)?].into(), span))
+        let operands = [side(first, a)?, side(second, b)?];
+        Ok(self.expressions.add_at(Op::Binary(operator, operands), span))
     }
 
-    fn count(&mut self, node: &Node) -> SourceResult<Code> {
-        let predicate = self.code(&node.operands[0])?;
+    fn count(&mut self, node: &Node) -> SourceResult<Op> {
+        let predicate = self.expression(&node.operands[0])?;
         let what = self.counted.iter().position(|known| *known == predicate).unwrap_or(self.counted.len());
         if what == COUNTED {
             let what = format!("the file counts or shows more than {} different things", COUNTED - 1);
             return Err(node.span.error(what, "name what is counted in several places with `let`"));
         }
         self.counted.extend((what == self.counted.len()).then_some(predicate));
-        Ok(Code::Count(what))
+        Ok(Op::Count(what))
     }
 
-    fn sum(&mut self, node: &Node) -> SourceResult<Code> {
-        let summand = self.code(&node.operands[0])?;
+    fn sum(&mut self, node: &Node) -> SourceResult<Op> {
+        let summand = self.expression(&node.operands[0])?;
         let which = self.summed.iter().position(|(known, _)| *known == summand).unwrap_or(self.summed.len());
         if which == SUMMED {
             return Err(node
@@ -242,7 +257,7 @@ impl Lowering {
                 .error(format!("the file has more than {SUMMED} different sums"), "add inside one `sum`"));
         }
         self.summed.extend((which == self.summed.len()).then_some((summand, node.span)));
-        Ok(Code::Sum(which))
+        Ok(Op::Sum(which))
     }
 
     pub fn instructions(&mut self, statements: &[Statement]) -> SourceResult<Vec<Instruction>> {
@@ -250,21 +265,24 @@ impl Lowering {
         for statement in statements {
             match statement {
                 &Statement::Assign { side, variable, ref value, span } => {
-                    instructions.push(Instruction::Assign { side, variable, value: self.code(value)?, span });
+                    instructions.push(Instruction::Assign { side, variable, value: self.expression(value)?, span });
                 }
-                Statement::SetTimer(value, span) => instructions.push(Instruction::SetTimer(self.code(value)?, *span)),
+                Statement::SetTimer(value, span) => {
+                    instructions.push(Instruction::SetTimer(self.expression(value)?, *span))
+                }
                 Statement::Send(values, span) => {
-                    let values = values.iter().map(|value| self.code(value)).collect::<SourceResult<_>>()?;
+                    let values = values.iter().map(|value| self.expression(value)).collect::<SourceResult<_>>()?;
                     instructions.push(Instruction::Send(values, *span));
                 }
-                Statement::If(condition, yes, no) => match self.code(condition)? {
-                    Code::Constant(holds) => {
-                        instructions.extend(self.instructions(if holds == 1 { yes } else { no })?)
+                Statement::If(condition, yes, no) => {
+                    let test = self.expression(condition)?;
+                    match self.expressions[test] {
+                        Op::Constant(holds) => {
+                            instructions.extend(self.instructions(if holds == 1 { yes } else { no })?)
+                        }
+                        _ => instructions.push(Instruction::If(test, self.instructions(yes)?, self.instructions(no)?)),
                     }
-                    condition => {
-                        instructions.push(Instruction::If(condition, self.instructions(yes)?, self.instructions(no)?))
-                    }
-                },
+                }
             }
         }
         Ok(instructions)
@@ -272,14 +290,6 @@ impl Lowering {
 }
 
 const NARROW: &str = "a range is LOW..HIGH, with both ends and fewer than 2^32 values; `require` can rule a ring out";
-
-/// The number of values in a range, or what is wrong with it.
-pub fn range(low: i64, high: i64) -> Result<u32, String> {
-    match i128::from(high) - i128::from(low) + 1 {
-        ..=0 => Err(format!("the empty range {low}..{high}")),
-        values => u32::try_from(values).map_err(|_| format!("too wide a range, {low}..{high}")),
-    }
-}
 
 /// Whether `and` or `or` is decided by its first operand.
 fn decides(operator: Operator, first: Constant) -> bool {
@@ -291,11 +301,11 @@ fn whole(value: Constant, node: &Node) -> SourceResult<i64> {
     value.as_whole().ok_or_else(|| node.span.error(format!("this is {value}, where a whole number is needed"), help))
 }
 
-fn chance(p: Constant, span: Span) -> SourceResult<Code> {
+fn chance(p: Constant, span: Span) -> SourceResult<Op> {
     if p == ZERO || p == ONE {
-        return Ok(Code::Constant((p == ONE).into()));
+        return Ok(Op::Constant((p == ONE).into()));
     }
     let refusal =
         || span.error(format!("the probability here is {p}"), "a probability is 0, 1, or from 1e-9 to 1 - 1e-15");
-    Probability::new(p.as_f64()).map(Code::Chance).ok_or_else(refusal)
+    Probability::new(p.as_f64()).map(Op::Chance).ok_or_else(refusal)
 }

@@ -1,13 +1,11 @@
-//! The ring language: from a `.ring` file to a checked program, and from that to rules on a ring. docs/language.md
+//! The ring language: from a `.ring` file to the IR. docs/language.md
 //! defines it.
 //!
-//! The way is: text, tokens, syntax, program, code for one n, and then `Rules` or `Handlers`.
-//!
-//! A program knows no ring size. Its names are resolved, its `let`s and actions expanded, and its types right.
+//! The stages are: text, tokens, a syntax tree, a checked program, and the IR for one n. A checked program knows no ring size.
+//! Its names are resolved, its `let`s and actions expanded, and its types right.
 
 mod blocks;
 mod checker;
-mod code;
 mod constant;
 mod cursor;
 mod declarations;
@@ -15,25 +13,17 @@ mod file;
 mod fraction;
 mod items;
 mod lexer;
-mod lints;
 mod lowering;
-mod machine;
-mod message_passing;
 mod program;
 mod reach;
-mod ring;
-mod roles;
 mod rules;
 mod scope;
 mod setting;
-mod shared_state;
-mod source;
 mod syntax;
 mod syntax_hints;
 mod terms;
+mod to_ir;
 mod typing;
-mod watching;
-mod wiring;
 
 pub use file::RingFile;
 

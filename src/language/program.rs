@@ -1,8 +1,9 @@
 //! A checked program. It knows no ring size.
 
 use super::fraction::Fraction;
-use super::source::{SourceResult, Span};
-use super::syntax::{Operator, Side, check_depth};
+use super::syntax::check_depth;
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{Operator, Side};
 use std::sync::Arc;
 
 /// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
@@ -177,14 +178,14 @@ pub struct Rule {
     pub span: Span,
 }
 
-pub struct Start {
+pub struct StartItem {
     pub name: String,
     pub body: Vec<Statement>,
 }
 
 /// The names of what is shown, measured and promised are in the description, in the same order.
 #[derive(Default)]
-pub struct Program {
+pub struct CheckedProgram {
     pub parameters: Vec<Parameter>,
     /// Each with its message.
     pub requirements: Vec<(Expression, String)>,
@@ -193,7 +194,7 @@ pub struct Program {
     /// The timer's name and its largest value.
     pub timer: Option<(String, Expression)>,
     pub rules: Vec<Rule>,
-    pub starts: Vec<Start>,
+    pub starts: Vec<StartItem>,
     pub shown: Vec<Expression>,
     /// There is exactly one.
     pub legitimate: Vec<Expression>,

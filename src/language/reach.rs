@@ -1,11 +1,11 @@
 //! How far a program looks, and what follows for its schedulers and its symmetry.
 
-use super::program::{Expression, Operation, Program, Statement};
-use super::source::SourceResult;
-use super::syntax::Side;
+use super::program::{CheckedProgram, Expression, Operation, Statement};
+use crate::base::diagnostic::SourceResult;
+use crate::ir::Side;
 use crate::protocol::{Description, Reach, Schedulers};
 
-pub fn find_reach(program: &mut Program, description: &mut Description) -> SourceResult<()> {
+pub fn find_reach(program: &mut CheckedProgram, description: &mut Description) -> SourceResult<()> {
     let mut of_rules: Vec<&Expression> = Vec::new();
     let mut written_neighbour = None;
     for rule in &program.rules {

@@ -4,9 +4,9 @@ use super::checker::{Checker, unknown};
 use super::program::{Rule, Trigger};
 use super::scope::{Meaning, Type};
 use super::setting::Setting;
-use super::source::{SourceResult, Span};
 use super::syntax::{Hindsight, Name, RuleText, Term};
-use crate::protocol::{DISTURBS, Tags};
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{DISTURBS, Tags};
 
 impl<'a> Checker<'a> {
     pub fn rule(&mut self, RuleText { event, name, guard, body }: &RuleText<'a>, span: Span) -> SourceResult<()> {

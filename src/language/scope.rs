@@ -2,10 +2,11 @@
 
 use super::cursor::ITEMS;
 use super::program::{Expression, Statement};
-use super::source::{Diagnostic, Source, SourceResult, Span};
-use super::syntax::{Name, Side, Term};
+use super::syntax::{Name, Term};
 use super::syntax_hints::{advice, nearest};
+use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::base::text;
+use crate::ir::Side;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

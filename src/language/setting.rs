@@ -1,8 +1,8 @@
 //! What an expression may use, by where it stands.
 
 use super::program::{Node, Operation, Statement};
-use super::source::{Source, SourceResult, Span};
-use super::syntax::Side;
+use crate::base::diagnostic::{Source, SourceResult, Span};
+use crate::ir::Side;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Setting {

@@ -1,7 +1,8 @@
 //! A file as it is written.
 
 use super::fraction::Fraction;
-use super::source::{SourceResult, Span};
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{Operator, Side};
 use crate::protocol::{Promise, Schedulers};
 
 /// The deepest nesting of brackets, operators, blocks and `let`s. It keeps every recursion within a small stack.
@@ -16,48 +17,6 @@ pub fn check_depth(depth: usize, span: Span) -> SourceResult<()> {
 pub struct Name<'a> {
     pub text: &'a str,
     pub span: Span,
-}
-
-/// Whose variable. As a number it is a place in [left, own, right].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Left,
-    Own,
-    Right,
-}
-
-impl Side {
-    pub fn prefix(self) -> &'static str {
-        ["left.", "", "right."][self as usize]
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    Plus,
-    Minus,
-    Times,
-    /// Exact division.
-    Over,
-    Div,
-    Mod,
-    Power,
-    Min,
-    Max,
-}
-
-impl Operator {
-    pub fn compares(self) -> bool {
-        matches!(self, Self::Equal | Self::Unequal | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast)
-    }
 }
 
 pub struct Term<'a> {

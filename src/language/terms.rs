@@ -3,8 +3,9 @@
 use super::cursor::Cursor;
 use super::fraction::Fraction;
 use super::lexer::Kind;
-use super::source::{SourceResult, Span};
-use super::syntax::{Clause, Form, Operator, Side, Term};
+use super::syntax::{Clause, Form, Term};
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{Operator, Side};
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -4,22 +4,22 @@ use super::file::RingFile;
 use super::fraction::Fraction;
 use super::random_programs::program;
 use crate::base::error::Result;
-use crate::protocol::{NamedStart, Parameters, Position, Rules};
+use crate::ir::{Cell, Position};
+use crate::protocol::{NamedStart, Parameters, Protocol};
 use crate::random::TrialKey;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use std::sync::Arc;
 
 const HEAD: &str = "protocol t\nvar x: 0..2\n";
 const TAIL: &str = "\nrule x == left.x -> x := (x + 1) mod 3\nlegitimate count(enabled) == 0\n";
 
-fn rules(text: &str, n: usize) -> Result<Arc<dyn Rules>> {
+fn protocol(text: &str, n: usize) -> Result<Protocol> {
     let file = RingFile::parse("t.ring", text)?;
-    file.rules(n, &mut Parameters::parse(file.description(), "t")?)
+    file.protocol(n, &mut Parameters::parse(file.description(), "t")?)
 }
 
 fn error(text: &str) -> String {
-    rules(text, 5).err().unwrap_or_else(|| panic!("accepted: {text}")).to_string()
+    protocol(text, 5).err().unwrap_or_else(|| panic!("accepted: {text}")).to_string()
 }
 
 /// The value of `expression` in a start, at processor 3 of 5, where `three` is a variable.
@@ -28,12 +28,12 @@ fn value(expression: &str) -> String {
         "protocol t var three, y: -99..99 let twice(a) = a + a rule true -> skip legitimate true \
          start settled {{ three := i; y := {expression} }}"
     );
-    let rules = match rules(&text, 5) {
-        Ok(rules) => rules,
+    let rules = match protocol(&text, 5) {
+        Ok(protocol) => protocol.rules,
         Err(error) => return error.to_string(),
     };
     match rules.start(&NamedStart::SETTLED, Position { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
-        Ok(state) => rules.show(state)["3/".len()..].into(),
+        Ok(cell) => rules.show_state(cell)["3/".len()..].into(),
         Err(rule_error) => rule_error.headline().into(),
     }
 }
@@ -196,9 +196,7 @@ fn each_mistake_in_passing_messages_names_its_cause_and_its_fix() {
         let last = if items.starts_with("legitimate") { "" } else { "legitimate messages == 1" };
         let text =
             format!("protocol t var x: 0..2 timer clock: n message hops: 1..n\n{items}\non message -> skip {last}");
-        let model = RingFile::parse("t.ring", &text)
-            .and_then(|file| file.handlers(5, &mut Parameters::parse(file.description(), "t")?));
-        let message = model.err().unwrap_or_else(|| panic!("accepted: {items}")).to_string();
+        let message = protocol(&text, 5).err().unwrap_or_else(|| panic!("accepted: {items}")).to_string();
         assert!(message.contains(cause) && message.contains(fix), "{items}\n{message}");
     }
 }
@@ -207,7 +205,7 @@ fn each_mistake_in_passing_messages_names_its_cause_and_its_fix() {
 fn the_words_of_message_passing_are_free_in_the_state_model() {
     let text = "protocol t var delay, messages, for: 0..1 action on { delay := 1 } action send { for := 0 } \
                 rule messages == 0 -> send; on rule true -> on; send legitimate all(for == 0)";
-    assert_eq!(rules(text, 3).unwrap().states(), 8);
+    assert_eq!(protocol(text, 3).unwrap().states(), 8);
 }
 
 #[test]
@@ -244,10 +242,10 @@ fn the_words_of_items_and_functions_can_be_names() {
     let text = "protocol t var start, count, timer: 0..1 var door: {open, closed} \
                 rule door == closed -> start := count; timer := max(count, 0); \
                 closed count(door == closed) >= 0 legitimate true";
-    let rules = rules(text, 3).unwrap();
-    assert_eq!((rules.states(), rules.description().properties.len()), (16, 1));
-    assert_eq!(rules.reader()("1/0/1/CLOSED").map(|state| rules.show(state)), Ok("1/0/1/closed".into()));
-    assert!(rules.reader()("1/0/2/open").unwrap_err().contains("start/count/timer/door, with start in 0..1"));
+    let protocol = protocol(text, 3).unwrap();
+    assert_eq!((protocol.states(), protocol.description.properties.len()), (16, 1));
+    assert_eq!(protocol.read("1/0/1/CLOSED").map(|cell| protocol.show(cell)), Ok("1/0/1/closed".into()));
+    assert!(protocol.read("1/0/2/open").unwrap_err().contains("start/count/timer/door, with start in 0..1"));
 }
 
 #[test]
@@ -272,13 +270,16 @@ fn only_what_decides_a_trial_is_in_the_hash() {
 
 /// What a file that is not refused is asked for next.
 fn exercise(text: &str) {
-    let Ok(rules) = rules(text, 4) else { return };
-    let mut dice = TrialKey::default().start();
-    let ring: Vec<u64> = (0..4).map(|_| rules.any_state(dice.fresh())).collect();
-    let mut p = rules.shape().view(&ring, 3);
-    if rules.flags(&p).is_ok() && rules.act(&mut p, &mut dice).is_ok() {
-        assert!(p.me < rules.states());
-        assert_eq!(rules.reader()(&rules.show(p.me)), Ok(p.me));
+    let Ok(protocol) = protocol(text, 4) else { return };
+    let (rules, mut dice) = (&protocol.rules, TrialKey::default().start());
+    let ring: Vec<u64> = (0..4).map(|_| rules.random_state(dice.fresh()).state).collect();
+    let p = protocol.shape.view(&ring, 3);
+    if rules.flags(&p).is_ok()
+        && let Ok(effect) = rules.act(&p, None, &mut dice)
+    {
+        let cell = Cell::of_state(effect.state());
+        assert!(cell.state < rules.states());
+        assert_eq!(protocol.read(&protocol.show(cell)), Ok(cell));
     }
 }
 

@@ -4,8 +4,9 @@ use super::fraction::Fraction;
 use super::program::{Expression, Node, Operation, check_size};
 use super::scope::{FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::setting::Setting;
-use super::source::{Details, Diagnostic, SourceResult, Span};
-use super::syntax::{Form, Name, Operator, Side, Term, check_depth};
+use super::syntax::{Form, Name, Term, check_depth};
+use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
+use crate::ir::{Operator, Side};
 
 /// The parameters of the `let` that is being expanded.
 pub type Arguments<'a> = [(&'a str, Typed)];

@@ -1,12 +1,14 @@
 //! What a protocol says of itself.
 
+use crate::base::error::{Result, require};
+
 /// The most counts that a protocol names: half of a processor's flags, which leaves the rest for its conditions.
 pub const MOST_COUNTS: usize = 15;
 
 /// The most metrics of a protocol's own: a move has a bit for each.
 pub const MOST_METRICS: usize = 15;
 
-pub(super) const DEFAULT_COUNTS: &[&str] = &["tokens"];
+const DEFAULT_COUNTS: &[&str] = &["tokens"];
 
 /// A function of a configuration's counts, with its name.
 type OfCounts<T> = (&'static str, fn(&[u32]) -> T);
@@ -49,7 +51,7 @@ pub struct About {
     pub(crate) starts: &'static [(&'static str, &'static str)],
     pub(crate) adversaries: &'static [(&'static str, &'static str)],
     pub(crate) counts: &'static [&'static str],
-    /// The first so many of the names and counts are milestones.
+    /// How many entries of `milestone_names` and `milestone_counts` are in use.
     pub(crate) milestones: usize,
     pub(crate) milestone_names: [&'static str; MOST_METRICS],
     pub(crate) milestone_counts: [usize; MOST_METRICS],
@@ -126,12 +128,7 @@ impl About {
         Self { counts, ..self }
     }
 
-    /// A further metric of a shared-state protocol: the steps until count number `count` is first 1.
-    pub const fn milestone(self, metric: &'static str, count: usize) -> Self {
-        self.milestones(&[(metric, count)])
-    }
-
-    /// Several further metrics of a shared-state protocol, as [`Self::milestone`] adds one, each with the number of its count.
+    /// Further metrics of a shared-state protocol, each with the number of a count: the steps until that count is first 1.
     pub const fn milestones(mut self, milestones: &[(&'static str, usize)]) -> Self {
         assert!(self.milestones + milestones.len() <= MOST_METRICS, "a protocol has at most fifteen milestones");
         let earlier = self.milestones;
@@ -150,17 +147,28 @@ impl About {
         Self { always, ..self }
     }
 
-    /// Likewise, conditions that no step makes false.
+    /// Conditions on the counts that no step makes false, each with its name. `check` tests them.
     pub const fn closed(self, closed: &'static [OfCounts<bool>]) -> Self {
         Self { closed, ..self }
     }
 
-    /// Likewise, numbers that no step raises.
+    /// Functions of the counts that no step raises, each with its name. `check` tests them.
     pub const fn nonincreasing(self, nonincreasing: &'static [OfCounts<i64>]) -> Self {
         Self { nonincreasing, ..self }
     }
 
-    /// The value of a property; those three kinds are numbered through in that order.
+    /// Refuses what can be said only of the state model.
+    pub(crate) fn check_for_messages(&self) -> Result<()> {
+        let name = self.name;
+        require!(
+            self.counts == DEFAULT_COUNTS || self.counts.len() == 2,
+            "{name} passes messages, so it counts its messages and its leaders; give About::counts two names"
+        );
+        require!(self.milestones == 0, "{name} passes messages, and has no milestones; leave them out of its About");
+        Ok(())
+    }
+
+    /// The value of property `k`. They are numbered through `always`, `closed` and `nonincreasing`, in that order.
     pub(crate) fn property(&self, k: usize, counts: &[u32]) -> i64 {
         match self.always.iter().chain(self.closed).nth(k) {
             Some((_, condition)) => condition(counts).into(),

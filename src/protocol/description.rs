@@ -1,7 +1,6 @@
 //! What is known of a protocol before it has a ring. It is owned, so it can be made at run time.
 
 use super::about::{About, Reach, Schedulers};
-use super::property::{Promise, Property};
 use crate::random::fingerprint;
 use std::sync::Arc;
 
@@ -116,10 +115,6 @@ impl Description {
         if metric == "steps" { self.bound.as_deref() } else { other() }
     }
 
-    pub(crate) fn is_of_a_file(&self) -> bool {
-        self.source.is_some()
-    }
-
     /// The name and the text of the ring file that it comes from. What follows a `+` was added to that.
     pub(crate) fn file(&self) -> Option<(String, Arc<str>)> {
         Some((self.name.split('+').next()?.into(), self.source.clone()?))
@@ -174,4 +169,41 @@ fn properties(about: &About) -> Vec<Property> {
     let closed = about.closed.iter().map(|(name, _)| property(Promise::Closed, "closed", name));
     let falling = about.nonincreasing.iter().map(|(name, _)| property(Promise::Nonincreasing, "nonincreasing", name));
     always.chain(closed).chain(falling).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promise {
+    /// A condition is true in every configuration.
+    Always,
+    /// No step makes it false.
+    Closed,
+    /// No step raises a number.
+    Nonincreasing,
+}
+
+impl Promise {
+    pub fn is_of_a_number(self) -> bool {
+        self == Self::Nonincreasing
+    }
+
+    /// Whether a configuration with this value breaks it.
+    pub fn is_broken_by(self, value: i64) -> bool {
+        self == Self::Always && value == 0
+    }
+
+    /// Whether a step from one value to another does.
+    pub fn is_broken_between(self, before: i64, after: i64) -> bool {
+        match self {
+            Self::Always => false,
+            Self::Closed => after < before,
+            Self::Nonincreasing => after > before,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Property {
+    pub promise: Promise,
+    /// As a ring file has it, such as `closed count(Mark) == 1`.
+    pub name: String,
 }

@@ -1,13 +1,13 @@
 //! The message-passing model: a synchronous ring on which each link carries at most one message a step.
 
 use super::about::{About, Reach};
-use super::handlers::DISTURBS;
 use super::named_start::NamedStart;
+use super::numbering::default_word;
 use super::parameters::Parameters;
-use super::ring::Value;
-use super::totals::{Shape, Tags, Totals};
-use super::words;
+use super::shape::Shape;
+use super::topology::Value;
 use crate::base::error::Result;
+use crate::ir::{DISTURBS, Tags, Totals};
 use crate::random::Dice;
 
 /// What a processor's step amounted to. Time-outs and losses are *disturbances*.
@@ -43,6 +43,9 @@ pub const PAIR: Shape = Shape {
     milestones: 0,
     move_counts: 1,
 };
+
+/// The place of the leaders among the counts of such a protocol.
+pub const LEADERS: usize = 1;
 
 /// Whether there is one message and one leader.
 pub fn is_a_pair(totals: &Totals) -> bool {
@@ -116,12 +119,12 @@ pub trait MessagePassing: Sized + Send + Sync + 'static {
 
     /// The state as one word of a start file. Different states must differ in more than letter case.
     fn show(&self, state: Self::State) -> String {
-        words::word(state)
+        default_word(state)
     }
 
     /// The message as a word, which is joined to its receiver's by `>`.
     fn show_message(&self, message: Self::Message) -> String {
-        words::word(message)
+        default_word(message)
     }
 
     /// The inverse of [`Self::show`], in any letter case; an error lists the states, such as `0 to 9`. Without it a start file is

@@ -3,27 +3,26 @@
 use super::description::Description;
 use crate::base::error::{Result, bad, require};
 use crate::base::text;
-use std::collections::BTreeSet;
+use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
 /// One of the starts that a protocol lists in [`About::starts`](super::About::starts), with the numbers that the user gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamedStart {
-    name: &'static str,
+    name: Cow<'static, str>,
     numbers: Vec<u64>,
 }
 
 impl NamedStart {
     /// The legitimate configuration that `faults:K` corrupts.
-    pub(crate) const SETTLED: Self = Self { name: "settled", numbers: Vec::new() };
+    pub(crate) const SETTLED: Self = Self { name: Cow::Borrowed("settled"), numbers: Vec::new() };
 
-    pub(crate) const RANDOM: Self = Self { name: "random", numbers: Vec::new() };
+    pub(crate) const RANDOM: Self = Self { name: Cow::Borrowed("random"), numbers: Vec::new() };
 
     /// The name, without its numbers.
     #[inline(always)]
-    pub fn name(&self) -> &'static str {
-        self.name
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The numbers after the name; there are as many as [`About::starts`](super::About::starts) announced.
@@ -46,23 +45,14 @@ impl NamedStart {
         let numbers = parts.map(text::count).collect::<Result<Vec<_>>>().map_err(|e| bad!("in start `{text}`: {e}"))?;
         let fits = if form.ends_with("...") { !numbers.is_empty() } else { numbers.len() == form.matches(':').count() };
         require!(fits, "start `{text}` is written {form}");
-        Ok(Self { name: lasting(form.split(':').next().unwrap_or_default().into()), numbers })
+        Ok(Self { name: form.split(':').next().unwrap_or_default().to_owned().into(), numbers })
     }
 }
 
 impl fmt::Display for NamedStart {
     /// The canonical spelling, as results have it.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name)?;
+        f.write_str(&self.name)?;
         self.numbers.iter().try_for_each(|number| write!(f, ":{number}"))
     }
-}
-
-/// [`NamedStart::name`] promises a text that lasts. Each name that some protocol lists is kept once.
-fn lasting(name: String) -> &'static str {
-    static KEPT: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let name = kept.get(&*name).copied().unwrap_or_else(|| name.leak());
-    kept.insert(name);
-    name
 }

@@ -7,7 +7,7 @@ use crate::random::Probability;
 use std::collections::BTreeMap;
 
 /// The parameters that the user gave. A protocol reads them in its `new`; one that is absent gives `None`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Parameters {
     protocol: String,
     /// Reading a value puts it in its canonical spelling, so that `p=.30` and `p=0.3` are one experiment.
@@ -33,11 +33,6 @@ impl Parameters {
             require!(earlier.is_none(), "`{name}` sets {key} twice; keep one");
         }
         Ok(Self { protocol, values })
-    }
-
-    /// It is no `Clone`, which users could call.
-    pub(crate) fn copy(&self) -> Self {
-        Self { protocol: self.protocol.clone(), values: self.values.clone() }
     }
 
     /// The protocol's name with its parameters, in the canonical spelling.

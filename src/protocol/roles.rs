@@ -1,8 +1,8 @@
 //! Which processors the rules treat alike. Most rules that read a processor's number ask only whether it is the first or
 //! the last.
 
-use super::ring::View;
-use super::totals::Shape;
+use super::shape::Shape;
+use super::topology::View;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 

@@ -2,9 +2,10 @@
 
 use super::about::About;
 use super::named_start::NamedStart;
+use super::numbering::default_word;
 use super::parameters::Parameters;
-use super::ring::{Value, View};
-use super::words;
+use super::rules::{Adversary, usual_limit};
+use super::topology::{Value, View};
 use crate::base::error::Result;
 use crate::random::Dice;
 
@@ -63,7 +64,7 @@ pub trait SharedState: Sized + Send + Sync + 'static {
 
     /// The state as one word of a start file. Different states must differ in more than letter case.
     fn show(&self, state: Self::State) -> String {
-        words::word(state)
+        default_word(state)
     }
 
     /// The inverse of [`Self::show`], in any letter case; an error lists the states, such as `0 to 9`. Without it a start file is
@@ -86,22 +87,6 @@ pub trait SharedState: Sized + Send + Sync + 'static {
 
     /// A label that ring sizes share if they lie on one curve, where a protocol's constants jump with n.
     fn curve(&self) -> Option<String> {
-        None
-    }
-}
-
-/// The slowest protocols that people publish take about n^3 steps.
-pub fn usual_limit(n: u64) -> u64 {
-    n.saturating_pow(3).saturating_mul(100).saturating_add(10_000)
-}
-
-/// A scheduler that sees the configuration, and not the coins to come.
-pub trait Adversary<S>: Send + Sync {
-    /// Adds a non-empty subset of `enabled` to the empty `picked`. Both are in ring order.
-    fn pick(&self, ring: &[S], enabled: &[usize], picked: &mut Vec<usize>);
-
-    /// The default of `--max-steps` under an adversary that is expected to prevent convergence.
-    fn max_steps(&self) -> Option<u64> {
         None
     }
 }

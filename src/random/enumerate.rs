@@ -1,7 +1,8 @@
 //! Dice that give every answer in turn.
 
 use super::dice::{Dice, Probability, Sealed};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
 
 /// Replays one path through the tree of choices.
@@ -54,22 +55,23 @@ pub fn outcomes<T: Clone + Eq + Hash>(mut draw: impl FnMut(&mut Enumerator) -> T
     outcomes_within(u64::MAX, &mut draw).expect("there is no limit")
 }
 
-/// The same, unless the draws can fall in more than `most` ways.
+/// The distinct values of `draw` in the order in which they are first met, unless the draws can fall in more than `most` ways.
+pub fn values_within<T: Clone + Eq + Hash>(most: u64, draw: &mut dyn FnMut(&mut Enumerator) -> T) -> Option<Vec<T>> {
+    Some(outcomes_within(most, draw)?.into_iter().map(|(value, _)| value).collect())
+}
+
+/// As [`outcomes`], unless the draws can fall in more than `most` ways.
 pub fn outcomes_within<T: Clone + Eq + Hash>(
     most: u64,
     draw: &mut dyn FnMut(&mut Enumerator) -> T,
 ) -> Option<Vec<(T, f64)>> {
     let mut dice = Enumerator { path: Vec::new(), depth: 0, probability: 1.0 };
-    let mut found = Vec::new();
-    let mut places = FxHashMap::default();
+    let mut found = IndexMap::<T, f64, FxBuildHasher>::default();
     for _ in 0..most {
-        let place = *places.entry(draw(&mut dice)).or_insert_with_key(|value| {
-            found.push((value.clone(), 0.0));
-            found.len() - 1
-        });
-        found[place].1 += dice.probability;
+        let value = draw(&mut dice);
+        *found.entry(value).or_default() += dice.probability;
         if !dice.next_path() {
-            return Some(found);
+            return Some(found.into_iter().collect());
         }
     }
     None

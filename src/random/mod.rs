@@ -15,7 +15,7 @@ pub use dice::{Dice, Probability};
 pub(crate) use boost::Boost;
 pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
 pub(crate) use draw_trees::DrawTrees;
-pub(crate) use enumerate::{outcomes, outcomes_within};
+pub(crate) use enumerate::{outcomes, outcomes_within, values_within};
 pub(crate) use rate::Rate;
 pub(crate) use script::{Draw, Script, first_draws};
 pub(crate) use stream::{Sampler, Stream, TrialKey};

@@ -8,7 +8,7 @@ use super::painting::{MOST_NAMED_COLOURS, Painting, WIDTH, layer, paint, ramp, v
 use crate::base::error::Result;
 use crate::base::text;
 use crate::engine::Cycle;
-use crate::protocol::Variable;
+use crate::ir::Variable;
 use crate::study::Trace;
 use std::collections::BTreeSet;
 

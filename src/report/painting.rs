@@ -2,7 +2,7 @@
 
 use super::image::{Colour, Image, PALETTE, WHITE, blend};
 use crate::engine::Simulator;
-use crate::protocol::{COUNTED, Variable};
+use crate::ir::{COUNTED, Variable};
 use crate::study::{Fault, Trace};
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -4,13 +4,15 @@ use super::partial::Partial;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::campaign::Plan;
-use crate::catalog::{CONVERGENCE, Catalog, CheckOptions, Finding, Instance, ModelCheck, Named, Replay, model_check};
-use crate::exact::Options;
+use crate::catalog::{Catalog, Named};
+use crate::exact::{CONVERGENCE, CheckOptions, Finding, ModelCheck, Options, Replay, is_searched, model_check};
 use crate::experiment::{Identity, Scheduler};
-use crate::protocol::Lint;
+use crate::ir::Lint;
+use crate::protocol::Protocol;
 use crate::store::{Table, replace, row};
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 /// A start file that begins so was written by a check, and the next may replace it.
 const SIGNATURE: &str = "# ringlab check:";
@@ -144,11 +146,11 @@ struct Examined {
 
 fn examined(protocol: &Named, n: u64, check: CheckOptions) -> Result<Examined> {
     let (instance, name) = protocol.instance(n)?;
-    let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&*instance, check)?;
+    let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&instance, check)?;
     let row = |Finding { property, mut evidence, replay }| {
         let holds = replay.is_none();
         if !holds && property == CONVERGENCE && check.scheduler.is_none() {
-            evidence += &by_scheduler(&*instance, n, check);
+            evidence += &by_scheduler(&instance, n, check);
         }
         Check {
             protocol: name.clone(),
@@ -162,18 +164,20 @@ fn examined(protocol: &Named, n: u64, check: CheckOptions) -> Result<Examined> {
         }
     };
     lints.extend(metric_lints);
-    lints.extend(instance.searchable().iter().flat_map(|rules| rules.lints()));
+    if is_searched(&instance) {
+        lints.extend(instance.rules.lints());
+    }
     Ok(Examined { rows: findings.into_iter().map(row).collect(), lints })
 }
 
 /// Under which of the usual schedulers a ring converges that does not under them all.
-fn by_scheduler(instance: &dyn Instance, n: u64, check: CheckOptions) -> String {
+fn by_scheduler(instance: &Arc<Protocol>, n: u64, check: CheckOptions) -> String {
     let converges = |scheduler| {
         let findings =
             model_check(instance, CheckOptions { scheduler: Some(scheduler), ..check.within(SMALL) }).ok()?.findings;
         Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
     };
-    let worst = Scheduler::worst_for(instance.description()).to_string();
+    let worst = Scheduler::worst_for(&instance.description).to_string();
     let others = USUAL_SCHEDULERS.into_iter().filter(|scheduler| *scheduler != worst);
     let verdicts: Vec<_> = others.map(|scheduler| (scheduler, converges(scheduler))).collect();
     let clause = |wanted: bool, words: &str| {

@@ -100,7 +100,7 @@ impl Dataset {
                 .known(&o.series.protocol)
                 .and_then(|protocol| protocol.instance(o.n))
                 .ok()
-                .and_then(|(instance, _)| instance.curve());
+                .and_then(|(instance, _)| instance.curve.clone());
             groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
         }
         let mut classes: BTreeMap<&Series, usize> = BTreeMap::new();

@@ -8,7 +8,8 @@ mod frames;
 mod listing;
 mod partial;
 mod rare;
-mod search;
+mod searching;
+
 mod solving;
 mod tails;
 mod trace;
@@ -18,7 +19,7 @@ pub use checking::{Check, Checks};
 pub use comparing::Comparison;
 pub use fitting::Curve;
 pub use rare::{RareTail, Splitting};
-pub use search::{Found, Search};
+pub use searching::Found;
 pub use solving::Exact;
 pub use tails::ExactTail;
 pub use trace::Trace;

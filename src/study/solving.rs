@@ -3,10 +3,12 @@
 use super::partial::Partial;
 use crate::base::error::{Result, require};
 use crate::campaign::Plan;
-use crate::catalog::{Catalog, Instance};
-use crate::exact::{Answer, Options, Solution};
+use crate::catalog::Catalog;
+use crate::exact::{Answer, Chain, Options, Solution};
 use crate::experiment::{Measure, Request};
+use crate::protocol::Protocol;
 use crate::store::{Table, row};
+use std::sync::Arc;
 
 /// The exact value of one metric of one experiment.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +59,7 @@ impl Exact {
 
 /// An experiment whose names are checked.
 pub(super) struct Case<'a> {
-    pub instance: Box<dyn Instance>,
+    pub instance: Arc<Protocol>,
     pub protocol: String,
     pub n: u64,
     pub request: Request<'a>,
@@ -65,17 +67,17 @@ pub(super) struct Case<'a> {
 
 impl Case<'_> {
     fn solve(&self, options: Options) -> Result<Vec<Exact>> {
-        let (scheduler, start) = self.instance.names(self.request)?;
+        let (scheduler, start) = self.request.names(&self.instance)?;
         let mut rows: Vec<Exact> = Vec::new();
         // A graph has room for one of the protocol's own metrics.
-        for own_metric in 0..self.instance.description().own_metrics().max(1) {
+        for own_metric in 0..self.instance.description.own_metrics().max(1) {
             let options = Options { everything: self.request.has_worst_start(), own_metric, ..options };
-            let explored = self.instance.explore(self.request, options)?;
-            let mut answers = Solution::within(explored.graph(), options)?.answers();
+            let explored = Chain::explore(&self.instance, self.request, options)?;
+            let mut answers = Solution::within(&explored.graph, options)?.answers();
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
-            let protocol = self.instance.description();
+            let protocol = &self.instance.description;
             if answers[0].mean.is_infinite()
-                && protocol.is_of_a_file()
+                && protocol.source.is_some()
                 && own_metric + protocol.move_counts >= protocol.own_metrics()
                 && protocol.move_counts > 0
             {
@@ -91,7 +93,7 @@ impl Case<'_> {
                 mean,
                 sd,
                 error,
-                states: explored.graph().states() as u64,
+                states: explored.graph.states() as u64,
                 configuration: state.map(|state| explored.text(state)),
             }));
         }

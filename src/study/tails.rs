@@ -7,7 +7,7 @@ use crate::base::limits::Limits;
 use crate::base::text;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
-use crate::exact::{LARGEST_RING, Options, Solution, Survival};
+use crate::exact::{Chain, LARGEST_RING, Options, Solution, Survival};
 use crate::experiment::{Threshold, not_called_worst};
 use crate::import::Observation;
 use crate::store::{Series, Table, row};
@@ -117,12 +117,15 @@ impl Observation {
 
 impl Case<'_> {
     pub(super) fn tails(&self, thresholds: &[Threshold], options: Options, rows: &RowCount) -> Result<Vec<ExactTail>> {
-        let (scheduler, start) = self.instance.names(self.request)?;
+        let (scheduler, start) = self.request.names(&self.instance)?;
         let [scheduler, start] = [scheduler, start].map(|name| not_called_worst(&name).into());
         let names = ExactTail { protocol: self.protocol.clone(), scheduler, start, n: self.n, ..ExactTail::default() };
-        let explored =
-            self.instance.explore(self.request, Options { everything: self.request.has_worst_start(), ..options })?;
-        let solution = Solution::of_means(explored.graph(), options)?;
+        let explored = Chain::explore(
+            &self.instance,
+            self.request,
+            Options { everything: self.request.has_worst_start(), ..options },
+        )?;
+        let solution = Solution::of_means(&explored.graph, options)?;
         let (mean, mut survival) = (solution.answers()[0].mean, Survival::of(&solution));
         if thresholds.is_empty() {
             return distribution(survival, &names, options.limits, rows);

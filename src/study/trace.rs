@@ -5,10 +5,10 @@ use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
 use crate::base::text;
 use crate::campaign::{Experiment, Plan};
-use crate::catalog::{Catalog, Trials};
+use crate::catalog::Catalog;
 use crate::engine::{Cycle, Engine, first_cycle};
-use crate::experiment::{Identity, Measure, Outcome};
-use crate::protocol::{Variable, configuration};
+use crate::experiment::{Identity, Measure, Outcome, Setup, start_file};
+use crate::ir::Variable;
 use fearless_simd::Level;
 
 /// The most that a replay may cost, in moves of processors, and about what that takes.
@@ -48,7 +48,7 @@ pub struct Trace {
     pub(super) memory: Option<u64>,
 }
 
-fn outcome(trials: &dyn Trials, number: u64) -> Outcome {
+fn outcome(trials: &Setup, number: u64) -> Outcome {
     trials.engines().cheapest().runner(Level::new()).outcome(number)
 }
 
@@ -69,12 +69,12 @@ fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number
     let has_own_engine = *is_built_in && !engines.cheapest().is_a_simulator();
     let is_general = !has_own_engine && engines.cheapest().engine != Engine::Events;
     let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
-    let mut outcome = outcome(&*trials.stabilization(limit), number);
+    let mut outcome = outcome(&trials.stabilization(limit), number);
     while outcome.censored && !outcome.stuck && limit < id.limit {
         let affordable = (limit as f64 * MOST_MOVES as f64 / outcome.values[1].max(limit) as f64) as u64;
         require!(affordable >= id.limit.min(2 * limit), "{}", too_large(id.n));
         limit = id.limit.min(affordable);
-        outcome = self::outcome(&*trials.stabilization(limit), number);
+        outcome = self::outcome(&trials.stabilization(limit), number);
     }
     if outcome.censored {
         outcome.values[0] = id.limit;
@@ -87,7 +87,7 @@ fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle
     let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n).min(last_step);
 
     let cycle = first_cycle(&mut *trial.simulator.fork(0), until)
-        .filter(|cycle| cycle.is_forced || experiment.trials.scheduler().is_worst())?;
+        .filter(|cycle| cycle.is_forced || experiment.trials.scheduler.is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
     let mut simulator = trial.simulator.fork(0);
     while simulator.time() < cycle.to && !simulator.settled() && simulator.step() {}
@@ -120,7 +120,7 @@ impl Plan {
     ) -> Result<Trace> {
         let experiment = self.single(catalog, number, limits)?;
         let Experiment { id, trials, .. } = &experiment;
-        require!(id.n <= configuration::LARGEST as u64, "{}", too_large(id.n));
+        require!(id.n <= start_file::LARGEST as u64, "{}", too_large(id.n));
         let simulator = trials.engines().simulator_maker().0.max(experiment.memory);
         limits.afford(WALKS * simulator + BYTES_OF_A_WORD * id.n, &format!("a trace at n = {}", id.n), "lower n")?;
         let trial = Trial::of(&experiment, number);
@@ -129,7 +129,7 @@ impl Plan {
             None => self.course(&experiment, &trial, stabilization(&experiment, number)?, steps),
         };
         let mut end = steps.unwrap_or(course.end);
-        let moves = end.saturating_mul(if trials.scheduler().serial() { 1 } else { course.moves_a_step });
+        let moves = end.saturating_mul(if trials.scheduler.serial() { 1 } else { course.moves_a_step });
         require!(
             moves <= MOST_MOVES,
             "showing {} steps takes about {} moves, and the most is {}; show fewer with --steps, or see `run --profile`",
@@ -139,8 +139,8 @@ impl Plan {
         );
         let stabilized = course.outcome.as_ref().filter(|outcome| !outcome.censored).map(|outcome| outcome.values[0]);
         let known = course.outcome.filter(|_| id.measure == Measure::Stabilization);
-        let mut measured = known.unwrap_or_else(|| outcome(&**trials, number));
-        if trials.description().is_of_a_file() {
+        let mut measured = known.unwrap_or_else(|| outcome(&trials, number));
+        if trials.description().source.is_some() {
             // What is shown may go beyond the trial's end, and meet a bug there.
             let mut ahead = trial.fork(0);
             ahead.advance_to(end, |_, _| {});
@@ -150,8 +150,8 @@ impl Plan {
             }
         }
         let ending = Ending::new(&id.metrics, measured);
-        let never_settles = trials.never_settles().filter(|_| id.environment.is_none());
-        let variables = trials.variables().into();
+        let never_settles = trials.protocol.never_settles.clone().filter(|_| id.environment.is_none());
+        let variables = trials.protocol.layout.variables.clone();
         Ok(Trace {
             id: id.clone(),
             number,
@@ -169,14 +169,14 @@ impl Plan {
 
     fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome, steps: Option<u64>) -> Course {
         let (protocol, n) = (experiment.trials.description(), experiment.id.n);
-        let lap = n * u64::from(experiment.trials.scheduler().longest_delay());
+        let lap = n * u64::from(experiment.trials.scheduler.longest_delay());
         let (whole, censored) = (outcome.values[0], outcome.censored);
-        let may_cycle = censored && (protocol.is_of_a_file() || !protocol.passes_messages);
+        let may_cycle = censored && (protocol.source.is_some() || !protocol.passes_messages);
         let cycle = may_cycle.then(|| cycle(experiment, trial, steps.unwrap_or(0).max(whole))).flatten();
         let end = match (censored, self.max_steps) {
             // Twice round shows that it is one.
             (true, None)
-                if protocol.is_of_a_file()
+                if protocol.source.is_some()
                     && let Some(Cycle { from, to, .. }) = cycle =>
             {
                 to + (to - from)

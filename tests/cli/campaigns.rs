@@ -13,12 +13,12 @@ fn more_trials_sizes_and_raw_add_up_to_the_uninterrupted_run() {
     lab.run(&format!("{SWEEP} --trials 1001 -o parts"));
     assert!(lab.run("run johnen -n 5 --trials 1500 -o parts").1.contains("1001 of the 1500 trials"));
     lab.run(&format!("{SWEEP} --trials 3000 -o parts"));
-    lab.assert_same_tables("whole", "parts");
+    lab.assert_same_trials("whole", "parts");
     let files = lab.journal("parts", "log").len();
     lab.run(&format!("{SWEEP} --trials 3000 -o parts"));
     assert_eq!(lab.journal("parts", "log").len(), files, "a finished run does nothing");
     assert!(lab.run(&format!("{SWEEP} --trials 10 -o parts")).1.contains("holds 3000 trials"));
-    lab.assert_same_tables("whole", "parts");
+    lab.assert_same_trials("whole", "parts");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_cut_or_flipped_record_is_named_and_run_again() {
         std::fs::write(file, bytes).unwrap();
         let (_, stderr) = lab.run(&format!("{SWEEP} -o {folder}"));
         assert!(stderr.contains(&format!("{}, line", file.file_name().unwrap().display())), "{stderr}");
-        lab.assert_same_tables("whole", &folder);
+        lab.assert_same_trials("whole", &folder);
     }
 }
 
@@ -56,7 +56,7 @@ fn kill_9_at_any_moment_loses_and_doubles_nothing() {
         child.wait().unwrap();
     }
     lab.run(&format!("{command} -o killed"));
-    lab.assert_same_tables("whole", "killed");
+    lab.assert_same_trials("whole", "killed");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_full_disk_is_an_error_and_the_run_resumes() {
         );
     }
     lab.run(&format!("{SWEEP} --trials 20000 -o full"));
-    lab.assert_same_tables("whole", "full");
+    lab.assert_same_trials("whole", "full");
 }
 
 #[test]
@@ -104,8 +104,8 @@ fn processes_can_share_a_folder() {
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success(), "{output:?}");
     }
-    lab.assert_same_tables("whole", "same");
-    lab.assert_same_tables("whole", "shards");
+    lab.assert_same_trials("whole", "same");
+    lab.assert_same_trials("whole", "shards");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn merging_shards_gives_the_unsharded_bytes_and_names_the_missing() {
     lab.run(&format!("{SWEEP} --trials 1500 -o overlap"));
     assert!(lab.run("merge s0 s2 -o merged").1.contains("shards 1,3-4 of 5"));
     assert_eq!(lab.run("merge s4 s3 ./s3 overlap s1 s0 -o merged").1, "");
-    lab.assert_same_tables("whole", "merged");
+    lab.assert_same_trials("whole", "merged");
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn a_precision_is_reached_at_the_same_trial_however_the_run_goes() {
     lab.run(&format!("{command} --precision 3% -o resumed"));
     lab.run(&format!("{command} --precision 1% --threads 7 -o resumed"));
     lab.run(&format!("{command} --precision 1% -o resumed"));
-    lab.assert_same_tables("one", "resumed");
+    lab.assert_same_trials("one", "resumed");
 
     let forecast = lab.table(&format!("{command} --precision 1% --dry-run -o absent"));
     for (guess, row) in forecast.iter().zip(rows.iter().step_by(3)) {

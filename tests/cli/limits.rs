@@ -80,7 +80,15 @@ fn a_search_ends_with_its_time_though_no_trial_does() {
     let endless = "protocol slow\nvar x: 0..1\nrule true -> x := random(0..1)\nlegitimate count(x == 1) == n\n";
     let lab = Lab::new();
     lab.write("slow.ring", endless);
-    lab.refuses("worst slow.ring -n 500 --scheduler central --max-steps 1e13 --seconds 1", "not one trial ended");
+    let mut child = lab.spawn("worst slow.ring -n 500 --scheduler central --max-steps 1e13 --seconds 1");
+    let ended = (0..6000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        child.try_wait().unwrap().is_some()
+    });
+    child.kill().ok();
+    let output = child.wait_with_output().unwrap();
+    assert!(ended, "a search of one second was still running after a minute");
+    assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("not one trial ended"));
 }
 
 #[test]

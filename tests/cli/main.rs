@@ -105,11 +105,17 @@ impl Lab {
 
 /// For result folders, and for commands in the background.
 impl Lab {
+    /// Both folders must have the same summary and histograms.
     fn assert_same_tables(&self, a: &str, b: &str) {
-        for file in ["summary.csv", "histogram.csv", "trials.csv"] {
-            let [a, b] = [a, b].map(|folder| std::fs::read(self.path(&format!("{folder}/{file}"))).ok());
-            assert!(a == b && (a.is_some() || file == "trials.csv"), "{file} differs");
+        for file in ["summary.csv", "histogram.csv"] {
+            assert!(self.read(&format!("{a}/{file}")) == self.read(&format!("{b}/{file}")), "{file} differs");
         }
+    }
+
+    /// Both folders must have the same tables, and the same list of trials.
+    fn assert_same_trials(&self, a: &str, b: &str) {
+        self.assert_same_tables(a, b);
+        assert!(self.read(&format!("{a}/trials.csv")) == self.read(&format!("{b}/trials.csv")), "trials.csv differs");
     }
 
     fn journal(&self, folder: &str, extension: &str) -> Vec<PathBuf> {

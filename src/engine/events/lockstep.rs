@@ -1,9 +1,9 @@
 //! The network of `reference`: in every step each timer counts down, and each link is a queue.
 
-use super::letter::Packet;
-use super::network::Network;
+use super::links::{Links, Packet};
 use super::trial_state::TrialState;
-use crate::protocol::{Timed, right_of, step_of};
+use crate::ir::{Cell, MESSAGES};
+use crate::protocol::right_of;
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
@@ -23,7 +23,7 @@ impl Lockstep {
     }
 }
 
-impl Network for Lockstep {
+impl Links for Lockstep {
     fn new(n: usize, _: u32) -> Self {
         Self { timers: vec![0; n], links: vec![VecDeque::new(); n] }
     }
@@ -46,18 +46,18 @@ impl Network for Lockstep {
 
     fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
         let (n, t) = (self.timers.len(), trial_state.now.steps + 1);
-        if trial_state.totals.counts[0] == 0 && self.timers.iter().all(|&timer| timer == 0) {
+        if trial_state.totals.counts[MESSAGES] == 0 && self.timers.iter().all(|&timer| timer == 0) {
             trial_state.now.steps = until;
             return;
         }
         for i in 0..n {
             let received = self.receive(t, i);
-            let processor = Timed { state: trial_state.states[i], timer: self.timers[i] };
-            let Ok(((processor, sent), _)) = step_of((processor, received), || {
+            let cell = Cell { state: trial_state.states[i], timer: self.timers[i], message: received };
+            let Ok((Cell { timer, message: sent, .. }, _)) = cell.step(|| {
                 trial_state.events += 1;
                 Ok::<_, Infallible>(trial_state.react(t, i, received))
             });
-            self.timers[i] = processor.timer;
+            self.timers[i] = timer;
             if let Some(message) = sent {
                 trial_state.now.messages += 1;
                 let link = &mut self.links[right_of(i, n)];

@@ -1,16 +1,18 @@
-//! Trials of [`Handlers`](crate::protocol::Handlers). Two networks carry their messages and keep their timers: `events` visits
-//! only what happens, and `reference` every processor in every step. All the rest is shared.
+//! Trials of message passing. One simulator decides when a trial ends, and one of three networks makes its steps: the wheel of
+//! `events` visits only what happens, and the two of `reference` visit every processor in every step.
 
-mod letter;
+mod compiled;
+mod links;
 mod lockstep;
-mod network;
+mod reactions;
 mod simulator;
 mod step;
 mod timers;
 mod trial_state;
 mod wheel;
 
-pub use letter::packet_bytes;
+pub use compiled::CompiledRing;
+pub use links::{Links, packet_bytes};
 pub use lockstep::Lockstep;
-pub use simulator::MessageSimulator;
+pub use reactions::ReactionTable;
 pub use wheel::Wheel;

@@ -1,17 +1,41 @@
-//! A trial of some handlers on a network.
+//! A trial of message passing: when it ends and what it yields, whichever network makes its steps.
 
-use super::network::Network;
+use super::reactions::ReactionTable;
 use super::trial_state::{Sums, TrialState};
 use crate::base::cancel::leave_if_abandoned;
-use crate::engine::cycles::{Stepper, settle_or_cycle};
-use crate::engine::simulator::{Simulator, fingerprint};
-use crate::experiment::{Outcome, Setup};
-use crate::protocol::{Condition, Evented, Flags, Model, Post, ReactionTable, RuleError, Timed, Totals};
+use crate::engine::cycles::settle_or_cycle;
+use crate::engine::simulator::Simulator;
+use crate::experiment::{Outcome, StartRules, TypedSetup};
+use crate::ir::{Condition, Flags, RuleError, RuleResult, Totals};
 use crate::random::TrialKey;
 
+/// The processors and the links of a ring. It keeps the [`TrialState`] up to date as they change.
+pub trait Network: Clone + Send + 'static {
+    type Rules: StartRules;
+
+    /// Draws a trial's start, and adds it to totals that are zero.
+    fn begin(&mut self, trial_state: &mut TrialState, setup: &TypedSetup<Self::Rules>, key: TrialKey)
+    -> RuleResult<()>;
+
+    /// Replaces processor `i`, with the message that it receives in the next step.
+    fn replace(&mut self, trial_state: &mut TrialState, i: usize, cell: <Self::Rules as StartRules>::Cell);
+
+    /// Makes at least one step, and goes no further than step `until` or the first that may move the trial's end.
+    fn advance(&mut self, trial_state: &mut TrialState, until: u64);
+
+    /// Whether nothing can happen any more.
+    fn is_dead(&self, trial_state: &TrialState) -> bool;
+
+    fn holdings(&self, trial_state: &TrialState, i: usize) -> Flags;
+    fn words(&self, trial_state: &TrialState, rules: &Self::Rules) -> Vec<String>;
+
+    /// A hash of the configuration and of one `more` number.
+    fn fingerprint(&self, trial_state: &TrialState, more: u64) -> u64;
+}
+
 #[derive(Clone)]
-pub struct MessageSimulator<N> {
-    setup: Setup<Evented>,
+pub struct MessageSimulator<N: Network> {
+    setup: TypedSetup<N::Rules>,
     key: TrialKey,
     trial_state: TrialState,
     network: N,
@@ -25,15 +49,14 @@ pub struct MessageSimulator<N> {
 }
 
 impl<N: Network> MessageSimulator<N> {
-    pub fn new(setup: &Setup<Evented>, reactions: ReactionTable) -> Self {
-        let handlers = &setup.model.handlers;
+    pub fn new(setup: &TypedSetup<N::Rules>, network: N, reactions: ReactionTable) -> Self {
         Self {
             setup: setup.clone(),
             key: TrialKey::default(),
             trial_state: TrialState::new(setup, reactions),
-            network: N::new(handlers.n(), setup.scheduler.longest_delay()),
-            quiet_steps: handlers.quiet_steps().unwrap_or(0),
-            never_settles: handlers.never_settles().is_some(),
+            network,
+            quiet_steps: setup.protocol.quiet_steps.unwrap_or(0),
+            never_settles: setup.protocol.never_settles.is_some(),
             at_limit: None,
             forgotten: 0,
         }
@@ -53,18 +76,44 @@ impl<N: Network> MessageSimulator<N> {
     fn is_stuck(&self) -> bool {
         self.trial_state.is_stuck || self.never_settles || self.rule_error().is_some()
     }
-
-    /// Whether nothing can happen any more.
-    fn is_dead(&self) -> bool {
-        self.trial_state.totals.counts[0] == 0 && (0..self.n()).all(|i| self.network.timer(self.time(), i) == 0)
-    }
-
-    fn processor(&self, i: usize) -> Timed {
-        Timed { state: self.trial_state.states[i], timer: self.network.timer(self.time(), i) }
-    }
 }
 
-impl<N: Network> Stepper for MessageSimulator<N> {
+impl<N: Network> Simulator for MessageSimulator<N> {
+    fn begin(&mut self, trial: u64) {
+        self.key = self.setup.key(trial);
+        self.at_limit = None;
+        self.forgotten = 0;
+        let Self { setup, trial_state, network, .. } = self;
+        trial_state.restart(self.key);
+        let drawn = network.begin(trial_state, setup, self.key);
+        trial_state.accept(0, drawn);
+        trial_state.judge();
+    }
+
+    fn step(&mut self) -> bool {
+        let can_step = self.rule_error().is_none();
+        if can_step {
+            self.advance(self.time() + 1);
+        }
+        can_step
+    }
+
+    fn stabilize(&mut self) -> Outcome {
+        let limit = self.setup.limit;
+        settle_or_cycle(self, limit);
+        let is_on_a_cycle = !self.settled() && self.time() < limit;
+        if !is_on_a_cycle {
+            self.settle_until(u64::MAX);
+        }
+        let trial_state = &self.trial_state;
+        if self.settled() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
+            return Outcome::new(false, &trial_state.metrics(trial_state.last_bad));
+        }
+        let sums = self.at_limit.unwrap_or_else(|| trial_state.censored_at(limit));
+        let stuck = is_on_a_cycle || self.is_stuck() || (!trial_state.holds && self.network.is_dead(trial_state));
+        Outcome { stuck, rule_error: self.rule_error().cloned(), ..Outcome::new(true, &trial_state.metrics(sums)) }
+    }
+
     /// It also stops where the trial is known to be censored.
     fn settle_until(&mut self, until: u64) {
         while !self.is_stuck() && self.trial_state.last_bad.steps <= self.setup.limit {
@@ -83,51 +132,6 @@ impl<N: Network> Stepper for MessageSimulator<N> {
     /// A look costs the ring for each step, where a step itself may cost one event.
     fn may_cycle(&self) -> bool {
         self.trial_state.last_draw <= self.time() / 2
-    }
-}
-
-impl<N: Network> Simulator for MessageSimulator<N> {
-    fn begin(&mut self, trial: u64) {
-        self.key = self.setup.key(trial);
-        self.at_limit = None;
-        self.forgotten = 0;
-        let Self { setup, trial_state, network, .. } = self;
-        trial_state.restart(self.key);
-        network.clear();
-        let drawn = setup.start.try_draw(&*setup.model, self.key, |i, (processor, received): Post| {
-            trial_state.enter(i, processor.state);
-            trial_state.totals.counts[0] += u32::from(received.is_some());
-            network.put(0, i, processor.timer, received);
-        });
-        trial_state.accept(0, drawn);
-        trial_state.judge();
-    }
-
-    fn step(&mut self) -> bool {
-        let can_step = self.rule_error().is_none();
-        if can_step {
-            self.advance(self.time() + 1);
-        }
-        can_step
-    }
-
-    fn stabilize(&mut self) -> Outcome {
-        let limit = self.setup.limit;
-        let mut is_on_a_cycle = false;
-        if self.is_of_a_file() {
-            settle_or_cycle(self, limit);
-            is_on_a_cycle = !self.settled() && self.time() < limit;
-        }
-        if !is_on_a_cycle {
-            self.settle_until(u64::MAX);
-        }
-        let trial_state = &self.trial_state;
-        if self.settled() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
-            return Outcome::new(false, &trial_state.metrics(trial_state.last_bad));
-        }
-        let sums = self.at_limit.unwrap_or_else(|| trial_state.censored_at(limit));
-        let stuck = is_on_a_cycle || self.is_stuck() || (!trial_state.holds && self.is_dead());
-        Outcome { stuck, rule_error: self.rule_error().cloned(), ..Outcome::new(true, &trial_state.metrics(sums)) }
     }
 
     fn outlasts(&mut self, t: u64) -> bool {
@@ -170,7 +174,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     fn n(&self) -> usize {
-        self.trial_state.states.len()
+        self.setup.n
     }
 
     fn time(&self) -> u64 {
@@ -186,33 +190,25 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     fn value(&self, condition: Condition) -> Option<i64> {
-        self.setup.model.handlers.evaluate(condition, &self.trial_state.totals).ok()
+        self.setup.protocol.rules.evaluate(condition, &self.trial_state.totals).ok()
     }
 
     fn holdings(&self, i: usize) -> Flags {
-        let (reactions, state) = (&self.trial_state.reactions, self.trial_state.states[i]);
-        let own = reactions.flags(i, state).unwrap_or_else(|| reactions.handlers.flags(i, state).unwrap_or(0));
-        Flags::from(self.network.expects(self.time(), i)) | own
+        self.network.holdings(&self.trial_state, i)
     }
 
-    /// A word has room for one message: the next that its processor receives.
     fn words(&self) -> Vec<String> {
-        let mut ring: Vec<Post> = (0..self.n()).map(|i| (self.processor(i), None)).collect();
-        self.network.each_packet(self.time(), &mut |packet, _| _ = ring[packet.to].1.get_or_insert(packet.message));
-        ring.into_iter().map(|cell| self.setup.model.show(cell)).collect()
+        self.network.words(&self.trial_state, &self.setup.rules)
     }
 
     fn number(&self, i: usize) -> u64 {
-        self.trial_state.states[i]
+        self.trial_state.states.get(i).copied().unwrap_or(0)
     }
 
     /// A ring that has been quiet for longer is nearer its end, and so is not where it was.
     fn fingerprint(&self) -> u64 {
         let quiet_for = if self.trial_state.holds { self.time() - self.trial_state.last_bad.steps } else { 0 };
-        let mut more = quiet_for.min(self.quiet_steps);
-        self.network
-            .each_packet(self.time(), &mut |packet, wait| more = more.wrapping_add(fingerprint(&[packet], wait)));
-        fingerprint(&(0..self.n()).map(|i| self.processor(i)).collect::<Vec<_>>(), more)
+        self.network.fingerprint(&self.trial_state, quiet_for.min(self.quiet_steps))
     }
 
     fn settled(&self) -> bool {
@@ -225,7 +221,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     fn inert(&self) -> bool {
-        self.setup.model.handlers.inert(&self.trial_state.totals)
+        self.setup.protocol.rules.is_inert(&self.trial_state.totals)
     }
 
     fn drew(&self) -> bool {
@@ -234,10 +230,6 @@ impl<N: Network> Simulator for MessageSimulator<N> {
 
     fn forget_draws(&mut self) {
         self.forgotten = self.time();
-    }
-
-    fn is_of_a_file(&self) -> bool {
-        self.setup.model.description().is_of_a_file()
     }
 
     fn rule_error(&self) -> Option<&RuleError> {
@@ -251,12 +243,9 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     fn corrupt(&mut self, i: usize) {
         let now = self.time();
         let Self { setup, trial_state, network, .. } = self;
-        let drawn = setup.model.redraw(i, self.key.fault(now, i).fresh());
-        if let Some((processor, received)) = trial_state.accept(i, drawn) {
-            trial_state.replace(i, processor.state);
-            trial_state.totals.counts[0] -= u32::from(network.withdraw(now, i));
-            trial_state.totals.counts[0] += u32::from(received.is_some());
-            network.put(now, i, processor.timer, received);
+        let drawn = setup.redraw(i, self.key.fault(now, i).fresh());
+        if let Some(cell) = trial_state.accept(i, drawn) {
+            network.replace(trial_state, i, cell);
         }
         trial_state.last_bad = trial_state.now;
         trial_state.judge();

@@ -1,11 +1,10 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
-use super::letter::most_packets;
+use super::links::most_packets;
+use super::reactions::ReactionTable;
 use crate::experiment::{Metrics, Setup};
-use crate::protocol::{
-    Condition, DISTURBS, Evented, Flags, MOST_METRICS, Reaction, ReactionTable, RuleError, RuleResult, Shape, Totals,
-    recount,
-};
+use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, Totals, recount};
+use crate::protocol::{MOST_METRICS, Shape, View};
 use crate::random::{Coins, Rate, Transit, TrialKey};
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use std::sync::Arc;
 pub struct Sums {
     pub steps: u64,
     pub messages: u64,
-    move_counts: [u64; MOST_METRICS],
+    pub move_counts: [u64; MOST_METRICS],
 }
 
 #[derive(Clone)]
@@ -26,6 +25,8 @@ pub struct TrialState {
     pub coins: Coins,
     transit: Transit,
 
+    pub n: usize,
+    /// It is empty where the network keeps the states itself.
     pub states: Vec<u64>,
     pub totals: Totals,
     pub now: Sums,
@@ -48,20 +49,20 @@ pub struct TrialState {
 
     /// Whether the step under way has done what may change a verdict, and whether it has run a disturbing rule.
     pub is_eventful: bool,
-    is_disturbed: bool,
+    pub is_disturbed: bool,
 }
 
 impl TrialState {
-    pub fn new(setup: &Setup<Evented>, reactions: ReactionTable) -> Self {
-        let handlers = &setup.model.handlers;
+    pub fn new(setup: &Setup, reactions: ReactionTable) -> Self {
         Self {
             reactions: Arc::new(reactions),
-            shape: handlers.shape(),
+            shape: setup.protocol.shape,
             longest_delay: setup.scheduler.longest_delay(),
             loss: setup.faults.loss,
             coins: Coins::default(),
             transit: Transit::default(),
-            states: vec![0; handlers.n()],
+            n: setup.protocol.n(),
+            states: Vec::new(),
             totals: Totals::default(),
             now: Sums::default(),
             last_bad: Sums::default(),
@@ -107,7 +108,7 @@ impl TrialState {
     }
 
     #[cold]
-    fn note(&mut self, i: usize, rule_error: RuleError) {
+    pub fn note(&mut self, i: usize, rule_error: RuleError) {
         self.is_eventful = true;
         if self.rule_error.as_ref().is_none_or(|(first, _)| i < *first) {
             self.rule_error = Some((i, rule_error));
@@ -145,17 +146,17 @@ impl TrialState {
 
     #[inline(never)]
     fn ask_flags(&mut self, i: usize, state: u64) -> Flags {
-        self.accept(i, self.reactions.handlers.flags(i, state)).unwrap_or(0)
+        self.accept(i, self.reactions.rules.flags(&View::alone(i, state))).unwrap_or(0)
     }
 
     #[inline(never)]
     fn summand(&mut self, which: usize, i: usize, state: u64) -> i64 {
-        self.accept(i, self.reactions.handlers.summand(which, i, state)).unwrap_or(0)
+        self.accept(i, self.reactions.rules.summand(which, &View::alone(i, state))).unwrap_or(0)
     }
 
     /// Lets processor `i` react in step `t` to a message, or if there is none to its timer. The network sees to the rest.
     #[inline(always)]
-    pub fn react(&mut self, t: u64, i: usize, received: Option<u64>) -> Reaction {
+    pub fn react(&mut self, t: u64, i: usize, received: Option<u64>) -> Effect {
         let mut dice = self.coins.of_move(t, i);
         let Some(reaction) = self.reactions.reaction(i, self.states[i], received, &mut dice) else {
             return self.ask_reaction(t, i, received);
@@ -164,24 +165,24 @@ impl TrialState {
     }
 
     #[inline(never)]
-    fn ask_reaction(&mut self, t: u64, i: usize, received: Option<u64>) -> Reaction {
+    fn ask_reaction(&mut self, t: u64, i: usize, received: Option<u64>) -> Effect {
         let (state, mut dice) = (self.states[i], self.coins.of_move(t, i));
-        let reaction = self.reactions.handlers.react(i, state, received, &mut dice);
+        let reaction = self.reactions.rules.act(&View::alone(i, state), received, &mut dice);
         let drew = dice.drew();
         if let (Ok(reaction), Some(message), false) = (&reaction, received, drew) {
             ReactionTable::learn(&mut self.reactions, i, state, message, *reaction);
         }
-        let reaction = self.accept(i, reaction).unwrap_or(Reaction::none(state));
+        let reaction = self.accept(i, reaction).unwrap_or(Effect::writing([state; 3]));
         self.carry_out(t, i, received, drew, reaction)
     }
 
     #[inline(always)]
-    fn carry_out(&mut self, t: u64, i: usize, received: Option<u64>, drew: bool, reaction: Reaction) -> Reaction {
+    fn carry_out(&mut self, t: u64, i: usize, received: Option<u64>, drew: bool, reaction: Effect) -> Effect {
         if drew {
             self.last_draw = t;
         }
-        if reaction.state != self.states[i] {
-            self.replace(i, reaction.state);
+        if reaction.state() != self.states[i] {
+            self.replace(i, reaction.state());
         }
         if reaction.tags != 0 {
             for (k, count) in self.now.move_counts[..self.shape.move_counts].iter_mut().enumerate() {
@@ -191,8 +192,8 @@ impl TrialState {
             self.is_eventful = true;
         }
         if received.is_some() != reaction.sent.is_some() {
-            self.totals.counts[0] =
-                self.totals.counts[0] + u32::from(reaction.sent.is_some()) - u32::from(received.is_some());
+            self.totals.counts[MESSAGES] =
+                self.totals.counts[MESSAGES] + u32::from(reaction.sent.is_some()) - u32::from(received.is_some());
             self.is_eventful = true;
         }
         reaction
@@ -212,7 +213,7 @@ impl TrialState {
         }
         self.last_draw = t;
         if !self.loss.is_zero() && self.transit.is_lost(t, i, self.loss) {
-            self.totals.counts[0] -= 1;
+            self.totals.counts[MESSAGES] -= 1;
             self.lost.push(i);
             self.is_disturbed = true;
             self.is_eventful = true;
@@ -239,8 +240,8 @@ impl TrialState {
             }
         }
         self.holds = self.decide(Condition::Legitimate);
-        self.is_stuck = self.reactions.handlers.stuck(&self.totals);
-        let (n, messages) = (self.states.len(), self.totals.counts[0]);
+        self.is_stuck = self.reactions.rules.is_stuck(&self.totals);
+        let (n, messages) = (self.n, self.totals.counts[MESSAGES]);
         if messages as usize > most_packets(n) {
             let why = format!("{messages} messages are under way, which is more than is kept; lower n or the delay");
             self.note(n, RuleError::in_input(why));
@@ -250,8 +251,8 @@ impl TrialState {
     }
 
     fn decide(&mut self, condition: Condition) -> bool {
-        let value = self.reactions.handlers.evaluate(condition, &self.totals);
-        self.accept(self.states.len(), value).is_some_and(|value| value != 0)
+        let value = self.reactions.rules.evaluate(condition, &self.totals);
+        self.accept(self.n, value).is_some_and(|value| value != 0)
     }
 
     /// The metrics of a trial that ends with these sums.

@@ -1,11 +1,11 @@
 //! The network of `events`: a wheel with the arrivals of each coming step, and timers as deadlines. It jumps over steps in which
 //! nothing happens.
 
-use super::letter::Packet;
-use super::network::Network;
+use super::links::{Links, Packet};
 use super::step::steps;
 use super::timers::Timers;
 use super::trial_state::TrialState;
+use crate::ir::MESSAGES;
 use crate::protocol::left_of;
 use bitvec::vec::BitVec;
 
@@ -94,7 +94,7 @@ impl Wheel {
     }
 }
 
-impl Network for Wheel {
+impl Links for Wheel {
     fn new(n: usize, longest_delay: u32) -> Self {
         let slots = longest_delay.next_power_of_two() as usize;
         Self {
@@ -132,7 +132,7 @@ impl Network for Wheel {
     }
 
     fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
-        if trial_state.totals.counts[0] == 0 && self.timers.have_run_out() {
+        if trial_state.totals.counts[MESSAGES] == 0 && self.timers.have_run_out() {
             trial_state.now.steps = until;
         } else if trial_state.is_prompt() {
             self.advance_promptly(trial_state, until.min(trial_state.now.steps + LONGEST_LEAP));

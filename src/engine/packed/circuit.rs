@@ -1,7 +1,9 @@
 //! A protocol's step as a program over rows, and what that program counts.
 
-use crate::circuit::{Gates, Number, Operation, Output, Program, Signal};
-use crate::protocol::{Planes, Rules, StepCircuit, Total, TotalBounds, wiring_by_table};
+use super::from_table::circuit_from_table;
+use crate::ir::circuit::{Gates, Number, Output, Planes, RowOp, RowProgram, Signal, StepCircuit};
+use crate::ir::{Total, TotalBounds};
+use crate::protocol::Protocol;
 
 /// The rules are asked about so many views in some tens of milliseconds, and about the fewer in one or two.
 const MOST_VIEWS: f64 = 32_768.0;
@@ -41,7 +43,7 @@ impl Counter {
 
 pub struct Circuit {
     pub planes: Planes,
-    pub program: Program,
+    pub program: RowProgram,
     pub reads_right: bool,
     /// No two are equal. The other fields are places among them.
     pub counters: Vec<Counter>,
@@ -51,61 +53,63 @@ pub struct Circuit {
     pub moves: Vec<usize>,
 }
 
+fn planes_of(protocol: &Protocol) -> Option<Planes> {
+    Planes::of(protocol.rules.states(), &|dice| protocol.rules.random_state(dice).state)
+}
+
 impl Circuit {
     /// From the rules' text or from their answers, whichever is the cheaper. There is none if it would be large.
-    pub fn of(rules: &dyn Rules) -> Option<Self> {
-        let planes = Planes::of(rules.states(), &|dice| rules.any_state(dice))?;
-        let built = |wiring| Some(Self::new(planes.clone(), wiring, rules.watched()));
+    pub fn of(protocol: &Protocol) -> Option<Self> {
+        let planes = planes_of(protocol)?;
+        let built = |step| Some(Self::new(planes.clone(), step, protocol.total_bounds()));
         let is_small = |circuit: &Self| circuit.program.fixed_planes() <= MOST_FIXED_PLANES;
-        let from_text = rules.wiring(&planes).and_then(built).filter(is_small);
+        let from_text = protocol.rules.circuit(&planes).and_then(built).filter(is_small);
         let most_views = if from_text.is_some() { FEW_VIEWS } else { MOST_VIEWS };
-        let is_affordable = rules.shape().view_count(rules.n(), rules.states()) <= most_views;
+        let is_affordable = protocol.view_count() <= most_views;
         let from_answers =
-            is_affordable.then(|| wiring_by_table(rules, &planes)).flatten().and_then(built).filter(is_small);
+            is_affordable.then(|| circuit_from_table(protocol, &planes)).flatten().and_then(built).filter(is_small);
         from_text.into_iter().chain(from_answers).min_by(|a, b| a.cost().total_cmp(&b.cost()))
     }
 
     /// About how many moves of a walk it is worth to be spared [`Self::of`].
-    pub fn price(rules: &dyn Rules) -> u64 {
-        let views = rules.shape().view_count(rules.n(), rules.states());
-        let has_text = || {
-            Planes::of(rules.states(), &|dice| rules.any_state(dice)).and_then(|planes| rules.wiring(&planes)).is_some()
-        };
+    pub fn price(protocol: &Protocol) -> u64 {
+        let views = protocol.view_count();
+        let has_text = || planes_of(protocol).and_then(|planes| protocol.rules.circuit(&planes)).is_some();
         if views > MOST_VIEWS || has_text() { 0 } else { MOVES_PER_VIEW * views as u64 }
     }
 
-    fn new(planes: Planes, mut wiring: StepCircuit, mut watched: Vec<TotalBounds>) -> Self {
+    fn new(planes: Planes, mut step: StepCircuit, mut watched: Vec<TotalBounds>) -> Self {
         if watched.is_empty() {
             // Even a constant condition has to be evaluated once.
             watched.push(TotalBounds::anywhere(Total::Count(0)));
         }
-        let summands: Vec<Number> = watched.iter().map(|watched| wiring.summand(watched.total)).collect();
+        let summands: Vec<Number> = watched.iter().map(|watched| step.summand(watched.total)).collect();
         let mut counters = Vec::new();
         let mut count = |number: Number| {
-            let counter = Counter::of(&mut wiring.gates, &number);
+            let counter = Counter::of(&mut step.gates, &number);
             counters.iter().position(|known| *known == counter).unwrap_or_else(|| {
                 counters.push(counter);
                 counters.len() - 1
             })
         };
         let watched = watched.into_iter().zip(summands.into_iter().map(&mut count)).collect();
-        let rule_errors = count(wiring.rule_error.into());
-        let moves = [wiring.enabled].into_iter().chain(wiring.tags).map(|signal| count(signal.into())).collect();
+        let rule_errors = count(step.rule_error.into());
+        let moves = [step.enabled].into_iter().chain(step.tags).map(|signal| count(signal.into())).collect();
 
-        let mut outputs: Vec<_> = (0..).map(Output::State).zip(wiring.next).collect();
+        let mut outputs: Vec<_> = (0..).map(Output::State).zip(step.next).collect();
         for (counter, Counter { digits, .. }) in counters.iter().enumerate() {
             outputs.extend(digits.iter().map(|&(shift, digit)| (Output::Count { counter, shift }, digit)));
         }
-        let program = Program::new(&wiring.gates, &outputs);
-        let reads_right = program.operations.iter().any(|operation| matches!(operation, Operation::Right(..)));
+        let program = RowProgram::new(&step.gates, &outputs);
+        let reads_right = program.operations.iter().any(|operation| matches!(operation, RowOp::Right(..)));
         Self { planes, program, reads_right, counters, watched, rule_errors, moves }
     }
 
     /// The work of a row, in gates. A coin is two multiplications and more, and a draw takes several.
     pub fn cost(&self) -> f64 {
-        let each = |operation: &Operation| match operation {
-            Operation::Coin(..) => 5.0,
-            Operation::Draw(_) => 30.0,
+        let each = |operation: &RowOp| match operation {
+            RowOp::Coin(..) => 5.0,
+            RowOp::Draw(_) => 30.0,
             _ => 1.0,
         };
         self.program.operations.iter().map(each).sum()

@@ -1,8 +1,8 @@
 //! The coins of a row of words, and the draws of [`Dice`](crate::random::Dice) for all its processors at once.
 
-use super::row::{ROW, Row, vectors};
-use crate::circuit::{Drawing, Operation, Program};
+use super::row::{ROW, WordRow, vectors};
 use crate::engine::simd::{Words, blend, mix, splat};
+use crate::ir::circuit::{Drawing, RowOp, RowProgram};
 use crate::random::{Coins, Draw, GAMMA};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
@@ -13,25 +13,25 @@ const COINS_OF_A_DRAW: usize = 12;
 pub struct CoinRows {
     /// For each word of the first row: the key of its trial, and what its counters gain from its place and lose by the
     /// steps before that trial.
-    keys: Row,
-    offsets: Row,
+    keys: WordRow,
+    offsets: WordRow,
     /// The origins of the first coins of a move, with those offsets.
-    origins: Vec<Row>,
+    origins: Vec<WordRow>,
     /// What the counters gain from the time, and from the row at hand.
     gain: u64,
     /// Row `k` has those who have spent `k` coins on draws that another may follow.
-    spent: Vec<Row>,
+    spent: Vec<WordRow>,
 }
 
 impl CoinRows {
-    pub fn new(program: &Program) -> Self {
-        let needs = |operation: &Operation| match operation {
-            Operation::Coin(_, coin) => *coin as usize + 1,
-            Operation::Draw(_) => COINS_OF_A_DRAW,
+    pub fn new(program: &RowProgram) -> Self {
+        let needs = |operation: &RowOp| match operation {
+            RowOp::Coin(_, coin) => *coin as usize + 1,
+            RowOp::Draw(_) => COINS_OF_A_DRAW,
             _ => 0,
         };
-        let origins = vec![Row::ZERO; program.operations.iter().map(needs).max().unwrap_or(0)];
-        Self { keys: Row::ZERO, offsets: Row::ZERO, origins, gain: 0, spent: Vec::new() }
+        let origins = vec![WordRow::ZERO; program.operations.iter().map(needs).max().unwrap_or(0)];
+        Self { keys: WordRow::ZERO, offsets: WordRow::ZERO, origins, gain: 0, spent: Vec::new() }
     }
 
     /// Gives one of so many `lanes` the coins of a trial that begins at this `time`.
@@ -65,7 +65,7 @@ impl CoinRows {
 
     /// Makes a draw for the `valid` processors, and puts its answer in `rows`.
     #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, drawing: &Drawing, rows: &mut [Row], valid: &Row) {
+    pub fn draw<S: Simd>(&mut self, simd: S, drawing: &Drawing, rows: &mut [WordRow], valid: &WordRow) {
         let zero = splat(simd, 0);
         for at in vectors::<S>(ROW) {
             let who = (rows[drawing.who.row].get(simd, at) ^ drawing.who.flip) & valid.get(simd, at);
@@ -92,7 +92,7 @@ struct Drawer<'a, S> {
     simd: S,
     coins: &'a mut CoinRows,
     drawing: &'a Drawing,
-    rows: &'a mut [Row],
+    rows: &'a mut [WordRow],
     at: usize,
 }
 
@@ -149,7 +149,7 @@ impl<S: Simd> Drawer<'_, S> {
     fn note(&mut self, done: Words<S>, spent: usize) {
         if self.drawing.is_continued {
             let rows = &mut self.coins.spent;
-            rows.resize(rows.len().max(spent + 1), Row::ZERO);
+            rows.resize(rows.len().max(spent + 1), WordRow::ZERO);
             let known = rows[spent].get(self.simd, self.at);
             rows[spent].set::<S>(self.at, known | done);
         }

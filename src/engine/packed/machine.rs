@@ -5,9 +5,9 @@
 
 use super::circuit::Circuit;
 use super::coins::CoinRows;
-use super::row::{ROW, Row, vector, vectors};
-use crate::circuit::{Operand, Operation, Output};
+use super::row::{ROW, WordRow, vector, vectors};
 use crate::engine::simd::{Layout, Words, blend};
+use crate::ir::circuit::{Operand, Output, RowOp};
 use crate::random::{Coins, mix};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Simd;
@@ -20,18 +20,18 @@ pub struct Machine {
     /// The rows that a plane fills. One more before them and one after hold what is seen across the seam.
     pub depth: usize,
     /// The planes after the last step, and before it.
-    state: Vec<Row>,
-    before: Vec<Row>,
-    fixed: Vec<Row>,
+    state: Vec<WordRow>,
+    before: Vec<WordRow>,
+    fixed: Vec<WordRow>,
     /// The bits of a plane's last row that are processors.
-    valid: Row,
-    rows: Vec<Row>,
+    valid: WordRow,
+    rows: Vec<WordRow>,
     coins: CoinRows,
     stride: u64,
     /// The steps that the machine has made.
     pub time: u64,
     /// Each counter's value in each lane, for the last step and the configuration before it.
-    pub counts: Vec<Row>,
+    pub counts: Vec<WordRow>,
 }
 
 impl Machine {
@@ -41,13 +41,13 @@ impl Machine {
 
     pub fn new(circuit: &Circuit, n: usize, lanes: usize) -> Self {
         let (layout, depth, program) = (Layout::of(n), Self::depth(n, lanes), &circuit.program);
-        let mut fixed = vec![Row::ZERO; program.fixed_planes() * depth];
+        let mut fixed = vec![WordRow::ZERO; program.fixed_planes() * depth];
         for (w, words) in program.fixed_words().take(layout.words).enumerate() {
             for (plane, word) in fixed.chunks_mut(depth).zip(words) {
                 cast_slice_mut(plane)[w * lanes..][..lanes].fill(word);
             }
         }
-        let state = vec![Row::ZERO; circuit.planes.count() * (depth + 2)];
+        let state = vec![WordRow::ZERO; circuit.planes.count() * (depth + 2)];
         Self {
             n,
             layout,
@@ -56,12 +56,12 @@ impl Machine {
             before: state.clone(),
             state,
             fixed,
-            valid: Row(std::array::from_fn(|at| layout.valid(((depth - 1) * ROW + at) / lanes))),
-            rows: vec![Row::ZERO; program.rows],
+            valid: WordRow(std::array::from_fn(|at| layout.valid(((depth - 1) * ROW + at) / lanes))),
+            rows: vec![WordRow::ZERO; program.rows],
             coins: CoinRows::new(program),
             stride: 0,
             time: 0,
-            counts: circuit.counters.iter().map(|counter| Row([(counter.base * n as i64) as u64; ROW])).collect(),
+            counts: circuit.counters.iter().map(|counter| WordRow([(counter.base * n as i64) as u64; ROW])).collect(),
         }
     }
 
@@ -103,7 +103,7 @@ impl Machine {
         self.close_seam(circuit.reads_right);
         let varying = || circuit.counters.iter().enumerate().filter(|(_, counter)| !counter.is_constant());
         for (k, _) in varying() {
-            self.counts[k] = Row::ZERO;
+            self.counts[k] = WordRow::ZERO;
         }
         for row in 0..self.depth {
             self.step_row(simd, &circuit.program.operations, row);
@@ -132,11 +132,11 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn step_row<S: Simd>(&mut self, simd: S, operations: &[Operation], row: usize) {
+    fn step_row<S: Simd>(&mut self, simd: S, operations: &[RowOp], row: usize) {
         let Self { state, before, rows, coins, counts, lanes, depth, .. } = self;
         let (rows, counts, state, before, lanes) =
             (&mut rows[..], &mut counts[..], &mut state[..], &before[..], *lanes);
-        let valid = if row + 1 == *depth { &self.valid } else { &const { Row([u64::MAX; ROW]) } };
+        let valid = if row + 1 == *depth { &self.valid } else { &const { WordRow([u64::MAX; ROW]) } };
         let place = |plane: usize| plane * (*depth + 2) + 1 + row;
         let words = |first: usize| &cast_slice::<_, u64>(before)[first..][..ROW];
         coins.begin_row(self.time.wrapping_mul(self.stride), (row * ROW) >> lanes.trailing_zeros());
@@ -152,25 +152,25 @@ impl Machine {
         }
         for operation in operations {
             match *operation {
-                Operation::Own(to, plane) => rows[to] = before[place(plane)],
-                Operation::Left(to, plane) => {
+                RowOp::Own(to, plane) => rows[to] = before[place(plane)],
+                RowOp::Left(to, plane) => {
                     let (own, previous) = (&before[place(plane)], words(place(plane) * ROW - lanes));
                     write!(rows[to], |at| own.get(simd, at) << 1 | vector(simd, previous, at) >> 63);
                 }
-                Operation::Right(to, plane) => {
+                RowOp::Right(to, plane) => {
                     let (own, next) = (&before[place(plane)], words(place(plane) * ROW + lanes));
                     write!(rows[to], |at| own.get(simd, at) >> 1 | vector(simd, next, at) << 63);
                 }
-                Operation::Fixed(to, plane) => rows[to] = self.fixed[plane * *depth + row],
-                Operation::Coin(to, coin) => write!(rows[to], |at| coins.toss(simd, coin as usize, at)),
-                Operation::And(to, [a, b]) => write!(rows[to], |at| read(simd, rows, a, at) & read(simd, rows, b, at)),
-                Operation::Xor(to, [a, b]) => write!(rows[to], |at| read(simd, rows, a, at) ^ read(simd, rows, b, at)),
-                Operation::Choice(to, [test, yes, no]) => write!(rows[to], |at| {
+                RowOp::Fixed(to, plane) => rows[to] = self.fixed[plane * *depth + row],
+                RowOp::Coin(to, coin) => write!(rows[to], |at| coins.toss(simd, coin as usize, at)),
+                RowOp::And(to, [a, b]) => write!(rows[to], |at| read(simd, rows, a, at) & read(simd, rows, b, at)),
+                RowOp::Xor(to, [a, b]) => write!(rows[to], |at| read(simd, rows, a, at) ^ read(simd, rows, b, at)),
+                RowOp::Choice(to, [test, yes, no]) => write!(rows[to], |at| {
                     blend::<S>(rows[test.row].get(simd, at), read(simd, rows, yes, at), read(simd, rows, no, at))
                 }),
-                Operation::Draw(ref drawing) => coins.draw(simd, drawing, rows, valid),
-                Operation::Put(Output::State(plane), a) => write!(state[place(plane)], |at| read(simd, rows, a, at)),
-                Operation::Put(Output::Count { counter, shift }, a) => write!(counts[counter], |at| {
+                RowOp::Draw(ref drawing) => coins.draw(simd, drawing, rows, valid),
+                RowOp::Put(Output::State(plane), a) => write!(state[place(plane)], |at| read(simd, rows, a, at)),
+                RowOp::Put(Output::Count { counter, shift }, a) => write!(counts[counter], |at| {
                     counts[counter].get(simd, at)
                         + ((read(simd, rows, a, at) & valid.get(simd, at)).count_ones() << shift)
                 }),
@@ -180,13 +180,13 @@ impl Machine {
 }
 
 #[inline(always)]
-fn read<S: Simd>(simd: S, rows: &[Row], operand: Operand, at: usize) -> Words<S> {
+fn read<S: Simd>(simd: S, rows: &[WordRow], operand: Operand, at: usize) -> Words<S> {
     rows[operand.row].get(simd, at) ^ operand.flip
 }
 
 /// Adds all that a row holds for each of so many `lanes`, and `base`, into the lane's first word.
 #[inline(always)]
-fn add_up(Row(words): &mut Row, lanes: usize, base: u64) {
+fn add_up(WordRow(words): &mut WordRow, lanes: usize, base: u64) {
     for half in [32, 16, 8, 4, 2, 1] {
         if half >= lanes {
             (0..half).for_each(|at| words[at] += words[at + half]);

@@ -6,13 +6,15 @@
 mod circuit;
 mod coins;
 mod engines;
-mod host;
+mod from_table;
 mod machine;
 mod row;
 mod runner;
+mod scalar;
 
 pub use engines::packed_engines;
-pub use host::{HostMaker, compiled_host, numbered_host};
+pub use from_table::circuit_from_table;
+pub use scalar::scalar_engine;
 
 #[cfg(test)]
 pub use circuit::Circuit;

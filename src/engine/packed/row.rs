@@ -10,9 +10,9 @@ pub const ROW: usize = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Row(pub [u64; ROW]);
+pub struct WordRow(pub [u64; ROW]);
 
-impl Row {
+impl WordRow {
     pub const ZERO: Self = Self([0; ROW]);
 
     #[inline(always)]

@@ -1,17 +1,18 @@
 //! Takes trials through the lanes of a machine, and sees when each ends or is better left to the walk.
 
 use super::circuit::Circuit;
-use super::host::Host;
 use super::machine::Machine;
-use super::row::{ROW, Row, vectors};
+use super::row::{ROW, WordRow, vectors};
+use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
 use crate::base::cancel::leave_if_abandoned;
-use crate::engine::census::Status;
-use crate::engine::cycles::{Stepper, comes_back};
-use crate::engine::progress::Progress;
+use crate::engine::configuration::{Progress, Status};
+use crate::engine::cycles::comes_back;
+use crate::engine::inline_rules::{InlineRules, NumberedRules};
 use crate::engine::simd::splat;
-use crate::experiment::Outcome;
-use crate::protocol::{Dynamic, Model, StateModel, TotalBounds};
+use crate::engine::simulator::Simulator;
+use crate::experiment::{Outcome, Setup};
+use crate::ir::TotalBounds;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
@@ -33,8 +34,9 @@ struct Lane {
 
 /// Whatever it says of a lane is of the configuration before the machine's last step.
 pub struct Lanes<'a> {
-    pub host: &'a mut dyn Host,
-    pub model: &'a Dynamic,
+    pub scalar: &'a mut dyn ScalarEngine,
+    pub setup: &'a Setup,
+    pub rules: &'a NumberedRules,
     pub circuit: &'a Circuit,
     pub level: Level,
     /// A trial goes to the walk once its moves in a step, times the lanes that are busy, are below this.
@@ -48,28 +50,28 @@ pub struct Run<'a> {
     /// A bit for each lane that has a trial.
     busy: u64,
     /// For each total that is watched, its value when the conditions were last evaluated.
-    decided: Vec<Row>,
+    decided: Vec<WordRow>,
     /// For each of the circuit's `moves` that varies, their sum over the trial's steps.
-    tallies: Vec<Row>,
+    tallies: Vec<WordRow>,
     codes: Vec<u64>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(of: Lanes<'a>, lanes: usize) -> Self {
-        let (circuit, n) = (of.circuit, of.model.n());
+        let (circuit, n) = (of.circuit, of.setup.protocol.n());
         Self {
             of,
             machine: Machine::new(circuit, n, lanes),
             lanes: vec![Lane::default(); lanes],
             busy: 0,
-            decided: vec![Row::ZERO; circuit.watched.len()],
-            tallies: vec![Row::ZERO; circuit.moves.len()],
+            decided: vec![WordRow::ZERO; circuit.watched.len()],
+            tallies: vec![WordRow::ZERO; circuit.moves.len()],
             codes: vec![0; n.next_multiple_of(64)],
         }
     }
 
     pub fn run(mut self, mut trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        let (limit, all) = (self.of.host.limit(), u64::MAX >> (ROW - self.lanes.len()));
+        let (limit, all) = (self.of.setup.limit, u64::MAX >> (ROW - self.lanes.len()));
         let mut next_look = PATIENCE;
         // No trial passes its limit before this time.
         let mut until = next_look.min(limit + 1);
@@ -78,7 +80,7 @@ impl<'a> Run<'a> {
                 && let Some(trial) = trials.next()
             {
                 if self.load(lane, trial).is_none() {
-                    sink(trial, self.of.host.replay(trial));
+                    sink(trial, self.of.scalar.replay(trial));
                 }
             }
             if self.busy == 0 {
@@ -110,7 +112,7 @@ impl<'a> Run<'a> {
     }
 
     fn load(&mut self, lane: usize, trial: u64) -> Option<()> {
-        let coins = self.of.host.start(trial, &self.of.circuit.planes, &mut self.codes)?;
+        let coins = self.of.scalar.start(trial, &self.of.circuit.planes, &mut self.codes)?;
         dispatch!(self.of.level, _ => self.machine.load(lane, &self.codes, coins));
         let fresh = &mut self.lanes[lane];
         fresh.status.restart();
@@ -203,7 +205,7 @@ impl<'a> Run<'a> {
 
     fn outcome(&mut self, lane: usize) -> Outcome {
         let progress = self.progress(lane);
-        self.lanes[lane].status.outcome(self.of.model.shape(), progress, self.of.host.limit())
+        self.lanes[lane].status.outcome(self.of.rules.shape(), progress, self.of.setup.limit)
     }
 
     /// Evaluates the conditions, and says whether the trial has ended.
@@ -214,7 +216,7 @@ impl<'a> Run<'a> {
             decided.0[lane] = self.machine.counts[counter].0[lane];
             status.totals.set(watched.total, decided.0[lane] as i64);
         }
-        status.decide(self.of.model, steps);
+        status.decide(self.of.rules, steps);
         status.legitimate || self.count(circuit.moves[0], lane) == 0 || self.may_have_failed(lane)
     }
 
@@ -224,11 +226,11 @@ impl<'a> Run<'a> {
     }
 
     fn end(&mut self, lane: usize) -> Outcome {
-        if self.may_have_failed(lane) { self.of.host.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
+        if self.may_have_failed(lane) { self.of.scalar.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
     }
 
     fn at_the_limit(&mut self, lane: usize) -> Outcome {
-        if self.is_on_a_cycle(lane) { self.of.host.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
+        if self.is_on_a_cycle(lane) { self.of.scalar.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
     }
 
     /// Finishes the trial on the walk, if that is quicker or the ring goes round a cycle.
@@ -238,12 +240,10 @@ impl<'a> Run<'a> {
         if (moves as f64) < self.of.sparse {
             let simulator = self.resume(lane);
             let outcome = simulator.stabilize();
-            let may_cycle =
-                outcome.censored && simulator.is_of_a_file() && (outcome.stuck || comes_back(simulator, u64::MAX));
-            return Some(if may_cycle { self.of.host.replay(trial) } else { outcome });
+            let may_cycle = outcome.censored && (outcome.stuck || comes_back(simulator, u64::MAX));
+            return Some(if may_cycle { self.of.scalar.replay(trial) } else { outcome });
         }
-        (self.of.model.description().is_of_a_file() && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane))
-            .then(|| self.of.host.replay(trial))
+        (self.seems_to_repeat(lane) && self.is_on_a_cycle(lane)).then(|| self.of.scalar.replay(trial))
     }
 
     /// It says so at most once each time that the steps double.
@@ -258,16 +258,16 @@ impl<'a> Run<'a> {
         repeats
     }
 
-    /// A walk of a file stops at the first of its looks that finds a cycle. A look from here is at least as long as those,
+    /// A simulator stops at the first of its looks that finds a cycle. A look from here is at least as long as those,
     /// so if it finds none, they have not either.
     fn is_on_a_cycle(&mut self, lane: usize) -> bool {
-        self.of.model.description().is_of_a_file() && comes_back(self.resume(lane), u64::MAX)
+        comes_back(self.resume(lane), u64::MAX)
     }
 
-    fn resume(&mut self, lane: usize) -> &mut dyn Stepper {
+    fn resume(&mut self, lane: usize) -> &mut dyn Simulator {
         let progress = self.progress(lane);
         let Lane { trial, status, .. } = &self.lanes[lane];
         let mut states = self.machine.codes(lane).map(|code| self.of.circuit.planes.state(code));
-        self.of.host.resume(*trial, progress, status, &mut states)
+        self.of.scalar.resume(*trial, progress, status, &mut states)
     }
 }

@@ -1,14 +1,14 @@
 //! Which engines the three protocols have, and what they cost. docs/engines.md describes them.
 
 use super::packed::Packed;
-use super::rules::{HighamMyers, Sstc};
+use super::rules::SstcSetup;
 use super::sweep::{LONGEST_PRELUDE, Sweep};
+use super::timed::with_timers;
 use crate::engine::simd::lanes;
 use crate::engine::{Engine, EngineChoice, events_engine};
-use crate::experiment::{Measure, Setup};
-use crate::papers::higham_myers::timed;
-use crate::protocol::{Passing, Start};
+use crate::experiment::{Measure, Start};
 use fearless_simd::Level;
+use std::rc::Rc;
 
 /// `sweep` costs events, of which a trial has a few for each processor.
 const SWEEP_SECONDS_PER_PROCESSOR: f64 = 5e-8;
@@ -29,10 +29,10 @@ struct Suitability {
     has_many_envelopes: bool,
 }
 
-fn suitability<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Suitability {
+fn suitability<const COUNTERS: u8>(setup: &SstcSetup<COUNTERS>) -> Suitability {
     let like = match &setup.start {
         Start::Named(named) => named.name(),
-        Start::Faults(faults) if SPARSE_FAULTS * faults < setup.model.n => "settled",
+        Start::Faults(faults) if SPARSE_FAULTS * faults < setup.n => "settled",
         _ => "random",
     };
     let (packed_up_to, has_many_envelopes) = match like {
@@ -46,33 +46,38 @@ fn suitability<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Su
 }
 
 /// `sweep` with either prelude, and `events`.
-pub fn engines_of_relatives<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Vec<EngineChoice<'_>> {
-    let events = SWEEP_SECONDS_PER_PROCESSOR * setup.model.n as f64;
+pub fn engines_of_relatives<const COUNTERS: u8>(setup: &Rc<SstcSetup<COUNTERS>>) -> Vec<EngineChoice> {
+    let events = SWEEP_SECONDS_PER_PROCESSOR * setup.n as f64;
     let has_many_envelopes = suitability(setup).has_many_envelopes;
     let sweep = |engine, prelude, suits: bool| {
         let seconds = if suits { events } else { WRONG_PRELUDE * events };
-        let mut choice = EngineChoice::new(engine, seconds, Sweep::memory(setup, prelude), move |level| {
-            Sweep::new(setup, level, prelude)
-        });
-        choice.reserved += Sweep::<COUNTERS>::reserved(setup.model.n);
+        let (bytes, owned) = (Sweep::memory(setup, prelude), setup.clone());
+        let mut choice =
+            EngineChoice::new(engine, seconds, bytes, move |level| Sweep::new(owned.clone(), level, prelude));
+        choice.reserved += Sweep::<COUNTERS>::reserved(setup.n);
         if setup.measure == Measure::Service { choice.of_service() } else { choice }
     };
     let mut short = sweep(Engine::Sweep, 1, !has_many_envelopes);
     // A stuck ring of basic attrition goes on changing, and the sweep does not follow that.
     if COUNTERS > 0 {
-        short = short.with_profiler(PROFILE_BYTES_PER_PROCESSOR * setup.model.n as u64, move || {
-            let mut sweep = Sweep::new(setup, Level::new(), 1);
+        let profiled = setup.clone();
+        short = short.with_profiler(PROFILE_BYTES_PER_PROCESSOR * setup.n as u64, move || {
+            let mut sweep = Sweep::new(profiled.clone(), Level::new(), 1);
             Box::new(move |trial, counts| sweep.profile(trial, counts))
         });
     }
-    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_engine(setup, timed::simulator)]
+    vec![sweep(Engine::PackedSweep, LONGEST_PRELUDE, has_many_envelopes), short, events_engine(&with_timers(setup))]
 }
 
 /// Algorithm 1 also has `packed`.
-pub fn engines(setup: &Setup<Passing<HighamMyers>>) -> Vec<EngineChoice<'_>> {
-    let n = setup.model.n as u64;
+pub fn engines(setup: &Rc<SstcSetup<2>>) -> Vec<EngineChoice> {
+    let n = setup.n as u64;
     let crossover = suitability(setup).packed_up_to * lanes(Level::new());
     let seconds = SWEEP_SECONDS_PER_PROCESSOR * n as f64 * (n as f64 / crossover as f64);
-    let planes = EngineChoice::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed { setup, level });
+    let owned = setup.clone();
+    let planes = EngineChoice::new(Engine::Packed, seconds, Packed::memory(n), move |level| Packed {
+        setup: owned.clone(),
+        level,
+    });
     [planes].into_iter().chain(engines_of_relatives(setup)).collect()
 }

@@ -5,21 +5,21 @@
 //! again, says who is due. Envelopes do the same in the frame that moves with them, which is back in place after n
 //! steps. The start's counts are made-up touches in the blocks before the first.
 
-use super::planes::Planes;
-use super::rules::HighamMyers;
+use super::planes::BitPlanes;
+use super::rules::SstcSetup;
 use crate::engine::Runner;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
-use crate::experiment::{Outcome, Setup};
-use crate::protocol::Passing;
+use crate::experiment::Outcome;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
 use std::hint::select_unpredictable;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// One word of the ring.
 #[derive(Clone, Copy)]
 struct Word<S: Simd> {
-    planes: Planes<S>,
+    planes: BitPlanes<S>,
     /// The processors touched in this block and in the one before, and the envelopes renewed in this block.
     touched: Words<S>,
     touched_before: Words<S>,
@@ -34,26 +34,26 @@ struct Past<S: Simd> {
     renewed: Words<S>,
 }
 
-pub struct Packed<'a> {
-    pub setup: &'a Setup<Passing<HighamMyers>>,
+pub struct Packed {
+    pub setup: Rc<SstcSetup<2>>,
     pub level: Level,
 }
 
-impl Packed<'_> {
+impl Packed {
     pub fn memory(n: u64) -> u64 {
         ((n + 3) * n.div_ceil(64)).saturating_mul(3 * 8 * MOST_LANES as u64)
     }
 }
 
-impl Runner for Packed<'_> {
+impl Runner for Packed {
     fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        fearless_simd::dispatch!(self.level, simd => Lanes::new(simd, self.setup).run(trials, sink));
+        fearless_simd::dispatch!(self.level, simd => Lanes::new(simd, &self.setup).run(trials, sink));
     }
 }
 
 struct Lanes<'a, S: Simd> {
     simd: S,
-    setup: &'a Setup<Passing<HighamMyers>>,
+    setup: &'a SstcSetup<2>,
     layout: Layout,
     words: Vec<Word<S>>,
     /// A row of words for each step of a block.
@@ -71,10 +71,10 @@ struct Lanes<'a, S: Simd> {
 
 impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
-    fn new(simd: S, setup: &'a Setup<Passing<HighamMyers>>) -> Self {
-        let (n, zero) = (setup.model.n, splat(simd, 0));
+    fn new(simd: S, setup: &'a SstcSetup<2>) -> Self {
+        let (n, zero) = (setup.n, splat(simd, 0));
         let layout = Layout::of(n);
-        let planes = Planes { producer: zero, heads: zero, envelope: zero, envelope_heads: zero };
+        let planes = BitPlanes { producer: zero, heads: zero, envelope: zero, envelope_heads: zero };
         Self {
             simd,
             setup,
@@ -150,14 +150,13 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// Starts a trial in a lane whose past is empty.
     #[inline(always)]
     fn load(&mut self, lane: usize, trial: u64) {
-        let n = self.setup.model.n;
+        let n = self.setup.n;
         let row = self.layout.words;
         let key = self.setup.key(trial);
         let words = &mut self.words[..];
         let past = &mut self.past[..];
         let mut gatherer = Gatherer::new(n);
-        self.setup.start.draw(
-            &*self.setup.model,
+        let drawn = self.setup.draw(
             key,
             #[inline(always)]
             |i, (p, received)| {
@@ -175,11 +174,12 @@ impl<'a, S: Simd> Lanes<'a, S> {
                 let place = (i + wait).min((i + wait).wrapping_sub(n));
                 past[wait * row + place / 64].renewed[lane] |= u64::from(received.is_some()) << (place % 64);
                 if let Some(full) = gatherer.push(i, [p.producer, p.heads, received.is_some(), heads]) {
-                    let Planes { producer, heads, envelope, envelope_heads } = &mut words[i / 64].planes;
+                    let BitPlanes { producer, heads, envelope, envelope_heads } = &mut words[i / 64].planes;
                     [producer[lane], heads[lane], envelope[lane], envelope_heads[lane]] = full;
                 }
             },
         );
+        drawn.expect("a start in Rust has no errors");
         self.trials[lane] = Some(trial);
         self.counter[lane] = key.coins(false).origin(0);
         for total in [&mut self.time, &mut self.steps, &mut self.messages, &mut self.sent, &mut self.timeouts] {
@@ -218,7 +218,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
                     *plane = ((*plane << 1) | entering) & layout.valid(w);
                 }
                 let [envelope, envelope_heads, renewed] = moving;
-                let planes = Planes { envelope, envelope_heads, ..planes };
+                let planes = BitPlanes { envelope, envelope_heads, ..planes };
                 *word = Word { planes, touched: touched | past.near, touched_before, renewed };
             }
             // What left the last processor comes to the first.
@@ -246,7 +246,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn outcome(&self, lane: usize, pair: bool) -> Option<Outcome> {
         let (steps, limit) = (self.steps[lane], self.setup.limit);
-        let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.model.n as u64);
+        let known = steps > limit || (pair && self.time[lane] - steps >= self.setup.n as u64);
         let values = [steps.min(limit), self.messages[lane], self.timeouts[lane]];
         known.then(|| Outcome::new(steps > limit, &values))
     }

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 
 /// The producers and their flips, and the envelopes about to be received and theirs.
 #[derive(Clone, Copy)]
-pub struct Planes<S: Simd> {
+pub struct BitPlanes<S: Simd> {
     pub producer: Words<S>,
     pub heads: Words<S>,
     pub envelope: Words<S>,
@@ -19,7 +19,7 @@ pub struct Events<S: Simd> {
     pub renewed: Words<S>,
 }
 
-impl<S: Simd> Planes<S> {
+impl<S: Simd> BitPlanes<S> {
     /// Algorithm 1, given whose counter is 1. Afterwards the envelopes are those sent, and still to be shifted.
     #[inline(always)]
     pub fn step(&mut self, processor_due: Words<S>, envelope_due: Words<S>, coins: Words<S>) -> Events<S> {

@@ -3,7 +3,8 @@
 
 use crate::base::error::Result;
 use crate::base::text;
-use crate::protocol::{About, Event, MessagePassing, NamedStart, Parameters};
+use crate::experiment::TypedSetup;
+use crate::protocol::{About, Event, MessagePassing, MessagePassingAdapter, NamedStart, Parameters};
 use crate::random::Dice;
 
 /// `(Prod?, proc_flip, proc_count)`. A non-producer's flip is false, and a counter that does not exist is 0.
@@ -35,6 +36,8 @@ pub struct Sstc<const COUNTERS: u8> {
 pub type HighamMyers = Sstc<2>;
 pub type Dual = Sstc<1>;
 pub type Attrition = Sstc<0>;
+
+pub type SstcSetup<const COUNTERS: u8> = TypedSetup<MessagePassingAdapter<Sstc<COUNTERS>>>;
 
 pub const STARTS: &[(&str, &str)] = &[
     ("full", "all are producers that have just sent"),

@@ -1,15 +1,15 @@
-//! Higham and Myers' protocols as handlers: a processor's counter is its timer.
+//! Higham and Myers' protocols as rules that act only on events: a processor's counter is its timer.
 //!
 //! They remark that Algorithm 1 adapts to an asynchronous ring with time-outs, and give no rules. `higham-myers-async` is our
 //! adaptation: the processors' counters are stretched by the longest delay, and an envelope's still counts hops.
 
-use super::rules::{Envelope, HighamMyers, Processor, STARTS, Sstc};
+use super::rules::{Envelope, HighamMyers, Processor, STARTS, Sstc, SstcSetup};
 use crate::base::error::{Result, require};
-use crate::engine::{Simulator, event_walk};
 use crate::experiment::Setup;
+use crate::ir::{Cell, Condition, Effect, Flags, MESSAGES, Position, RuleResult, Totals};
 use crate::protocol::{
-    About, Condition, Description, Evented, Flags, Handlers, MessagePassing, NamedStart, PAIR, Parameters, Passing,
-    Position, Post, Reaction, RuleResult, Schedulers, Shape, Timed, Totals, is_a_pair, unknown_word,
+    About, Description, LEADERS, MessagePassing, NamedStart, PAIR, Parameters, Parsed, Protocol, Rules, Schedulers,
+    View, is_a_pair, unknown_word,
 };
 use crate::random::Dice;
 use std::sync::Arc;
@@ -26,42 +26,35 @@ pub fn describe_asynchronous() -> Description {
     Description { schedulers: Schedulers::Delays, ..Description::of_messages(&ASYNCHRONOUS) }
 }
 
-pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Evented> {
+pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Protocol> {
     let given = parameters.count("timeout")?;
     require!(given != Some(0), "timeout of higham-myers-async must be at least 1");
-    let make = move |delay: u32| -> Result<Arc<dyn Handlers>> {
+    let make = move |delay: u32| -> Result<Protocol> {
         let timeout = given.unwrap_or(delay.into());
         let lap = timeout.saturating_mul(n as u64);
         require!(lap < 1 << 31, "n times the time-out must be below 2^31, and is {lap}; lower n, the delay or timeout");
         let rules = HighamMyers { lap: lap as u32, patience: 2 * lap as u32, ..Sstc::on(n as u32) };
-        Ok(Arc::new(Timers { rules, delay, description: describe_asynchronous() }))
+        Ok(Timers { rules }.protocol(describe_asynchronous(), delay))
     };
-    Ok(Evented::new(make(1)?, make))
+    Ok(Protocol { with_delay: Some(Arc::new(make)), ..make(1)? })
 }
 
-/// The trials of a synchronous protocol, on `events`.
-pub fn simulator<const COUNTERS: u8>(setup: &Setup<Passing<Sstc<COUNTERS>>>) -> Box<dyn Simulator> {
-    let description = Description::of_messages(&Sstc::<COUNTERS>::ABOUT);
-    let timers = Arc::new(Timers { rules: setup.model.rules, delay: 1, description });
-    let same = timers.clone();
-    let model = Evented::new(timers.clone(), move |_| Ok(same.clone()));
-    event_walk(&setup.of_model(model, |&cell| timers.post(cell)))
+/// The same trials as those of a synchronous protocol, in the form that `events` takes.
+pub fn with_timers<const COUNTERS: u8>(setup: &SstcSetup<COUNTERS>) -> Setup {
+    let timers = Timers { rules: *setup.rules.rules };
+    let protocol = Arc::new(timers.protocol(setup.description().clone(), 1));
+    Setup { protocol, start: setup.typed_start.map(|cell| timers.cell(cell)), ..Setup::clone(setup) }
 }
 
+#[derive(Clone, Copy)]
 struct Timers<const COUNTERS: u8> {
     rules: Sstc<COUNTERS>,
-    delay: u32,
-    description: Description,
 }
 
 /// A non-producer's flip is always false, which leaves three states.
 const STATES: [(bool, bool); 3] = [(false, false), (true, false), (true, true)];
 
-fn timed(p: Processor) -> Timed {
-    Timed { state: u64::from(p.producer) + u64::from(p.heads), timer: p.count }
-}
-
-fn processor(Timed { state, timer }: Timed) -> Processor {
+fn processor(Cell { state, timer, .. }: Cell) -> Processor {
     let (producer, heads) = STATES[state as usize];
     Processor { producer, heads, count: timer }
 }
@@ -69,6 +62,24 @@ fn processor(Timed { state, timer }: Timed) -> Processor {
 impl<const COUNTERS: u8> Timers<COUNTERS> {
     /// An envelope that has a counter never holds 0.
     const LEAST_COUNT: u32 = if COUNTERS > 0 { 1 } else { 0 };
+
+    /// The protocol for messages that take at most `delay` steps.
+    fn protocol(self, description: Description, delay: u32) -> Protocol {
+        let Sstc { n, lap, .. } = self.rules;
+        let slowest_lap = u64::from(n) * u64::from(delay);
+        let never_settles = (delay > 1 && u64::from(lap) < slowest_lap).then(|| {
+            format!(
+                "the producer times out after {lap} steps, and a lap can take {slowest_lap}, so time-outs keep coming and there \
+                 is no last disturbance"
+            )
+        });
+        Protocol {
+            max_steps: self.rules.max_steps(n.into()).saturating_mul(delay.max(lap / n).into()),
+            quiet_steps: Some(slowest_lap),
+            never_settles,
+            ..Protocol::new(description.into(), n as usize, PAIR, Arc::new(self))
+        }
+    }
 
     fn number(&self, m: Envelope) -> u64 {
         2 * u64::from(m.count - Self::LEAST_COUNT) + u64::from(m.heads)
@@ -78,24 +89,12 @@ impl<const COUNTERS: u8> Timers<COUNTERS> {
         Envelope { heads: number % 2 == 1, count: (number / 2) as u32 + Self::LEAST_COUNT }
     }
 
-    fn post(&self, (p, m): (Processor, Option<Envelope>)) -> Post {
-        (timed(p), m.map(|m| self.number(m)))
+    fn cell(&self, (p, m): (Processor, Option<Envelope>)) -> Cell {
+        Cell { state: u64::from(p.producer) + u64::from(p.heads), timer: p.count, message: m.map(|m| self.number(m)) }
     }
 }
 
-impl<const COUNTERS: u8> Handlers for Timers<COUNTERS> {
-    fn description(&self) -> &Description {
-        &self.description
-    }
-
-    fn n(&self) -> usize {
-        self.rules.n as usize
-    }
-
-    fn shape(&self) -> Shape {
-        PAIR
-    }
-
+impl<const COUNTERS: u8> Rules for Timers<COUNTERS> {
     fn states(&self) -> u64 {
         STATES.len() as u64
     }
@@ -108,76 +107,56 @@ impl<const COUNTERS: u8> Handlers for Timers<COUNTERS> {
         self.rules.lap.max(self.rules.patience)
     }
 
-    fn max_steps(&self) -> u64 {
-        let slowness = self.delay.max(self.rules.lap / self.rules.n);
-        self.rules.max_steps(self.rules.n.into()).saturating_mul(slowness.into())
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
+        Ok(Flags::from(STATES[p.me as usize].0) << LEADERS)
     }
 
-    fn any_state(&self, mut dice: &mut dyn Dice) -> Timed {
-        timed(self.rules.random_state(&mut dice))
-    }
-
-    fn any_message(&self, mut dice: &mut dyn Dice) -> Option<u64> {
-        self.rules.random_message(&mut dice).map(|m| self.number(m))
-    }
-
-    fn start(&self, start: &NamedStart, position: Position, mut dice: &mut dyn Dice) -> RuleResult<Post> {
-        Ok(self.post(self.rules.start(start, position.i, &mut dice)))
-    }
-
-    /// A counter matters only when it is 1 and nothing arrives, and every reaction sets it.
-    fn react(&self, _: usize, state: u64, received: Option<u64>, mut dice: &mut dyn Dice) -> RuleResult<Reaction> {
-        let due = processor(Timed { state, timer: 1 });
-        let (p, sent, event) = self.rules.step(due, received.map(|number| self.envelope(number)), &mut dice);
-        let (Timed { state, timer }, sent) = self.post((p, sent));
-        Ok(Reaction { state, sent, timer: Some(timer), tags: event.tags() })
-    }
-
-    fn flags(&self, _: usize, state: u64) -> RuleResult<Flags> {
-        Ok(Flags::from(STATES[state as usize].0) << 1)
+    /// A counter matters only when it is 1 and nothing arrives, and every move sets it.
+    fn act(&self, p: &View<u64>, received: Option<u64>, mut dice: &mut dyn Dice) -> RuleResult<Effect> {
+        let due = processor(Cell { state: p.me, timer: 1, message: None });
+        let (after, sent, event) = self.rules.step(due, received.map(|number| self.envelope(number)), &mut dice);
+        let Cell { state, timer, message: sent } = self.cell((after, sent));
+        Ok(Effect { states: [p.left, state, p.right], timer: Some(timer), sent, tags: event.tags() })
     }
 
     fn evaluate(&self, _: Condition, totals: &Totals) -> RuleResult<i64> {
         Ok(is_a_pair(totals).into())
     }
 
-    /// The longest that a lap can take.
-    fn quiet_steps(&self) -> Option<u64> {
-        Some(u64::from(self.rules.n) * u64::from(self.delay))
+    fn is_stuck(&self, totals: &Totals) -> bool {
+        self.rules.stuck(totals.counts[LEADERS], totals.counts[MESSAGES])
     }
 
-    fn stuck(&self, totals: &Totals) -> bool {
-        self.rules.stuck(totals.counts[1], totals.counts[0])
+    fn is_inert(&self, totals: &Totals) -> bool {
+        self.rules.inert(totals.counts[LEADERS], totals.counts[MESSAGES])
     }
 
-    fn inert(&self, totals: &Totals) -> bool {
-        self.rules.inert(totals.counts[1], totals.counts[0])
+    fn random_state(&self, mut dice: &mut dyn Dice) -> Cell {
+        self.cell((self.rules.random_state(&mut dice), None))
     }
 
-    fn never_settles(&self) -> Option<String> {
-        let (lap, slowest) = (u64::from(self.rules.lap), self.quiet_steps()?);
-        (self.delay > 1 && lap < slowest).then(|| {
-            format!(
-                "the producer times out after {lap} steps, and a lap can take {slowest}, so time-outs keep coming and there \
-                 is no last disturbance"
-            )
-        })
+    fn random_message(&self, mut dice: &mut dyn Dice) -> Option<u64> {
+        self.rules.random_message(&mut dice).map(|m| self.number(m))
     }
 
-    fn show_state(&self, state: Timed) -> String {
-        self.rules.show(processor(state))
+    fn start(&self, start: &NamedStart, position: Position, mut dice: &mut dyn Dice) -> RuleResult<Cell> {
+        Ok(self.cell(self.rules.start(start, position.i, &mut dice)))
+    }
+
+    fn show_state(&self, cell: Cell) -> String {
+        self.rules.show(processor(cell))
+    }
+
+    fn read_state(&self, word: &str) -> Parsed<Cell> {
+        let read = self.rules.read_state(word).expect("it has a reader");
+        read.map(|p| self.cell((p, None))).map_err(|known| unknown_word("state", word, &known))
     }
 
     fn show_message(&self, message: u64) -> String {
         self.rules.show_message(self.envelope(message))
     }
 
-    fn read_state(&self, word: &str) -> std::result::Result<Timed, String> {
-        let read = self.rules.read_state(word).expect("it has a reader");
-        read.map(timed).map_err(|known| unknown_word("state", word, &known))
-    }
-
-    fn read_message(&self, word: &str) -> std::result::Result<u64, String> {
+    fn read_message(&self, word: &str) -> Parsed<u64> {
         let read = self.rules.read_message(word).expect("it has a reader");
         read.map(|m| self.number(m)).map_err(|known| unknown_word("message", word, &known))
     }

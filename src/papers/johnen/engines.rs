@@ -3,11 +3,11 @@
 use super::frame::Frame;
 use super::lanes::{BYTES_PER_PROCESSOR, Packed};
 use super::laps::Laps;
-use super::variables::{Johnen, JohnenWeak, Sstc};
-use crate::engine::{Engine, EngineChoice, active_walk, general_seconds, state_simulator_bytes};
-use crate::experiment::{Scheduler, Setup};
-use crate::protocol::{Shared, Start};
+use super::rules::SstcSetup;
+use crate::engine::{Active, Engine, EngineChoice, Profiler, active_engine, general_seconds, state_simulator_bytes};
+use crate::experiment::{Outcome, Scheduler, Start};
 use fearless_simd::Level;
+use std::rc::Rc;
 
 // A synchronous trial from a start with few Privileges is quickest on `laps` beyond these sizes, as measured.
 const ONE_PRIVILEGE_CROSSOVER: usize = 48;
@@ -24,59 +24,56 @@ fn seconds(n: usize, order: &[Engine], engine: Engine) -> f64 {
     general_seconds(n) * STEP_DOWN.powi(place as i32)
 }
 
-/// Bit planes, the moving frame, and the first handing over to the second.
-fn synchronous<'a, const PRIVILEGED: bool>(
-    setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
-    order: &[Engine],
-) -> Vec<EngineChoice<'a>> {
-    let (n, bytes) = (setup.model.n, state_simulator_bytes(setup));
-    let planes = move |level| Packed { setup, level, frame: None };
-    let both = move |level| Packed { setup, level, frame: Some(Frame::new(setup, level)) };
-    let frame = move |level| {
-        let mut frame = Frame::new(setup, level);
-        move |trial| {
-            frame.begin(trial);
-            frame.finish()
-        }
-    };
-    let in_frame = EngineChoice::new(Engine::Active, seconds(n, order, Engine::Active), bytes, frame).with_profiler(
-        bytes,
-        move || {
-            let mut frame = Frame::new(setup, Level::new());
-            Box::new(move |trial, counts| {
-                frame.begin(trial);
-                frame.profile(counts)
-            })
-        },
-    );
-    vec![
-        EngineChoice::new(Engine::PackedActive, seconds(n, order, Engine::PackedActive), bytes, both),
-        EngineChoice::new(Engine::Packed, seconds(n, order, Engine::Packed), BYTES_PER_PROCESSOR * n as u64, planes),
-        in_frame,
-        EngineChoice::new(Engine::Active, general_seconds(n), bytes, move |level| {
-            let mut frame = Frame::new(setup, level);
-            move |trial| {
-                frame.begin(trial);
-                frame.service()
-            }
-        })
-        .of_service(),
-    ]
-}
-
-fn laps(setup: &Setup<Shared<Johnen>>, seconds: f64) -> EngineChoice<'_> {
-    let bytes = state_simulator_bytes(setup);
-    let runner = move |level| {
-        let mut laps = Laps::new(setup, level);
-        move |trial| laps.trial(trial)
-    };
-    EngineChoice::new(Engine::Laps, seconds, bytes, runner).with_profiler(bytes, move || {
-        let mut laps = Laps::new(setup, Level::new());
-        Box::new(move |trial, counts| laps.profile(trial, counts))
+/// The choice of an engine that `make` sets up, and of which `run` makes one trial.
+fn trial_by_trial<const PRIVILEGED: bool, E: 'static>(
+    setup: &Rc<SstcSetup<PRIVILEGED>>,
+    (engine, seconds): (Engine, f64),
+    make: fn(Rc<SstcSetup<PRIVILEGED>>, Level) -> E,
+    run: fn(&mut E, u64) -> Outcome,
+) -> EngineChoice {
+    let (bytes, setup) = (state_simulator_bytes(setup), setup.clone());
+    EngineChoice::new(engine, seconds, bytes, move |level| {
+        let mut engine = make(setup.clone(), level);
+        move |trial| run(&mut engine, trial)
     })
 }
 
-pub fn weak_engines(setup: &Setup<Shared<JohnenWeak>>) -> Vec<EngineChoice<'_>> {
+/// Bit planes, the moving frame, and the first handing over to the second.
+fn synchronous<const PRIVILEGED: bool>(setup: &Rc<SstcSetup<PRIVILEGED>>, order: &[Engine]) -> Vec<EngineChoice> {
+    let (n, bytes) = (setup.n, state_simulator_bytes(setup));
+    let packed = |engine, bytes| {
+        let setup = setup.clone();
+        EngineChoice::new(engine, seconds(n, order, engine), bytes, move |level| {
+            let frame = (engine == Engine::PackedActive).then(|| Frame::new(setup.clone(), level));
+            Packed { setup: setup.clone(), level, frame }
+        })
+    };
+    let profiled = setup.clone();
+    let profiler = move || -> Profiler {
+        let mut frame = Frame::new(profiled.clone(), Level::new());
+        Box::new(move |trial, counts| frame.begin(trial).profile(counts))
+    };
+    let in_frame = |seconds, run| trial_by_trial(setup, (Engine::Active, seconds), Frame::new, run);
+    vec![
+        packed(Engine::PackedActive, bytes),
+        packed(Engine::Packed, BYTES_PER_PROCESSOR * n as u64),
+        in_frame(seconds(n, order, Engine::Active), |frame, trial| frame.begin(trial).finish())
+            .with_profiler(bytes, profiler),
+        in_frame(general_seconds(n), |frame, trial| frame.begin(trial).service()).of_service(),
+    ]
+}
+
+fn laps(setup: &Rc<SstcSetup<true>>, seconds: f64) -> EngineChoice {
+    let profiled = setup.clone();
+    let profiler = move || -> Profiler {
+        let mut laps = Laps::new(profiled.clone(), Level::new());
+        Box::new(move |trial, counts| laps.profile(trial, counts))
+    };
+    trial_by_trial(setup, (Engine::Laps, seconds), Laps::new, Laps::trial)
+        .with_profiler(state_simulator_bytes(setup), profiler)
+}
+
+pub fn weak_engines(setup: &Rc<SstcSetup<false>>) -> Vec<EngineChoice> {
     use Engine::{Active, Packed, PackedActive};
     if setup.scheduler == Scheduler::Synchronous {
         synchronous(setup, &[PackedActive, Packed, Active])
@@ -85,21 +82,15 @@ pub fn weak_engines(setup: &Setup<Shared<JohnenWeak>>) -> Vec<EngineChoice<'_>> 
     }
 }
 
-pub fn engines(setup: &Setup<Shared<Johnen>>) -> Vec<EngineChoice<'_>> {
-    let n = setup.model.n;
+pub fn engines(setup: &Rc<SstcSetup<true>>) -> Vec<EngineChoice> {
+    let n = setup.n;
     if setup.scheduler != Scheduler::Synchronous {
-        // Walking makes each of the n^3 steps.
-        let (cubic, bytes) = (general_seconds(n) * n as f64, state_simulator_bytes(setup));
-        let mut engines = vec![
-            laps(setup, general_seconds(n)),
-            EngineChoice::of_simulator(Engine::Active, cubic, bytes, setup, active_walk),
-        ];
+        // A simulator makes each of the n^3 steps.
+        let cubic = general_seconds(n) * n as f64;
+        let mut engines = vec![laps(setup, general_seconds(n)), active_engine(setup, Active::new, cubic)];
         if setup.scheduler == Scheduler::RoundRobin {
-            let runner = move |level| {
-                let mut laps = Laps::new(setup, level);
-                move |trial| laps.service(trial)
-            };
-            engines.push(EngineChoice::new(Engine::Laps, general_seconds(n), bytes, runner).of_service());
+            engines
+                .push(trial_by_trial(setup, (Engine::Laps, general_seconds(n)), Laps::new, Laps::service).of_service());
         }
         return engines;
     }

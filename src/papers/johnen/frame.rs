@@ -6,13 +6,15 @@
 
 use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
 use super::leap::{Gain, LEAP, Path};
-use super::variables::{Sstc, Variables};
+use super::rules::SstcSetup;
+use super::variables::Variables;
 use crate::engine::simd::with_bit_instructions;
 use crate::engine::{Progress, TokenTracker};
-use crate::experiment::{Outcome, Profile, Setup, checkpoint};
-use crate::protocol::{Shared, left_of};
+use crate::experiment::{Outcome, Profile, checkpoint};
+use crate::protocol::left_of;
 use crate::random::Coins;
 use fearless_simd::{Level, Simd};
+use std::rc::Rc;
 
 /// The coins a and b of a move, given its step, its cell and its processor.
 pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}
@@ -20,8 +22,8 @@ pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}
 impl<T: Fn(u64, usize, usize) -> [bool; 2] + Copy> Toss for T {}
 
 #[derive(Clone)]
-pub struct Frame<'a, const PRIVILEGED: bool> {
-    setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
+pub struct Frame<const PRIVILEGED: bool> {
+    setup: Rc<SstcSetup<PRIVILEGED>>,
     level: Level,
     coins: Coins,
     cells: Vec<u8>,
@@ -39,8 +41,8 @@ pub struct Frame<'a, const PRIVILEGED: bool> {
     paths: Vec<Path>,
 }
 
-impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
-    pub fn new(setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>, level: Level) -> Self {
+impl<const PRIVILEGED: bool> Frame<PRIVILEGED> {
+    pub fn new(setup: Rc<SstcSetup<PRIVILEGED>>, level: Level) -> Self {
         Self {
             setup,
             level,
@@ -58,13 +60,14 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     }
 
     /// Takes up a trial at its first configuration.
-    pub fn begin(&mut self, trial: u64) {
-        let (setup, mut ring) = (self.setup, std::mem::take(&mut self.ring));
-        setup.start.fill(&*setup.model, setup.key(trial), &mut ring);
+    pub fn begin(&mut self, trial: u64) -> &mut Self {
+        let (setup, mut ring) = (self.setup.clone(), std::mem::take(&mut self.ring));
+        setup.fill(setup.key(trial), &mut ring).expect("a start in Rust has no errors");
         self.resume(setup.key(trial).coins(false), Progress::default(), 0, |i| {
-            Charges::at(&setup.model.rules, &ring, i)
+            Charges::at(&setup.rules.rules, &ring, i)
         });
         self.ring = ring;
+        self
     }
 
     /// Takes up a trial where another engine left it.
@@ -83,7 +86,7 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
         self.loose = 0;
         self.walkers.clear();
         self.cells.clear();
-        for i in 0..self.setup.model.n {
+        for i in 0..self.setup.n {
             let Charges { mark, colour, privileged } = charges(i);
             let walks = mark != 0 || (colour != 0 && !privileged);
             if walks {
@@ -284,7 +287,7 @@ impl<'a, const PRIVILEGED: bool> Frame<'a, PRIVILEGED> {
     /// Merges the walkers that have met, and puts down the colour differences that have found a Privilege.
     #[cold]
     fn tidy(&mut self) {
-        let m = self.setup.model.rules.m;
+        let m = self.setup.rules.rules.m;
         let absorb = |walker: &mut Walker, other: Walker| {
             walker.mark = (walker.mark + other.mark) % m;
             walker.colour = add_colours(walker.colour, other.colour);

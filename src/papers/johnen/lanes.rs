@@ -1,16 +1,16 @@
 //! Takes trials through the lanes of the bit planes, and hands each to the moving frame once its Marks are few.
 
 use super::frame::Frame;
-use super::packed::Planes;
-use super::variables::Sstc;
+use super::packed::LanePlanes;
+use super::rules::SstcSetup;
 use crate::base::bits::ones;
 use crate::engine::simd::{MOST_LANES, Words, splat};
 use crate::engine::{Progress, Runner};
-use crate::experiment::{Outcome, Setup};
-use crate::protocol::Shared;
+use crate::experiment::Outcome;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Enough for a bit in each of eight planes, in each of the most lanes.
 pub const BYTES_PER_PROCESSOR: u64 = MOST_LANES as u64;
@@ -21,16 +21,16 @@ const PATIENCE: u32 = 128;
 /// A vector step of one word costs about as much as stepping this many Marks in the moving frame.
 const MARKS_TO_A_WORD: u64 = 3;
 
-pub struct Packed<'a, const PRIVILEGED: bool> {
-    pub setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
+pub struct Packed<const PRIVILEGED: bool> {
+    pub setup: Rc<SstcSetup<PRIVILEGED>>,
     pub level: Level,
     /// Where trials go once their Marks are few, if anywhere.
-    pub frame: Option<Frame<'a, PRIVILEGED>>,
+    pub frame: Option<Frame<PRIVILEGED>>,
 }
 
-impl<const PRIVILEGED: bool> Runner for Packed<'_, PRIVILEGED> {
+impl<const PRIVILEGED: bool> Runner for Packed<PRIVILEGED> {
     fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        match self.setup.model.rules.m {
+        match self.setup.rules.rules.m {
             2 => fearless_simd::dispatch!(self.level, simd => self.drive::<_, 1>(simd, trials, sink)),
             3 | 4 => fearless_simd::dispatch!(self.level, simd => self.drive::<_, 2>(simd, trials, sink)),
             // M is at most 23 on the largest ring.
@@ -55,7 +55,7 @@ impl<S: Simd> Tallies<S> {
     }
 }
 
-impl<const PRIVILEGED: bool> Packed<'_, PRIVILEGED> {
+impl<const PRIVILEGED: bool> Packed<PRIVILEGED> {
     #[inline(always)]
     fn drive<S: Simd, const BITS: usize>(
         &mut self,
@@ -64,7 +64,7 @@ impl<const PRIVILEGED: bool> Packed<'_, PRIVILEGED> {
         sink: &mut dyn FnMut(u64, Outcome),
     ) {
         let (zero, one, limit) = (splat(simd, 0), splat(simd, 1), self.setup.limit);
-        let mut planes = Planes::<_, PRIVILEGED, BITS>::new(simd, self.setup);
+        let mut planes = LanePlanes::<_, PRIVILEGED, BITS>::new(simd, &self.setup);
         let mut now = Tallies::<S> { steps: zero, moves: zero, mark_steps: zero };
         // The trial of each lane, and a bit for each lane that has one.
         let (mut lanes, mut busy) = ([0; MOST_LANES], 0u64);
@@ -104,8 +104,7 @@ impl<const PRIVILEGED: bool> Packed<'_, PRIVILEGED> {
                 continue;
             }
             patience = PATIENCE;
-            let affordable =
-                MARKS_TO_A_WORD * self.setup.model.n.div_ceil(64) as u64 / u64::from(busy.count_ones().max(1));
+            let affordable = MARKS_TO_A_WORD * self.setup.n.div_ceil(64) as u64 / u64::from(busy.count_ones().max(1));
             if let Some(frame) = self.frame.as_mut().filter(|_| affordable > 2) {
                 for lane in ones(planes.marks().simd_lt(affordable).to_bitmask() & busy) {
                     let coins = self.setup.key(lanes[lane]).coins(false);

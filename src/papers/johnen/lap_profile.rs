@@ -14,7 +14,7 @@ trait Notes<'a>: Iterator<Item = (u64, &'a mut [u32; 2])> {}
 
 impl<'a, I: Iterator<Item = (u64, &'a mut [u32; 2])>> Notes<'a> for I {}
 
-impl Laps<'_> {
+impl Laps {
     /// Runs a trial, and notes its counts.
     pub fn profile(&mut self, trial: u64, profile: &mut Profile) -> Outcome {
         let outcome = self.trial(trial);
@@ -41,7 +41,7 @@ impl Laps<'_> {
             let stop = if lap_ends == u64::MAX { Stop::LegitimateOrOne(PRIVILEGES) } else { Stop::Legitimate };
             self.active.advance(t, stop);
             if self.active.counts()[PRIVILEGES] == 1 {
-                lap_ends = lap_ends.min(self.active.time() + self.setup.model.n as u64);
+                lap_ends = lap_ends.min(self.active.time() + self.setup.n as u64);
             }
             if let Some((_, counts)) = notes.next_if(|_| self.active.time() == t) {
                 counts.copy_from_slice(&self.active.counts()[..2]);
@@ -52,7 +52,7 @@ impl Laps<'_> {
 
     /// Follows the Marks from step `now`, until one is left.
     fn note_marks<'a>(&self, now: u64, notes: &mut Peekable<impl Notes<'a>>) {
-        let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
+        let (rules, n) = (&*self.setup.rules.rules, self.setup.n);
         let privilege = self.active.tracker.enabled.list[0];
         let at = |i| Charges::at(rules, &self.active.ring.cells, i);
         let dice = |t: u64| self.active.ring.coins.of_move(t, (privilege + ((t - now - 1) % n as u64) as usize) % n);

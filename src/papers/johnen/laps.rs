@@ -7,39 +7,40 @@
 use super::cell::Charges;
 use super::frame::Frame;
 use super::halts::{Course, are_sparse, ring_halt, serial_halt, serial_laps};
+use super::merging::merge_privileges;
 use super::passes;
-use super::privileges::merge_privileges;
 use super::queues::skip_waiting;
-use super::rules::{MARKS, PRIVILEGES};
+use super::rules::{MARKS, PRIVILEGES, SstcSetup};
 use super::variables::Johnen;
 use crate::engine::simd::with_bit_instructions;
 use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
 use crate::experiment::{Outcome, Scheduler, Setup};
-use crate::protocol::Shared;
+use crate::protocol::SharedStateAdapter;
 use fearless_simd::Level;
+use std::rc::Rc;
 
 /// On a smaller ring the Marks too often merge first, and the trial has to be made again with its colours.
 const SMALLEST_BLIND: usize = 12;
 
-pub struct Laps<'a> {
-    pub(super) setup: &'a Setup<Shared<Johnen>>,
+pub struct Laps {
+    pub(super) setup: Rc<SstcSetup<true>>,
     level: Level,
     /// The engines of the phase with several Privileges.
-    pub(super) active: Active<Shared<Johnen>>,
-    pub(super) frame: Frame<'a, true>,
+    pub(super) active: Active<SharedStateAdapter<Johnen>>,
+    pub(super) frame: Frame<true>,
     /// For each Mark, the step in which its holder moves next; increasing.
     turns: Vec<u64>,
     charges: Vec<u8>,
     courses: Vec<Course>,
 }
 
-impl<'a> Laps<'a> {
-    pub fn new(setup: &'a Setup<Shared<Johnen>>, level: Level) -> Self {
+impl Laps {
+    pub fn new(setup: Rc<SstcSetup<true>>, level: Level) -> Self {
         Self {
+            active: Active::new(&setup),
+            frame: Frame::new(setup.clone(), level),
             setup,
             level,
-            active: Active::new(setup),
-            frame: Frame::new(setup, level),
             turns: vec![],
             charges: vec![],
             courses: vec![],
@@ -47,7 +48,8 @@ impl<'a> Laps<'a> {
     }
 
     pub fn trial(&mut self, trial: u64) -> Outcome {
-        let Setup { model, scheduler, limit, .. } = self.setup;
+        let setup = self.setup.clone();
+        let Setup { scheduler, limit, .. } = &**setup;
         if *scheduler == Scheduler::Synchronous {
             // Privileges that move together never merge.
             self.frame.begin(trial);
@@ -57,7 +59,7 @@ impl<'a> Laps<'a> {
         }
         self.active.begin(trial);
         let is_colour_blind =
-            *scheduler == Scheduler::Central && model.n >= SMALLEST_BLIND && self.active.counts()[PRIVILEGES] > 1;
+            *scheduler == Scheduler::Central && setup.n >= SMALLEST_BLIND && self.active.counts()[PRIVILEGES] > 1;
         match scheduler {
             _ if is_colour_blind => merge_privileges(&mut self.active, self.setup.key(trial).scheduler(), *limit),
             Scheduler::RoundRobin => passes::skip_passes(&mut self.active, &mut self.frame, *limit),
@@ -73,7 +75,7 @@ impl<'a> Laps<'a> {
             _ if before.steps == *limit => return self.active.stabilize(),
             _ => self.merge_marks(),
         };
-        if merged <= before.steps + model.n as u64 {
+        if merged <= before.steps + setup.n as u64 {
             // Within the first lap the colours still matter.
             if is_colour_blind {
                 self.active.begin(trial);
@@ -98,7 +100,7 @@ impl<'a> Laps<'a> {
 
     /// Lists the Marks in the order in which the Privilege will reach them.
     fn list_marks(&mut self) {
-        let (rules, n) = (&self.setup.model.rules, self.setup.model.n);
+        let (rules, n) = (&*self.setup.rules.rules, self.setup.n);
         let privilege = self.active.tracker.enabled.list[0];
         self.turns.resize(n, 0);
         self.charges.resize(n, 0);
@@ -116,7 +118,7 @@ impl<'a> Laps<'a> {
     /// [`Self::merge`], with the coins as the scheduler addresses them.
     fn merge_marks(&mut self) -> u64 {
         self.list_marks();
-        let (coins, n, limit, level) = (self.active.ring.coins, self.setup.model.n, self.setup.limit, self.level);
+        let (coins, n, limit, level) = (self.active.ring.coins, self.setup.n, self.setup.limit, self.level);
         // In step t the Privilege is at t + offset, modulo n.
         let offset = (self.active.tracker.enabled.list[0] + n) as u64 - (self.active.time() + 1) % n as u64;
         let skip = |turns: &mut [u64], courses: &mut Vec<Course>| {
@@ -146,7 +148,7 @@ impl<'a> Laps<'a> {
     /// coin keeps a Mark where it is, and `skip` may make some laps in which none meet.
     #[inline(always)]
     fn merge(&mut self, halt: impl Fn(u64) -> u64, skip: impl Fn(&mut [u64], &mut Vec<Course>)) -> u64 {
-        let (rules, n, limit) = (self.setup.model.rules, self.setup.model.n as u64, self.setup.limit);
+        let (rules, n, limit) = (*self.setup.rules.rules, self.setup.n as u64, self.setup.limit);
         let (turns, charges) = (&mut self.turns, &mut self.charges);
         while turns[0] <= limit {
             skip(turns, &mut self.courses);

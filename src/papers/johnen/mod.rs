@@ -2,7 +2,6 @@
 
 mod adversaries;
 mod cell;
-mod compiler;
 mod engines;
 mod frame;
 mod halts;
@@ -10,14 +9,15 @@ mod lanes;
 mod lap_profile;
 mod laps;
 mod leap;
+mod merging;
 mod packed;
 mod passes;
-mod privileges;
+mod privileged;
 mod queues;
 mod rules;
 mod variables;
 
-pub use compiler::{Privileged, SUFFIX};
 pub use engines::{engines, weak_engines};
+pub use privileged::{Privileged, SUFFIX};
 pub use rules::{PRIVILEGES, TOKENS};
 pub use variables::{Johnen, JohnenWeak, Sstc, Variables};

@@ -4,10 +4,9 @@
 //! neighbour's, and passing it is a copy; only the seam needs arithmetic. Privileges are one plane that rotates.
 
 use super::cell::{Charges, add_colours};
-use super::variables::Sstc;
+use super::rules::SstcSetup;
 use crate::engine::simd::{Gatherer, Layout, Words, blend, coins, from_the_left, splat};
-use crate::experiment::Setup;
-use crate::protocol::{Shared, left_of};
+use crate::protocol::left_of;
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
@@ -50,9 +49,9 @@ struct Word<S: Simd, const BITS: usize> {
 }
 
 /// A vector holds the same word of several trials, one to a lane.
-pub struct Planes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
+pub struct LanePlanes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     simd: S,
-    setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>,
+    setup: &'a SstcSetup<PRIVILEGED>,
     layout: Layout,
     words: Vec<Word<S, BITS>>,
     /// Of the coins a and b.
@@ -64,14 +63,14 @@ pub struct Planes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     privileges: Words<S>,
 }
 
-impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVILEGED, BITS> {
+impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> LanePlanes<'a, S, PRIVILEGED, BITS> {
     #[inline(always)]
-    pub fn new(simd: S, setup: &'a Setup<Shared<Sstc<PRIVILEGED>>>) -> Self {
-        let layout = Layout::of(setup.model.n);
+    pub fn new(simd: S, setup: &'a SstcSetup<PRIVILEGED>) -> Self {
+        let layout = Layout::of(setup.n);
         let zero = splat(simd, 0);
-        let m = u64::from(setup.model.rules.m);
+        let m = u64::from(setup.rules.rules.m);
         let words = vec![Word { level: [zero; BITS], colour: [zero; 2], privilege: zero }; layout.words];
-        let (stride, seam) = (setup.key(0).coins(false).stride(), setup.model.n as u64 % m);
+        let (stride, seam) = (setup.key(0).coins(false).stride(), setup.n as u64 % m);
         Self { simd, setup, layout, words, counters: [zero; 2], stride, m, seam, privileges: zero }
     }
 
@@ -95,16 +94,15 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVI
     /// Puts a trial's first configuration and its coins in a lane.
     #[inline(always)]
     pub fn load(&mut self, lane: usize, trial: u64) {
-        let (model, key) = (&*self.setup.model, self.setup.key(trial));
-        let (words, rules) = (&mut self.words[..], model.rules);
-        let mut levels = Gatherer::<BITS>::new(model.n);
-        let mut others = Gatherer::new(model.n);
+        let (setup, key) = (self.setup, self.setup.key(trial));
+        let (words, rules) = (&mut self.words[..], *setup.rules.rules);
+        let mut levels = Gatherer::<BITS>::new(setup.n);
+        let mut others = Gatherer::new(setup.n);
         // (i - 1) mod M.
         let mut ramp = rules.m - 1;
         // The `pr` of processor 0 and of the left neighbour. Processor 0's Privilege is known only at the end.
         let (mut first, mut left) = (0, 0);
-        self.setup.start.draw(
-            model,
+        let drawn = setup.draw(
             key,
             #[inline(always)]
             |i, p| {
@@ -121,6 +119,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVI
                 left = p.pr;
             },
         );
+        drawn.expect("a start in Rust has no errors");
         words[0].privilege[lane] = words[0].privilege[lane] & !1 | u64::from(first != rules.next(left));
         self.privileges[lane] = words.iter().map(|word| u64::from(word.privilege[lane].count_ones())).sum();
         let coins = key.coins(false);
@@ -198,7 +197,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> Planes<'a, S, PRIVI
         let number = |planes: &[Words<S>], i: usize| {
             planes.iter().rev().fold(0, |number, plane| number << 1 | (plane[lane] >> (i % 64) & 1) as u8)
         };
-        let (left, m) = (left_of(i, self.setup.model.n), self.m as u8);
+        let (left, m) = (left_of(i, self.setup.n), self.m as u8);
         let (mine, theirs) = (&self.words[i / 64], &self.words[left / 64]);
         let gain = if i == 0 { self.seam as u8 } else { 0 };
         Charges {

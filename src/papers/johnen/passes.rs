@@ -10,10 +10,10 @@ use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables};
 use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
 use crate::experiment::Outcome;
-use crate::protocol::{Shared, left_of};
+use crate::protocol::{SharedStateAdapter, left_of};
 use crate::random::Coins;
 
-type Stepper = Active<Shared<Johnen>>;
+type Stepper = Active<SharedStateAdapter<Johnen>>;
 
 /// When each Privilege is served.
 struct Turns {
@@ -33,7 +33,7 @@ impl Turns {
         let enabled = tracker.enabled.listed();
         let (before, after) = enabled.split_at(enabled.partition_point(|&i| i < ring.picker.last_mover));
         (1..).zip(after.iter().chain(before).rev()).for_each(|(turn, &i)| turns[i] = turn);
-        frame.resume(ring.coins, Progress::default(), 0, |i| Charges::at(&ring.setup.model.rules, &ring.cells, i));
+        frame.resume(ring.coins, Progress::default(), 0, |i| Charges::at(&ring.setup.rules.rules, &ring.cells, i));
         Self { coins: ring.coins, began, privileges: enabled.len() as u64, turns }
     }
 
@@ -86,7 +86,7 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
         }
     }
 
-    let (passes, rules) = (frame.steps(), active.ring.setup.model.rules);
+    let (passes, rules) = (frame.steps(), *active.ring.setup.rules.rules);
     let mut differences = rules.differences(&active.ring.cells);
     for (cell, Charges { mark, colour, .. }) in differences.iter_mut().zip(frame.charges()) {
         *cell = Variables { mr: mark, c: colour, ..*cell };

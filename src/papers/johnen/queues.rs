@@ -8,12 +8,12 @@ use super::cell::add_colours;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables};
 use crate::engine::{Active, Progress, Simulator, Stop};
-use crate::protocol::{Shared, View, left_of, right_of};
+use crate::protocol::{SharedStateAdapter, View, left_of, right_of};
 use crate::random::{Coins, Dice};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-type Stepper = Active<Shared<Johnen>>;
+type Stepper = Active<SharedStateAdapter<Johnen>>;
 
 /// Takes a trial that has just begun as far as it has several Privileges.
 pub fn skip_waiting(active: &mut Stepper, limit: u64) {
@@ -34,7 +34,7 @@ pub fn skip_waiting(active: &mut Stepper, limit: u64) {
 
 /// Moves the first Privilege that has no Mark and a free place ahead, for as long as there is one.
 fn waste_steps(active: &mut Stepper, limit: u64) {
-    let (rules, n) = (active.ring.setup.model.rules, active.n());
+    let (rules, n) = (*active.ring.setup.rules.rules, active.n());
     let is_idle = |active: &Stepper, i: usize| {
         let (status, cells) = (&active.ring.status, &active.ring.cells);
         status.is_enabled(i) && !status.is_enabled(right_of(i, n)) && !rules.mark(&View::at(cells, i))
@@ -84,7 +84,7 @@ struct Queues {
 impl Queues {
     /// Of a ring in which every Privilege queues; none unless those that the round waits for are at the fronts.
     fn of(active: &Stepper) -> Option<Self> {
-        let (rules, n) = (active.ring.setup.model.rules, active.n());
+        let (rules, n) = (*active.ring.setup.rules.rules, active.n());
         let differences = rules.differences(&active.ring.cells);
         let mut loose: Vec<u8> = differences.iter().map(|cell| cell.c).collect();
         let mut queues = Vec::new();

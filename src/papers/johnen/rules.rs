@@ -4,7 +4,8 @@
 use super::adversaries::{Slow, Starve};
 use super::variables::{Sstc, Variables};
 use crate::base::error::{Result, require};
-use crate::protocol::{About, Adversary, NamedStart, Parameters, SharedState, View};
+use crate::experiment::TypedSetup;
+use crate::protocol::{About, Adversary, NamedStart, Parameters, SharedState, SharedStateAdapter, View};
 use crate::random::Dice;
 
 /// The indices of the counts.
@@ -22,6 +23,8 @@ const SOME_TOKEN: Observation<bool> = ("marks != 1 or tokens >= 1", |counts| cou
 const FEWER_MARKS: Observation<i64> = ("marks", |counts| counts[MARKS].into());
 const FEWER_TOKENS: Observation<i64> =
     ("tokens, once marks == 1", |counts| if counts[MARKS] == 1 { counts[TOKENS] } else { u32::MAX }.into());
+
+pub type SstcSetup<const PRIVILEGED: bool> = TypedSetup<SharedStateAdapter<Sstc<PRIVILEGED>>>;
 
 impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
     type State = Variables;
@@ -48,7 +51,7 @@ impl<const PRIVILEGED: bool> SharedState for Sstc<PRIVILEGED> {
             .starts(&[ZEROS, SETTLED])
     }
     .closed(&[("marks == 1", |counts| counts[MARKS] == 1)])
-    .milestone("mark_steps", MARKS);
+    .milestones(&[("mark_steps", MARKS)]);
 
     fn new(n: usize, _: &mut Parameters) -> Result<Self> {
         Ok(Self::on(n))

@@ -5,14 +5,13 @@
 //! seam: that depends only on as many processors as there are steps. No timer set in the prelude can fire in it.
 
 use super::flight::Flight;
-use super::ring::Ring;
+use super::ring::SweepRing;
 use super::timer::Timer;
 use crate::base::bits::ones;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
-use crate::experiment::Setup;
-use crate::papers::higham_myers::planes::Planes;
-use crate::papers::higham_myers::rules::Sstc;
-use crate::protocol::{Passing, right_of};
+use crate::papers::higham_myers::planes::BitPlanes;
+use crate::papers::higham_myers::rules::SstcSetup;
+use crate::protocol::right_of;
 use crate::random::{Coins, GAMMA, TrialKey};
 use bitvec::prelude::*;
 use fearless_simd::Simd;
@@ -54,7 +53,7 @@ struct Inputs {
 
 /// A vector of words after the last step.
 struct Tile<S: Simd> {
-    planes: Planes<S>,
+    planes: BitPlanes<S>,
     stamp: [Words<S>; STAMP],
     moving: [Words<S>; MOVING],
     /// Processors whose deadline is still the one they were loaded with.
@@ -96,17 +95,16 @@ impl Prelude {
     /// Draws the start. Until its tile is done, a processor's timer holds the step in which it would time out.
     /// The envelopes' counts borrow the calendar's room.
     #[inline(always)]
-    pub fn load<const COUNTERS: u8>(&mut self, setup: &Setup<Passing<Sstc<COUNTERS>>>, key: TrialKey, ring: &mut Ring) {
-        let n = setup.model.n;
+    pub fn load<const COUNTERS: u8>(&mut self, setup: &SstcSetup<COUNTERS>, key: TrialKey, ring: &mut SweepRing) {
+        let n = setup.n;
         let steps = self.steps as u32;
-        let mut gatherer = Gatherer::new(setup.model.n);
+        let mut gatherer = Gatherer::new(setup.n);
         let (timers, counts) = (&mut ring.timers[..n], &mut ring.calendar.processors[..n]);
         let [processors, envelopes] = &mut self.soon;
         let mut planes = self.planes.each_mut().map(|plane| plane.as_raw_mut_slice());
         processors.clear();
         envelopes.clear();
-        setup.start.draw(
-            &*setup.model,
+        let drawn = setup.draw(
             key,
             #[inline(always)]
             |i, (p, received)| {
@@ -129,6 +127,7 @@ impl Prelude {
                 processors.extend(ones(soon & !full[2]).map(|bit| ((first + bit) as u32, timers[first + bit].0)));
             },
         );
+        drawn.expect("a start in Rust has no errors");
         // A ring of several vectors finds each one's part by bisection.
         if n > 64 * MOST_LANES {
             envelopes.sort_unstable();
@@ -160,7 +159,7 @@ impl Prelude {
         let first_lane = Words::<S>::from_fn(simd, |lane| lane as u64).simd_eq(zero);
         let mut counter = Words::<S>::from_fn(simd, |lane| (first + lane) as u64) * GAMMA + coins.origin(0);
         let mut tile = Tile::<S> {
-            planes: Planes { producer, heads, envelope, envelope_heads },
+            planes: BitPlanes { producer, heads, envelope, envelope_heads },
             stamp: [zero; STAMP],
             moving: [zero; MOVING],
             untouched: valid,
@@ -207,7 +206,7 @@ impl Prelude {
 
     /// Runs the first steps of the trial that is loaded, and leaves `ring` as it is after them.
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, ring: &mut Ring) {
+    pub fn run<S: Simd>(&mut self, simd: S, ring: &mut SweepRing) {
         let n = ring.n;
         let lanes = Words::<S>::LEN;
         let steps = self.steps;
@@ -244,7 +243,7 @@ impl Prelude {
 
     /// Writes word `w`, which is a lane of `tile`, into the sweep's lists.
     #[inline(always)]
-    fn unpack<S: Simd>(&mut self, tile: &Tile<S>, lane: usize, w: usize, ring: &mut Ring) {
+    fn unpack<S: Simd>(&mut self, tile: &Tile<S>, lane: usize, w: usize, ring: &mut SweepRing) {
         let (n, steps) = (ring.n, self.steps);
         // The processors' stamps, and the envelopes'.
         let stamps: [[u64; STAMP]; 2] =

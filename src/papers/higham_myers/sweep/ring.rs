@@ -5,7 +5,7 @@ use super::deadlines::{Calendar, Renewals, Watches};
 use super::flight::{Flight, Traveller};
 use super::slab::{CACHED, prefetch};
 use super::timer::{Key, Lines, NEVER, Timer, key, place};
-use super::totals::Totals;
+use super::totals::Counters;
 use crate::experiment::{Outcome, Profile, checkpoints_before};
 use crate::random::Coins;
 use std::cmp::Reverse;
@@ -22,7 +22,7 @@ const LAST_LINE: u64 = 6;
 const ROOM_PER_PRODUCER: usize = 2;
 
 /// The ring on the current line.
-pub struct Ring<'a> {
+pub struct SweepRing<'a> {
     pub n: usize,
     /// The steps of the prelude.
     pub prelude: u64,
@@ -39,12 +39,12 @@ pub struct Ring<'a> {
     pub calendar: Calendar<'a>,
     pub renewals: Renewals<'a>,
     pub watches: Watches,
-    pub totals: Totals,
+    pub totals: Counters,
     /// What the envelopes and the producers gain up to each checkpoint from the one before; empty if nobody asks.
     pub gains: &'a mut Profile,
 }
 
-impl Ring<'_> {
+impl SweepRing<'_> {
     /// Queues the deadlines that the prelude has left.
     #[inline(always)]
     pub fn begin(&mut self) {
@@ -137,7 +137,7 @@ impl Ring<'_> {
 
     /// Takes the first waiting envelope along its line, from processor `i`; says whether it wrapped.
     #[inline(always)]
-    fn land(&mut self, totals: &mut Totals, line: u64, i: usize) -> bool {
+    fn land(&mut self, totals: &mut Counters, line: u64, i: usize) -> bool {
         let flight = self.flights.pop_front().expect("its key is not NEVER");
         let wrapped = self.travel(totals, line, flight.arriving_at(i));
         if flight.asks_for_watch() {
@@ -172,7 +172,7 @@ impl Ring<'_> {
 
     /// Takes an envelope along its line until it dies or wraps; says whether it wrapped.
     #[inline(always)]
-    fn travel(&mut self, totals: &mut Totals, line: u64, mut envelope: Traveller) -> bool {
+    fn travel(&mut self, totals: &mut Counters, line: u64, mut envelope: Traveller) -> bool {
         let n = self.n;
         // The stops of the current word that lie ahead; no change to the ring adds one before the envelope.
         let (mut base, mut ahead) = self.stops.word_from(envelope.next);
@@ -233,7 +233,7 @@ impl Ring<'_> {
     }
 
     #[inline(always)]
-    fn time_out(&mut self, totals: &mut Totals, t: u64, new_producer: bool, new_envelope: bool) {
+    fn time_out(&mut self, totals: &mut Counters, t: u64, new_producer: bool, new_envelope: bool) {
         totals.time_out(t, new_producer, new_envelope);
         self.note(t, [new_envelope.into(), new_producer.into()]);
     }

@@ -4,20 +4,21 @@ use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
 use super::flight::Flight;
 use super::prelude::{LONGEST_PRELUDE, Prelude};
-use super::ring::Ring;
+use super::ring::SweepRing;
 use super::slab::Slab;
 use super::timer::{Key, Lines, Timer};
-use super::totals::Totals;
+use super::totals::Counters;
 use crate::engine::simd::with_bit_instructions;
 use crate::engine::{Runner, TokenTracker};
-use crate::experiment::{Measure, Outcome, Profile, Setup};
-use crate::papers::higham_myers::rules::Sstc;
-use crate::protocol::{MessagePassing, Passing, Start};
+use crate::experiment::{Measure, Outcome, Profile, Start};
+use crate::papers::higham_myers::rules::SstcSetup;
+use crate::protocol::MessagePassing;
 use crate::random::Coins;
 use bitvec::vec::BitVec;
 use fearless_simd::Level;
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// A timer and a place in the calendar of 4 bytes each, 13 that renewals and waiting envelopes share, and the planes.
 const BYTES_PER_PROCESSOR: u64 = 24;
@@ -28,8 +29,8 @@ const BYTES_FROM_RANDOM: u64 = 12;
 /// The prelude's inputs, and the queues of a small ring.
 const FIXED_BYTES: u64 = 1 << 20;
 
-pub struct Sweep<'a, const COUNTERS: u8> {
-    setup: &'a Setup<Passing<Sstc<COUNTERS>>>,
+pub struct Sweep<const COUNTERS: u8> {
+    setup: Rc<SstcSetup<COUNTERS>>,
     level: Level,
     prelude: Prelude,
     timers: Slab<Timer>,
@@ -37,11 +38,11 @@ pub struct Sweep<'a, const COUNTERS: u8> {
     keys: Slab<Key>,
 }
 
-impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
+impl<const COUNTERS: u8> Sweep<COUNTERS> {
     /// An upper estimate, in bytes.
-    pub fn memory(setup: &Setup<Passing<Sstc<COUNTERS>>>, prelude: u64) -> u64 {
+    pub fn memory(setup: &SstcSetup<COUNTERS>, prelude: u64) -> u64 {
         let is_thinned = matches!(setup.start, Start::Random) && prelude.min(setup.limit) == LONGEST_PRELUDE;
-        FIXED_BYTES + setup.model.n as u64 * if is_thinned { BYTES_FROM_RANDOM } else { BYTES_PER_PROCESSOR }
+        FIXED_BYTES + setup.n as u64 * if is_thinned { BYTES_FROM_RANDOM } else { BYTES_PER_PROCESSOR }
     }
 
     /// The address space that it reserves besides: its slabs and its flights have room for the most crowded ring.
@@ -51,8 +52,8 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
     }
 
     /// The first `prelude` steps, or as many as is possible, are made on bit planes.
-    pub fn new(setup: &'a Setup<Passing<Sstc<COUNTERS>>>, level: Level, prelude: u64) -> Self {
-        let n = setup.model.n;
+    pub fn new(setup: Rc<SstcSetup<COUNTERS>>, level: Level, prelude: u64) -> Self {
+        let n = setup.n;
         let prelude = Prelude::new(n, prelude.min(n as u64).min(setup.limit));
         let (timers, processors, keys) = (Slab::new(n), Slab::new(n), Slab::new(Renewals::capacity(n)));
         Self { setup, level, prelude, timers, processors, keys }
@@ -71,9 +72,9 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
     }
 
     fn run_noting(&mut self, trials: Range<u64>, gains: &mut Profile, sink: &mut dyn FnMut(u64, Outcome)) {
-        let (setup, n, level) = (self.setup, self.setup.model.n, self.level);
+        let (setup, n, level) = (&*self.setup, self.setup.n, self.level);
         let mut bits = BitVec::new();
-        let ring = &mut Ring {
+        let ring = &mut SweepRing {
             n,
             prelude: self.prelude.steps,
             counters: COUNTERS,
@@ -86,13 +87,13 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
             calendar: Calendar::new(self.processors.as_mut_slice()),
             renewals: Renewals::new(self.keys.as_mut_slice()),
             watches: Watches::new(),
-            totals: Totals::default(),
+            totals: Counters::default(),
             gains,
         };
         for trial in trials {
             let key = setup.key(trial);
             ring.coins = key.coins(false);
-            ring.totals = Totals { limit: setup.limit, is_mortal: COUNTERS < 2, ..Totals::default() };
+            ring.totals = Counters { limit: setup.limit, is_mortal: COUNTERS < 2, ..Counters::default() };
             with_bit_instructions(
                 level,
                 #[inline(always)]
@@ -100,7 +101,7 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
             );
             let is_stuck = || {
                 let [envelopes, producers] = self.prelude.first_counts();
-                setup.model.rules.stuck(producers, envelopes)
+                setup.rules.rules.stuck(producers, envelopes)
             };
             let outcome = match COUNTERS < 2 && is_stuck() {
                 true => Outcome { stuck: true, ..Outcome::new(true, &[setup.limit, 0, 0]) },
@@ -111,14 +112,14 @@ impl<'a, const COUNTERS: u8> Sweep<'a, COUNTERS> {
     }
 }
 
-impl<const COUNTERS: u8> Runner for Sweep<'_, COUNTERS> {
+impl<const COUNTERS: u8> Runner for Sweep<COUNTERS> {
     fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
         self.run_noting(trials, &mut [], sink);
     }
 }
 
 /// Runs the trial that the prelude has loaded.
-fn stabilize(level: Level, prelude: &mut Prelude, ring: &mut Ring) -> Outcome {
+fn stabilize(level: Level, prelude: &mut Prelude, ring: &mut SweepRing) -> Outcome {
     ring.lines = Lines::first(ring.n);
     ring.flights.clear();
     ring.flights.reserve_exact(ring.n);
@@ -133,7 +134,7 @@ fn stabilize(level: Level, prelude: &mut Prelude, ring: &mut Ring) -> Outcome {
 }
 
 #[inline(never)]
-fn sweep(level: Level, ring: &mut Ring) -> Outcome {
+fn sweep(level: Level, ring: &mut SweepRing) -> Outcome {
     with_bit_instructions(
         level,
         #[inline(always)]
@@ -143,7 +144,7 @@ fn sweep(level: Level, ring: &mut Ring) -> Outcome {
 
 /// Follows the envelope from lap to lap. It has gone one place in every step since the ring became legitimate, so it makes
 /// no difference that the laps are timed from processor 0.
-fn service(level: Level, ring: &mut Ring, stabilization: Outcome) -> Outcome {
+fn service(level: Level, ring: &mut SweepRing, stabilization: Outcome) -> Outcome {
     if stabilization.censored {
         return TokenTracker::never_begun(stabilization);
     }

@@ -3,7 +3,7 @@
 use crate::experiment::Outcome;
 
 #[derive(Clone, Copy, Default)]
-pub struct Totals {
+pub struct Counters {
     pub limit: u64,
     /// Whether a ring without producers and envelopes stays so.
     pub is_mortal: bool,
@@ -18,7 +18,7 @@ pub struct Totals {
     pub envelopes: u64,
 }
 
-impl Totals {
+impl Counters {
     /// Takes over the envelopes that are left after the prelude's `steps`, as if they were born in the next.
     pub fn take_over(&mut self, steps: u64, envelopes: u64) {
         self.envelopes = envelopes;

@@ -1,0 +1,252 @@
+//! What every simulator of the state model has: a trial's configuration, its randomness, and the totals that decide its end.
+
+use super::inline_rules::InlineRules;
+use crate::experiment::{Metrics, Outcome, Picker, TypedSetup};
+use crate::ir::{Condition, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
+use crate::protocol::{MOST_METRICS, Reach, Shape, left_of, right_of};
+use crate::random::{Coins, TrialKey};
+
+pub struct Configuration<R: InlineRules> {
+    pub setup: TypedSetup<R>,
+    key: TrialKey,
+    pub coins: Coins,
+    pub picker: Picker<R::Cell>,
+    pub cells: Vec<R::Cell>,
+    pub status: Status,
+    /// Whether a move or the scheduler has made a random choice.
+    pub drew: bool,
+}
+
+impl<R: InlineRules> Configuration<R> {
+    pub fn new(setup: &TypedSetup<R>) -> Self {
+        Self {
+            setup: setup.clone(),
+            key: TrialKey::default(),
+            coins: Coins::default(),
+            picker: Picker::new(setup.protocol.topology, setup.scheduler.clone(), setup.rules.adversary(setup)),
+            cells: Vec::new(),
+            status: Status::default(),
+            drew: false,
+        }
+    }
+
+    /// Draws a trial's first configuration. The census has yet to be taken.
+    pub fn begin(&mut self, trial: u64) {
+        self.key = self.setup.key(trial);
+        self.coins = self.key.coins(self.setup.scheduler.serial());
+        self.picker.reset(self.key);
+        self.drew = false;
+        self.status.restart();
+        let drawn = self.setup.fill(self.key, &mut self.cells);
+        self.status.accept(drawn);
+    }
+
+    /// Takes the census anew, after so many `steps`, and lists the processors that are enabled.
+    pub fn survey(&mut self, steps: u64, enabled: &mut Vec<usize>) {
+        let n = self.cells.len();
+        self.status.clear(n, self.setup.rules.shape());
+        enabled.resize(n, 0);
+        let mut listed = 0;
+        for i in 0..n {
+            // Every processor is written and only some are kept, which spares a branch that is hard to predict.
+            enabled[listed] = i;
+            listed += usize::from(self.examine(i).is);
+        }
+        enabled.truncate(listed);
+        self.judge(steps);
+    }
+
+    #[inline(always)]
+    pub fn examine(&mut self, i: usize) -> Change {
+        self.status.examine(&self.setup.rules, &self.cells, i)
+    }
+
+    #[inline(always)]
+    pub fn judge(&mut self, steps: u64) {
+        self.status.judge(&self.setup.rules, steps);
+    }
+
+    /// The left neighbour, processor `i` and the right neighbour after its move in step `t`, and the move's tags.
+    /// The ring is not changed.
+    #[inline(always)]
+    pub fn move_of(&mut self, i: usize, t: u64) -> ([R::Cell; 3], Tags) {
+        let rules = &self.setup.rules;
+        let mut p = rules.shape().view(&self.cells, i);
+        let mut dice = self.coins.of_move(t, i);
+        let tags = self.status.accept(rules.act(&mut p, &mut dice));
+        self.status.count_move(rules.shape(), tags);
+        self.drew |= dice.drew();
+        ([p.left, p.me, p.right], tags)
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, i: usize, [left, me, right]: [R::Cell; 3]) {
+        self.cells[i] = me;
+        if self.setup.rules.shape().reach == Reach::WritesBoth {
+            let n = self.cells.len();
+            self.cells[left_of(i, n)] = left;
+            self.cells[right_of(i, n)] = right;
+        }
+    }
+
+    pub fn outcome(&self, progress: Progress) -> Outcome {
+        self.status.outcome(self.setup.rules.shape(), progress, self.setup.limit)
+    }
+
+    /// Draws processor `i` anew at this `time`. The census has to be taken again.
+    pub fn corrupt(&mut self, i: usize, time: u64) {
+        let drawn = self.setup.corrupt(&mut self.cells, i, self.key.fault(time, i));
+        self.status.accept(drawn);
+    }
+
+    pub fn fork(&self, time: u64, branch: u64) -> Self {
+        let key = self.key.branch(time, branch);
+        let mut picker = self.picker.clone();
+        if branch > 0 {
+            picker.redraw(key);
+        }
+        Self {
+            setup: self.setup.clone(),
+            key,
+            coins: key.coins(self.setup.scheduler.serial()),
+            picker,
+            cells: self.cells.clone(),
+            status: self.status.clone(),
+            drew: self.drew,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Status {
+    pub flags: Vec<Flags>,
+    /// What each processor adds to each sum.
+    summands: Vec<i64>,
+    pub totals: Totals,
+    /// The totals that `legitimate` and the milestones were last decided for.
+    decided: Totals,
+    pub legitimate: bool,
+    /// The first that the trial has met. No step follows it.
+    pub rule_error: Option<RuleError>,
+    /// For each milestone, the steps that had been made when it was first reached.
+    milestones: [u64; MOST_METRICS],
+    pub move_counts: [u64; MOST_METRICS],
+}
+
+/// Whether a processor was enabled before it was examined, and whether it is now.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Change {
+    pub was: bool,
+    pub is: bool,
+}
+
+impl Status {
+    /// Begins a trial.
+    pub fn restart(&mut self) {
+        self.rule_error = None;
+        self.legitimate = false;
+        self.milestones = [u64::MAX; MOST_METRICS];
+        self.move_counts = [0; MOST_METRICS];
+    }
+
+    /// Forgets every processor, so that each has to be examined.
+    pub fn clear(&mut self, n: usize, shape: Shape) {
+        self.flags.clear();
+        self.flags.resize(n, 0);
+        self.summands.clear();
+        self.summands.resize(n * shape.sums, 0);
+        self.totals = Totals::default();
+        // No ring has such a count.
+        self.decided.counts[0] = u32::MAX;
+    }
+
+    /// The value, or after noting the bug one that does no harm.
+    #[inline(always)]
+    pub fn accept<T: Default>(&mut self, value: RuleResult<T>) -> T {
+        value.unwrap_or_else(|rule_error| {
+            self.rule_error.get_or_insert(rule_error);
+            T::default()
+        })
+    }
+
+    #[inline(always)]
+    pub fn is_enabled(&self, i: usize) -> bool {
+        self.flags[i] & ENABLED != 0
+    }
+
+    /// Brings processor `i` up to date.
+    #[inline(always)]
+    pub fn examine<R: InlineRules>(&mut self, rules: &R, ring: &[R::Cell], i: usize) -> Change {
+        let shape = rules.shape();
+        let p = shape.view(ring, i);
+        let after = self.accept(rules.flags(&p));
+        let before = std::mem::replace(&mut self.flags[i], after);
+        rules.recount(&mut self.totals.counts, before, after);
+        for which in 0..shape.sums {
+            let after = self.accept(rules.summand(which, &p));
+            self.totals.sums[which] += after - std::mem::replace(&mut self.summands[i * shape.sums + which], after);
+        }
+        Change { was: before & ENABLED != 0, is: after & ENABLED != 0 }
+    }
+
+    /// Decides the conditions, once every processor is up to date after so many `steps`.
+    #[inline(always)]
+    pub fn judge(&mut self, rules: &impl InlineRules, steps: u64) {
+        if rules.may_decide_otherwise(&mut self.decided, &self.totals) {
+            self.decide(rules, steps);
+        }
+    }
+
+    /// The same, whether or not the totals have changed.
+    #[inline(always)]
+    pub fn decide(&mut self, rules: &impl InlineRules, steps: u64) {
+        for k in 0..rules.shape().milestones {
+            if self.milestones[k] == u64::MAX && self.holds(rules, Condition::Milestone(k)) {
+                self.milestones[k] = steps;
+            }
+        }
+        self.legitimate = self.holds(rules, Condition::Legitimate);
+    }
+
+    #[inline(always)]
+    fn holds(&mut self, rules: &impl InlineRules, condition: Condition) -> bool {
+        self.accept(rules.evaluate(condition, &self.totals)) != 0
+    }
+
+    #[inline(always)]
+    pub fn count_move(&mut self, shape: Shape, tags: Tags) {
+        for (k, count) in self.move_counts[..shape.move_counts].iter_mut().enumerate() {
+            *count += u64::from(tags >> k & 1);
+        }
+    }
+
+    /// The outcome of a trial that ends here.
+    pub fn outcome(&self, shape: Shape, progress: Progress, limit: u64) -> Outcome {
+        let milestones = self.milestones[..shape.milestones].iter().map(|&reached| reached.min(progress.steps));
+        let own = milestones.chain(self.move_counts[..shape.move_counts].iter().copied());
+        Outcome {
+            rule_error: self.rule_error.clone(),
+            ..progress.outcome(self.legitimate && self.rule_error.is_none(), limit, own)
+        }
+    }
+}
+
+/// Engines pass it on when they hand a trial over.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub steps: u64,
+    pub moves: u64,
+    pub rounds: u64,
+}
+
+impl Progress {
+    /// The outcome of a trial that ends here: legitimate, or else stuck or at the limit. `own` has the protocol's own
+    /// metrics.
+    #[inline]
+    pub fn outcome(self, legitimate: bool, limit: u64, own: impl IntoIterator<Item = u64>) -> Outcome {
+        let steps = if legitimate { self.steps } else { limit };
+        let mut values = Metrics::from_slice(&[steps, self.moves, self.rounds]);
+        own.into_iter().for_each(|value| values.push(value));
+        Outcome { censored: !legitimate, stuck: !legitimate && self.steps < limit, values, rule_error: None }
+    }
+}

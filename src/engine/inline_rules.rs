@@ -1,0 +1,251 @@
+//! The rules of the state model as an inner loop calls them. A move of rules in Rust takes a few nanoseconds, so the loops of
+//! `active` and `reference` are compiled for each such protocol. All other protocols share one copy, over numbered states.
+
+use super::view_table::ViewTable;
+use crate::experiment::{Scheduler, Setup, StartRules};
+use crate::ir::circuit::Planes;
+use crate::ir::{Cell, Condition, Counts, Digit, Flags, Position, RuleResult, Tags, Totals, Variable, recount};
+use crate::protocol::{
+    Adversary, NamedStart, Protocol, Roles, Rules, Shape, SharedState, SharedStateAdapter, Translated, View,
+};
+use crate::random::{Dice, Sampler};
+use std::sync::Arc;
+
+/// [`Rules`] explains the methods that it has too.
+pub trait InlineRules: StartRules {
+    fn shape(&self) -> Shape;
+    fn flags(&self, p: &View<Self::Cell>) -> RuleResult<Flags>;
+    fn summand(&self, which: usize, p: &View<Self::Cell>) -> RuleResult<i64>;
+
+    /// Makes the move of `p` in place, and gives the tags of its rule.
+    fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice) -> RuleResult<Tags>;
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
+
+    /// Keeps the counts true when one processor's flags change.
+    #[inline(always)]
+    fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {
+        recount(&mut counts[..self.shape().counts], before, after);
+    }
+
+    /// Whether the conditions have to be evaluated again, since they were for the totals `decided`. If so, it updates those.
+    #[inline(always)]
+    fn may_decide_otherwise(&self, _decided: &mut Totals, _: &Totals) -> bool {
+        true
+    }
+
+    fn show(&self, state: Self::Cell) -> String;
+    fn number(&self, state: Self::Cell) -> u64;
+
+    /// Writes the bits of each state, unless some state is not among those that the planes were made for.
+    fn encode(&self, planes: &Planes, states: &[Self::Cell], codes: &mut [u64]) -> Option<()>;
+
+    /// The setup's adversary, over this type of state.
+    fn adversary(&self, setup: &Setup) -> Option<Arc<dyn Adversary<Self::Cell>>>;
+}
+
+impl<P: SharedState> InlineRules for SharedStateAdapter<P> {
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        Self::SHAPE
+    }
+
+    #[inline(always)]
+    fn flags(&self, p: &View<P::State>) -> RuleResult<Flags> {
+        Ok(self.flags_of(p))
+    }
+
+    fn summand(&self, _: usize, _: &View<P::State>) -> RuleResult<i64> {
+        Ok(0)
+    }
+
+    #[inline(always)]
+    fn act(&self, p: &mut View<P::State>, dice: &mut impl Dice) -> RuleResult<Tags> {
+        self.rules.act(p, dice);
+        Ok(0)
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
+        Ok(self.value_of(condition, totals))
+    }
+
+    fn show(&self, state: P::State) -> String {
+        self.rules.show(state)
+    }
+
+    fn number(&self, state: P::State) -> u64 {
+        self.states.number(state)
+    }
+
+    fn encode(&self, planes: &Planes, states: &[P::State], codes: &mut [u64]) -> Option<()> {
+        let listed = self.states.listed();
+        if listed.len() == 2 {
+            // A bit is compared faster than it is hashed.
+            let (zero, one) = (listed[0], listed[1]);
+            codes.iter_mut().zip(states).for_each(|(code, &state)| *code = (state == one).into());
+            return states.iter().fold(true, |all, &state| all & ((state == zero) | (state == one))).then_some(());
+        }
+        for (code, state) in codes.iter_mut().zip(states) {
+            *code = planes.code(listed.get_index_of(state)? as u64);
+        }
+        Some(())
+    }
+
+    fn adversary(&self, setup: &Setup) -> Option<Arc<dyn Adversary<P::State>>> {
+        if let Scheduler::Adversary(name) = &setup.scheduler {
+            return self.rules.adversary(name).map(Arc::from);
+        }
+        let states = self.states.clone();
+        Some(Translated::shared(setup.adversary.clone()?, move |state| states.number(state)))
+    }
+}
+
+/// The four bits of each number below 16.
+const BITS_OF: [[u32; 4]; 16] = {
+    let mut table = [[0; 4]; 16];
+    let mut number = 0;
+    while number < 16 {
+        table[number as usize] = [number & 1, number >> 1 & 1, number >> 2 & 1, number >> 3];
+        number += 1;
+    }
+    table
+};
+
+/// Any protocol of the state model, through its [`Rules`] or a table of their answers.
+#[derive(Clone)]
+pub struct NumberedRules {
+    protocol: Arc<Protocol>,
+    rules: Arc<dyn Rules>,
+    shape: Shape,
+    table: Option<Arc<ViewTable>>,
+    /// The digits of the variables, if those are the whole of a state.
+    digits: Option<Arc<[Digit]>>,
+}
+
+impl NumberedRules {
+    /// They ask the protocol's rules at every move.
+    pub fn new(protocol: &Arc<Protocol>) -> Self {
+        let variables = &protocol.layout.variables;
+        let are_all = Variable::combinations(variables) == protocol.rules.states();
+        let digits = are_all.then(|| variables.iter().map(|variable| variable.digit).collect());
+        Self { protocol: protocol.clone(), rules: protocol.rules.clone(), shape: protocol.shape, table: None, digits }
+    }
+
+    /// They have the answers for every view worked out in advance, if the views are few.
+    pub fn tabulated(protocol: &Arc<Protocol>, roles: Roles) -> Self {
+        Self { table: ViewTable::of(protocol, roles).map(Arc::new), ..Self::new(protocol) }
+    }
+}
+
+impl StartRules for NumberedRules {
+    type Cell = u64;
+
+    fn typed(&self, cell: Cell) -> u64 {
+        cell.state
+    }
+
+    /// The start is a fifth of a trial on bit planes, so it is worth drawing without a call.
+    #[inline(always)]
+    fn random_cell(&self, dice: &mut Sampler) -> u64 {
+        match self.digits.as_deref() {
+            // A bit needs no multiplication.
+            Some([Digit { values: 2, .. }]) => dice.coin().into(),
+            Some(digits) => {
+                let mut state = 0;
+                for digit in digits {
+                    state += digit.drawn(dice);
+                }
+                state
+            }
+            None => self.rules.random_state(dice).state,
+        }
+    }
+
+    fn named_cell(&self, start: &NamedStart, position: Position, dice: &mut Sampler) -> RuleResult<u64> {
+        Ok(self.rules.start(start, position, dice)?.state)
+    }
+
+    fn shuffles(&self, start: &NamedStart) -> bool {
+        self.rules.shuffles(start)
+    }
+
+    fn admits(&self, ring: &[u64]) -> bool {
+        Protocol::admits(&self.protocol, ring)
+    }
+}
+
+impl InlineRules for NumberedRules {
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    #[inline(always)]
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
+        match &self.table {
+            Some(table) => Ok(table.flags(p)),
+            None => self.rules.flags(p),
+        }
+    }
+
+    #[inline(always)]
+    fn summand(&self, which: usize, p: &View<u64>) -> RuleResult<i64> {
+        match &self.table {
+            Some(table) => Ok(table.summand(which, p)),
+            None => self.rules.summand(which, p),
+        }
+    }
+
+    #[inline(always)]
+    fn act(&self, p: &mut View<u64>, dice: &mut impl Dice) -> RuleResult<Tags> {
+        if let Some(table) = &self.table {
+            return Ok(table.act(p, dice));
+        }
+        let effect = self.rules.act(p, None, dice)?;
+        [p.left, p.me, p.right] = effect.states;
+        Ok(effect.tags)
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
+        self.rules.evaluate(condition, totals)
+    }
+
+    /// The compiler does not know the number of counts, so they go four at a time, with no branch on the flags.
+    #[inline(always)]
+    fn recount(&self, counts: &mut Counts, before: Flags, after: Flags) {
+        for (k, four) in counts.as_chunks_mut::<4>().0.iter_mut().take(self.shape.counts.div_ceil(4)).enumerate() {
+            let [before, after] = [before, after].map(|flags| BITS_OF[(flags >> (4 * k) & 15) as usize]);
+            *four = std::array::from_fn(|bit| four[bit] + after[bit] - before[bit]);
+        }
+    }
+
+    /// A condition costs more than a comparison, and most moves only pass something on.
+    #[inline(always)]
+    fn may_decide_otherwise(&self, decided: &mut Totals, totals: &Totals) -> bool {
+        let fours = decided.counts.as_chunks::<4>().0.iter().zip(totals.counts.as_chunks::<4>().0);
+        let differs = fours.take(self.shape.counts.div_ceil(4)).any(|(old, new)| old != new) || self.shape.sums > 0;
+        if differs {
+            decided.counts = totals.counts;
+        }
+        differs
+    }
+
+    fn show(&self, state: u64) -> String {
+        self.rules.show_state(Cell::of_state(state))
+    }
+
+    fn number(&self, state: u64) -> u64 {
+        state
+    }
+
+    fn encode(&self, planes: &Planes, states: &[u64], codes: &mut [u64]) -> Option<()> {
+        codes.iter_mut().zip(states).for_each(|(code, &state)| *code = planes.code(state));
+        Some(())
+    }
+
+    fn adversary(&self, setup: &Setup) -> Option<Arc<dyn Adversary<u64>>> {
+        setup.adversary.clone()
+    }
+}

@@ -1,0 +1,144 @@
+//! `reference` for the state model: each step as its definition has it.
+
+use super::configuration::{Configuration, Progress};
+use super::inline_rules::InlineRules;
+use super::simulator::Simulator;
+use super::state_simulator::StateSimulator;
+use crate::experiment::TypedSetup;
+use crate::ir::ENABLED;
+
+pub struct Reference<R: InlineRules> {
+    ring: Configuration<R>,
+    lists: Lists,
+    moved: Vec<[R::Cell; 3]>,
+}
+
+#[derive(Clone, Default)]
+struct Lists {
+    progress: Progress,
+    /// In ring order.
+    enabled: Vec<usize>,
+    movers: Vec<usize>,
+    /// Whether the current round still waits for each processor, and for how many it does.
+    awaited: Vec<bool>,
+    awaiting: usize,
+}
+
+impl Lists {
+    fn end_round(&mut self, n: usize) {
+        self.awaited.clear();
+        self.awaited.resize(n, false);
+        self.awaiting = 0;
+    }
+
+    fn begin_step(&mut self) {
+        if self.awaiting == 0 {
+            self.progress.rounds += 1;
+            self.awaiting = self.enabled.len();
+            self.enabled.iter().for_each(|&i| self.awaited[i] = true);
+        }
+        self.progress.steps += 1;
+        self.progress.moves += self.movers.len() as u64;
+    }
+
+    fn stop_awaiting(&mut self, i: usize) {
+        self.awaiting -= usize::from(std::mem::take(&mut self.awaited[i]));
+    }
+
+    fn update(&mut self, i: usize, is_enabled: bool) {
+        match (is_enabled, self.enabled.binary_search(&i)) {
+            (true, Err(place)) => self.enabled.insert(place, i),
+            (false, Ok(place)) => drop(self.enabled.remove(place)),
+            _ => {}
+        }
+    }
+}
+
+impl<R: InlineRules> Reference<R> {
+    pub fn new(setup: &TypedSetup<R>) -> Self {
+        Self { ring: Configuration::new(setup), lists: Lists::default(), moved: Vec::new() }
+    }
+
+    fn examine_all(&mut self) {
+        self.ring.survey(self.lists.progress.steps, &mut self.lists.enabled);
+        for (awaited, flags) in self.lists.awaited.iter_mut().zip(&self.ring.status.flags) {
+            let is_disabled = *awaited & (flags & ENABLED == 0);
+            *awaited ^= is_disabled;
+            self.lists.awaiting -= usize::from(is_disabled);
+        }
+    }
+
+    fn examine_around(&mut self, mover: usize) {
+        for i in self.ring.setup.protocol.topology.affected_by(mover) {
+            let is_enabled = self.ring.examine(i).is;
+            self.lists.update(i, is_enabled);
+            if !is_enabled {
+                self.lists.stop_awaiting(i);
+            }
+        }
+        self.ring.judge(self.lists.progress.steps);
+    }
+}
+
+impl<R: InlineRules> StateSimulator for Reference<R> {
+    type Rules = R;
+
+    fn ring(&self) -> &Configuration<R> {
+        &self.ring
+    }
+
+    fn ring_mut(&mut self) -> &mut Configuration<R> {
+        &mut self.ring
+    }
+
+    fn progress(&self) -> Progress {
+        self.lists.progress
+    }
+
+    fn restart(&mut self) {
+        self.lists.progress = Progress::default();
+        self.recover(0);
+    }
+
+    fn idle(&mut self, until: u64) {
+        self.lists.progress.steps = until;
+    }
+
+    fn recover(&mut self, _: usize) {
+        self.lists.end_round(self.n());
+        self.examine_all();
+    }
+
+    fn make_step(&mut self) -> bool {
+        let Self { ring, lists, moved } = self;
+        if lists.enabled.is_empty() || ring.status.rule_error.is_some() {
+            return false;
+        }
+        ring.drew |= lists.enabled.len() > 1 && ring.setup.scheduler.random();
+        ring.picker.pick(&ring.cells, &lists.enabled, &mut lists.movers);
+        lists.begin_step();
+
+        moved.clear();
+        for &i in &lists.movers {
+            moved.push(ring.move_of(i, lists.progress.steps).0);
+        }
+        for (place, &states) in moved.iter().enumerate() {
+            let i = lists.movers[place];
+            ring.write(i, states);
+            lists.stop_awaiting(i);
+        }
+        match lists.movers[..] {
+            [mover] => self.examine_around(mover),
+            _ => self.examine_all(),
+        }
+        true
+    }
+
+    fn settle(&mut self, until: u64) {
+        while !self.settled() && self.time() < until && self.step() {}
+    }
+
+    fn with_ring(&self, ring: Configuration<R>) -> Self {
+        Self { ring, lists: self.lists.clone(), moved: Vec::new() }
+    }
+}

@@ -1,0 +1,59 @@
+//! Starts: how the first configuration of a trial is chosen.
+
+use crate::base::error::{Result, require};
+use crate::ir::Cell;
+use crate::protocol::{NamedStart, Protocol};
+use std::sync::Arc;
+
+/// A start on a ring of known size. An inner loop has the cells of a given one in a type of its own.
+#[derive(Clone, Debug)]
+pub enum Start<C = Cell> {
+    Random,
+    /// The start `settled`, with this many processors drawn anew.
+    Faults(usize),
+    Named(NamedStart),
+    Given(Arc<[C]>),
+}
+
+impl Start {
+    /// Reads any start but `file:` and `worst`, and gives its canonical name too.
+    pub fn parse(protocol: &Protocol, text: &str) -> Result<(Self, String)> {
+        let named = NamedStart::parse(&protocol.description, text)?;
+        let (canonical, n) = (named.to_string(), protocol.n());
+        let is_own = protocol.description.starts.iter().any(|own| own.name.split(':').next() == Some(named.name()));
+        let start = match *named.numbers() {
+            [] if named == NamedStart::RANDOM && !is_own => Self::Random,
+            [faults] if !is_own => {
+                require!(faults <= n as u64, "`{canonical}` has more faults than n = {n}; lower K or raise n");
+                Self::Faults(faults as usize)
+            }
+            _ => protocol.rules.check_start(&named).map(|()| Self::Named(named))?,
+        };
+        Ok((start, canonical))
+    }
+}
+
+impl<C: Copy> Start<C> {
+    /// This start, with other values in place of any given cells.
+    pub fn try_map<T>(&self, change: impl FnMut(C) -> Result<T>) -> Result<Start<T>> {
+        Ok(match self {
+            Self::Random => Start::Random,
+            Self::Faults(faults) => Start::Faults(*faults),
+            Self::Named(named) => Start::Named(named.clone()),
+            Self::Given(ring) => Start::Given(ring.iter().copied().map(change).collect::<Result<_>>()?),
+        })
+    }
+
+    pub fn map<T>(&self, change: impl Fn(C) -> T) -> Start<T> {
+        self.try_map(|cell| Ok(change(cell))).expect("no cell fails")
+    }
+}
+
+/// A permutation of 0..n, by Fisher and Yates' shuffle. It is uniform if `below` is.
+pub fn permutation(n: usize, mut below: impl FnMut(u32) -> u32) -> Vec<u32> {
+    let mut entries: Vec<u32> = (0..n as u32).collect();
+    for last in (1..n).rev() {
+        entries.swap(last, below(last as u32 + 1) as usize);
+    }
+    entries
+}

@@ -1,0 +1,170 @@
+//! A setup as an inner loop has it, which draws starts and faults in that loop's own type of cell.
+
+use super::setup::Setup;
+use super::start::{Start, permutation};
+use super::start_rules::StartRules;
+use crate::ir::{Position, RuleResult};
+use crate::protocol::{NamedStart, Protocol, left_of};
+use crate::random::{Dice, Sampler, TrialKey};
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// How often a start is drawn before it is taken without a token. One that never has a token ends as a stuck trial.
+const MOST_DRAWS: usize = 1000;
+
+#[derive(Clone)]
+pub struct TypedSetup<R: StartRules> {
+    setup: Setup,
+    pub n: usize,
+    pub rules: R,
+    pub typed_start: Start<R::Cell>,
+}
+
+impl<R: StartRules> Deref for TypedSetup<R> {
+    type Target = Setup;
+
+    #[inline(always)]
+    fn deref(&self) -> &Setup {
+        &self.setup
+    }
+}
+
+impl<R: StartRules> TypedSetup<R> {
+    /// `rules` must be those of the setup's protocol.
+    pub fn new(setup: &Setup, rules: R) -> Self {
+        let typed_start = setup.start.map(|cell| rules.typed(cell));
+        Self { setup: setup.clone(), n: setup.protocol.n(), rules, typed_start }
+    }
+
+    /// Hands a trial's first configuration to `put`, from processor 0 on, so that an engine can pack it as it comes. It is
+    /// for protocols that admit every configuration. After an error, some processors are missing.
+    #[inline(always)]
+    pub fn draw(&self, key: TrialKey, put: impl FnMut(usize, R::Cell)) -> RuleResult<()> {
+        self.draw_with(&mut key.start(), put)
+    }
+
+    /// Replaces `ring` by a trial's first configuration. After an error, the ring is whole but means nothing.
+    pub fn fill(&self, key: TrialKey, ring: &mut Vec<R::Cell>) -> RuleResult<()> {
+        let mut dice = key.start();
+        for _ in 0..MOST_DRAWS {
+            if let Err(error) = self.draw_into(&mut dice, ring) {
+                ring.resize(self.n, self.rules.random_cell(dice.fresh()));
+                return Err(error);
+            }
+            if self.rules.admits(ring) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_into(&self, dice: &mut Sampler, ring: &mut Vec<R::Cell>) -> RuleResult<()> {
+        ring.clear();
+        ring.reserve_exact(self.n);
+        // A copy of the generator stays in registers.
+        let mut own = dice.clone();
+        let drawn = self.draw_with(
+            &mut own,
+            #[inline(always)]
+            |_, cell| ring.push(cell),
+        );
+        *dice = own;
+        drawn
+    }
+
+    #[inline(always)]
+    fn draw_with(&self, dice: &mut Sampler, mut put: impl FnMut(usize, R::Cell)) -> RuleResult<()> {
+        match &self.typed_start {
+            Start::Random => {
+                for i in 0..self.n {
+                    put(i, self.rules.random_cell(dice.fresh()));
+                }
+            }
+            Start::Named(named) => self.draw_named(
+                named,
+                dice,
+                #[inline(always)]
+                |i, cell, _| {
+                    put(i, cell);
+                    Ok(())
+                },
+            )?,
+            Start::Faults(faults) => {
+                let mut left = *faults as u32;
+                self.draw_named(&NamedStart::SETTLED, dice, |i, cell, dice| {
+                    // Selection sampling: every set of K processors is equally likely.
+                    let is_faulty = left > 0 && dice.below((self.n - i) as u32) < left;
+                    left -= u32::from(is_faulty);
+                    put(i, if is_faulty { self.redraw(i, dice.fresh())? } else { cell });
+                    Ok(())
+                })?
+            }
+            Start::Given(ring) => ring.iter().enumerate().for_each(|(i, &cell)| put(i, cell)),
+        }
+        Ok(())
+    }
+
+    /// Hands the cells of a named start to `put`, which may draw too.
+    #[inline(always)]
+    fn draw_named(
+        &self,
+        start: &NamedStart,
+        dice: &mut Sampler,
+        mut put: impl FnMut(usize, R::Cell, &mut Sampler) -> RuleResult<()>,
+    ) -> RuleResult<()> {
+        let (rules, n) = (&self.rules, self.n);
+        let entries = if rules.shuffles(start) { permutation(n, |k| dice.fresh().below(k)) } else { Vec::new() };
+        let position = |i| Position { i, shuffled: entries.get(i).map_or(0, |&entry| entry as usize) };
+        if !rules.passes_messages() {
+            for i in 0..n {
+                let cell = rules.named_cell(start, position(i), dice.fresh())?;
+                put(i, cell, dice)?;
+            }
+            return Ok(());
+        }
+        // Processor 0 receives what the last one has sent, so the last one is drawn first.
+        let last = rules.named_cell(start, position(n - 1), dice.fresh())?;
+        let mut sender = last;
+        for i in 0..n {
+            let cell = if i + 1 < n { rules.named_cell(start, position(i), dice.fresh())? } else { last };
+            put(i, R::receiving(cell, sender), dice)?;
+            sender = cell;
+        }
+        Ok(())
+    }
+
+    /// Processor `i` after a fault: as the start `random` draws it.
+    pub fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<R::Cell> {
+        let (rules, random) = (&self.rules, NamedStart::RANDOM);
+        if !self.protocol.description.has_own_random() {
+            return Ok(rules.random_cell(dice));
+        }
+        let mut alone = |i| rules.named_cell(&random, Position::alone(rules.shuffles(&random), self.n, i, dice), dice);
+        let cell = alone(i)?;
+        Ok(if rules.passes_messages() { R::receiving(cell, alone(left_of(i, self.n))?) } else { cell })
+    }
+
+    /// Draws processor `i` of a ring anew, until the protocol admits the ring.
+    pub fn corrupt(&self, ring: &mut [R::Cell], i: usize, mut dice: Sampler) -> RuleResult<()> {
+        for _ in 0..MOST_DRAWS {
+            ring[i] = self.redraw(i, dice.fresh())?;
+            if self.rules.admits(ring) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Setup {
+    /// This setup for loops that work on numbered states.
+    pub fn numbered(&self) -> TypedSetup<Arc<Protocol>> {
+        TypedSetup::new(self, self.protocol.clone())
+    }
+
+    /// Whether trials can begin differently.
+    pub fn start_draws(&self) -> bool {
+        let mut dice = TrialKey::new(0, self.protocol.n(), 0).start();
+        matches!(self.start, Start::Random) || self.numbered().draw_with(&mut dice, |_, _| {}).is_err() || dice.drew
+    }
+}

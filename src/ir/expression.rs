@@ -1,0 +1,277 @@
+//! Integer expressions, as one flat list in which operands come before their users. A truth value is 0 or 1.
+
+use super::layout::Digit;
+use crate::base::diagnostic::Span;
+use crate::random::Probability;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+/// Whose variable. As a number it is a place in [left, own, right].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Left,
+    Own,
+    Right,
+}
+
+impl Side {
+    pub fn prefix(self) -> &'static str {
+        ["left.", "", "right."][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Plus,
+    Minus,
+    Times,
+    /// Exact division. Like `Power`, it is for constants only, and so is gone from a lowered program.
+    Over,
+    Div,
+    Mod,
+    Power,
+    Min,
+    Max,
+}
+
+impl Operator {
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Equal | Self::Unequal | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast)
+    }
+}
+
+/// An expression, by its place in [`Expressions`]. Equal expressions from one place in the source have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Expr(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Op {
+    Constant(i64),
+    Read(Side, Digit),
+    /// A field of the message that has arrived.
+    Field(Digit),
+    /// The processor's number, `i`.
+    Place,
+    Shuffled,
+    Enabled,
+    /// One of the ring's counts.
+    Count(usize),
+    /// One of the ring's sums.
+    Sum(usize),
+    /// A draw from a range whose ends are computed.
+    Random([Expr; 2]),
+    /// A draw from a constant range: its least value, and how many it has.
+    Uniform(i64, u32),
+    Chance(Probability),
+    Abs(Expr),
+    /// `and` and `or` evaluate their second operand only if the first does not decide.
+    Binary(Operator, [Expr; 2]),
+    /// It evaluates the test, and then one of the two branches.
+    If([Expr; 3]),
+}
+
+impl Op {
+    pub fn operands(&self) -> &[Expr] {
+        match self {
+            Self::Random(operands) | Self::Binary(_, operands) => operands,
+            Self::If(parts) => parts,
+            Self::Abs(operand) => std::slice::from_ref(operand),
+            _ => &[],
+        }
+    }
+}
+
+/// The least and the greatest value that an expression can have.
+pub type Bounds = [i64; 2];
+
+const TRUTH: Bounds = [0, 1];
+pub const ANY_VALUE: Bounds = [i64::MIN, i64::MAX];
+
+/// The least bounds that hold both.
+pub fn hull(a: Bounds, b: Bounds) -> Bounds {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+/// What is known of an expression without running it.
+#[derive(Clone, Copy)]
+struct Facts {
+    range: Bounds,
+    /// It or one of its parts may overflow, divide by a number below 1, or draw from a bad range.
+    may_fail: bool,
+}
+
+pub struct Expressions {
+    n: usize,
+    /// The operations alone, which is all that the interpreter reads.
+    ops: Vec<Op>,
+    /// In the same order: each operation with its place in the source, and what is known of it.
+    facts: IndexMap<(Op, Span), Facts, FxBuildHasher>,
+}
+
+impl std::ops::Index<Expr> for Expressions {
+    type Output = Op;
+
+    #[inline(always)]
+    fn index(&self, expr: Expr) -> &Op {
+        &self.ops[expr.0 as usize]
+    }
+}
+
+impl Expressions {
+    /// An empty list, for a ring of `n`.
+    pub fn new(n: usize) -> Self {
+        Self { n, ops: Vec::new(), facts: IndexMap::default() }
+    }
+
+    /// Adds an operation that no error points at.
+    pub fn add(&mut self, op: Op) -> Expr {
+        self.add_at(op, Span::default())
+    }
+
+    /// Adds an operation whose errors point at `span`.
+    pub fn add_at(&mut self, op: Op, span: Span) -> Expr {
+        let range = self.range_of(op);
+        let may_fail = range.is_none() || op.operands().iter().any(|&operand| self.may_fail(operand));
+        let (place, known) = self.facts.insert_full((op, span), Facts { range: range.unwrap_or(ANY_VALUE), may_fail });
+        self.ops.extend(known.is_none().then_some(op));
+        Expr(place as u32)
+    }
+
+    /// The range of an operation's result, unless the operation itself may fail.
+    fn range_of(&self, op: Op) -> Option<Bounds> {
+        Some(match op {
+            Op::Constant(value) => [value; 2],
+            Op::Read(_, digit) | Op::Field(digit) => [digit.low, digit.high()],
+            Op::Place | Op::Shuffled => [0, self.n as i64 - 1],
+            Op::Enabled | Op::Chance(_) => TRUTH,
+            Op::Count(_) => [0, u32::MAX.into()],
+            Op::Sum(_) => ANY_VALUE,
+            Op::Uniform(low, values) => [low, low + i64::from(values - 1)],
+            Op::Random(ends) => {
+                let [low, high] = ends.map(|end| self.range(end));
+                range_len(low[1], high[0]).and(range_len(low[0], high[1])).ok()?;
+                [low[0], high[1]]
+            }
+            Op::Abs(operand) => {
+                let [least, most] = self.range(operand);
+                [0, least.checked_abs()?.max(most)]
+            }
+            Op::If([_, yes, no]) => hull(self.range(yes), self.range(no)),
+            Op::Binary(operator, _) if operator.compares() || matches!(operator, Operator::And | Operator::Or) => TRUTH,
+            Op::Binary(Operator::Mod, [_, divisor]) => {
+                let [least, most] = self.range(divisor);
+                (least > 0).then(|| [0, most - 1])?
+            }
+            // The rest are monotone in each operand, so their extremes lie at the corners.
+            Op::Binary(operator, operands) => {
+                let [[a, b], [c, d]] = operands.map(|operand| self.range(operand));
+                let corners = [(a, c), (a, d), (b, c), (b, d)].map(|(x, y)| apply(operator, x, y).ok());
+                corners.into_iter().try_fold([i64::MAX, i64::MIN], |range, corner| Some(hull(range, [corner?; 2])))?
+            }
+        })
+    }
+
+    pub fn range(&self, expr: Expr) -> Bounds {
+        self.facts[expr.0 as usize].range
+    }
+
+    pub fn may_fail(&self, expr: Expr) -> bool {
+        self.facts[expr.0 as usize].may_fail
+    }
+
+    pub fn span(&self, expr: Expr) -> Span {
+        self.facts.keys()[expr.0 as usize].1
+    }
+
+    /// Whether the expression or any part of it is as `wanted`.
+    pub fn has(&self, expr: Expr, wanted: &dyn Fn(Op) -> bool) -> bool {
+        wanted(self[expr]) || self[expr].operands().iter().any(|&operand| self.has(operand, wanted))
+    }
+
+    /// The operations that the interpreter takes, if each test comes out either way half the time.
+    pub fn cost(&self, expr: Expr) -> f64 {
+        1.0 + match self[expr] {
+            Op::Binary(Operator::And | Operator::Or, [a, b]) => self.cost(a) + self.cost(b) / 2.0,
+            Op::If([test, yes, no]) => self.cost(test) + self.cost(yes).midpoint(self.cost(no)),
+            Op::Uniform(..) => 2.0,
+            op => op.operands().iter().map(|&operand| self.cost(operand)).sum(),
+        }
+    }
+}
+
+pub const NEGATIVE_DIVISOR: &str = "`div` and `mod` take a positive divisor; negate both numbers, or use `abs`";
+
+/// The number of values in a range, or what is wrong with it.
+pub fn range_len(low: i64, high: i64) -> std::result::Result<u32, String> {
+    match i128::from(high) - i128::from(low) + 1 {
+        ..=0 => Err(format!("the empty range {low}..{high}")),
+        values => u32::try_from(values).map_err(|_| format!("too wide a range, {low}..{high}")),
+    }
+}
+
+/// Why two whole numbers give no result.
+pub enum Undefined {
+    DivisionByZero,
+    NegativeDivisor,
+    Overflow,
+}
+
+/// `div` rounds down, and `mod` is never negative. Only for a positive `b` do those two give `(a div b) * b + a mod b == a`.
+#[inline(always)]
+pub fn apply(operator: Operator, a: i64, b: i64) -> std::result::Result<i64, Undefined> {
+    let result = match operator {
+        Operator::Or => Some(a | b),
+        Operator::And => Some(a & b),
+        Operator::Equal => Some((a == b).into()),
+        Operator::Unequal => Some((a != b).into()),
+        Operator::Less => Some((a < b).into()),
+        Operator::AtMost => Some((a <= b).into()),
+        Operator::Greater => Some((a > b).into()),
+        Operator::AtLeast => Some((a >= b).into()),
+        Operator::Plus => a.checked_add(b),
+        Operator::Minus => a.checked_sub(b),
+        Operator::Times => a.checked_mul(b),
+        Operator::Min => Some(a.min(b)),
+        Operator::Max => Some(a.max(b)),
+        Operator::Div | Operator::Mod if b == 0 => return Err(Undefined::DivisionByZero),
+        Operator::Div | Operator::Mod if b < 0 => return Err(Undefined::NegativeDivisor),
+        Operator::Div => a.checked_div_euclid(b),
+        Operator::Mod => a.checked_rem_euclid(b),
+        Operator::Over | Operator::Power => unreachable!("only constants have these, and they are folded"),
+    };
+    result.ok_or(Undefined::Overflow)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_holds_every_result_and_a_failure_is_foreseen() {
+        use Operator::{Div, Less, Max, Min, Minus, Mod, Plus, Times};
+        let ranges = [[0, 3], [-4, 2], [1, 5], [-6, -2], [i64::MAX - 2, i64::MAX], [i64::MIN, i64::MIN + 2]];
+        for (a, b) in ranges.into_iter().flat_map(|a| ranges.map(|b| (a, b))) {
+            let mut all = Expressions::new(3);
+            let operands = [a, b].map(|[low, high]| all.add(Op::Uniform(low, (high - low + 1) as u32)));
+            for operator in [Plus, Minus, Times, Div, Mod, Min, Max, Less] {
+                let expr = all.add(Op::Binary(operator, operands));
+                let pairs = (a[0]..=a[1]).flat_map(|x| (b[0]..=b[1]).map(move |y| (x, y)));
+                let results: Vec<_> = pairs.map(|(x, y)| apply(operator, x, y).ok()).collect();
+                let [least, most] = all.range(expr);
+                assert_eq!(all.may_fail(expr), results.contains(&None), "{a:?} {operator:?} {b:?}");
+                assert!(
+                    results.iter().flatten().all(|value| (least..=most).contains(value)),
+                    "{a:?} {operator:?} {b:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The scalar interpreter: it evaluates expressions and runs statements at one processor.
+
+use super::effect::Effect;
+use super::expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
+use super::layout::{Layout, Variable};
+use super::program::Instruction;
+use super::totals::Totals;
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use crate::random::Dice;
+
+/// What one processor sees.
+#[derive(Clone, Copy, Default)]
+pub struct Inputs {
+    /// The states of the left neighbour, the processor and the right neighbour.
+    pub states: [u64; 3],
+    pub received: Option<u64>,
+    pub place: usize,
+}
+
+/// The checker has seen to it that an expression uses only the parts that its interpreter is given.
+pub struct Interpreter<'a, 'd> {
+    expressions: &'a Expressions,
+    pub inputs: Inputs,
+    pub shuffled: usize,
+    pub enabled: bool,
+    pub totals: Option<&'a Totals>,
+    pub dice: Option<&'a mut (dyn Dice + 'd)>,
+    pub timer: Option<u32>,
+    pub sent: Option<u64>,
+    /// The first error. Evaluation goes on with 0 in place of the result, so that no operation has to test for one. Its text
+    /// is meant to follow the name of the rule that made it.
+    error: Option<Diagnostic>,
+}
+
+impl<'a, 'd> Interpreter<'a, 'd> {
+    #[inline(always)]
+    pub fn new(expressions: &'a Expressions, inputs: Inputs) -> Self {
+        Self {
+            expressions,
+            inputs,
+            shuffled: 0,
+            enabled: false,
+            totals: None,
+            dice: None,
+            timer: None,
+            sent: None,
+            error: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn evaluate(&mut self, expr: Expr) -> SourceResult<i64> {
+        let value = self.value(expr);
+        self.error.take().map_or(Ok(value), Err)
+    }
+
+    /// Runs some statements, and gives what they have done. Its tags are for the caller to set.
+    #[inline(always)]
+    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout) -> SourceResult<Effect> {
+        self.execute(instructions, layout);
+        let effect = Effect { states: self.inputs.states, timer: self.timer, sent: self.sent, tags: 0 };
+        self.error.take().map_or(Ok(effect), Err)
+    }
+
+    /// The leaves are most of any expression, so they are evaluated without a call.
+    #[inline(always)]
+    fn value(&mut self, expr: Expr) -> i64 {
+        let op = &self.expressions[expr];
+        match op {
+            Op::Constant(value) => *value,
+            Op::Read(side, digit) => digit.read(self.inputs.states[*side as usize]),
+            _ => self.compound(op, expr),
+        }
+    }
+
+    fn compound(&mut self, op: &Op, expr: Expr) -> i64 {
+        match *op {
+            Op::Constant(_) | Op::Read(..) => self.value(expr),
+            Op::Field(digit) => digit.read(self.inputs.received.unwrap_or(0)),
+            Op::Place => self.inputs.place as i64,
+            Op::Shuffled => self.shuffled as i64,
+            Op::Enabled => self.enabled.into(),
+            Op::Count(what) => self.totals().counts[what].into(),
+            Op::Sum(which) => self.totals().sums[which],
+            Op::Uniform(low, values) => low + i64::from(self.dice().below(values)),
+            Op::Random([low, high]) => {
+                let low = self.value(low);
+                match range_len(low, self.value(high)) {
+                    Ok(values) => low + i64::from(self.dice().below(values)),
+                    Err(why) => self.bad_draw(&why, expr),
+                }
+            }
+            Op::Chance(p) => self.dice().chance(p).into(),
+            Op::Abs(operand) => {
+                self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr))
+            }
+            Op::Binary(operator, [first, second]) => match (operator, self.value(first)) {
+                (Operator::Or, 1) => 1,
+                (Operator::And, 0) => 0,
+                (_, first) => {
+                    apply(operator, first, self.value(second)).unwrap_or_else(|why| self.undefined(why, expr))
+                }
+            },
+            Op::If([test, yes, no]) => {
+                let branch = if self.value(test) == 1 { yes } else { no };
+                self.value(branch)
+            }
+        }
+    }
+
+    fn totals(&self) -> &Totals {
+        self.totals.expect("only conditions have counts and sums")
+    }
+
+    fn dice(&mut self) -> &mut (dyn Dice + 'd) {
+        self.dice.as_deref_mut().expect("only statements draw")
+    }
+
+    fn execute(&mut self, instructions: &[Instruction], layout: &Layout) {
+        for instruction in instructions {
+            match instruction {
+                &Instruction::Assign { side, variable, value, span } => {
+                    let state = self.inputs.states[side as usize];
+                    self.inputs.states[side as usize] =
+                        self.assign(&layout.variables[variable], side, state, value, span);
+                }
+                &Instruction::SetTimer(value, span) => {
+                    let timer = layout.timer.as_ref().expect("the checker has seen it");
+                    self.timer = Some(self.assign(timer, Side::Own, 0, value, span) as u32);
+                }
+                Instruction::Send(values, span) => {
+                    let fields = layout.fields.iter().zip(values);
+                    let message = fields.map(|(field, &value)| self.assign(field, Side::Own, 0, value, *span)).sum();
+                    if self.sent.replace(message).is_some() {
+                        let help =
+                            "a link takes one message a step; set the timer to 1, and send the next when it is due";
+                        self.fail(span.error("sends a second message in one step", help));
+                    }
+                }
+                Instruction::If(test, yes, no) => {
+                    let branch = if self.value(*test) == 1 { yes } else { no };
+                    self.execute(branch, layout);
+                }
+            }
+        }
+    }
+
+    /// The `number` of a state or a message, with a new value of one of its variables.
+    #[inline(always)]
+    fn assign(&mut self, variable: &Variable, side: Side, number: u64, value: Expr, span: Span) -> u64 {
+        let value = self.value(value);
+        variable.digit.write(number, value).unwrap_or_else(|| self.out_of_range(variable, side, value, span) as u64)
+    }
+
+    fn fail(&mut self, error: Diagnostic) -> i64 {
+        self.error.get_or_insert(error);
+        0
+    }
+
+    #[cold]
+    fn out_of_range(&mut self, Variable { name, digit, .. }: &Variable, side: Side, value: i64, span: Span) -> i64 {
+        let what =
+            format!("sets {}{name} to {value}, outside its range {}..{}", side.prefix(), digit.low, digit.high());
+        self.fail(span.error(what, "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range"))
+    }
+
+    #[cold]
+    fn undefined(&mut self, why: Undefined, expr: Expr) -> i64 {
+        let (what, help) = match why {
+            Undefined::DivisionByZero => ("divides by zero", "test the divisor first, as in `x != 0 and ...`"),
+            Undefined::NegativeDivisor => ("divides by a negative number", NEGATIVE_DIVISOR),
+            Undefined::Overflow => ("makes a number beyond 64 bits", "use smaller numbers"),
+        };
+        self.fail(self.expressions.span(expr).error(what, help))
+    }
+
+    #[cold]
+    fn bad_draw(&mut self, why: &str, expr: Expr) -> i64 {
+        let help = "test the ends first; a range has 1 to 2^32 - 1 values";
+        self.fail(self.expressions.span(expr).error(format!("draws from {why}"), help))
+    }
+}

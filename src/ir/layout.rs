@@ -1,0 +1,153 @@
+//! How the variables of a processor, and the fields of a message, lie in one number each.
+
+use crate::base::text;
+use crate::random::Dice;
+
+/// The word of a message that carries nothing, and of a processor that keeps nothing.
+const NO_VARIABLES: &str = "_";
+
+/// Where a variable lies in the number of a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digit {
+    /// Its least value, and how many it has.
+    pub low: i64,
+    pub values: u64,
+    /// What the state's number gains when the variable gains 1.
+    pub stride: u64,
+}
+
+impl Digit {
+    pub fn high(self) -> i64 {
+        self.low + (self.values - 1) as i64
+    }
+
+    /// The variable's value, counted from its least.
+    #[inline(always)]
+    pub fn rank(self, state: u64) -> u64 {
+        // The only variable of a protocol needs no division.
+        let above = if self.stride == 1 { state } else { state / self.stride };
+        if above < self.values { above } else { above % self.values }
+    }
+
+    #[inline(always)]
+    fn with_rank(self, state: u64, rank: u64) -> u64 {
+        state - self.rank(state) * self.stride + rank * self.stride
+    }
+
+    #[inline(always)]
+    pub fn read(self, state: u64) -> i64 {
+        self.low + self.rank(state) as i64
+    }
+
+    /// The state with this value, unless that is out of range.
+    #[inline(always)]
+    pub fn write(self, state: u64, value: i64) -> Option<u64> {
+        (self.low..=self.high()).contains(&value).then(|| self.with_rank(state, value.abs_diff(self.low)))
+    }
+
+    /// What a uniform value adds to a state's number.
+    #[inline(always)]
+    pub fn drawn(self, dice: &mut (impl Dice + ?Sized)) -> u64 {
+        u64::from(dice.below(self.values as u32)) * self.stride
+    }
+
+    /// With the next value, or after the last the first.
+    pub fn shifted(self, state: u64) -> u64 {
+        self.with_rank(state, (self.rank(state) + 1) % self.values)
+    }
+
+    /// With the value as far from the last as it was from the first.
+    pub fn mirrored(self, state: u64) -> u64 {
+        self.with_rank(state, self.values - 1 - self.rank(state))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub digit: Digit,
+    /// The names of its values, unless they are numbers.
+    pub labels: Vec<String>,
+}
+
+/// The variables of a processor and the fields of a message, with their ranges. It is empty for rules in Rust.
+#[derive(Clone, Default)]
+pub struct Layout {
+    pub variables: Vec<Variable>,
+    pub fields: Vec<Variable>,
+    /// Its range is 0 to its largest value.
+    pub timer: Option<Variable>,
+}
+
+impl Variable {
+    /// How many different numbers these variables make together.
+    pub fn combinations(variables: &[Self]) -> u64 {
+        variables.iter().map(|variable| variable.digit.values).product()
+    }
+
+    /// The number that these variables make when each is drawn uniformly.
+    #[inline(always)]
+    pub fn random_number(variables: &[Self], dice: &mut dyn Dice) -> u64 {
+        variables.iter().map(|variable| variable.digit.drawn(dice)).sum()
+    }
+
+    /// The value that has this rank.
+    pub fn label(&self, rank: u64) -> String {
+        self.labels.get(rank as usize).cloned().unwrap_or_else(|| (self.digit.low + rank as i64).to_string())
+    }
+
+    pub fn word(&self, state: u64) -> String {
+        self.label(self.digit.rank(state))
+    }
+
+    /// A state or a message as a word of a start file.
+    pub fn words(variables: &[Self], number: u64) -> String {
+        Self::joined(variables.iter().map(|variable| (variable, number)))
+    }
+
+    /// The values of some variables, each in its number, with `/` between.
+    pub fn joined<'a>(values: impl Iterator<Item = (&'a Self, u64)>) -> String {
+        let words: Vec<String> = values.map(|(variable, number)| variable.word(number)).collect();
+        if words.is_empty() { NO_VARIABLES.into() } else { words.join("/") }
+    }
+
+    /// The inverse of [`Self::words`]. An error names the `kind` of word.
+    pub fn read(kind: &str, variables: &[Self], word: &str) -> Result<u64, String> {
+        Ok(Self::split(kind, variables.iter(), word)?.into_iter().sum())
+    }
+
+    /// The inverse of [`Self::joined`]: what each variable adds to its number. Letter case matters only where it must.
+    pub fn split<'a>(
+        kind: &str,
+        variables: impl Iterator<Item = &'a Self> + Clone,
+        word: &str,
+    ) -> Result<Vec<u64>, String> {
+        let count = variables.clone().count();
+        let parts: Vec<&str> = if count == 0 && word == NO_VARIABLES { Vec::new() } else { word.split('/').collect() };
+        let numbers =
+            variables.clone().zip(&parts).map(|(variable, part)| variable.digit.write(0, variable.value(part)?));
+        numbers.collect::<Option<Vec<_>>>().filter(|_| parts.len() == count).ok_or_else(|| {
+            let names = variables.clone().map(|variable| variable.name.as_str()).collect::<Vec<_>>().join("/");
+            let form = match count {
+                0 => NO_VARIABLES.into(),
+                _ => format!("{names}, with {}", text::listed(variables.map(Self::domain))),
+            };
+            format!("`{word}` is not a {kind} on this ring; a {kind} is {form}")
+        })
+    }
+
+    fn value(&self, word: &str) -> Option<i64> {
+        if self.labels.is_empty() {
+            return word.parse().ok();
+        }
+        let place = |same: fn(&str, &str) -> bool| self.labels.iter().position(|label| same(label, word));
+        place(str::eq).or_else(|| place(str::eq_ignore_ascii_case)).map(|place| place as i64)
+    }
+
+    fn domain(&self) -> String {
+        match &self.labels[..] {
+            [] => format!("{} in {}..{}", self.name, self.digit.low, self.digit.high()),
+            labels => format!("{} in {{{}}}", self.name, text::listed(labels)),
+        }
+    }
+}

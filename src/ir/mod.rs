@@ -1,0 +1,25 @@
+//! The intermediate representation (IR): a ring file's rules for one ring size, and all that evaluates them.
+//!
+//! A [`Program`] has integer expressions in one flat list, each with its range, and statements that refer to them.
+//! `interpreter.rs` runs it at one processor, and `to_circuit.rs` translates it to gates that serve 64 at a time.
+
+mod analysis;
+pub mod circuit;
+mod effect;
+mod expression;
+mod interpreter;
+mod layout;
+mod lints;
+mod program;
+mod semantics;
+mod to_circuit;
+mod totals;
+
+pub use effect::{Cell, DISTURBS, Effect, Position, RuleError, RuleResult, Tags};
+pub use expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
+pub use interpreter::{Inputs, Interpreter};
+pub use layout::{Digit, Layout, Variable};
+pub use lints::{Lint, lints};
+pub use program::{GuardedCommand, Instruction, Program, StartCode};
+pub use to_circuit::to_circuit;
+pub use totals::{COUNTED, Condition, Counts, ENABLED, Flags, MESSAGES, SUMMED, Total, TotalBounds, Totals, recount};

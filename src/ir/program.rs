@@ -1,0 +1,107 @@
+//! A protocol's rules, starts and conditions on a ring of one size.
+
+use super::effect::Tags;
+use super::expression::{Expr, Expressions, Side};
+use super::layout::Layout;
+use crate::base::diagnostic::{Source, Span};
+
+/// A bound on what a processor adds to a sum. On the very largest rings it is lower, so that the sum fits in 64 bits.
+const LARGEST_SUMMAND: u64 = 1 << 34;
+
+pub enum Instruction {
+    Assign {
+        side: Side,
+        variable: usize,
+        value: Expr,
+        span: Span,
+    },
+    SetTimer(Expr, Span),
+    /// A value for each field.
+    Send(Vec<Expr>, Span),
+    If(Expr, Vec<Instruction>, Vec<Instruction>),
+}
+
+/// A guard, and what a processor does if that is true.
+pub struct GuardedCommand {
+    pub name: Option<String>,
+    pub span: Span,
+    /// It runs when a message arrives. Any other runs when the timer is due, or in the state model when it is scheduled.
+    pub on_message: bool,
+    pub guard: Expr,
+    pub body: Vec<Instruction>,
+    pub tags: Tags,
+}
+
+/// The statements of a named start. They run at each processor, after its variables have been drawn.
+pub struct StartCode {
+    pub name: String,
+    pub body: Vec<Instruction>,
+    /// It reads `shuffled`.
+    pub shuffles: bool,
+    /// No draw could affect its result, so it makes none, and its trials are known to begin alike.
+    pub is_fixed: bool,
+    /// For each variable and then for the timer, whether the start sets it before anything reads it.
+    pub overwrites: Vec<bool>,
+}
+
+pub struct Program {
+    pub n: usize,
+    /// The text that errors point into.
+    pub source: Source,
+    pub passes_messages: bool,
+    /// Whether a rule or a condition uses the right neighbour.
+    pub reads_right: bool,
+    /// Whether a rule or a condition uses the processor's number.
+    pub reads_place: bool,
+    pub layout: Layout,
+    pub expressions: Expressions,
+    pub rules: Vec<GuardedCommand>,
+    pub starts: Vec<StartCode>,
+    /// For each count, what is 1 at the processors that it counts.
+    pub counted: Vec<Expr>,
+    /// For each sum, what a processor adds to it.
+    pub summed: Vec<(Expr, Span)>,
+    pub legitimate: Expr,
+    pub milestones: Vec<Expr>,
+    pub properties: Vec<Expr>,
+}
+
+impl Program {
+    pub fn largest_summand(&self) -> u64 {
+        LARGEST_SUMMAND.min(i64::MAX as u64 / self.n as u64)
+    }
+
+    /// What is evaluated to examine a processor: the guards, and what it adds to each total.
+    pub fn examined(&self) -> impl Iterator<Item = Expr> {
+        let guards = self.rules.iter().map(|rule| rule.guard);
+        guards.chain(self.counted.iter().copied()).chain(self.summed.iter().map(|&(summand, _)| summand))
+    }
+
+    /// About how many operations it takes to examine a processor and make its slowest move.
+    pub fn cost(&self) -> f64 {
+        let slowest_move = self.rules.iter().map(|rule| self.cost_of(&rule.body)).fold(0.0, f64::max);
+        self.examined().map(|expr| self.expressions.cost(expr)).sum::<f64>() + slowest_move
+    }
+
+    fn cost_of(&self, instructions: &[Instruction]) -> f64 {
+        let cost = |expr: &Expr| self.expressions.cost(*expr);
+        let each = |instruction: &Instruction| match instruction {
+            Instruction::Assign { value, .. } | Instruction::SetTimer(value, _) => 1.0 + cost(value),
+            Instruction::Send(values, _) => 1.0 + values.iter().map(cost).sum::<f64>(),
+            Instruction::If(test, yes, no) => cost(test) + self.cost_of(yes).midpoint(self.cost_of(no)),
+        };
+        instructions.iter().map(each).sum()
+    }
+
+    /// Rule `k`, as a message names it.
+    pub fn rule_name(&self, k: usize) -> String {
+        match &self.rules[k].name {
+            Some(name) => format!("rule {name}"),
+            None => format!("the rule on line {}", self.source.line(self.rules[k].span)),
+        }
+    }
+
+    pub fn start_named(&self, name: &str) -> Option<&StartCode> {
+        self.starts.iter().find(|start| start.name == name)
+    }
+}

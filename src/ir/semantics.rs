@@ -1,0 +1,161 @@
+//! What a program means at one processor: its rules, totals, conditions and starts. An error names the rule and its inputs.
+
+use super::effect::{Cell, Effect, Position, RuleError, RuleResult};
+use super::expression::Side;
+use super::interpreter::{Inputs, Interpreter};
+use super::layout::Layout;
+use super::program::{Program, StartCode};
+use super::totals::{Condition, ENABLED, Flags, Totals};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::random::Dice;
+
+impl Program {
+    #[inline(always)]
+    fn interpreter<'d>(&self, inputs: &Inputs) -> Interpreter<'_, 'd> {
+        Interpreter::new(&self.expressions, *inputs)
+    }
+
+    /// Whether rule `k` is for this event, and its guard is true.
+    #[inline(always)]
+    pub fn is_enabled(&self, k: usize, inputs: &Inputs) -> RuleResult<bool> {
+        let rule = &self.rules[k];
+        if rule.on_message != inputs.received.is_some() {
+            return Ok(false);
+        }
+        Ok(self.interpreter(inputs).evaluate(rule.guard).map_err(|error| self.error_of_rule(k, error, inputs))? == 1)
+    }
+
+    /// The rule that runs: the first of those that are enabled.
+    #[inline(always)]
+    pub fn first_rule(&self, inputs: &Inputs) -> RuleResult<Option<usize>> {
+        for k in 0..self.rules.len() {
+            if self.is_enabled(k, inputs)? {
+                return Ok(Some(k));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The effect of rule `k`, whatever its guard.
+    #[inline(always)]
+    pub fn effect(&self, k: usize, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        let (rule, mut interpreter) = (&self.rules[k], self.interpreter(inputs));
+        interpreter.dice = Some(dice);
+        let effect = interpreter.run(&rule.body, &self.layout).map_err(|error| self.error_of_rule(k, error, inputs))?;
+        Ok(Effect { tags: rule.tags, ..effect })
+    }
+
+    /// An interpreter that knows whether the processor is enabled, which in message passing none is.
+    #[inline(always)]
+    fn examining<'d>(&self, inputs: &Inputs) -> RuleResult<Interpreter<'_, 'd>> {
+        let enabled = !self.passes_messages && self.first_rule(inputs)?.is_some();
+        let mut interpreter = self.interpreter(inputs);
+        interpreter.enabled = enabled;
+        Ok(interpreter)
+    }
+
+    #[inline(always)]
+    pub fn flags(&self, inputs: &Inputs) -> RuleResult<Flags> {
+        let mut interpreter = self.examining(inputs)?;
+        let mut flags = Flags::from(interpreter.enabled) * ENABLED;
+        for (what, &predicate) in self.counted.iter().enumerate() {
+            let value = interpreter.evaluate(predicate).map_err(|error| self.error_at("a count", error, inputs))?;
+            flags |= Flags::from(value == 1) << what;
+        }
+        Ok(flags)
+    }
+
+    /// What the processor adds to sum number `which`.
+    pub fn summand(&self, which: usize, inputs: &Inputs) -> RuleResult<i64> {
+        let ((summand, span), largest) = (self.summed[which], self.largest_summand());
+        let bounded = self.examining(inputs)?.evaluate(summand).and_then(|value| {
+            let help = || format!("a processor may add at most {}; scale it down", text::grouped(largest));
+            (value.unsigned_abs() <= largest)
+                .then_some(value)
+                .ok_or_else(|| span.error(format!("adds {value}"), help()))
+        });
+        bounded.map_err(|error| self.error_at("a sum", error, inputs))
+    }
+
+    pub fn condition(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
+        let expr = match condition {
+            Condition::Legitimate => self.legitimate,
+            Condition::Milestone(k) => self.milestones[k],
+            Condition::Property(k) => self.properties[k],
+        };
+        let mut interpreter = self.interpreter(&Inputs::default());
+        interpreter.totals = Some(totals);
+        interpreter.evaluate(expr).map_err(|error| self.error("a condition", error, &format!("n = {}", self.n)))
+    }
+
+    /// Draws the variables in the order of their declaration, and then the timer. It skips those whose place in `skipped`
+    /// is true.
+    #[inline(always)]
+    pub fn random_cell(&self, skipped: &[bool], dice: &mut dyn Dice) -> Cell {
+        let Layout { variables, timer, .. } = &self.layout;
+        let is_drawn = |k: usize| skipped.get(k) != Some(&true);
+        let drawn = variables.iter().enumerate().filter(|&(k, _)| is_drawn(k));
+        let state = drawn.map(|(_, variable)| variable.digit.drawn(dice)).sum();
+        let timer = timer.as_ref().filter(|_| is_drawn(variables.len()));
+        Cell { state, timer: timer.map_or(0, |timer| 1 + dice.below(timer.digit.high() as u32)), message: None }
+    }
+
+    /// A processor of a named start, with the message that it has sent.
+    #[inline(always)]
+    pub fn start(
+        &self,
+        start: &StartCode,
+        Position { i, shuffled }: Position,
+        dice: &mut dyn Dice,
+    ) -> RuleResult<Cell> {
+        // A trial makes even the draws that are overwritten, since its seed must keep its meaning. The solver need not.
+        let skipped = if dice.tries_every_answer() { &start.overwrites[..] } else { &[] };
+        let drawn = if start.is_fixed { Cell::default() } else { self.random_cell(skipped, dice) };
+        let mut interpreter = self.interpreter(&Inputs { states: [drawn.state; 3], received: None, place: i });
+        interpreter.shuffled = shuffled;
+        interpreter.dice = Some(dice);
+        let effect = interpreter.run(&start.body, &self.layout).map_err(|error| {
+            self.error(&format!("the start {}", start.name), error, &format!("i = {i} and n = {}", self.n))
+        })?;
+        Ok(Cell { state: effect.state(), timer: effect.timer.unwrap_or(drawn.timer), message: effect.sent })
+    }
+
+    /// The inputs as a message gives them, such as `left.x = 0, x = 1 and n = 5`.
+    pub fn describe(&self, &Inputs { states: [left, own, right], received, place }: &Inputs) -> String {
+        let Layout { variables, fields, .. } = &self.layout;
+        let groups = [
+            (variables, Side::Left, (!self.passes_messages).then_some(left)),
+            (fields, Side::Own, received),
+            (variables, Side::Own, Some(own)),
+            (variables, Side::Right, self.reads_right.then_some(right)),
+        ];
+        let mut parts = Vec::new();
+        for (variables, side, number) in groups {
+            let Some(number) = number else { continue };
+            parts.extend(
+                variables
+                    .iter()
+                    .map(|variable| format!("{}{} = {}", side.prefix(), variable.name, variable.word(number))),
+            );
+        }
+        parts.extend(self.reads_place.then(|| format!("i = {place}")));
+        format!("{}{}n = {}", text::listed(&parts), if parts.is_empty() { "" } else { " and " }, self.n)
+    }
+
+    #[cold]
+    fn error_of_rule(&self, k: usize, error: Diagnostic, inputs: &Inputs) -> RuleError {
+        self.error_at(&self.rule_name(k), error, inputs)
+    }
+
+    #[cold]
+    fn error_at(&self, culprit: &str, error: Diagnostic, inputs: &Inputs) -> RuleError {
+        self.error(culprit, error, &self.describe(inputs))
+    }
+
+    #[cold]
+    fn error(&self, culprit: &str, mut error: Diagnostic, circumstances: &str) -> RuleError {
+        error.what = format!("{culprit} {}, where {circumstances}", error.what);
+        RuleError::in_input(self.source.render(&error))
+    }
+}

@@ -1,0 +1,155 @@
+//! A program of the IR as [`Rules`].
+
+use super::description::Description;
+use super::instance::Protocol;
+use super::named_start::NamedStart;
+use super::rules::{Parsed, Rules, usual_limit};
+use super::shape::Shape;
+use super::topology::View;
+use crate::ir::circuit::{Planes, StepCircuit};
+use crate::ir::{
+    Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit,
+};
+use crate::random::Dice;
+use std::sync::Arc;
+
+/// Under delays a ring may have to wait for its timers many times. The default limit allows for this many waits.
+const WAITS: u64 = 100;
+
+struct Interpreted {
+    program: Program,
+    shape: Shape,
+}
+
+impl Protocol {
+    /// The protocol whose rules are `program`, for messages that take at most `delay` steps.
+    pub fn interpreting(description: Arc<Description>, program: Program, delay: u32) -> Self {
+        let shape = Shape {
+            reach: description.reach,
+            distinguished: false,
+            numbered: program.reads_place,
+            counts: program.counted.len(),
+            sums: program.summed.len(),
+            milestones: program.milestones.len(),
+            move_counts: description.move_counts,
+        };
+        let (n, layout) = (program.n, program.layout.clone());
+        let rules = Arc::new(Interpreted { program, shape });
+        let max_steps =
+            usual_limit(n as u64).saturating_mul(delay.into()).max(WAITS * u64::from(rules.longest_timer()));
+        Self { layout, max_steps, ..Self::new(description, n, shape, rules) }
+    }
+}
+
+#[inline(always)]
+fn inputs(p: &View<u64>, received: Option<u64>) -> Inputs {
+    Inputs { states: [p.left, p.me, p.right], received, place: p.place }
+}
+
+impl Interpreted {
+    /// The parts of a processor's word: its variables, and then its timer.
+    fn parts(&self) -> impl Iterator<Item = &Variable> + Clone {
+        self.program.layout.variables.iter().chain(&self.program.layout.timer)
+    }
+}
+
+impl Rules for Interpreted {
+    fn states(&self) -> u64 {
+        Variable::combinations(&self.program.layout.variables)
+    }
+
+    fn messages(&self) -> u64 {
+        Variable::combinations(&self.program.layout.fields)
+    }
+
+    fn longest_timer(&self) -> u32 {
+        self.program.layout.timer.as_ref().map_or(0, |timer| timer.digit.high() as u32)
+    }
+
+    fn cost(&self) -> f64 {
+        self.program.cost()
+    }
+
+    fn flags(&self, p: &View<u64>) -> RuleResult<Flags> {
+        self.program.flags(&inputs(p, None))
+    }
+
+    fn summand(&self, which: usize, p: &View<u64>) -> RuleResult<i64> {
+        self.program.summand(which, &inputs(p, None))
+    }
+
+    fn act(&self, p: &View<u64>, received: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        let inputs = inputs(p, received);
+        match self.program.first_rule(&inputs)? {
+            Some(k) => self.program.effect(k, &inputs, dice),
+            None => Ok(Effect::writing(inputs.states)),
+        }
+    }
+
+    fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
+        self.program.condition(condition, totals)
+    }
+
+    fn random_state(&self, dice: &mut dyn Dice) -> Cell {
+        self.program.random_cell(&[], dice)
+    }
+
+    fn random_message(&self, dice: &mut dyn Dice) -> Option<u64> {
+        (self.program.passes_messages && dice.coin())
+            .then(|| Variable::random_number(&self.program.layout.fields, dice))
+    }
+
+    fn shuffles(&self, start: &NamedStart) -> bool {
+        self.program.start_named(start.name()).is_some_and(|start| start.shuffles)
+    }
+
+    fn start(&self, start: &NamedStart, position: Position, dice: &mut dyn Dice) -> RuleResult<Cell> {
+        let start = self.program.start_named(start.name()).expect("the description lists only the program's starts");
+        self.program.start(start, position, dice)
+    }
+
+    fn show_state(&self, Cell { state, timer, .. }: Cell) -> String {
+        let numbers = self.program.layout.variables.iter().map(|_| state).chain([timer.into()]);
+        Variable::joined(self.parts().zip(numbers))
+    }
+
+    fn read_state(&self, word: &str) -> Parsed<Cell> {
+        let numbers = Variable::split("state", self.parts(), word)?;
+        let (variables, timer) = numbers.split_at(self.program.layout.variables.len());
+        Ok(Cell { state: variables.iter().sum(), timer: timer.first().map_or(0, |&timer| timer as u32), message: None })
+    }
+
+    fn show_message(&self, message: u64) -> String {
+        Variable::words(&self.program.layout.fields, message)
+    }
+
+    fn read_message(&self, word: &str) -> Parsed<u64> {
+        Variable::read("message", &self.program.layout.fields, word)
+    }
+
+    /// Each variable shifted, each mirrored, and all shifted together.
+    fn renamings(&self, state: u64) -> RuleResult<Vec<u64>> {
+        let digits = || self.program.layout.variables.iter().map(|variable| variable.digit);
+        let mut images: Vec<u64> = digits().flat_map(|digit| [digit.shifted(state), digit.mirrored(state)]).collect();
+        images.push(digits().fold(state, |state, digit| digit.shifted(state)));
+        Ok(images)
+    }
+
+    fn program(&self) -> Option<&Program> {
+        Some(&self.program)
+    }
+
+    fn circuit(&self, planes: &Planes) -> Option<StepCircuit> {
+        to_circuit(&self.program, planes, self.shape.move_counts)
+    }
+
+    fn lints(&self) -> Vec<Lint> {
+        let (shape, n, states, messages) = (self.shape, self.program.n, self.states(), self.messages());
+        if self.program.passes_messages {
+            let events = shape.events(n, states, messages).map(|(p, received)| inputs(&p, received));
+            lints(&self.program, shape.event_count(n, states, messages) as f64, events)
+        } else {
+            lints(&self.program, shape.view_count(n, states), shape.views(n, states).map(|(_, p)| inputs(&p, None)))
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The numbers that an inner loop needs to know of a protocol, and the neighbourhoods that they allow.
+
+use super::about::Reach;
+use super::topology::View;
+
+/// What the inner loops of the state model ask at every step. For a compiled protocol it folds to constants.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub reach: Reach,
+    /// Whether processor 0 knows that it is, and whether each knows its number.
+    pub distinguished: bool,
+    pub numbered: bool,
+    /// How many things are counted, and how many summed.
+    pub counts: usize,
+    pub sums: usize,
+    /// The metrics after steps, moves and rounds: first so many milestones, then so many that count some moves.
+    pub milestones: usize,
+    pub move_counts: usize,
+}
+
+impl Shape {
+    /// Processor `i` with its neighbours, and what it may know of its place.
+    #[inline(always)]
+    pub fn view<S: Copy>(self, ring: &[S], i: usize) -> View<S> {
+        self.placed(View::at(ring, i), i)
+    }
+
+    /// The same states, as processor `i` sees them.
+    #[inline(always)]
+    pub fn placed<S>(self, p: View<S>, i: usize) -> View<S> {
+        View { distinguished: self.distinguished && i == 0, place: if self.numbered { i } else { 0 }, ..p }
+    }
+
+    /// Whether turning the ring changes nothing.
+    pub fn is_anonymous(self) -> bool {
+        !self.distinguished && !self.numbered
+    }
+
+    /// How many different views a ring of `n` has, whose processors have so many `states`.
+    pub fn view_count(self, n: usize, states: u64) -> f64 {
+        self.places(n) as f64 * self.views_of_one(states)
+    }
+
+    /// How many one processor has.
+    pub fn views_of_one(self, states: u64) -> f64 {
+        (states as f64).powi(if self.reach == Reach::ReadsLeft { 2 } else { 3 })
+    }
+
+    /// Each of a ring's views, with the first processor that has it.
+    pub fn views(self, n: usize, states: u64) -> impl Iterator<Item = (usize, View<u64>)> {
+        (0..self.places(n)).flat_map(move |i| self.views_at(i, states).map(move |p| (i, p)))
+    }
+
+    /// Those of processor `i`. A right neighbour that is not read is in state 0.
+    pub fn views_at(self, i: usize, states: u64) -> impl Iterator<Item = View<u64>> {
+        let rights = if self.reach == Reach::ReadsLeft { 1 } else { states };
+        (0..self.views_of_one(states) as u64).map(move |index| {
+            let (rest, right) = (index / rights, index % rights);
+            self.placed(View { left: rest / states, me: rest % states, right, distinguished: false, place: 0 }, i)
+        })
+    }
+
+    /// How many different events there are in message passing.
+    pub fn event_count(self, n: usize, states: u64, messages: u64) -> u64 {
+        messages.saturating_add(1).saturating_mul(states).saturating_mul(self.places(n) as u64)
+    }
+
+    /// Every event of message passing: at each processor that can be told apart, in each state, each message and then the
+    /// timer.
+    pub fn events(self, n: usize, states: u64, messages: u64) -> impl Iterator<Item = (View<u64>, Option<u64>)> {
+        let views = (0..self.places(n)).flat_map(move |i| (0..states).map(move |state| View::alone(i, state)));
+        views.flat_map(move |p| (0..messages).map(Some).chain([None]).map(move |received| (p, received)))
+    }
+
+    /// How many processors the rules can tell apart.
+    pub fn places(self, n: usize) -> usize {
+        if self.numbered { n } else { 1 + usize::from(self.distinguished) }
+    }
+}
