@@ -1,14 +1,14 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
+use crate::experiment::TypedSetup;
+use crate::ir::Tags;
+use crate::protocol::{Reach, left_of, right_of};
 use super::configuration::{Change, Configuration, Progress, Status};
 use super::enabled_set::EnabledSet;
 use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, RoundTracker};
 use super::simulator::Simulator;
 use super::state_simulator::StateSimulator;
-use crate::experiment::TypedSetup;
-use crate::ir::Tags;
-use crate::protocol::{Reach, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<R: InlineRules> {
@@ -195,7 +195,11 @@ impl<R: InlineRules> StateSimulator for Active<R> {
         self.tracker.clock.progress
     }
 
-    fn restart(&mut self) {
+    fn enabled_count(&self) -> usize {
+ self.tracker.enabled.len()
+}
+
+fn restart(&mut self) {
         self.tracker.restart(self.n());
         self.survey();
     }
@@ -216,7 +220,7 @@ impl<R: InlineRules> StateSimulator for Active<R> {
     fn make_step(&mut self) -> bool {
         let before = self.time();
         // Only here, so that the hot loop does not pay for it.
-        self.ring.drew |= self.tracker.enabled.len() > 1 && self.ring.setup.scheduler.random();
+        self.ring.drew |= self.is_about_to_draw();
         self.advance(before + 1, Stop::Nowhere);
         self.time() > before
     }

@@ -61,6 +61,11 @@ pub trait Simulator: Send {
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
 
+/// Whether the next step is known to make a random choice.
+ fn is_about_to_draw(&self) -> bool {
+ false
+ }
+
     fn rule_error(&self) -> Option<&RuleError> {
         None
     }
@@ -96,6 +101,6 @@ pub trait Simulator: Send {
 
 /// 64 bits that stand for some cells, and for one more number.
 pub fn fingerprint<Cell: Hash>(cells: &[Cell], more: u64) -> u64 {
-    let hash = |(i, cell)| mix(GAMMA.wrapping_mul(i) ^ mix(FxBuildHasher.hash_one(cell)));
+    let hash = |(i, cell)| mix(GAMMA.wrapping_mul(i) ^ FxBuildHasher.hash_one(cell));
     (1..).zip(cells).map(hash).fold(mix(more), u64::wrapping_add)
 }

@@ -1,22 +1,23 @@
 //! Integer expressions, as one flat list in which operands come before their users. A truth value is 0 or 1.
 
-use super::layout::Digit;
 use crate::base::diagnostic::Span;
 use crate::random::Probability;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use super::layout::Digit;
 
-/// Whose variable. As a number it is a place in [left, own, right].
+/// Whose variable or field. As a number it is a place in [`Inputs::numbers`](super::Inputs::numbers).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Left,
     Own,
-    Right,
+ Right,
+ Message,
 }
 
 impl Side {
     pub fn prefix(self) -> &'static str {
-        ["left.", "", "right."][self as usize]
+        ["left.", "", "right.", ""][self as usize]
     }
 }
 
@@ -52,12 +53,20 @@ impl Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Expr(u32);
 
+impl Expr {
+#[inline(always)]
+pub fn place(self) -> usize {
+ self.0 as usize
+}
+}
+
+/// A plain tag is the quickest to jump on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Op {
     Constant(i64),
-    Read(Side, Digit),
-    /// A field of the message that has arrived.
-    Field(Digit),
+    /// A variable, or with [`Side::Message`] a field of the message that has arrived.
+Read(Side, Digit),
     /// The processor's number, `i`.
     Place,
     Shuffled,
@@ -121,7 +130,7 @@ impl std::ops::Index<Expr> for Expressions {
 
     #[inline(always)]
     fn index(&self, expr: Expr) -> &Op {
-        &self.ops[expr.0 as usize]
+        &self.ops[expr.place()]
     }
 }
 
@@ -149,7 +158,7 @@ impl Expressions {
     fn range_of(&self, op: Op) -> Option<Bounds> {
         Some(match op {
             Op::Constant(value) => [value; 2],
-            Op::Read(_, digit) | Op::Field(digit) => [digit.low, digit.high()],
+            Op::Read(_, digit) => [digit.low, digit.high()],
             Op::Place | Op::Shuffled => [0, self.n as i64 - 1],
             Op::Enabled | Op::Chance(_) => TRUTH,
             Op::Count(_) => [0, u32::MAX.into()],
@@ -179,16 +188,22 @@ impl Expressions {
         })
     }
 
-    pub fn range(&self, expr: Expr) -> Bounds {
-        self.facts[expr.0 as usize].range
+    /// The operations, each at its expression's [`Expr::place`].
+#[inline(always)]
+pub fn ops(&self) -> &[Op] {
+ &self.ops
+}
+
+pub fn range(&self, expr: Expr) -> Bounds {
+        self.facts[expr.place()].range
     }
 
     pub fn may_fail(&self, expr: Expr) -> bool {
-        self.facts[expr.0 as usize].may_fail
+        self.facts[expr.place()].may_fail
     }
 
     pub fn span(&self, expr: Expr) -> Span {
-        self.facts.keys()[expr.0 as usize].1
+        self.facts.keys()[expr.place()].1
     }
 
     /// Whether the expression or any part of it is as `wanted`.

@@ -1,26 +1,40 @@
 //! The scalar interpreter: it evaluates expressions and runs statements at one processor.
 
-use super::effect::Effect;
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use crate::random::Dice;
+use super::effect::{Effect, Tags};
 use super::expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
 use super::layout::{Layout, Variable};
 use super::program::Instruction;
 use super::totals::Totals;
-use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::random::Dice;
 
 /// What one processor sees.
 #[derive(Clone, Copy, Default)]
 pub struct Inputs {
-    /// The states of the left neighbour, the processor and the right neighbour.
-    pub states: [u64; 3],
-    pub received: Option<u64>,
+    /// The states of the left neighbour, the processor and the right neighbour, and any message.
+ pub numbers: [u64; 4],
+ pub has_message: bool,
     pub place: usize,
+}
+
+impl Inputs {
+    #[inline(always)]
+    pub fn new([left, own, right]: [u64; 3], received: Option<u64>, place: usize) -> Self {
+        Self { numbers: [left, own, right, received.unwrap_or(0)], has_message: received.is_some(), place }
+    }
+
+    #[inline(always)]
+    pub fn states(&self) -> [u64; 3] {
+        let [left, own, right, _] = self.numbers;
+        [left, own, right]
+    }
 }
 
 /// The checker has seen to it that an expression uses only the parts that its interpreter is given.
 pub struct Interpreter<'a, 'd> {
     expressions: &'a Expressions,
-    pub inputs: Inputs,
+ ops: &'a [Op],
+ pub inputs: Inputs,
     pub shuffled: usize,
     pub enabled: bool,
     pub totals: Option<&'a Totals>,
@@ -36,7 +50,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     #[inline(always)]
     pub fn new(expressions: &'a Expressions, inputs: Inputs) -> Self {
         Self {
-            expressions,
+ expressions,
+ ops: expressions.ops(),
             inputs,
             shuffled: 0,
             enabled: false,
@@ -51,32 +66,46 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     #[inline(always)]
     pub fn evaluate(&mut self, expr: Expr) -> SourceResult<i64> {
         let value = self.value(expr);
+ self.unless_failed(value)
+    }
+
+    /// Runs some statements, and gives what they have done.
+    #[inline(always)]
+    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout, tags: Tags) -> SourceResult<Effect> {
+        self.execute(instructions, layout);
+        self.unless_failed(())?;
+        Ok(Effect { states: self.inputs.states(), timer: self.timer, sent: self.sent, tags })
+    }
+
+    #[inline(always)]
+    fn unless_failed<T>(&mut self, value: T) -> SourceResult<T> {
         self.error.take().map_or(Ok(value), Err)
     }
 
-    /// Runs some statements, and gives what they have done. Its tags are for the caller to set.
-    #[inline(always)]
-    pub fn run(&mut self, instructions: &[Instruction], layout: &Layout) -> SourceResult<Effect> {
-        self.execute(instructions, layout);
-        let effect = Effect { states: self.inputs.states, timer: self.timer, sent: self.sent, tags: 0 };
-        self.error.take().map_or(Ok(effect), Err)
-    }
-
-    /// The leaves are most of any expression, so they are evaluated without a call.
+    /// Leaves and binary operators are nearly all of any program, so they are told apart here, without a jump table.
     #[inline(always)]
     fn value(&mut self, expr: Expr) -> i64 {
-        let op = &self.expressions[expr];
-        match op {
+        match &self.ops[expr.place()] {
+            Op::Read(side, digit) => digit.read(self.inputs.numbers[*side as usize]),
             Op::Constant(value) => *value,
-            Op::Read(side, digit) => digit.read(self.inputs.states[*side as usize]),
-            _ => self.compound(op, expr),
+            &Op::Binary(operator, [first, second]) => self.binary(operator, first, second, expr),
+            op => self.other(op, expr),
         }
     }
 
-    fn compound(&mut self, op: &Op, expr: Expr) -> i64 {
+    fn binary(&mut self, operator: Operator, first: Expr, second: Expr, expr: Expr) -> i64 {
+        match (operator, self.value(first)) {
+            (Operator::Or, 1) => 1,
+            (Operator::And, 0) => 0,
+            (_, first) => apply(operator, first, self.value(second)).unwrap_or_else(|why| self.undefined(why, expr)),
+        }
+    }
+
+    #[inline(never)]
+    fn other(&mut self, op: &Op, expr: Expr) -> i64 {
         match *op {
-            Op::Constant(_) | Op::Read(..) => self.value(expr),
-            Op::Field(digit) => digit.read(self.inputs.received.unwrap_or(0)),
+            Op::Constant(_) | Op::Read(..) | Op::Binary(..) => unreachable!("`value` has these"),
+            
             Op::Place => self.inputs.place as i64,
             Op::Shuffled => self.shuffled as i64,
             Op::Enabled => self.enabled.into(),
@@ -91,16 +120,7 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                 }
             }
             Op::Chance(p) => self.dice().chance(p).into(),
-            Op::Abs(operand) => {
-                self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr))
-            }
-            Op::Binary(operator, [first, second]) => match (operator, self.value(first)) {
-                (Operator::Or, 1) => 1,
-                (Operator::And, 0) => 0,
-                (_, first) => {
-                    apply(operator, first, self.value(second)).unwrap_or_else(|why| self.undefined(why, expr))
-                }
-            },
+            Op::Abs(operand) => self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr)),
             Op::If([test, yes, no]) => {
                 let branch = if self.value(test) == 1 { yes } else { no };
                 self.value(branch)
@@ -120,8 +140,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
         for instruction in instructions {
             match instruction {
                 &Instruction::Assign { side, variable, value, span } => {
-                    let state = self.inputs.states[side as usize];
-                    self.inputs.states[side as usize] =
+                    let state = self.inputs.numbers[side as usize];
+                    self.inputs.numbers[side as usize] =
                         self.assign(&layout.variables[variable], side, state, value, span);
                 }
                 &Instruction::SetTimer(value, span) => {

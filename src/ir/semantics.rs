@@ -1,14 +1,14 @@
 //! What a program means at one processor: its rules, totals, conditions and starts. An error names the rule and its inputs.
 
+use crate::base::text;
+use crate::base::diagnostic::Diagnostic;
+use crate::random::Dice;
 use super::effect::{Cell, Effect, Position, RuleError, RuleResult};
 use super::expression::Side;
 use super::interpreter::{Inputs, Interpreter};
 use super::layout::Layout;
 use super::program::{Program, StartCode};
 use super::totals::{Condition, ENABLED, Flags, Totals};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::text;
-use crate::random::Dice;
 
 impl Program {
     #[inline(always)]
@@ -17,47 +17,60 @@ impl Program {
     }
 
     /// Whether rule `k` is for this event, and its guard is true.
-    #[inline(always)]
     pub fn is_enabled(&self, k: usize, inputs: &Inputs) -> RuleResult<bool> {
+        self.guard(k, &mut self.interpreter(inputs))
+    }
+
+    #[inline(always)]
+    fn guard(&self, k: usize, interpreter: &mut Interpreter) -> RuleResult<bool> {
         let rule = &self.rules[k];
-        if rule.on_message != inputs.received.is_some() {
+        if rule.on_message != interpreter.inputs.has_message {
             return Ok(false);
         }
-        Ok(self.interpreter(inputs).evaluate(rule.guard).map_err(|error| self.error_of_rule(k, error, inputs))? == 1)
+        Ok(interpreter.evaluate(rule.guard).map_err(|error| self.error_of_rule(k, error, &interpreter.inputs))? == 1)
     }
 
     /// The rule that runs: the first of those that are enabled.
     #[inline(always)]
-    pub fn first_rule(&self, inputs: &Inputs) -> RuleResult<Option<usize>> {
+    fn first_rule(&self, interpreter: &mut Interpreter) -> RuleResult<Option<usize>> {
         for k in 0..self.rules.len() {
-            if self.is_enabled(k, inputs)? {
+            if self.guard(k, interpreter)? {
                 return Ok(Some(k));
             }
         }
         Ok(None)
     }
 
-    /// The effect of rule `k`, whatever its guard.
+    /// The effect of the processor's move. If no rule is enabled, it changes nothing.
     #[inline(always)]
-    pub fn effect(&self, k: usize, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {
-        let (rule, mut interpreter) = (&self.rules[k], self.interpreter(inputs));
-        interpreter.dice = Some(dice);
-        let effect = interpreter.run(&rule.body, &self.layout).map_err(|error| self.error_of_rule(k, error, inputs))?;
-        Ok(Effect { tags: rule.tags, ..effect })
+    pub fn act(&self, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        let mut interpreter = self.interpreter(inputs);
+        let Some(k) = self.first_rule(&mut interpreter)? else { return Ok(Effect::writing(inputs.states())) };
+        self.run_rule(k, &mut interpreter, inputs, dice)
     }
 
-    /// An interpreter that knows whether the processor is enabled, which in message passing none is.
+    /// The effect of rule `k`, whatever its guard.
+    pub fn effect(&self, k: usize, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        self.run_rule(k, &mut self.interpreter(inputs), inputs, dice)
+    }
+
     #[inline(always)]
-    fn examining<'d>(&self, inputs: &Inputs) -> RuleResult<Interpreter<'_, 'd>> {
-        let enabled = !self.passes_messages && self.first_rule(inputs)?.is_some();
-        let mut interpreter = self.interpreter(inputs);
-        interpreter.enabled = enabled;
-        Ok(interpreter)
+    fn run_rule<'a, 'd>(&self, k: usize, interpreter: &mut Interpreter<'a, 'd>, inputs: &Inputs, dice: &'a mut (dyn Dice + 'd)) -> RuleResult<Effect> {
+        interpreter.dice = Some(dice);
+        interpreter.run(&self.rules[k].body, &self.layout, self.rules[k].tags).map_err(|error| self.error_of_rule(k, error, inputs))
+    }
+
+    /// Tells the interpreter whether its processor is enabled, which in message passing none is.
+    #[inline(always)]
+    fn examine(&self, interpreter: &mut Interpreter) -> RuleResult<()> {
+        interpreter.enabled = !self.passes_messages && self.first_rule(interpreter)?.is_some();
+        Ok(())
     }
 
     #[inline(always)]
     pub fn flags(&self, inputs: &Inputs) -> RuleResult<Flags> {
-        let mut interpreter = self.examining(inputs)?;
+        let mut interpreter = self.interpreter(inputs);
+ self.examine(&mut interpreter)?;
         let mut flags = Flags::from(interpreter.enabled) * ENABLED;
         for (what, &predicate) in self.counted.iter().enumerate() {
             let value = interpreter.evaluate(predicate).map_err(|error| self.error_at("a count", error, inputs))?;
@@ -69,7 +82,9 @@ impl Program {
     /// What the processor adds to sum number `which`.
     pub fn summand(&self, which: usize, inputs: &Inputs) -> RuleResult<i64> {
         let ((summand, span), largest) = (self.summed[which], self.largest_summand());
-        let bounded = self.examining(inputs)?.evaluate(summand).and_then(|value| {
+        let mut interpreter = self.interpreter(inputs);
+ self.examine(&mut interpreter)?;
+ let bounded = interpreter.evaluate(summand).and_then(|value| {
             let help = || format!("a processor may add at most {}; scale it down", text::grouped(largest));
             (value.unsigned_abs() <= largest)
                 .then_some(value)
@@ -112,21 +127,21 @@ impl Program {
         // A trial makes even the draws that are overwritten, since its seed must keep its meaning. The solver need not.
         let skipped = if dice.tries_every_answer() { &start.overwrites[..] } else { &[] };
         let drawn = if start.is_fixed { Cell::default() } else { self.random_cell(skipped, dice) };
-        let mut interpreter = self.interpreter(&Inputs { states: [drawn.state; 3], received: None, place: i });
+        let mut interpreter = self.interpreter(&Inputs::new([drawn.state; 3], None, i));
         interpreter.shuffled = shuffled;
         interpreter.dice = Some(dice);
-        let effect = interpreter.run(&start.body, &self.layout).map_err(|error| {
+        let effect = interpreter.run(&start.body, &self.layout, 0).map_err(|error| {
             self.error(&format!("the start {}", start.name), error, &format!("i = {i} and n = {}", self.n))
         })?;
         Ok(Cell { state: effect.state(), timer: effect.timer.unwrap_or(drawn.timer), message: effect.sent })
     }
 
     /// The inputs as a message gives them, such as `left.x = 0, x = 1 and n = 5`.
-    pub fn describe(&self, &Inputs { states: [left, own, right], received, place }: &Inputs) -> String {
+    pub fn describe(&self, &Inputs { numbers: [left, own, right, message], has_message, place }: &Inputs) -> String {
         let Layout { variables, fields, .. } = &self.layout;
         let groups = [
             (variables, Side::Left, (!self.passes_messages).then_some(left)),
-            (fields, Side::Own, received),
+            (fields, Side::Message, has_message.then_some(message)),
             (variables, Side::Own, Some(own)),
             (variables, Side::Right, self.reads_right.then_some(right)),
         ];

@@ -1,17 +1,14 @@
 //! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
 
-use super::constant::Constant;
-use super::fraction::Fraction;
-use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::ir::{
-    COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Undefined,
-    Variable, apply, range_len,
-};
+use crate::ir::{COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Side, Undefined, Variable, apply, range_len};
 use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use super::constant::Constant;
+use super::fraction::Fraction;
+use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 
 const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);
@@ -169,7 +166,7 @@ impl Lowering {
         let op = match node.operation {
             _ if node.is_constant => Op::Constant(self.whole(node)?),
             Operation::Variable(side, k) => Op::Read(side, self.layout.variables[k].digit),
-            Operation::Field(k) => Op::Field(self.layout.fields[k].digit),
+            Operation::Field(k) => Op::Read(Side::Message, self.layout.fields[k].digit),
             Operation::Messages => Op::Count(0),
             Operation::Place => Op::Place,
             Operation::Shuffled => Op::Shuffled,

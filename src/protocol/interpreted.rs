@@ -1,17 +1,15 @@
 //! A program of the IR as [`Rules`].
 
+use crate::ir::{Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit};
+use crate::ir::circuit::{Planes, StepCircuit};
+use crate::random::Dice;
+use std::sync::Arc;
 use super::description::Description;
 use super::instance::Protocol;
 use super::named_start::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::Shape;
 use super::topology::View;
-use crate::ir::circuit::{Planes, StepCircuit};
-use crate::ir::{
-    Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit,
-};
-use crate::random::Dice;
-use std::sync::Arc;
 
 /// Under delays a ring may have to wait for its timers many times. The default limit allows for this many waits.
 const WAITS: u64 = 100;
@@ -43,7 +41,7 @@ impl Protocol {
 
 #[inline(always)]
 fn inputs(p: &View<u64>, received: Option<u64>) -> Inputs {
-    Inputs { states: [p.left, p.me, p.right], received, place: p.place }
+    Inputs::new([p.left, p.me, p.right], received, p.place)
 }
 
 impl Interpreted {
@@ -79,11 +77,7 @@ impl Rules for Interpreted {
     }
 
     fn act(&self, p: &View<u64>, received: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Effect> {
-        let inputs = inputs(p, received);
-        match self.program.first_rule(&inputs)? {
-            Some(k) => self.program.effect(k, &inputs, dice),
-            None => Ok(Effect::writing(inputs.states)),
-        }
+        self.program.act(&inputs(p, received), dice)
     }
 
     fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {

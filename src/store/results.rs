@@ -1,5 +1,9 @@
 //! The tallies of finished experiments, and the tables that they give.
 
+use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
+use crate::stats::{Bin, Moments, Sample};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use super::archive::Archive;
 use super::caution::{caution, twins};
 use super::clashes::Index;
@@ -10,10 +14,6 @@ use super::series::{Convergence, Series};
 use super::summary::Row;
 use super::table::{Table, row};
 use super::tail::Tail;
-use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
-use crate::stats::{Bin, Moments, Sample};
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]

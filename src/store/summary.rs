@@ -1,9 +1,9 @@
 //! What the trials of an experiment say of one metric.
 
-use super::flaw::{FlawKinds, Flaws};
-use super::ledger::Tally;
 use crate::experiment::{Environment, Identity, name_beside};
 use crate::stats::{Bin, Sample};
+use super::flaw::{FlawKinds, Flaws};
+use super::ledger::Tally;
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 //! Sorting means into curves, and fitting each.
 
+use crate::base::text;
 use crate::base::error::{Result, require};
 use crate::base::law::Law;
-use crate::base::text;
 use crate::catalog::Catalog;
 use crate::import::{Dataset, Observation};
 use crate::language::RingFile;

@@ -1,6 +1,5 @@
 //! A plan, solved exactly.
 
-use super::partial::Partial;
 use crate::base::error::{Result, require};
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
@@ -9,6 +8,7 @@ use crate::experiment::{Measure, Request};
 use crate::protocol::Protocol;
 use crate::store::{Table, row};
 use std::sync::Arc;
+use super::partial::Partial;
 
 /// The exact value of one metric of one experiment.
 #[derive(Clone, Debug, PartialEq)]

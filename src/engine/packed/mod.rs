@@ -13,8 +13,8 @@ mod runner;
 mod scalar;
 
 pub use engines::packed_engines;
-pub use from_table::circuit_from_table;
 pub use scalar::scalar_engine;
 
 #[cfg(test)]
 pub use circuit::Circuit;
+
