@@ -82,10 +82,10 @@ pub use campaign::{Campaign, Plan, Progress, Variation, merge, parse_sizes};
 pub use catalog::Catalog;
 pub use engine::Engine;
 pub use experiment::{Measure, Threshold};
-pub use import::{Dataset, Reading};
+pub use import::Dataset;
 pub use search::Search;
-pub use stats::{Bin, Estimate, Fit, Point, Verdict, fit};
-pub use store::{Cell, Results, Row, Table, Tail};
+pub use stats::{Estimate, Fit, Point, Verdict, fit};
+pub use store::{Cell, Results, Row, Table};
 pub use study::{Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Splitting, Trace, Trial};
 
 #[cfg(feature = "pictures")]

@@ -4,11 +4,11 @@
 //! library cannot. So its loops look now and then whether their work is still wanted, and if not, unwind: no outcome of
 //! an unfinished trial ever exists.
 
+use super::error::{Error, Result};
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use super::error::{Error, Result};
 
 struct Abandoned;
 

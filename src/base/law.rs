@@ -1,8 +1,8 @@
 //! Growth laws, as people write them.
 
+use super::error::{Error, Result, bad};
 use std::fmt;
 use std::str::FromStr;
-use super::error::{Error, Result, bad};
 
 /// `n^power * ln(n)^logs`. It parses from `n log n`, `n*log(n)`, `O(N^3)`, `n^1.5`, `n log² n` and the like, and
 /// laws compare by how fast they grow in the limit. Two more laws are `log log n` and, as the result of a fit, `base^n`.

@@ -1,9 +1,9 @@
 //! What the caller allows.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use super::{slurm, text};
 use super::error::{Error, Result, require};
 use super::memory::{Free, is_address_space_limited};
+use super::{slurm, text};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// By default, work may use every core and the memory that is free, and goes on to its end.
 #[derive(Clone, Copy, Default)]

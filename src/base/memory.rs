@@ -1,8 +1,8 @@
 //! How much more memory this process can have.
 
+use super::{cgroups, slurm};
 use std::fs;
 use std::path::Path;
-use super::{cgroups, slurm};
 use sysinfo::System;
 
 /// In bytes, less a tenth for everything that is not reckoned.

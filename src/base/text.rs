@@ -1,12 +1,12 @@
 //! Text as people type, save and read it.
 
+use super::error::{Result, bad, require};
+use super::nfs::read_afresh;
 use encoding_rs::Encoding;
 use std::cmp::Ordering;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use super::error::{Result, bad, require};
-use super::nfs::read_afresh;
 
 /// The most that is read from a file that a user brings.
 const LARGEST_FILE: u64 = 1 << 30;

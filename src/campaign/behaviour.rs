@@ -1,6 +1,8 @@
 //! Noticing that a protocol in Rust was edited. Its rules cannot be hashed, so some short trials are. Result folders hold these
 //! hashes, so neither the trials nor the text that is hashed may change.
 
+use super::experiment::Experiment;
+use super::options::Campaign;
 use crate::base::cancel::catch_panic;
 use crate::base::error::{Error, Result, bad};
 use crate::catalog::Catalog;
@@ -8,8 +10,6 @@ use crate::experiment::{Request, Setup, Subject, base_name};
 use crate::random::fingerprint;
 use crate::store::{Archive, Behaviour};
 use std::collections::{BTreeMap, BTreeSet};
-use super::experiment::Experiment;
-use super::options::Campaign;
 
 /// The processors' states that are hashed for one ring, and the largest ring that has a hash of its own.
 const STATES: u64 = 1 << 13;

@@ -1,6 +1,8 @@
 //! Letting a few trials go on after they have stabilized, to see whether they stay legitimate. It tests closure on rings that are
 //! too large to check.
 
+use super::experiment::Experiment;
+use super::options::Campaign;
 use crate::base::cancel::{catch_panic, leave_if_abandoned, unless_stopped};
 use crate::base::error::Result;
 use crate::base::limits::pool;
@@ -8,8 +10,6 @@ use crate::engine::Simulator;
 use crate::experiment::{Measure, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Flaws};
 use rayon::prelude::*;
-use super::experiment::Experiment;
-use super::options::Campaign;
 
 const MOST_TRIALS: u64 = 50;
 /// A trial goes on for at most one such part of the moves that all may make.

@@ -1,9 +1,9 @@
 //! Lists and ranges of values. A range is counted in whole units of its last digit, so no step is rounded.
 
-use crate::base::text;
-use crate::base::error::{Result, bad, require};
-use std::collections::HashSet;
 use super::plan::MOST_EXPERIMENTS;
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use std::collections::HashSet;
 
 /// With at most so many digits on either side of the point, a number and a step add up within an `i128`.
 const MOST_DIGITS: u32 = 18;

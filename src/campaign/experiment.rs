@@ -1,8 +1,8 @@
 //! An experiment that is checked, has its engine, and is ready to run.
 
-use crate::base::text;
 use crate::base::error::{Result, bad};
 use crate::base::limits::Limits;
+use crate::base::text;
 use crate::catalog::Named;
 use crate::engine::{Engine, Profiler, Runner, draws_nothing};
 use crate::experiment::{Identity, Outcome, Setup};

@@ -1,12 +1,12 @@
 //! What a campaign would cost, from a short pilot.
 
+use super::experiment::Experiment;
+use super::options::Campaign;
+use super::worker::Worker;
 use crate::base::error::Result;
 use crate::store::{Block, Blocks, Goal, Tally};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use super::experiment::Experiment;
-use super::options::Campaign;
-use super::worker::Worker;
 
 /// The pilot of all the experiments together.
 const PILOT: Duration = Duration::from_secs(3);

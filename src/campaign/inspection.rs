@@ -1,5 +1,8 @@
 //! A quick check of small rings before any trial, so that no mean of a broken protocol comes without its flaw.
 
+use super::closure::follow_trials;
+use super::options::Campaign;
+use super::plan::Plan;
 use crate::base::cancel::catch_panic;
 use crate::base::error::Result;
 use crate::catalog::{Catalog, Named};
@@ -9,9 +12,6 @@ use crate::store::{Flaw, FlawKind, Inspection};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use super::closure::follow_trials;
-use super::options::Campaign;
-use super::plan::Plan;
 
 /// The transitions that the check of one ring may list: some hundredths of a second. They grow geometrically with n.
 const QUICK: f64 = 2e5;

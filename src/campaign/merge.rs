@@ -1,11 +1,11 @@
 //! Joining result folders.
 
+use super::behaviour::check_alike;
 use crate::base::error::{Result, bad, require};
 use crate::store::{Archive, DERIVED, Folder, Index, Results, SUMMARY, Shortfall, Tabulated};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
-use super::behaviour::check_alike;
 
 /// Adds the trials of some result folders to `output`, which may be new or one of them, and writes its tables.
 ///

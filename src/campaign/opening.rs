@@ -1,9 +1,9 @@
 //! Making a result folder ready for a run, or for each of its shards.
 
-use crate::base::error::{Result, bad};
-use crate::store::{Archive, Assignment, DERIVED, Files, Folder, Goal, Index, Label, Shard, Shortfall};
 use super::experiment::Experiment;
 use super::options::Campaign;
+use crate::base::error::{Result, bad};
+use crate::store::{Archive, Assignment, DERIVED, Files, Folder, Goal, Index, Label, Shard, Shortfall};
 
 /// A run's folder, if it has one, what its journal holds so far, and what it keeps beside the trials.
 pub struct Opened {

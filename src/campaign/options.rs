@@ -1,5 +1,7 @@
 //! How to run some plans, and what is checked before any work starts.
 
+use super::experiment::Experiment;
+use super::plan::{MOST_EXPERIMENTS, Plan};
 use crate::base::error::{Result, require};
 use crate::base::limits::{Limits, pool, thread_count};
 use crate::catalog::Catalog;
@@ -9,8 +11,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use super::experiment::Experiment;
-use super::plan::{MOST_EXPERIMENTS, Plan};
 
 /// How far a run has come. Trials that were stored before it began are not counted.
 #[derive(Clone, Copy, Debug, Default)]

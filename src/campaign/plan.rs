@@ -1,12 +1,12 @@
 //! What to run: the product of some sizes, starts and schedulers of one protocol.
 
+use super::experiment::Experiment;
 use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
 use crate::catalog::{Catalog, Named};
 use crate::engine::Engine;
 use crate::experiment::{Faults, Measure, Request, Setup};
 use crate::store::Goal;
-use super::experiment::Experiment;
 
 /// Each experiment is checked and listed before any runs, which takes seconds for so many.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;

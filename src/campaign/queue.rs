@@ -1,10 +1,10 @@
 //! The work that is left, shared by the threads. Costly experiments go first, so that the cheap ones fill the end.
 
+use super::experiment::Experiment;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::sync::atomic::{AtomicBool, Ordering};
-use super::experiment::Experiment;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 /// Blocks grow until they take about this long, and shrink toward an experiment's end, but not below the second.
 const LONG_BLOCK_SECONDS: f64 = 0.1;

@@ -1,8 +1,8 @@
 //! Lists and ranges of ring sizes.
 
+use super::plan::MOST_EXPERIMENTS;
 use crate::base::error::{Result, bad, require};
 use crate::base::text::{count, listed_count};
-use super::plan::MOST_EXPERIMENTS;
 
 /// Reads sizes as the command line takes them, and gives them in order, each once.
 ///

@@ -1,5 +1,13 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
+use super::closure::Ran;
+use super::experiment::Experiment;
+use super::opening::Opened;
+use super::options::{Campaign, Progress};
+use super::plan::Plan;
+use super::queue::Queue;
+use super::worker;
+use super::worker::Finished;
 use crate::base::error::{Error, Result};
 use crate::base::limits::pool;
 use crate::store::{Archive, Flaw, FlawKind, Flaws, Folder, Goal, Journal, Ledger, Results, Shard};
@@ -7,14 +15,6 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use super::worker;
-use super::closure::Ran;
-use super::experiment::Experiment;
-use super::opening::Opened;
-use super::options::{Campaign, Progress};
-use super::plan::Plan;
-use super::queue::Queue;
-use super::worker::Finished;
 
 const FLUSH_EVERY: Duration = Duration::from_secs(2);
 const REPORT_EVERY: Duration = Duration::from_millis(100);

@@ -1,12 +1,12 @@
 //! Sweeps of anything that a name holds: a parameter, a number of faults, a delay, a rate.
 
+use super::decimals;
+use super::options::Campaign;
+use super::plan::{MOST_EXPERIMENTS, Plan};
 use crate::base::error::{Error, Result, bad, require};
 use crate::experiment::Measure;
 use crate::store::Label;
 use std::str::FromStr;
-use super::decimals;
-use super::options::Campaign;
-use super::plan::{MOST_EXPERIMENTS, Plan};
 
 /// A name with its values, as `--vary` takes them: `p=0.1..0.9:0.1`, `k=1..64:x2` or `form=bit,pass`.
 ///

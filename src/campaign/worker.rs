@@ -1,5 +1,7 @@
 //! A thread's work: blocks of trials into tallies.
 
+use super::experiment::Experiment;
+use super::queue::Queue;
 use crate::base::cancel::{catch_panic, unless_stopped};
 use crate::base::error::{Error, Result, bad};
 use crate::engine::{Profiler, Runner};
@@ -9,8 +11,6 @@ use crate::store::{Block, Tally};
 use std::ops::Range;
 use std::sync::mpsc::SyncSender;
 use std::time::Instant;
-use super::experiment::Experiment;
-use super::queue::Queue;
 
 pub struct Finished {
     pub block: Block,

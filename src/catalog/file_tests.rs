@@ -1,5 +1,7 @@
 //! Ring files and `+privileges`, against the compiled protocols, `reference` and the solver.
 
+use super::registry::Catalog;
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 use crate::base::limits::Limits;
 use crate::exact::{Chain, Options, Solution, Survival};
 use crate::experiment::{Outcome, Request, Setup};
@@ -7,8 +9,6 @@ use crate::language::random_programs::program;
 use crate::protocol::{Protocol, Schedulers};
 use fearless_simd::Level;
 use std::sync::Arc;
-use super::registry::Catalog;
-use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 
 const SCHEDULERS: [&str; 7] =
     ["synchronous", "central", "distributed", "distributed:0.1", "locally-central", "round-robin", "bounded:2"];

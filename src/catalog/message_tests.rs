@@ -1,13 +1,13 @@
 //! Handlers, delays and faults: `events` against `reference`, the compiled protocols and the solver.
 
+use super::file_tests::{assert_same_trials, assert_sampled_as_solved, outcomes};
+use super::registry::Catalog;
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 use crate::exact::{Chain, CheckOptions, Options, Solution, model_check};
 use crate::experiment::{Faults, Measure, Request, Setup};
 use crate::language::random_programs::message_program;
 use crate::protocol::Protocol;
 use std::sync::Arc;
-use super::file_tests::{assert_same_trials, assert_sampled_as_solved, outcomes};
-use super::registry::Catalog;
-use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 
 const STARTS: [&str; 8] = ["random", "full", "producers", "staggered", "envelopes", "empty", "settled", "faults:1"];
 

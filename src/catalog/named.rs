@@ -1,7 +1,7 @@
 //! A protocol as a user names it: by a name or a path, perhaps with `+privileges`, and with any parameters.
 
-use crate::base::text;
 use crate::base::error::{Result, require};
+use crate::base::text;
 use crate::experiment::LARGEST_RING;
 use crate::language::RingFile;
 use crate::papers::johnen::{Privileged, SUFFIX};

@@ -1,16 +1,18 @@
 //! The protocols that are known by name.
 
-use crate::base::text;
+use super::gallery::GALLERY;
+use super::named::{Builder, Entry, Named, Spelling};
 use crate::base::error::{Result, bad};
+use crate::base::text;
 use crate::catalog::{bcd, bgj, dijkstra, herman, israeli_jalfon};
 use crate::engine::{Engine, OwnEngines};
 use crate::language::RingFile;
 use crate::papers::{higham_myers, johnen};
-use crate::protocol::{Description, MessagePassing, MessagePassingAdapter, Parameters, Protocol, SharedState, SharedStateAdapter};
+use crate::protocol::{
+    Description, MessagePassing, MessagePassingAdapter, Parameters, Protocol, SharedState, SharedStateAdapter,
+};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
-use super::gallery::GALLERY;
-use super::named::{Builder, Entry, Named, Spelling};
 
 /// Every engine, with a line on what it is and who offers it.
 pub const ENGINES: [(Engine, &str); 9] = [

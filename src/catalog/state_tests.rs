@@ -1,13 +1,13 @@
 //! The general fast paths of the state model against `reference`: circuits, relays and crowds.
 
+use super::registry::Catalog;
+use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 use crate::engine::{Circuit, circuit_from_table};
 use crate::experiment::{Request, Setup};
 use crate::ir::circuit::Planes;
 use crate::language::random_programs::program;
 use crate::protocol::{Protocol, Schedulers};
 use std::sync::Arc;
-use super::registry::Catalog;
-use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 
 fn instance(text: &str, n: u64) -> Arc<Protocol> {
     let name = text.split_whitespace().nth(1).unwrap();

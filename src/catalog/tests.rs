@@ -1,5 +1,6 @@
 //! Every engine against `reference`, trial for trial, on every instruction set that the machine has.
 
+use super::registry::Catalog;
 use crate::engine::{Engine, EngineChoice};
 use crate::experiment::{Measure, Outcome, Request, Scheduler, Setup, checkpoints_before};
 use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
@@ -8,7 +9,6 @@ use fearless_simd::Level;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use std::sync::Arc;
-use super::registry::Catalog;
 
 fn levels() -> Vec<Level> {
     #[allow(unused_mut)]

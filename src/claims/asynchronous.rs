@@ -1,15 +1,15 @@
 //! Our adaptation of Higham and Myers' protocol to delays. The paper only remarks that there is one.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::campaign::Plan;
-use crate::stats::{Estimate, Point, Verdict, fit};
-use crate::store::Row;
-use crate::study::Curve;
 use super::claim::{Claim, extent, statement};
 use super::effort::Effort;
 use super::growth::fitted;
 use super::sweep::{FULL_WORK, Sweep, power_of_two};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::Plan;
+use crate::stats::{Estimate, Point, Verdict, fit};
+use crate::store::Row;
+use crate::study::Curve;
 
 const PROTOCOL: &str = "higham-myers-async";
 const SOURCE: &str = "our adaptation of their remark on asynchronous rings";

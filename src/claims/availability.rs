@@ -1,9 +1,9 @@
 //! How much of the time the two papers' rings are legitimate while faults keep coming. Neither paper claims anything of it, so
 //! the report only draws it.
 
+use super::effort::Effort;
 use crate::campaign::Plan;
 use crate::experiment::Measure;
-use super::effort::Effort;
 
 /// From a fault in every hundred recoveries or so, to several in each.
 const RATES: [&str; 7] = ["1e-5", "3e-5", "1e-4", "3e-4", "1e-3", "3e-3", "1e-2"];

@@ -1,7 +1,7 @@
 //! A claim, its evidence and its verdict.
 
-use crate::base::text;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::exact::{Chain, Solution};
 use crate::protocol::{MessagePassing, MessagePassingAdapter, SharedState, TypedCell};
 use crate::stats::Verdict;

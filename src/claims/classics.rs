@@ -1,13 +1,13 @@
 //! Numbers that others have published for the classic protocols: ringlab's link to the literature.
 
-use crate::base::text;
+use super::claim::{Claim, Statement, extent, select, statement};
+use super::effort::Effort;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
 use crate::stats::Estimate;
 use crate::store::Row;
-use super::claim::{Claim, Statement, extent, select, statement};
-use super::effort::Effort;
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     vec![

@@ -1,5 +1,11 @@
 //! One table of every protocol's memory, growth law and service time.
 
+use super::claim::select;
+use super::effort::Effort;
+use super::growth::{CENTRAL, HM_RANDOM};
+use super::service::fitted;
+use super::sweep;
+use super::sweep::Sweep;
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
@@ -7,12 +13,6 @@ use crate::experiment::Measure;
 use crate::stats::Estimate;
 use crate::store::{Row, Table, row};
 use crate::study::Curve;
-use super::sweep;
-use super::claim::select;
-use super::effort::Effort;
-use super::growth::{CENTRAL, HM_RANDOM};
-use super::service::fitted;
-use super::sweep::Sweep;
 
 /// The rings on which the bits are counted and the service is timed.
 const MEMORY_RING: u64 = 1001;

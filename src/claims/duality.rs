@@ -1,11 +1,11 @@
 //! Higham and Myers' appendix: DUAL-SSTC, and the duality of producers and envelopes.
 
+use super::claim::{Example, Finding};
+use super::executions::{Executions, HmCell, Variant, step_ring};
 use crate::papers::higham_myers::{Dual, Envelope, Processor};
 use crate::protocol::MessagePassingAdapter;
 use crate::random::outcomes;
 use std::collections::{BTreeMap, BTreeSet};
-use super::claim::{Example, Finding};
-use super::executions::{Executions, HmCell, Variant, step_ring};
 
 /// Every outcome of one step of the whole ring, with its probability.
 fn step(rules: &impl Variant, ring: &[HmCell]) -> Vec<(Vec<HmCell>, f64)> {

@@ -3,6 +3,7 @@
 //! Time t is the configuration after t steps. The configurations possible at a time only shrink as it grows, so what
 //! holds of all those at time 3n holds for every r >= 3n.
 
+use super::claim::{Example, Finding};
 use crate::base::error::Result;
 use crate::exact::{Chain, Options};
 use crate::experiment::{Scheduler, Setup};
@@ -10,7 +11,6 @@ use crate::papers::higham_myers::{Envelope, Processor};
 use crate::protocol::{Event, MessagePassing, MessagePassingAdapter};
 use crate::random::{TrialKey, outcomes};
 use std::sync::Arc;
-use super::claim::{Example, Finding};
 
 pub type HmCell = (Processor, Option<Envelope>);
 

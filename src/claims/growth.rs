@@ -1,14 +1,14 @@
 //! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
+use super::claim::{Claim, extent, statement};
+use super::effort::Effort;
+use super::sweep::{FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::import::{Dataset, Observation};
 use crate::stats::{Estimate, Point, Verdict, steady_ratio};
 use crate::store::Row;
 use crate::study::Curve;
-use super::claim::{Claim, extent, statement};
-use super::effort::Effort;
-use super::sweep::{FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
     Sweep {

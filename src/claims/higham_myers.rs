@@ -1,14 +1,14 @@
 //! Higham and Myers' lemmas, checked on every configuration and every sequence of coins.
 
+use super::claim::{Claim, Finding, never_converges, statement};
+use super::duality;
+use super::executions::{Executions, Facts, Variant};
 use crate::base::error::Result;
 use crate::exact::{Chain, Options, Solution};
 use crate::experiment::{Scheduler, Setup};
 use crate::papers::higham_myers::Attrition;
 use crate::protocol::MessagePassingAdapter;
 use std::sync::Arc;
-use super::duality;
-use super::claim::{Claim, Finding, never_converges, statement};
-use super::executions::{Executions, Facts, Variant};
 
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
 pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Vec<Claim>> {

@@ -1,5 +1,7 @@
 //! Johnen's invariants and convergence, checked on every configuration, every set of movers and every coin.
 
+use super::claim::{Claim, Example, Finding, extent, never_converges, statement, worst};
+use super::effort::Effort;
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::exact::{CLOSURE, Chain, CheckOptions, DEADLOCK, ModelCheck, Options, RANGE, Replay, model_check};
@@ -9,8 +11,6 @@ use crate::protocol::{SharedState, SharedStateAdapter, View, right_of};
 use crate::random::outcomes;
 use crate::store::Row;
 use std::sync::Arc;
-use super::claim::{Claim, Example, Finding, extent, never_converges, statement, worst};
-use super::effort::Effort;
 
 /// Some processors, as bits; so no ring here has more than 128.
 pub type Set = u128;

@@ -1,5 +1,7 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
 
+use super::claim::{Claim, Judgement, statement};
+use super::ladder::Ladder;
 use crate::base::error::Result;
 use crate::base::text::grouped;
 use crate::campaign::{Campaign, Plan};
@@ -12,8 +14,6 @@ use crate::stats::Verdict;
 use crate::store::{Flaw, FlawKind, Results, Tally};
 use crate::study::{Check, Checks, Curve};
 use std::collections::BTreeSet;
-use super::claim::{Claim, Judgement, statement};
-use super::ladder::Ladder;
 
 /// With more starts, none would get enough time for a verdict.
 const MOST_STARTS: usize = 3;

@@ -2,10 +2,10 @@
 //!
 //! A node is a configuration as the Token's holder sees it, with what the scheduler remembers.
 
+use super::johnen::{Set, for_each_step};
 use crate::papers::johnen::{Sstc, Variables};
 use crate::protocol::{SharedState, View};
 use rustc_hash::FxHashMap;
-use super::johnen::{Set, for_each_step};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {

@@ -1,17 +1,17 @@
 //! Johnen's claims about waiting and service time, and her Figure 1.
 
-use crate::base::text;
+use super::claim::{Claim, Example, Finding, Judgement, extent, select, statement};
+use super::effort::Effort;
+use super::johnen::Set;
+use super::schedules::{Rule, Schedules};
+use super::space;
 use crate::base::law::Law;
+use crate::base::text;
 use crate::campaign::Plan;
 use crate::experiment::Measure;
 use crate::papers::johnen::{Johnen, JohnenWeak, Sstc};
 use crate::stats::{Fit, Point, Verdict, fit};
 use crate::store::Row;
-use super::space;
-use super::claim::{Claim, Example, Finding, Judgement, extent, select, statement};
-use super::effort::Effort;
-use super::johnen::Set;
-use super::schedules::{Rule, Schedules};
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     // Odd, so that M = 2.

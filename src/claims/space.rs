@@ -1,10 +1,10 @@
 //! The claims about memory, from counts of the states that the rules use.
 
+use super::claim::{Claim, statement};
 use crate::base::text;
 use crate::papers::higham_myers::HighamMyers;
 use crate::papers::johnen::Sstc;
 use crate::protocol::{MessagePassingAdapter, Rules, SharedStateAdapter};
-use super::claim::{Claim, statement};
 
 /// Whether the bits are O(log x), judged by `bits / log x` not growing, for pairs of x and a number of states.
 pub fn logarithmic(counts: &[(usize, u64)]) -> (bool, String) {

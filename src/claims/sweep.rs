@@ -1,9 +1,9 @@
 //! A sweep over sizes that double, with about the same work at each.
 
+use super::effort::Effort;
 use crate::campaign::Plan;
 use crate::store::Row;
 use crate::study::Curve;
-use super::effort::Effort;
 
 /// See [`Sweep::full_work`].
 pub const FULL_WORK: f64 = 12.0;

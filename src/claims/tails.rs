@@ -1,12 +1,12 @@
 //! How the two papers' tails fall. Both bound only a mean.
 
-use crate::base::text;
+use super::claim::{Claim, statement};
 use crate::base::error::Result;
+use crate::base::text;
 use crate::campaign::{Campaign, Plan};
 use crate::experiment::Threshold;
 use crate::stats::Verdict;
 use crate::study::{RareTail, Splitting};
-use super::claim::{Claim, statement};
 
 /// Evenly spaced multiples of the mean.
 const MULTIPLES: [f64; 3] = [2.0, 4.0, 6.0];

@@ -1,5 +1,9 @@
 //! The checks can fail: on broken protocols the right claims fall.
 
+use super::broken::{Altered, Tampered};
+use super::claim::{Example, Finding, statement};
+use super::executions::Variant;
+use super::*;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
 use crate::papers::higham_myers::{Envelope, HighamMyers, Processor};
@@ -7,10 +11,6 @@ use crate::papers::johnen::{Johnen, JohnenWeak, Variables};
 use crate::protocol::Event;
 use crate::stats::Verdict;
 use crate::store::Row;
-use super::*;
-use super::broken::{Altered, Tampered};
-use super::claim::{Example, Finding, statement};
-use super::executions::Variant;
 
 fn fallen(claims: &[Claim]) -> Vec<&str> {
     claims.iter().filter(|claim| claim.verdict == Judgement::Fails).map(|claim| claim.id.as_str()).collect()

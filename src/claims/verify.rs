@@ -1,5 +1,8 @@
 //! Testing every claim.
 
+use super::claim::{Claim, table};
+use super::effort::Effort;
+use super::{asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails};
 use crate::base::error::Result;
 use crate::campaign::Campaign;
 use crate::import::Dataset;
@@ -7,9 +10,6 @@ use crate::papers::higham_myers::HighamMyers;
 use crate::papers::johnen::Johnen;
 use crate::store::{Folder, Results, Table};
 use crate::study::Curve;
-use super::{asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails};
-use super::claim::{Claim, table};
-use super::effort::Effort;
 
 /// The tables that a report adds to the fits: the heading and the file of each.
 pub const TABLES: [(&str, &str); 3] =

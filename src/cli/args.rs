@@ -1,14 +1,16 @@
 //! The arguments of each command, with their help.
 
-use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use crate::base::text;
+use super::flags::{
+    CLUSTERS, Chance, Data, Memory, OUTPUT, Printing, RESOURCES, Resources, Single, Sweep, TRIALS, WHAT,
+};
 use crate::base::error::Result;
+use crate::base::text;
 use crate::claims::Effort;
 use crate::engine::Engine;
 use crate::experiment::Threshold;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::PathBuf;
-use super::flags::{CLUSTERS, Chance, Data, Memory, OUTPUT, Printing, RESOURCES, Resources, Single, Sweep, TRIALS, WHAT};
 
 #[derive(Args)]
 pub struct VerifyArgs {

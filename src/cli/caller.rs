@@ -1,17 +1,17 @@
 //! Whoever gave the command: a person, who gets results on stdout and all else on stderr, or a program, which gets events.
 
-use crate::base::text;
+use super::flags::{Format, Printing};
 use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::store::Table;
 use crate::study::Trace;
-use std::io;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::io;
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::sync::atomic::AtomicBool;
-use super::flags::{Format, Printing};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// What a command says to a program that [calls](super::call) it.
 #[non_exhaustive]

@@ -1,15 +1,15 @@
 //! `check`.
 
-use crate::base::text;
+use super::args::CheckArgs;
+use super::caller::Caller;
+use super::layout::wrapped;
 use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::Catalog;
 use crate::exact::Options;
 use crate::study::{Check, Checks};
 use std::path::Path;
-use super::args::CheckArgs;
-use super::caller::Caller;
-use super::layout::wrapped;
 
 pub fn check(caller: &Caller, args: CheckArgs, catalog: &Catalog) -> Result<()> {
     let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;

@@ -1,7 +1,10 @@
 //! The commands, with their help and examples.
 
+use super::args::{
+    CheckArgs, CompareArgs, ExactArgs, FitArgs, ListArgs, MergeArgs, RareArgs, ReportArgs, RunArgs, TailArgs,
+    TraceArgs, VerifyArgs, WorstArgs,
+};
 use clap::{Parser, Subcommand};
-use super::args::{CheckArgs, CompareArgs, ExactArgs, FitArgs, ListArgs, MergeArgs, RareArgs, ReportArgs, RunArgs, TailArgs, TraceArgs, VerifyArgs, WorstArgs};
 
 /// Fast, exact and repeatable measurement of self-stabilizing ring protocols.
 #[derive(Parser)]

@@ -1,13 +1,13 @@
 //! `compare`.
 
+use super::args::CompareArgs;
+use super::caller::Caller;
+use super::layout::aligned;
 use crate::base::error::{Result, bad, require};
 use crate::campaign::{Campaign, Plan};
 use crate::catalog::Catalog;
 use crate::store::Cell;
 use crate::study::Comparison;
-use super::args::CompareArgs;
-use super::caller::Caller;
-use super::layout::aligned;
 
 pub fn compare(caller: &Caller, args: CompareArgs, catalog: Catalog) -> Result<()> {
     let pairs = pairs(&args)?;

@@ -1,17 +1,20 @@
 //! From the arguments to a command, and from its result to an exit status.
 
-use clap::{CommandFactory, Parser};
+use super::caller::{Caller, Event};
+use super::commands::{Cli, Command};
+use super::{
+    allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify,
+    verify_own, worst,
+};
 use crate::base::cancel::unless_stopped;
 use crate::base::error::{Error, Result, bad};
 use crate::catalog::Catalog;
+use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use super::{allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify, verify_own, worst};
-use super::caller::{Caller, Event};
-use super::commands::{Cli, Command};
 
 /// Runs the `ringlab` command line on this process's arguments, with the protocols of `catalog`.
 ///

@@ -1,12 +1,12 @@
 //! `run --dry-run`.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::campaign::{Campaign, Forecast};
-use crate::store::{Labels, Table, row};
 use super::args::RunArgs;
 use super::caller::Caller;
 use super::layout::aligned;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::{Campaign, Forecast};
+use crate::store::{Labels, Table, row};
 
 pub fn dry_run(caller: &Caller, campaign: &Campaign, args: &RunArgs) -> Result<()> {
     let (forecasts, (threads, memory)) = (campaign.forecast()?, campaign.resources()?);

@@ -1,14 +1,14 @@
 //! `exact`.
 
-use crate::report;
-use crate::base::text;
-use crate::base::error::{Result, require};
-use crate::catalog::Catalog;
-use crate::store::{Table, check_writable, replace, row};
-use crate::study::{Exact, ExactTail, Partial, RowCount};
 use super::args::ExactArgs;
 use super::caller::Caller;
 use super::layout::aligned;
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::report;
+use crate::store::{Table, check_writable, replace, row};
+use crate::study::{Exact, ExactTail, Partial, RowCount};
 
 /// A second or so.
 const LEAST_EFFORT: f64 = 5e6;

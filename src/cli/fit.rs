@@ -1,13 +1,13 @@
 //! `fit`.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::catalog::Catalog;
-use crate::stats::Note;
-use crate::study::Curve;
 use super::args::FitArgs;
 use super::caller::Caller;
 use super::layout::wrapped;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::stats::Note;
+use crate::study::Curve;
 
 pub fn fit(caller: &Caller, args: FitArgs, catalog: &Catalog) -> Result<()> {
     let (dataset, curves) = args.data.fit(catalog)?;

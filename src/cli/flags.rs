@@ -1,15 +1,15 @@
 //! The flags that several commands share, and the headings of the help.
 
-use clap::{Args, ValueEnum};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use crate::base::text;
 use crate::base::error::Result;
 use crate::base::law::Law;
+use crate::base::text;
 use crate::campaign::{Plan, Variation};
 use crate::catalog::Catalog;
 use crate::experiment::Measure;
 use crate::import::{Dataset, Reading};
 use crate::study::Curve;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 
 pub const WHAT: &str = "What to study";

@@ -1,8 +1,8 @@
 //! Tables and paragraphs, laid out for a terminal.
 
-use console::{Alignment, measure_text_width, pad_str};
 use crate::base::text;
 use crate::store::{Cell, Table};
+use console::{Alignment, measure_text_width, pad_str};
 
 /// The table in columns, without those that are empty. Columns of figures are aligned to the right.
 pub fn aligned(table: &Table) -> String {

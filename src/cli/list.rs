@@ -1,11 +1,11 @@
 //! `list`.
 
-use crate::base::error::Result;
-use crate::catalog::Catalog;
-use crate::store::Cell;
 use super::args::ListArgs;
 use super::caller::Caller;
 use super::layout::wrapped;
+use crate::base::error::Result;
+use crate::catalog::Catalog;
+use crate::store::Cell;
 
 pub fn list(caller: &Caller, args: ListArgs, catalog: &Catalog) -> Result<()> {
     let table = args.protocol.map_or_else(|| Ok(catalog.table()), |protocol| catalog.describe(&protocol))?;

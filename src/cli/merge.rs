@@ -1,10 +1,10 @@
 //! `merge`.
 
-use crate::base::error::{Error, Result};
-use crate::campaign::merge_until;
-use super::summary;
 use super::args::MergeArgs;
 use super::caller::Caller;
+use super::summary;
+use crate::base::error::{Error, Result};
+use crate::campaign::merge_until;
 
 pub fn merge(caller: &Caller, args: MergeArgs) -> Result<()> {
     caller.advise_to_resume(&args.output);

@@ -1,15 +1,15 @@
 //! A progress bar on a terminal, plain lines in a log, and events for a program.
 
-use crate::base::text;
+use super::caller::{Caller, Event};
+use super::flags::Resources;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::campaign::{Campaign, Plan, Progress};
 use crate::exact::{Options, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use super::caller::{Caller, Event};
-use super::flags::Resources;
 
 /// Clears the bar when it is dropped.
 pub struct Display(Gauge);

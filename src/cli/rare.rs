@@ -1,12 +1,12 @@
 //! `rare`.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::catalog::Catalog;
-use crate::study::{RareTail, Splitting};
 use super::args::RareArgs;
 use super::caller::Caller;
 use super::layout::{aligned, wrapped};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::study::{RareTail, Splitting};
 
 const UNSEEN: &str = "the intervals leave out any slow kind of trial that no population met, such as one that needs a single \
                       value of a wide `random`, or many coins to agree. A rare `chance` is allowed for";

@@ -1,13 +1,13 @@
 //! `report`.
 
+use super::args::ReportArgs;
+use super::caller::Caller;
 use crate::base::error::Result;
 use crate::catalog::Catalog;
 use crate::claims::TABLES;
 use crate::report::Report;
 use crate::store::Table;
 use std::path::Path;
-use super::args::ReportArgs;
-use super::caller::Caller;
 
 pub fn report(caller: &Caller, args: ReportArgs, catalog: &Catalog) -> Result<()> {
     let path = &args.data.path;

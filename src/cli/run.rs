@@ -1,17 +1,17 @@
 //! `run`.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::catalog::{Catalog, Spelling};
-use crate::store::{Folder, Table};
-use std::path::Path;
-use super::slurm;
 use super::args::RunArgs;
 use super::caller::{Caller, Event};
 use super::dry_run::dry_run;
 use super::layout::aligned;
+use super::slurm;
 use super::summary::summary;
 use super::tail::tails;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::catalog::{Catalog, Spelling};
+use crate::store::{Folder, Table};
+use std::path::Path;
 
 pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
     let mut protocols = args.sweep.protocols()?;

@@ -1,8 +1,8 @@
 //! `show`.
 
+use super::caller::Caller;
 use crate::base::error::Result;
 use crate::catalog::Catalog;
-use super::caller::Caller;
 
 pub fn show(caller: &Caller, name: &str, catalog: &Catalog) -> Result<()> {
     let source = catalog.source(name)?;

@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use super::caller::Caller;
 use crate::store::remove_unfinished_files;
 use signal_hook::{consts, flag, low_level};
-use std::thread;
-use std::sync::{Arc, LazyLock};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread;
 use std::time::Duration;
-use super::caller::Caller;
 
 /// The signal that came, or 0.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);

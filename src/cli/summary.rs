@@ -1,13 +1,13 @@
 //! The summary of some experiments, as the terminal shows it.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::stats::Estimate;
-use crate::store::{Cell, Results, Row, Table, flaw_cell, row};
-use std::collections::BTreeMap;
 use super::caller::Caller;
 use super::flags::Printing;
 use super::layout::aligned;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::stats::Estimate;
+use crate::store::{Cell, Results, Row, Table, flaw_cell, row};
+use std::collections::BTreeMap;
 
 const COLUMNS: &str =
     "faults,n,metric,trials,stuck,at limit,censored,mean,95%,availability,sd,min,p50,p99,max,max_trial,flaw";

@@ -1,13 +1,13 @@
 //! From the protocols, sizes, starts, schedulers and variations of a command to its plans.
 
+use super::caller::Caller;
+use super::flags::Sweep;
 use crate::base::error::{Result, require};
 use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::{Catalog, Spelling};
 use crate::store::{Inspection, Labels};
 use std::collections::BTreeMap;
 use std::path::Path;
-use super::caller::Caller;
-use super::flags::Sweep;
 
 impl Sweep {
     /// A file's name may hold a comma.

@@ -1,11 +1,11 @@
 //! `tail`, and `run --tail`.
 
-use crate::base::error::Result;
-use crate::experiment::Threshold;
-use crate::store::{Results, Table, Tail};
 use super::args::TailArgs;
 use super::caller::Caller;
 use super::layout::aligned;
+use crate::base::error::Result;
+use crate::experiment::Threshold;
+use crate::store::{Results, Table, Tail};
 
 pub fn tail(caller: &Caller, args: TailArgs) -> Result<()> {
     let results = Results::open(&args.folder)?;

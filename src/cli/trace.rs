@@ -1,15 +1,15 @@
 //! `trace`.
 
-use crate::base::text;
+use super::args::TraceArgs;
+use super::caller::{Caller, Event};
+use super::layout::aligned;
 use crate::base::error::{Error, Result, require};
 use crate::base::limits::Limits;
+use crate::base::text;
 use crate::catalog::Catalog;
 use crate::report::Diagram;
 use crate::store::{Table, check_writable, replace, row};
 use crate::study::Ending;
-use super::args::TraceArgs;
-use super::caller::{Caller, Event};
-use super::layout::aligned;
 
 /// Text shows every configuration of a ring up to this size, in a trial up to this length.
 const TEXT_RING: u64 = 64;

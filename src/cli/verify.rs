@@ -1,17 +1,17 @@
 //! `verify`.
 
-use crate::claims;
-use crate::base::text;
-use crate::base::error::Result;
-use crate::campaign::Campaign;
-use crate::catalog::Catalog;
-use crate::claims::{Claim, Judgement, TABLES};
-use crate::report::Report;
-use std::path::Path;
 use super::args::VerifyArgs;
 use super::caller::Caller;
 use super::layout::{aligned, wrapped};
 use super::report::name_of;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::campaign::Campaign;
+use crate::catalog::Catalog;
+use crate::claims;
+use crate::claims::{Claim, Judgement, TABLES};
+use crate::report::Report;
+use std::path::Path;
 
 pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));

@@ -1,19 +1,19 @@
 //! `verify PROTOCOL`.
 
-use crate::claims;
-use crate::base::text;
+use super::args::VerifyArgs;
+use super::caller::Caller;
+use super::report::name_of;
+use super::{check, fit};
 use crate::base::error::{Error, Result, require};
+use crate::base::text;
 use crate::campaign::Campaign;
 use crate::catalog::Catalog;
+use crate::claims;
 use crate::claims::{Subject, TABLES};
 use crate::report::Report;
 use crate::store::{Folder, Table, row};
 use crate::study::{Check, Checks, Curve};
 use std::path::{Path, PathBuf};
-use super::{check, fit};
-use super::args::VerifyArgs;
-use super::caller::Caller;
-use super::report::name_of;
 
 pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let typed = args.protocol.unwrap_or_default();

@@ -1,15 +1,15 @@
 //! `worst`.
 
-use crate::store;
-use crate::base::text;
+use super::args::WorstArgs;
+use super::caller::Caller;
+use super::summary;
 use crate::base::error::{Result, require};
+use crate::base::text;
 use crate::campaign::Campaign;
 use crate::catalog::Catalog;
 use crate::search::Search;
+use crate::store;
 use std::time::Duration;
-use super::summary;
-use super::args::WorstArgs;
-use super::caller::Caller;
 
 pub fn worst(caller: &Caller, args: WorstArgs, catalog: Catalog) -> Result<()> {
     require!(

@@ -1,14 +1,14 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use crate::experiment::TypedSetup;
-use crate::ir::Tags;
-use crate::protocol::{Reach, left_of, right_of};
 use super::configuration::{Change, Configuration, Progress, Status};
 use super::enabled_set::EnabledSet;
 use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, RoundTracker};
 use super::simulator::Simulator;
 use super::state_simulator::StateSimulator;
+use crate::experiment::TypedSetup;
+use crate::ir::Tags;
+use crate::protocol::{Reach, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<R: InlineRules> {
@@ -196,10 +196,10 @@ impl<R: InlineRules> StateSimulator for Active<R> {
     }
 
     fn enabled_count(&self) -> usize {
- self.tracker.enabled.len()
-}
+        self.tracker.enabled.len()
+    }
 
-fn restart(&mut self) {
+    fn restart(&mut self) {
         self.tracker.restart(self.n());
         self.survey();
     }

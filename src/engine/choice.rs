@@ -1,7 +1,8 @@
 //! The names of the engines, what each would cost for an experiment, and the choice among them.
 
-use crate::base::text;
+use super::simulator::Simulator;
 use crate::base::error::{Error, Result, bad};
+use crate::base::text;
 use crate::engine::drivers;
 use crate::experiment::{Measure, Outcome, Profile, Setup};
 use fearless_simd::Level;
@@ -9,7 +10,6 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 use std::str::FromStr;
-use super::simulator::Simulator;
 
 /// A way to run trials. All give the same results; they differ in speed and in what they apply to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

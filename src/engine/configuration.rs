@@ -1,10 +1,10 @@
 //! What every simulator of the state model has: a trial's configuration, its randomness, and the totals that decide its end.
 
+use super::inline_rules::InlineRules;
 use crate::experiment::{Metrics, Outcome, Picker, TypedSetup};
 use crate::ir::{Condition, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
 use crate::protocol::{MOST_METRICS, Reach, Shape, left_of, right_of};
 use crate::random::{Coins, TrialKey};
-use super::inline_rules::InlineRules;
 
 pub struct Configuration<R: InlineRules> {
     pub setup: TypedSetup<R>,

@@ -3,9 +3,9 @@
 //! If a configuration comes back with no random choice in between, and the scheduler remembers the same, it will come
 //! back again and again. The trial ends there, as stuck.
 
+use super::simulator::Simulator;
 use crate::base::cancel::leave_if_abandoned;
 use rustc_hash::FxHashMap;
-use super::simulator::Simulator;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.
 const MOVES_PER_HASHED_CELL: u64 = 4;
@@ -61,7 +61,7 @@ fn settle_in_pieces(simulator: &mut dyn Simulator, until: u64) {
 pub fn comes_back(simulator: &mut dyn Simulator, limit: u64) -> bool {
     let look_ends = simulator.time() + simulator.moves() / (MOVES_PER_HASHED_CELL * simulator.n() as u64);
     // A step that draws ends the look, and then the hash would be wasted.
- let before = (!simulator.is_about_to_draw()).then(|| simulator.fingerprint());
+    let before = (!simulator.is_about_to_draw()).then(|| simulator.fingerprint());
     simulator.forget_draws();
     while simulator.time() < look_ends.min(limit) && !simulator.settled() && !simulator.drew() && simulator.step() {
         if !simulator.drew() && Some(simulator.fingerprint()) == before {

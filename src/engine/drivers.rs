@@ -1,10 +1,10 @@
 //! What can be measured on any walk. Each driver is compiled once.
 
-use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup, checkpoint};
-use crate::ir::RuleError;
 use super::cycles::{CycleDetector, may_abandon_at, period};
 use super::simulator::Simulator;
 use super::token_tracker::TokenTracker;
+use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup, checkpoint};
+use crate::ir::RuleError;
 
 pub fn measure(simulator: &mut dyn Simulator, setup: &Setup, trial: u64) -> Outcome {
     let Setup { measure, limit, .. } = *setup;

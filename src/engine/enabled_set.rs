@@ -3,8 +3,8 @@
 //! A sorted list is quickest while they are few, or only hand something on. Where many come and go, each would shift
 //! half of it, so a scheduler that needs only ranks gets a [`RankedSet`] for as long as that lasts.
 
-use crate::base::bits::RankedSet;
 use super::configuration::Change;
+use crate::base::bits::RankedSet;
 
 /// A step with a ranked set costs as much more as shifting a list of this length, as measured.
 const LENGTH_OF_A_STEP: u64 = 512;

@@ -1,9 +1,5 @@
 //! The engines that serve any protocol, and which of them apply to a setup.
 
-use crate::experiment::{Scheduler, Setup, StartRules, TypedSetup};
-use crate::protocol::{MessagePassing, MessagePassingAdapter, Protocol, SharedState, SharedStateAdapter, TypedCell};
-use std::rc::Rc;
-use std::sync::Arc;
 use super::active::{Active, ActiveMaker};
 use super::choice::{Engine, EngineChoice, EngineChoices};
 use super::events::{CompiledRing, Links, Lockstep, ReactionTable, Wheel, packet_bytes};
@@ -13,6 +9,10 @@ use super::packed::{packed_engines, scalar_engine};
 use super::reference::Reference;
 use super::simulator::Simulator;
 use super::view_table::ViewTable;
+use crate::experiment::{Scheduler, Setup, StartRules, TypedSetup};
+use crate::protocol::{MessagePassing, MessagePassingAdapter, Protocol, SharedState, SharedStateAdapter, TypedCell};
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// Nothing is known of a protocol's steps before it runs. The classics take about n^2 / 10 moves, of 10 ns each.
 const SECONDS_PER_SQUARED_SIZE: f64 = 1e-9;

@@ -1,13 +1,15 @@
 //! The rules of the state model as an inner loop calls them. A move of rules in Rust takes a few nanoseconds, so the loops of
 //! `active` and `reference` are compiled for each such protocol. All other protocols share one copy, over numbered states.
 
+use super::view_table::ViewTable;
 use crate::experiment::{Scheduler, Setup, StartRules};
-use crate::ir::{Cell, Condition, Counts, Digit, Flags, Position, RuleResult, Tags, Totals, Variable, recount};
 use crate::ir::circuit::Planes;
-use crate::protocol::{Adversary, NamedStart, Protocol, Roles, Rules, Shape, SharedState, SharedStateAdapter, Translated, View};
+use crate::ir::{Cell, Condition, Counts, Digit, Flags, Position, RuleResult, Tags, Totals, Variable, recount};
+use crate::protocol::{
+    Adversary, NamedStart, Protocol, Roles, Rules, Shape, SharedState, SharedStateAdapter, Translated, View,
+};
 use crate::random::{Dice, Sampler};
 use std::sync::Arc;
-use super::view_table::ViewTable;
 
 /// [`Rules`] explains the methods that it has too.
 pub trait InlineRules: StartRules {

@@ -4,14 +4,14 @@
 //! total. Whether a move is one depends only on a *window* of states around the mover, so the walk notes each that it meets,
 //! and from then on makes it without asking the rules.
 
-use crate::ir::{ENABLED, Flags};
-use crate::protocol::{Protocol, Reach, Roles};
-use crate::random::GAMMA;
-use fearless_simd::Level;
 use super::active::{Active, Shortcut, Stop};
 use super::inline_rules::NumberedRules;
 use super::simd::with_bit_instructions;
 use super::simulator::Simulator;
+use crate::ir::{ENABLED, Flags};
+use crate::protocol::{Protocol, Reach, Roles};
+use crate::random::GAMMA;
+use fearless_simd::Level;
 
 /// The relays that are kept; each may take the place of another. Those that one ring uses stay in the first-level cache.
 const SLOTS: usize = 1 << 14;

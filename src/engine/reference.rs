@@ -1,11 +1,11 @@
 //! `reference` for the state model: each step as its definition has it.
 
-use crate::experiment::TypedSetup;
-use crate::ir::ENABLED;
 use super::configuration::{Configuration, Progress};
 use super::inline_rules::InlineRules;
 use super::simulator::Simulator;
 use super::state_simulator::StateSimulator;
+use crate::experiment::TypedSetup;
+use crate::ir::ENABLED;
 
 pub struct Reference<R: InlineRules> {
     ring: Configuration<R>,
@@ -96,10 +96,10 @@ impl<R: InlineRules> StateSimulator for Reference<R> {
     }
 
     fn enabled_count(&self) -> usize {
- self.lists.enabled.len()
-}
+        self.lists.enabled.len()
+    }
 
-fn restart(&mut self) {
+    fn restart(&mut self) {
         self.lists.progress = Progress::default();
         self.recover(0);
     }

@@ -1,8 +1,8 @@
 //! Who is enabled in a walk of `active`, and whom its round still waits for.
 
-use std::hint::select_unpredictable;
 use super::configuration::{Change, Progress, Status};
 use super::enabled_set::EnabledSet;
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Default)]
 pub struct RoundTracker {

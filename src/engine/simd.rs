@@ -4,8 +4,8 @@
 //! Each kernel is written once; `fearless_simd` compiles it for every instruction set and picks one at run time.
 
 use crate::random::{GAMMA, MIX};
-use fearless_simd::{Level, Simd};
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd};
 
 /// The widest vector of words that the instruction set has.
 pub type Words<S> = <S as Simd>::u64s;

@@ -61,10 +61,10 @@ pub trait Simulator: Send {
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
 
-/// Whether the next step is known to make a random choice.
- fn is_about_to_draw(&self) -> bool {
- false
- }
+    /// Whether the next step is known to make a random choice.
+    fn is_about_to_draw(&self) -> bool {
+        false
+    }
 
     fn rule_error(&self) -> Option<&RuleError> {
         None

@@ -7,11 +7,11 @@
 //! A rare draw of the start or of a rule may lead to the slowest trials, and yet be in no member of a population. So such draws
 //! are boosted, and the members that had them form strata that each keep a share of the population, however light they are.
 
+use super::simulator::Simulator;
 use crate::base::error::Result;
 use crate::random::{Boost, Stream};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use super::simulator::Simulator;
 
 /// There are about so many checkpoints. More would cost a pass through memory each, and gain little: on the way to 1e-12, nine
 /// trials in ten survive one.

@@ -1,11 +1,11 @@
 //! All that the walks of the state model do alike. They differ in how they keep track of who is enabled.
 
-use crate::experiment::Outcome;
-use crate::ir::{Condition, ENABLED, Flags, RuleError, Totals};
 use super::configuration::{Configuration, Progress};
 use super::cycles::{may_abandon_at, settle_or_cycle};
 use super::inline_rules::InlineRules;
 use super::simulator::{Simulator, fingerprint};
+use crate::experiment::Outcome;
+use crate::ir::{Condition, ENABLED, Flags, RuleError, Totals};
 
 pub trait StateSimulator: Send + Sized + 'static {
     type Rules: InlineRules;
@@ -13,7 +13,7 @@ pub trait StateSimulator: Send + Sized + 'static {
     fn ring(&self) -> &Configuration<Self::Rules>;
     fn ring_mut(&mut self) -> &mut Configuration<Self::Rules>;
     fn progress(&self) -> Progress;
- fn enabled_count(&self) -> usize;
+    fn enabled_count(&self) -> usize;
     /// Takes up the ring's first configuration.
     fn restart(&mut self);
     /// Ends the round, and takes up what a fault has done to processor `i`.
@@ -112,10 +112,10 @@ impl<W: StateSimulator> Simulator for W {
     }
 
     fn is_about_to_draw(&self) -> bool {
- self.enabled_count() > 1 && self.ring().setup.scheduler.random()
-}
+        self.enabled_count() > 1 && self.ring().setup.scheduler.random()
+    }
 
-fn forget_draws(&mut self) {
+    fn forget_draws(&mut self) {
         self.ring_mut().drew = false;
     }
 

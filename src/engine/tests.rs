@@ -1,11 +1,11 @@
 //! Every general engine, on protocols whose trials can be worked out by hand.
 
+use super::cycles::{Cycle, first_cycle};
 use crate::experiment::{Measure, Outcome, Request, Setup};
 use crate::language::RingFile;
 use crate::protocol::Parameters;
 use fearless_simd::Level;
 use std::sync::Arc;
-use super::cycles::{Cycle, first_cycle};
 
 fn setup(text: &str, ring: &str, request: Request) -> Setup {
     let file = RingFile::parse("t.ring", &format!("protocol t {text}")).unwrap();

@@ -1,10 +1,10 @@
 //! Transitions that wait to be given their states. Finding a configuration's representative is most of the work of
 //! listing a graph, and all cores do it for a batch at once. States are numbered as if one core had.
 
-use rayon::prelude::*;
 use super::coding::Coding;
 use super::graph::{Edge, Graph};
 use super::symmetry::Code;
+use rayon::prelude::*;
 
 /// So many fill some megabytes, and take far longer than it does to wake the threads.
 const FULL: usize = 1 << 17;

@@ -1,17 +1,17 @@
 //! Listing a graph, within the limits of the solver.
 
-use crate::base::text;
-use crate::base::error::{Error, Result, too_large};
-use crate::experiment::{Scheduler, Start};
-use crate::ir::RuleError;
-use crate::protocol::Protocol;
-use smallvec::SmallVec;
 use super::batch::{Batch, Transition};
 use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::coding::{ClassRing, Coding};
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
 use super::symmetry::{Code, MEMORY_SHIFT};
+use crate::base::error::{Error, Result, too_large};
+use crate::base::text;
+use crate::experiment::{Scheduler, Start};
+use crate::ir::RuleError;
+use crate::protocol::Protocol;
+use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
 const BYTES_OF_A_STATE: f64 = 260.0;

@@ -3,13 +3,13 @@
 //! A cell matters only through its next step and what it adds to the totals, so cells that are alike in those are one class:
 //! a leader that receives a message, say, whatever their two counters.
 
+use super::builder::ClassCount;
+use super::classes::Class;
+use super::message_rules::{Behaviour, MessageRules, Step};
 use crate::base::error::Result;
 use crate::ir::{Flags, RuleResult};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use super::builder::ClassCount;
-use super::classes::Class;
-use super::message_rules::{Behaviour, MessageRules, Step};
 
 /// Up to this many cells of all places are worked out in advance, which takes a second or so. Of more, only those that are met.
 const MOST_IN_ADVANCE: u64 = 1 << 20;

@@ -1,11 +1,5 @@
 //! From a setup to its graph, and from the graph's states back to configurations.
 
-use crate::base::error::Result;
-use crate::experiment::{Request, Setup, Start, start_file};
-use crate::ir::Cell;
-use crate::protocol::{Adversary, Protocol, never_drawn};
-use std::sync::Arc;
-use super::{message_passing, shared_state};
 use super::builder::{LARGEST_RING, Question, check_size};
 use super::cells::CellIndex;
 use super::classes::Class;
@@ -14,6 +8,12 @@ use super::graph::Graph;
 use super::message_rules::{CellNumbers, MessageRules};
 use super::options::Options;
 use super::solution::Solution;
+use super::{message_passing, shared_state};
+use crate::base::error::Result;
+use crate::experiment::{Request, Setup, Start, start_file};
+use crate::ir::Cell;
+use crate::protocol::{Adversary, Protocol, never_drawn};
+use std::sync::Arc;
 /// A graph, with what its states stand for.
 pub struct Chain {
     pub graph: Graph,

@@ -3,8 +3,8 @@
 //!
 //! Where the scheduler chooses, Howard's policy iteration solves one choice of actions after another.
 
-use rayon::prelude::*;
 use super::system::{System, Three};
+use rayon::prelude::*;
 
 /// The matrix of so many unknowns takes 128 MB.
 pub const MOST_UNKNOWNS: usize = 4096;

@@ -1,10 +1,10 @@
 //! What is wrong in the graph of every configuration.
 
-use crate::ir::RuleError;
-use crate::protocol::Promise;
 use super::graph::{Graph, Witness};
 use super::symmetry::MEMORY_SHIFT;
 use super::traps::Traps;
+use crate::ir::RuleError;
+use crate::protocol::Promise;
 
 impl Graph {
     pub fn is_legitimate(&self, state: usize) -> bool {

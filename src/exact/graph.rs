@@ -1,11 +1,11 @@
 //! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
 
-use crate::ir::RuleError;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::Range;
 use super::classes::Class;
 use super::coding::{ClassRing, Coding};
 use super::symmetry::Code;
+use crate::ir::RuleError;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub struct Edge {

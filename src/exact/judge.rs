@@ -1,8 +1,8 @@
 //! The conditions of the configuration that is being expanded, in either model.
 
+use super::builder::{Builder, Question};
 use crate::ir::{Condition, RuleResult};
 use crate::protocol::Shape;
-use super::builder::{Builder, Question};
 
 pub struct Judge<'a> {
     pub question: &'a Question<'a>,

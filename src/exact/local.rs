@@ -1,12 +1,12 @@
 //! What one processor holds and may do, given its neighbourhood.
 
+use super::classes::Class;
+use super::options::Options;
 use crate::base::error::Error;
 use crate::ir::{ENABLED, Effect, Flags, RuleError, RuleResult, Tags};
 use crate::protocol::{Protocol, View};
 use crate::random::{Dice, outcomes_within};
 use std::hash::Hash;
-use super::classes::Class;
-use super::options::Options;
 
 /// The most ways in which the draws of one move of a file, or of one processor of its start, are followed.
 const MOST_PATHS: f64 = 65_536.0;

@@ -1,17 +1,17 @@
 //! The graph of a message-passing protocol.
 
-use crate::base::error::{Result, require, too_large};
-use crate::ir::{DISTURBS, Flags, Position, Totals, recount};
-use crate::protocol::left_of;
-use smallvec::SmallVec;
-use super::hindsight;
 use super::builder::{ADVICE, Builder, Question};
 use super::cells::{CellIndex, Classes};
 use super::classes::{Class, Marginal, choices, for_each_choice, merged};
 use super::graph::Graph;
+use super::hindsight;
 use super::judge::Judge;
 use super::message_rules::{Chances, MessageRules, Step};
 use super::start::{Drawn, add_start, for_each_permutation};
+use crate::base::error::{Result, require, too_large};
+use crate::ir::{DISTURBS, Flags, Position, Totals, recount};
+use crate::protocol::left_of;
+use smallvec::SmallVec;
 
 /// The graph, and the class of each numbered cell.
 pub fn graph(mut question: Question, rules: MessageRules) -> Result<(Graph, CellIndex)> {

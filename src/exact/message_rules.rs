@@ -1,12 +1,12 @@
 //! The rules of a message-passing protocol as the solver asks them: over one number for a state with its timer, and one for what
 //! a link holds.
 
-use crate::base::error::{Result, too_large};
-use crate::ir::{Cell, Flags, Position, RuleResult, Tags};
-use crate::protocol::{NamedStart, Protocol, View};
 use super::builder::ADVICE;
 use super::local::{Budget, Unlisted};
 use super::options::Options;
+use crate::base::error::{Result, too_large};
+use crate::ir::{Cell, Flags, Position, RuleResult, Tags};
+use crate::protocol::{NamedStart, Protocol, View};
 
 /// Some values with their probabilities.
 pub type Chances<T> = Vec<(T, f64)>;

@@ -1,13 +1,5 @@
 //! Checking one ring under one scheduler: each property, and for one that fails an execution that shows it.
 
-use crate::base::text;
-use crate::base::cancel::catch_panic;
-use crate::base::error::Result;
-use crate::engine::Simulator;
-use crate::experiment::{Request, Scheduler, Setup, start_file};
-use crate::ir::{Condition, Lint, RuleError};
-use crate::protocol::{Promise, Protocol};
-use std::sync::Arc;
 use super::builder::LARGEST_RING;
 use super::chain::Chain;
 use super::counterexample::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_converges, shown, stuck};
@@ -15,6 +7,14 @@ use super::graph::Witness;
 use super::local::Unlisted;
 use super::options::Options;
 use super::range::{doubtful_starts, find_rule_error, is_searched};
+use crate::base::cancel::catch_panic;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::engine::Simulator;
+use crate::experiment::{Request, Scheduler, Setup, start_file};
+use crate::ir::{Condition, Lint, RuleError};
+use crate::protocol::{Promise, Protocol};
+use std::sync::Arc;
 
 /// Every protocol has these properties, before its own.
 pub const RANGE: &str = "range";

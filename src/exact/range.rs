@@ -1,10 +1,10 @@
 //! Looking for an error of the rules in every neighbourhood and every start, without a graph.
 
-use crate::ir::{Cell, Position, RuleError};
-use crate::protocol::{NamedStart, Protocol, left_of, right_of};
 use super::builder::LARGEST_RING;
 use super::local::{Asker, Budget, Unlisted};
 use super::options::Options;
+use crate::ir::{Cell, Position, RuleError};
+use crate::protocol::{NamedStart, Protocol, left_of, right_of};
 
 /// The effort of listing this many transitions: a second or so. It is spent where the ring may be too large for anything else.
 const MOST_EFFORT: f64 = 1e7;

@@ -1,13 +1,13 @@
 //! Which renamings of a protocol's states are symmetries.
 
+use super::classes::Class;
+use super::local::{Asker, Local, Move};
+use super::options::Options;
 use crate::base::error::{Error, Result};
 use crate::ir::RuleResult;
 use crate::protocol::{Protocol, View};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
-use super::classes::Class;
-use super::local::{Asker, Local, Move};
-use super::options::Options;
 
 /// A guess is tested on every view. Beyond so many, or the effort of so many transitions, that is no longer cheap.
 const MOST_VIEWS_FOR_A_GUESS: f64 = 1e5;

@@ -1,5 +1,15 @@
 //! The graph of a protocol of the state model. Each state is a class of its own.
 
+use super::builder::{Builder, ClassCount, Question};
+use super::classes::{Class, Marginal};
+use super::coding::ClassRing;
+use super::graph::Graph;
+use super::judge::Judge;
+use super::local::{Asker, Local, Move};
+use super::picks;
+use super::picks::Picks;
+use super::renamings::generators;
+use super::start::{Drawn, add_start, for_each_permutation};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
 use crate::experiment::{Scheduler, Start};
@@ -8,16 +18,6 @@ use crate::protocol::{Adversary, Reach, Shape, View, left_of, right_of};
 use crate::random::{Dice, TrialKey};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use super::picks;
-use super::builder::{Builder, ClassCount, Question};
-use super::classes::{Class, Marginal};
-use super::coding::ClassRing;
-use super::graph::Graph;
-use super::judge::Judge;
-use super::local::{Asker, Local, Move};
-use super::picks::Picks;
-use super::renamings::generators;
-use super::start::{Drawn, add_start, for_each_permutation};
 
 struct Explorer<'a> {
     question: &'a Question<'a>,

@@ -1,9 +1,9 @@
 //! The means of a graph, its worst start and its worst scheduler.
 
-use crate::base::error::Result;
 use super::graph::Graph;
 use super::options::Options;
 use super::values::Values;
+use crate::base::error::Result;
 
 /// Means closer than this share of themselves are tied.
 const TIE: f64 = 1e-10;

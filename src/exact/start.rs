@@ -1,10 +1,10 @@
 //! The configurations that a start gives.
 
+use super::builder::{Builder, Question};
+use super::classes::Marginal;
 use crate::base::error::Result;
 use crate::experiment::{Start, permutation};
 use crate::protocol::NamedStart;
-use super::builder::{Builder, Question};
-use super::classes::Marginal;
 
 /// No more sets of faulty processors are listed; the builder refuses long before.
 const MOST_SETS: usize = 1 << 24;

@@ -1,11 +1,11 @@
 //! The distribution of the steps: the start's probability, carried forward one step at a time. Nothing is subtracted, so a
 //! tail is as accurate at 1e-100 as at 0.1.
 
-use crate::base::error::{Result, require};
-use crate::base::limits::Limits;
 use super::graph::Edge;
 use super::solution::Solution;
 use super::traps::grow;
+use crate::base::error::{Result, require};
+use crate::base::limits::Limits;
 
 /// Smaller probabilities are dropped, since arithmetic below 1e-308 is slow and inexact.
 const NEGLIGIBLE: f64 = 1e-300;

@@ -1,8 +1,8 @@
 //! One representative for all the configurations that rotating the ring and renaming the states make of each other.
 
+use super::classes::{Class, Marginal, merged};
 use crate::base::bits::ones;
 use num_traits::PrimInt;
-use super::classes::{Class, Marginal, merged};
 
 /// A configuration's classes as digits, processor 0 first.
 pub type Code = u128;

@@ -1,8 +1,8 @@
 //! The equations of one strongly connected component, and Gauss-Seidel iteration on them.
 
+use super::graph::{Edge, Graph};
 use rayon::prelude::*;
 use std::ops::Range;
-use super::graph::{Edge, Graph};
 
 /// Iteration stops once no value changes by more than this share of itself, or by more than next to nothing.
 const TOLERANCE: f64 = 2e-15;

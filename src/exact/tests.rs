@@ -1,15 +1,15 @@
 //! The solver and the model checker, on protocols that can be solved by hand.
 
-use crate::base::limits::Limits;
-use crate::experiment::Request;
-use crate::language::RingFile;
-use crate::protocol::{Parameters, Protocol};
-use std::sync::Arc;
 use super::chain::Chain;
 use super::model_check::{CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, RANGE, model_check};
 use super::options::Options;
 use super::solution::{Answer, Solution};
 use super::survival::Survival;
+use crate::base::limits::Limits;
+use crate::experiment::Request;
+use crate::language::RingFile;
+use crate::protocol::{Parameters, Protocol};
+use std::sync::Arc;
 
 fn protocol(text: &str, n: usize) -> Arc<Protocol> {
     let file = RingFile::parse("t.ring", &format!("protocol t {text}")).unwrap();

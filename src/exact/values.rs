@@ -1,13 +1,13 @@
 //! Expected rewards until legitimacy, one strongly connected component at a time.
 
-use crate::base::error::{Result, too_large};
-use super::elimination;
 use super::components::Components;
+use super::elimination;
 use super::elimination::MOST_UNKNOWNS;
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
 use super::system::{System, Three};
 use super::traps::Traps;
+use crate::base::error::{Result, too_large};
 
 /// A component that is too large to eliminate converges too slowly if it needs more passes and visits to edges than these.
 const MOST_PASSES: usize = 10_000;

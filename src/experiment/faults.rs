@@ -1,7 +1,7 @@
 //! Faults that keep coming.
 
-use crate::base::text;
 use crate::base::error::{Result, bad};
+use crate::base::text;
 use crate::random::{Rate, Stream, TrialKey};
 use serde::{Deserialize, Serialize};
 use std::fmt;

@@ -1,12 +1,12 @@
 //! What tells one experiment from another.
 
-use crate::base::text;
-use serde::{Deserialize, Serialize};
-use std::fmt;
-use std::cmp::Ordering;
 use super::faults::Environment;
 use super::measure::Measure;
 use super::scheduler::called_worst;
+use crate::base::text;
+use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
+use std::fmt;
 
 /// What was simulated, and not how much of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

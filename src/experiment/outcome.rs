@@ -1,8 +1,8 @@
 //! What became of a trial.
 
+use super::identity::Identity;
 use crate::base::error::Result;
 use crate::ir::RuleError;
-use super::identity::Identity;
 
 /// A trial's value of each metric, in the order of their names. A count that overflowed is `u64::MAX`.
 pub type Metrics = smallvec::SmallVec<[u64; 4]>;

@@ -1,11 +1,11 @@
 //! A scheduler at work in one trial.
 
+use super::scheduler::Scheduler;
 use crate::base::bits::RankedSet;
 use crate::protocol::{Adversary, Topology, left_of};
 use crate::random::{Probability, Stream, TrialKey};
 use std::collections::VecDeque;
 use std::sync::Arc;
-use super::scheduler::Scheduler;
 
 /// Picks the movers of each step. Its buffers are kept from trial to trial.
 #[derive(Clone)]

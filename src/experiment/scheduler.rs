@@ -1,7 +1,7 @@
 //! The schedulers, and their names.
 
-use crate::base::text;
 use crate::base::error::{Result, bad, require};
+use crate::base::text;
 use crate::protocol::{Description, Schedulers};
 use crate::random::Probability;
 use std::fmt;

@@ -1,18 +1,18 @@
 //! Everything that decides a trial but its number.
 
-use crate::base::text;
-use crate::base::error::{Result, bad, require};
-use crate::base::limits::Limits;
-use crate::protocol::{Adversary, Description, Protocol, Reach};
-use crate::random::{TrialKey, fingerprint};
-use std::path::Path;
-use std::sync::Arc;
-use super::start_file;
 use super::faults::{Environment, FaultTimes, Faults};
 use super::identity::Identity;
 use super::measure::Measure;
 use super::scheduler::{Scheduler, called_worst};
 use super::start::Start;
+use super::start_file;
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
+use crate::protocol::{Adversary, Description, Protocol, Reach};
+use crate::random::{TrialKey, fingerprint};
+use std::path::Path;
+use std::sync::Arc;
 
 /// Leaves room above every count of steps, so that sums of a few of them cannot overflow.
 pub const LARGEST_LIMIT: u64 = 1 << 62;

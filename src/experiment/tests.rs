@@ -1,7 +1,7 @@
+use super::*;
 use crate::protocol::Topology;
 use crate::random::TrialKey;
 use std::collections::BTreeMap;
-use super::*;
 
 fn picker(scheduler: Scheduler, n: usize) -> Picker<()> {
     let mut picker = Picker::new(Topology::Ring { n }, scheduler, None);

@@ -1,7 +1,7 @@
 //! Where a tail begins.
 
-use crate::base::text;
 use crate::base::error::{Error, Result, bad};
+use crate::base::text;
 use std::collections::BTreeSet;
 use std::str::FromStr;
 

@@ -1,13 +1,13 @@
 //! A setup as an inner loop has it, which draws starts and faults in that loop's own type of cell.
 
+use super::setup::Setup;
+use super::start::{Start, permutation};
+use super::start_rules::StartRules;
 use crate::ir::{Position, RuleResult};
 use crate::protocol::{NamedStart, Protocol, left_of};
 use crate::random::{Dice, Sampler, TrialKey};
 use std::ops::Deref;
 use std::sync::Arc;
-use super::setup::Setup;
-use super::start::{Start, permutation};
-use super::start_rules::StartRules;
 
 /// How often a start is drawn before it is taken without a token. One that never has a token ends as a stuck trial.
 const MOST_DRAWS: usize = 1000;

@@ -1,14 +1,14 @@
 //! Which columns of a file hold the size, the value and the curve's name. Only what is unambiguous is guessed.
 
+use super::numbers::{is_number, is_whole, missing};
+use super::settings::{Role, role};
+use super::sheet::{OWN_COLUMNS, Sheet};
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::text::{listed, shell_word};
 use crate::experiment::{Environment, LEGITIMATE_STEPS};
 use crate::store::FLAW_COLUMN;
 use std::collections::BTreeSet;
 use std::path::Path;
-use super::numbers::{is_number, is_whole, missing};
-use super::settings::{Role, role};
-use super::sheet::{OWN_COLUMNS, Sheet};
 
 /// Columns that number or flag the rows, and are never a size or a value.
 const BOOKKEEPING: [&str; 11] =

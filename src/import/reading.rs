@@ -1,15 +1,15 @@
 //! From a path to a dataset.
 
-use crate::base::text;
+use super::columns::{Columns, Names, Rows};
+use super::dataset::{Dataset, Observation};
+use super::rows;
+use super::sheet::Sheet;
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::limits::Limits;
+use crate::base::text;
 use crate::store::{Folder, Results, Series};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use super::rows;
-use super::columns::{Columns, Names, Rows};
-use super::dataset::{Dataset, Observation};
-use super::sheet::Sheet;
 
 /// How to read a CSV file whose columns or encoding ringlab does not know.
 ///

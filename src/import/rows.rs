@@ -1,16 +1,16 @@
 //! From the rows of a sheet to means.
 
-use crate::base::text;
-use crate::base::error::{Result, bad, require};
-use crate::experiment::{Environment, name_beside};
-use crate::stats::{Bin, Recorder, Sample, Z95};
-use crate::store::{Convergence, FLAW_COLUMN, FlawKind, FlawKinds, Series};
-use std::collections::BTreeMap;
 use super::columns::Columns;
 use super::dataset::Observation;
 use super::numbers::{is_number, missing};
 use super::settings::Groups;
 use super::sheet::{Line, Sheet};
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use crate::experiment::{Environment, name_beside};
+use crate::stats::{Bin, Recorder, Sample, Z95};
+use crate::store::{Convergence, FLAW_COLUMN, FlawKind, FlawKinds, Series};
+use std::collections::BTreeMap;
 
 /// Names of a column that would make the rows a histogram.
 const WEIGHTS: [&str; 4] = ["count", "freq", "frequency", "weight"];

@@ -1,10 +1,10 @@
 //! Columns that nobody named, and in which the rows of one size differ. Such a column may be a setting of the experiment, such as
 //! a number of threads. A mean over several settings is the mean of nothing, so their rows must not be pooled.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use super::numbers::{missing, rough_value};
 use super::sheet::{Line, Sheet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// A column with more different words, or more different numbers, is no setting.
 const MOST_WORDS: usize = 1000;

@@ -1,9 +1,9 @@
 //! A CSV file as people save it: any delimiter, a title above the header, empty rows, other names for the columns.
 
-use crate::base::error::{Result, bad, require};
 use super::numbers::{Notation, is_number, missing};
 use super::records::{Record, Records};
 use super::totals::{is_called_total, totals_are_a_curve};
+use crate::base::error::{Result, bad, require};
 use unicode_normalization::UnicodeNormalization;
 
 /// Other names of the columns that are read.

@@ -1,18 +1,18 @@
 //! Integer expressions, as one flat list in which operands come before their users. A truth value is 0 or 1.
 
+use super::layout::Digit;
 use crate::base::diagnostic::Span;
 use crate::random::Probability;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use super::layout::Digit;
 
 /// Whose variable or field. As a number it is a place in [`Inputs::numbers`](super::Inputs::numbers).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     Left,
     Own,
- Right,
- Message,
+    Right,
+    Message,
 }
 
 impl Side {
@@ -54,10 +54,10 @@ impl Operator {
 pub struct Expr(u32);
 
 impl Expr {
-#[inline(always)]
-pub fn place(self) -> usize {
- self.0 as usize
-}
+    #[inline(always)]
+    pub fn place(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// A plain tag is the quickest to jump on.
@@ -66,7 +66,7 @@ pub fn place(self) -> usize {
 pub enum Op {
     Constant(i64),
     /// A variable, or with [`Side::Message`] a field of the message that has arrived.
-Read(Side, Digit),
+    Read(Side, Digit),
     /// The processor's number, `i`.
     Place,
     Shuffled,
@@ -189,12 +189,12 @@ impl Expressions {
     }
 
     /// The operations, each at its expression's [`Expr::place`].
-#[inline(always)]
-pub fn ops(&self) -> &[Op] {
- &self.ops
-}
+    #[inline(always)]
+    pub fn ops(&self) -> &[Op] {
+        &self.ops
+    }
 
-pub fn range(&self, expr: Expr) -> Bounds {
+    pub fn range(&self, expr: Expr) -> Bounds {
         self.facts[expr.place()].range
     }
 

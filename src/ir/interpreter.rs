@@ -1,19 +1,19 @@
 //! The scalar interpreter: it evaluates expressions and runs statements at one processor.
 
-use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::random::Dice;
 use super::effect::{Effect, Tags};
 use super::expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
 use super::layout::{Layout, Variable};
 use super::program::Instruction;
 use super::totals::Totals;
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use crate::random::Dice;
 
 /// What one processor sees.
 #[derive(Clone, Copy, Default)]
 pub struct Inputs {
     /// The states of the left neighbour, the processor and the right neighbour, and any message.
- pub numbers: [u64; 4],
- pub has_message: bool,
+    pub numbers: [u64; 4],
+    pub has_message: bool,
     pub place: usize,
 }
 
@@ -33,8 +33,8 @@ impl Inputs {
 /// The checker has seen to it that an expression uses only the parts that its interpreter is given.
 pub struct Interpreter<'a, 'd> {
     expressions: &'a Expressions,
- ops: &'a [Op],
- pub inputs: Inputs,
+    ops: &'a [Op],
+    pub inputs: Inputs,
     pub shuffled: usize,
     pub enabled: bool,
     pub totals: Option<&'a Totals>,
@@ -50,8 +50,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     #[inline(always)]
     pub fn new(expressions: &'a Expressions, inputs: Inputs) -> Self {
         Self {
- expressions,
- ops: expressions.ops(),
+            expressions,
+            ops: expressions.ops(),
             inputs,
             shuffled: 0,
             enabled: false,
@@ -66,7 +66,7 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     #[inline(always)]
     pub fn evaluate(&mut self, expr: Expr) -> SourceResult<i64> {
         let value = self.value(expr);
- self.unless_failed(value)
+        self.unless_failed(value)
     }
 
     /// Runs some statements, and gives what they have done.
@@ -105,7 +105,7 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     fn other(&mut self, op: &Op, expr: Expr) -> i64 {
         match *op {
             Op::Constant(_) | Op::Read(..) | Op::Binary(..) => unreachable!("`value` has these"),
-            
+
             Op::Place => self.inputs.place as i64,
             Op::Shuffled => self.shuffled as i64,
             Op::Enabled => self.enabled.into(),
@@ -120,7 +120,9 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                 }
             }
             Op::Chance(p) => self.dice().chance(p).into(),
-            Op::Abs(operand) => self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr)),
+            Op::Abs(operand) => {
+                self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr))
+            }
             Op::If([test, yes, no]) => {
                 let branch = if self.value(test) == 1 { yes } else { no };
                 self.value(branch)

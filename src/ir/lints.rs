@@ -1,11 +1,11 @@
 //! What `check` notes of a file's rules: one that never runs, and two whose order matters.
 
-use crate::random::outcomes_within;
-use std::collections::BTreeSet;
 use super::effect::Effect;
 use super::expression::Op;
 use super::interpreter::Inputs;
 use super::program::Program;
+use crate::random::outcomes_within;
+use std::collections::BTreeSet;
 
 /// A few seconds' worth of operations, for the guards and again for the effects. Beyond that, nothing is said.
 const MOST_OPERATIONS: f64 = 1e9;

@@ -1,9 +1,9 @@
 //! A protocol's rules, starts and conditions on a ring of one size.
 
-use crate::base::diagnostic::{Source, Span};
 use super::effect::Tags;
 use super::expression::{Expr, Expressions, Side};
 use super::layout::Layout;
+use crate::base::diagnostic::{Source, Span};
 
 /// A bound on what a processor adds to a sum. On the very largest rings it is lower, so that the sum fits in 64 bits.
 const LARGEST_SUMMAND: u64 = 1 << 34;

@@ -1,14 +1,14 @@
 //! What a program means at one processor: its rules, totals, conditions and starts. An error names the rule and its inputs.
 
-use crate::base::text;
-use crate::base::diagnostic::Diagnostic;
-use crate::random::Dice;
 use super::effect::{Cell, Effect, Position, RuleError, RuleResult};
 use super::expression::Side;
 use super::interpreter::{Inputs, Interpreter};
 use super::layout::Layout;
 use super::program::{Program, StartCode};
 use super::totals::{Condition, ENABLED, Flags, Totals};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::text;
+use crate::random::Dice;
 
 impl Program {
     #[inline(always)]
@@ -55,9 +55,17 @@ impl Program {
     }
 
     #[inline(always)]
-    fn run_rule<'a, 'd>(&self, k: usize, interpreter: &mut Interpreter<'a, 'd>, inputs: &Inputs, dice: &'a mut (dyn Dice + 'd)) -> RuleResult<Effect> {
+    fn run_rule<'a, 'd>(
+        &self,
+        k: usize,
+        interpreter: &mut Interpreter<'a, 'd>,
+        inputs: &Inputs,
+        dice: &'a mut (dyn Dice + 'd),
+    ) -> RuleResult<Effect> {
         interpreter.dice = Some(dice);
-        interpreter.run(&self.rules[k].body, &self.layout, self.rules[k].tags).map_err(|error| self.error_of_rule(k, error, inputs))
+        interpreter
+            .run(&self.rules[k].body, &self.layout, self.rules[k].tags)
+            .map_err(|error| self.error_of_rule(k, error, inputs))
     }
 
     /// Tells the interpreter whether its processor is enabled, which in message passing none is.
@@ -70,7 +78,7 @@ impl Program {
     #[inline(always)]
     pub fn flags(&self, inputs: &Inputs) -> RuleResult<Flags> {
         let mut interpreter = self.interpreter(inputs);
- self.examine(&mut interpreter)?;
+        self.examine(&mut interpreter)?;
         let mut flags = Flags::from(interpreter.enabled) * ENABLED;
         for (what, &predicate) in self.counted.iter().enumerate() {
             let value = interpreter.evaluate(predicate).map_err(|error| self.error_at("a count", error, inputs))?;
@@ -83,8 +91,8 @@ impl Program {
     pub fn summand(&self, which: usize, inputs: &Inputs) -> RuleResult<i64> {
         let ((summand, span), largest) = (self.summed[which], self.largest_summand());
         let mut interpreter = self.interpreter(inputs);
- self.examine(&mut interpreter)?;
- let bounded = interpreter.evaluate(summand).and_then(|value| {
+        self.examine(&mut interpreter)?;
+        let bounded = interpreter.evaluate(summand).and_then(|value| {
             let help = || format!("a processor may add at most {}; scale it down", text::grouped(largest));
             (value.unsigned_abs() <= largest)
                 .then_some(value)

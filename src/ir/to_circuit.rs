@@ -1,10 +1,10 @@
 //! A program of the state model as a circuit. It follows `interpreter.rs`, with every branch taken at once.
 
-use crate::random::Draw;
 use super::circuit::{CoinOffset, Gates, Input, Number, Planes, Signal, StepCircuit};
 use super::expression::{Expr, Op, Operator, Side};
 use super::layout::Digit;
 use super::program::{Instruction, Program};
+use crate::random::Draw;
 
 /// With more, a move costs as much on bit planes as in the interpreter.
 const MOST_GATES: usize = 20_000;
@@ -149,13 +149,13 @@ impl Translator<'_> {
                     Side::Left => self.gates.input(Input::Left(plane)),
                     Side::Own => self.outputs.own[plane],
                     Side::Right => self.gates.input(Input::Right(plane)),
- Side::Message => unreachable!("the state model has no messages"),
+                    Side::Message => unreachable!("the state model has no messages"),
                 };
                 Number::new(digit.low.into(), digit.high().into(), planes.map(read).collect())
             }
             Op::Place => Number::new(0, self.program.n as i128 - 1, self.gates.place(self.program.n)),
             Op::Enabled => self.enabled.into(),
-             Op::Shuffled | Op::Count(_) | Op::Sum(_) => return None,
+            Op::Shuffled | Op::Count(_) | Op::Sum(_) => return None,
             Op::Random(ends) => self.random(ends)?,
             Op::Uniform(low, values) => {
                 self.draw(Draw::Below(values)).plus(&mut self.gates, &Number::constant(low.into()))

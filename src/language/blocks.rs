@@ -1,11 +1,11 @@
 //! From clauses to typed statements, with every action expanded.
 
-use crate::base::diagnostic::{SourceResult, Span};
 use super::program::{Statement, check_size};
 use super::scope::{Block, Meaning, Type};
 use super::setting::Setting;
 use super::syntax::{Clause, Term, check_depth};
 use super::typing::Typer;
+use crate::base::diagnostic::{SourceResult, Span};
 
 impl<'a> Typer<'a> {
     pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Block> {

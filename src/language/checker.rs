@@ -1,11 +1,5 @@
 //! From a file's items to a checked program and its description.
 
-use crate::base::text;
-use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
-use crate::ir::Side;
-use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
-use crate::random::fingerprint;
-use std::rc::Rc;
 use super::program::{CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
@@ -13,6 +7,12 @@ use super::setting::Setting;
 use super::syntax::{Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
+use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
+use crate::base::text;
+use crate::ir::Side;
+use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
+use crate::random::fingerprint;
+use std::rc::Rc;
 
 /// Tables have these columns, beside the metrics of a file's model and its own.
 const TAKEN_BY_TABLES: [&str; 12] = [

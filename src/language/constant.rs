@@ -1,8 +1,8 @@
 //! The value of a constant expression: exact where a fraction of 64-bit integers holds it, and otherwise rounded.
 
-use std::fmt;
-use std::cmp::Ordering;
 use super::fraction::Fraction;
+use std::cmp::Ordering;
+use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {

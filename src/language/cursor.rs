@@ -1,9 +1,9 @@
 //! A parser's place among the tokens, and what it says of one that it did not expect.
 
-use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
 use super::lexer::{Kind, Token, tokens};
 use super::syntax::{Name, check_depth};
 use super::syntax_hints::advice;
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
 
 /// The words that begin an item. Elsewhere they are ordinary names.
 pub const ITEMS: [&str; 18] = [

@@ -1,12 +1,12 @@
 //! Checking what a processor and a message are made of.
 
-use crate::base::diagnostic::{SourceResult, Span};
 use super::checker::Checker;
 use super::program::Declaration;
 use super::scope::{Meaning, Type, Typed};
 use super::setting::Setting;
 use super::syntax::{Domain, Group, Name, Term};
 use super::typing::literal;
+use crate::base::diagnostic::{SourceResult, Span};
 
 impl<'a> Checker<'a> {
     pub fn variables(&mut self, group: &Group<'a>, span: Span) -> SourceResult<()> {

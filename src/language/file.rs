@@ -1,17 +1,17 @@
 //! A ring file, from its text to its rules on a ring.
 
-use crate::base::text;
-use crate::base::diagnostic::{Diagnostic, Source};
-use crate::base::error::{Error, Result, bad, require};
-use crate::protocol::{Description, Parameters, Protocol};
-use std::path::Path;
-use std::sync::Arc;
 use super::checker::check;
 use super::constant::Constant;
 use super::fraction::Fraction;
 use super::items::parse;
 use super::lowering::Lowering;
 use super::to_ir::CheckedFile;
+use crate::base::diagnostic::{Diagnostic, Source};
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::text;
+use crate::protocol::{Description, Parameters, Protocol};
+use std::path::Path;
+use std::sync::Arc;
 
 /// A protocol takes a page or two.
 const LARGEST_FILE: u64 = 256 << 10;

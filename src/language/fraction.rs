@@ -1,7 +1,7 @@
 //! The exact numbers of constants.
 
-use std::fmt;
 use std::cmp::Ordering;
+use std::fmt;
 
 /// In lowest terms, with a positive denominator. An operation gives `None` if its result does not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! Parsing a file's items.
 
-use crate::base::diagnostic::{Diagnostic, SourceResult};
-use crate::base::law::Law;
-use crate::ir::Side;
-use crate::protocol::{Promise, Schedulers};
 use super::cursor::{Cursor, ITEMS};
 use super::lexer::Kind;
 use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
 use super::syntax_hints::nearest;
+use crate::base::diagnostic::{Diagnostic, SourceResult};
+use crate::base::law::Law;
+use crate::ir::Side;
+use crate::protocol::{Promise, Schedulers};
 
 pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
     const HELP: &str = "a file begins like `protocol my-ring \"what it is\"`";

@@ -1,14 +1,17 @@
 //! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
 
+use super::constant::Constant;
+use super::fraction::Fraction;
+use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::ir::{COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Side, Undefined, Variable, apply, range_len};
+use crate::ir::{
+    COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Side, Undefined,
+    Variable, apply, range_len,
+};
 use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
-use super::constant::Constant;
-use super::fraction::Fraction;
-use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 
 const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);

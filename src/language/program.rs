@@ -1,10 +1,10 @@
 //! A checked program. It knows no ring size.
 
+use super::fraction::Fraction;
+use super::syntax::check_depth;
 use crate::base::diagnostic::{SourceResult, Span};
 use crate::ir::{Operator, Side};
 use std::sync::Arc;
-use super::fraction::Fraction;
-use super::syntax::check_depth;
 
 /// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
 pub const MOST_NODES: usize = 100_000;

@@ -1,9 +1,9 @@
 //! How far a program looks, and what follows for its schedulers and its symmetry.
 
+use super::program::{CheckedProgram, Expression, Operation, Statement};
 use crate::base::diagnostic::SourceResult;
 use crate::ir::Side;
 use crate::protocol::{Description, Reach, Schedulers};
-use super::program::{CheckedProgram, Expression, Operation, Statement};
 
 pub fn find_reach(program: &mut CheckedProgram, description: &mut Description) -> SourceResult<()> {
     let mut of_rules: Vec<&Expression> = Vec::new();

@@ -1,12 +1,12 @@
 //! Checking rules, and the items that name them.
 
-use crate::base::diagnostic::{SourceResult, Span};
-use crate::ir::{DISTURBS, Tags};
 use super::checker::{Checker, unknown};
 use super::program::{Rule, Trigger};
 use super::scope::{Meaning, Type};
 use super::setting::Setting;
 use super::syntax::{Hindsight, Name, RuleText, Term};
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{DISTURBS, Tags};
 
 impl<'a> Checker<'a> {
     pub fn rule(&mut self, RuleText { event, name, guard, body }: &RuleText<'a>, span: Span) -> SourceResult<()> {

@@ -1,14 +1,14 @@
 //! What names mean.
 
-use crate::base::text;
-use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
-use crate::ir::Side;
-use std::collections::BTreeMap;
-use std::rc::Rc;
 use super::cursor::ITEMS;
 use super::program::{Expression, Statement};
 use super::syntax::{Name, Term};
 use super::syntax_hints::{advice, nearest};
+use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
+use crate::base::text;
+use crate::ir::Side;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// The names that every file has.
 pub const VALUES: [&str; 6] = ["n", "i", "true", "false", "enabled", "shuffled"];

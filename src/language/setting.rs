@@ -1,8 +1,8 @@
 //! What an expression may use, by where it stands.
 
+use super::program::{Node, Operation, Statement};
 use crate::base::diagnostic::{Source, SourceResult, Span};
 use crate::ir::Side;
-use super::program::{Node, Operation, Statement};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Setting {

@@ -1,9 +1,9 @@
 //! A file as it is written.
 
+use super::fraction::Fraction;
 use crate::base::diagnostic::{SourceResult, Span};
 use crate::ir::{Operator, Side};
 use crate::protocol::{Promise, Schedulers};
-use super::fraction::Fraction;
 
 /// The deepest nesting of brackets, operators, blocks and `let`s. It keeps every recursion within a small stack.
 pub const DEEPEST: usize = 128;

@@ -1,11 +1,11 @@
 //! Parsing expressions and statements.
 
-use crate::base::diagnostic::{SourceResult, Span};
-use crate::ir::{Operator, Side};
 use super::cursor::Cursor;
 use super::fraction::Fraction;
 use super::lexer::Kind;
 use super::syntax::{Clause, Form, Term};
+use crate::base::diagnostic::{SourceResult, Span};
+use crate::ir::{Operator, Side};
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,14 +1,14 @@
 //! What files mean, and what is said of those that are wrong.
 
+use super::file::RingFile;
+use super::fraction::Fraction;
+use super::random_programs::program;
 use crate::base::error::Result;
 use crate::ir::{Cell, Position};
 use crate::protocol::{NamedStart, Parameters, Protocol};
 use crate::random::TrialKey;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use super::file::RingFile;
-use super::fraction::Fraction;
-use super::random_programs::program;
 
 const HEAD: &str = "protocol t\nvar x: 0..2\n";
 const TAIL: &str = "\nrule x == left.x -> x := (x + 1) mod 3\nlegitimate count(enabled) == 0\n";

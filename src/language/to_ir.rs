@@ -1,12 +1,12 @@
 //! A checked program, lowered for one ring.
 
-use crate::base::text;
+use super::lowering::Lowering;
+use super::program::{CheckedProgram, Expression, Operation, Rule, StartItem, Statement, Trigger};
 use crate::base::diagnostic::{Source, SourceResult};
+use crate::base::text;
 use crate::ir::{Expr, GuardedCommand, Op, Program, StartCode};
 use crate::protocol::{Description, Protocol, Reach};
 use std::sync::Arc;
-use super::lowering::Lowering;
-use super::program::{CheckedProgram, Expression, Operation, Rule, StartItem, Statement, Trigger};
 
 /// The most steps that legitimacy may have to last. It can be added to any count of steps without overflow.
 const MOST_QUIET_STEPS: u64 = 1 << 60;

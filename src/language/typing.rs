@@ -1,12 +1,12 @@
 //! From terms to typed expressions, with every `let` expanded.
 
-use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
-use crate::ir::{Operator, Side};
 use super::fraction::Fraction;
 use super::program::{Expression, Node, Operation, check_size};
 use super::scope::{FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::setting::Setting;
 use super::syntax::{Form, Name, Term, check_depth};
+use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
+use crate::ir::{Operator, Side};
 
 /// The parameters of the `let` that is being expanded.
 pub type Arguments<'a> = [(&'a str, Typed)];

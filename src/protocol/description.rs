@@ -1,8 +1,8 @@
 //! What is known of a protocol before it has a ring. It is owned, so it can be made at run time.
 
+use super::about::{About, Reach, Schedulers};
 use crate::random::fingerprint;
 use std::sync::Arc;
-use super::about::{About, Reach, Schedulers};
 
 /// Something that a user may name: a start, a parameter or an adversary.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,17 +1,17 @@
 //! A protocol on a ring of one size: the one type that engines, the solver and the search work on.
 
-use crate::base::error::Result;
-use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Program, RuleResult, Total, TotalBounds};
-use crate::random::Dice;
-use smallvec::SmallVec;
-use std::any::Any;
-use std::sync::Arc;
 use super::description::Description;
 use super::named_start::NamedStart;
 use super::roles::Roles;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::Shape;
 use super::topology::{Topology, View, left_of};
+use crate::base::error::Result;
+use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Program, RuleResult, Total, TotalBounds};
+use crate::random::Dice;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::sync::Arc;
 
 /// Makes a protocol anew, for messages that take at most some number of steps.
 type WithDelay = dyn Fn(u32) -> Result<Protocol> + Send + Sync;

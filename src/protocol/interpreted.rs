@@ -1,15 +1,17 @@
 //! A program of the IR as [`Rules`].
 
-use crate::ir::{Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit};
-use crate::ir::circuit::{Planes, StepCircuit};
-use crate::random::Dice;
-use std::sync::Arc;
 use super::description::Description;
 use super::instance::Protocol;
 use super::named_start::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::Shape;
 use super::topology::View;
+use crate::ir::circuit::{Planes, StepCircuit};
+use crate::ir::{
+    Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit,
+};
+use crate::random::Dice;
+use std::sync::Arc;
 
 /// Under delays a ring may have to wait for its timers many times. The default limit allows for this many waits.
 const WAITS: u64 = 100;

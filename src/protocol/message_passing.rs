@@ -1,14 +1,14 @@
 //! The message-passing model: a synchronous ring on which each link carries at most one message a step.
 
-use crate::base::error::Result;
-use crate::ir::{DISTURBS, Tags, Totals};
-use crate::random::Dice;
 use super::about::{About, Reach};
 use super::named_start::NamedStart;
 use super::numbering::default_word;
 use super::parameters::Parameters;
 use super::shape::Shape;
 use super::topology::Value;
+use crate::base::error::Result;
+use crate::ir::{DISTURBS, Tags, Totals};
+use crate::random::Dice;
 
 /// What a processor's step amounted to. Time-outs and losses are *disturbances*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

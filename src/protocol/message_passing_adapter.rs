@@ -1,9 +1,5 @@
 //! A [`MessagePassing`] protocol as a [`Protocol`].
 
-use crate::base::error::Result;
-use crate::ir::{Cell, Condition, Effect, Flags, MESSAGES, Position, RuleResult, Totals};
-use crate::random::{Dice, outcomes, values_within};
-use std::sync::Arc;
 use super::description::Description;
 use super::instance::Protocol;
 use super::message_passing::{LEADERS, MessagePassing, PAIR, is_a_pair};
@@ -11,6 +7,10 @@ use super::named_start::NamedStart;
 use super::numbering::Numbering;
 use super::rules::{Parsed, Rules};
 use super::topology::View;
+use crate::base::error::Result;
+use crate::ir::{Cell, Condition, Effect, Flags, MESSAGES, Position, RuleResult, Totals};
+use crate::random::{Dice, outcomes, values_within};
+use std::sync::Arc;
 
 /// A processor's state with a message, in the protocol's own types.
 pub type TypedCell<P> = (<P as MessagePassing>::State, Option<<P as MessagePassing>::Message>);

@@ -19,8 +19,8 @@ mod shared_state;
 mod shared_state_adapter;
 mod topology;
 
-pub use about::{About, Reach, Schedulers};
 pub use crate::random::{Dice, Probability};
+pub use about::{About, Reach, Schedulers};
 pub use description::{Choice, Description};
 pub use message_passing::{Event, MessagePassing};
 pub use named_start::NamedStart;
@@ -40,4 +40,3 @@ pub(crate) use rules::{Parsed, Rules, usual_limit};
 pub(crate) use shape::Shape;
 pub(crate) use shared_state_adapter::{SharedStateAdapter, Translated};
 pub(crate) use topology::{Topology, left_of, right_of};
-

@@ -1,10 +1,10 @@
 //! A start as a user names it.
 
-use crate::base::text;
-use crate::base::error::{Result, bad, require};
-use std::fmt;
-use std::borrow::Cow;
 use super::description::Description;
+use crate::base::error::{Result, bad, require};
+use crate::base::text;
+use std::borrow::Cow;
+use std::fmt;
 
 /// One of the starts that a protocol lists in [`About::starts`](super::About::starts), with the numbers that the user gave it.
 #[derive(Clone, Debug, PartialEq, Eq)]

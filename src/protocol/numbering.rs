@@ -1,12 +1,12 @@
 //! Numbers in place of the states or the messages of rules in Rust, so that the solver and the search are compiled once.
 
+use super::rules::{FEW_STATES, Parsed};
+use super::topology::Value;
 use crate::ir::{RuleError, RuleResult};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::fmt::Debug;
 use std::sync::{OnceLock, PoisonError, RwLock};
-use super::rules::{FEW_STATES, Parsed};
-use super::topology::Value;
 
 type Values<T> = IndexSet<T, FxBuildHasher>;
 

@@ -1,10 +1,10 @@
 //! The parameters in a protocol's name, as in `herman:p=0.3`.
 
-use crate::base::text;
+use super::description::Description;
 use crate::base::error::{Result, bad, require};
+use crate::base::text;
 use crate::random::Probability;
 use std::collections::BTreeMap;
-use super::description::Description;
 
 /// The parameters that the user gave. A protocol reads them in its `new`; one that is absent gives `None`.
 #[derive(Clone, Debug)]

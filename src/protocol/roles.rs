@@ -1,10 +1,10 @@
 //! Which processors the rules treat alike. Most rules that read a processor's number ask only whether it is the first or
 //! the last.
 
-use rustc_hash::FxHashMap;
-use std::hash::Hash;
 use super::shape::Shape;
 use super::topology::View;
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
 
 /// With more, neither a table of views nor a cache of moves would be used often enough.
 const MOST_ROLES: usize = 1 << 13;

@@ -1,12 +1,12 @@
 //! The one interface through which the solver, the search and the general engines use any protocol's rules.
 
-use crate::base::error::Result;
-use crate::ir::{Cell, Condition, Effect, Flags, Lint, Position, Program, RuleResult, Totals};
-use crate::ir::circuit::{Planes, StepCircuit};
-use crate::random::Dice;
-use std::sync::Arc;
 use super::named_start::NamedStart;
 use super::topology::View;
+use crate::base::error::Result;
+use crate::ir::circuit::{Planes, StepCircuit};
+use crate::ir::{Cell, Condition, Effect, Flags, Lint, Position, Program, RuleResult, Totals};
+use crate::random::Dice;
+use std::sync::Arc;
 
 /// This many states, or ways to draw one, are listed in a millisecond.
 pub const FEW_STATES: u64 = 1 << 14;

@@ -1,13 +1,13 @@
 //! The state model: guarded rules that read the neighbours' variables.
 
-use crate::base::error::Result;
-use crate::random::Dice;
 use super::about::About;
 use super::named_start::NamedStart;
 use super::numbering::default_word;
 use super::parameters::Parameters;
 use super::rules::{Adversary, usual_limit};
 use super::topology::{Value, View};
+use crate::base::error::Result;
+use crate::random::Dice;
 
 /// A protocol in the state model, on a ring of one size.
 ///

@@ -1,10 +1,5 @@
 //! A [`SharedState`] protocol as a [`Protocol`].
 
-use crate::base::cancel::catch_panic;
-use crate::base::error::Result;
-use crate::ir::{Cell, Condition, ENABLED, Effect, Flags, Position, RuleError, RuleResult, Totals};
-use crate::random::{Dice, values_within};
-use std::sync::Arc;
 use super::description::Description;
 use super::instance::Protocol;
 use super::named_start::NamedStart;
@@ -13,6 +8,11 @@ use super::rules::{Adversary, Parsed, Rules};
 use super::shape::Shape;
 use super::shared_state::SharedState;
 use super::topology::{Value, View};
+use crate::base::cancel::catch_panic;
+use crate::base::error::Result;
+use crate::ir::{Cell, Condition, ENABLED, Effect, Flags, Position, RuleError, RuleResult, Totals};
+use crate::random::{Dice, values_within};
+use std::sync::Arc;
 
 pub struct SharedStateAdapter<P: SharedState> {
     pub rules: Arc<P>,

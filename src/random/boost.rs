@@ -1,8 +1,8 @@
 //! Importance sampling of rare draws: a `chance` near 0 or 1 comes out its unlikely way more often, and the trial's weight makes
 //! up for that. Only splitting asks for it.
 
-use std::cell::Cell;
 use super::dice::Probability;
+use std::cell::Cell;
 
 /// An outcome is rare if its probability is below one in this many.
 const ONE_IN: u64 = 64;

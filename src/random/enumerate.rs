@@ -1,9 +1,9 @@
 //! Dice that give every answer in turn.
 
+use super::dice::{Dice, Probability, Sealed};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::hash::Hash;
-use super::dice::{Dice, Probability, Sealed};
 
 /// Replays one path through the tree of choices.
 pub struct Enumerator {

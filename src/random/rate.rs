@@ -1,8 +1,8 @@
 //! How often a fault strikes.
 
+use super::stream::Stream;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use super::stream::Stream;
 
 /// A probability, which may be 0 or 1. It holds the bits of a number that is never negative, and they order as it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

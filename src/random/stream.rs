@@ -1,10 +1,10 @@
 //! A trial's key, and the sequential generators of its start and its scheduler.
 
-use rand::Rng;
-use rand_pcg::Pcg64Dxsm;
 use super::boost;
 use super::coins::{Coins, GAMMA, mix};
 use super::dice::{Dice, Probability, Sealed};
+use rand::Rng;
+use rand_pcg::Pcg64Dxsm;
 
 /// All the randomness of one trial. It ignores the protocol and the start, which so share random numbers.
 #[derive(Clone, Copy, Debug, Default)]

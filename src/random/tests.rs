@@ -1,5 +1,5 @@
-use std::io::Write;
 use super::*;
+use std::io::Write;
 
 /// The first outputs of Vigna's splitmix64.c from seed 1234567.
 #[test]

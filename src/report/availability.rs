@@ -1,5 +1,7 @@
 //! The share of steps after which a ring is legitimate, against the rate of its faults.
 
+use super::figures::Figure;
+use super::plot::{MOST_SERIES, Marker, Plot, Series};
 use crate::base::text;
 use crate::experiment::{Environment, Faults};
 use crate::import::Observation;
@@ -7,8 +9,6 @@ use crate::random::Rate;
 use crate::stats::Estimate;
 use crate::store::{Table, row};
 use std::collections::{BTreeMap, BTreeSet};
-use super::figures::Figure;
-use super::plot::{MOST_SERIES, Marker, Plot, Series};
 
 /// A mean of availability, with its environment.
 pub type Exposed<'a> = (&'a Observation, Environment);

@@ -1,16 +1,16 @@
 //! The parts of a report's page: for each protocol its fits and figures.
 
-use crate::base::text;
-use crate::catalog::Catalog;
-use crate::store::{Convergence, Table};
-use crate::study::Curve;
-use super::{availability, figures, tables};
 use super::availability::Exposed;
 use super::distributions::distributions;
 use super::figures::Figure;
 use super::markup::escape;
 use super::plot::MOST_SERIES;
 use super::sections::Section;
+use super::{availability, figures, tables};
+use crate::base::text;
+use crate::catalog::Catalog;
+use crate::store::{Convergence, Table};
+use crate::study::Curve;
 
 /// It grows part by part.
 #[derive(Default)]

@@ -1,10 +1,10 @@
 //! A picture as a list of shapes, and its SVG form.
 
-use base64::Engine;
-use std::fmt::Write;
 use super::font::{FONT_SIZE, fitted};
 use super::image::{Colour, INK, Image, png};
 use super::markup::{SIGNATURE, escape};
+use base64::Engine;
+use std::fmt::Write;
 
 pub type Spot = (f64, f64);
 

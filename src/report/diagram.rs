@@ -1,16 +1,16 @@
 //! The space-time diagram of a trial: processors across, time downward.
 
-use crate::base::text;
-use crate::base::error::Result;
-use crate::engine::Cycle;
-use crate::ir::Variable;
-use crate::study::Trace;
-use std::collections::BTreeSet;
 use super::axis::Axis;
 use super::canvas::{Canvas, Shape};
 use super::font::text_width;
 use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
 use super::painting::{MOST_NAMED_COLOURS, Painting, WIDTH, layer, paint, ramp, value_colour};
+use crate::base::error::Result;
+use crate::base::text;
+use crate::engine::Cycle;
+use crate::ir::Variable;
+use crate::study::Trace;
+use std::collections::BTreeSet;
 
 /// The picture's upper edge, and the baseline of the legend above it.
 const TOP: f64 = 62.0;

@@ -1,10 +1,10 @@
 //! The histograms and the tails of a curve, under the exact ones where those are known.
 
+use super::canvas::Spot;
+use super::figures::{Figure, figure, line_or_point, spread};
 use crate::base::text;
 use crate::import::Observation;
 use crate::study::{Curve, ExactTail};
-use super::canvas::Spot;
-use super::figures::{Figure, figure, line_or_point, spread};
 
 /// The most sizes that one figure overlays.
 const OVERLAID: usize = 5;

@@ -1,14 +1,14 @@
 //! The figures of growth and of convergence.
 
-use crate::base::text;
+use super::canvas::Spot;
+use super::plot::{Marker, Plot, Series};
 use crate::base::law::Law;
+use crate::base::text;
 use crate::import::Observation;
 use crate::stats::Estimate;
 use crate::store::Convergence;
 use crate::study::Curve;
 use std::collections::BTreeSet;
-use super::canvas::Spot;
-use super::plot::{Marker, Plot, Series};
 
 /// A plot, with a word for its file's name and a sentence on how to read it.
 pub struct Figure {

@@ -1,10 +1,10 @@
 //! Writing a report's files in place of an earlier report's, and of nothing else.
 
+use super::markup::SIGNATURE;
 use crate::base::error::{Error, Result, bad, require};
 use crate::store::{remove_abandoned_files, replace};
 use std::fs;
 use std::path::{Path, PathBuf};
-use super::markup::SIGNATURE;
 
 /// The signature is within so many bytes of a file's beginning.
 const HEAD: usize = 400;

@@ -1,5 +1,9 @@
 //! The report: one self-contained HTML page, and each of its figures as a file.
 
+use super::body::Body;
+use super::markup::{SIGNATURE, escape};
+use super::sections::Section;
+use super::{files, findings};
 use crate::base::error::Result;
 use crate::catalog::Catalog;
 use crate::experiment::LEGITIMATE_STEPS;
@@ -7,10 +11,6 @@ use crate::import::Dataset;
 use crate::store::Table;
 use crate::study::Curve;
 use std::path::{Path, PathBuf};
-use super::{files, findings};
-use super::body::Body;
-use super::markup::{SIGNATURE, escape};
-use super::sections::Section;
 
 const STYLE: &str = include_str!("page.css");
 

@@ -1,11 +1,11 @@
 //! The pixels of a space-time diagram.
 
+use super::image::{Colour, Image, PALETTE, WHITE, blend};
 use crate::engine::Simulator;
 use crate::ir::{COUNTED, Variable};
 use crate::study::{Fault, Trace};
 use std::collections::BTreeSet;
 use std::ops::Range;
-use super::image::{Colour, Image, PALETTE, WHITE, blend};
 
 pub const WIDTH: usize = 720;
 const HEIGHT: usize = 720;

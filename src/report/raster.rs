@@ -1,9 +1,9 @@
 //! The PNG form of a picture whose lines and areas are all upright rectangles.
 
-use ab_glyph::ScaleFont;
 use super::canvas::{Canvas, Shape, Spot};
 use super::font::{FONT, ZOOM, text_width};
 use super::image::{Colour, INK, Image, WHITE, blend, png};
+use ab_glyph::ScaleFont;
 
 impl Image {
     fn paint(&mut self, x: f64, y: f64, colour: Colour, opacity: f64) {

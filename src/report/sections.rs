@@ -1,11 +1,11 @@
 //! Which curves share a part of the page, and which of them are drawn.
 
-use crate::experiment::base_name;
-use crate::study::Curve;
-use std::collections::BTreeSet;
 use super::availability::share;
 use super::figures::spread;
 use super::sweeps::{Mean, Sweep};
+use crate::experiment::base_name;
+use crate::study::Curve;
+use std::collections::BTreeSet;
 
 /// The first, the middle and the last stand for the curves of a sweep, and for the sweeps of a grid along one axis.
 const REPRESENTATIVES: usize = 3;

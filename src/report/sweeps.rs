@@ -1,11 +1,11 @@
 //! Means against a number in their names, such as the p of `herman:p=0.3` or the K of `faults:K`.
 
-use crate::base::text;
-use crate::base::error::{Result, require};
-use crate::study::Exact;
-use std::collections::{BTreeMap, BTreeSet};
 use super::figures::{Figure, spread};
 use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use crate::base::error::{Result, require};
+use crate::base::text;
+use crate::study::Exact;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Fewer values than this show no trend.
 const FEWEST_VALUES: usize = 3;

@@ -1,9 +1,9 @@
 //! The tables of a report.
 
+use super::markup::escape;
 use crate::base::text;
 use crate::store::{Cell, Table, row};
 use crate::study::Curve;
-use super::markup::escape;
 
 /// Without the columns that are empty.
 pub fn html(table: &Table) -> String {

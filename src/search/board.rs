@@ -1,8 +1,8 @@
 //! What the threads of a search know together. The caller can take its best start at any moment.
 
 use crate::ir::{Cell, RuleError};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// A start leads if its mean is the largest after so many standard errors are taken off.
 const DOUBT: f64 = 2.0;

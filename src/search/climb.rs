@@ -1,11 +1,11 @@
 //! One climber: from start to start, by small changes that raise the mean.
 
-use crate::ir::Cell;
-use crate::random::{Dice, Sampler, TrialKey};
-use std::sync::atomic::Ordering;
 use super::board::{Candidate, mean};
 use super::judge::Judge;
 use super::start_space::StartSpace;
+use crate::ir::Cell;
+use crate::random::{Dice, Sampler, TrialKey};
+use std::sync::atomic::Ordering;
 
 /// The trials that judge a move, at each stage of a climb.
 pub const STAGES: [u64; 4] = [32, 128, 512, 2048];

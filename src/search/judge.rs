@@ -1,12 +1,12 @@
 //! Trials of candidate starts, against a budget.
 
+use super::board::Board;
+use super::start_space::StartSpace;
 use crate::ir::Cell;
 use crate::random::mix;
 use fearless_simd::Level;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use super::board::Board;
-use super::start_space::StartSpace;
 
 /// Batches double from the first size, so that a hopeless candidate costs little, and grow by at most the second,
 /// so that the budget is looked at often.

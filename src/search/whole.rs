@@ -1,14 +1,14 @@
 //! A whole search: the named starts, the climbs, and the tournament.
 
+use super::board::{Candidate, mean};
+use super::climb::{Climber, FINALISTS, STAGES};
+use super::judge::{Arena, Budget, Judge};
 use crate::protocol::Description;
 use crate::random::{TrialKey, mix};
 use crate::stats::Z95;
 use rayon::prelude::*;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
-use super::board::{Candidate, mean};
-use super::climb::{Climber, FINALISTS, STAGES};
-use super::judge::{Arena, Budget, Judge};
 
 /// The share of the budget that the tournament gets. Ranking the named starts, and the last pilot, each take a little more.
 const TOURNAMENT: f64 = 0.15;

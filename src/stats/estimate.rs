@@ -1,8 +1,8 @@
 //! A value with its interval.
 
+use super::interval::Z95;
 use crate::base::text;
 use std::fmt;
-use super::interval::Z95;
 
 /// An interval is lopsided when one side is this many times the other, so that `±` would misstate it.
 const LOPSIDED: f64 = 1.5;

@@ -1,10 +1,10 @@
 //! Exact integer moments beside an HDR histogram. Both add, in any order, to the same result.
 
+use super::mean::Sample;
 use hdrhistogram::Histogram;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
-use super::mean::Sample;
 
 /// The count, sum and sum of squares of up to 2^64 values of 64 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,16 +1,16 @@
 //! Reading journals.
 
-use crate::base::error::{Error, Result};
-use crate::base::nfs::read_afresh;
-use crate::experiment::Identity;
-use std::io;
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
 use super::flaw::Flaws;
 use super::ledger::{Block, Blocks, Ledger};
 use super::record::{Assignment, Behaviour, Record};
+use crate::base::error::{Error, Result};
+use crate::base::nfs::read_afresh;
+use crate::experiment::Identity;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
 /// Everything that some journals hold, each trial once.
 #[derive(Default)]

@@ -1,12 +1,12 @@
 //! Files that are never seen half written, and that survive a power cut.
 
 use crate::base::error::{Error, Result, bad, require};
-use std::{fs, io};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{fs, io};
 
 const UNIQUE_DIGITS: usize = 16;
 

@@ -1,9 +1,9 @@
 //! Why an experiment's means or intervals cannot be taken at face value.
 
+use super::ledger::Tally;
 use crate::base::text::{grouped, listed};
 use crate::experiment::{Identity, base_name};
 use std::collections::{BTreeMap, BTreeSet};
-use super::ledger::Tally;
 
 pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {
     let trouble = if tally.censored > 0 { Some(censoring(id, tally)) } else { too_few_trials(id, tally) };

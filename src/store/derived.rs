@@ -1,12 +1,5 @@
 //! The tables of a result folder. Each is written anew from the journal, unless that would lose anything.
 
-use crate::base::error::{Error, Result, require};
-use crate::experiment::{Environment, Identity};
-use std::io;
-use std::cell::LazyCell;
-use std::io::Write;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use super::archive::Archive;
 use super::clashes::Index;
 use super::edits::Author;
@@ -15,6 +8,13 @@ use super::folder::Folder;
 use super::results::Results;
 use super::shortfall::{DERIVED, HISTOGRAM, PROFILE, SUMMARY, Shortfall, TRIALS};
 use super::table::{Cell, Table};
+use crate::base::error::{Error, Result, require};
+use crate::experiment::{Environment, Identity};
+use std::cell::LazyCell;
+use std::io;
+use std::io::Write;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 impl Results {
     /// Everything in a result folder's journal, and in those of its shards.

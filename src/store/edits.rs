@@ -1,12 +1,12 @@
 //! Replacing a table without losing a user's edits. The folder notes the checksum of every table that ringlab writes, and a
 //! file with any other contents is kept under a new name.
 
+use super::folder::{Folder, JOURNAL};
 use crate::base::error::{Error, Result};
-use std::{fs, io};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use super::folder::{Folder, JOURNAL};
+use std::{fs, io};
 
 /// In the journal's folder: a line for each version of a table, with its name and its [`Checksum`].
 const CHECKSUMS: &str = ".checksums";

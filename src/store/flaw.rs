@@ -1,10 +1,10 @@
 //! Evidence against a protocol or its results. Every check puts what it finds here, a folder stores it beside the trials, and
 //! every table, fit and report reads it from here.
 
+use super::table::{Cell, Table};
 use crate::experiment::{Identity, Subject, subject};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use super::table::{Cell, Table};
 
 /// The column that a table has if any of its rows has a flaw.
 pub const FLAW_COLUMN: &str = "flaw";

@@ -1,18 +1,18 @@
 //! A result folder: a marker with the format's version, the journal, and what is kept beside them.
 
-use crate::base::error::{Error, Result, bad, require};
-use crate::base::nfs::read_afresh;
-use crate::random::fingerprint;
-use std::{fs, io};
-use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use super::archive::Archive;
 use super::atomic::{make_folder, probe, remove_abandoned_files, replace, unique_word};
 use super::journal::Journal;
 use super::labels::{Label, Labels};
 use super::marker::{LATEST_FORMAT, MARKER, Marker};
 use super::results::{Files, Results};
+use crate::base::error::{Error, Result, bad, require};
+use crate::base::nfs::read_afresh;
+use crate::random::fingerprint;
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub(super) const JOURNAL: &str = "journal";
 const PROTOCOLS: &str = "protocols";

@@ -1,8 +1,8 @@
 //! How many trials an experiment gets.
 
+use super::ledger::{Blocks, Tally};
 use crate::base::error::{Result, require};
 use crate::experiment::{Identity, MOST_TRIALS};
-use super::ledger::{Blocks, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal {

@@ -1,16 +1,16 @@
 //! The journal: append-only files of checksummed records, one file to a writer, so that no lock is needed.
 
-use crate::base::error::{Error, Result};
-use crate::experiment::{Identity, Outcome};
-use std::io;
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use super::archive::Archive;
 use super::atomic::{replace, sync_name};
 use super::flaw::Flaws;
 use super::ledger::{Block, Blocks, Ledger, Tally};
 use super::record::{Assignment, Record};
+use crate::base::error::{Error, Result};
+use crate::experiment::{Identity, Outcome};
+use std::fs::File;
+use std::io;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 /// One process's part of a journal. Its files are made when there is something to write.
 pub struct Journal {

@@ -1,9 +1,9 @@
 //! The columns that a sweep adds to its tables.
 
+use super::table::{Cell, Table};
 use crate::experiment::subject;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use super::table::{Cell, Table};
 
 /// The columns that tell a sweep's experiments apart. Only a table of availability has the last.
 const NAMES: [&str; 4] = ["protocol", "scheduler", "start", "faults"];

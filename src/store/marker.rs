@@ -1,11 +1,11 @@
 //! The file that makes a folder a result folder, and gives its format.
 
+use super::atomic::replace;
 use crate::base::error::{Result, bad, require};
 use crate::base::nfs::read_afresh;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::Path;
-use super::atomic::replace;
 
 pub const MARKER: &str = "ringlab.json";
 /// The format that is written. Every earlier one is read.

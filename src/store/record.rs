@@ -1,10 +1,10 @@
 //! A line of a journal.
 
+use super::flaw::Flaw;
+use super::ledger::{Block, Tally};
 use crate::experiment::{Identity, Subject};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use super::flaw::Flaw;
-use super::ledger::{Block, Tally};
 
 /// The trials that a command was asked for, over all its shards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,9 +1,5 @@
 //! The tallies of finished experiments, and the tables that they give.
 
-use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
-use crate::stats::{Bin, Moments, Sample};
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use super::archive::Archive;
 use super::caution::{caution, twins};
 use super::clashes::Index;
@@ -14,6 +10,10 @@ use super::series::{Convergence, Series};
 use super::summary::Row;
 use super::table::{Table, row};
 use super::tail::Tail;
+use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
+use crate::stats::{Bin, Moments, Sample};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The results of some experiments, in a fixed order.
 #[derive(Clone, Debug, Default)]
@@ -139,7 +139,7 @@ impl Results {
     }
 
     /// The same, for a threshold that may be a multiple of each experiment's own mean.
-    pub fn tails_beyond(&self, threshold: Threshold) -> Vec<Tail> {
+    pub(crate) fn tails_beyond(&self, threshold: Threshold) -> Vec<Tail> {
         self.experiments().map(|(id, tally)| Tail::of(id, tally, threshold, &self.flaws)).collect()
     }
 

@@ -1,18 +1,18 @@
 //! Noticing that a journal has lost trials. Its tables may then be their only record, and must not be derived anew.
 
-use crate::base::text;
-use crate::base::error::{Error, Result};
-use crate::base::nfs::read_afresh;
-use crate::base::text::grouped;
-use crate::experiment::{Identity, subject};
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::path::{Path, PathBuf};
 use super::archive::Archive;
 use super::edits::Author;
 use super::flaw::{FLAW_COLUMN, Flaw, FlawKind};
 use super::folder::Folder;
 use super::table::Cell;
+use crate::base::error::{Error, Result};
+use crate::base::nfs::read_afresh;
+use crate::base::text;
+use crate::base::text::grouped;
+use crate::experiment::{Identity, subject};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 pub const SUMMARY: &str = "summary.csv";
 pub const HISTOGRAM: &str = "histogram.csv";

@@ -1,9 +1,9 @@
 //! What the trials of an experiment say of one metric.
 
-use crate::experiment::{Environment, Identity, name_beside};
-use crate::stats::{Bin, Sample};
 use super::flaw::{FlawKinds, Flaws};
 use super::ledger::Tally;
+use crate::experiment::{Environment, Identity, name_beside};
+use crate::stats::{Bin, Sample};
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ pub struct Row {
     /// The first trial that has it.
     pub max_trial: u64,
     /// Up to 64 bins of one width, without the empty ones.
-    pub histogram: Vec<Bin>,
+    pub(crate) histogram: Vec<Bin>,
     pub(crate) environment: Option<Environment>,
     pub(crate) flaws: FlawKinds,
 }

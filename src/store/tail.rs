@@ -1,11 +1,11 @@
 //! Tails, counted among the trials of an experiment.
 
-use crate::experiment::{Identity, Measure, Threshold, not_called_worst};
-use crate::stats::proportion_interval;
 use super::flaw::Flaws;
 use super::ledger::Tally;
 use super::summary::Row;
 use super::table::{Table, row};
+use crate::experiment::{Identity, Measure, Threshold, not_called_worst};
+use crate::stats::proportion_interval;
 
 /// How likely a trial is to exceed a number of steps.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,10 +1,10 @@
 //! A table for a paper, in LaTeX or Markdown.
 
+use super::latex;
+use super::table::{Cell, Table};
 use crate::base::text;
 use std::io;
 use std::io::Write;
-use super::latex;
-use super::table::{Cell, Table};
 
 /// More than a sampled mean knows. CSV and JSON have every digit.
 const DIGITS: usize = 6;

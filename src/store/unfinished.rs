@@ -1,15 +1,15 @@
 //! What the runs of a folder were asked for, and what they still lack.
 
-use crate::base::text;
-use crate::experiment::{Identity, Subject};
-use std::collections::BTreeMap;
-use std::ops::Range;
 use super::archive::Archive;
 use super::flaw::{Flaw, FlawKind};
 use super::goal::Goal;
 use super::ledger::Blocks;
 use super::record::Assignment;
 use super::shard::Shard;
+use crate::base::text;
+use crate::experiment::{Identity, Subject};
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 fn lacks_any<T>(held: Option<&Blocks<T>>, trials: &Range<u64>) -> bool {
     !trials.is_empty() && held.is_none_or(|blocks| !blocks.gaps(trials.clone()).is_empty())

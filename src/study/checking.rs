@@ -1,7 +1,8 @@
 //! A plan's rings, checked in every configuration.
 
-use crate::base::text;
+use super::partial::Partial;
 use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::campaign::Plan;
 use crate::catalog::{Catalog, Named};
 use crate::exact::{CONVERGENCE, CheckOptions, Finding, ModelCheck, Options, Replay, is_searched, model_check};
@@ -12,7 +13,6 @@ use crate::store::{Table, replace, row};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use super::partial::Partial;
 
 /// A start file that begins so was written by a check, and the next may replace it.
 const SIGNATURE: &str = "# ringlab check:";

@@ -1,9 +1,9 @@
 //! Two experiments on the same trials.
 
-use crate::base::text;
 use crate::base::cancel::unless_stopped;
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::pool;
+use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan, Ran};
 use crate::engine::Runner;
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome, name_beside};

@@ -1,8 +1,8 @@
 //! Sorting means into curves, and fitting each.
 
-use crate::base::text;
 use crate::base::error::{Result, require};
 use crate::base::law::Law;
+use crate::base::text;
 use crate::catalog::Catalog;
 use crate::import::{Dataset, Observation};
 use crate::language::RingFile;
@@ -22,7 +22,7 @@ pub struct Curve {
     pub start: String,
     /// The metric.
     pub metric: String,
-    /// What the rows of a file have in the columns of [`Reading::by`](crate::Reading::by), and for availability the faults and
+    /// What the rows of a file have in the columns of `--by`, and for availability the faults and
     /// the window.
     pub group: String,
     /// What the sizes share, such as `M=2`, where a protocol's constants jump with n; otherwise empty.

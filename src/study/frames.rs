@@ -1,12 +1,12 @@
 //! A trace step by step: as tables, and as arrays.
 
-use crate::base::text;
-use crate::base::error::{Result, bad, require};
-use crate::base::limits::Limits;
-use crate::engine::Simulator;
-use crate::store::{Cell, Table, row};
 use super::trace::{BYTES_OF_A_WORD, Trace};
 use super::trial::{Fault, Trial};
+use crate::base::error::{Result, bad, require};
+use crate::base::limits::Limits;
+use crate::base::text;
+use crate::engine::Simulator;
+use crate::store::{Cell, Table, row};
 
 /// A longer trial's counts are thinned to about this many rows.
 const COUNT_ROWS: u64 = 100_000;

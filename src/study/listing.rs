@@ -1,8 +1,8 @@
 //! What there is to choose from.
 
-use crate::base::text;
 use crate::base::error::Result;
 use crate::base::law::Law;
+use crate::base::text;
 use crate::catalog::{COMPILERS, Catalog, ENGINES};
 use crate::experiment::{FAULTS, FORMS};
 use crate::protocol::{Choice, Description, Schedulers};

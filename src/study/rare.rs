@@ -1,5 +1,7 @@
 //! Tails far below 1 / trials, from independent replicas of a population that splits.
 
+use super::solving::Case;
+use super::tails::{RowCount, TRANSITIONS_OF_A_MOMENT};
 use crate::base::error::{Result, require};
 use crate::base::limits::pool;
 use crate::campaign::{Campaign, Experiment};
@@ -10,8 +12,6 @@ use crate::random::TrialKey;
 use crate::stats::{Sample, proportion_interval, student_95};
 use crate::store::{Flaws, Goal, Table, row};
 use rayon::prelude::*;
-use super::solving::Case;
-use super::tails::{RowCount, TRANSITIONS_OF_A_MOMENT};
 
 /// Fewer replicas say too little about their own spread.
 const FEWEST_REPLICAS: u64 = 10;

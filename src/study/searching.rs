@@ -1,17 +1,17 @@
 //! A search on threads of its own. One trial may outlast the whole time, so the caller waits no longer than that, and takes
 //! the best start so far.
 
-use crate::base::text;
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::limits::pool;
+use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan};
 use crate::engine::Engine;
 use crate::experiment::{Measure, Request, Setup};
 use crate::search::{Arena, Board, Budget, Search, StartSpace};
 use crate::store::{Flaw, Flaws, Goal, Results};
-use std::sync::{Arc, OnceLock, mpsc};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 /// Beyond this, a move of one processor changes the mean by far less than any affordable number of trials can see.

@@ -1,5 +1,6 @@
 //! A plan, solved exactly.
 
+use super::partial::Partial;
 use crate::base::error::{Result, require};
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
@@ -8,7 +9,6 @@ use crate::experiment::{Measure, Request};
 use crate::protocol::Protocol;
 use crate::store::{Table, row};
 use std::sync::Arc;
-use super::partial::Partial;
 
 /// The exact value of one metric of one experiment.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,10 @@
 //! Exact tails and distributions of the steps.
 
-use crate::base::text;
+use super::partial::Partial;
+use super::solving::Case;
 use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
+use crate::base::text;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
 use crate::exact::{Chain, LARGEST_RING, Options, Solution, Survival};
@@ -10,8 +12,6 @@ use crate::experiment::{Threshold, not_called_worst};
 use crate::import::Observation;
 use crate::store::{Series, Table, row};
 use std::sync::atomic::{AtomicU64, Ordering};
-use super::partial::Partial;
-use super::solving::Case;
 
 /// A chain of this many transitions is solved in some hundredths of a second.
 pub(super) const TRANSITIONS_OF_A_MOMENT: f64 = 2e5;

@@ -1,15 +1,15 @@
 //! One trial, with what is known of its end, ready to be shown step by step.
 
-use crate::base::text;
+use super::trial::{Ending, Trial};
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
+use crate::base::text;
 use crate::campaign::{Experiment, Plan};
 use crate::catalog::Catalog;
 use crate::engine::{Cycle, Engine, first_cycle};
 use crate::experiment::{Identity, Measure, Outcome, Setup, start_file};
 use crate::ir::Variable;
 use fearless_simd::Level;
-use super::trial::{Ending, Trial};
 
 /// The most that a replay may cost, in moves of processors, and about what that takes.
 const MOST_MOVES: u64 = 4_000_000_000;

@@ -1,6 +1,9 @@
 //! The network of `reference` for rules in Rust, whose processors act in every step. A processor's step takes a nanosecond or
 //! two, so the loop over the ring is compiled for each such protocol.
 
+use super::reactions::ReactionTable;
+use super::simulator::{MessageSimulator, Network};
+use super::trial_state::TrialState;
 use crate::base::cancel::leave_if_abandoned;
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
@@ -8,9 +11,6 @@ use crate::ir::{Flags, MESSAGES, RuleError, RuleResult, recount};
 use crate::protocol::{Description, Event, LEADERS, MessagePassing, MessagePassingAdapter, PAIR, TypedCell, right_of};
 use crate::random::TrialKey;
 use std::sync::Arc;
-use super::reactions::ReactionTable;
-use super::simulator::{MessageSimulator, Network};
-use super::trial_state::TrialState;
 
 /// The most steps that are made at once. Between them a trial may be cancelled.
 const STEPS_AT_ONCE: u64 = 256;

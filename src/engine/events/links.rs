@@ -1,14 +1,14 @@
 //! Links and timers over numbered states, as a [`Network`].
 
+use super::reactions::ReactionTable;
+use super::simulator::{MessageSimulator, Network};
+use super::trial_state::TrialState;
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
 use crate::ir::{Cell, Flags, MESSAGES, RuleResult};
 use crate::protocol::{Protocol, View};
 use crate::random::TrialKey;
 use std::sync::Arc;
-use super::reactions::ReactionTable;
-use super::simulator::{MessageSimulator, Network};
-use super::trial_state::TrialState;
 
 /// A message under way.
 #[derive(Clone, Copy, Hash)]

@@ -1,11 +1,11 @@
 //! The network of `reference`: in every step each timer counts down, and each link is a queue.
 
+use super::links::{Links, Packet};
+use super::trial_state::TrialState;
 use crate::ir::{Cell, MESSAGES};
 use crate::protocol::right_of;
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use super::links::{Links, Packet};
-use super::trial_state::TrialState;
 
 #[derive(Clone)]
 pub struct Lockstep {

@@ -1,13 +1,13 @@
 //! A trial of message passing: when it ends and what it yields, whichever network makes its steps.
 
+use super::reactions::ReactionTable;
+use super::trial_state::{Sums, TrialState};
 use crate::base::cancel::leave_if_abandoned;
 use crate::engine::cycles::settle_or_cycle;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, StartRules, TypedSetup};
 use crate::ir::{Condition, Flags, RuleError, RuleResult, Totals};
 use crate::random::TrialKey;
-use super::reactions::ReactionTable;
-use super::trial_state::{Sums, TrialState};
 
 /// The processors and the links of a ring. It keeps the [`TrialState`] up to date as they change.
 pub trait Network: Clone + Send + 'static {

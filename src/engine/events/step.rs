@@ -1,10 +1,10 @@
 //! The steps of `events`: first the arrivals, and then the timers that are still due.
 
-use crate::protocol::right_of;
 use super::links::Packet;
 use super::reactions::CachedReaction;
 use super::timers::{NEVER, Timers};
 use super::trial_state::TrialState;
+use crate::protocol::right_of;
 
 /// Makes step `t`, in which these letters arrive, and puts those that are sent in their place. If it can, it makes more steps
 /// up to step `until`, in which those arrive. Gives the last step that it has made.

@@ -1,12 +1,12 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
+use super::links::most_packets;
+use super::reactions::ReactionTable;
 use crate::experiment::{Metrics, Setup};
 use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, Totals, recount};
 use crate::protocol::{MOST_METRICS, Shape, View};
 use crate::random::{Coins, Rate, Transit, TrialKey};
 use std::sync::Arc;
-use super::links::most_packets;
-use super::reactions::ReactionTable;
 
 /// The metrics that add up over the steps.
 #[derive(Clone, Copy, Default)]

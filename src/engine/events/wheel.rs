@@ -1,13 +1,13 @@
 //! The network of `events`: a wheel with the arrivals of each coming step, and timers as deadlines. It jumps over steps in which
 //! nothing happens.
 
-use bitvec::vec::BitVec;
-use crate::ir::MESSAGES;
-use crate::protocol::left_of;
 use super::links::{Links, Packet};
 use super::step::steps;
 use super::timers::Timers;
 use super::trial_state::TrialState;
+use crate::ir::MESSAGES;
+use crate::protocol::left_of;
+use bitvec::vec::BitVec;
 
 /// After so many steps it looks whether anything can still happen: a few times the longest timer.
 const LONGEST_LEAP: u64 = 1 << 34;

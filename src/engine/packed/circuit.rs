@@ -1,9 +1,9 @@
 //! A protocol's step as a program over rows, and what that program counts.
 
-use crate::ir::{Total, TotalBounds};
-use crate::ir::circuit::{Gates, Number, Output, Planes, RowOp, RowProgram, Signal, StepCircuit};
-use crate::protocol::Protocol;
 use super::from_table::circuit_from_table;
+use crate::ir::circuit::{Gates, Number, Output, Planes, RowOp, RowProgram, Signal, StepCircuit};
+use crate::ir::{Total, TotalBounds};
+use crate::protocol::Protocol;
 
 /// The rules are asked about so many views in some tens of milliseconds, and about the fewer in one or two.
 const MOST_VIEWS: f64 = 32_768.0;

@@ -1,11 +1,11 @@
 //! The coins of a row of words, and the draws of [`Dice`](crate::random::Dice) for all its processors at once.
 
+use super::row::{ROW, WordRow, vectors};
 use crate::engine::simd::{Words, blend, mix, splat};
 use crate::ir::circuit::{Drawing, RowOp, RowProgram};
 use crate::random::{Coins, Draw, GAMMA};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use super::row::{ROW, WordRow, vectors};
 
 /// A draw halves those who are undecided with each coin or two, so a vector seldom needs more coins than these.
 const COINS_OF_A_DRAW: usize = 12;

@@ -1,5 +1,10 @@
 //! When a protocol's rules are put on bit planes, and in how many lanes.
 
+use super::circuit::Circuit;
+use super::machine::Machine;
+use super::row::{ROW, WordRow};
+use super::runner::{Lanes, Run};
+use super::scalar::ScalarEngine;
 use crate::engine::choice::{Engine, EngineChoice, Runner};
 use crate::engine::inline_rules::NumberedRules;
 use crate::engine::simd::lanes;
@@ -8,11 +13,6 @@ use fearless_simd::Level;
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
-use super::circuit::Circuit;
-use super::machine::Machine;
-use super::row::{ROW, WordRow};
-use super::runner::{Lanes, Run};
-use super::scalar::ScalarEngine;
 
 /// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
 const SECONDS_PER_GATE: f64 = 5e-10;

@@ -3,15 +3,15 @@
 //! Word `w` of the ring in lane `l` is at `w * lanes + l` of its plane. The lanes are a power of two, so that a row holds
 //! the same lanes in the same places wherever it lies. Bits past the last processor hold anything.
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use crate::engine::simd::{Layout, Words, blend};
-use crate::ir::circuit::{Operand, Output, RowOp};
-use crate::random::{Coins, mix};
-use fearless_simd::Simd;
-use fearless_simd::prelude::*;
 use super::circuit::Circuit;
 use super::coins::CoinRows;
 use super::row::{ROW, WordRow, vector, vectors};
+use crate::engine::simd::{Layout, Words, blend};
+use crate::ir::circuit::{Operand, Output, RowOp};
+use crate::random::{Coins, mix};
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 pub struct Machine {
     n: usize,

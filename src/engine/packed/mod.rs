@@ -17,4 +17,3 @@ pub use scalar::scalar_engine;
 
 #[cfg(test)]
 pub use circuit::Circuit;
-

@@ -1,7 +1,7 @@
 //! The words that one operation of a circuit works on.
 
-use bytemuck::{Pod, Zeroable};
 use crate::engine::simd::Words;
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 

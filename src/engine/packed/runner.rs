@@ -1,5 +1,9 @@
 //! Takes trials through the lanes of a machine, and sees when each ends or is better left to the walk.
 
+use super::circuit::Circuit;
+use super::machine::Machine;
+use super::row::{ROW, WordRow, vectors};
+use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
 use crate::base::cancel::leave_if_abandoned;
 use crate::engine::configuration::{Progress, Status};
@@ -9,13 +13,9 @@ use crate::engine::simd::splat;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, Setup};
 use crate::ir::TotalBounds;
-use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
-use super::circuit::Circuit;
-use super::machine::Machine;
-use super::row::{ROW, WordRow, vectors};
-use super::scalar::ScalarEngine;
 
 /// Steps between looks at every lane: enough that they cost nothing.
 const PATIENCE: u64 = 128;
@@ -246,7 +246,8 @@ impl<'a> Run<'a> {
             let may_cycle = outcome.censored && (outcome.stuck || comes_back(simulator, u64::MAX));
             return Some(if may_cycle { self.of.scalar.replay(trial) } else { outcome });
         }
-        (self.steps(lane) >= FIRST_SEARCH && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane)).then(|| self.of.scalar.replay(trial))
+        (self.steps(lane) >= FIRST_SEARCH && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane))
+            .then(|| self.of.scalar.replay(trial))
     }
 
     /// It says so at most once each time that the steps double.

@@ -1,7 +1,7 @@
 //! The draws of a move. Each takes the next of the move's coins, so a circuit has to know how many a processor has spent.
 
-use crate::random::{Draw, Probability};
 use super::gates::{Gates, Input, Signal, digit};
+use crate::random::{Draw, Probability};
 
 #[derive(Clone)]
 pub struct CoinOffset {

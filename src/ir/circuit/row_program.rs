@@ -1,7 +1,7 @@
 //! A circuit as operations on rows of words: only the gates that some output needs, in as few rows as it can.
 
-use crate::random::Draw;
 use super::gates::{Gates, Input, Node, Signal};
+use crate::random::Draw;
 
 /// A row, with every bit flipped or with none.
 #[derive(Clone, Copy)]

@@ -1,11 +1,11 @@
 //! What some rules do at one processor in a synchronous step, as a circuit over the bits of its state.
 
+use super::gates::{Gates, Signal};
+use super::number::Number;
 use crate::ir::layout::Digit;
 use crate::ir::totals::Total;
 use crate::random::{Dice, first_draws};
 use std::ops::Range;
-use super::gates::{Gates, Signal};
-use super::number::Number;
 
 pub struct StepCircuit {
     pub gates: Gates,

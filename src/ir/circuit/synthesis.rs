@@ -1,7 +1,7 @@
 //! Gates for a truth table, as a decision tree that stops wherever some signal that exists already gives the answer.
 
-use rustc_hash::FxHashMap;
 use super::gates::{Gates, Signal};
+use rustc_hash::FxHashMap;
 
 /// A table that takes more has no structure to find, and the search for it would take over a tenth of a second.
 const MOST_GATES: usize = 1000;

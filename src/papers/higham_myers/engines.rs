@@ -1,14 +1,14 @@
 //! Which engines the three protocols have, and what they cost. docs/engines.md describes them.
 
-use crate::engine::{Engine, EngineChoice, events_engine};
-use crate::engine::simd::lanes;
-use crate::experiment::{Measure, Start};
-use fearless_simd::Level;
-use std::rc::Rc;
 use super::packed::Packed;
 use super::rules::SstcSetup;
 use super::sweep::{LONGEST_PRELUDE, Sweep};
 use super::timed::with_timers;
+use crate::engine::simd::lanes;
+use crate::engine::{Engine, EngineChoice, events_engine};
+use crate::experiment::{Measure, Start};
+use fearless_simd::Level;
+use std::rc::Rc;
 
 /// `sweep` costs events, of which a trial has a few for each processor.
 const SWEEP_SECONDS_PER_PROCESSOR: f64 = 5e-8;

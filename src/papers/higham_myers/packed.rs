@@ -5,16 +5,16 @@
 //! again, says who is due. Envelopes do the same in the frame that moves with them, which is back in place after n
 //! steps. The start's counts are made-up touches in the blocks before the first.
 
+use super::planes::BitPlanes;
+use super::rules::SstcSetup;
 use crate::engine::Runner;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
 use crate::experiment::Outcome;
-use fearless_simd::{Level, Simd};
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::rc::Rc;
-use super::planes::BitPlanes;
-use super::rules::SstcSetup;
 
 /// One word of the ring.
 #[derive(Clone, Copy)]

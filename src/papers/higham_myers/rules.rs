@@ -1,8 +1,8 @@
 //! Higham and Myers, "Self-Stabilizing Token Circulation on Anonymous Message Passing Rings": Algorithm 1 (SSTC),
 //! Algorithm 2 (DUAL-SSTC) and the basic attrition of section 3.1, which differ only in which counters exist.
 
-use crate::base::text;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::experiment::TypedSetup;
 use crate::protocol::{About, Event, MessagePassing, MessagePassingAdapter, NamedStart, Parameters};
 use crate::random::Dice;

@@ -3,13 +3,16 @@
 //! They remark that Algorithm 1 adapts to an asynchronous ring with time-outs, and give no rules. `higham-myers-async` is our
 //! adaptation: the processors' counters are stretched by the longest delay, and an envelope's still counts hops.
 
+use super::rules::{Envelope, HighamMyers, Processor, STARTS, Sstc, SstcSetup};
 use crate::base::error::{Result, require};
 use crate::experiment::Setup;
 use crate::ir::{Cell, Condition, Effect, Flags, MESSAGES, Position, RuleResult, Totals};
-use crate::protocol::{About, Description, LEADERS, MessagePassing, NamedStart, PAIR, Parameters, Parsed, Protocol, Rules, Schedulers, View, is_a_pair, unknown_word};
+use crate::protocol::{
+    About, Description, LEADERS, MessagePassing, NamedStart, PAIR, Parameters, Parsed, Protocol, Rules, Schedulers,
+    View, is_a_pair, unknown_word,
+};
 use crate::random::Dice;
 use std::sync::Arc;
-use super::rules::{Envelope, HighamMyers, Processor, STARTS, Sstc, SstcSetup};
 
 const ASYNCHRONOUS: About =
     About::new("higham-myers-async", "our adaptation of their Algorithm 1 to delays, which is not in their paper")

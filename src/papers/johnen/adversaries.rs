@@ -1,7 +1,7 @@
 //! Heuristic adversaries of Johnen's protocols. They give lower bounds on the worst case.
 
-use crate::protocol::{Adversary, View, right_of};
 use super::variables::{Johnen, JohnenWeak, Variables};
+use crate::protocol::{Adversary, View, right_of};
 
 /// Never merges Privileges if it can help it, wastes every step that it can on processors without a Mark, and
 /// otherwise moves the Mark that has the most room ahead compared with the room behind.

@@ -1,7 +1,7 @@
 //! The cells of the moving frame, and the walkers on them.
 
-use crate::protocol::left_of;
 use super::variables::{Sstc, Variables};
+use crate::protocol::left_of;
 
 /// The bits of a cell: its colour difference, and whether it has a Privilege.
 pub const COLOUR: u8 = 3;

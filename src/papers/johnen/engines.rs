@@ -1,13 +1,13 @@
 //! Which of Johnen's engines apply, and what they cost. docs/engines.md describes them.
 
-use crate::engine::{Active, Engine, EngineChoice, Profiler, active_engine, general_seconds, state_simulator_bytes};
-use crate::experiment::{Outcome, Scheduler, Start};
-use fearless_simd::Level;
-use std::rc::Rc;
 use super::frame::Frame;
 use super::lanes::{BYTES_PER_PROCESSOR, Packed};
 use super::laps::Laps;
 use super::rules::SstcSetup;
+use crate::engine::{Active, Engine, EngineChoice, Profiler, active_engine, general_seconds, state_simulator_bytes};
+use crate::experiment::{Outcome, Scheduler, Start};
+use fearless_simd::Level;
+use std::rc::Rc;
 
 // A synchronous trial from a start with few Privileges is quickest on `laps` beyond these sizes, as measured.
 const ONE_PRIVILEGE_CROSSOVER: usize = 48;

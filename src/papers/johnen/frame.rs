@@ -4,17 +4,17 @@
 //! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
-use crate::engine::{Progress, TokenTracker};
+use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
+use super::leap::{Gain, LEAP, Path};
+use super::rules::SstcSetup;
+use super::variables::Variables;
 use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Progress, TokenTracker};
 use crate::experiment::{Outcome, Profile, checkpoint};
 use crate::protocol::left_of;
 use crate::random::Coins;
 use fearless_simd::{Level, Simd};
 use std::rc::Rc;
-use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
-use super::leap::{Gain, LEAP, Path};
-use super::rules::SstcSetup;
-use super::variables::Variables;
 
 /// The coins a and b of a move, given its step, its cell and its processor.
 pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}

@@ -1,16 +1,16 @@
 //! Takes trials through the lanes of the bit planes, and hands each to the moving frame once its Marks are few.
 
-use crate::base::bits::ones;
-use crate::engine::{Progress, Runner};
-use crate::engine::simd::{MOST_LANES, Words, splat};
-use crate::experiment::Outcome;
-use fearless_simd::{Level, Simd};
-use fearless_simd::prelude::*;
-use std::ops::Range;
-use std::rc::Rc;
 use super::frame::Frame;
 use super::packed::LanePlanes;
 use super::rules::SstcSetup;
+use crate::base::bits::ones;
+use crate::engine::simd::{MOST_LANES, Words, splat};
+use crate::engine::{Progress, Runner};
+use crate::experiment::Outcome;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd};
+use std::ops::Range;
+use std::rc::Rc;
 
 /// Enough for a bit in each of eight planes, in each of the most lanes.
 pub const BYTES_PER_PROCESSOR: u64 = MOST_LANES as u64;

@@ -1,13 +1,13 @@
 //! The counts of a trial of `laps` against time. The one Token comes and goes with the colours, so this keeps them.
 
+use super::cell::{Charges, add_colours};
+use super::laps::Laps;
+use super::rules::PRIVILEGES;
 use crate::engine::{Simulator, Stop};
 use crate::experiment::{Outcome, Profile, Scheduler, checkpoint};
 use crate::random::Dice;
 use std::collections::VecDeque;
 use std::iter::Peekable;
-use super::cell::{Charges, add_colours};
-use super::laps::Laps;
-use super::rules::PRIVILEGES;
 
 /// The checkpoints still to be filled in: the step of each, and its Tokens and Marks.
 trait Notes<'a>: Iterator<Item = (u64, &'a mut [u32; 2])> {}

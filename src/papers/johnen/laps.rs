@@ -4,20 +4,20 @@
 //! only at Marks and at the Privilege, and no Mark that waits has a Token. So the ring is legitimate as soon as one
 //! Mark is left, and the colours can be forgotten.
 
-use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
-use crate::engine::simd::with_bit_instructions;
-use crate::experiment::{Outcome, Scheduler, Setup};
-use crate::protocol::SharedStateAdapter;
-use fearless_simd::Level;
-use std::rc::Rc;
-use super::passes;
 use super::cell::Charges;
 use super::frame::Frame;
 use super::halts::{Course, are_sparse, ring_halt, serial_halt, serial_laps};
 use super::merging::merge_privileges;
+use super::passes;
 use super::queues::skip_waiting;
 use super::rules::{MARKS, PRIVILEGES, SstcSetup};
 use super::variables::Johnen;
+use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
+use crate::experiment::{Outcome, Scheduler, Setup};
+use crate::protocol::SharedStateAdapter;
+use fearless_simd::Level;
+use std::rc::Rc;
 
 /// On a smaller ring the Marks too often merge first, and the trial has to be made again with its colours.
 const SMALLEST_BLIND: usize = 12;

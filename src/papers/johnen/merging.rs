@@ -1,9 +1,9 @@
 //! A shortcut through the first phase of `johnen` under `central`, in which Privileges merge.
 
+use super::variables::{Johnen, Variables};
 use crate::engine::{Active, Clock, Simulator};
 use crate::protocol::SharedStateAdapter;
 use crate::random::{Coins, Stream};
-use super::variables::{Johnen, Variables};
 
 #[derive(Clone, Copy, Default)]
 struct Privilege {

@@ -3,12 +3,12 @@
 //! The planes hold the *level* `(mr[p] - p) mod M` in binary. A Mark is then a level that differs from the left
 //! neighbour's, and passing it is a copy; only the seam needs arithmetic. Privileges are one plane that rotates.
 
+use super::cell::{Charges, add_colours};
+use super::rules::SstcSetup;
 use crate::engine::simd::{Gatherer, Layout, Words, blend, coins, from_the_left, splat};
 use crate::protocol::left_of;
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use super::cell::{Charges, add_colours};
-use super::rules::SstcSetup;
 
 type Mask<S> = <Words<S> as SimdBase<S>>::Mask;
 

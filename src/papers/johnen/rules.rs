@@ -1,12 +1,12 @@
 //! Johnen, "Bounded Service Time and Memory Space Optimal Self-Stabilizing Token Circulation Protocol on
 //! Unidirectional Rings": Protocol 2.1 (SSTC_Weak), and Protocol 3.1 (SSTC), which adds Privileges.
 
+use super::adversaries::{Slow, Starve};
+use super::variables::{Sstc, Variables};
 use crate::base::error::{Result, require};
 use crate::experiment::TypedSetup;
 use crate::protocol::{About, Adversary, NamedStart, Parameters, SharedState, SharedStateAdapter, View};
 use crate::random::Dice;
-use super::adversaries::{Slow, Starve};
-use super::variables::{Sstc, Variables};
 
 /// The indices of the counts.
 pub const TOKENS: usize = 0;

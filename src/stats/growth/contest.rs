@@ -1,12 +1,12 @@
 //! The rival laws, fitted to the same means and compared.
 
-use crate::base::law::Law;
-use crate::stats::estimate::Estimate;
-use crate::stats::interval::Z95;
 use super::formula::{Formula, PRICE, Purpose, formulas};
 use super::point::Target;
 use super::scan::Scan;
 use super::verdict::Verdict;
+use crate::base::law::Law;
+use crate::stats::estimate::Estimate;
+use crate::stats::interval::Z95;
 
 /// A law whose score is this much above the best one's is out: three standard deviations.
 const MARGIN: f64 = 9.0;

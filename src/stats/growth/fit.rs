@@ -1,12 +1,12 @@
 //! From means to a law, a verdict and notes.
 
-use crate::base::law::Law;
-use crate::stats::estimate::Estimate;
 use super::contest::Contest;
 use super::formula::Formula;
 use super::note::Note;
 use super::point::{Point, Target, pooled, targets};
 use super::verdict::Verdict;
+use crate::base::law::Law;
+use crate::stats::estimate::Estimate;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.
 const FEWEST_SIZES: usize = 4;

@@ -3,8 +3,8 @@
 //! A formula is the law times a constant and up to two lower-order terms, as in `n^2 (3 + 30 / √n)`. Its score is its
 //! chi-square, plus [`PRICE`] for each liberty that it takes, plus the cost of any scatter that it leaves unexplained.
 
-use crate::base::law::Law;
 use super::point::Target;
+use crate::base::law::Law;
 
 /// Three standard deviations, as a chi-square. A term, or a small size left out, must improve a fit by this much.
 pub const PRICE: f64 = 9.0;

@@ -1,7 +1,7 @@
 //! What a reader of a fit should know.
 
-use crate::base::text;
 use crate::base::law::Law;
+use crate::base::text;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]

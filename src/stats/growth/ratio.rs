@@ -1,7 +1,7 @@
 //! Whether one curve keeps pace with another. Their ratio cancels most lower-order terms, so small sizes go further.
 
-use crate::stats::estimate::Estimate;
 use super::point::Point;
+use crate::stats::estimate::Estimate;
 
 const FEWEST_SIZES: usize = 4;
 const SIGMAS: f64 = 3.0;

@@ -1,8 +1,8 @@
 //! Laws with a parameter that is fitted too: a free power of n, or the base of an exponential.
 
-use crate::base::law::Law;
 use super::formula::{Formula, Purpose, formulas};
 use super::point::Target;
+use crate::base::law::Law;
 
 /// Values of the parameter are first tried this far apart, and this many steps to either side.
 const STEP: f64 = 0.02;

@@ -1,6 +1,6 @@
+use super::*;
 use crate::base::law::Law;
 use crate::random::TrialKey;
-use super::*;
 
 #[test]
 fn claims_are_read_as_people_write_them() {

@@ -1,7 +1,7 @@
 //! A set of processors with a fast successor: a 64-ary tree of bits.
 
-use bitvec::prelude::*;
 use crate::base::bits::ones;
+use bitvec::prelude::*;
 
 /// A subset of `0..n`, and always `n` itself, so that a successor always exists.
 pub struct BitTree<'a> {

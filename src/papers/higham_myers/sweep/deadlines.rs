@@ -1,12 +1,12 @@
 //! Who times out next. Deadlines are queued when they are set and dropped lazily: one is void unless the
 //! processor's [`Timer`] still shows it.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::ops::Range;
 use super::bit_tree::BitTree;
 use super::slab::{CACHED, prefetch};
 use super::timer::{Key, Lines, NEVER, Timer, key, place};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
 
 /// So many events take about as long as a read from memory.
 const LOOKAHEAD: usize = 6;

@@ -4,18 +4,18 @@
 //! in registers, given what its left neighbour sent in each. The last vector goes first, to learn what crosses the
 //! seam: that depends only on as many processors as there are steps. No timer set in the prelude can fire in it.
 
-use bitvec::prelude::*;
+use super::flight::Flight;
+use super::ring::SweepRing;
+use super::timer::Timer;
 use crate::base::bits::ones;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
 use crate::papers::higham_myers::planes::BitPlanes;
 use crate::papers::higham_myers::rules::SstcSetup;
 use crate::protocol::right_of;
 use crate::random::{Coins, GAMMA, TrialKey};
+use bitvec::prelude::*;
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use super::flight::Flight;
-use super::ring::SweepRing;
-use super::timer::Timer;
 
 /// The step of each last renewal is kept in binary, on this many planes; 0 means never.
 const STAMP: usize = 6;

@@ -1,15 +1,15 @@
 //! The events of a trial, line by line.
 
-use crate::experiment::{Outcome, Profile, checkpoints_before};
-use crate::random::Coins;
-use std::cmp::Reverse;
-use std::collections::VecDeque;
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
 use super::flight::{Flight, Traveller};
 use super::slab::{CACHED, prefetch};
 use super::timer::{Key, Lines, NEVER, Timer, key, place};
 use super::totals::Counters;
+use crate::experiment::{Outcome, Profile, checkpoints_before};
+use crate::random::Coins;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 /// The timers in a cache line of 64 bytes. An envelope seldom travels further than four such lines before it stops.
 const TIMERS_IN_A_LINE: usize = 16;

@@ -1,16 +1,5 @@
 //! The engine's buffers, and a trial from its prelude to its end.
 
-use bitvec::vec::BitVec;
-use crate::engine::{Runner, TokenTracker};
-use crate::engine::simd::with_bit_instructions;
-use crate::experiment::{Measure, Outcome, Profile, Start};
-use crate::papers::higham_myers::rules::SstcSetup;
-use crate::protocol::MessagePassing;
-use crate::random::Coins;
-use fearless_simd::Level;
-use std::collections::VecDeque;
-use std::ops::Range;
-use std::rc::Rc;
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
 use super::flight::Flight;
@@ -19,6 +8,17 @@ use super::ring::SweepRing;
 use super::slab::Slab;
 use super::timer::{Key, Lines, Timer};
 use super::totals::Counters;
+use crate::engine::simd::with_bit_instructions;
+use crate::engine::{Runner, TokenTracker};
+use crate::experiment::{Measure, Outcome, Profile, Start};
+use crate::papers::higham_myers::rules::SstcSetup;
+use crate::protocol::MessagePassing;
+use crate::random::Coins;
+use bitvec::vec::BitVec;
+use fearless_simd::Level;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
 
 /// A timer and a place in the calendar of 4 bytes each, 13 that renewals and waiting envelopes share, and the planes.
 const BYTES_PER_PROCESSOR: u64 = 24;
