@@ -1,7 +1,6 @@
 //! What every layer needs: errors, text, bit sets, memory limits and cancelling.
 
 pub mod bits;
-pub mod cancel;
 pub mod cgroups;
 pub mod diagnostic;
 pub mod error;

@@ -3,8 +3,8 @@
 
 use super::experiment::Experiment;
 use super::options::Campaign;
-use crate::base::cancel::catch_panic;
 use crate::base::error::{Error, Result, bad};
+use crate::base::limits::catch_panic;
 use crate::catalog::Catalog;
 use crate::experiment::{Request, Setup, Subject, base_name};
 use crate::random::fingerprint;

@@ -3,9 +3,8 @@
 
 use super::experiment::Experiment;
 use super::options::Campaign;
-use crate::base::cancel::{catch_panic, leave_if_abandoned, unless_stopped};
 use crate::base::error::Result;
-use crate::base::limits::pool;
+use crate::base::limits::{catch_panic, leave_if_abandoned, pool, unless_stopped};
 use crate::engine::Simulator;
 use crate::experiment::{Measure, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Flaws};

@@ -3,8 +3,8 @@
 use super::closure::follow_trials;
 use super::options::Campaign;
 use super::plan::Plan;
-use crate::base::cancel::catch_panic;
 use crate::base::error::Result;
+use crate::base::limits::catch_panic;
 use crate::catalog::{Catalog, Named};
 use crate::exact::{CheckOptions, model_check};
 use crate::experiment::{Request, Scheduler, Setup, Subject};

@@ -2,7 +2,6 @@
 
 mod behaviour;
 mod closure;
-mod decimals;
 mod experiment;
 mod forecast;
 mod inspection;
@@ -10,7 +9,6 @@ mod merge;
 mod opening;
 mod options;
 mod plan;
-mod queue;
 mod sizes;
 mod supervisor;
 mod variation;

@@ -1,11 +1,6 @@
 //! From names to protocols: the classic protocols, the gallery of ring files, and what users add.
 
-mod bcd;
-mod bgj;
-mod dijkstra;
-mod gallery;
-mod herman;
-mod israeli_jalfon;
+mod classics;
 mod named;
 mod registry;
 

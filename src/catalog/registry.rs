@@ -1,10 +1,9 @@
 //! The protocols that are known by name.
 
-use super::gallery::GALLERY;
+use super::classics::{Bcd, Bgj, Dijkstra, Herman, IsraeliJalfon};
 use super::named::{Builder, Entry, Named, Spelling};
 use crate::base::error::{Result, bad};
 use crate::base::text;
-use crate::catalog::{bcd, bgj, dijkstra, herman, israeli_jalfon};
 use crate::engine::{Engine, OwnEngines};
 use crate::language::RingFile;
 use crate::papers::{higham_myers, johnen};
@@ -53,11 +52,11 @@ impl Default for Catalog {
             .with(higham_myers::describe_asynchronous(), Arc::new(higham_myers::asynchronous))
             .with_states::<johnen::Johnen>(johnen::engines)
             .with_states::<johnen::JohnenWeak>(johnen::weak_engines)
-            .with_shared_state::<herman::Herman>()
-            .with_shared_state::<israeli_jalfon::IsraeliJalfon>()
-            .with_shared_state::<bgj::Bgj>()
-            .with_shared_state::<bcd::Bcd>()
-            .with_shared_state::<dijkstra::Dijkstra>();
+            .with_shared_state::<Herman>()
+            .with_shared_state::<IsraeliJalfon>()
+            .with_shared_state::<Bgj>()
+            .with_shared_state::<Bcd>()
+            .with_shared_state::<Dijkstra>();
         catalog.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
         catalog.entries.extend_from_slice(&GALLERY_ENTRIES);
         catalog
@@ -180,3 +179,27 @@ impl Catalog {
         Ok((self.with_file(file), name))
     }
 }
+
+macro_rules! files {
+    ($($stem:literal),*) => { [$(($stem, include_str!(concat!("../../protocols/", $stem, ".ring")))),*] };
+}
+
+/// Each file's name without `.ring`, and its text.
+pub const GALLERY: &[(&str, &str)] = &files![
+    "herman",
+    "johnen",
+    "dijkstra",
+    "dijkstra-3",
+    "dijkstra-4",
+    "burns-pachl",
+    "labels",
+    "labels-lazy",
+    "labels-bounded",
+    "bgj-bounded",
+    "unison",
+    "async-unison",
+    "colouring",
+    "mis",
+    "higham-myers",
+    "chang-roberts"
+];

@@ -1,12 +1,15 @@
-//! Our adaptation of Higham and Myers' protocol to delays. The paper only remarks that there is one.
+//! Measurements beyond the two papers. Our adaptation of Higham and Myers' protocol to delays. The paper only remarks that there is one.
+//!
+//! How much of the time the two papers' rings are legitimate while faults keep coming. Neither paper claims anything of it, so
+//! the report only draws it.
 
 use super::claim::{Claim, extent, statement};
-use super::effort::Effort;
 use super::growth::fitted;
-use super::sweep::{FULL_WORK, Sweep, power_of_two};
+use super::sweep::{Effort, FULL_WORK, Sweep, power_of_two};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::campaign::Plan;
+use crate::experiment::Measure;
 use crate::stats::{Estimate, Point, Verdict, fit};
 use crate::store::Row;
 use crate::study::Curve;
@@ -76,4 +79,23 @@ pub fn over_delays(rows: &[&Row]) -> Result<Claim> {
     let text = format!("on a ring of {RING}, stabilization takes O(D) expected steps (from producers, under delay:D)");
     Ok(statement("hm-async-delay", SOURCE, &text)
         .judged(verdict, format!("mean steps / D is {ends}; {}", extent(&used))))
+}
+
+/// From a fault in every hundred recoveries or so, to several in each.
+const RATES: [&str; 7] = ["1e-5", "3e-5", "1e-4", "3e-4", "1e-3", "3e-3", "1e-2"];
+
+/// Ten faults at the lowest rate, and far longer than a recovery.
+const WINDOW: u64 = 1_000_000;
+
+pub fn availability_plans(effort: Effort) -> Vec<Plan> {
+    let exposed = |protocol, sizes: [u64; 3], fault: &str| {
+        let plan = Plan::new(protocol, sizes).starts(["settled"]).measure(Measure::Availability).window(WINDOW);
+        plan.faults(RATES.map(|rate| format!("{fault}:{rate}"))).trials(200)
+    };
+    let all = vec![
+        exposed("higham-myers", [16, 64, 256], "corrupt"),
+        exposed("higham-myers", [16, 64, 256], "loss"),
+        exposed("johnen", [7, 15, 31], "corrupt").schedulers(["central"]),
+    ];
+    effort.pick(Vec::new(), all)
 }

@@ -1,7 +1,7 @@
 //! Numbers that others have published for the classic protocols: ringlab's link to the literature.
 
 use super::claim::{Claim, Statement, extent, select, statement};
-use super::effort::Effort;
+use super::sweep::Effort;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::campaign::Plan;

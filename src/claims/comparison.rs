@@ -1,11 +1,10 @@
 //! One table of every protocol's memory, growth law and service time.
 
 use super::claim::select;
-use super::effort::Effort;
 use super::growth::{CENTRAL, HM_RANDOM};
 use super::service::fitted;
 use super::sweep;
-use super::sweep::Sweep;
+use super::sweep::{Effort, Sweep};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;

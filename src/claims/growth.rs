@@ -1,8 +1,7 @@
 //! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
 use super::claim::{Claim, extent, statement};
-use super::effort::Effort;
-use super::sweep::{FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
+use super::sweep::{Effort, FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::import::{Dataset, Observation};

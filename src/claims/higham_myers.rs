@@ -1,13 +1,15 @@
-//! Higham and Myers' lemmas, checked on every configuration and every sequence of coins.
+//! Higham and Myers' lemmas, checked on every configuration and every sequence of coins. Their appendix
+//! adds DUAL-SSTC, and the duality of producers and envelopes.
 
-use super::claim::{Claim, Finding, never_converges, statement};
-use super::duality;
-use super::executions::{Executions, Facts, Variant};
+use super::claim::{Claim, Example, Finding, never_converges, statement};
+use super::executions::{Executions, Facts, HmCell, Variant, step_ring};
 use crate::base::error::Result;
 use crate::exact::{Chain, Options, Solution};
 use crate::experiment::{Scheduler, Setup};
-use crate::papers::higham_myers::Attrition;
+use crate::papers::higham_myers::{Attrition, Dual, Envelope, Processor};
 use crate::protocol::MessagePassingAdapter;
+use crate::random::outcomes;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// The claims about the protocol that `rules` makes, on rings of 2 to `largest`.
@@ -114,20 +116,87 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
         on("hm-5.1-producer", "proof of Theorem 5.1", "after 3n there is at least one producer", &|s| {
             s.never_late("there is none", |_, f| f.producers == 0)
         }),
-        on("hm-dual", "section 7", "after 3n, DUAL-SSTC behaves as SSTC does", &duality::equivalence),
+        on("hm-dual", "section 7", "after 3n, DUAL-SSTC behaves as SSTC does", &equivalence),
         on(
             "hm-7.2",
             "Theorem 7.2",
             "after 3n, interchanging producers and envelopes and reversing the ring commutes with a step",
-            &|s| duality::mirror(s, false),
+            &|s| mirror(s, false),
         ),
         on(
             "hm-7.2-repaired",
             "Theorem 7.2, repaired",
             "the same, if heads and tails are exchanged too and rings are compared up to rotation",
-            &|s| duality::mirror(s, true),
+            &|s| mirror(s, true),
         ),
         statement("hm-attrition", "section 3.1", "basic attrition alone is not self-stabilizing")
             .exhaustive("", attrition),
     ])
+}
+
+/// Every outcome of one step of the whole ring, with its probability.
+fn step(rules: &impl Variant, ring: &[HmCell]) -> Vec<(Vec<HmCell>, f64)> {
+    outcomes(|dice| step_ring(ring, |_, (p, received)| rules.step(p, received, dice)))
+}
+
+/// The configuration of DUAL-SSTC: without the non-producers' counters.
+fn project(ring: &[HmCell]) -> Vec<HmCell> {
+    ring.iter().map(|&(p, m)| (Processor { count: if p.producer { p.count } else { 0 }, ..p }, m)).collect()
+}
+
+fn least_rotation(ring: Vec<HmCell>) -> Vec<HmCell> {
+    (0..ring.len()).map(|first| [&ring[first..], &ring[..first]].concat()).min().unwrap_or_default()
+}
+
+/// A distribution of rings after `change`, up to rotation. The probabilities are dyadic, so they add exactly.
+fn distribution(
+    rings: Vec<(Vec<HmCell>, f64)>,
+    change: impl Fn(&[HmCell]) -> Vec<HmCell>,
+) -> BTreeMap<Vec<HmCell>, f64> {
+    let mut distribution = BTreeMap::new();
+    rings.into_iter().for_each(|(ring, p)| *distribution.entry(least_rotation(change(&ring))).or_insert(0.0) += p);
+    distribution
+}
+
+/// The configurations possible at time 3n, up to rotation. A state of the chain forgets what its next step ignores,
+/// so they are made by a real step from the states before.
+fn late(space: &Executions<impl Variant>) -> BTreeSet<Vec<HmCell>> {
+    let before = &space.possible[3 * space.n() - 1];
+    let steps =
+        (0..before.len()).filter(|&state| before[state]).flat_map(|state| step(space.rules(), &space.ring(state)));
+    steps.map(|(ring, _)| least_rotation(ring)).collect()
+}
+
+pub fn equivalence(space: &Executions<impl Variant>) -> Finding {
+    let dual = Dual::on(space.n() as u32);
+    let differs = |ring: &Vec<HmCell>| {
+        distribution(step(space.rules(), ring), project) != distribution(step(&dual, &project(ring)), project)
+    };
+    let example =
+        late(space).into_iter().find(differs).map(|ring| Example::of_cells(&space.adapter, &ring, "--steps 1"));
+    Finding::unless(example, "their next steps differ from a configuration possible at time 3n")
+}
+
+/// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
+pub fn mirror(space: &Executions<impl Variant>, exchange_flips: bool) -> Finding {
+    let dual = MessagePassingAdapter::new(Dual::on(space.n() as u32));
+    let interchange = |&(p, received): &HmCell| {
+        let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };
+        let envelope = p.producer.then_some(Envelope { heads: p.heads ^ exchange_flips, count: p.count });
+        (received.map_or(Processor { producer: false, heads: false, count: 0 }, producer), envelope)
+    };
+    let image = |ring: &[HmCell]| ring.iter().rev().map(interchange).collect::<Vec<_>>();
+    let rings: BTreeSet<_> = late(space).iter().map(|ring| least_rotation(project(ring))).collect();
+    let differs = |ring: &&Vec<HmCell>| {
+        distribution(step(&*dual.rules, ring), project) != distribution(step(&*dual.rules, &image(ring)), image)
+    };
+    let failures: Vec<_> = rings.iter().filter(differs).collect();
+    let Some(first) = failures.first() else { return Finding::Holds(String::new()) };
+    let why = format!(
+        "it fails on {} of the {} configurations possible at time 3n; one of them steps otherwise than its image {}",
+        failures.len(),
+        rings.len(),
+        Vec::from_iter(image(first).into_iter().map(|cell| dual.show(cell))).join(" ")
+    );
+    Finding::Fails(why, Some(Example::of_cells(&dual, first, "--steps 1")))
 }

@@ -1,7 +1,7 @@
 //! Johnen's invariants and convergence, checked on every configuration, every set of movers and every coin.
 
 use super::claim::{Claim, Example, Finding, extent, never_converges, statement, worst};
-use super::effort::Effort;
+use super::sweep::Effort;
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::exact::{CLOSURE, Chain, CheckOptions, DEADLOCK, ModelCheck, Options, RANGE, Replay, model_check};

@@ -1,17 +1,13 @@
 //! The papers' claims, each with the experiment that tests it. docs/claims.md lists them.
 
 mod asynchronous;
-mod availability;
 mod claim;
 mod classics;
 mod comparison;
-mod duality;
-mod effort;
 mod executions;
 mod growth;
 mod higham_myers;
 mod johnen;
-mod ladder;
 mod own;
 mod schedules;
 mod service;
@@ -21,9 +17,9 @@ mod tails;
 mod verify;
 
 pub use claim::{Claim, Judgement, table};
-pub use effort::Effort;
 pub use own::Subject;
 pub use space::higham_myers;
+pub use sweep::Effort;
 pub use verify::{TABLES, verify};
 
 #[cfg(test)]

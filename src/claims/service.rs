@@ -1,10 +1,10 @@
 //! Johnen's claims about waiting and service time, and her Figure 1.
 
 use super::claim::{Claim, Example, Finding, Judgement, extent, select, statement};
-use super::effort::Effort;
 use super::johnen::Set;
 use super::schedules::{Rule, Schedules};
 use super::space;
+use super::sweep::Effort;
 use crate::base::law::Law;
 use crate::base::text;
 use crate::campaign::Plan;

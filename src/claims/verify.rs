@@ -1,8 +1,8 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::effort::Effort;
-use super::{asynchronous, availability, classics, comparison, growth, higham_myers, johnen, service, space, tails};
+use super::sweep::Effort;
+use super::{asynchronous, classics, comparison, growth, higham_myers, johnen, service, space, tails};
 use crate::base::error::Result;
 use crate::campaign::Campaign;
 use crate::import::Dataset;
@@ -50,7 +50,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
     let plans = [
         growth::plans(effort),
         asynchronous::plans(effort),
-        availability::plans(effort),
+        asynchronous::availability_plans(effort),
         johnen::plans(effort),
         service::plans(effort),
         classics::plans(effort),

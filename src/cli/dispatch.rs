@@ -2,12 +2,9 @@
 
 use super::caller::{Caller, Event};
 use super::commands::{Cli, Command};
-use super::{
-    allocator, check, compare, exact, fit, list, merge, rare, report, run, show, signals, tail, trace, verify,
-    verify_own, worst,
-};
-use crate::base::cancel::unless_stopped;
+use super::{allocator, compare, exact, fit, list, run, signals, tail, trace, verify, worst};
 use crate::base::error::{Error, Result, bad};
+use crate::base::limits::unless_stopped;
 use crate::catalog::Catalog;
 use clap::{CommandFactory, Parser};
 use std::ffi::OsString;
@@ -72,20 +69,20 @@ pub fn call(
 
 fn dispatch(caller: &Caller, command: Command, catalog: Catalog) -> Result<()> {
     match command {
-        Command::Verify(args) if args.protocol.is_some() => verify_own::verify(caller, args, catalog),
+        Command::Verify(args) if args.protocol.is_some() => verify::verify_own(caller, args, catalog),
         Command::Verify(args) => verify::verify(caller, args, catalog),
         Command::Run(args) => run::run(caller, args, catalog),
         Command::Compare(args) => compare::compare(caller, args, catalog),
-        Command::Rare(args) => rare::rare(caller, args, catalog),
+        Command::Rare(args) => tail::rare(caller, args, catalog),
         Command::Fit(args) => fit::fit(caller, args, &catalog),
         Command::Exact(args) => exact::exact(caller, args, catalog),
-        Command::Check(args) => check::check(caller, args, &catalog),
-        Command::Show { name } => show::show(caller, &name, &catalog),
+        Command::Check(args) => exact::check(caller, args, &catalog),
+        Command::Show { name } => list::show(caller, &name, &catalog),
         Command::Worst(args) => worst::worst(caller, args, catalog),
         Command::Trace(args) => trace::trace(caller, args, &catalog),
-        Command::Report(args) => report::report(caller, args, &catalog),
+        Command::Report(args) => fit::report(caller, args, &catalog),
         Command::Tail(args) => tail::tail(caller, args),
-        Command::Merge(args) => merge::merge(caller, args),
+        Command::Merge(args) => run::merge(caller, args),
         Command::List(args) => list::list(caller, args, &catalog),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,14 +1,17 @@
-//! `exact`.
+//! `exact` and `check`: the commands of the solver.
 
-use super::args::ExactArgs;
+use super::args::{CheckArgs, ExactArgs};
 use super::caller::Caller;
-use super::layout::aligned;
-use crate::base::error::{Result, require};
+use super::layout::{aligned, wrapped};
+use crate::base::error::{Error, Result, require};
 use crate::base::text;
+use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::Catalog;
-use crate::report;
+use crate::exact::Options;
+use crate::report::exact_sweep;
 use crate::store::{Table, check_writable, replace, row};
-use crate::study::{Exact, ExactTail, Partial, RowCount};
+use crate::study::{Check, Checks, Exact, ExactTail, Partial, RowCount};
+use std::path::Path;
 
 /// A second or so.
 const LEAST_EFFORT: f64 = 5e6;
@@ -47,7 +50,7 @@ pub fn exact(caller: &Caller, args: ExactArgs, catalog: Catalog) -> Result<()> {
     let annotate = |table| labels.add_to(inspection.flaws.add_to(table));
     caller.print(args.printing, &annotate(Exact::table(&rows)), || describe(&rows, &annotate))?;
     if let Some(path) = &args.plot {
-        let svg = report::exact_sweep(&rows)?;
+        let svg = exact_sweep(&rows)?;
         replace(path, |out| out.write_all(svg.as_bytes()))?;
     }
     caller.report_refusals(&refusals)
@@ -78,4 +81,62 @@ fn describe_tails(tails: &[ExactTail], annotate: Annotate) -> String {
     };
     let table = Table::new("protocol,scheduler,start,n,threshold,probability,exactly", tails.iter().map(cells));
     format!("{}\nEach probability is that of more steps than the threshold.\n", aligned(&annotate(table)))
+}
+
+pub fn check(caller: &Caller, args: CheckArgs, catalog: &Catalog) -> Result<()> {
+    let sizes = args.sizes.as_deref().map_or(Ok(Vec::new()), parse_sizes)?;
+    let plan = Plan::new(&args.protocol, sizes).schedulers(&args.scheduler);
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([plan]));
+    let check = |plan: &Plan, options: Options| plan.check_with(catalog, args.start.as_deref(), options);
+    let mut checks = campaign.solve_each(&display, check)?.swap_remove(0);
+    save(caller, &mut checks, &args.output, &args.protocol);
+    caller.print(args.printing, &checks.table(), || describe_checks(&checks))?;
+    checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
+    let left_out = caller.report_refusals(&checks.refusals);
+    match checks.rows.iter().filter(|row| !row.holds).count() {
+        0 => left_out,
+        failed => Err(Error::Failed(format!("{failed} of the {} checks failed", checks.rows.len()))),
+    }
+}
+
+/// The verdicts are worth having even where no file can be written.
+pub fn save(caller: &Caller, checks: &mut Checks, folder: &Path, protocol: &str) {
+    if let Err(error) = checks.save(folder, &format!("{} trace {}", caller.program(), text::shell_word(protocol))) {
+        caller.warn(&[format!("{error}; -o names another folder for the start files")]);
+    }
+}
+
+/// For each scheduler, a line for each property. One that fails is shown on the smallest ring where it does.
+pub fn describe_checks(checks: &Checks) -> String {
+    let blocks = checks.rows.chunk_by(|a, b| a.scheduler == b.scheduler).map(|rows| {
+        let Check { protocol, scheduler, .. } = &rows[0];
+        let mut text = match scheduler.as_str() {
+            "worst" => format!("{protocol}, under every scheduler\n"),
+            "worst:central" => format!("{protocol}, under every scheduler that moves one processor a step\n"),
+            _ => format!("{protocol}, under {scheduler}\n"),
+        };
+        let mut properties: Vec<&String> = Vec::new();
+        for Check { property, .. } in rows {
+            if !properties.contains(&property) {
+                properties.push(property);
+                text += &lines(&rows.iter().filter(|row| row.property == *property).collect::<Vec<_>>());
+            }
+        }
+        text
+    });
+    blocks.collect::<Vec<_>>().join("\n")
+}
+
+fn lines(rows: &[&Check]) -> String {
+    const INDENT: &str = "         ";
+    let sizes = |holds: bool| text::ranges(rows.iter().filter(|row| row.holds == holds).map(|row| row.n));
+    let property = &rows[0].property;
+    let Some(failure) = rows.iter().find(|row| !row.holds) else {
+        return format!("  holds  {property}, at n = {}\n", sizes(true));
+    };
+    let besides =
+        if rows.iter().any(|row| row.holds) { format!(", and not at {}", sizes(true)) } else { String::new() };
+    // A command is never wrapped, so that it can be pasted.
+    let replay = failure.command.as_ref().map_or_else(String::new, |command| format!("{INDENT}{command}\n"));
+    format!("  fails  {property}, at n = {}{besides}\n{}{replay}", sizes(false), wrapped(&failure.evidence, INDENT))
 }

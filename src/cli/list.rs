@@ -1,4 +1,4 @@
-//! `list`.
+//! `list` and `show`: what the catalog has.
 
 use super::args::ListArgs;
 use super::caller::Caller;
@@ -25,4 +25,9 @@ pub fn list(caller: &Caller, args: ListArgs, catalog: &Catalog) -> Result<()> {
         }
         text.trim_start().into()
     })
+}
+
+pub fn show(caller: &Caller, name: &str, catalog: &Catalog) -> Result<()> {
+    let source = catalog.source(name)?;
+    caller.write(|out| out.write_all(source.as_bytes()))
 }

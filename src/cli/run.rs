@@ -1,16 +1,19 @@
-//! `run`.
+//! `run`, with `--dry-run` and the script of `--slurm`, and `merge`, which joins the shards of a run.
 
-use super::args::RunArgs;
+use super::args::{MergeArgs, RunArgs};
 use super::caller::{Caller, Event};
-use super::dry_run::dry_run;
 use super::layout::aligned;
-use super::slurm;
 use super::summary::summary;
 use super::tail::tails;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result, bad};
 use crate::base::text;
+use crate::base::text::shell_word;
+use crate::campaign::{Campaign, Forecast, merge_until};
 use crate::catalog::{Catalog, Spelling};
-use crate::store::{Folder, Table};
+use crate::cli::summary;
+use crate::store::{Folder, Labels, Table, row};
+use std::env;
+use std::ffi::OsString;
 use std::path::Path;
 
 pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
@@ -42,7 +45,7 @@ pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
         campaign.jobs_for_any_machine()?;
         Folder::inspect(folder)?;
         caller.inspect(&campaign)?;
-        let script = slurm::script(&caller.words, shards, folder)?;
+        let script = script(&caller.words, shards, folder)?;
         return caller.write(|out| out.write_all(script.as_bytes()));
     }
     let (mut campaign, display) = caller.equip(&args.resources, campaign);
@@ -89,4 +92,92 @@ fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String>
         _ => names.iter().find(|name| Path::new(spelling.base).file_stem() == Some(name.as_ref()))?,
     };
     Some(spelling.with_base(folder.copy_of(name).to_str()?))
+}
+
+pub fn dry_run(caller: &Caller, campaign: &Campaign, args: &RunArgs) -> Result<()> {
+    let (forecasts, (threads, memory)) = (campaign.forecast()?, campaign.resources()?);
+    let at_once = |f: &Forecast| (threads as u64).min(memory / f.experiment.memory.max(1)).max(1);
+    // An experiment of few trials can share the machine with the others, but not one trial with itself.
+    let seconds = |f: &Forecast| Some(f.seconds? * f.to_run? as f64 / at_once(f) as f64);
+    let what = |f: &Forecast| {
+        let id = &f.experiment.id;
+        row![
+            &id.protocol,
+            &id.scheduler,
+            &id.start,
+            id.n,
+            (!id.profile.is_empty()).then_some("profile"),
+            f.experiment.engine.to_string(),
+            f.trials,
+            f.to_run,
+            f.pilot_trials,
+            f.for_precision
+        ]
+    };
+    let bytes = |f: &Forecast| f.experiment.memory * at_once(f);
+    let columns = "protocol,scheduler,start,n,part,engine,trials,to_run,pilot_trials,trials_for_precision";
+    let table = Table::of_experiments(
+        &format!("{columns},seconds,bytes"),
+        forecasts.iter().map(|f| ([what(f), row![seconds(f), bytes(f)]].concat(), f.experiment.id.environment)),
+    );
+    caller.print(args.printing, &Labels::from_iter(campaign.labels()?).add_to(table), || {
+        let cells = |f: &Forecast| [what(f), row![seconds(f).map_or("?".into(), text::duration), text::bytes(bytes(f))]].concat();
+        let rows = forecasts.iter().map(|f| (cells(f), f.experiment.id.environment));
+        let longest = forecasts.iter().filter(|f| f.to_run > Some(0)).filter_map(|f| f.seconds).fold(0.0, f64::max);
+        let total = text::duration(forecasts.iter().filter_map(seconds).sum::<f64>().max(longest));
+        let total = match forecasts.iter().filter(|f| seconds(f).is_none()).count() {
+            0 => format!("About {total} on {threads} threads."),
+            unknown => format!("The pilot was too short for {unknown} of the experiments; smaller sizes in the sweep would let it extrapolate."),
+        };
+        let percent = 100.0 * args.precision.unwrap_or(0.01);
+        format!(
+            "{}\n{total}\ntrials_for_precision is for ±{percent}%. Rows without pilot trials are scaled from the row above.\n",
+            aligned(&Table::of_experiments(&format!("{columns},time,memory"), rows))
+        )
+    })
+}
+
+fn quoted(word: impl Into<OsString>) -> Result<String> {
+    let word = word
+        .into()
+        .into_string()
+        .map_err(|word| bad!("{word:?} is not UTF-8, so a script cannot name it; rename it"))?;
+    Ok(shell_word(&word))
+}
+
+/// The script for the command of these `words`.
+pub fn script(words: &[OsString], shards: u64, folder: &Path) -> Result<String> {
+    // A launcher, such as Python's, is named by its path; the process itself is then the interpreter.
+    let typed = words.first().map(Path::new).filter(|path| path.components().count() > 1);
+    let program = typed.map_or_else(env::current_exe, std::path::absolute);
+    let program = quoted(program.map_err(Error::io("find", Path::new("this program")))?)?;
+    let here = quoted(env::current_dir().map_err(Error::io("find", Path::new("the current folder")))?)?;
+    let mut arguments = Vec::new();
+    let mut words = words.iter().skip(2);
+    while let Some(word) = words.next() {
+        if word == "--slurm" {
+            words.next();
+        } else if !word.as_encoded_bytes().starts_with(b"--slurm=") {
+            arguments.push(quoted(word)?);
+        }
+    }
+    let folder = quoted(Path::new(".").join(folder))?;
+    // Slurm gives a command to a shell of its own, so these are quoted twice.
+    let [here, program, arguments, folder] =
+        [here, program, arguments.join(" "), folder].map(|words| shell_word(&words));
+    let settings = format!("here={here}\nprogram={program}\narguments={arguments}\nfolder={folder}\nshards={shards}");
+    Ok(include_str!("slurm.sh").replacen("# SETTINGS", &settings, 1))
+}
+
+pub fn merge(caller: &Caller, args: MergeArgs) -> Result<()> {
+    caller.advise_to_resume(&args.output);
+    let (results, is_complete) = merge_until(&args.inputs, &args.output, &caller.command_line(), &caller.stop)?;
+    caller.warn(results.warnings());
+    let printed = summary::print(caller, &results, args.printing);
+    if args.complete && !is_complete {
+        return Err(Error::Failed(
+            "trials are missing, as the warnings say; the tables have those that are done".into(),
+        ));
+    }
+    printed
 }

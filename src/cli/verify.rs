@@ -1,17 +1,21 @@
-//! `verify`.
+//! `verify`: of the papers' claims, or of one protocol.
 
 use super::args::VerifyArgs;
 use super::caller::Caller;
+use super::exact::describe_checks;
+use super::fit::name_of;
 use super::layout::{aligned, wrapped};
-use super::report::name_of;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result, require};
 use crate::base::text;
 use crate::campaign::Campaign;
 use crate::catalog::Catalog;
 use crate::claims;
-use crate::claims::{Claim, Judgement, TABLES};
+use crate::claims::{Claim, Judgement, Subject, TABLES};
+use crate::cli::{exact, fit};
 use crate::report::Report;
-use std::path::Path;
+use crate::store::{Folder, Table, row};
+use crate::study::{Check, Checks, Curve};
+use std::path::{Path, PathBuf};
 
 pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let folder = args.output.unwrap_or_else(|| Path::new("ringlab-results").join(args.effort.name()));
@@ -58,4 +62,83 @@ fn describe(claim: &Claim) -> String {
     let indent = " ".repeat(14);
     let heading = wrapped(&format!("{}: {} [{}]", claim.source, claim.statement, claim.id), &indent);
     heading.replacen(&indent, &format!("{:14}", claim.verdict), 1) + &wrapped(&claim.evidence, &format!("{indent}  "))
+}
+
+pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
+    let typed = args.protocol.unwrap_or_default();
+    let (catalog, protocol) = catalog.adopting(&typed)?;
+    let seconds = args.seconds.unwrap_or(args.effort.seconds());
+    require!(seconds > 0, "--seconds must be at least 1");
+    let effort = args.seconds.map_or(args.effort.name().into(), |seconds| format!("{seconds}s"));
+    let path = args.output.map_or_else(|| default_folder(&catalog, &protocol, &effort), Ok)?;
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog).folder(&path));
+
+    campaign.check_folder(&protocol)?;
+    let subject =
+        Subject { protocol: &protocol, schedulers: &args.scheduler, starts: &args.start, seconds: seconds as f64 };
+
+    let mut checks = subject.check(&campaign)?;
+    let folder = Folder::create(&path, &campaign.command)?;
+    exact::save(caller, &mut checks, &path.join("examples"), &typed);
+    // The checks are worth reading while the trials run.
+    if caller.reads_text(args.printing) {
+        caller.print(args.printing, &checks.table(), || describe_checks(&checks))?;
+    }
+    checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
+
+    let mut measured = subject.measure(&campaign, &checks)?;
+    drop(display);
+    caller.warn(measured.results.warnings());
+    exact::save(caller, &mut measured.endless, &path.join("examples"), &typed);
+    checks.rows.extend(measured.endless.rows.clone());
+
+    caller.warn(folder.write_table("fits.csv", &Curve::table(&measured.curves))?.as_slice());
+    let name = name_of(&path);
+    let mut report = Report::new(&name, &measured.dataset, &measured.curves);
+    for (&(heading, file), table) in TABLES[1..].iter().zip([claims::table(&measured.claims), checks.table()]) {
+        caller.warn(folder.write_table(file, &table)?.as_slice());
+        if !table.rows.is_empty() {
+            report = report.table(heading, table);
+        }
+    }
+    let page = report.write(&path)?;
+
+    let verdicts = verdicts(&checks, claims::table(&measured.claims));
+    caller.print(args.printing, &verdicts, || {
+        let endless = Some(describe_checks(&measured.endless)).filter(|text| !text.is_empty());
+        measured.curves.iter().map(fit::describe).chain(endless).map(|block| format!("\n{block}")).collect()
+    })?;
+    let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
+    caller.tell(format!("\n{trials} trials; the report is {}", page.display()));
+
+    let troubles = [
+        (!checks.hold() || measured.results.flaws.iter().next().is_some(), "a property fails"),
+        (measured.refuted() > 0, "a claim is exceeded"),
+        (measured.curves.is_empty(), "nothing is measured"),
+    ];
+    let troubles = text::listed(troubles.into_iter().filter_map(|(is_so, words)| is_so.then_some(words)));
+    if troubles.is_empty() { Ok(()) } else { Err(Error::Failed(format!("not verified: {troubles}"))) }
+}
+
+/// Each version of the rules gets a folder of its own, so that mending a rule and verifying again just works.
+fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<PathBuf> {
+    const DIGITS: usize = 6;
+    let protocol = catalog.known(protocol)?;
+    let (instance, name) = protocol.instance(protocol.smallest_size()?)?;
+    let version: String = instance.description.rules.chars().take(DIGITS).collect();
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"+.=_".contains(c), "-");
+    let parts = [name.as_str(), &version, effort];
+    Ok(Path::new("ringlab-results")
+        .join(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")))
+}
+
+/// The checks as claims, and then the claims.
+fn verdicts(checks: &Checks, mut claims: Table) -> Table {
+    let rows = checks.rows.iter().map(|check| {
+        let Check { property, scheduler, n, .. } = check;
+        let statement = format!("{property} at n = {n}, under {scheduler}");
+        row![format!("{property}/{scheduler}/{n}"), &check.protocol, statement, check.whole_evidence(), check.verdict()]
+    });
+    claims.rows.splice(0..0, rows);
+    claims
 }

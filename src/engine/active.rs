@@ -1,9 +1,8 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
 use super::configuration::{Change, Configuration, Progress, Status};
-use super::enabled_set::EnabledSet;
 use super::inline_rules::InlineRules;
-use super::round_tracker::{Clock, RoundTracker};
+use super::round_tracker::{Clock, EnabledSet, RoundTracker};
 use super::simulator::Simulator;
 use super::state_simulator::StateSimulator;
 use crate::experiment::TypedSetup;

@@ -4,7 +4,7 @@
 //! back again and again. The trial ends there, as stuck.
 
 use super::simulator::Simulator;
-use crate::base::cancel::leave_if_abandoned;
+use crate::base::limits::leave_if_abandoned;
 use rustc_hash::FxHashMap;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.

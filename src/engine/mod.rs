@@ -6,7 +6,6 @@ mod choice;
 mod configuration;
 mod cycles;
 mod drivers;
-mod enabled_set;
 mod events;
 mod general;
 mod inline_rules;
@@ -18,7 +17,6 @@ pub mod simd;
 mod simulator;
 mod splitting;
 mod state_simulator;
-mod token_tracker;
 mod view_table;
 
 pub use choice::Engine;
@@ -27,12 +25,11 @@ pub(crate) use active::{Active, Stop};
 pub(crate) use choice::{EngineChoice, Profiler, Runner};
 pub(crate) use configuration::Progress;
 pub(crate) use cycles::{Cycle, first_cycle};
-pub(crate) use drivers::draws_nothing;
+pub(crate) use drivers::{TokenTracker, draws_nothing};
 pub(crate) use general::{OwnEngines, active_engine, events_engine, general_seconds, state_simulator_bytes};
 pub(crate) use round_tracker::Clock;
 pub(crate) use simulator::Simulator;
 pub(crate) use splitting::{Population, Survivors};
-pub(crate) use token_tracker::TokenTracker;
 
 #[cfg(test)]
 pub(crate) use packed::{Circuit, circuit_from_table};

@@ -1,11 +1,10 @@
 //! Listing a graph, within the limits of the solver.
 
 use super::batch::{Batch, Transition};
-use super::classes::{Class, Marginal, choices, for_each_choice};
 use super::coding::{ClassRing, Coding};
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
-use super::symmetry::{Code, MEMORY_SHIFT};
+use super::symmetry::{Class, Code, MEMORY_SHIFT, Marginal, choices, for_each_choice};
 use crate::base::error::{Error, Result, too_large};
 use crate::base::text;
 use crate::experiment::{Scheduler, Start};

@@ -1,13 +1,12 @@
 //! From a setup to its graph, and from the graph's states back to configurations.
 
 use super::builder::{LARGEST_RING, Question, check_size};
-use super::cells::CellIndex;
-use super::classes::Class;
+use super::cells::{CellIndex, CellNumbers, MessageRules};
 use super::coding::ClassRing;
 use super::graph::Graph;
-use super::message_rules::{CellNumbers, MessageRules};
 use super::options::Options;
 use super::solution::Solution;
+use super::symmetry::Class;
 use super::{message_passing, shared_state};
 use crate::base::error::Result;
 use crate::experiment::{Request, Setup, Start, start_file};

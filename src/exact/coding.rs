@@ -1,8 +1,7 @@
 //! Configurations as single numbers. Where the classes of a ring fit in one, they are its digits. Otherwise the configurations are
 //! numbered as they are met, so that a start which reaches few of them can be solved whatever the states of a processor.
 
-use super::classes::{Class, Marginal};
-use super::symmetry::{Code, MEMORY_SHIFT, Symmetry};
+use super::symmetry::{Class, Code, MEMORY_SHIFT, Marginal, Symmetry};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;

@@ -1,8 +1,7 @@
 //! The graph of a ring's configurations: in each state the scheduler has some actions, each a distribution of edges.
 
-use super::classes::Class;
 use super::coding::{ClassRing, Coding};
-use super::symmetry::Code;
+use super::symmetry::{Class, Code};
 use crate::ir::RuleError;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;

@@ -1,8 +1,8 @@
 //! Legitimacy that is known only in hindsight. A step is *bad* if it runs a disturbing rule, or begins with the condition false.
 //! A trial's metrics count up to its last bad step.
 
+use super::flaws::grow;
 use super::graph::{Edge, Graph, Witness};
-use super::traps::grow;
 use crate::base::error::{Result, too_large};
 
 /// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting so many states.

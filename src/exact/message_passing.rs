@@ -1,13 +1,12 @@
 //! The graph of a message-passing protocol.
 
 use super::builder::{ADVICE, Builder, Question};
-use super::cells::{CellIndex, Classes};
-use super::classes::{Class, Marginal, choices, for_each_choice, merged};
+use super::cells::{CellIndex, Chances, Classes, MessageRules, Step};
 use super::graph::Graph;
 use super::hindsight;
 use super::judge::Judge;
-use super::message_rules::{Chances, MessageRules, Step};
 use super::start::{Drawn, add_start, for_each_permutation};
+use super::symmetry::{Class, Marginal, choices, for_each_choice, merged};
 use crate::base::error::{Result, require, too_large};
 use crate::ir::{DISTURBS, Flags, Position, Totals, recount};
 use crate::protocol::left_of;

@@ -2,17 +2,14 @@
 //! docs/exact.md has the method and the limits.
 
 mod counterexample;
-mod message_rules;
 mod model_check;
 
 mod batch;
 mod builder;
 mod cells;
 mod chain;
-mod classes;
 mod coding;
 mod components;
-mod elimination;
 mod flaws;
 mod graph;
 mod hindsight;
@@ -20,8 +17,6 @@ mod judge;
 mod local;
 mod message_passing;
 mod options;
-mod picks;
-mod range;
 mod renamings;
 mod shared_state;
 mod solution;
@@ -29,14 +24,12 @@ mod start;
 mod survival;
 mod symmetry;
 mod system;
-mod traps;
-mod values;
 
 pub use builder::LARGEST_RING;
 pub use chain::Chain;
+pub use local::is_searched;
 pub use model_check::{CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, Finding, ModelCheck, RANGE, Replay, model_check};
 pub use options::{Options, Stage};
-pub use range::is_searched;
 pub use solution::{Answer, Solution};
 pub use survival::Survival;
 

@@ -1,8 +1,8 @@
 //! Which renamings of a protocol's states are symmetries.
 
-use super::classes::Class;
 use super::local::{Asker, Local, Move};
 use super::options::Options;
+use super::symmetry::Class;
 use crate::base::error::{Error, Result};
 use crate::ir::RuleResult;
 use crate::protocol::{Protocol, View};

@@ -1,21 +1,19 @@
-//! The graph of a protocol of the state model. Each state is a class of its own.
+//! The graph of a protocol of the state model. Each state is a class of its own. The sets of movers that a scheduler may pick. A set is a word with a bit for each processor.
 
 use super::builder::{Builder, ClassCount, Question};
-use super::classes::{Class, Marginal};
 use super::coding::ClassRing;
 use super::graph::Graph;
 use super::judge::Judge;
 use super::local::{Asker, Local, Move};
-use super::picks;
-use super::picks::Picks;
 use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
+use super::symmetry::{Class, Marginal};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
 use crate::experiment::{Scheduler, Start};
 use crate::ir::{Position, Tags, Totals, recount};
-use crate::protocol::{Adversary, Reach, Shape, View, left_of, right_of};
-use crate::random::{Dice, TrialKey};
+use crate::protocol::{Adversary, Reach, Shape, Topology, View, left_of, right_of};
+use crate::random::{Dice, TrialKey, outcomes};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -145,11 +143,11 @@ impl Explorer<'_> {
                 );
                 Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)])
             }
-            Scheduler::RoundRobin => Rc::new(picks::round_robin(enabled, builder.memory)),
+            Scheduler::RoundRobin => Rc::new(round_robin(enabled, builder.memory)),
             blind => self
                 .picks
                 .entry(enabled)
-                .or_insert_with(|| picks::blind(blind, self.question.protocol.topology, enabled).into())
+                .or_insert_with(|| blind_picks(blind, self.question.protocol.topology, enabled).into())
                 .clone(),
         }
     }
@@ -241,4 +239,43 @@ impl Explorer<'_> {
         }
         Ok(())
     }
+}
+
+/// Sets with their probabilities. Where the scheduler chooses freely, each has probability 1.
+pub type Picks = Vec<(u64, f64)>;
+
+/// Every subset but the empty one, from the whole set down.
+fn subsets(whole: u64) -> impl Iterator<Item = u64> {
+    std::iter::successors(Some(whole), move |set| Some((set - 1) & whole).filter(|&set| set != 0))
+}
+
+/// The picks of a scheduler that sees only who is `enabled`.
+pub fn blind_picks(scheduler: &Scheduler, topology: Topology, enabled: u64) -> Picks {
+    let count = enabled.count_ones();
+    match *scheduler {
+        Scheduler::Central => ones(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
+        Scheduler::WorstCentral => ones(enabled).map(|i| (1 << i, 1.0)).collect(),
+        Scheduler::Worst => subsets(enabled).map(|set| (set, 1.0)).collect(),
+        Scheduler::Distributed(p) if p < 1.0 => {
+            let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
+            let chance = |moving: u32| p.powi(moving as i32) * (1.0 - p).powi((count - moving) as i32) / someone;
+            subsets(enabled).map(|set| (set, chance(set.count_ones()))).collect()
+        }
+        Scheduler::LocallyCentral => outcomes(|dice| {
+            let (mut free, mut picked) = (enabled, 0);
+            while let Some(i) = ones(free).nth(dice.below(free.count_ones().max(1)) as usize) {
+                free &= !topology.neighbours(i).fold(1 << i, |near, j| near | 1 << j);
+                picked |= 1 << i;
+            }
+            picked
+        }),
+        _ => vec![(enabled, 1.0)],
+    }
+}
+
+/// The first enabled processor to the left of the last mover.
+pub fn round_robin(enabled: u64, last_mover: u8) -> Picks {
+    let below = enabled & ((1 << last_mover) - 1);
+    let mover = if below == 0 { enabled.ilog2() } else { below.ilog2() };
+    vec![(1 << mover, 1.0)]
 }

@@ -1,9 +1,12 @@
-//! The means of a graph, its worst start and its worst scheduler.
+//! The means of a graph, its worst start and its worst scheduler. They are solved one strongly connected component at a time.
 
-use super::graph::Graph;
-use super::options::Options;
-use super::values::Values;
-use crate::base::error::Result;
+use super::components::Components;
+use super::flaws::Traps;
+use super::graph::{Edge, Graph};
+use super::options::{Options, Stage};
+use super::system::{MOST_UNKNOWNS, System, Three};
+use crate::base::error::{Result, too_large};
+use crate::exact::system;
 
 /// Means closer than this share of themselves are tied.
 const TIE: f64 = 1e-10;
@@ -102,5 +105,142 @@ impl<'a> Solution<'a> {
     pub fn worst_movers(&self) -> Vec<u64> {
         let movers = |state| self.worst_action(state).map_or(0, |action| self.graph.movers(action));
         (0..self.graph.states()).map(movers).collect()
+    }
+}
+
+/// A component that is too large to eliminate converges too slowly if it needs more passes and visits to edges than these.
+const MOST_PASSES: usize = 10_000;
+const MOST_VISITS: usize = 10_000_000_000;
+
+/// The observer is told after so many visits: some hundredths of a second.
+const VISITS_BETWEEN_NEWS: usize = 1 << 24;
+
+pub struct Values {
+    /// For each state and reward; the largest that a scheduler can make it.
+    pub mean: Vec<Three>,
+    pub variance: Option<Vec<Three>>,
+    /// In each state of infinite mean steps, an action that keeps it so.
+    pub trap: Vec<Option<u32>>,
+    /// How far the means, and the variances, are from solving their equations.
+    mean_residual: Three,
+    variance_residual: Three,
+}
+
+impl Values {
+    pub fn solve(graph: &Graph, with_variance: bool, options: Options) -> Result<Self> {
+        let Traps { endless, action: trap, .. } = Traps::of(graph, 0);
+        let ends_sooner = graph.done.iter().any(|done| done[2] != done[0]);
+        let own_endless =
+            if ends_sooner && endless.contains(&true) { Traps::of(graph, 2).endless } else { endless.clone() };
+        let first_value = |endless: bool| if endless { f64::INFINITY } else { 0.0 };
+        let first: Vec<Three> = (0..graph.states())
+            .map(|state| [endless[state], endless[state], own_endless[state]].map(first_value))
+            .collect();
+
+        let solver = Solver { graph, components: Components::of(graph), options };
+        let (mean, mean_residual) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
+        if !with_variance {
+            return Ok(Self { mean, variance: None, trap, mean_residual, variance_residual: [0.0; 3] });
+        }
+        // The variance is the sum of the squared surprises of the steps, which cancels nothing.
+        let surprise = |state: usize, edge: &Edge, k: usize| {
+            (f64::from(edge.rewards[k]) + (mean[edge.to as usize][k] - mean[state][k])).powi(2)
+        };
+        let (variance, variance_residual) = solver.solve(first, surprise)?;
+        Ok(Self { mean, variance: Some(variance), trap, mean_residual, variance_residual })
+    }
+
+    /// A bound on the error of reward `k`'s mean and standard deviation. An equation that is off by r in every step
+    /// is off by at most r times the mean number of steps.
+    pub fn error(&self, k: usize, sd: Option<f64>) -> f64 {
+        // Room for the error of the means that the bound itself is made of; and for the rounding of one equation, with its
+        // probabilities.
+        const MARGIN: f64 = 1.01;
+        const ROUNDING: f64 = 16.0 * f64::EPSILON;
+        // The means' errors enter the spread between the states twice, and that from each as a martingale: the sum of the
+        // residuals over a trial, whose steps have a mean square of at most twice the square of the horizon.
+        const SHARE_OF_THE_MEANS: f64 = 5.0;
+        let most = |values: &[Three], k: usize| {
+            values.iter().map(|value| value[k]).filter(|value| value.is_finite()).fold(0.0, f64::max)
+        };
+        // A milestone can be finite where the steps are not; then it is its own number of steps.
+        let horizon = MARGIN * most(&self.mean, 0).max(most(&self.mean, 2)).max(1.0);
+        let of_mean = horizon * (self.mean_residual[k] + ROUNDING * most(&self.mean, k).max(1.0));
+        let Some((sd, variance)) = sd.zip(self.variance.as_ref()) else { return of_mean };
+        let of_variance = horizon * (self.variance_residual[k] + ROUNDING * most(variance, k));
+        SHARE_OF_THE_MEANS * of_mean + of_variance.sqrt().min(of_variance / sd)
+    }
+}
+
+struct Solver<'a> {
+    graph: &'a Graph,
+    components: Components,
+    options: Options<'a>,
+}
+
+impl Solver<'_> {
+    /// Solves `value = max over actions of the mean of (gain + next value)`. Values that are infinite or done stay as they are.
+    /// Also gives the largest last change, which bounds the residual.
+    fn solve(&self, mut values: Vec<Three>, gain: impl Fn(usize, &Edge, usize) -> f64) -> Result<(Vec<Three>, Three)> {
+        let (mut residual, mut system, mut own) = ([0.0f64; 3], System::default(), Vec::new());
+        let (mut done, mut untold) = (0, 0);
+        for component in self.components.iter() {
+            system.clear();
+            for &state in component {
+                let place = |to| self.components.place_beside(state as usize, to).map(|place| place - done as u32);
+                system.add(self.graph, state as usize, &values, place, |edge, k| gain(state as usize, edge, k));
+            }
+            own.clear();
+            own.extend(component.iter().map(|&state| values[state as usize]));
+            let has_room = || self.options.limits.afford(system::bytes(component.len()), "this stiff chain", "lower n");
+            let change = settle(&system, &mut own, has_room, &mut || {
+                untold += system.visits();
+                if untold < VISITS_BETWEEN_NEWS {
+                    return Ok(());
+                }
+                untold = 0;
+                self.options.reach(Stage::Solving { done, states: self.graph.states() })
+            })?;
+            component.iter().zip(&own).for_each(|(&state, &value)| values[state as usize] = value);
+            residual = std::array::from_fn(|k| residual[k].max(change[k]));
+            done += component.len();
+        }
+        Ok((values, residual))
+    }
+}
+
+/// Iterates from below until that has cost what elimination does, and then eliminates. It calls `tell` after each pass, and
+/// gives the last change.
+fn settle(
+    system: &System,
+    values: &mut [Three],
+    has_room: impl Fn() -> Result<()>,
+    tell: &mut dyn FnMut() -> Result<()>,
+) -> Result<Three> {
+    let (count, mut passes) = (values.len(), 0);
+    loop {
+        passes += 1;
+        let spent = passes * system.visits();
+        let is_eliminated = system.has_a_cycle() && count <= MOST_UNKNOWNS && spent >= system::cost(count);
+        if is_eliminated {
+            if count > system::FEW_UNKNOWNS {
+                has_room()?;
+            }
+            system::solve(system, values);
+        }
+        let change = system.improve(values);
+        tell()?;
+        // Without a cycle, one pass is exact.
+        if !system.has_a_cycle() {
+            return Ok([0.0; 3]);
+        }
+        if is_eliminated || change.is_settled {
+            return Ok(change.largest);
+        }
+        if count > MOST_UNKNOWNS && passes > MOST_PASSES && spent > MOST_VISITS {
+            return Err(too_large!(
+                "this chain converges too slowly to be solved; try a smaller ring or a fairer coin"
+            ));
+        }
     }
 }

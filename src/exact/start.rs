@@ -1,7 +1,7 @@
 //! The configurations that a start gives.
 
 use super::builder::{Builder, Question};
-use super::classes::Marginal;
+use super::symmetry::Marginal;
 use crate::base::error::Result;
 use crate::experiment::{Start, permutation};
 use crate::protocol::NamedStart;

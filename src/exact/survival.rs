@@ -1,9 +1,9 @@
 //! The distribution of the steps: the start's probability, carried forward one step at a time. Nothing is subtracted, so a
 //! tail is as accurate at 1e-100 as at 0.1.
 
+use super::flaws::grow;
 use super::graph::Edge;
 use super::solution::Solution;
-use super::traps::grow;
 use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
 

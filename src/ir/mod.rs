@@ -9,17 +9,16 @@ mod effect;
 mod expression;
 mod interpreter;
 mod layout;
-mod lints;
 mod program;
 mod semantics;
 mod to_circuit;
 mod totals;
 
+pub use analysis::{Lint, lints};
 pub use effect::{Cell, DISTURBS, Effect, Position, RuleError, RuleResult, Tags};
 pub use expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
 pub use interpreter::{Inputs, Interpreter};
 pub use layout::{Digit, Layout, Variable};
-pub use lints::{Lint, lints};
 pub use program::{GuardedCommand, Instruction, Program, StartCode};
 pub use to_circuit::to_circuit;
 pub use totals::{COUNTED, Condition, Counts, ENABLED, Flags, MESSAGES, SUMMED, Total, TotalBounds, Totals, recount};

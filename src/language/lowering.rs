@@ -1,7 +1,6 @@
 //! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
 
-use super::constant::Constant;
-use super::fraction::Fraction;
+use super::constant::{Constant, Fraction};
 use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
 use crate::ir::{

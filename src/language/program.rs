@@ -1,6 +1,6 @@
 //! A checked program. It knows no ring size.
 
-use super::fraction::Fraction;
+use super::constant::Fraction;
 use super::syntax::check_depth;
 use crate::base::diagnostic::{SourceResult, Span};
 use crate::ir::{Operator, Side};

@@ -1,6 +1,6 @@
 //! A file as it is written.
 
-use super::fraction::Fraction;
+use super::constant::Fraction;
 use crate::base::diagnostic::{SourceResult, Span};
 use crate::ir::{Operator, Side};
 use crate::protocol::{Promise, Schedulers};

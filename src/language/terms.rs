@@ -1,7 +1,7 @@
 //! Parsing expressions and statements.
 
+use super::constant::Fraction;
 use super::cursor::Cursor;
-use super::fraction::Fraction;
 use super::lexer::Kind;
 use super::syntax::{Clause, Form, Term};
 use crate::base::diagnostic::{SourceResult, Span};

@@ -1,7 +1,7 @@
 //! What files mean, and what is said of those that are wrong.
 
+use super::constant::Fraction;
 use super::file::RingFile;
-use super::fraction::Fraction;
 use super::random_programs::program;
 use crate::base::error::Result;
 use crate::ir::{Cell, Position};

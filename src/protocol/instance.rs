@@ -1,10 +1,9 @@
 //! A protocol on a ring of one size: the one type that engines, the solver and the search work on.
 
 use super::description::Description;
-use super::named_start::NamedStart;
-use super::roles::Roles;
+use super::parameters::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
-use super::shape::Shape;
+use super::shape::{Roles, Shape};
 use super::topology::{Topology, View, left_of};
 use crate::base::error::Result;
 use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Program, RuleResult, Total, TotalBounds};

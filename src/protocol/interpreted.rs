@@ -2,7 +2,7 @@
 
 use super::description::Description;
 use super::instance::Protocol;
-use super::named_start::NamedStart;
+use super::parameters::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::Shape;
 use super::topology::View;

@@ -1,6 +1,6 @@
 //! The one interface through which the solver, the search and the general engines use any protocol's rules.
 
-use super::named_start::NamedStart;
+use super::parameters::NamedStart;
 use super::topology::View;
 use crate::base::error::Result;
 use crate::ir::circuit::{Planes, StepCircuit};

@@ -3,23 +3,17 @@
 mod boost;
 mod coins;
 mod dice;
-mod draw_trees;
 mod enumerate;
-mod rate;
-mod script;
+mod faults;
 mod stream;
-mod transit;
 
 pub use dice::{Dice, Probability};
 
 pub(crate) use boost::Boost;
 pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
-pub(crate) use draw_trees::DrawTrees;
-pub(crate) use enumerate::{outcomes, outcomes_within, values_within};
-pub(crate) use rate::Rate;
-pub(crate) use script::{Draw, Script, first_draws};
+pub(crate) use enumerate::{Draw, DrawTrees, Script, first_draws, outcomes, outcomes_within, values_within};
+pub(crate) use faults::{Rate, Transit};
 pub(crate) use stream::{Sampler, Stream, TrialKey};
-pub(crate) use transit::Transit;
 
 #[cfg(test)]
 mod tests;

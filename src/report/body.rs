@@ -1,16 +1,18 @@
-//! The parts of a report's page: for each protocol its fits and figures.
+//! The sections of a report's page: which curves share one, which of them are drawn, and their fits and figures.
 
-use super::availability::Exposed;
+use super::availability::{Exposed, share};
+use super::canvas::escape;
 use super::distributions::distributions;
-use super::figures::Figure;
-use super::markup::escape;
+use super::figures::{Figure, spread};
 use super::plot::MOST_SERIES;
-use super::sections::Section;
-use super::{availability, figures, tables};
+use super::sweeps::{Mean, Sweep};
 use crate::base::text;
 use crate::catalog::Catalog;
+use crate::experiment::base_name;
+use crate::report::{availability, figures, tables};
 use crate::store::{Convergence, Table};
 use crate::study::Curve;
+use std::collections::BTreeSet;
 
 /// It grows part by part.
 #[derive(Default)]
@@ -114,5 +116,74 @@ impl Body {
             );
             self.files.push((name, svg));
         }
+    }
+}
+
+/// The first, the middle and the last stand for the curves of a sweep, and for the sweeps of a grid along one axis.
+const REPRESENTATIVES: usize = 3;
+
+/// The curves of one protocol, or of all the values of its swept parameters.
+pub struct Section {
+    pub protocol: String,
+    pub curves: Vec<Curve>,
+    sweeps: Vec<Sweep>,
+}
+
+fn names(curve: &Curve) -> [String; 4] {
+    [&curve.protocol, &curve.scheduler, &curve.start, &curve.group].map(String::clone)
+}
+
+/// Where there is a window, they are shares of it.
+fn means(curve: &Curve) -> impl Iterator<Item = Mean> {
+    curve.observations.iter().map(|o| {
+        let (value, interval) = o.series.environment.map_or((o.mean, o.interval), |e| share((o, e)));
+        Mean { names: names(curve), n: o.n, value, interval, censored: o.censored }
+    })
+}
+
+fn sweeps(curves: &[Curve]) -> Vec<Sweep> {
+    Sweep::all(&curves.iter().flat_map(means).collect::<Vec<_>>())
+}
+
+impl Section {
+    /// The protocols that were studied most come first.
+    pub fn all(curves: &[Curve]) -> Vec<Self> {
+        let all = sweeps(curves);
+        let of_parameters = all.iter().filter(|sweep| sweep.place == 0).flat_map(|sweep| &sweep.points);
+        let swept: BTreeSet<&String> = of_parameters.map(|(_, mean)| &mean.names[0]).collect();
+        let mut sections: Vec<Self> = Vec::new();
+        for curve in curves {
+            let protocol = match swept.contains(&curve.protocol) {
+                true => format!("{}, swept", base_name(&curve.protocol)),
+                false => curve.protocol.clone(),
+            };
+            match sections.iter_mut().find(|known| known.protocol == protocol && known.curves[0].metric == curve.metric)
+            {
+                Some(section) => section.curves.push(curve.clone()),
+                None => sections.push(Self { protocol, curves: vec![curve.clone()], sweeps: Vec::new() }),
+            }
+        }
+        sections.iter_mut().for_each(|section| section.sweeps = sweeps(&section.curves));
+        sections.sort_by_key(|section| {
+            std::cmp::Reverse(section.curves.iter().map(|curve| curve.observations.len()).sum::<usize>())
+        });
+        sections
+    }
+
+    pub fn is_of_availability(&self) -> bool {
+        self.curves[0].observations.iter().any(|o| o.series.environment.is_some())
+    }
+
+    pub fn shown_sweeps(&self) -> Vec<&Sweep> {
+        let axes = self.sweeps.chunk_by(|a, b| (a.place, &a.axis) == (b.place, &b.axis));
+        axes.flat_map(|sweeps| spread(sweeps.iter().collect(), REPRESENTATIVES)).collect()
+    }
+
+    /// The curves that are in no sweep, and some of those that are.
+    pub fn shown_curves(&self) -> Vec<Curve> {
+        let swept: BTreeSet<_> =
+            self.sweeps.iter().flat_map(|sweep| &sweep.points).map(|(_, mean)| &mean.names).collect();
+        let (some, others): (Vec<&Curve>, _) = self.curves.iter().partition(|curve| swept.contains(&names(curve)));
+        others.into_iter().chain(spread(some, REPRESENTATIVES)).cloned().collect()
     }
 }

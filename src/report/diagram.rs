@@ -1,8 +1,7 @@
 //! The space-time diagram of a trial: processors across, time downward.
 
 use super::axis::Axis;
-use super::canvas::{Canvas, Shape};
-use super::font::text_width;
+use super::canvas::{Canvas, Shape, text_width};
 use super::image::{Colour, GREY, INK, Image, PALETTE, WHITE, blend};
 use super::painting::{MOST_NAMED_COLOURS, Painting, WIDTH, layer, paint, ramp, value_colour};
 use crate::base::error::Result;

@@ -7,16 +7,11 @@ mod canvas;
 mod diagram;
 mod distributions;
 mod figures;
-mod files;
-mod findings;
-mod font;
 mod image;
-mod markup;
 mod page;
 mod painting;
 mod plot;
 mod raster;
-mod sections;
 mod sweeps;
 mod tables;
 

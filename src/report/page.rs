@@ -1,15 +1,16 @@
-//! The report: one self-contained HTML page, and each of its figures as a file.
+//! The report: one self-contained HTML page, and each of its figures as a file. They replace an earlier report's
+//! files, and nothing else.
 
-use super::body::Body;
-use super::markup::{SIGNATURE, escape};
-use super::sections::Section;
-use super::{files, findings};
-use crate::base::error::Result;
+use super::body::{Body, Section};
+use super::canvas::{SIGNATURE, escape};
+use crate::base::error::{Error, Result, bad, require};
 use crate::catalog::Catalog;
 use crate::experiment::LEGITIMATE_STEPS;
 use crate::import::Dataset;
-use crate::store::Table;
+use crate::report::tables;
+use crate::store::{Table, remove_abandoned_files, replace};
 use crate::study::Curve;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 const STYLE: &str = include_str!("page.css");
@@ -44,16 +45,16 @@ impl<'a> Report<'a> {
     /// Writes `report.html` and `figures/` in `folder`, and gives the page's path. It replaces only an earlier report.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
         let (html, figures) = self.page();
-        files::write(folder.as_ref(), html, figures)
+        write(folder.as_ref(), html, figures)
     }
 
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut body = Body::default();
-        body.findings.extend(self.tables.iter().filter_map(|(heading, table)| findings::of_verdicts(heading, table)));
+        body.findings.extend(self.tables.iter().filter_map(|(heading, table)| tables::of_verdicts(heading, table)));
         let sections = Section::all(self.curves);
         let fitted = || sections.iter().filter(|section| !section.is_of_availability());
         let shown: Vec<Curve> = fitted().flat_map(Section::shown_curves).collect();
-        body.findings.extend(findings::of_curves(shown.iter()));
+        body.findings.extend(tables::of_curves(shown.iter()));
         fitted().for_each(|section| body.growth(section, &self.dataset.profiles, self.catalog.as_ref()));
         // Availability is drawn whichever metric was fitted.
         let exposed = self.dataset.fit(Some(LEGITIMATE_STEPS), None).unwrap_or_default();
@@ -86,4 +87,43 @@ impl<'a> Report<'a> {
         );
         (html, body.files)
     }
+}
+
+/// The signature is within so many bytes of a file's beginning.
+const HEAD: usize = 400;
+
+fn is_ours(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD)]).contains(SIGNATURE))
+}
+
+/// Writes the page, and each figure under its name. Gives the page's path.
+pub fn write(folder: &Path, html: String, figures: Vec<(String, String)>) -> Result<PathBuf> {
+    let (page, below) = (folder.join("report.html"), folder.join("figures"));
+    let mut files: Vec<_> = figures.into_iter().map(|(name, svg)| (below.join(name), svg)).collect();
+    files.push((page.clone(), html));
+    for (path, _) in &files {
+        require!(
+            !path.exists() || is_ours(path),
+            "{} is not from ringlab; move it, or give another folder with -o",
+            path.display()
+        );
+    }
+    fs::create_dir_all(&below)
+        .map_err(|error| bad!("cannot write to {}: {error}; give another folder with -o", folder.display()))?;
+
+    [folder, &below].into_iter().for_each(remove_abandoned_files);
+    // The old page lists the figures that were its own; a copy that someone made under another name stays.
+    let old = fs::read_to_string(&page).unwrap_or_default();
+    let links = old.split("<a href=\"figures/").skip(1).filter_map(|rest| rest.split('"').next());
+    for figure in links.filter_map(|link| Path::new(link).file_name()).map(|name| below.join(name)) {
+        if is_ours(&figure) && files.iter().all(|(path, _)| *path != figure) {
+            fs::remove_file(&figure).map_err(Error::io("remove", &figure))?;
+        }
+    }
+    for (path, text) in &files {
+        if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+            replace(path, |out| out.write_all(text.as_bytes()))?;
+        }
+    }
+    Ok(page)
 }

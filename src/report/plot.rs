@@ -1,8 +1,7 @@
 //! A plot of some series against two axes, with a legend below.
 
 use super::axis::Axis;
-use super::canvas::{Canvas, Shape, Spot};
-use super::font::{fitted, text_width};
+use super::canvas::{Canvas, Shape, Spot, fitted, text_width};
 use super::image::{Colour, FAINT, GREY, INK, PALETTE, WHITE};
 
 const WIDTH: f64 = 560.0;

@@ -1,7 +1,6 @@
 //! The PNG form of a picture whose lines and areas are all upright rectangles.
 
-use super::canvas::{Canvas, Shape, Spot};
-use super::font::{FONT, ZOOM, text_width};
+use super::canvas::{Canvas, FONT, Shape, Spot, ZOOM, text_width};
 use super::image::{Colour, INK, Image, WHITE, blend, png};
 use ab_glyph::ScaleFont;
 

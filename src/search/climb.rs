@@ -1,7 +1,6 @@
 //! One climber: from start to start, by small changes that raise the mean.
 
-use super::board::{Candidate, mean};
-use super::judge::Judge;
+use super::judge::{Candidate, Judge, mean};
 use super::start_space::StartSpace;
 use crate::ir::Cell;
 use crate::random::{Dice, Sampler, TrialKey};

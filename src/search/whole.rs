@@ -1,8 +1,7 @@
 //! A whole search: the named starts, the climbs, and the tournament.
 
-use super::board::{Candidate, mean};
 use super::climb::{Climber, FINALISTS, STAGES};
-use super::judge::{Arena, Budget, Judge};
+use super::judge::{Arena, Budget, Candidate, Judge, mean};
 use crate::protocol::Description;
 use crate::random::{TrialKey, mix};
 use crate::stats::Z95;

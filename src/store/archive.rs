@@ -1,8 +1,8 @@
 //! Reading journals.
 
 use super::flaw::Flaws;
+use super::journal::{Assignment, Behaviour, Record};
 use super::ledger::{Block, Blocks, Ledger};
-use super::record::{Assignment, Behaviour, Record};
 use crate::base::error::{Error, Result};
 use crate::base::nfs::read_afresh;
 use crate::experiment::Identity;

@@ -1,7 +1,7 @@
-//! The columns that a sweep adds to its tables.
+//! What names a row or a curve: the columns that a sweep adds, and a curve's own names.
 
 use super::table::{Cell, Table};
-use crate::experiment::subject;
+use crate::experiment::{Environment, subject};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -80,4 +80,29 @@ impl Cell {
         let number = || value.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Given);
         value.parse().ok().map(Self::Whole).or_else(number).unwrap_or_else(|| value.into())
     }
+}
+
+/// What the points of one curve share. A name that the data do not give is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Series {
+    pub protocol: String,
+    pub scheduler: String,
+    pub start: String,
+    pub metric: String,
+    /// Of availability.
+    pub environment: Option<Environment>,
+    /// What a user's file has in the columns that split it.
+    pub group: String,
+}
+
+/// The lower and the upper end.
+pub type Interval = (f64, f64);
+
+/// The mean of one count against time; the series' metric is the count's name.
+#[derive(Clone, Debug)]
+pub struct Convergence {
+    pub series: Series,
+    pub n: u64,
+    /// The step, the mean and its interval.
+    pub points: Vec<(u64, f64, Option<Interval>)>,
 }

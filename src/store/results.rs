@@ -1,15 +1,12 @@
 //! The tallies of finished experiments, and the tables that they give.
 
 use super::archive::Archive;
-use super::caution::{caution, twins};
 use super::clashes::Index;
 use super::flaw::Flaws;
-use super::labels::Labels;
+use super::labels::{Convergence, Labels, Series};
 use super::ledger::Tally;
-use super::series::{Convergence, Series};
-use super::summary::Row;
+use super::summary::{Row, Tail, caution, twins};
 use super::table::{Table, row};
-use super::tail::Tail;
 use crate::experiment::{Identity, Threshold, checkpoint, checkpoints_before, not_called_worst};
 use crate::stats::{Bin, Moments, Sample};
 use std::collections::{BTreeMap, BTreeSet};
@@ -133,12 +130,7 @@ impl Results {
             .collect()
     }
 
-    /// For each experiment, the probability that its first metric exceeds `threshold`.
-    pub fn tails(&self, threshold: u64) -> Vec<Tail> {
-        self.tails_beyond(Threshold::Steps(threshold))
-    }
-
-    /// The same, for a threshold that may be a multiple of each experiment's own mean.
+    /// For each experiment, the probability that its first metric exceeds `threshold`, which may be a multiple of its mean.
     pub(crate) fn tails_beyond(&self, threshold: Threshold) -> Vec<Tail> {
         self.experiments().map(|(id, tally)| Tail::of(id, tally, threshold, &self.flaws)).collect()
     }

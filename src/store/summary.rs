@@ -1,9 +1,12 @@
-//! What the trials of an experiment say of one metric.
+//! What the trials of an experiment say of one metric: its summary, its tail, and why either cannot be taken at face value.
 
 use super::flaw::{FlawKinds, Flaws};
 use super::ledger::Tally;
-use crate::experiment::{Environment, Identity, name_beside};
-use crate::stats::{Bin, Sample};
+use super::table::{Table, row};
+use crate::base::text::{grouped, listed};
+use crate::experiment::{Environment, Identity, Measure, Threshold, base_name, name_beside, not_called_worst};
+use crate::stats::{Bin, Sample, proportion_interval};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// One metric of one experiment: a row of `summary.csv`, with its histogram.
 #[derive(Clone, Debug, PartialEq)]
@@ -105,4 +108,110 @@ impl Row {
     pub fn window(&self) -> Option<u64> {
         self.environment.map(|environment| environment.window)
     }
+}
+
+/// How likely a trial is to exceed a number of steps.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tail {
+    /// The row of the experiment's first metric.
+    pub row: Row,
+    /// The number of steps.
+    pub threshold: u64,
+    /// The trials known to exceed it. A stuck trial exceeds every threshold.
+    pub exceeding: u64,
+    /// The trials that may or may not: those in the threshold's own bucket, and those censored below it.
+    pub unresolved: u64,
+    /// A 95% interval for the probability, whichever way the unresolved trials fall.
+    pub interval: (f64, f64),
+}
+
+impl Tail {
+    pub(super) fn of(id: &Identity, tally: &Tally, threshold: Threshold, flaws: &Flaws) -> Self {
+        let threshold = threshold.steps(tally.metrics[0].moments.mean());
+        let (mut surely, mut perhaps) = tally.metrics[0].exceeding(threshold);
+        let stuck = tally.known_stuck().unwrap_or(0);
+        if id.measure == Measure::Service {
+            // Unknown are the trials that never stabilized, at 0, and perhaps those at the limit.
+            let unstable = tally.trials() - tally.metrics[0].exceeding(0).0;
+            let at_limit =
+                if threshold >= id.limit { tally.metrics[0].exceeding(id.limit.saturating_sub(1)).1 } else { 0 };
+            let unknown = (unstable + at_limit).min(tally.censored);
+            perhaps += unknown;
+            // All of those are stuck, but for at most the ones that passed the limit.
+            surely += unknown.saturating_sub(tally.censored - stuck);
+        } else if threshold >= id.limit {
+            // A censored trial is recorded at the limit, and is beyond it by an unknown amount.
+            surely = if threshold == id.limit { tally.censored } else { stuck };
+            perhaps = tally.censored;
+        }
+        let interval = (proportion_interval(surely, tally.trials()).0, proportion_interval(perhaps, tally.trials()).1);
+        let mut row = Row::of(id, tally, 0, flaws);
+        [row.scheduler, row.start] = [&id.scheduler, &id.start].map(|name| not_called_worst(name).into());
+        Self { row, threshold, exceeding: surely, unresolved: perhaps - surely, interval }
+    }
+
+    /// The table that `ringlab tail` prints.
+    pub fn table(tails: &[Self]) -> Table {
+        let cells = |Self { row: r, threshold, exceeding, unresolved, interval: (low, high) }: &Self| {
+            let what = row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, r.trials];
+            let probability = *exceeding as f64 / r.trials as f64;
+            ([what, row![*threshold, *exceeding, *unresolved, probability, *low, *high]].concat(), r.environment)
+        };
+        let columns =
+            "protocol,scheduler,start,n,metric,seed,trials,threshold,exceeding,unresolved,probability,ci_low,ci_high";
+        Table::of_experiments(columns, tails.iter().map(cells))
+    }
+}
+
+pub fn caution(id: &Identity, tally: &Tally) -> Option<String> {
+    let trouble = if tally.censored > 0 { Some(censoring(id, tally)) } else { too_few_trials(id, tally) };
+    trouble.map(|trouble| format!("{id}: {trouble}"))
+}
+
+fn censoring(id: &Identity, tally: &Tally) -> String {
+    let (censored, trials) = (grouped(tally.censored), grouped(tally.trials()));
+    let passed = format!("passed --max-steps {}", id.limit);
+    let what = match tally.known_stuck() {
+        None => format!("were stuck or {passed}"),
+        Some(0) => format!("{passed}, and none was stuck"),
+        Some(stuck) if stuck == tally.censored => format!("were stuck, and none {passed}"),
+        Some(stuck) => {
+            format!("are censored: {} were stuck and {} {passed}", grouped(stuck), grouped(tally.censored - stuck))
+        }
+    };
+    format!("{censored} of {trials} trials {what}, so its means are lower bounds")
+}
+
+fn too_few_trials(id: &Identity, tally: &Tally) -> Option<String> {
+    let needs = id.metrics.iter().zip(&tally.metrics).filter_map(|(name, values)| {
+        let needed = values.sample(id.window())?.trials_needed();
+        (needed > tally.trials() && !tally.exact).then_some((name, needed))
+    });
+    let (metrics, needs): (Vec<_>, Vec<_>) = needs.unzip();
+    let needed = needs.into_iter().max()?;
+    Some(format!(
+        "{} trials are too few to trust the interval of {}, since a long tail may be unseen; run at least {}",
+        grouped(tally.trials()),
+        listed(metrics),
+        grouped(needed)
+    ))
+}
+
+/// A line for each two spellings of one protocol, such as `herman` and `herman:p=0.5`. Their sums give them away.
+pub fn twins<'a>(experiments: impl Iterator<Item = &'a (Identity, Tally)>) -> BTreeSet<String> {
+    // So many trials of different experiments do not agree by chance.
+    const FEWEST: u64 = 20;
+    let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
+    for (id, tally) in experiments.filter(|(_, tally)| tally.trials() >= FEWEST) {
+        let values = &tally.metrics[0];
+        let Some(sample) = values.sample(None).filter(|sample| sample.sd > 0.0) else { continue };
+        let sums = (sample.count, sample.mean.to_bits(), sample.sd.to_bits(), values.max_trial);
+        let experiment = Identity { protocol: base_name(&id.protocol).into(), ..id.clone() };
+        let first = *spellings.entry((experiment, sums)).or_insert(&id.protocol);
+        if *first != id.protocol {
+            lines.insert(format!("{first} and {} gave the same trials; they are one sample, and not two", id.protocol));
+        }
+    }
+    lines
 }

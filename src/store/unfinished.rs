@@ -2,10 +2,9 @@
 
 use super::archive::Archive;
 use super::flaw::{Flaw, FlawKind};
-use super::goal::Goal;
+use super::goal::{Goal, Shard};
+use super::journal::Assignment;
 use super::ledger::Blocks;
-use super::record::Assignment;
-use super::shard::Shard;
 use crate::base::text;
 use crate::experiment::{Identity, Subject};
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! A plan's rings, checked in every configuration.
 
-use super::partial::Partial;
+use super::solving::Partial;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::campaign::Plan;

@@ -1,8 +1,7 @@
 //! Two experiments on the same trials.
 
-use crate::base::cancel::unless_stopped;
 use crate::base::error::{Result, bad, require};
-use crate::base::limits::pool;
+use crate::base::limits::{pool, unless_stopped};
 use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan, Ran};
 use crate::engine::Runner;

@@ -6,7 +6,6 @@ mod comparing;
 mod fitting;
 mod frames;
 mod listing;
-mod partial;
 mod rare;
 mod searching;
 
@@ -25,6 +24,6 @@ pub use tails::ExactTail;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
 
-pub(crate) use partial::Partial;
+pub(crate) use solving::Partial;
 pub(crate) use tails::RowCount;
 pub(crate) use trial::Fault;

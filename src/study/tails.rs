@@ -1,7 +1,6 @@
 //! Exact tails and distributions of the steps.
 
-use super::partial::Partial;
-use super::solving::Case;
+use super::solving::{Case, Partial};
 use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
 use crate::base::text;

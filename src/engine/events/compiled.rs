@@ -4,7 +4,7 @@
 use super::reactions::ReactionTable;
 use super::simulator::{MessageSimulator, Network};
 use super::trial_state::TrialState;
-use crate::base::cancel::leave_if_abandoned;
+use crate::base::limits::leave_if_abandoned;
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
 use crate::ir::{Flags, MESSAGES, RuleError, RuleResult, recount};

@@ -6,7 +6,6 @@ mod links;
 mod lockstep;
 mod reactions;
 mod simulator;
-mod step;
 mod timers;
 mod trial_state;
 mod wheel;

@@ -2,7 +2,7 @@
 
 use super::reactions::ReactionTable;
 use super::trial_state::{Sums, TrialState};
-use crate::base::cancel::leave_if_abandoned;
+use crate::base::limits::leave_if_abandoned;
 use crate::engine::cycles::settle_or_cycle;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, StartRules, TypedSetup};

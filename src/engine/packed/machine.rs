@@ -4,8 +4,7 @@
 //! the same lanes in the same places wherever it lies. Bits past the last processor hold anything.
 
 use super::circuit::Circuit;
-use super::coins::CoinRows;
-use super::row::{ROW, WordRow, vector, vectors};
+use super::row::{CoinRows, ROW, WordRow, vector, vectors};
 use crate::engine::simd::{Layout, Words, blend};
 use crate::ir::circuit::{Operand, Output, RowOp};
 use crate::random::{Coins, mix};

@@ -4,14 +4,13 @@
 //! hard to do that way (a bug, a cycle, a ring that has become sparse) goes to `active`.
 
 mod circuit;
-mod coins;
 mod engines;
-mod from_table;
 mod machine;
 mod row;
 mod runner;
 mod scalar;
 
+pub use circuit::circuit_from_table;
 pub use engines::packed_engines;
 pub use scalar::scalar_engine;
 

@@ -5,7 +5,7 @@ use super::machine::Machine;
 use super::row::{ROW, WordRow, vectors};
 use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
-use crate::base::cancel::leave_if_abandoned;
+use crate::base::limits::leave_if_abandoned;
 use crate::engine::configuration::{Progress, Status};
 use crate::engine::cycles::comes_back;
 use crate::engine::inline_rules::{InlineRules, NumberedRules};

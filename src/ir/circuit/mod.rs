@@ -2,15 +2,13 @@
 //!
 //! The way is: [`Gates`] from arithmetic or from a truth table, and then a [`RowProgram`] over rows of words.
 
-mod coin_offset;
 mod gates;
 mod number;
 mod row_program;
 mod step;
 mod synthesis;
 
-pub use coin_offset::CoinOffset;
-pub use gates::{Gates, Input, Signal};
+pub use gates::{CoinOffset, Gates, Input, Signal};
 pub use number::Number;
 pub use row_program::{Drawing, Operand, Output, RowOp, RowProgram};
 pub use step::{Planes, StepCircuit};

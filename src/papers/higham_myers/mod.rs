@@ -2,7 +2,6 @@
 
 mod engines;
 mod packed;
-mod planes;
 mod rules;
 mod sweep;
 mod timed;

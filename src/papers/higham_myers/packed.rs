@@ -5,7 +5,6 @@
 //! again, says who is due. Envelopes do the same in the frame that moves with them, which is back in place after n
 //! steps. The start's counts are made-up touches in the blocks before the first.
 
-use super::planes::BitPlanes;
 use super::rules::SstcSetup;
 use crate::engine::Runner;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
@@ -278,5 +277,38 @@ impl<'a, S: Simd> Lanes<'a, S> {
             word.touched = zero;
             word.renewed = zero;
         }
+    }
+}
+
+/// The producers and their flips, and the envelopes about to be received and theirs.
+#[derive(Clone, Copy)]
+pub struct BitPlanes<S: Simd> {
+    pub producer: Words<S>,
+    pub heads: Words<S>,
+    pub envelope: Words<S>,
+    pub envelope_heads: Words<S>,
+}
+
+/// What happened in a step; `renewed` are those who flipped a coin and sent it.
+pub struct Events<S: Simd> {
+    pub killed: Words<S>,
+    pub timed_out: Words<S>,
+    pub renewed: Words<S>,
+}
+
+impl<S: Simd> BitPlanes<S> {
+    /// Algorithm 1, given whose counter is 1. Afterwards the envelopes are those sent, and still to be shifted.
+    #[inline(always)]
+    pub fn step(&mut self, processor_due: Words<S>, envelope_due: Words<S>, coins: Words<S>) -> Events<S> {
+        let competing = self.producer & self.envelope;
+        let relayed = !self.producer & self.envelope;
+        let killed = competing & self.envelope_heads & !self.heads;
+        let timed_out = (relayed & envelope_due) | (!self.envelope & processor_due);
+        let renewed = timed_out | (competing ^ killed);
+        self.producer = (self.producer ^ killed) | timed_out;
+        self.heads = blend::<S>(renewed, coins, self.heads);
+        self.envelope = renewed | relayed;
+        self.envelope_heads = blend::<S>(renewed, coins, self.envelope_heads);
+        Events { killed, timed_out, renewed }
     }
 }

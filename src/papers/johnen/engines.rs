@@ -1,8 +1,8 @@
 //! Which of Johnen's engines apply, and what they cost. docs/engines.md describes them.
 
 use super::frame::Frame;
-use super::lanes::{BYTES_PER_PROCESSOR, Packed};
 use super::laps::Laps;
+use super::packed::{BYTES_PER_PROCESSOR, Packed};
 use super::rules::SstcSetup;
 use crate::engine::{Active, Engine, EngineChoice, Profiler, active_engine, general_seconds, state_simulator_bytes};
 use crate::experiment::{Outcome, Scheduler, Start};

@@ -4,10 +4,9 @@
 //! difference on a privileged cell. Only *walkers* are stepped: the Marks, and colour differences that still wait for
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
-use super::cell::{COLOUR, Charges, PRIVILEGE, Walker, add_colours, slip};
 use super::leap::{Gain, LEAP, Path};
 use super::rules::SstcSetup;
-use super::variables::Variables;
+use super::variables::{COLOUR, Charges, PRIVILEGE, Variables, Walker, add_colours, slip};
 use crate::engine::simd::with_bit_instructions;
 use crate::engine::{Progress, TokenTracker};
 use crate::experiment::{Outcome, Profile, checkpoint};

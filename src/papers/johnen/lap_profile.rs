@@ -1,8 +1,8 @@
 //! The counts of a trial of `laps` against time. The one Token comes and goes with the colours, so this keeps them.
 
-use super::cell::{Charges, add_colours};
 use super::laps::Laps;
 use super::rules::PRIVILEGES;
+use super::variables::{Charges, add_colours};
 use crate::engine::{Simulator, Stop};
 use crate::experiment::{Outcome, Profile, Scheduler, checkpoint};
 use crate::random::Dice;

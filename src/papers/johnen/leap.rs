@@ -3,7 +3,7 @@
 //! The coins of those steps are mixed in vectors. Where the Mark goes depends on them alone, so that is found first; the
 //! colours then change only in the steps in which it stays on its processor, and so slips a cell.
 
-use super::cell::{COLOUR, PRIVILEGE, Walker, slip};
+use super::variables::{COLOUR, PRIVILEGE, Walker, slip};
 use crate::base::bits::ones;
 use crate::engine::simd::{Layout, Words, mix};
 use crate::random::{Coins, GAMMA};

@@ -1,11 +1,7 @@
 //! Johnen's two protocols, with their adversaries and their own engines.
 
-mod adversaries;
-mod cell;
 mod engines;
 mod frame;
-mod halts;
-mod lanes;
 mod lap_profile;
 mod laps;
 mod leap;

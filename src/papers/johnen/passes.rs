@@ -4,10 +4,9 @@
 //! merge. Each reads a left neighbour that has yet to move in this pass. So a pass is a synchronous step, but for its
 //! coins, and the moving frame makes it at the cost of the Marks.
 
-use super::cell::Charges;
 use super::frame::Frame;
 use super::rules::{MARKS, PRIVILEGES};
-use super::variables::{Johnen, Variables};
+use super::variables::{Charges, Johnen, Variables};
 use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
 use crate::experiment::Outcome;
 use crate::protocol::{SharedStateAdapter, left_of};

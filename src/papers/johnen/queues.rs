@@ -4,9 +4,8 @@
 //! queue's head, the others close up. If the Mark has stayed, the head runs on to the end of the next queue. Those steps
 //! draw nothing and can be counted. The walk makes the rare moves that merge Marks, and what follows them.
 
-use super::cell::add_colours;
 use super::rules::{MARKS, PRIVILEGES};
-use super::variables::{Johnen, Variables};
+use super::variables::{Johnen, Variables, add_colours};
 use crate::engine::{Active, Progress, Simulator, Stop};
 use crate::protocol::{SharedStateAdapter, View, left_of, right_of};
 use crate::random::{Coins, Dice};

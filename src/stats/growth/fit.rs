@@ -6,7 +6,7 @@ use super::note::Note;
 use super::point::{Point, Target, pooled, targets};
 use super::verdict::Verdict;
 use crate::base::law::Law;
-use crate::stats::estimate::Estimate;
+use crate::stats::interval::Estimate;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.
 const FEWEST_SIZES: usize = 4;

@@ -6,8 +6,6 @@ mod formula;
 mod note;
 mod point;
 
-mod ratio;
-mod scan;
 mod verdict;
 
 pub use fit::{Fit, fit};
@@ -15,7 +13,7 @@ pub use point::Point;
 pub use verdict::Verdict;
 
 pub(crate) use note::Note;
-pub(crate) use ratio::steady_ratio;
+pub(crate) use verdict::steady_ratio;
 
 #[cfg(test)]
 mod tests;

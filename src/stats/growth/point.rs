@@ -1,6 +1,6 @@
 //! Means by size, and how they are made ready for a fit.
 
-use crate::stats::estimate::Estimate;
+use crate::stats::interval::Estimate;
 
 /// No mean is trusted to follow a short formula more closely than this share of itself, however many trials it has.
 const ROUGHNESS: f64 = 2e-4;

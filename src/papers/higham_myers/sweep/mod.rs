@@ -9,7 +9,6 @@
 
 mod bit_tree;
 mod deadlines;
-mod flight;
 mod prelude;
 mod ring;
 mod runner;

@@ -4,12 +4,11 @@
 //! in registers, given what its left neighbour sent in each. The last vector goes first, to learn what crosses the
 //! seam: that depends only on as many processors as there are steps. No timer set in the prelude can fire in it.
 
-use super::flight::Flight;
 use super::ring::SweepRing;
-use super::timer::Timer;
+use super::timer::{Flight, Timer};
 use crate::base::bits::ones;
 use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
-use crate::papers::higham_myers::planes::BitPlanes;
+use crate::papers::higham_myers::packed::BitPlanes;
 use crate::papers::higham_myers::rules::SstcSetup;
 use crate::protocol::right_of;
 use crate::random::{Coins, GAMMA, TrialKey};

@@ -2,9 +2,8 @@
 
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
-use super::flight::{Flight, Traveller};
 use super::slab::{CACHED, prefetch};
-use super::timer::{Key, Lines, NEVER, Timer, key, place};
+use super::timer::{Flight, Key, Lines, NEVER, Timer, Traveller, key, place};
 use super::totals::Counters;
 use crate::experiment::{Outcome, Profile, checkpoints_before};
 use crate::random::Coins;

@@ -2,11 +2,10 @@
 
 use super::bit_tree::BitTree;
 use super::deadlines::{Calendar, Renewals, Watches};
-use super::flight::Flight;
 use super::prelude::{LONGEST_PRELUDE, Prelude};
 use super::ring::SweepRing;
 use super::slab::Slab;
-use super::timer::{Key, Lines, Timer};
+use super::timer::{Flight, Key, Lines, Timer};
 use super::totals::Counters;
 use crate::engine::simd::with_bit_instructions;
 use crate::engine::{Runner, TokenTracker};

@@ -1,6 +1,7 @@
-//! How often a fault strikes.
+//! The randomness of faults and delays: how often a fault strikes, and what befalls a message. What befalls the messages of a trial. Like a coin, it is addressed by step and sender, so engines may ask in any order.
 
-use super::stream::Stream;
+use super::coins::{GAMMA, mix};
+use super::stream::{Stream, TrialKey};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -72,5 +73,35 @@ impl TryFrom<String> for Rate {
 
     fn try_from(text: String) -> Result<Self, String> {
         Self::parse(&text).ok_or_else(|| format!("`{text}` is not a rate"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Transit {
+    n: u64,
+    /// Where the two SplitMix64 sequences begin.
+    delays: u64,
+    losses: u64,
+}
+
+impl Transit {
+    pub fn of(key: TrialKey) -> Self {
+        Self { n: key.n as u64, delays: key.part(10), losses: key.part(11) }
+    }
+
+    #[inline(always)]
+    fn word(&self, origin: u64, t: u64, i: usize) -> u64 {
+        mix(origin.wrapping_add(GAMMA.wrapping_mul(t.wrapping_mul(self.n).wrapping_add(i as u64))))
+    }
+
+    /// The delay of what processor `i` sends in step `t`: uniform in `1..=longest`.
+    #[inline(always)]
+    pub fn delay(&self, t: u64, i: usize, longest: u32) -> u64 {
+        1 + ((u128::from(self.word(self.delays, t, i)) * u128::from(longest)) >> 64) as u64
+    }
+
+    #[inline(always)]
+    pub fn is_lost(&self, t: u64, i: usize, rate: Rate) -> bool {
+        rate.hits(self.word(self.losses, t, i))
     }
 }
