@@ -10,7 +10,7 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// So many counts fill a cache line, and are compared or changed all at once.
+/// The children of a node. Their counts fill a cache line, and are compared or changed all at once.
 const FAN: usize = 16;
 
 /// For each child, the members under the children before it.
@@ -27,7 +27,7 @@ pub struct RankedSet {
 }
 
 impl RankedSet {
-    /// Of some processors on a ring of `n`, in ring order.
+    /// The set of `members`, which are below `n` and in rising order.
     pub fn of(n: usize, members: &[usize]) -> Self {
         let mut words = vec![0u64; n.div_ceil(64)];
         for together in members.chunk_by(|a, b| a / 64 == b / 64) {

@@ -11,7 +11,7 @@ struct Version {
     controller: Option<&'static str>,
     /// Above `memory.high` a process is not killed, but throttled until it hardly moves.
     limits: &'static [&'static str],
-    /// Of a group with all its descendants, and so with this process's siblings.
+    /// The file with the memory that a group uses together with its descendants, and so with this process's siblings.
     usage: &'static str,
     /// The entries of `memory.stat` that count as used, and yield when asked. Shared memory and tmpfs are not among them.
     reclaimable: &'static [&'static str],

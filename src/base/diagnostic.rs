@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-/// So many characters of a long line are shown on either side of a mistake's beginning.
+/// The characters of a long line that are shown on either side of an error's beginning.
 const CONTEXT: usize = 70;
 
 /// Some bytes of the text.

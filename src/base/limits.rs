@@ -45,7 +45,7 @@ impl Limits<'_> {
         resident.max((share * self.bytes() as f64) as u64)
     }
 
-    /// Refuses `what`, with some `advice`, unless so many bytes may be used.
+    /// Refuses `what`, with some `advice`, unless `bytes` bytes may be used.
     pub fn afford(self, bytes: u64, what: &str, advice: &str) -> Result<()> {
         let most = self.bytes();
         require!(
@@ -69,7 +69,7 @@ impl Limits<'_> {
 /// More than any one machine has; a larger number is a slip.
 const MOST_THREADS: usize = 4096;
 
-/// Those that were asked for, or else every core that the process may use, or what Slurm gave its task.
+/// The threads to use: those `asked` for, or else every core that the process may use, or what Slurm gave its task.
 pub fn thread_count(asked: Option<usize>) -> Result<usize> {
     let threads = asked.unwrap_or_else(|| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);

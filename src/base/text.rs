@@ -21,7 +21,7 @@ pub fn bytes_to_read(path: &Path) -> u64 {
     3 * path.metadata().map_or(0, |file| file.len()).min(LARGEST_FILE)
 }
 
-/// As [`read`] does, for a file of at most so many bytes.
+/// Reads a text file as [`read`] does, but refuses one of more than `most` bytes.
 pub fn read_at_most(path: &Path, most: u64) -> Result<String> {
     Ok(decode_at_most(path, None, most)?.0)
 }
@@ -31,7 +31,7 @@ pub fn plain(text: &str) -> String {
     text.replace(['\u{feff}', '\u{1a}'], "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// As [`read`] does, for a file that may be in another `encoding`, with a warning if it has bad bytes.
+/// Reads a text file that may be in another `encoding`. It also gives a warning if the file has bad bytes.
 pub fn decode(path: &Path, encoding: Option<&str>) -> Result<(String, Option<String>)> {
     decode_at_most(path, encoding, LARGEST_FILE)
 }
@@ -130,7 +130,7 @@ fn natural_order(a: &str, b: &str) -> Ordering {
     pieces(a).partial_cmp(pieces(b)).unwrap_or(Ordering::Equal).then(a.cmp(b))
 }
 
-/// The same, for some names in turn.
+/// Compares two lists of names in turn, with the numbers in a name ordered by their values.
 pub fn natural_orders<const K: usize>(a: [&String; K], b: [&String; K]) -> Ordering {
     a.into_iter().zip(b).fold(Ordering::Equal, |order, (a, b)| order.then_with(|| natural_order(a, b)))
 }

@@ -16,8 +16,8 @@ const PARTS: u64 = 8;
 /// A ring in which little happens, as under long delays, goes on for at most this many steps for each move that it may make.
 const STEPS_PER_MOVE: u64 = 64;
 
-/// A run's test gets about this much processor time, and a share of the moves of each experiment: the first share if those were
-/// made on a walk, as the test's are, and the second if on an engine that may be a thousand times faster.
+/// The test after a run gets about this much processor time, and a share of each experiment's moves: the first share if
+/// a simulator made them, as it does the test's, and the second if an engine that may be a thousand times faster did.
 const SECONDS: f64 = 0.01;
 const SHARE_OF_A_WALK: f64 = 0.01;
 const SHARE_OF_A_FASTER_ENGINE: f64 = 2e-5;
@@ -39,7 +39,8 @@ impl Campaign {
         let is_due = |Ran { experiment: Experiment { id, is_tested, .. }, .. }: &Ran| {
             id.measure == Measure::Stabilization && id.profile.is_empty() && !is_tested
         };
-        // A walk may need more memory than the engine that ran the trials. If it does not fit, the small rings must do.
+        // A simulator may need more memory than the engine that ran the trials. If it does not fit, the small rings
+        // must do.
         let (threads, memory) = self.resources()?;
         let bytes = |ran: &Ran| ran.experiment.trials.engines().simulator_maker().0;
         let due: Vec<Ran> = ran.filter(is_due).filter(|ran| bytes(ran) <= memory).collect();

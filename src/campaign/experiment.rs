@@ -43,7 +43,7 @@ impl Experiment {
         Ok(Self { id, engine, memory, cost, trials, is_built_in: false, is_tested: false, exact: Arc::default() })
     }
 
-    /// The same, spared the checks that this `protocol` does not need.
+    /// This experiment, without the checks that its `protocol` does not need.
     pub fn of(self, protocol: &Named) -> Self {
         Self { is_built_in: protocol.is_built_in(), is_tested: protocol.is_tested(), ..self }
     }

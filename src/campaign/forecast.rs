@@ -29,7 +29,7 @@ pub struct Forecast {
     pub to_run: Option<u64>,
     /// The trials that the precision asked for needs, or that 1% does.
     pub for_precision: Option<u64>,
-    /// Of one trial on one thread.
+    /// The seconds of one trial on one thread.
     pub seconds: Option<f64>,
     /// 0 if the figures are extrapolated from smaller rings.
     pub pilot_trials: u64,

@@ -127,7 +127,7 @@ impl Campaign {
         pool(self.resources()?.0)?.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 
-    /// How many tasks that each need so many `bytes` may run at once. If not even one fits, `advice` says what to lower.
+    /// How many tasks that each need `bytes` bytes may run at once. If not even one fits, `advice` says what to lower.
     pub(crate) fn threads_for(&self, bytes: u64, advice: &str) -> Result<usize> {
         self.limits().afford(bytes, "this", advice)?;
         let (threads, memory) = self.resources()?;
@@ -163,7 +163,7 @@ impl Campaign {
         Ok(jobs)
     }
 
-    /// The same, whether or not their trials fit in the memory here.
+    /// The experiments with their goals, whether or not their trials fit in this machine's memory.
     pub(crate) fn jobs_for_any_machine(&self) -> Result<Vec<(Experiment, Goal)>> {
         self.check_options()?;
         thread_count(self.threads)?;

@@ -8,7 +8,7 @@ use crate::engine::Engine;
 use crate::experiment::{Faults, Measure, Request, Setup};
 use crate::store::Goal;
 
-/// Each experiment is checked and listed before any runs, which takes seconds for so many.
+/// The most experiments of a run. Each is checked and listed before any runs, which takes seconds at this limit.
 pub(crate) const MOST_EXPERIMENTS: usize = 10_000;
 
 /// A sweep of one protocol over sizes, starts and schedulers. Names are those of the command line, where a protocol may
@@ -129,7 +129,7 @@ impl Plan {
         [&mut self.protocol].into_iter().chain(&mut self.schedulers).chain(&mut self.starts).chain(&mut self.faults)
     }
 
-    /// The same experiments, in a plan for each scheduler and start.
+    /// Splits this plan into one for each scheduler and start.
     pub(crate) fn into_parts(self) -> Vec<Self> {
         let part = |scheduler: Option<&str>, start: &String| self.clone().schedulers(scheduler).starts([start]);
         let of_scheduler = |scheduler| self.starts.iter().map(move |start| part(scheduler, start));

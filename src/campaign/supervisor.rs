@@ -167,7 +167,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// A trial that finds fault with its input has met a bug of the protocol, which later runs on other rings must not hide.
+    /// Stores a trial's rule error as a flaw of the protocol, so that later runs on other rings cannot hide it.
     fn record_bug(&mut self, slot: usize, error: &Error) -> Result<()> {
         let Error::Input(message) = error else { return Ok(()) };
         let id = &self.jobs[slot].experiment.id;
@@ -234,7 +234,7 @@ impl Run<'_> {
     }
 }
 
-/// The same trials, as disjoint ranges in order.
+/// The trials of these ranges, as disjoint ranges in order.
 fn union(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     ranges.retain(|range| !range.is_empty());
     ranges.sort_by_key(|range| range.start);

@@ -48,7 +48,8 @@ impl Variation {
         Ok(parts.iter().flat_map(|part| self.values_of(part)).collect())
     }
 
-    /// The same for pairs of plans of one start and scheduler each. A plan that lacks the placeholder meets each value of the other.
+    /// Applies the variation to pairs of plans of one start and scheduler each. A plan that lacks the placeholder meets
+    /// each value of the other.
     pub(crate) fn apply_to_pairs(&self, mut pairs: Vec<[Plan; 2]>) -> Result<Vec<[Plan; 2]>> {
         self.place(pairs.as_flattened_mut())?;
         let of_pair = |pair: &[Plan; 2]| {
@@ -120,7 +121,7 @@ impl Campaign {
     }
 }
 
-/// With at most so many digits on either side of the point, a number and a step add up within an `i128`.
+/// The most digits on either side of the point. With no more, a number and a step add up within an `i128`.
 const MOST_DIGITS: u32 = 18;
 const ONE: i128 = 10i128.pow(MOST_DIGITS);
 

@@ -24,7 +24,7 @@ struct Slot {
     missing: VecDeque<Range<u64>>,
     left: u64,
     memory: u64,
-    /// Of one trial, and how many trials that is known from.
+    /// The seconds of one trial, and how many trials that estimate rests on.
     seconds: f64,
     timed: u64,
 }
@@ -205,7 +205,7 @@ struct Collector {
     censored: u64,
     stuck: u64,
     first_stuck: Option<u64>,
-    /// The first trial that met a bug.
+    /// The first trial that met a rule error.
     spoilt: Option<(u64, Outcome)>,
     /// Empty unless single trials are kept.
     outcomes: Vec<Outcome>,

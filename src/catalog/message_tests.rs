@@ -1,4 +1,4 @@
-//! Handlers, delays and faults: `events` against `reference`, the compiled protocols and the solver.
+//! Message passing, delays and faults: `events` against `reference`, the compiled protocols and the solver.
 
 use super::file_tests::{assert_same_trials, assert_sampled_as_solved, outcomes};
 use super::registry::Catalog;
@@ -59,7 +59,7 @@ fn events_agrees_with_reference_under_delays() {
             assert_agree_at_all_limits(setup(name, n, start, "synchronous"), trials);
         }
     }
-    // These events are too many to work out in advance, so their relays are learnt.
+    // These events are too many to work out in advance, so their reactions are cached as they occur.
     assert_engines_agree(&setup("chang-roberts", 400, "random", "delay:2"), 2);
     let wide = Catalog::default().source("higham-myers").unwrap().replace("hops: 1..n", "hops: 1..1e5");
     for scheduler in ["synchronous", "delay:3"] {

@@ -84,7 +84,7 @@ impl<'a> Spelling<'a> {
         self.base.contains(['.', '/', '\\'])
     }
 
-    /// The same, with another name or path in front.
+    /// This spelling, with another name or path in front.
     pub fn with_base(&self, base: &str) -> String {
         format!("{base}{}{}", if self.has_privileges { SUFFIX } else { "" }, self.parameters)
     }

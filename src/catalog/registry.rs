@@ -13,7 +13,7 @@ use crate::protocol::{
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-/// Every engine, with a line on what it is and who offers it.
+/// Every engine, with a line on what it is and what it applies to.
 pub const ENGINES: [(Engine, &str); 9] = [
     (Engine::Auto, "the fastest that applies"),
     (Engine::Reference, "the papers' pseudocode; any protocol"),
@@ -168,7 +168,8 @@ impl Catalog {
         spelling.naming(Entry::of_file(file))
     }
 
-    /// The same protocol under a name that is no path, so that a file is read once however many plans have it.
+    /// Reads the file that `name` may be a path of. Gives a catalog that has its protocol, and that protocol's name, so
+    /// that the file is read once however many plans use it.
     pub(crate) fn adopting(self, name: &str) -> Result<(Self, String)> {
         let spelling = Spelling::of(name);
         if !spelling.is_path() {

@@ -1,4 +1,4 @@
-//! The general fast paths of the state model against `reference`: circuits, relays and crowds.
+//! The general fast paths of the state model against `reference`: circuits, cached moves and ranked sets.
 
 use super::registry::Catalog;
 use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
@@ -99,7 +99,8 @@ fn a_bug_on_bit_planes_is_that_of_the_walk() {
     );
 }
 
-/// The limits fall before the walk finds the cycle, around that, and long after; one ring is crowded, and one becomes sparse.
+/// The limits fall before the simulator finds the cycle, around that, and long after; one ring is crowded, and one
+/// becomes sparse.
 #[test]
 fn a_cycle_ends_a_trial_on_bit_planes_where_it_ends_the_walk() {
     for rule in [

@@ -46,7 +46,7 @@ pub fn assert_engines_agree(experiment: &Setup, trials: u64) -> Vec<Outcome> {
     let (id, engines) = (experiment.identity(&experiment.description().name, ""), experiment.engines());
     let expected = outcomes(engines.of(Engine::Reference).unwrap(), Level::new(), trials);
     for choice in engines.iter().filter(|choice| choice.engine != Engine::Reference) {
-        // A walk is compiled once.
+        // A simulator is compiled once.
         let compiled = if choice.is_a_simulator() { 1 } else { usize::MAX };
         for level in levels().into_iter().take(compiled) {
             for (trial, (got, expected)) in outcomes(choice, level, trials).iter().zip(&expected).enumerate() {

@@ -208,7 +208,7 @@ const MOST_TRIALS: u64 = 200_000;
 /// The fewest trials of the largest ring may take this share of the time.
 const SHARE_OF_LARGEST: f64 = 0.15;
 
-/// A trial is censored beyond so many times the pilot's mean, so that one that never ends costs little.
+/// A trial is censored beyond this many times the pilot's mean, so that one that never ends costs little.
 const PATIENCE: f64 = 200.0;
 const LEAST_LIMIT: f64 = 1e4;
 

@@ -29,7 +29,7 @@ pub struct VerifyArgs {
     #[arg(help_heading = RESOURCES, long, default_value = "quick", value_parser = PossibleValuesParser::new(["quick", "full"])
         .map(|name| if name == "full" { Effort::Full } else { Effort::Quick }))]
     pub effort: Effort,
-    /// Instead, plan the protocol's trials for about so much processor time
+    /// Instead, plan the protocol's trials for about this much processor time
     #[arg(help_heading = RESOURCES, long, value_name = "S", requires = "protocol", conflicts_with = "effort", value_parser = text::count)]
     pub seconds: Option<u64>,
     #[command(flatten)]
@@ -191,7 +191,7 @@ pub struct TraceArgs {
     /// The trial's number, such as a row's max_trial
     #[arg(help_heading = WHAT, long, value_name = "I", default_value = "0", value_parser = text::count)]
     pub trial: u64,
-    /// Show so many steps [default: the whole trial and a little more; 10n of one that never ends]
+    /// Show this many steps [default: the whole trial and a little more; 10n of one that never ends]
     #[arg(help_heading = WHAT, long, value_name = "N", value_parser = text::count)]
     pub steps: Option<u64>,
     /// Toss a fair coin for every `chance`. The execution is then a possible one and no trial of a run; `check` uses this to
@@ -241,7 +241,7 @@ pub struct WorstArgs {
     /// How long to take; up to a third of it measures what was found
     #[arg(help_heading = RESOURCES, long, value_name = "S", default_value = "30", value_parser = text::count)]
     pub seconds: u64,
-    /// Instead, search with so many trials, which makes the search repeatable
+    /// Instead, search with this many trials, which makes the search repeatable
     #[arg(help_heading = TRIALS, long, value_name = "TRIALS", conflicts_with = "seconds", value_parser = text::count)]
     pub budget: Option<u64>,
     /// Begin from random configurations alone, and not from the named starts too

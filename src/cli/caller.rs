@@ -134,7 +134,7 @@ impl Caller {
         *self.advice.lock().unwrap_or_else(PoisonError::into_inner) = Some(advice.into());
     }
 
-    /// The same, for work that is saved in a folder.
+    /// Makes an interruption say that the work is saved in `folder`, and how to resume it.
     pub fn advise_to_resume(&self, folder: &Path) {
         let (folder, command) = (folder.display(), self.command_line());
         self.advise(format!("what is finished is in {folder}; to go on, run this again:\n  {command}"));

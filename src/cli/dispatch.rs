@@ -20,8 +20,8 @@ pub fn main(catalog: Catalog) -> ExitCode {
     main_with(std::env::args_os(), catalog).into()
 }
 
-/// The same, for a launcher that has arguments of its own. The `words` begin with the program's path. It takes over the
-/// process's signals, and may end the process.
+/// Runs the command line as [`main`] does, for a launcher that has arguments of its own. The `words` begin with the
+/// program's path. It takes over the process's signals, and may end the process.
 pub fn main_with(words: impl IntoIterator<Item = OsString>, catalog: Catalog) -> u8 {
     let caller = &Caller::new(words.into_iter().collect(), Arc::default(), None);
     allocator::spare_address_space();

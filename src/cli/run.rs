@@ -79,8 +79,8 @@ pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
     Ok(())
 }
 
-/// The same protocol by way of the copy that a result folder keeps, if it cannot be had otherwise. The copy goes by its
-/// protocol's name, and by the path in the command that made the folder.
+/// A name for `protocol` by way of the copy that a result folder keeps, if it cannot be had otherwise. The copy goes by
+/// its protocol's name, and by the path in the command that made the folder.
 fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String> {
     let spelling = Spelling::of(protocol);
     let is_there =

@@ -79,7 +79,7 @@ impl<R: InlineRules> Active<R> {
         !has_arrived && !self.tracker.enabled.list.is_empty() && status.rule_error.is_none()
     }
 
-    /// Takes up a trial between two rounds, where another engine left it with these cells and this census.
+    /// Takes up a trial between two rounds, where another engine left it with these cells and this status.
     pub fn resume(&mut self, trial: u64, progress: Progress, status: &Status, cells: impl Iterator<Item = R::Cell>) {
         self.ring.begin(trial);
         self.ring.cells.splice(.., cells);
@@ -94,14 +94,14 @@ impl<R: InlineRules> Active<R> {
         self.survey();
     }
 
-    /// Works out the census and the enabled processors from the configuration.
+    /// Works out the status and the enabled processors from the configuration.
     pub fn survey(&mut self) {
         let steps = self.time();
         self.ring.survey(steps, self.tracker.enabled.cleared(steps));
     }
 
     /// A step in which the scheduler has picked only the processor of this `rank` in the list. Says whether the move is
-    /// plain: it draws nothing, meets no bug, and counts toward no metric of the protocol's own.
+    /// plain: it draws nothing, meets no error, and counts toward no metric of the protocol's own.
     pub fn move_alone(&mut self, rank: usize) -> bool {
         let mut clock = self.tracker.clock;
         let had_drawn = std::mem::take(&mut self.ring.drew);

@@ -94,15 +94,15 @@ pub type Profiler = Box<dyn FnMut(u64, &mut Profile) -> Outcome>;
 /// An engine that applies to an experiment, with what it would cost.
 pub struct EngineChoice {
     pub engine: Engine,
-    /// A guess at the time of a trial. It ranks the offers, orders the work, and scales a forecast to larger rings.
+    /// A guess at the time of a trial. It ranks the engines, orders the work, and scales a forecast to larger rings.
     pub seconds: f64,
     /// An upper estimate of the memory that one thread needs.
     pub bytes: u64,
-    /// Likewise of its address space.
+    /// An upper estimate of the address space that one thread needs.
     pub reserved: u64,
-    /// So much of the memory, the forks of a walk share.
+    /// The part of `bytes` that the forks of a simulator share.
     pub(super) shared_bytes: u64,
-    /// What it measures, unless it walks.
+    /// What it measures. A simulator can measure anything.
     pub measure: Measure,
     runner: Box<dyn Fn(Level) -> Box<dyn Runner>>,
     /// The bytes of a profile, and how to make one, if the engine can count as it goes.
@@ -138,12 +138,13 @@ impl EngineChoice {
         self.simulator.is_some()
     }
 
-    /// For an engine that may have to leave every trial to a walk. `reason` finds out whether it does, which may be slow.
+    /// For an engine that may have to leave every trial to a simulator. `reason` finds out whether it does, which may
+    /// be slow.
     pub fn falling_back(self, reason: impl Fn() -> Option<&'static str> + 'static) -> Self {
         Self { fallback: Box::new(reason), ..self }
     }
 
-    /// Why the engine would leave every trial to a walk, if it would.
+    /// Why the engine would leave every trial to a simulator, if it would.
     pub fn fallback(&self) -> Option<&'static str> {
         (self.fallback)()
     }
@@ -178,11 +179,12 @@ impl EngineChoice {
 
 pub type SimulatorMaker = Rc<dyn Fn() -> Box<dyn Simulator>>;
 
-/// The offers for one experiment, cheapest first. `reference` is always among them.
+/// The engines that apply to one experiment, cheapest first. `reference` is always among them.
 pub struct EngineChoices(Vec<EngineChoice>);
 
 impl EngineChoices {
-    /// Of the choices that have one name and can measure what the setup asks for, the first is kept. It also wins a tie.
+    /// Keeps the engines that can measure what the setup asks for. Among those of one name, and in a tie of cost, the
+    /// first wins.
     pub fn new(setup: &Setup, all: Vec<EngineChoice>) -> Self {
         let mut choices: Vec<EngineChoice> = Vec::new();
         for choice in all {
@@ -211,7 +213,7 @@ impl EngineChoices {
         self.iter().find(|choice| engine == Engine::Auto || choice.engine == engine)
     }
 
-    /// The bytes of a fork of the cheapest walk, and its maker.
+    /// The bytes of a fork of the fastest simulator, and its maker.
     pub fn simulator_maker(&self) -> (u64, &dyn Fn() -> Box<dyn Simulator>) {
         self.iter()
             .find_map(|choice| Some((choice.bytes - choice.shared_bytes, choice.simulator.as_deref()? as _)))

@@ -30,7 +30,7 @@ impl<R: InlineRules> Configuration<R> {
         }
     }
 
-    /// Draws a trial's first configuration. The census has yet to be taken.
+    /// Draws a trial's first configuration. The status has yet to be worked out.
     pub fn begin(&mut self, trial: u64) {
         self.key = self.setup.key(trial);
         self.coins = self.key.coins(self.setup.scheduler.serial());
@@ -41,7 +41,7 @@ impl<R: InlineRules> Configuration<R> {
         self.status.accept(drawn);
     }
 
-    /// Takes the census anew, after so many `steps`, and lists the processors that are enabled.
+    /// Works out the status anew after `steps` steps, and lists the processors that are enabled.
     pub fn survey(&mut self, steps: u64, enabled: &mut Vec<usize>) {
         let n = self.cells.len();
         self.status.clear(n, self.setup.rules.shape());
@@ -93,7 +93,7 @@ impl<R: InlineRules> Configuration<R> {
         self.status.outcome(self.setup.rules.shape(), progress, self.setup.limit)
     }
 
-    /// Draws processor `i` anew at this `time`. The census has to be taken again.
+    /// Draws processor `i` anew at this `time`. The status has to be worked out again.
     pub fn corrupt(&mut self, i: usize, time: u64) {
         let drawn = self.setup.corrupt(&mut self.cells, i, self.key.fault(time, i));
         self.status.accept(drawn);
@@ -160,7 +160,7 @@ impl Status {
         self.decided.counts[0] = u32::MAX;
     }
 
-    /// The value, or after noting the bug one that does no harm.
+    /// The value. After an error, it notes that and gives a default which does no harm.
     #[inline(always)]
     pub fn accept<T: Default>(&mut self, value: RuleResult<T>) -> T {
         value.unwrap_or_else(|rule_error| {
@@ -189,7 +189,8 @@ impl Status {
         Change { was: before & ENABLED != 0, is: after & ENABLED != 0 }
     }
 
-    /// Decides the conditions, once every processor is up to date after so many `steps`.
+    /// Decides the conditions if the totals may have changed them. Every processor must be up to date, after `steps`
+    /// steps.
     #[inline(always)]
     pub fn judge(&mut self, rules: &impl InlineRules, steps: u64) {
         if rules.may_decide_otherwise(&mut self.decided, &self.totals) {
@@ -197,7 +198,7 @@ impl Status {
         }
     }
 
-    /// The same, whether or not the totals have changed.
+    /// Decides legitimacy and the milestones after `steps` steps, whether or not the totals have changed.
     #[inline(always)]
     pub fn decide(&mut self, rules: &impl InlineRules, steps: u64) {
         for k in 0..rules.shape().milestones {

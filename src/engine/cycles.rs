@@ -13,8 +13,8 @@ const MOVES_PER_HASHED_CELL: u64 = 4;
 /// The steps before the first look, which most trials of a small ring never reach.
 const FIRST_LOOK: u64 = 64;
 
-/// A long trial is made in pieces, between which it may be abandoned. They double until they have so many moves, which
-/// take some tenths of a second at most.
+/// A long trial is made in pieces, between which it may be abandoned. They double until they have `MOVES_OF_A_PIECE`
+/// moves, which take some tenths of a second at most.
 const STEPS_OF_THE_FIRST_PIECE: u64 = 256;
 const MOVES_OF_A_PIECE: u64 = 1 << 20;
 
@@ -26,7 +26,8 @@ pub fn may_abandon_at(step: u64) {
     }
 }
 
-/// As [`Simulator::settle_until`] does, but it also stops on a cycle. It looks for one whenever the steps have doubled.
+/// Steps until the ring is legitimate, stuck or on a forced cycle, or `limit` steps are made. It looks for a cycle
+/// whenever the steps have doubled.
 pub fn settle_or_cycle(simulator: &mut dyn Simulator, limit: u64) {
     let mut next_look = simulator.time() + FIRST_LOOK;
     loop {
@@ -41,7 +42,7 @@ pub fn settle_or_cycle(simulator: &mut dyn Simulator, limit: u64) {
     }
 }
 
-/// As [`Simulator::settle_until`] does, but the trial may be abandoned on the way.
+/// Steps until the ring is legitimate or stuck, or `until` steps are made. The trial may be cancelled on the way.
 fn settle_in_pieces(simulator: &mut dyn Simulator, until: u64) {
     let mut piece = STEPS_OF_THE_FIRST_PIECE;
     loop {
@@ -71,12 +72,24 @@ pub fn comes_back(simulator: &mut dyn Simulator, limit: u64) -> bool {
     false
 }
 
-/// The steps of the forced cycle that a walk is on, after which it is where it was; 1 if it cannot step.
-pub fn period(simulator: &dyn Simulator) -> u64 {
-    let mut ahead = simulator.fork(0);
-    let here = simulator.fingerprint();
-    while ahead.step() && ahead.fingerprint() != here {}
-    (ahead.time() - simulator.time()).max(1)
+/// The length in steps of the forced cycle on which a trial has ended; 1 if the ring cannot step. It is `None` for a
+/// ring that its protocol declares stuck although it still changes.
+pub fn period(simulator: &dyn Simulator) -> Option<u64> {
+    let (here, mut ahead) = (simulator.fingerprint(), simulator.fork(0));
+    ahead.forget_draws();
+    // A cycle that has ended a trial was followed once, so it is no longer than the trial.
+    for steps in 1..=simulator.time().max(1) {
+        if !ahead.step() {
+            return Some(1);
+        }
+        if ahead.drew() {
+            return None;
+        }
+        if ahead.fingerprint() == here {
+            return Some(steps);
+        }
+    }
+    None
 }
 
 /// Looks for a forced cycle in which a token gets nowhere, by Brent's method: it compares each configuration with one that
@@ -116,8 +129,8 @@ pub struct Cycle {
     pub is_forced: bool,
 }
 
-/// The first forced cycle of a walk up to step `until`, or else the first that it went round by chance. Standing
-/// still is such a cycle only if there is no other.
+/// The first forced cycle of a trial up to step `until`, or else the first that it went round by chance. Standing still
+/// is such a cycle only if there is no other.
 pub fn first_cycle(simulator: &mut dyn Simulator, until: u64) -> Option<Cycle> {
     let mut last_seen = FxHashMap::default();
     let mut last_draw = 0;

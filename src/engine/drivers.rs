@@ -67,13 +67,14 @@ fn service(simulator: &mut dyn Simulator, limit: u64) -> Outcome {
     token.censored()
 }
 
-/// The end of a trial is known only in hindsight, so it is walked twice. A stuck ring may still change, up to the limit.
+/// The end of a trial is known only in hindsight, so it is simulated twice. A stuck ring may still change, up to the limit.
 pub fn profile(simulator: &mut dyn Simulator, trial: u64, profile: &mut Profile) -> Outcome {
     simulator.begin(trial);
     let outcome = simulator.stabilize();
 
     // A trial that ended on a cycle would go round it up to the limit.
-    let cycle = (outcome.stuck && outcome.rule_error.is_none()).then(|| (simulator.time(), period(simulator)));
+    let is_stuck = outcome.stuck && outcome.rule_error.is_none();
+    let cycle = if is_stuck { period(simulator).map(|period| (simulator.time(), period)) } else { None };
 
     simulator.begin(trial);
     for (k, counts) in profile.iter_mut().enumerate() {
@@ -127,7 +128,7 @@ impl TokenTracker {
         Self { n, limit, holder: (0..n).find(|&i| has_token(i)).unwrap_or(0), advance: 0, first_lap: None }
     }
 
-    /// Finds the token again after so many `steps` of the chase, and gives the outcome if that is known.
+    /// Finds the token again, `steps` steps after the tracking began, and gives the outcome if that is known.
     #[inline(always)]
     pub fn follow(&mut self, steps: u64, has_token: impl Fn(usize) -> bool) -> Option<Outcome> {
         let (n, holder) = (self.n, self.holder);
@@ -138,7 +139,8 @@ impl TokenTracker {
         self.gain(steps, moved)
     }
 
-    /// The same, for an engine that knows how many `places` the token has gone since it was last asked.
+    /// Notes that the token has gone `places` places further, `steps` steps after the tracking began, and gives the
+    /// outcome if that is known.
     #[inline(always)]
     pub fn gain(&mut self, steps: u64, places: i64) -> Option<Outcome> {
         if steps > self.limit {

@@ -47,7 +47,7 @@ impl Protocol {
         adapter.protocol(n).compiled(adapter, own, |setup| state_engines(setup, Active::new))
     }
 
-    /// As [`Self::of_shared_state`] does, for message passing.
+    /// Message-passing rules in Rust that were made for a ring of `n`, with the inner loop compiled for them.
     pub fn of_message_passing<P: MessagePassing>(
         rules: P,
         n: usize,

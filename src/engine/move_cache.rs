@@ -1,8 +1,8 @@
 //! A shortcut of `active` for rules that are interpreted, under a scheduler that moves one processor.
 //!
-//! Most moves of a token protocol are *relays*: they draw nothing, hand the mover's turn to a neighbour, and change no
-//! total. Whether a move is one depends only on a *window* of states around the mover, so the walk notes each that it meets,
-//! and from then on makes it without asking the rules.
+//! Most moves of a token protocol only pass it on: they draw nothing, enable a neighbour in place of the mover, and
+//! change no total. Whether a move is such depends only on a *window* of states around the mover, so the simulator
+//! caches each that it meets, and from then on makes it without asking the rules.
 
 use super::active::{Active, Shortcut, Stop};
 use super::inline_rules::NumberedRules;
@@ -13,10 +13,11 @@ use crate::protocol::{Protocol, Reach, Roles};
 use crate::random::GAMMA;
 use fearless_simd::Level;
 
-/// The relays that are kept; each may take the place of another. Those that one ring uses stay in the first-level cache.
+/// The slots of the cache; a move may evict another. Those that one ring uses stay in the processor's first-level
+/// cache.
 const SLOTS: usize = 1 << 14;
 
-/// While there is a crowd, the walk makes so many steps before it asks again.
+/// Steps to simulate without the cache while many processors are enabled.
 const STEPS_WITHOUT_THE_CACHE: u64 = 64;
 
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ struct CachedMove {
     /// The window's states and roles, as digits; no window has every bit set.
     key: u64,
     state: u64,
-    /// Of the left neighbour, the mover and the right neighbour.
+    /// The flags of the left neighbour, the mover and the right neighbour after the move.
     flags: [Flags; 3],
     is_rightward: bool,
 }
@@ -72,7 +73,8 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
         Some((key, (key.wrapping_mul(GAMMA) >> (u64::BITS - SLOTS.ilog2())) as usize))
     }
 
-    /// Makes relays up to step `until`, or until the scheduler picks another move: then it gives the mover's rank.
+    /// Makes cached moves up to step `until`, or until the scheduler picks another move: then it gives the mover's
+    /// rank.
     #[inline(always)]
     fn replay_cached(&self, active: &mut Active<NumberedRules>, until: u64) -> Option<usize> {
         let Active { ring, tracker, .. } = active;
@@ -102,7 +104,7 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
         other
     }
 
-    /// Has the rules make the move, and notes it if it is a relay.
+    /// Has the rules make the move, and caches it if it only passes something on.
     fn learn(&mut self, active: &mut Active<NumberedRules>, rank: usize) {
         let i = active.tracker.enabled.list[rank];
         let Some((key, slot)) = self.look_up(&active.ring.cells, i) else {

@@ -111,7 +111,7 @@ impl RoundTracker {
 /// A step with a ranked set costs as much more as shifting a list of this length, as measured.
 const LENGTH_OF_A_STEP: u64 = 512;
 
-/// Making the set costs about as much as shifting the list so many times.
+/// Making the set costs about as much as shifting the list this many times.
 const SHIFTS_TO_RANK: u64 = 2;
 
 #[derive(Clone, Default)]
@@ -119,7 +119,7 @@ pub struct EnabledSet {
     /// While there is a `ranked`, this is out of date, but not empty.
     pub list: Vec<usize>,
     pub ranked: Option<RankedSet>,
-    /// The size of the ring, if the scheduler can pick from a crowd.
+    /// The size of the ring, if the scheduler can pick from a ranked set.
     ring: Option<usize>,
     /// What the list has lately cost more than a set would, and the step up to which that is reckoned.
     excess_cost: u64,
@@ -131,7 +131,7 @@ impl EnabledSet {
         Self { ring: may_rank.then_some(n), ..Self::default() }
     }
 
-    /// For the caller to fill in, after so many `steps`.
+    /// The list, for the caller to fill in anew after `steps` steps.
     pub fn cleared(&mut self, steps: u64) -> &mut Vec<usize> {
         self.ranked = None;
         self.excess_cost = 0;
@@ -183,7 +183,8 @@ impl EnabledSet {
         }
     }
 
-    /// Toggles some processors of a long list, which would shift so much of it, and then takes the cheaper form.
+    /// Toggles some processors of a large set, and then takes the cheaper form. A list would have moved `shifted`
+    /// entries.
     #[inline(never)]
     fn toggle_in_large_set(&mut self, processors: &[usize], shifted: u64, steps: u64) {
         for &i in processors {

@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, Hash};
 pub trait Simulator: Send {
     /// Puts the ring in the first configuration of a trial.
     fn begin(&mut self, trial: u64);
-    /// Makes a step, unless no processor is enabled or the trial has met a bug.
+    /// Makes a step, unless no processor is enabled or the trial has met a rule error.
     fn step(&mut self) -> bool;
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
@@ -24,8 +24,8 @@ pub trait Simulator: Send {
 
     /// Whether the trial has more than `t` steps, which are within the limit. It goes on only until that is known.
     fn outlasts(&mut self, t: u64) -> bool;
-    /// Goes on to step `until`, unless it meets a bug, and counts the steps after which the ring
-    /// [looks legitimate](Self::looks_legitimate). A step in which no processor is enabled changes nothing, but is made.
+    /// Goes on to step `until`, unless it meets a rule error, and counts the steps after which the ring [looks
+    /// legitimate](Self::looks_legitimate). A step in which no processor is enabled changes nothing, but is made.
     fn pass(&mut self, until: u64) -> u64;
 
     fn n(&self) -> usize;
@@ -35,7 +35,7 @@ pub trait Simulator: Send {
     fn moves(&self) -> u64;
 
     fn totals(&self) -> Totals;
-    /// The value of a condition, unless it has a bug.
+    /// The value of a condition, unless it meets an error.
     fn value(&self, condition: Condition) -> Option<i64>;
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
@@ -83,7 +83,7 @@ pub trait Simulator: Send {
         self.totals().counts
     }
 
-    /// As [`Self::step`] does, or it makes more steps at once, but none after the ring is known to be legitimate.
+    /// Makes one step or more, but none after the ring is known to be legitimate. It gives false if it could make none.
     fn leap(&mut self) -> bool {
         self.step()
     }

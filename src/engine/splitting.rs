@@ -13,8 +13,8 @@ use crate::random::{Boost, Stream};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// There are about so many checkpoints. More would cost a pass through memory each, and gain little: on the way to 1e-12, nine
-/// trials in ten survive one.
+/// About how many checkpoints there are. More would cost a pass through memory each, and gain little: on the way to
+/// 1e-12, nine trials in ten survive one.
 const CHECKPOINTS: u64 = 256;
 /// The rare outcomes that a member is to have in its start, and between two checkpoints, on average.
 const RARE_OUTCOMES_OF_A_START: f64 = 0.4;
@@ -29,7 +29,7 @@ const SMALLEST_STRATUM: usize = 50;
 pub struct Survivors {
     /// An estimate of the probability of exceeding it.
     pub probability: f64,
-    /// The chance that two of the walks, drawn by their weights, descend from one trial.
+    /// The chance that two of the members, drawn by their weights, descend from one trial.
     pub kinship: f64,
 }
 
@@ -69,10 +69,10 @@ pub struct Population {
 }
 
 impl Population {
-    /// These trials, at their start.
+    /// A population of these trials, at their start.
     pub fn new(mut simulator: Box<dyn Simulator>, trials: Range<u64>, choices: Stream) -> Self {
         let size = (trials.end - trials.start) as usize;
-        // Only a walk that has begun can be forked. Its start also shows how many draws to expect.
+        // Only a simulator that has begun can be forked. Its start also shows how many draws to expect.
         let draws = Boost::during(0.0, 0, || simulator.begin(trials.start)).1.draws;
         let begin = |trial| {
             let mut member = Member {
@@ -88,7 +88,7 @@ impl Population {
         Self { members: trials.map(begin).collect(), size, time: 0, forks: 0, choices }
     }
 
-    /// The thresholds rise, and are within the limit of the walks. `pause` is called at each checkpoint.
+    /// The thresholds rise, and are within the limit of the trials. `pause` is called at each checkpoint.
     pub fn tails(mut self, thresholds: &[u64], pause: &dyn Fn() -> Result<()>) -> Result<Vec<Survivors>> {
         let gap = thresholds.last().map_or(1, |last| last.div_ceil(CHECKPOINTS));
         self.advance(0)?;
@@ -112,7 +112,7 @@ impl Population {
 
     fn advance(&mut self, checkpoint: u64) -> Result<()> {
         self.time = checkpoint;
-        // One that has met a bug is kept, to be reported.
+        // One that has met a rule error is kept, to be reported.
         self.members.retain_mut(|member| {
             member.boosted(RARE_OUTCOMES_OF_A_STRETCH, |simulator| {
                 simulator.outlasts(checkpoint) || simulator.rule_error().is_some()

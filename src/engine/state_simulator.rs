@@ -1,4 +1,4 @@
-//! All that the walks of the state model do alike. They differ in how they keep track of who is enabled.
+//! All that the simulators of the state model do alike. They differ in how they keep track of who is enabled.
 
 use super::configuration::{Configuration, Progress};
 use super::cycles::{may_abandon_at, settle_or_cycle};
@@ -20,7 +20,7 @@ pub trait StateSimulator: Send + Sized + 'static {
     fn recover(&mut self, i: usize);
     /// Lets the time pass up to step `until`.
     fn idle(&mut self, until: u64);
-    /// As [`Simulator::step`] does.
+    /// Makes a step, unless no processor is enabled or the trial has met a rule error.
     fn make_step(&mut self) -> bool;
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle(&mut self, until: u64);

@@ -4,11 +4,11 @@ use crate::ir::{ENABLED, Effect, Flags, Tags};
 use crate::protocol::{Protocol, Reach, Roles, Shape, View};
 use crate::random::{Dice, DrawTrees};
 
-/// Filling a table of so many views takes a few milliseconds, and it stays in the second-level cache.
+/// The most views of a table. Filling it then takes a few milliseconds, and it stays in the second-level cache.
 const MOST_VIEWS: f64 = 32_768.0;
 const MOST_NODES: usize = 1 << 17;
 
-/// Dearer rules would take over a tenth of a second to fill one.
+/// The greatest [`Rules::cost`] of rules that get a table. Slower ones would take over a tenth of a second to fill it.
 pub const MOST_COST: f64 = 500.0;
 
 pub struct ViewTable {
@@ -22,12 +22,12 @@ pub struct ViewTable {
 }
 
 impl ViewTable {
-    /// Whether rules that have so many `roles` have few enough views.
+    /// Whether the protocol is quick enough, and has few enough views with this number of `roles`.
     pub fn suits(Protocol { shape, rules, .. }: &Protocol, roles: usize) -> bool {
         roles as f64 * shape.views_of_one(rules.states()) <= MOST_VIEWS && rules.cost() <= MOST_COST
     }
 
-    /// There is none if it would be large, or if some view meets a bug, which only the rules can explain.
+    /// The table, unless it would be large or some view meets an error, which only the rules can explain.
     pub fn of(protocol: &Protocol, roles: Roles) -> Option<Self> {
         let (shape, rules, states) = (protocol.shape, &protocol.rules, protocol.rules.states());
         if !Self::suits(protocol, roles.firsts.len()) {

@@ -6,10 +6,10 @@ use super::graph::{Edge, Graph};
 use super::symmetry::Code;
 use rayon::prelude::*;
 
-/// So many fill some megabytes, and take far longer than it does to wake the threads.
+/// The transitions of a full batch. They fill some megabytes, and take far longer than it does to wake the threads.
 const FULL: usize = 1 << 17;
 
-/// A thread takes at least so many transitions.
+/// The fewest transitions that a thread takes.
 const LEAST_SHARE: usize = 1 << 12;
 
 const UNKNOWN: u32 = u32::MAX;

@@ -17,10 +17,10 @@ const BYTES_OF_A_STATE: f64 = 260.0;
 const BYTES_OF_AN_ACTION: f64 = 52.0;
 const BYTES_OF_AN_EDGE: f64 = 28.0;
 
-/// States, actions and edges are numbered in 32 bits, and a batch may yet be added to so many.
+/// The most states, actions or edges. They are numbered in 32 bits, and a batch may yet be added to this many.
 const MOST_OF_EACH: f64 = 2e9;
 
-/// A quick look takes at most so many states.
+/// The most states of a quick check.
 const QUICK_STATES: f64 = 5e6;
 
 /// No ring of more processors is solved; a set of movers is one word.
@@ -233,7 +233,7 @@ impl<'a> Builder<'a> {
         self.graph.start.get_mut(state).map(|p| *p = 0.0).is_some() && self.graph.excluded.insert(state)
     }
 
-    /// Notes a bug that a condition has in the state being expanded.
+    /// Notes an error that a condition has in the state being expanded.
     pub fn note_rule_error(&mut self, rule_error: RuleError) {
         self.graph.rule_error.get_or_insert((self.graph.done.len(), rule_error));
     }
@@ -254,7 +254,7 @@ impl<'a> Builder<'a> {
         self.batch.transitions.push(Transition::new(code, p, rewards));
     }
 
-    /// Replaces each of the last so many edges, which have processor `i` in the class `from`, by one for each of its
+    /// Replaces each of the last `edges` edges, which have processor `i` in the class `from`, by one for each of its
     /// `outcomes`: a class, its chance, and what the third reward gains.
     pub fn branch(
         &mut self,

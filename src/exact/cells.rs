@@ -159,7 +159,7 @@ impl Kind {
 /// The class of each numbered cell that has been met, and the first cell of each class.
 #[derive(Default)]
 pub struct CellIndex {
-    /// Of every cell, if they were worked out in advance. The map has any others.
+    /// The class of every cell, if they were worked out in advance. `met` has any others.
     listed: Vec<u32>,
     met: FxHashMap<u64, u32>,
     pub examples: Vec<u64>,

@@ -2,13 +2,14 @@
 
 use crate::engine::{Simulator, first_cycle};
 
-/// A trial that is to show a trap is followed for so many steps.
+/// The steps for which a trial that is to show a trap is followed.
 pub const TRAPPED_STEPS: u64 = 2000;
 
 /// A cycle of more configurations is cut short in the text.
 const LONGEST_PATH: usize = 7;
 
-/// Follows a trial for so many steps and perhaps more. If it then shows a flaw, gives the evidence and the steps to trace.
+/// Follows a trial for a given number of steps and perhaps more. If it then shows a flaw, gives the evidence and the
+/// steps to trace.
 pub type Show<'a> = &'a dyn Fn(&mut dyn Simulator, u64) -> Option<(String, u64)>;
 
 pub fn stuck(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {

@@ -14,7 +14,7 @@ pub struct Edge {
     pub rewards: [u8; 3],
 }
 
-/// A configuration from which some execution comes to a flaw after so many steps.
+/// A configuration from which some execution comes to a flaw after `steps` steps.
 #[derive(Clone, Copy)]
 pub struct Witness {
     pub start: usize,
@@ -38,7 +38,7 @@ pub struct Graph {
     pub(super) unsettled: Vec<f64>,
     /// In a graph that is checked: for each state, the value of each property and then of each milestone.
     pub(super) observations: Vec<i64>,
-    /// In a graph that is checked: the first state in which a condition has a bug.
+    /// In a graph that is checked: the first state in which a condition meets an error.
     pub(super) rule_error: Option<(usize, RuleError)>,
     /// In a graph that is checked: a ring that is disturbed after its trial has been taken to end.
     pub(super) false_end: Option<Witness>,

@@ -5,7 +5,8 @@ use super::flaws::grow;
 use super::graph::{Edge, Graph, Witness};
 use crate::base::error::{Result, too_large};
 
-/// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting so many states.
+/// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting `MOST_VISITS`
+/// states.
 const TOLERANCE: f64 = 1e-16;
 const MOST_VISITS: usize = 1_000_000_000;
 
@@ -38,7 +39,7 @@ pub fn settle(graph: &mut Graph, quiet_steps: u64, checked: bool) -> Result<()> 
     Ok(())
 }
 
-/// A ring that can be quiet for so many steps or more, where a trial would end, and then go wrong.
+/// A ring that can be quiet for `quiet_steps` steps or more, where a trial would end, and then go wrong.
 fn false_end(graph: &Graph, quiet_steps: u64) -> Option<Witness> {
     let is_quiet = |edge: &Edge| !is_bad(edge) && holds(graph, edge.to as usize);
     let leads_into =

@@ -12,10 +12,10 @@ use std::hash::Hash;
 /// The most ways in which the draws of one move of a file, or of one processor of its start, are followed.
 const MOST_PATHS: f64 = 65_536.0;
 
-/// Listing a transition takes about as long as so many operations of the rules, and noting an outcome half as long.
+/// Listing a transition takes about as long as this many operations of the rules, and noting an outcome half as long.
 const OPERATIONS_PER_TRANSITION: f64 = 100.0;
 
-/// A file's rules are asked for as long as it takes to list so many transitions: about a minute.
+/// The most time that a file's rules are asked for, in transitions that could be listed meanwhile: about a minute.
 const MOST_EFFORT: f64 = 1.2e8;
 
 /// An outcome of a move.
@@ -78,7 +78,8 @@ impl Budget {
         }
     }
 
-    /// The distinct values of `draw`, with their probabilities. A bug is reported even if there are too many.
+    /// The distinct values of `draw`, with their probabilities. An error of the rules is reported even if there are too
+    /// many.
     pub fn listed<T: Clone + Eq + Hash>(
         &mut self,
         mut draw: impl FnMut(&mut dyn Dice) -> RuleResult<T>,
@@ -86,7 +87,7 @@ impl Budget {
         let mut first_error = None;
         let all = outcomes_within(self.runs.min(self.most_paths) as u64, &mut |dice| {
             self.runs -= 1.0;
-            // What is left after a bug is of no interest, and draws nothing.
+            // What is left after an error is of no interest, and draws nothing.
             first_error
                 .is_none()
                 .then(|| draw(dice).map_err(|rule_error| first_error = Some(rule_error)).ok())

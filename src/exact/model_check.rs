@@ -179,7 +179,7 @@ impl ModelChecker<'_> {
                     .0
                     .simulator();
             for trial in 0..most_steps / (steps + beyond) {
-                // A bug of compiled rules is a panic, which a trace shows too.
+                // An error of rules in Rust is a panic, which a trace shows too.
                 let shown = catch_panic(|| {
                     simulator.begin(trial);
                     show(&mut *simulator, steps)
@@ -196,7 +196,7 @@ impl ModelChecker<'_> {
         Ok(None)
     }
 
-    /// The finding of a flaw that some execution from `configuration` comes to after so many `steps`.
+    /// The finding of a flaw that some execution from `configuration` comes to after `steps` steps.
     fn fails(&self, property: &str, configuration: &str, steps: u64, show: Show) -> Result<Finding> {
         let scheduler = self.replayer(property);
         let request = Request { given: Some(configuration), ..Request::plain("", &scheduler) };
@@ -218,7 +218,7 @@ impl ModelChecker<'_> {
         Ok(Finding { property: property.into(), evidence, replay: Some(replay) })
     }
 
-    /// The failure of `range`, if it fails. Without a graph, a bug may be why there is none.
+    /// The failure of `range`, if it fails. Without a graph, a rule error may be why there is none.
     fn out_of_range(&self, chain: Option<&Chain>, lints: &mut Vec<Lint>) -> Result<Option<Finding>> {
         if !is_searched(self.protocol) {
             return Ok(None);

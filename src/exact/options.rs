@@ -6,7 +6,7 @@ use crate::base::limits::Limits;
 /// How far it has come.
 #[derive(Clone, Copy)]
 pub enum Stage {
-    /// The transitions of so many states are listed, of those that are known so far.
+    /// Of the `states` that are known so far, `done` have had their transitions listed.
     Listing {
         done: usize,
         states: usize,
@@ -55,7 +55,7 @@ impl Options<'_> {
         self.limits.check_stop()
     }
 
-    /// The same, with at most so many transitions.
+    /// These options, with at most this many `transitions`.
     pub fn within(self, transitions: f64) -> Self {
         Self { most_transitions: Some(self.most_transitions.map_or(transitions, |most| most.min(transitions))), ..self }
     }

@@ -9,7 +9,8 @@ use crate::protocol::{Protocol, View};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
-/// A guess is tested on every view. Beyond so many, or the effort of so many transitions, that is no longer cheap.
+/// The most views of a protocol whose symmetries are guessed, since a guess is tested on every view. Testing may take
+/// the effort of listing `EFFORT_OF_GUESSES` transitions.
 const MOST_VIEWS_FOR_A_GUESS: f64 = 1e5;
 const EFFORT_OF_GUESSES: f64 = 2e6;
 
@@ -33,7 +34,7 @@ pub fn generators(protocol: &Protocol, options: Options) -> Result<Vec<Vec<Class
         let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
         match is_symmetry(&mut asker, &mut known, &table) {
             Ok(true) => generators.push(table),
-            // A bug that the start never meets need not stop the solver.
+            // An error that the start never meets need not stop the solver.
             _ if !is_vouched => {}
             Ok(false) => {
                 let name = &protocol.description.name;

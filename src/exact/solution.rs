@@ -40,7 +40,7 @@ impl<'a> Solution<'a> {
         Ok(Self { graph, values: Values::solve(graph, has_spread, options)? })
     }
 
-    /// The same without the standard deviations, which take as long again.
+    /// The means without the standard deviations, which take as long again.
     pub fn of_means(graph: &'a Graph, options: Options) -> Result<Self> {
         Ok(Self { graph, values: Values::solve(graph, false, options)? })
     }
@@ -112,7 +112,7 @@ impl<'a> Solution<'a> {
 const MOST_PASSES: usize = 10_000;
 const MOST_VISITS: usize = 10_000_000_000;
 
-/// The observer is told after so many visits: some hundredths of a second.
+/// The visits to edges between two reports to the observer: some hundredths of a second.
 const VISITS_BETWEEN_NEWS: usize = 1 << 24;
 
 pub struct Values {

@@ -9,7 +9,7 @@ use crate::protocol::NamedStart;
 /// No more sets of faulty processors are listed; the builder refuses long before.
 const MOST_SETS: usize = 1 << 24;
 
-/// Drawing the processors of one permutation takes about as long as listing so many configurations.
+/// Drawing the processors of one permutation takes about as long as listing this many configurations.
 const COST_OF_A_PERMUTATION: f64 = 100.0;
 
 /// A start in which each processor is drawn by `named`, or at random if there is none or `faulty` has its bit.

@@ -10,7 +10,7 @@ use crate::base::limits::Limits;
 /// Smaller probabilities are dropped, since arithmetic below 1e-308 is slow and inexact.
 const NEGLIGIBLE: f64 = 1e-300;
 
-/// By Markov's inequality a tail halves in twice the largest mean, so it is negligible after so many of those.
+/// By Markov's inequality a tail halves in twice the largest mean, so it is negligible after this many means.
 const MEANS_UNTIL_NEGLIGIBLE: f64 = 2000.0;
 
 /// A few minutes.
@@ -19,14 +19,14 @@ const MOST_VISITS: f64 = 2e11;
 /// Each step may round by a few parts in 1e16, and a tail is to be right to one in 1e6.
 const MOST_STEPS: f64 = 1e9;
 
-/// The matrix of a chain of so many states is squared in a second.
+/// The most states of a chain whose matrix is squared. That takes a second.
 const MOST_SQUARED: usize = 1024;
 
 pub struct Survival<'a> {
     /// The edges of each state from which the trial may yet end.
     edges: Vec<Option<&'a [Edge]>>,
     is_legitimate: Vec<bool>,
-    /// After so many steps nothing is left that can end.
+    /// The step after which no probability is left that can end.
     horizon: f64,
     time: u64,
     /// The probability of being in each state that has edges.

@@ -16,7 +16,7 @@ const NEXT_TO_NOTHING: f64 = 1e-30;
 /// A state costs about as much to visit as ten edges.
 const VISITS_OF_A_STATE: usize = 10;
 
-/// A thread's part of a pass takes at least so many visits. It sees the other parts as they were before the pass, so the
+/// The fewest visits in a thread's part of a pass. A thread sees the other parts as they were before the pass, so the
 /// values do not depend on the threads; but smaller parts would take more passes.
 const VISITS_OF_A_PART: usize = 1 << 21;
 
@@ -157,19 +157,19 @@ impl System {
     }
 }
 
-/// The matrix of so many unknowns takes 128 MB.
+/// The most unknowns that are eliminated. Their matrix takes 128 MB.
 pub const MOST_UNKNOWNS: usize = 4096;
 
 /// An action must be better by more than this share to be chosen instead, so that rounding cannot go round in circles.
 const GAIN: f64 = 4.0 * f64::EPSILON;
 
-/// It takes a handful. Whatever might be left after so many shows in the residual.
+/// Maximum rounds of policy iteration. A few usually suffice; any remaining error appears in the residual.
 const MOST_POLICIES: usize = 100;
 
-/// A thread takes at least so many entries of the matrix.
+/// The fewest entries of the matrix that a thread takes.
 const LEAST_SHARE: usize = 1 << 16;
 
-/// The matrix of so many takes too little memory to ask for it.
+/// Up to this many unknowns, the matrix is too small to be checked against the memory limit.
 pub const FEW_UNKNOWNS: usize = 256;
 
 pub fn bytes(unknowns: usize) -> u64 {

@@ -20,7 +20,7 @@ pub enum Measure {
     Stabilization,
     /// From there, the steps until the token has advanced n places, and n * n places.
     Service,
-    /// Of a fixed number of steps from the start, while faults keep coming, those after which the ring is legitimate.
+    /// While faults keep coming, how many of a fixed number of steps leave the ring legitimate.
     Availability,
 }
 
@@ -55,9 +55,9 @@ pub fn checkpoints_before(t: u64) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Threshold {
-    /// So many steps.
+    /// A number of steps.
     Steps(u64),
-    /// So many times the mean, rounded down to whole steps.
+    /// A multiple of the mean, rounded down to whole steps.
     Means(f64),
 }
 

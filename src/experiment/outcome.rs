@@ -19,13 +19,13 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Of a trial that ended, or was `censored` at the limit.
+    /// The outcome of a trial that ended, or was `censored` at the limit.
     #[inline]
     pub fn new(censored: bool, values: &[u64]) -> Self {
         Self { censored, stuck: false, values: Metrics::from_slice(values), rule_error: None }
     }
 
-    /// The error of a trial that met a bug.
+    /// Fails if the trial met a rule error, and says which trial that was.
     pub fn check(&self, trial: u64, id: &Identity) -> Result<()> {
         self.rule_error.as_ref().map_or(Ok(()), |rule_error| {
             Err(rule_error.noting(&format!("met in trial {trial} of {id}, seed {}", id.seed)).into())

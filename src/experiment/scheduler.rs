@@ -29,7 +29,7 @@ pub enum Scheduler {
     LocallyCentral,
     RoundRobin,
     Bounded(u32),
-    /// Every processor steps, and a message takes up to so many steps.
+    /// Every processor steps, and a message takes up to this many steps.
     Delay(u32),
     Adversary(String),
     Worst,

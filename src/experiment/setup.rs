@@ -35,7 +35,7 @@ pub struct Request<'a> {
     pub scheduler: Option<&'a str>,
     pub measure: Measure,
     pub limit: Option<u64>,
-    /// These two are for availability.
+    /// `faults` and `window` are for availability.
     pub faults: Faults,
     pub window: Option<u64>,
     pub seed: u64,
@@ -202,7 +202,7 @@ impl Setup {
         &self.protocol.description
     }
 
-    /// The same trials without faults, up to their first legitimate configuration or this limit.
+    /// This setup's trials without faults, up to their first legitimate configuration or this limit.
     pub fn stabilization(&self, limit: u64) -> Self {
         Self { measure: Measure::Stabilization, limit, faults: Faults::default(), ..self.clone() }
     }

@@ -223,7 +223,7 @@ impl Choice<'_> {
             .into_iter()
             .filter(|&place| place != value && !pooled.contains(&place) && !is_statistic(place) && !is_measured(place))
             .collect();
-        // Once the curves are parted by one column, another may no longer differ within them.
+        // Once the curves are separated by one column, another may no longer differ within them.
         let roles = loop {
             let roles: Vec<_> = open.iter().map(|&place| role(self.sheet, place, &self.fixed(size), value)).collect();
             let Some(k) = roles.iter().position(|role| *role == Some(Role::Setting)) else { break roles };

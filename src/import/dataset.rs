@@ -45,7 +45,7 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// What the reader should be told: damaged records, and rows that may have been pooled or parted by mistake.
+    /// What the reader should be told: damaged records, and rows that may have been pooled or separated by mistake.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

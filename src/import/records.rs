@@ -38,7 +38,8 @@ impl<'a> Record<'a> {
 }
 
 impl Records {
-    /// The first `most` records of `text` that are not empty and that `keep` accepts. So many lines lie `above` the text.
+    /// The first `most` records of `text` that are not empty and that `keep` accepts. `above` counts the lines of the
+    /// file before the text.
     pub fn read(text: &str, delimiter: u8, above: u64, most: usize, mut keep: impl FnMut(Record) -> bool) -> Self {
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)

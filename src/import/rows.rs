@@ -50,7 +50,7 @@ fn censored(line: Line) -> Result<bool> {
     Ok(flag(line, "censored")? == Some(true) || flag(line, "converged")? == Some(false))
 }
 
-/// Those that ringlab's own tables name. A file may have other things under these columns' names.
+/// The flaws that a line of ringlab's own tables names. A file may have other things under these columns' names.
 fn flaws(line: Line) -> impl Iterator<Item = FlawKind> {
     let is_stuck = flag(line, "stuck").is_ok_and(|stuck| stuck == Some(true));
     line.text(FLAW_COLUMN).split(' ').filter_map(FlawKind::named).chain(is_stuck.then_some(FlawKind::Convergence))

@@ -80,18 +80,18 @@ impl Program {
 /// A few seconds' worth of operations, for the guards and again for the effects. Beyond that, nothing is said.
 const MOST_OPERATIONS: f64 = 1e9;
 
-/// Noting an outcome costs about so many.
+/// Noting an outcome costs about this many operations.
 const OPERATIONS_PER_OUTCOME: f64 = 50.0;
 
 /// Effects that can fall in more ways are not compared.
 const MOST_PATHS: u64 = 256;
 
-/// Chances that agree to so many bits are the same but for rounding.
+/// Chances are rounded to multiples of 1 over this, so that those which differ only by rounding compare equal.
 const CHANCE_SCALE: f64 = (1u64 << 40) as f64;
 
 /// Something of the rules that is no failure, and may be a slip.
 pub struct Lint {
-    /// The same on every ring.
+    /// It does not mention the ring, so that the notes of several sizes can be joined.
     pub text: String,
     pub example: Option<String>,
 }
@@ -136,7 +136,7 @@ fn is_a_fallback(program: &Program, k: usize) -> bool {
     program.passes_messages && program.expressions[program.rules[k].guard] == Op::Constant(1)
 }
 
-/// Whether two rules are known to have different distributions of effects. A bug is an effect too.
+/// Whether two rules are known to have different distributions of effects. An error is an effect too.
 fn differ(program: &Program, pair: [usize; 2], p: &Inputs, runs_left: &mut u64) -> bool {
     let [first, second] = pair.map(|k| {
         let all = outcomes_within(MOST_PATHS.min(*runs_left), &mut |dice| {

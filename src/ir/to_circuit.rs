@@ -12,7 +12,7 @@ const MOST_GATES: usize = 20_000;
 /// Numbers within this bound cannot overflow, nor can the bounds of their products.
 const LARGEST: i128 = 1 << 48;
 
-/// A draw whose range depends on the state is wired once for each length, if there are no more than these.
+/// A draw whose range depends on the state gets gates once for each length, if there are no more than these.
 const MOST_LENGTHS: i128 = 16;
 
 /// What the statements so far have done.
@@ -82,7 +82,7 @@ impl Translator<'_> {
         self.planes.digits.iter().find(|(own, _)| is_it(own)).map_or(0..0, |(_, planes)| planes.clone())
     }
 
-    /// The number, for which it is a bug to lie outside these bounds.
+    /// The number, for which it is an error to lie outside these bounds.
     fn bounded(&mut self, number: Number, least: i128, most: i128) -> Number {
         let gates = &mut self.gates;
         let outside = [number.is_less(gates, &Number::constant(least)), Number::constant(most).is_less(gates, &number)];
@@ -166,7 +166,7 @@ impl Translator<'_> {
                 let is_negative = value.is_less(&mut self.gates, &Number::constant(0));
                 Number::choose(&mut self.gates, is_negative, &value.negative(), &value).within(0, LARGEST + 1)
             }
-            // The second operand may draw or meet a bug, but only if it is looked at.
+            // The second operand may draw or meet an error, but only if it is looked at.
             Op::Binary(operator @ (Operator::And | Operator::Or), operands) => {
                 let is_or = operator == Operator::Or;
                 let goes_on = self.truth(operands[0])?.negated_if(is_or);

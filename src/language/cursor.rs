@@ -47,7 +47,7 @@ impl<'a> Cursor<'a> {
         Self { text, tokens: tokens(text), at: 0, depth: 0, has_events: false }
     }
 
-    /// The token so many places ahead, or the end.
+    /// The token `places` places ahead, or the end.
     pub fn ahead(&self, places: usize) -> Token<'a> {
         self.tokens[(self.at + places).min(self.tokens.len() - 1)]
     }
@@ -67,7 +67,7 @@ impl<'a> Cursor<'a> {
         self.tokens[self.at.saturating_sub(1)].span
     }
 
-    /// Whether the token so many places ahead is this word or symbol.
+    /// Whether the token `places` places ahead is this word or symbol.
     pub fn is(&self, places: usize, text: &str) -> bool {
         let token = self.ahead(places);
         matches!(token.kind, Kind::Word | Kind::Symbol) && token.text == text

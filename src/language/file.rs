@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// A protocol takes a page or two.
 const LARGEST_FILE: u64 = 256 << 10;
 
-/// A size that is refused is answered with the next that is not, if one is so near.
+/// A size that is refused is answered with the next that is not, if one is within this distance.
 const NEARBY: usize = 64;
 
 #[derive(Clone)]

@@ -28,7 +28,7 @@ pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
             }
         }
         syntax.items.push((item, tokens[0].span.to(cursor.last())));
-        // Those who end every line with one lose nothing by it.
+        // A `;` after an item is allowed, for those who end every line with one.
         cursor.eat(";");
     }
     Ok(syntax)

@@ -24,7 +24,7 @@ pub enum Operation {
     Delay,
     Parameter(usize),
     Variable(Side, usize),
-    /// Of the message that has arrived.
+    /// A field of the message that has arrived.
     Field(usize),
     /// i.
     Place,

@@ -16,7 +16,7 @@ pub const VALUES: [&str; 6] = ["n", "i", "true", "false", "enabled", "shuffled"]
 /// A file that passes messages has these too. Other files may use them as they like.
 const WORDS_OF_MESSAGES: [&str; 3] = ["delay", "messages", "send"];
 
-/// These are functions only before a bracket, so a variable may be called `count` or `max`.
+/// The built-in functions. They are functions only before a bracket, so a variable may be called `count` or `max`.
 pub const FUNCTIONS: [&str; 10] =
     ["min", "max", "abs", "smallest_non_divisor", "random", "chance", "count", "sum", "all", "some"];
 
@@ -26,7 +26,7 @@ pub enum Type {
     Number,
     /// The names of its values.
     Enumeration(Rc<[String]>),
-    /// Of a `let`'s parameter, until the `let` is used. It suits anything.
+    /// The type of a `let`'s parameter, until the `let` is used. It suits anything.
     Unknown,
 }
 

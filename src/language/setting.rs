@@ -10,11 +10,11 @@ pub enum Setting {
     Constant,
     /// A `let`. The rest is checked where it is used.
     Abbreviation,
-    /// Of a rule that has a message to read, or has none.
+    /// A rule's guard. Only a rule for a message has one to read.
     Guard {
         has_message: bool,
     },
-    /// Likewise checked further where it is used.
+    /// An action. The rest is checked where it is used.
     Action,
     Rule {
         has_message: bool,

@@ -19,7 +19,7 @@ pub struct Typer<'a> {
     depth: usize,
 }
 
-/// The work of a file may be so many times the nodes that it may keep.
+/// The checker may visit this many terms for each node that a program may keep.
 const WORK_PER_NODE: usize = 10;
 
 fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> SourceResult<Typed> {
@@ -48,7 +48,7 @@ impl<'a> Typer<'a> {
         Ok(found)
     }
 
-    /// The same, of one type.
+    /// An expression in some setting, which must have the type `wanted`.
     pub fn expect(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let found = self.within(setting, term, &[])?;
         self.matching(wanted, found, term.span)

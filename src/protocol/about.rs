@@ -33,7 +33,7 @@ pub enum Schedulers {
     Any,
     /// Only `synchronous`.
     Synchronous,
-    /// Those that move one processor a step.
+    /// Every scheduler that moves one processor a step.
     OneAtATime,
     /// `synchronous` and `delay:D`: it passes messages, and its timers allow for their delays. In the state model it means
     /// `Synchronous`.

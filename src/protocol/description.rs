@@ -45,7 +45,7 @@ pub struct Description {
     /// The schedulers under which it is defined.
     pub schedulers: Schedulers,
     pub(crate) passes_messages: bool,
-    /// Of its rules and its conditions together, and of the rules alone.
+    /// `reach` covers the rules and the conditions together, and `reach_of_rules` the rules alone.
     pub(crate) reach: Reach,
     pub(crate) reach_of_rules: Reach,
     pub(crate) needs_a_token: bool,
@@ -57,13 +57,13 @@ pub struct Description {
     pub(crate) source: Option<Arc<str>>,
     /// The claimed orders of metrics other than `steps`.
     pub(crate) other_bounds: Vec<(String, String)>,
-    /// So many of the metrics, the last, count the runs of some rules.
+    /// How many of the metrics count the runs of some rules. They come last.
     pub(crate) move_counts: usize,
     pub(crate) properties: Vec<Property>,
 }
 
 impl Description {
-    /// Of a protocol in the state model.
+    /// The description of a protocol in the state model.
     pub(crate) fn of_states(about: &About) -> Self {
         let choices = |all: &[(&str, &str)]| all.iter().copied().map(Choice::new).collect();
         let milestones = &about.milestone_names[..about.milestones];
@@ -93,7 +93,7 @@ impl Description {
         }
     }
 
-    /// Of a message-passing protocol.
+    /// The description of a message-passing protocol.
     pub(crate) fn of_messages(about: &About) -> Self {
         Self {
             smallest: about.smallest.max(2),

@@ -97,13 +97,14 @@ pub trait MessagePassing: Sized + Send + Sync + 'static {
         2 * n
     }
 
-    /// Whether a ring with so many leaders and messages can never become legitimate.
+    /// Whether a ring with these numbers of leaders and messages can never become legitimate.
     fn stuck(&self, leaders: u32, messages: u32) -> bool {
         let _ = (leaders, messages);
         false
     }
 
-    /// Whether a ring with so many leaders and messages keeps them for ever. It only speeds up profiles of stuck trials.
+    /// Whether a ring with these numbers of leaders and messages keeps them for ever. It only speeds up profiles of
+    /// stuck trials.
     fn inert(&self, leaders: u32, messages: u32) -> bool {
         let _ = (leaders, messages);
         false

@@ -18,7 +18,7 @@ pub struct Shape {
     /// How many things are counted, and how many summed.
     pub counts: usize,
     pub sums: usize,
-    /// The metrics after steps, moves and rounds: first so many milestones, then so many that count some moves.
+    /// The numbers of the protocol's own metrics: first come the milestones, and then those that count some moves.
     pub milestones: usize,
     pub move_counts: usize,
 }
@@ -30,7 +30,7 @@ impl Shape {
         self.placed(View::at(ring, i), i)
     }
 
-    /// The same states, as processor `i` sees them.
+    /// The states of `p`, as processor `i` sees them.
     #[inline(always)]
     pub fn placed<S>(self, p: View<S>, i: usize) -> View<S> {
         View { distinguished: self.distinguished && i == 0, place: if self.numbered { i } else { 0 }, ..p }
@@ -41,7 +41,7 @@ impl Shape {
         !self.distinguished && !self.numbered
     }
 
-    /// How many different views a ring of `n` has, whose processors have so many `states`.
+    /// How many different views a ring of `n` has, whose processors have `states` states.
     pub fn view_count(self, n: usize, states: u64) -> f64 {
         self.places(n) as f64 * self.views_of_one(states)
     }
@@ -56,7 +56,7 @@ impl Shape {
         (0..self.places(n)).flat_map(move |i| self.views_at(i, states).map(move |p| (i, p)))
     }
 
-    /// Those of processor `i`. A right neighbour that is not read is in state 0.
+    /// The views of processor `i`. A right neighbour that is not read is in state 0.
     pub fn views_at(self, i: usize, states: u64) -> impl Iterator<Item = View<u64>> {
         let rights = if self.reach == Reach::ReadsLeft { 1 } else { states };
         (0..self.views_of_one(states) as u64).map(move |index| {

@@ -62,7 +62,7 @@ impl<S: Copy> View<S> {
         Self { left: ring[left_of(i, n)], me: ring[i], right: ring[right_of(i, n)], distinguished: false, place: 0 }
     }
 
-    /// The same view of other values.
+    /// This view, with other values in place of the states.
     pub(crate) fn map<T>(self, change: impl FnMut(S) -> T) -> View<T> {
         let [left, me, right] = [self.left, self.me, self.right].map(change);
         View { left, me, right, distinguished: self.distinguished, place: self.place }

@@ -61,7 +61,7 @@ pub fn values_within<T: Clone + Eq + Hash>(most: u64, draw: &mut dyn FnMut(&mut 
     Some(outcomes_within(most, draw)?.into_iter().map(|(value, _)| value).collect())
 }
 
-/// As [`outcomes`], unless the draws can fall in more than `most` ways.
+/// The distinct values of `draw` with their probabilities, unless the draws can fall in more than `most` ways.
 pub fn outcomes_within<T: Clone + Eq + Hash>(
     most: u64,
     draw: &mut dyn FnMut(&mut Enumerator) -> T,

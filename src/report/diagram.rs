@@ -19,7 +19,7 @@ const LEGEND: f64 = 49.0;
 const SWATCH: f64 = 13.0;
 const LONGEST_LABEL: f64 = 150.0;
 
-/// Of more faults, some are marked, evenly spread: the marks would hide the ring.
+/// The most faults that are marked, since more marks would hide the ring. Those are spread evenly among all.
 const MOST_MARKS: usize = 400;
 
 /// The space-time diagram of a trial: processors across, time downward.

@@ -21,7 +21,7 @@ struct Bins {
 }
 
 impl Bins {
-    /// For one of so many `overlaid` histograms.
+    /// The bins of one histogram, in a figure that has `overlaid` of them.
     fn of(o: &Observation, overlaid: usize) -> Self {
         let (first, last) = (o.histogram[0], o.histogram[o.histogram.len() - 1]);
         let fine = (first.high - first.low) as f64 + 1.0;

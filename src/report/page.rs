@@ -89,7 +89,7 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The signature is within so many bytes of a file's beginning.
+/// The signature is within this many bytes of a file's beginning.
 const HEAD: usize = 400;
 
 fn is_ours(path: &Path) -> bool {

@@ -19,14 +19,14 @@ const LAYERS: [(Colour, usize); 4] = [(PALETTE[0], 2), (PALETTE[1], 3), ([0xb4; 
 /// Opacity is this power of the share of time for which a pixel is occupied, so that a rare visit still shows.
 const FAINTNESS: f64 = 0.4;
 
-/// In a cell of at least so many pixels, each layer is drawn smaller than the one behind it.
+/// In a cell of at least this many pixels, each layer is drawn smaller than the one behind it.
 const ROOM_FOR_LAYERS: usize = 6;
 
 /// Points of van der Walt and Smith's viridis, which is ordered in lightness and suits colour-blind readers.
 const RAMP: [Colour; 5] =
     [[0x44, 0x01, 0x54], [0x3b, 0x52, 0x8b], [0x21, 0x91, 0x8c], [0x5e, 0xc9, 0x62], [0xfd, 0xe7, 0x25]];
 
-/// So many values get a colour each, from the palette without its black. More lie on the ramp.
+/// The most values that get a colour each, from the palette without its black. More lie on the ramp.
 pub const MOST_NAMED_COLOURS: u64 = PALETTE.len() as u64 - 1;
 
 /// Further things take the rest of the palette in turn, and lie behind.

@@ -12,18 +12,19 @@ pub const STAGES: [u64; 4] = [32, 128, 512, 2048];
 /// The ends that are kept for the tournament.
 pub const FINALISTS: usize = 32;
 
-/// A climb goes on to the dear stages only if it has this share of the best mean; they gain less than the rest.
+/// A climb goes on to the later, slower stages only if it has this share of the best mean; they gain less than the
+/// rest.
 const PROMISING: f64 = 0.88;
 
-/// A challenger is dropped once it trails by so many standard errors, or has tied in so many trials.
+/// A challenger is dropped once it trails by `TRAILING` standard errors, or has tied in `TIES` trials.
 const TRAILING: f64 = 1.5;
 const TIES: usize = 64;
 
-/// A stage ends after so many changes in a row have failed, and so many more for each processor.
+/// A stage ends after `FAILURES` changes in a row have failed, and `FAILURES_PER_PROCESSOR` more for each processor.
 const FAILURES: usize = 100;
 const FAILURES_PER_PROCESSOR: usize = 20;
 
-/// The best start is changed so often to leave its own hill.
+/// The mutations that take the best start away from its local maximum.
 const SHAKES: usize = 3;
 
 /// Whether the paired differences so far leave the challenger a chance.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-/// A start leads if its mean is the largest after so many standard errors are taken off.
+/// A start leads if its mean is the largest after this many standard errors are taken off.
 const DOUBT: f64 = 2.0;
 
 #[derive(Clone)]
@@ -126,7 +126,7 @@ impl<'a> Judge<'a> {
         self.sample_while(ring, count, &|_| true)
     }
 
-    /// The same, in batches while `go_on` accepts the values so far.
+    /// The first metric of up to `count` trials from `ring`, run in batches while `go_on` accepts the values so far.
     pub fn sample_while(&mut self, ring: &[Cell], count: u64, go_on: &dyn Fn(&[f64]) -> bool) -> Vec<f64> {
         let trials = self.arena.space.starting_at(ring, self.seed);
         let mut runner = trials.engines().cheapest().runner(Level::new());
@@ -153,7 +153,7 @@ impl<'a> Judge<'a> {
         values
     }
 
-    /// The most trials of the next batch, when so many have `taken` so long.
+    /// The most trials of the next batch, given the time `taken` by those that are `done`.
     fn affordable(&self, done: usize, taken: Duration) -> usize {
         let Board { has_timed, is_slow, .. } = self.arena.board;
         match self.budget {

@@ -19,7 +19,7 @@ const MEASURING: f64 = 0.5;
 /// The tournament of a search that is told to stop.
 const LAST_CALL: Duration = Duration::from_millis(400);
 
-/// So many trials rank the named starts; a finalist gets up to so many in a round.
+/// The trials that rank a named start, and the most that a finalist gets in a round.
 const NAMED_TRIALS: u64 = 256;
 const FINALIST_TRIALS: u64 = 1 << 22;
 
@@ -41,12 +41,12 @@ pub struct Search {
 }
 
 impl Search {
-    /// For so long, with the trials that measure the result, unless their number is given.
+    /// A search of this `time`, which includes the trials that measure the result, unless their number is given.
     pub fn for_time(time: Duration) -> Self {
         Self { budget: Budget::Time(time), named_starts: true, trials: None }
     }
 
-    /// For about so many trials. Unlike a search for some time, it finds the same start on any machine.
+    /// A search of about this many trials. Unlike a search for some time, it finds the same start on any machine.
     pub fn for_trials(trials: u64) -> Self {
         Self { budget: Budget::Trials(trials), named_starts: true, trials: None }
     }

@@ -74,7 +74,7 @@ impl Estimate {
         Self { value, low: value - Z95 * error, high: value + Z95 * error }
     }
 
-    /// The same value, in an interval that reaches from `low` to `high` too.
+    /// This value, in an interval that reaches from `low` to `high` too.
     pub(crate) fn including(self, low: f64, high: f64) -> Self {
         Self { low: self.low.min(low), high: self.high.max(high), ..self }
     }

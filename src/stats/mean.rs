@@ -86,7 +86,8 @@ impl Sample {
         ((self.mean - below).max(0.0), (self.mean + above).min(self.ceiling))
     }
 
-    /// For values of either sign that sum so many `trials`: half the width of a 95% interval, stretched on both sides for skew.
+    /// For values of either sign that each sum `trials` trials: half the width of a 95% interval, stretched on both
+    /// sides for skew.
     pub fn reach_of_a_difference(self, trials: u64) -> f64 {
         if self.sd == 0.0 {
             return unseen_share(trials);
@@ -106,12 +107,13 @@ impl Sample {
     }
 }
 
-/// A kind of trial that is as common as this is missed by so many trials 2.5% of the time.
+/// The share of a kind of trial that `trials` trials miss 2.5% of the time.
 fn unseen_share(trials: u64) -> f64 {
     -(0.025f64.ln() / trials as f64).exp_m1()
 }
 
-/// Trial t is summed in batch t mod this. The sums are exact, so they add in any order, and so many cost an interval 0.5% of its width.
+/// Trial t is summed in batch t mod this. The sums are exact, so they add in any order, and this many batches cost an
+/// interval 0.5% of its width.
 const BATCHES: usize = 256;
 
 #[derive(Clone)]

@@ -12,7 +12,7 @@ pub const FLAW_COLUMN: &str = "flaw";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FlawKind {
-    /// A rule, start or condition has a bug.
+    /// A rule, start or condition meets an error.
     Range,
     /// A step leaves the legitimate set.
     Closure,

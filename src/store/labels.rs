@@ -89,7 +89,7 @@ pub struct Series {
     pub scheduler: String,
     pub start: String,
     pub metric: String,
-    /// Of availability.
+    /// The faults and the window, if availability is measured.
     pub environment: Option<Environment>,
     /// What a user's file has in the columns that split it.
     pub group: String,

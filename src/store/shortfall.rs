@@ -33,7 +33,7 @@ struct TrialState {
     path: PathBuf,
     name: &'static str,
     counts: Counts,
-    /// It has no checksum to say that it is ringlab's.
+    /// The table has no checksum to say that it is ringlab's.
     may_be_edited: bool,
 }
 

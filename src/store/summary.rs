@@ -99,12 +99,12 @@ impl Row {
         self.flaws.iter().map(|kind| kind.name()).collect()
     }
 
-    /// Of a row of availability: the faults that keep coming, such as `corrupt:0.01`, or `none`.
+    /// For a row of availability: the faults that keep coming, such as `corrupt:0.01`, or `none`.
     pub fn faults(&self) -> Option<String> {
         self.environment.map(|environment| environment.faults.to_string())
     }
 
-    /// Of a row of availability: the steps of a trial. The mean over these is the availability.
+    /// For a row of availability: the steps of a trial. The mean over these is the availability.
     pub fn window(&self) -> Option<u64> {
         self.environment.map(|environment| environment.window)
     }
@@ -200,7 +200,7 @@ fn too_few_trials(id: &Identity, tally: &Tally) -> Option<String> {
 
 /// A line for each two spellings of one protocol, such as `herman` and `herman:p=0.5`. Their sums give them away.
 pub fn twins<'a>(experiments: impl Iterator<Item = &'a (Identity, Tally)>) -> BTreeSet<String> {
-    // So many trials of different experiments do not agree by chance.
+    // This many trials of different experiments do not agree by chance.
     const FEWEST: u64 = 20;
     let (mut spellings, mut lines) = (BTreeMap::new(), BTreeSet::new());
     for (id, tally) in experiments.filter(|(_, tally)| tally.trials() >= FEWEST) {

@@ -106,7 +106,8 @@ impl Table {
         Self { columns: columns.split(',').map(String::from).collect(), rows: rows.into_iter().collect() }
     }
 
-    /// Of rows that each are about an experiment. If any measures availability, two last columns say under what.
+    /// A table of rows that each are about an experiment. If any measures availability, two last columns say under
+    /// what.
     pub(crate) fn of_experiments(
         columns: &str,
         rows: impl IntoIterator<Item = (Vec<Cell>, Option<Environment>)>,

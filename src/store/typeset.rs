@@ -114,7 +114,7 @@ const MATHEMATICS: &str = r"≤ \le  ≥ \ge  ≠ \ne  ≈ \approx  ≡ \equiv  
     ¹ ^1  ² ^2  ³ ^3  ⁴ ^4  ⁿ ^n  ° ^\circ  α \alpha  β \beta  γ \gamma  δ \delta  ε \varepsilon  ζ \zeta  η \eta
     θ \theta  κ \kappa  λ \lambda  μ \mu  µ \mu  ν \nu  ξ \xi  π \pi  ρ \rho  σ \sigma  τ \tau  φ \varphi  χ \chi  ψ \psi
     ω \omega  Γ \Gamma  Δ \Delta  Θ \Theta  Λ \Lambda  Π \Pi  Σ \Sigma  Φ \Phi  Ψ \Psi  Ω \Omega";
-/// Those that the text font has.
+/// Signs and letters that the text font has.
 const TEXT: &str = r"ß \ss  æ \ae  Æ \AE  œ \oe  Œ \OE  ø \o  Ø \O  ł \l  Ł \L  ı \i  – \textendash  — \textemdash
     ‘ \textquoteleft  ’ \textquoteright  “ \textquotedblleft  ” \textquotedblright  … \dots  \ \textbackslash
     ^ \textasciicircum  ~ \textasciitilde  < \textless  > \textgreater  | \textbar";

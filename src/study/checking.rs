@@ -226,7 +226,7 @@ impl Plan {
         self.check_with(catalog, None, Options::default())?.whole()
     }
 
-    /// The same, of the configurations that one start can reach: for a protocol that assumes something of its ring, such
+    /// Checks only the configurations that one start can reach: for a protocol that assumes something of its ring, such
     /// as unique identifiers.
     pub fn check_from(&self, catalog: &Catalog, start: &str) -> Result<Checks> {
         self.check_with(catalog, Some(start), Options::default())?.whole()

@@ -13,10 +13,10 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::time::Instant;
 
-/// The trials are cut into so many shares for each thread, to keep them all busy.
+/// The trials are cut into this many shares for each thread, to keep them all busy.
 const SHARES_PER_THREAD: u64 = 32;
 
-/// A share is run in pieces of about so many seconds, between which it shows its progress and may be stopped.
+/// A share is run in pieces of about this many seconds, between which it shows its progress and may be stopped.
 const SECONDS_OF_A_PIECE: f64 = 0.1;
 
 /// The ratio of one metric's means in two experiments.
@@ -25,7 +25,7 @@ const SECONDS_OF_A_PIECE: f64 = 0.1;
 pub struct Comparison {
     /// The first protocol, followed by its scheduler and its start where those differ from the second's.
     pub a: String,
-    /// Likewise the second.
+    /// The second protocol, followed by its scheduler and its start where those differ from the first's.
     pub b: String,
     /// The scheduler, if they share it; otherwise empty.
     pub scheduler: String,
@@ -111,7 +111,7 @@ impl Side {
 struct Sums {
     pairs: Pairs,
     censored: u64,
-    /// Of each side: whether a trial was stuck, and the moves or messages of all.
+    /// For each side: whether a trial was stuck, and the moves or messages of all.
     is_stuck: [bool; 2],
     moves: [f64; 2],
     /// An outcome of each side.

@@ -80,7 +80,7 @@ impl Dataset {
         self.fit_with(&Catalog::default(), metric, claim)
     }
 
-    /// The same, with the bounds and the curves of the protocols of `catalog`, which may have one's own.
+    /// Fits each curve with the bounds and the curves of the protocols of `catalog`, which may have one's own.
     pub fn fit_with(&self, catalog: &Catalog, metric: Option<&str>, claim: Option<Law>) -> Result<Vec<Curve>> {
         let metrics: BTreeSet<&str> = self.observations.iter().map(|o| o.series.metric.as_str()).collect();
         require!(!metrics.is_empty(), "there are no finished trials yet; run some first");

@@ -11,7 +11,7 @@ use crate::store::{Cell, Table, row};
 /// A longer trial's counts are thinned to about this many rows.
 const COUNT_ROWS: u64 = 100_000;
 
-/// A table of configurations has at most so many processors in all.
+/// The most processors in a table of configurations, over all its rows.
 const MOST_CELLS: u64 = 20_000_000;
 
 impl Trace {
@@ -54,7 +54,7 @@ impl Trace {
         self.frames(BYTES_OF_A_WORD, |simulator, all| all.extend(simulator.words()))
     }
 
-    /// What `add` takes from the ring at each step that is shown. It takes so many `bytes` of each processor.
+    /// What `add` takes from the ring at each step that is shown. That is `bytes` bytes for each processor.
     fn frames<T>(&self, bytes: u64, add: impl Fn(&dyn Simulator, &mut Vec<T>)) -> Result<Vec<T>> {
         let (steps, mut trial, mut all) = (self.steps(), self.trial.fork(0), Vec::new());
         // The list doubles as it grows, and the caller is likely to copy it.

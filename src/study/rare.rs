@@ -18,7 +18,7 @@ const FEWEST_REPLICAS: u64 = 10;
 const MOST_REPLICAS: u64 = 100_000;
 const LARGEST_POPULATION: u64 = 100_000_000;
 
-/// What a walk takes on the smallest ring.
+/// The memory of a simulator on the smallest ring.
 const BYTES_OF_A_WALK: u64 = 2000;
 
 /// Replicas that differ by more than their mean descend from a few lucky trials, and a still luckier one may be unseen.
@@ -53,8 +53,9 @@ impl Splitting {
     }
 
     fn population_of(&self, experiment: &Experiment) -> u64 {
-        // These give Herman's ring of 51 and Higham and Myers' of 64 about ±15% at 1e-12. A step costs a ring of states its size, and
-        // one of messages only its events; but a message seals a trial's fate a lap ahead, so forks part more slowly.
+        // The default populations, in processors. They give Herman's ring of 51 and Higham and Myers' of 64 about ±15%
+        // at 1e-12. A step costs a ring of states its size, and one of messages only its events; but a message seals a
+        // trial's fate a lap ahead, so forks diverge more slowly.
         const PROCESSORS_WITH_STATES: u64 = 40_000;
         const PROCESSORS_WITH_MESSAGES: u64 = 900_000;
         let passes_messages = experiment.trials.description().passes_messages;
@@ -191,7 +192,7 @@ impl Campaign {
 
         let trials = experiment.trials.stabilization(last.max(1));
         let replica = |replica: u64| {
-            // No walk is forked at this time, so no trial shares these choices.
+            // No trial is forked at this time, so none shares these choices.
             let choices = TrialKey::new(id.seed, id.n as usize, replica).branch(u64::MAX, 1).scheduler();
             let first = replica * population;
             let simulators =
@@ -232,7 +233,7 @@ impl Campaign {
     }
 }
 
-/// Of the `mean` of the replicas' estimates, which came from so many `trials` in all.
+/// The interval of the `mean` of the replicas' estimates, which came from `trials` trials in all.
 fn interval(estimates: &[f64], mean: f64, trials: u64) -> Option<(f64, f64)> {
     if estimates.iter().all(|estimate| (estimate - 1.0).abs() < 1e-9) {
         return Some(proportion_interval(trials, trials));

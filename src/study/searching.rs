@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 /// Beyond this, a move of one processor changes the mean by far less than any affordable number of trials can see.
 const LARGEST_RING: u64 = 4096;
 
-/// A search that is told to stop gets so long for its tournament.
+/// The time that a search gets for its tournament once it is told to stop.
 const AFTER_A_STOP: Duration = Duration::from_millis(900);
 const POLL: Duration = Duration::from_millis(20);
 
@@ -37,7 +37,7 @@ pub struct Found {
     trials: u64,
     deadline: Option<Instant>,
     pub(crate) experiment: Experiment,
-    /// Those of the protocol under its scheduler, from any start.
+    /// The flaws of the protocol under its scheduler, from any start.
     flaws: Flaws,
 }
 

@@ -115,7 +115,7 @@ impl Plan {
         self.exact_with(catalog, Options::default())?.whole()
     }
 
-    /// The same, with the limits and the observer of these `options`.
+    /// Solves the plan's experiments with the limits and the observer of these `options`.
     pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Partial<Exact>> {
         self.solve_each(catalog, |case| case.solve(options))
     }

@@ -53,7 +53,7 @@ pub struct ExactTail {
     pub threshold: u64,
     /// The probability of more, to a relative 1e-6 down to 1e-280. It includes the trials that never end.
     pub probability: f64,
-    /// In a whole distribution, the probability of just so many.
+    /// In a whole distribution, the probability of exactly `threshold` steps.
     pub exactly: Option<f64>,
 }
 

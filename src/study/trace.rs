@@ -15,7 +15,7 @@ use fearless_simd::Level;
 const MOST_MOVES: u64 = 4_000_000_000;
 const MOST_SECONDS: f64 = 60.0;
 
-/// Of a trial that is censored at the default limit, which is far beyond all that happens, so many laps are shown.
+/// The laps that are shown of a trial that is censored at the default limit, which is far beyond all that happens.
 const EVENTFUL_LAPS: u64 = 10;
 
 /// A trace holds the trial at its start, and one copy that goes ahead.
@@ -24,7 +24,7 @@ const WALKS: u64 = 2;
 /// A processor's word, as a string of its own in a table.
 pub(super) const BYTES_OF_A_WORD: u64 = 100;
 
-/// A cycle is looked for in so many steps, and in so many processors in all: a second or so.
+/// The most steps, and the most processors over all steps, in which a cycle is looked for: a second or so.
 const CYCLE_STEPS: u64 = 1_000_000;
 const CYCLE_CELLS: u64 = 100_000_000;
 
@@ -97,7 +97,7 @@ fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle
 /// What is known of a trial before it is shown.
 #[derive(Default)]
 struct Course {
-    /// Of stabilization, unless faults keep coming.
+    /// The outcome of stabilization, unless faults keep coming.
     outcome: Option<Outcome>,
     cycle: Option<Cycle>,
     /// The last step that is worth showing, and about how many moves a step has.
@@ -106,7 +106,7 @@ struct Course {
 }
 
 impl Plan {
-    /// Trial `number` of a plan of one experiment, to be shown for so many `steps`, or else to a little after its end.
+    /// Trial `number` of a plan of one experiment, to be shown for `steps` steps, or else to a little after its end.
     pub fn trace(&self, catalog: &Catalog, number: u64, steps: Option<u64>) -> Result<Trace> {
         self.trace_within(catalog, number, steps, Limits::default())
     }
@@ -141,7 +141,7 @@ impl Plan {
         let known = course.outcome.filter(|_| id.measure == Measure::Stabilization);
         let mut measured = known.unwrap_or_else(|| outcome(&trials, number));
         if trials.description().source.is_some() {
-            // What is shown may go beyond the trial's end, and meet a bug there.
+            // What is shown may go beyond the trial's end, and meet a rule error there.
             let mut ahead = trial.fork(0);
             ahead.advance_to(end, |_, _| {});
             if let Some(rule_error) = ahead.simulator.rule_error() {

@@ -85,8 +85,8 @@ impl Trial {
         Self { simulator, protocol: Arc::new(experiment.trials.description().clone()), fault_times }
     }
 
-    /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met a bug. A trial of availability
-    /// meets the plan's faults here, and makes the step even if no processor is enabled.
+    /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met an error. A trial of
+    /// availability meets the plan's faults here, and makes the step even if no processor is enabled.
     pub fn step(&mut self) -> bool {
         let next = self.time() + 1;
         self.advance_to(next, |_, _| {});

@@ -22,7 +22,7 @@ pub fn most_packets(n: usize) -> usize {
     2 * n + (1 << 20)
 }
 
-/// The most memory that delays take, beyond a letter for each processor.
+/// The most memory that delays take, beyond a packet for each processor.
 pub fn packet_bytes(n: usize, longest_delay: u32) -> usize {
     let most = (n * longest_delay as usize).min(most_packets(n));
     if longest_delay > 1 { most * size_of::<Packet>() } else { 0 }
@@ -36,7 +36,7 @@ pub trait Links: Clone + Send + 'static {
         Box::new(MessageSimulator::new(setup, links, reactions))
     }
 
-    /// Messages take up to so many steps.
+    /// Links for a ring of `n`, on which a message takes up to `longest_delay` steps.
     fn new(n: usize, longest_delay: u32) -> Self;
     /// Begins a trial, with no message and every timer off.
     fn clear(&mut self);

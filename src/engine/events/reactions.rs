@@ -7,15 +7,15 @@ use crate::protocol::{Protocol, Rules, View};
 use crate::random::{Dice, DrawTrees};
 use std::sync::Arc;
 
-/// Filling a table of so many events takes some hundredths of a second.
+/// The most events that are worked out in advance. That takes some hundredths of a second.
 const MOST_EVENTS: u64 = 1 << 18;
 
-/// A reaction that can fall in more ways is left to the handlers, and so are all once the table has so many nodes.
+/// A reaction whose tree of draws has more nodes is left to the rules, and so are all once the table has `MOST_NODES`.
 const MOST_NODES_OF_A_REACTION: usize = 32;
 const MOST_NODES: usize = 1 << 19;
 
-/// Of more events, the relays of the first are noted as they occur. Where a message counts its hops, those of one state are a
-/// few for each processor.
+/// With more events, the reactions to the first are cached as they occur. Where a message counts its hops, one state
+/// has a few events for each processor.
 const CACHED_PER_PROCESSOR: usize = 3;
 const CACHED_BESIDES: usize = 1 << 19;
 
@@ -24,10 +24,10 @@ pub struct ReactionTable {
     pub rules: Arc<dyn Rules>,
     sums: usize,
     strides: Strides,
-    /// The word of each event's relay, as far as those are known.
+    /// The word of each event's [`CachedReaction`], as far as those are known.
     cache: Vec<u64>,
     pairs: Vec<[CachedReaction; 2]>,
-    /// These two are empty unless every event has been worked out.
+    /// `flags` and `reactions` are empty unless every event has been worked out.
     flags: Vec<Option<Flags>>,
     reactions: DrawTrees<Option<Effect>>,
     /// The states, if the rules can tell the processors apart; otherwise 0.
@@ -47,7 +47,7 @@ impl ReactionTable {
         protocol.event_count() <= MOST_EVENTS && protocol.rules.cost() <= MOST_COST
     }
 
-    /// The memory of the relays that a ring of `n` learns.
+    /// The memory of the cache on a ring of `n`.
     pub fn cache_bytes(n: usize) -> usize {
         (CACHED_PER_PROCESSOR * n + CACHED_BESIDES) * size_of::<CachedReaction>()
     }
@@ -125,22 +125,22 @@ impl ReactionTable {
         self.reactions.make(self.strides.index(i, state, received.unwrap_or(self.strides.state - 1)), dice)
     }
 
-    /// Likewise.
+    /// What [`Rules::flags`] gives, if that has been worked out.
     #[inline(always)]
     pub fn flags(&self, i: usize, state: u64) -> Option<Flags> {
         *self.flags.get(i * self.flags_of_a_place + state as usize)?
     }
 }
 
-/// A reaction to a message that sends another, and changes no total and no metric but the messages. Most are such.
-/// It is one word, so that more stay in the cache, and that word is 0 where there is no relay.
+/// A reaction to a message that sends another, and changes no total and no metric but the messages. Most are such. It
+/// is one word, so that more stay in the cache, and that word is 0 where nothing is cached.
 #[derive(Clone, Copy, PartialEq)]
 pub struct CachedReaction(u64);
 
 impl CachedReaction {
     // What `timer` gives besides the timer's new value.
     pub const KEEPS_THE_TIMER: u32 = u32::MAX - 2;
-    /// A coin chooses between two relays, and `sent` is the number of that pair.
+    /// A coin chooses between two reactions, and `sent` is the number of that pair.
     const TOSSES: u32 = u32::MAX - 1;
 
     const NONE: Self = Self(0);
@@ -153,7 +153,7 @@ impl CachedReaction {
         (sent >> Self::MESSAGE_BITS == 0).then_some(Self(u64::from(high) << u32::BITS | u64::from(timer + 1)))
     }
 
-    /// Of a processor that was in this `state`, unless the reaction does not fit in a word.
+    /// The word for the reaction of a processor in this `state`, unless it does not fit.
     fn of(state: u64, reaction: Effect) -> Option<Self> {
         let fitting = |timer| (timer < Self::KEEPS_THE_TIMER).then_some(timer);
         Self::new(
@@ -198,7 +198,7 @@ impl Strides {
     }
 }
 
-/// The relays of the first events. It is copied into a loop, which then need not look for it again.
+/// The cached reactions to the first events. A loop keeps a copy of this in registers.
 #[derive(Clone, Copy)]
 pub struct ReactionCache<'a> {
     strides: Strides,

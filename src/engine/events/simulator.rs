@@ -114,7 +114,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         Outcome { stuck, rule_error: self.rule_error().cloned(), ..Outcome::new(true, &trial_state.metrics(sums)) }
     }
 
-    /// It also stops where the trial is known to be censored.
+    /// Besides, it stops where the trial is known to be censored.
     fn settle_until(&mut self, until: u64) {
         while !self.is_stuck() && self.trial_state.last_bad.steps <= self.setup.limit {
             let end = if self.trial_state.holds {

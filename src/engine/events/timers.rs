@@ -9,19 +9,19 @@ use std::collections::BinaryHeap;
 /// The deadline of a timer that is off. No difference of two deadlines overflows.
 pub const NEVER: u64 = i64::MAX as u64;
 
-/// A scan looks at a processor in a fraction of an event's time, so one event pays for up to so many.
+/// The most processors that a scan may look at for each event since the last. One takes a fraction of an event's time.
 const LOOKS_PER_EVENT: u64 = 4;
 
-/// A queue with an entry for so many events costs less than the scans do, and may as well be longer.
+/// A queue with an entry for every `EVENTS_PER_ENTRY` events costs less than the scans do, and may as well be longer.
 const EVENTS_PER_ENTRY: u64 = 32;
 
-/// A scan passes over so many deadlines at once if none of them is near.
+/// The deadlines that a scan passes over at once if none of them is near.
 const CHUNK: usize = 16;
 
 /// No timer is longer.
 const LONGEST_SPAN: u64 = 1 << 32;
 
-/// The low bits of an entry of the queue. The largest ring needs so many.
+/// The low bits of an entry of the queue, which hold the processor's number. The largest ring needs them all.
 const PROCESSOR_BITS: u32 = 30;
 
 #[derive(Clone)]
@@ -160,7 +160,7 @@ impl Timers {
         NEVER
     }
 
-    /// Turns off a timer that is due in step `t`, and gives its processor. The trial has had so many `events`.
+    /// Turns off a timer that is due in step `t`, and gives its processor. `events` counts the trial's events so far.
     #[inline(always)]
     pub fn pop_due(&mut self, t: u64, events: u64) -> Option<usize> {
         if t >= self.horizon {

@@ -100,8 +100,8 @@ impl TrialState {
         self.rule_error.as_ref().map(|(_, rule_error)| rule_error)
     }
 
-    /// The value, unless processor `i` has met a bug. Of one step's bugs the first processor's is kept, in whatever order
-    /// a network comes to them.
+    /// The value, unless processor `i` has met an error. Of one step's errors the first processor's is kept, in
+    /// whatever order a network comes to them.
     #[inline(always)]
     pub fn accept<T>(&mut self, i: usize, value: RuleResult<T>) -> Option<T> {
         value.map_err(|rule_error| self.note(i, rule_error)).ok()

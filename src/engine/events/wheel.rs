@@ -9,24 +9,24 @@ use crate::ir::MESSAGES;
 use crate::protocol::{left_of, right_of};
 use bitvec::vec::BitVec;
 
-/// After so many steps it looks whether anything can still happen: a few times the longest timer.
+/// The most steps between two checks of whether anything can still happen: a few times the longest timer.
 const LONGEST_LEAP: u64 = 1 << 34;
 
 #[derive(Clone)]
 pub struct Wheel {
-    /// The letters that arrive in step `t` are in slot `t` modulo their number, which is a power of two.
+    /// The packets that arrive in step `t` are in slot `t` modulo their number, which is a power of two.
     slots: Vec<Vec<Packet>>,
     /// Which of several slots have any.
     occupied: BitVec,
     /// For each processor, the step in which the last message that was sent to it arrives.
     last_arrivals: Vec<u64>,
     timers: Timers,
-    /// The letters of the step under way, on a ring that is not prompt.
+    /// The packets of the step under way, on a ring with delays or losses.
     hand: Vec<Packet>,
 }
 
 impl Wheel {
-    /// A last arrival, a timer and a letter.
+    /// A last arrival, a timer and a packet.
     pub const BYTES_PER_PROCESSOR: usize = 8 + Timers::BYTES_PER_PROCESSOR + size_of::<Packet>();
 
     fn slot(&self, t: u64) -> usize {
@@ -156,8 +156,8 @@ impl Links for Wheel {
     }
 }
 
-/// Makes step `t`, in which these letters arrive, and puts those that are sent in their place. If it can, it makes more steps
-/// up to step `until`, in which those arrive. Gives the last step that it has made.
+/// Makes step `t`, in which these packets arrive, and puts those that are sent in their place. If it can, it makes more
+/// steps up to step `until`, in which those arrive. Gives the last step that it has made.
 #[inline(always)]
 pub fn steps(
     trial_state: &mut TrialState,
@@ -193,8 +193,8 @@ pub fn steps(
     t
 }
 
-/// From letter `k` of step `t` on, passes on letter after letter and step after step. Gives the step and the place of the first
-/// that needs more than that; or else the end of step `last`, or of one that has timers to see to.
+/// From packet `k` of step `t` on, forwards packets by the cache, step after step. Gives the step and the place of the
+/// first packet that the cache cannot serve; or else the end of step `last`, or of one in which a timer is due.
 #[inline(never)]
 fn forward(
     trial_state: &mut TrialState,
@@ -204,7 +204,7 @@ fn forward(
     last: u64,
 ) -> (u64, usize) {
     let [only] = packets else { return forward_all(trial_state, timers, packets, at, last) };
-    // Each hop of a lone letter waits for the one before, and so it is kept in registers.
+    // Each hop of a lone packet waits for the one before, and so it is kept in registers.
     let mut alone = [*only];
     let stopped = forward_all(trial_state, timers, &mut alone, at, last);
     [*only] = alone;

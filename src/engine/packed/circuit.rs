@@ -8,11 +8,12 @@ use crate::ir::{ENABLED, Total, TotalBounds};
 use crate::protocol::{Protocol, Reach, View};
 use crate::random::{Draw, Script};
 
-/// The rules are asked about so many views in some tens of milliseconds, and about the fewer in one or two.
+/// The most views that a circuit is found from, which takes some tens of milliseconds. With a circuit from the IR at
+/// hand, only `FEW_VIEWS` are tried, which take one or two.
 const MOST_VIEWS: f64 = 32_768.0;
 const FEW_VIEWS: f64 = 1500.0;
 
-/// Finding gates for a view takes as long as so many moves, as measured.
+/// Finding gates for a view takes as long as this many moves, as measured.
 const MOVES_PER_VIEW: u64 = 60;
 
 /// What depends on the processor's number alone is stored; this many planes of it take 8 bytes a processor.
@@ -74,7 +75,7 @@ impl Circuit {
         from_text.into_iter().chain(from_answers).min_by(|a, b| a.cost().total_cmp(&b.cost()))
     }
 
-    /// About how many moves of a walk it is worth to be spared [`Self::of`].
+    /// The time that [`Self::of`] takes, in moves of a simulator.
     pub fn price(protocol: &Protocol) -> u64 {
         let views = protocol.view_count();
         let has_text = || planes_of(protocol).and_then(|planes| protocol.rules.circuit(&planes)).is_some();
@@ -119,8 +120,8 @@ impl Circuit {
     }
 }
 
-/// Each sequence of answers to the draws takes a look at every view, and as much again as some more would. So many looks take
-/// some hundredths of a second.
+/// The most views that are examined in all, which takes some hundredths of a second. Each sequence of answers to the
+/// draws examines every view, and costs as much as `LOOKS_OF_A_SEQUENCE` more.
 const MOST_LOOKS: usize = 1 << 18;
 const LOOKS_OF_A_SEQUENCE: usize = 100;
 
@@ -135,7 +136,7 @@ struct Tabulator<'a> {
     looks: usize,
 }
 
-/// There is none if it would be large, or if some view meets a bug.
+/// The circuit of the rules' answers. There is none if it would be large, or if some view meets an error.
 pub fn circuit_from_table(protocol: &Protocol, planes: &Planes) -> Option<StepCircuit> {
     let shape = protocol.shape;
     let views: Vec<_> = shape.views(protocol.n(), protocol.rules.states()).map(|(_, p)| p).collect();
@@ -236,7 +237,7 @@ impl Tabulator<'_> {
         Some(outputs)
     }
 
-    /// As [`Self::moves`], for views that all make this draw next.
+    /// The next state and then the tags, in `views` that all make this `draw` next.
     fn after(
         &mut self,
         draw: Draw,

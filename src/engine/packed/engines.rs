@@ -14,7 +14,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
+/// The time of a gate on one vector, and what a step costs besides its rows, in gates on a row; both as measured.
 const SECONDS_PER_GATE: f64 = 5e-10;
 const GATES_PER_STEP: f64 = 8.0;
 
@@ -27,7 +27,8 @@ const MOST_BYTES_OF_LANES: usize = 256 << 10;
 /// A start's cell and its code, and a bit in each of 64 planes before a step, after it, and fixed.
 const BYTES_PER_PROCESSOR: usize = 8 + 8 + 3 * 8;
 
-/// `seconds` and `bytes` are those of the walk, to which the trials fall if the rules cannot be wired.
+/// `packed` and `packed+active`. `seconds` and `bytes` are those of `active`, which runs the trials if the rules give
+/// no circuit.
 pub fn packed_engines(
     seconds: f64,
     bytes: u64,
@@ -97,7 +98,7 @@ impl Runner for PackedRunner {
         let (n, count) = (protocol.n(), (trials.end - trials.start) as f64);
         let gates = |lanes: usize| GATES_PER_STEP + Machine::depth(n, lanes) as f64 * circuit.cost();
         let bytes = |lanes: usize| 2 * circuit.planes.count() * Machine::depth(n, lanes) * size_of::<WordRow>();
-        // The last of so many trials to end takes about ln(lanes) times the mean more.
+        // The last trial to end takes about ln(lanes) times the mean longer than the rest.
         let work = |lanes: usize| gates(lanes) * ((count / lanes as f64).max(1.0) + (lanes as f64).ln());
         let choices =
             (0..=ROW.ilog2()).map(|k| 1 << k).filter(|&lanes| lanes == 1 || bytes(lanes) <= MOST_BYTES_OF_LANES);

@@ -183,7 +183,7 @@ fn read<S: Simd>(simd: S, rows: &[WordRow], operand: Operand, at: usize) -> Word
     rows[operand.row].get(simd, at) ^ operand.flip
 }
 
-/// Adds all that a row holds for each of so many `lanes`, and `base`, into the lane's first word.
+/// Adds all that a row holds for each lane, and `base`, into the lane's first word.
 #[inline(always)]
 fn add_up(WordRow(words): &mut WordRow, lanes: usize, base: u64) {
     for half in [32, 16, 8, 4, 2, 1] {

@@ -1,7 +1,7 @@
 //! `packed` and `packed+active` for any protocol of the state model under `synchronous`.
 //!
 //! The rules become a circuit, which is run a gate at a time over rows of 64 words of bit planes. Whatever is rare or
-//! hard to do that way (a bug, a cycle, a ring that has become sparse) goes to `active`.
+//! hard to do that way (a rule error, a cycle, a ring that has become sparse) goes to `active`.
 
 mod circuit;
 mod engines;
@@ -10,6 +10,7 @@ mod row;
 mod runner;
 mod scalar;
 
+#[cfg(test)]
 pub use circuit::circuit_from_table;
 pub use engines::packed_engines;
 pub use scalar::scalar_engine;

@@ -33,7 +33,7 @@ pub fn vector<S: Simd>(simd: S, words: &[u64], at: usize) -> Words<S> {
     Words::<S>::from_slice(simd, &words[at..][..Words::<S>::LEN])
 }
 
-/// Where the vectors begin that hold the first so many `words` of a row.
+/// Where the vectors begin that hold the first `words` words of a row.
 #[inline(always)]
 pub fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
     (0..ROW / Words::<S>::LEN).map(|k| k * Words::<S>::LEN).take_while(move |&at| at < words)
@@ -66,7 +66,7 @@ impl CoinRows {
         Self { keys: WordRow::ZERO, offsets: WordRow::ZERO, origins, gain: 0, spent: Vec::new() }
     }
 
-    /// Gives one of so many `lanes` the coins of a trial that begins at this `time`.
+    /// Gives `lane`, one of `lanes`, the coins of a trial that begins at this `time`.
     pub fn load(&mut self, lane: usize, lanes: usize, coins: Coins, time: u64) {
         for (w, at) in (0..).zip((lane..ROW).step_by(lanes)) {
             let offset = GAMMA.wrapping_mul(w).wrapping_sub(time.wrapping_mul(coins.stride()));
@@ -176,7 +176,7 @@ impl<S: Simd> Drawer<'_, S> {
         }
     }
 
-    /// These processors have their answer, and have `spent` so many coins.
+    /// Notes that the processors `done` have their answer, and have used `spent` coins.
     #[inline(always)]
     fn note(&mut self, done: Words<S>, spent: usize) {
         if self.drawing.is_continued {

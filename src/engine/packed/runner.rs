@@ -1,4 +1,4 @@
-//! Takes trials through the lanes of a machine, and sees when each ends or is better left to the walk.
+//! Takes trials through the lanes of a machine, and sees when each ends or is better left to `active`.
 
 use super::circuit::Circuit;
 use super::machine::Machine;
@@ -28,7 +28,7 @@ struct Lane {
     trial: u64,
     /// The machine's time when the trial began.
     began: u64,
-    /// It has the totals that are watched, and no processors.
+    /// Only the totals that the conditions read are kept in it, and nothing of single processors.
     status: Status,
     /// For Brent's search for a cycle: the fingerprint of a configuration, and the steps after which to note another.
     noted: Option<u64>,
@@ -42,7 +42,7 @@ pub struct Lanes<'a> {
     pub rules: &'a NumberedRules,
     pub circuit: &'a Circuit,
     pub level: Level,
-    /// A trial goes to the walk once its moves in a step, times the lanes that are busy, are below this.
+    /// A trial goes to `active` once its moves in a step, times the lanes that are busy, are below this.
     pub sparse: f64,
 }
 
@@ -193,7 +193,8 @@ impl<'a> Run<'a> {
         self.machine.time - 1 - self.lanes[lane].began
     }
 
-    /// It also brings the census's counts of moves up to date. Every synchronous step is a round.
+    /// How far a lane's trial has come; every synchronous step is a round. It brings the status's counts of moves up to
+    /// date.
     fn progress(&mut self, lane: usize) -> Progress {
         let (counts, counters, steps) = (&self.machine.counts, &self.of.circuit.counters, self.steps(lane));
         let tallies = self.of.circuit.moves.iter().zip(&self.tallies);
@@ -236,7 +237,7 @@ impl<'a> Run<'a> {
         if self.is_on_a_cycle(lane) { self.of.scalar.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
     }
 
-    /// Finishes the trial on the walk, if that is quicker or the ring goes round a cycle.
+    /// Finishes the trial on `active`, if that is quicker or the ring goes round a cycle.
     fn look(&mut self, lane: usize) -> Option<Outcome> {
         let trial = self.lanes[lane].trial;
         let moves = self.count(self.of.circuit.moves[0], lane) * u64::from(self.busy.count_ones());
@@ -250,7 +251,8 @@ impl<'a> Run<'a> {
             .then(|| self.of.scalar.replay(trial))
     }
 
-    /// It says so at most once each time that the steps double.
+    /// Whether the lane has a configuration that it had before. It says so at most once each time that the steps
+    /// double.
     fn seems_to_repeat(&mut self, lane: usize) -> bool {
         let (steps, fingerprint) = (self.steps(lane), self.machine.fingerprint(lane));
         let Lane { noted, next_note, .. } = &mut self.lanes[lane];

@@ -33,12 +33,13 @@ impl Number {
         Self::new(value, value, Vec::new())
     }
 
-    /// Whether it lies within so much of 0, and its base within four times that. Narrow bounds may hide a distant base.
+    /// Whether it lies within `largest` of 0, and its base within four times that. Narrow bounds may hide a distant
+    /// base.
     pub fn is_within(&self, largest: i128) -> bool {
         -largest <= self.least && self.most <= largest && -4 * largest <= self.base
     }
 
-    /// The same number, which is known to lie within these bounds too, wherever it is used.
+    /// This number, which is known to lie within these bounds too, wherever it is used.
     pub fn within(mut self, least: i128, most: i128) -> Self {
         self.least = self.least.max(least);
         self.most = self.most.min(most).max(self.least);
@@ -56,7 +57,7 @@ impl Number {
         add(gates, &self.digits, &gain, width)
     }
 
-    /// Of a number that is 0 or 1.
+    /// The signal that is true where the number is 1. It must be 0 or 1.
     pub fn truth(&self, gates: &mut Gates) -> Signal {
         self.digits_above(gates, 0, 1)[0]
     }
@@ -103,7 +104,7 @@ impl Number {
 
     /// The quotient, rounded down, and the remainder, by long division. The divisor must be positive.
     pub fn divided_by(&self, gates: &mut Gates, divisor: &Self) -> [Self; 2] {
-        // So many divisors are taken out first, or put in, which leaves a number that is not negative.
+        // First `ahead` times the divisor is taken out, which leaves a number that is not negative.
         let ahead = if self.least < 0 { self.least.div_euclid(divisor.least) } else { self.least / divisor.most };
         let taken = Self::constant(ahead).times(gates, divisor);
         let mut rest = self.minus(gates, &taken).within(0, i128::MAX);

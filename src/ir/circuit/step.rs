@@ -13,11 +13,11 @@ pub struct StepCircuit {
     pub next: Vec<Signal>,
     /// Whether the step's move counts toward each of the metrics that count moves.
     pub tags: Vec<Signal>,
-    /// These three are of the configuration before the step.
+    /// `enabled`, `counts` and `sums` are of the configuration before the step.
     pub enabled: Signal,
     pub counts: Vec<Signal>,
     pub sums: Vec<Number>,
-    /// True wherever the rules would meet a bug. All else then means nothing.
+    /// True wherever the rules would meet an error. All else then means nothing.
     pub rule_error: Signal,
 }
 
@@ -31,7 +31,7 @@ impl StepCircuit {
     }
 }
 
-/// The codes of so many states are looked up, and stay in the first-level cache; more are worked out by division.
+/// The most states whose codes are looked up, and stay in the first-level cache. Others are worked out by division.
 const MOST_LISTED: u64 = 1 << 11;
 
 /// Each bit of a state's *code* has a plane.

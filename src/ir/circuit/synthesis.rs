@@ -29,7 +29,7 @@ impl Points {
         Self(self.0.iter().zip(&other.0).map(|(&a, &b)| combine(a, b)).collect())
     }
 
-    /// Those that are in `test`, and the others.
+    /// The points that are in `test`, and the others.
     fn split(&self, test: &Self) -> [Self; 2] {
         [self.with(test, |a, b| a & b), self.with(test, |a, b| a & !b)]
     }

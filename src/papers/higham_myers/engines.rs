@@ -19,7 +19,7 @@ const WRONG_PRELUDE: f64 = 1.25;
 /// A profile needs the shortest prelude, which alone dates every event, and so keeps more deadlines.
 const PROFILE_BYTES_PER_PROCESSOR: u64 = 64;
 
-/// A ring with fewer faults than one in so many processors behaves as a settled one.
+/// A ring with fewer faults than one in this many processors behaves as a settled one.
 const SPARSE_FAULTS: usize = 16;
 
 /// How a start suits the engines, as measured.

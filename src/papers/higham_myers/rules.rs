@@ -22,7 +22,7 @@ pub struct Envelope {
     pub count: u32,
 }
 
-/// The protocol with so many kinds of counter: none, those of producers and envelopes, or the non-producers' too.
+/// The protocol with `COUNTERS` kinds of counter: none, those of producers and envelopes, or the non-producers' too.
 #[derive(Clone, Copy, Debug)]
 pub struct Sstc<const COUNTERS: u8> {
     pub n: u32,

@@ -39,7 +39,7 @@ pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Protocol> {
     Ok(Protocol { with_delay: Some(Arc::new(make)), ..make(1)? })
 }
 
-/// The same trials as those of a synchronous protocol, in the form that `events` takes.
+/// The setup of a synchronous protocol, in the form that `events` takes.
 pub fn with_timers<const COUNTERS: u8>(setup: &SstcSetup<COUNTERS>) -> Setup {
     let timers = Timers { rules: *setup.rules.rules };
     let protocol = Arc::new(timers.protocol(setup.description().clone(), 1));

@@ -110,7 +110,7 @@ impl<const PRIVILEGED: bool> Frame<PRIVILEGED> {
         self.progress.steps
     }
 
-    /// Of each cell.
+    /// The charges of each cell.
     pub fn charges(&self) -> Vec<Charges> {
         let resting = |cell: &u8| Charges { mark: 0, colour: cell & COLOUR, privileged: cell & PRIVILEGE != 0 };
         let mut charges: Vec<_> = self.cells.iter().map(resting).collect();

@@ -184,7 +184,7 @@ impl Laps {
     }
 }
 
-/// The laps whose coins are mixed at once. In so many a Mark stays within 64 places, but once in 10^8 times.
+/// The laps whose coins are mixed at once. In this many a Mark stays within 64 places, but once in 10^8 times.
 const LAPS: usize = 16;
 
 /// Where a Mark is after each number of laps, from 0 on, as one bit of a word; none once it has left the word.
@@ -202,8 +202,8 @@ pub fn serial_halt(coins: &Coins, mut t: u64) -> u64 {
     }
 }
 
-/// The same where they are addressed by step and processor; the Privilege is at `i` in step `t`. Four at a time, since a
-/// branch on each would be a coin flip for the processor too.
+/// The first step from `t` on whose coin is 1, where coins are addressed by step and processor; the Privilege is at `i`
+/// in step `t`. Four at a time, since a branch on each would be a coin flip for the processor too.
 #[inline(always)]
 pub fn ring_halt(coins: &Coins, mut t: u64, mut i: usize, n: usize) -> u64 {
     loop {
@@ -219,7 +219,7 @@ pub fn ring_halt(coins: &Coins, mut t: u64, mut i: usize, n: usize) -> u64 {
     }
 }
 
-/// Whether so many Marks are likely to make those laps without meeting. Each gap lasts about its square in laps.
+/// Whether this many Marks are likely to make `LAPS` laps without meeting. Each gap lasts about its square in laps.
 pub fn are_sparse(marks: usize, n: u64) -> bool {
     (marks as u64).saturating_pow(3) <= n * n / LAPS as u64
 }

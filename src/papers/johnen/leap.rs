@@ -27,8 +27,8 @@ const SLIPS: [u32; 16] = {
     slips
 };
 
-/// Those bits have the colour that is left behind; eight times the walker's next; and 1 more than the cells that show a
-/// colour gain.
+/// The eight bits of an entry of `SLIPS` have the colour that is left behind; eight times the walker's next; and 1 more
+/// than the cells that show a colour gain.
 const NEXT: u8 = 24;
 const GAIN_SHIFT: u32 = 6;
 

@@ -9,7 +9,7 @@ use crate::random::{Coins, Stream};
 struct Privilege {
     place: u32,
     charge: u8,
-    /// As the roster has it for the processor.
+    /// The parity of the round in which it last moved, as the round tracker keeps it.
     stamp: bool,
 }
 

@@ -62,7 +62,7 @@ pub struct LanePlanes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     setup: &'a SstcSetup<PRIVILEGED>,
     layout: Layout,
     words: Vec<Word<S, BITS>>,
-    /// Of the coins a and b.
+    /// The counters of the coins a and b.
     counters: [Words<S>; 2],
     stride: u64,
     /// M, and n mod M: what a level gains across the seam.
@@ -199,7 +199,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> LanePlanes<'a, S, P
         marks
     }
 
-    /// Of processor `i` in a lane.
+    /// The charges of processor `i` in a lane.
     #[inline(always)]
     pub fn charges(&self, lane: usize, i: usize) -> Charges {
         let number = |planes: &[Words<S>], i: usize| {

@@ -99,7 +99,7 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
     active.take_up(Progress { steps, moves: steps, rounds: rounds + passes }, &[]);
 }
 
-/// The service time from the legitimate configuration that the walk has come to.
+/// The service time from the legitimate configuration that the simulator has come to.
 pub fn service(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) -> Outcome {
     let (n, began) = (active.n(), active.time());
     let mut token = TokenTracker::new(n, limit, |i| active.holdings(i) & 1 == 1);

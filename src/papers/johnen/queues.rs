@@ -1,8 +1,8 @@
 //! `johnen` under `adversary:slow`, a move of a Mark at a time.
 //!
 //! The adversary wastes steps until every Privilege queues behind a Mark, and only then chooses. After the move of a
-//! queue's head, the others close up. If the Mark has stayed, the head runs on to the end of the next queue. Those steps
-//! draw nothing and can be counted. The walk makes the rare moves that merge Marks, and what follows them.
+//! queue's head, the others close up. If the Mark has stayed, the head runs on to the end of the next queue. Those
+//! steps draw nothing and can be counted. `active` makes the rare moves that merge Marks, and what follows them.
 
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables, add_colours};
@@ -54,7 +54,7 @@ struct Queue {
     colour: u8,
     /// From the head on: each one's charge, and the colour difference that it carries. The head has given its own to the Mark.
     members: VecDeque<(u8, u8)>,
-    /// The round waits for so many, which are the first.
+    /// How many members the round waits for. They are the first.
     unmoved: usize,
 }
 
@@ -81,7 +81,8 @@ struct Queues {
 }
 
 impl Queues {
-    /// Of a ring in which every Privilege queues; none unless those that the round waits for are at the fronts.
+    /// The queues of a ring in which every Privilege queues; none unless those that the round waits for are at the
+    /// fronts.
     fn of(active: &Stepper) -> Option<Self> {
         let (rules, n) = (*active.ring.setup.rules.rules, active.n());
         let differences = rules.differences(&active.ring.cells);
@@ -182,7 +183,7 @@ impl Queues {
         Some(())
     }
 
-    /// Takes the colour differences from so many places, and gives their sum.
+    /// Takes the colour differences from `places` places, and gives their sum.
     fn gather_loose(&mut self, first: usize, places: usize) -> u8 {
         let mut sum = 0;
         let end = first + places;

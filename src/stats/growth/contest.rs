@@ -168,7 +168,7 @@ impl<'a> Contest<'a> {
 /// Values of the parameter are first tried this far apart, and this many steps to either side.
 const STEP: f64 = 0.02;
 const STEPS: i32 = 25;
-/// Each of so many closer looks, around the best value and the two ends, has steps a quarter as long.
+/// How often the scan is refined around the best value and the two ends, each time with steps a quarter as long.
 const CLOSER_LOOKS: i32 = 3;
 
 /// The values of a parameter that fit.
@@ -186,7 +186,7 @@ impl Scan {
         Self::near(law.power, window, best)
     }
 
-    /// The same for the rate of an exponential. The parameter is its local exponent at the largest size.
+    /// Scans the rate of an exponential. The parameter is its local exponent at the largest size.
     pub fn of_rates(targets: &[Target], law: Law, purpose: Purpose, window: f64) -> Option<Self> {
         let largest = targets[targets.len() - 1].n;
         let best = |slope: f64, ceiling| {

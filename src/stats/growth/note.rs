@@ -6,7 +6,7 @@ use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Note {
-    /// So many points had no positive mean, or an n below 2.
+    /// This many points had no positive mean, or an n below 2.
     Unusable(usize),
     TooFewSizes {
         sizes: usize,

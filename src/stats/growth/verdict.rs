@@ -16,7 +16,7 @@ pub enum Verdict {
     Exceeded,
     /// Too few sizes, too narrow a range or too much noise to say.
     Inconclusive,
-    /// The protocol has a bug or does not stabilize, so there is no mean for a bound to hold of.
+    /// The protocol has a rule error or does not stabilize, so there is no mean for a bound to hold of.
     Fails,
 }
 

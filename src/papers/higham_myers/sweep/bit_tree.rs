@@ -86,7 +86,8 @@ impl<'a> BitTree<'a> {
         (from / 64 * 64, self.words[from / 64] & u64::MAX << (from % 64))
     }
 
-    /// The same of the next word that has a member, after that of `from`, which is not n's.
+    /// The number and the bits of the first word after that of `from` that has a member. `from` must not be in the word
+    /// of n.
     #[inline(always)]
     pub fn word_after(&self, from: usize) -> (usize, u64) {
         // At every level there is a later bit.

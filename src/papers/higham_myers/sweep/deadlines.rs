@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-/// So many events take about as long as a read from memory.
+/// How many events ahead memory is prefetched. They take about as long as a read from memory.
 const LOOKAHEAD: usize = 6;
 
 /// A bucket of the calendar, or a part of a huge one.
@@ -182,7 +182,7 @@ pub struct Renewals<'a> {
 }
 
 impl<'a> Renewals<'a> {
-    /// So many deadlines are sifted at once; their keys fill a kilobyte of the stack.
+    /// The deadlines that are sifted at once. Their keys fill a kilobyte of the stack.
     const BATCH: usize = 128;
 
     /// Making room in fewer places would cost more than their memory.
@@ -203,7 +203,7 @@ impl<'a> Renewals<'a> {
         self.keys[self.tail.min(self.head + LOOKAHEAD)]
     }
 
-    /// Empties the queue, and lets it grow to so many places before it makes room.
+    /// Empties the queue, and lets it grow to `room` places before it makes room.
     pub fn clear(&mut self, room: usize) {
         self.room = room.min(self.keys.len());
         self.keys[0] = NEVER;

@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 const TIMERS_IN_A_LINE: usize = 16;
 const LINES_AHEAD: usize = 4;
 
-/// The lines are numbered anew after so many times n. The last watch ends before line 4n.
+/// The lines are numbered anew after this many times n. The last watch ends before line 4n.
 const LAST_LINE: u64 = 6;
 
 /// The places in the queue of renewals for each producer that the prelude leaves. Fewer would be sifted too often.

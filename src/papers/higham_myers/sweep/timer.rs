@@ -48,7 +48,7 @@ impl Timer {
         Self((if step > Self::WATCHED_STEPS { step - Self::WATCHED_STEPS } else { step } as u32) << 1)
     }
 
-    /// Of one that is not void.
+    /// Whether it is the timer of a watched non-producer. It must not be void.
     #[inline(always)]
     pub fn is_watched(self) -> bool {
         self.0 & Self::PRODUCER == 0
@@ -119,7 +119,7 @@ pub struct Traveller {
     /// The processor at which its count is 1, counted on past n - 1.
     pub expiry: usize,
     pub heads: bool,
-    /// It is one of the start's own, which no producer has sent.
+    /// The envelope is one of the start's own, which no producer has sent.
     pub original: bool,
 }
 
