@@ -133,8 +133,14 @@ fn a_list_of_modules_defines_nothing_and_no_general_layer_names_a_protocol() {
     let general = ["ir", "protocol", "experiment", "engine", "exact", "stats", "store", "campaign", "study", "report"];
     for (module, code) in sources().0.iter().filter(|(module, _)| !module.is_empty()) {
         assert!(declared(code).is_empty() || !code.contains("fn "), "{module:?}");
-        let names_one = ["johnen", "higham", "herman", "dijkstra", "\"marks\"", "producers", "downcast"]
+        let names_one = ["johnen", "higham", "herman", "dijkstra", "\"marks\"", "producers"]
             .map(|word| code.to_lowercase().contains(word));
         assert!(!general.contains(&module[0].as_str()) || !names_one.contains(&true), "{module:?}");
+        // The one downcast recovers the engines' own type. Any other could single out a protocol.
+        assert!(
+            !code.contains("downcast")
+                || !general.contains(&module[0].as_str())
+                || module.join("::") == "engine::general"
+        );
     }
 }

@@ -84,31 +84,31 @@ pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
     pool.map_err(|error| Error::Failed(format!("cannot start {threads} threads: {error}; lower --threads")))
 }
 
-struct Abandoned;
+struct Cancelled;
 
 thread_local! {
     static STOP: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
 }
 
-/// Does `work`, which [`leave_if_abandoned`] ends on this thread once `stop` is set.
+/// Does `work`, which [`unwind_if_cancelled`] ends on this thread once `stop` is set.
 pub fn unless_stopped<T>(stop: &Arc<AtomicBool>, work: impl FnOnce() -> T) -> Result<T> {
     let outer = STOP.replace(Some(stop.clone()));
     let attempt = catch_unwind(AssertUnwindSafe(work));
     STOP.set(outer);
-    attempt.map_err(|payload| if payload.is::<Abandoned>() { Error::Interrupted } else { resume_unwind(payload) })
+    attempt.map_err(|payload| if payload.is::<Cancelled>() { Error::Interrupted } else { resume_unwind(payload) })
 }
 
-pub fn leave_if_abandoned() {
+pub fn unwind_if_cancelled() {
     let is_stopped = STOP.with_borrow(|stop| stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)));
     if is_stopped && cfg!(panic = "unwind") {
-        resume_unwind(Box::new(Abandoned));
+        resume_unwind(Box::new(Cancelled));
     }
 }
 
 /// Does `work`, which runs a user's compiled rules, and gives the message of a panic as an error.
 pub fn catch_panic<T>(work: impl FnOnce() -> T) -> std::result::Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        if payload.is::<Abandoned>() {
+        if payload.is::<Cancelled>() {
             resume_unwind(payload);
         }
         let formatted = payload.downcast_ref::<String>().map(String::as_str);

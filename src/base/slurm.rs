@@ -1,19 +1,19 @@
 //! What Slurm has given this process, by the environment variables of sbatch and srun.
 
 /// The value of an environment variable.
-type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub fn of_this_process(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
 /// `--mem=0` means all there is, so 0 is no limit.
-fn number(environment: Environment, name: &str) -> Option<u64> {
+fn number(environment: Lookup, name: &str) -> Option<u64> {
     environment(name)?.parse().ok().filter(|&number| number > 0)
 }
 
 /// The processes that srun or mpirun has started on this node, which share its CPUs and memory.
-fn tasks_on_this_node(environment: Environment) -> u64 {
+fn tasks_on_this_node(environment: Lookup) -> u64 {
     // The tasks of each node are written like `4(x2),3`.
     let of_srun = || {
         let mut node = environment("SLURM_NODEID").and_then(|node| node.parse().ok()).unwrap_or(0u64);
@@ -29,14 +29,14 @@ fn tasks_on_this_node(environment: Environment) -> u64 {
 }
 
 /// Without an affinity plugin a task sees every core of its node, so the count of cores does not tell.
-pub fn cpus(environment: Environment) -> Option<u64> {
+pub fn cpus(environment: Lookup) -> Option<u64> {
     let share = || Some((number(environment, "SLURM_CPUS_ON_NODE")? / tasks_on_this_node(environment)).max(1));
     number(environment, "SLURM_CPUS_PER_TASK").or_else(share)
 }
 
 /// A task's share of `--mem` or `--mem-per-cpu`, in bytes. A job that another job submitted may have both, one of them
 /// inherited, and only the smaller is safe: a site without control groups enforces a limit by killing the job.
-pub fn memory(environment: Environment) -> Option<u64> {
+pub fn memory(environment: Lookup) -> Option<u64> {
     const MEBIBYTE: u64 = 1 << 20;
     let tasks = tasks_on_this_node(environment);
     let cpus =
@@ -50,7 +50,7 @@ pub fn memory(environment: Environment) -> Option<u64> {
 mod tests {
     use super::*;
 
-    fn given(variables: &str, resource: fn(Environment) -> Option<u64>) -> Option<u64> {
+    fn given(variables: &str, resource: fn(Lookup) -> Option<u64>) -> Option<u64> {
         resource(&|name| variables.split(' ').find_map(|pair| pair.strip_prefix(&format!("{name}="))).map(String::from))
     }
 

@@ -21,7 +21,7 @@ const LIMIT: u64 = 256;
 
 /// `None` if the protocol does not take this ring, scheduler or start.
 fn hash(catalog: &Catalog, [protocol, scheduler, start]: &Subject, n: u64) -> Option<String> {
-    let (instance, _) = catalog.known(protocol).ok()?.instance(n).ok()?;
+    let (instance, _) = catalog.known(protocol).ok()?.on_ring(n).ok()?;
     let (trials, _) =
         Setup::prepare(&instance, Request { limit: Some(LIMIT), ..Request::plain(start, scheduler) }).ok()?;
     let steps_between = if trials.scheduler.serial() { n } else { 1 };
@@ -47,7 +47,7 @@ fn hash(catalog: &Catalog, [protocol, scheduler, start]: &Subject, n: u64) -> Op
 /// The trials that stand for an experiment: its own, and those of its smallest ring, which all sizes have in common.
 fn samples(catalog: &Catalog, experiment: &Experiment) -> Vec<(Subject, u64)> {
     let [protocol, mut scheduler, mut start] = experiment.id.subject();
-    if experiment.trials.scheduler.is_worst() {
+    if experiment.setup.scheduler.is_worst() {
         scheduler = "central".into();
     }
     if start == "worst" || start.starts_with("file:") {
@@ -71,7 +71,7 @@ impl Campaign {
         stored: &Archive,
     ) -> Result<BTreeSet<Behaviour>> {
         let is_own =
-            |experiment: &&Experiment| !experiment.is_built_in && experiment.trials.description().source.is_none();
+            |experiment: &&Experiment| !experiment.is_built_in && experiment.setup.description().source.is_none();
         let wanted: BTreeSet<_> =
             experiments.filter(is_own).flat_map(|experiment| samples(&self.catalog, experiment)).collect();
         let names: BTreeSet<&str> = wanted.iter().map(|(subject, _)| base_name(&subject[0])).collect();

@@ -4,7 +4,7 @@
 use super::experiment::Experiment;
 use super::options::Campaign;
 use crate::base::error::Result;
-use crate::base::limits::{catch_panic, leave_if_abandoned, pool, unless_stopped};
+use crate::base::limits::{catch_panic, pool, unless_stopped, unwind_if_cancelled};
 use crate::engine::Simulator;
 use crate::experiment::{Measure, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Flaws};
@@ -19,14 +19,14 @@ const STEPS_PER_MOVE: u64 = 64;
 /// The test after a run gets about this much processor time, and a share of each experiment's moves: the first share if
 /// a simulator made them, as it does the test's, and the second if an engine that may be a thousand times faster did.
 const SECONDS: f64 = 0.01;
-const SHARE_OF_A_WALK: f64 = 0.01;
+const SHARE_OF_A_SIMULATOR: f64 = 0.01;
 const SHARE_OF_A_FASTER_ENGINE: f64 = 2e-5;
 /// The test of one experiment makes this many moves at least and at most.
 const FEWEST_MOVES: u64 = 2000;
 const MOST_MOVES: u64 = 200_000_000;
 
 /// An experiment that a process has run.
-pub struct Ran<'a> {
+pub struct FinishedExperiment<'a> {
     pub experiment: &'a Experiment,
     pub first_trial: u64,
     /// The moves, or the messages, of all the trials that it ran.
@@ -35,23 +35,23 @@ pub struct Ran<'a> {
 
 impl Campaign {
     /// Tests closure at the sizes that were run. It comes after the trials, whose moves say how many it may make.
-    pub(crate) fn test_closure<'a>(&self, ran: impl Iterator<Item = Ran<'a>>) -> Result<Flaws> {
-        let is_due = |Ran { experiment: Experiment { id, is_tested, .. }, .. }: &Ran| {
+    pub(crate) fn test_closure<'a>(&self, ran: impl Iterator<Item = FinishedExperiment<'a>>) -> Result<Flaws> {
+        let is_due = |FinishedExperiment { experiment: Experiment { id, is_tested, .. }, .. }: &FinishedExperiment| {
             id.measure == Measure::Stabilization && id.profile.is_empty() && !is_tested
         };
         // A simulator may need more memory than the engine that ran the trials. If it does not fit, the small rings
         // must do.
         let (threads, memory) = self.resources()?;
-        let bytes = |ran: &Ran| ran.experiment.trials.engines().simulator_maker().0;
-        let due: Vec<Ran> = ran.filter(is_due).filter(|ran| bytes(ran) <= memory).collect();
+        let bytes = |ran: &FinishedExperiment| ran.experiment.setup.engines().simulator_maker().0;
+        let due: Vec<FinishedExperiment> = ran.filter(is_due).filter(|ran| bytes(ran) <= memory).collect();
         let Some(most_bytes) = due.iter().map(bytes).max() else { return Ok(Flaws::default()) };
-        let test = |Ran { experiment: Experiment { id, trials, engine, .. }, first_trial, moves }: &Ran| {
-            let is_a_simulator = trials.engines().of(*engine).is_some_and(|choice| choice.is_a_simulator());
-            let share = if is_a_simulator { SHARE_OF_A_WALK } else { SHARE_OF_A_FASTER_ENGINE };
-            let moves = SECONDS / due.len() as f64 / trials.protocol.seconds_per_move() + share * moves;
+        let test = |FinishedExperiment { experiment: Experiment { id, setup, engine, .. }, first_trial, moves }: &FinishedExperiment| {
+            let is_a_simulator = setup.engines().of(*engine).is_some_and(|choice| choice.is_a_simulator());
+            let share = if is_a_simulator { SHARE_OF_A_SIMULATOR } else { SHARE_OF_A_FASTER_ENGINE };
+            let moves = SECONDS / due.len() as f64 / setup.protocol.seconds_per_move() + share * moves;
             let moves = (moves as u64).clamp(FEWEST_MOVES, MOST_MOVES);
             self.limits().check_stop()?;
-            unless_stopped(&self.stop, || follow_trials(&trials, &id.subject(), id.seed, *first_trial, moves))
+            unless_stopped(&self.stop, || follow_trials(&setup, &id.subject(), id.seed, *first_trial, moves))
         };
         let threads = threads.min(due.len()).min((memory / most_bytes.max(1)) as usize);
         let found: Vec<Option<Flaw>> = pool(threads)?.install(|| due.par_iter().map(test).collect::<Result<_>>())?;
@@ -61,8 +61,8 @@ impl Campaign {
 
 /// Follows the trials from number `first` on, for about this many `moves` in all. Moves are counted and not timed, so the
 /// result is repeatable.
-pub fn follow_trials(trials: &Setup, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
-    let mut simulator = trials.simulator();
+pub fn follow_trials(setup: &Setup, subject: &Subject, seed: u64, first: u64, moves: u64) -> Option<Flaw> {
+    let mut simulator = setup.simulator();
     let (n, mut moves_left) = (simulator.n() as u64, moves);
     for trial in first..first + MOST_TRIALS {
         moves_left = moves_left.checked_sub(n)?;
@@ -91,7 +91,7 @@ fn follow(
 ) -> Option<(FlawKind, String)> {
     simulator.begin(trial);
     while !simulator.settled() && simulator.moves() < moves_before && simulator.leap() {
-        leave_if_abandoned();
+        unwind_if_cancelled();
     }
     let (began, moves) = (simulator.settled().then(|| simulator.time())?, simulator.moves());
     let end = began.saturating_add(STEPS_PER_MOVE * moves_after);

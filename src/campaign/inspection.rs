@@ -5,7 +5,7 @@ use super::options::Campaign;
 use super::plan::Plan;
 use crate::base::error::Result;
 use crate::base::limits::catch_panic;
-use crate::catalog::{Catalog, Named};
+use crate::catalog::{Catalog, NamedProtocol};
 use crate::exact::{CheckOptions, model_check};
 use crate::experiment::{Request, Scheduler, Setup, Subject};
 use crate::store::{Flaw, FlawKind, Inspection};
@@ -44,7 +44,7 @@ impl Campaign {
         let checks = self.checks()?;
         let share = (CHECKS_AT_FULL_EFFORT / checks.len() as f64).min(1.0);
         let [own, small] = [effort, QUICK].map(|effort| (effort * share).max(LEAST_EFFORT));
-        let run = |check: &Check| self.limits().check_stop().map(|()| check.run(own, small));
+        let run = |check: &SmallRingCheck| self.limits().check_stop().map(|()| check.run(own, small));
         let findings: Vec<Inspection> = match checks.len() {
             0 | 1 => checks.iter().map(run).collect::<Result<_>>()?,
             _ => self.limits().on_threads(|| checks.par_iter().map(run).collect())?,
@@ -58,13 +58,13 @@ impl Campaign {
     }
 
     /// One for each protocol, scheduler and set of configurations, however many plans have them.
-    fn checks(&self) -> Result<Vec<Check>> {
+    fn checks(&self) -> Result<Vec<SmallRingCheck>> {
         let mut checks = BTreeMap::new();
         for plan in &self.plans {
             let protocol = Arc::new(plan.protocol(&self.catalog)?);
             let description = protocol.description();
             plan.map(|n, request| {
-                let (instance, name) = protocol.instance(n)?;
+                let (instance, name) = protocol.on_ring(n)?;
                 if protocol.is_tested() {
                     return Ok(());
                 }
@@ -75,13 +75,14 @@ impl Campaign {
                 let start = request.start_file().map_or(start, |path| format!("file:{path}"));
                 let own_start =
                     Some(start.clone()).filter(|start| description.starts.iter().any(|own| own.name == *start));
-                let check = checks.entry((name.clone(), scheduler.clone(), own_start.clone())).or_insert(Check {
-                    protocol: protocol.clone(),
-                    scheduler: Scheduler::parse(&scheduler, description)?,
-                    own_start,
-                    sizes: BTreeSet::new(),
-                    subjects: BTreeSet::new(),
-                });
+                let check =
+                    checks.entry((name.clone(), scheduler.clone(), own_start.clone())).or_insert(SmallRingCheck {
+                        protocol: protocol.clone(),
+                        scheduler: Scheduler::parse(&scheduler, description)?,
+                        own_start,
+                        sizes: BTreeSet::new(),
+                        subjects: BTreeSet::new(),
+                    });
                 check.sizes.insert(n);
                 check.subjects.insert([name, scheduler, start]);
                 Ok(())
@@ -91,8 +92,8 @@ impl Campaign {
     }
 }
 
-struct Check {
-    protocol: Arc<Named>,
+struct SmallRingCheck {
+    protocol: Arc<NamedProtocol>,
     scheduler: Scheduler,
     /// A start of the protocol's own may never reach a flaw, as unique identifiers never reach equal ones. So only what it
     /// reaches is checked. For any other start, every configuration is.
@@ -102,7 +103,7 @@ struct Check {
     subjects: BTreeSet<Subject>,
 }
 
-impl Check {
+impl SmallRingCheck {
     /// The efforts are of one of its own sizes, and of one of the smallest rings.
     fn run(&self, own_effort: f64, small_effort: f64) -> Inspection {
         let mut found = Inspection::default();
@@ -137,7 +138,7 @@ impl Check {
             CheckOptions { scheduler: Some(&scheduler), start: self.own_start.as_deref(), ..CheckOptions::default() };
         let examined = catch_panic(|| {
             let (instance, name) =
-                self.protocol.instance(n).ok().filter(|(instance, _)| instance.rules.has_few_states())?;
+                self.protocol.on_ring(n).ok().filter(|(instance, _)| instance.rules.has_few_states())?;
             // The solver would list every state and message of a compiled protocol, however many they are.
             let description = &instance.description;
             let is_listable = description.source.is_some() || !description.passes_messages;
@@ -165,7 +166,7 @@ impl Check {
         // The optimal adversary would have the ring solved after all, and can make any step of `central`.
         let scheduler = if self.scheduler.is_worst() { &Scheduler::Central } else { &self.scheduler }.to_string();
         let start = self.own_start.as_deref().unwrap_or("random");
-        let Ok((instance, name)) = self.protocol.instance(n) else { return };
+        let Ok((instance, name)) = self.protocol.on_ring(n) else { return };
         let Ok((trials, start)) = Setup::prepare(&instance, Request::plain(start, &scheduler)) else { return };
         if let Some(flaw) = follow_trials(&trials, &[name, scheduler, start], 0, 0, moves) {
             self.add(flaw.kind, n, &flaw.evidence, found);

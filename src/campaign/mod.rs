@@ -20,7 +20,7 @@ pub use plan::Plan;
 pub use sizes::parse_sizes;
 pub use variation::Variation;
 
-pub(crate) use closure::Ran;
+pub(crate) use closure::FinishedExperiment;
 pub(crate) use experiment::Experiment;
 pub(crate) use forecast::Forecast;
 pub(crate) use merge::merge_until;

@@ -6,7 +6,7 @@ use crate::base::error::{Result, bad};
 use crate::store::{Archive, Assignment, DERIVED, Files, Folder, Goal, Index, Label, Shard, Shortfall};
 
 /// A run's folder, if it has one, what its journal holds so far, and what it keeps beside the trials.
-pub struct Opened {
+pub struct OpenedFolder {
     pub folder: Option<Folder>,
     pub stored: Archive,
     pub files: Files,
@@ -44,7 +44,11 @@ impl Campaign {
     }
 
     /// Refuses jobs that do not suit what the folder holds, which `read` gives, and then makes the folder.
-    pub(super) fn open(&self, jobs: &[(Experiment, Goal)], read: fn(&Folder) -> Result<Archive>) -> Result<Opened> {
+    pub(super) fn open(
+        &self,
+        jobs: &[(Experiment, Goal)],
+        read: fn(&Folder) -> Result<Archive>,
+    ) -> Result<OpenedFolder> {
         let ids = || jobs.iter().map(|(experiment, _)| &experiment.id);
         let existing = self.existing()?;
         let tabulated = existing.as_ref().map(|folder| folder.tabulated(&DERIVED)).transpose()?;
@@ -58,7 +62,7 @@ impl Campaign {
         let to_be_stored = jobs.iter().map(|(experiment, _)| experiment).filter(|_| self.folder.is_some());
         let behaviours = self.behaviours(to_be_stored, &stored)?;
         let labels = self.labels()?;
-        let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.trials.description().file()).collect();
+        let files: Files = jobs.iter().filter_map(|(experiment, _)| experiment.setup.description().file()).collect();
         let folder = self.folder.as_deref().map(|path| Folder::create(path, &self.command)).transpose()?;
         if let Some(folder) = &folder {
             folder.prepare_tables(ids().chain(stored.ledger.0.keys()), self.raw || !stored.raw.is_empty(), &stored)?;
@@ -72,7 +76,7 @@ impl Campaign {
         };
         let precisions = jobs.iter().enumerate().filter_map(precision).collect();
         let assignment = Assignment { shards: self.shard.count, trials, raw: self.raw, precisions, behaviours };
-        Ok(Opened { folder, stored, files, labels, assignment })
+        Ok(OpenedFolder { folder, stored, files, labels, assignment })
     }
 
     /// Gives each shard a folder inside the campaign's, with the run's announcement and the stored trials of its share. So a
@@ -80,7 +84,7 @@ impl Campaign {
     pub(crate) fn deal(&self) -> Result<()> {
         let path = self.folder.as_deref().ok_or_else(|| bad!("shards are dealt into a folder; add -o DIR"))?;
         let jobs = self.jobs_for_any_machine()?;
-        let Opened { assignment, mut stored, .. } = self.open(&jobs, Folder::read_with_shards)?;
+        let OpenedFolder { assignment, mut stored, .. } = self.open(&jobs, Folder::read_with_shards)?;
         let serial = stored.serial_for(&assignment).unwrap_or_else(|| stored.assignments[&assignment]);
 
         for index in 0..self.shard.count {

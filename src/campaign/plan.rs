@@ -3,7 +3,7 @@
 use super::experiment::Experiment;
 use crate::base::error::{Result, require};
 use crate::base::limits::Limits;
-use crate::catalog::{Catalog, Named};
+use crate::catalog::{Catalog, NamedProtocol};
 use crate::engine::Engine;
 use crate::experiment::{Faults, Measure, Request, Setup};
 use crate::store::Goal;
@@ -120,7 +120,7 @@ impl Plan {
         Self { profile, ..self }
     }
 
-    pub(crate) fn protocol(&self, catalog: &Catalog) -> Result<Named> {
+    pub(crate) fn protocol(&self, catalog: &Catalog) -> Result<NamedProtocol> {
         catalog.named(&self.protocol)
     }
 
@@ -146,9 +146,9 @@ impl Plan {
     }
 
     /// Finds what is wrong with the names, and does nothing slow.
-    pub(crate) fn check_names(&self, protocol: &Named) -> Result<()> {
+    pub(crate) fn check_names(&self, protocol: &NamedProtocol) -> Result<()> {
         let check = |n, request: Request| {
-            let (instance, _) = protocol.instance(n)?;
+            let (instance, _) = protocol.on_ring(n)?;
             if request.start_file().is_some() { Ok(()) } else { request.names(&instance).map(drop) }
         };
         self.map(check).map(drop)
@@ -201,9 +201,9 @@ impl Plan {
         let protocol = self.protocol(catalog)?;
         self.check_names(&protocol)?;
         let mut all = self.map(|n, request| {
-            let (instance, name) = protocol.instance(n)?;
-            let (trials, start) = Setup::prepare(&instance, Request { limits, ..request })?;
-            Ok(Experiment::new(trials, &name, &start, self.engine, limits)?.of(&protocol))
+            let (on_ring, name) = protocol.on_ring(n)?;
+            let (setup, start) = Setup::prepare(&on_ring, Request { limits, ..request })?;
+            Ok(Experiment::new(setup, &name, &start, self.engine, limits)?.with_origin(&protocol))
         })?;
         if self.profile {
             all.extend(all.iter().map(Experiment::profile).collect::<Vec<_>>());

@@ -1,12 +1,12 @@
 //! A run under way: what is missing goes to the threads, and what they finish goes to the ledger and the journal.
 
-use super::closure::Ran;
+use super::closure::FinishedExperiment;
 use super::experiment::Experiment;
-use super::opening::Opened;
+use super::opening::OpenedFolder;
 use super::options::{Campaign, Progress};
 use super::plan::Plan;
 use super::worker;
-use super::worker::{Finished, Queue};
+use super::worker::{FinishedBlock, Queue};
 use crate::base::error::{Error, Result};
 use crate::base::limits::pool;
 use crate::store::{Archive, Flaw, FlawKind, Flaws, Folder, Goal, Journal, Ledger, Results, Shard};
@@ -40,7 +40,7 @@ impl Campaign {
 
     /// The `flaws` are stored before any trial.
     pub(crate) fn run_jobs(&self, jobs: Vec<(Experiment, Goal)>, flaws: &Flaws) -> Result<Results> {
-        let Opened { folder, stored: archive, files, labels, assignment } = self.open(&jobs, Folder::read)?;
+        let OpenedFolder { folder, stored: archive, files, labels, assignment } = self.open(&jobs, Folder::read)?;
         let mut journal = folder.as_ref().map(|folder| folder.journal(self.shard.index, &self.command));
         if let Some((journal, serial)) = journal.as_mut().zip(archive.serial_for(&assignment)) {
             journal.announce(&assignment, serial)?;
@@ -55,12 +55,12 @@ impl Campaign {
         let memory = jobs.iter().map(|job| job.experiment.memory).fold(memory, u64::max);
         let largest_block = if self.raw { LARGEST_RAW_BLOCK } else { u64::MAX };
         let queue = Arc::new(Queue::new(jobs.iter().map(|job| &job.experiment), memory, threads, largest_block));
-        let mut run = Run { campaign: self, jobs, archive, journal, queue, progress: Progress::default() };
+        let mut run = RunState { campaign: self, jobs, archive, journal, queue, progress: Progress::default() };
         let outcome = run.record_flaws(flaws).and_then(|()| run.supervise(threads));
         run.queue.close();
         let saved = run.journal.as_mut().map_or(Ok(()), Journal::flush);
         saved.and(outcome)?;
-        let ran = run.jobs.iter().map(|job| Ran {
+        let ran = run.jobs.iter().map(|job| FinishedExperiment {
             experiment: &job.experiment,
             first_trial: job.wanted.start,
             moves: job.moves,
@@ -96,7 +96,7 @@ impl Job {
     }
 }
 
-struct Run<'a> {
+struct RunState<'a> {
     campaign: &'a Campaign,
     /// In the order of the queue's slots.
     jobs: Vec<Job>,
@@ -106,7 +106,7 @@ struct Run<'a> {
     progress: Progress,
 }
 
-impl Run<'_> {
+impl RunState<'_> {
     /// Queues what a job lacks. If it lacks nothing and has not met its goal, it first asks for the next prefix.
     fn replenish(&mut self, slot: usize, with_raw: bool) {
         let job = &mut self.jobs[slot];
@@ -149,7 +149,7 @@ impl Run<'_> {
         while self.progress.done < self.progress.total {
             match results.recv_timeout(REPORT_EVERY) {
                 Ok((slot, Ok(finished))) => self.accept(slot, finished)?,
-                Ok((slot, Err(error))) => return self.record_bug(slot, &error).and(Err(error)),
+                Ok((slot, Err(error))) => return self.record_rule_error(slot, &error).and(Err(error)),
                 Err(_) => {}
             }
             if self.campaign.limits().is_stopped() || self.campaign.deadline.is_some_and(|end| Instant::now() > end) {
@@ -168,14 +168,14 @@ impl Run<'_> {
     }
 
     /// Stores a trial's rule error as a flaw of the protocol, so that later runs on other rings cannot hide it.
-    fn record_bug(&mut self, slot: usize, error: &Error) -> Result<()> {
+    fn record_rule_error(&mut self, slot: usize, error: &Error) -> Result<()> {
         let Error::Input(message) = error else { return Ok(()) };
         let id = &self.jobs[slot].experiment.id;
         let flaw = Flaw::of(id, FlawKind::Range, message.lines().next().unwrap_or_default());
         self.record_flaws(&Flaws::from_iter([flaw]))
     }
 
-    fn accept(&mut self, slot: usize, Finished { block, tally, outcomes }: Finished) -> Result<()> {
+    fn accept(&mut self, slot: usize, FinishedBlock { block, tally, outcomes }: FinishedBlock) -> Result<()> {
         let job = &mut self.jobs[slot];
         if let Some(journal) = &mut self.journal {
             if !outcomes.is_empty() {

@@ -103,7 +103,7 @@ impl Campaign {
         for plan in self.plans.iter().filter(|plan| !plan.varied.is_empty()) {
             let protocol = plan.protocol(&self.catalog)?;
             let mut all = plan.map(|n, request| {
-                let (instance, protocol) = protocol.instance(n)?;
+                let (instance, protocol) = protocol.on_ring(n)?;
                 let (scheduler, start) = request.names(&instance)?;
                 let faults = (request.measure == Measure::Availability).then(|| request.faults.to_string());
                 Ok([protocol, scheduler, start, faults.unwrap_or_default()])

@@ -143,14 +143,14 @@ impl Queue {
     }
 }
 
-pub struct Finished {
+pub struct FinishedBlock {
     pub block: Block,
     pub tally: Tally,
     /// In the order of the trials; empty unless single trials are kept.
     pub outcomes: Vec<Outcome>,
 }
 
-enum Machine<'a> {
+enum TrialRunner<'a> {
     Outcomes(Box<dyn Runner + 'a>),
     Profiles(Profiler),
 }
@@ -158,29 +158,29 @@ enum Machine<'a> {
 /// An experiment's engine on one thread.
 pub struct Worker<'a> {
     experiment: &'a Experiment,
-    machine: Machine<'a>,
+    runner: TrialRunner<'a>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(experiment: &'a Experiment) -> Self {
-        let machine = match experiment.id.profile.is_empty() {
-            true => Machine::Outcomes(experiment.runner()),
-            false => Machine::Profiles(experiment.profiler()),
+        let runner = match experiment.id.profile.is_empty() {
+            true => TrialRunner::Outcomes(experiment.runner()),
+            false => TrialRunner::Profiles(experiment.profiler()),
         };
-        Self { experiment, machine }
+        Self { experiment, runner }
     }
 
     /// Runs some trials, and gives each of their blocks; with its outcomes, if `raw` and this is no profile.
-    pub fn run(&mut self, trials: Range<u64>, raw: bool) -> Result<Vec<Finished>> {
+    pub fn run(&mut self, trials: Range<u64>, raw: bool) -> Result<Vec<FinishedBlock>> {
         let id = &self.experiment.id;
         let collector = |block| Collector::new(block, id.metrics.len(), raw && id.profile.is_empty());
         let mut collectors: Vec<_> = Block::covering(trials.clone()).map(collector).collect();
-        match &mut self.machine {
-            Machine::Outcomes(runner) => runner.run(trials, &mut |trial, outcome| {
+        match &mut self.runner {
+            TrialRunner::Outcomes(runner) => runner.run(trials, &mut |trial, outcome| {
                 let own = collectors.iter_mut().rfind(|collector| collector.block.first <= trial);
                 own.expect("the blocks cover the trials").add(trial, outcome)
             }),
-            Machine::Profiles(profiler) => {
+            TrialRunner::Profiles(profiler) => {
                 let mut counts = vec![[0; 2]; checkpoints_before(id.limit + 1)];
                 for collector in &mut collectors {
                     collector.profile.resize(counts.len(), [Moments::default(); 2]);
@@ -206,7 +206,7 @@ struct Collector {
     stuck: u64,
     first_stuck: Option<u64>,
     /// The first trial that met a rule error.
-    spoilt: Option<(u64, Outcome)>,
+    first_rule_error: Option<(u64, Outcome)>,
     /// Empty unless single trials are kept.
     outcomes: Vec<Outcome>,
     last: Outcome,
@@ -221,7 +221,7 @@ impl Collector {
             censored: 0,
             stuck: 0,
             first_stuck: None,
-            spoilt: None,
+            first_rule_error: None,
             outcomes: vec![Outcome::default(); if keeps_trials { block.count as usize } else { 0 }],
             last: Outcome::default(),
             profile: Vec::new(),
@@ -238,8 +238,8 @@ impl Collector {
         for (recorder, &value) in self.recorders.iter_mut().zip(&outcome.values) {
             recorder.record(trial, value);
         }
-        if outcome.rule_error.is_some() && self.spoilt.as_ref().is_none_or(|&(first, _)| trial < first) {
-            self.spoilt = Some((trial, outcome.clone()));
+        if outcome.rule_error.is_some() && self.first_rule_error.as_ref().is_none_or(|&(first, _)| trial < first) {
+            self.first_rule_error = Some((trial, outcome.clone()));
         }
         if let Some(place) = self.outcomes.get_mut((trial - self.block.first) as usize) {
             place.clone_from(&outcome);
@@ -247,10 +247,10 @@ impl Collector {
         self.last = outcome;
     }
 
-    fn finish(self, experiment: &Experiment) -> Result<Finished> {
-        let (Self { block, recorders, censored, stuck, first_stuck, spoilt, outcomes, last, profile }, id) =
+    fn finish(self, experiment: &Experiment) -> Result<FinishedBlock> {
+        let (Self { block, recorders, censored, stuck, first_stuck, first_rule_error, outcomes, last, profile }, id) =
             (self, &experiment.id);
-        spoilt.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
+        first_rule_error.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
         let exact = censored == 0 && experiment.is_exact(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
         let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), first_stuck, exact, metrics, profile };
@@ -258,14 +258,19 @@ impl Collector {
             Some(trial) => {
                 Err(Error::Failed(format!("a count of trial {trial} of {id} passed 2^64; lower n or --max-steps")))
             }
-            None => Ok(Finished { block, tally, outcomes }),
+            None => Ok(FinishedBlock { block, tally, outcomes }),
         }
     }
 }
 
 /// Works until the queue closes, and sends each block with its slot.
 /// A panic, which a user's protocol may cause, is reported and not left to hang the run.
-pub fn work(queue: &Queue, experiments: &[Experiment], raw: bool, results: &SyncSender<(usize, Result<Finished>)>) {
+pub fn work(
+    queue: &Queue,
+    experiments: &[Experiment],
+    raw: bool,
+    results: &SyncSender<(usize, Result<FinishedBlock>)>,
+) {
     while let Some(slot) = queue.join() {
         let experiment = &experiments[slot];
         let attempt = catch_panic(|| {

@@ -126,10 +126,10 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         let scheduler = choices[seed as usize % choices.len()];
         let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
         for n in [3, 5, 66] {
-            let trials = prepared(&protocol.instance(n).unwrap().0, Request { limit: Some(100), ..request });
+            let trials = prepared(&protocol.on_ring(n).unwrap().0, Request { limit: Some(100), ..request });
             assert!(assert_engines_agree(&trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
         }
-        compared += usize::from(assert_sampled_as_solved(&protocol.instance(3 + seed % 2).unwrap().0, request, &text));
+        compared += usize::from(assert_sampled_as_solved(&protocol.on_ring(3 + seed % 2).unwrap().0, request, &text));
     }
     assert!(compared > 50, "{compared}");
 }
@@ -138,7 +138,7 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
 fn a_trial_on_a_cycle_is_stuck_and_one_that_draws_is_not() {
     let ring = |statement: &str| {
         let text = format!("protocol t var x: 0..4 rule true -> {statement} legitimate count(x == 9) > 0");
-        let instance = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().instance(50).unwrap().0;
+        let instance = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().on_ring(50).unwrap().0;
         let trials = prepared(&instance, Request { limit: Some(20_000), ..Request::plain("random", "synchronous") });
         assert_engines_agree(&trials, 2).swap_remove(0)
     };

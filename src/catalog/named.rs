@@ -21,13 +21,13 @@ const LARGEST_SMALLEST_SIZE: u64 = 1 << 17;
 const FIRST_SIZES: usize = 64;
 
 /// Puts a protocol on a ring of some size.
-pub type Builder = dyn Fn(usize, &mut Parameters) -> Result<Protocol> + Send + Sync + std::panic::RefUnwindSafe;
+pub type ProtocolMaker = dyn Fn(usize, &mut Parameters) -> Result<Protocol> + Send + Sync + std::panic::RefUnwindSafe;
 
 /// A protocol that has no ring yet.
 #[derive(Clone)]
 pub struct Entry {
     pub description: Arc<Description>,
-    pub build: Arc<Builder>,
+    pub build: Arc<ProtocolMaker>,
     /// The ring file that it comes from.
     pub file: Option<RingFile>,
     /// Its rules are Rust code of this crate.
@@ -90,23 +90,23 @@ impl<'a> Spelling<'a> {
     }
 
     /// What it names, given the protocol of its `base`.
-    pub fn naming(self, base: Entry) -> Result<Named> {
+    pub fn naming(self, base: Entry) -> Result<NamedProtocol> {
         let parameters = self.parameters;
         require!(
             parameters.is_empty() || parameters.starts_with(':'),
             "only `{SUFFIX}`, once, and parameters can follow a protocol; leave out `{parameters}`"
         );
-        Ok(Named { entry: if self.has_privileges { base.with_privileges()? } else { base }, parameters })
+        Ok(NamedProtocol { entry: if self.has_privileges { base.with_privileges()? } else { base }, parameters })
     }
 }
 
 /// A protocol with the parameters that a user gave it. A file has been read, once.
-pub struct Named {
+pub struct NamedProtocol {
     entry: Entry,
     parameters: String,
 }
 
-impl Named {
+impl NamedProtocol {
     pub fn description(&self) -> &Description {
         &self.entry.description
     }
@@ -121,7 +121,7 @@ impl Named {
     }
 
     /// The protocol on a ring of `n`, and its canonical name.
-    pub fn instance(&self, n: u64) -> Result<(Arc<Protocol>, String)> {
+    pub fn on_ring(&self, n: u64) -> Result<(Arc<Protocol>, String)> {
         let Description { name, smallest, .. } = self.description();
         require!(n >= *smallest as u64, "{name} needs a ring of at least {smallest}, not n = {n}; raise n");
         require!(
@@ -138,7 +138,7 @@ impl Named {
     fn refuses(&self, n: u64) -> bool {
         match &self.entry.file {
             Some(file) => self.parameters().is_ok_and(|mut parameters| file.refuses(n as usize, &mut parameters)),
-            None => self.instance(n).is_err(),
+            None => self.on_ring(n).is_err(),
         }
     }
 
@@ -162,6 +162,6 @@ impl Named {
             (first..=first.max(LARGEST_SMALLEST_SIZE)).filter(|&n| !self.refuses(n)).take(FIRST_SIZES).peekable();
         // The error of a size that it is meant for says more than a refusal does.
         let telling = taken.peek().copied().unwrap_or(first);
-        taken.find(|&n| self.instance(n).is_ok()).map_or_else(|| self.instance(telling).map(|_| first), Ok)
+        taken.find(|&n| self.on_ring(n).is_ok()).map_or_else(|| self.on_ring(telling).map(|_| first), Ok)
     }
 }

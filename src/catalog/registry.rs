@@ -1,7 +1,7 @@
 //! The protocols that are known by name.
 
 use super::classics::{Bcd, Bgj, Dijkstra, Herman, IsraeliJalfon};
-use super::named::{Builder, Entry, Named, Spelling};
+use super::named::{Entry, NamedProtocol, ProtocolMaker, Spelling};
 use crate::base::error::{Result, bad};
 use crate::base::text;
 use crate::engine::{Engine, OwnEngines};
@@ -137,7 +137,7 @@ impl Catalog {
         self.with(Description::of_messages(&P::ABOUT), Arc::new(build))
     }
 
-    fn with(self, description: Description, build: Arc<Builder>) -> Self {
+    fn with(self, description: Description, build: Arc<ProtocolMaker>) -> Self {
         let name = &description.name;
         let plain = !name.is_empty() && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         assert!(plain, "`{name}` must be a name of lower-case letters, digits and -");
@@ -152,14 +152,14 @@ impl Catalog {
     }
 
     /// What a name in some results stands for. It opens no file.
-    pub(crate) fn known(&self, name: &str) -> Result<Named> {
+    pub(crate) fn known(&self, name: &str) -> Result<NamedProtocol> {
         let spelling = Spelling::of(name);
         let entry = self.entry(spelling.base)?.clone();
         spelling.naming(entry)
     }
 
     /// What a user's name or path stands for.
-    pub(crate) fn named(&self, name: &str) -> Result<Named> {
+    pub(crate) fn named(&self, name: &str) -> Result<NamedProtocol> {
         let spelling = Spelling::of(name);
         if !spelling.is_path() {
             return self.known(name);

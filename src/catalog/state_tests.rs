@@ -11,19 +11,19 @@ use std::sync::Arc;
 
 fn instance(text: &str, n: u64) -> Arc<Protocol> {
     let name = text.split_whitespace().nth(1).unwrap();
-    Catalog::default().with_ring(text).unwrap().named(name).unwrap().instance(n).unwrap().0
+    Catalog::default().with_ring(text).unwrap().named(name).unwrap().on_ring(n).unwrap().0
 }
 
 fn trials(instance: &Arc<Protocol>, scheduler: &str, limit: u64) -> Setup {
     prepared(&instance, Request { limit: Some(limit), ..Request::plain("random", scheduler) })
 }
 
-fn is_wired(instance: &Arc<Protocol>) -> bool {
+fn has_circuit(instance: &Arc<Protocol>) -> bool {
     Circuit::of(instance).is_some()
 }
 
 #[test]
-fn every_known_protocol_is_wired_and_runs_alike_on_bit_planes() {
+fn every_known_protocol_has_a_circuit_and_runs_alike_on_bit_planes() {
     let catalog = Catalog::default();
     let steps_together = |name: &&str| {
         let protocol = catalog.protocol(name).unwrap();
@@ -33,8 +33,8 @@ fn every_known_protocol_is_wired_and_runs_alike_on_bit_planes() {
     for name in catalog.protocols().map(|protocol| protocol.name.as_str()).filter(steps_together).chain(compiled) {
         let mut sizes = 0;
         for n in [5, 63, 64, 65, 128, 131] {
-            let Ok((instance, _)) = catalog.named(name).unwrap().instance(n) else { continue };
-            assert!(is_wired(&instance), "{name} at n = {n}");
+            let Ok((instance, _)) = catalog.named(name).unwrap().on_ring(n) else { continue };
+            assert!(has_circuit(&instance), "{name} at n = {n}");
             assert_agree_at_all_limits(trials(&instance, "synchronous", 600), if n == 5 { 150 } else { 6 });
             sizes += 1;
         }
@@ -44,16 +44,16 @@ fn every_known_protocol_is_wired_and_runs_alike_on_bit_planes() {
 
 #[test]
 fn random_programs_run_alike_on_bit_planes() {
-    let mut wired = 0;
+    let mut with_circuit = 0;
     for seed in 300..700 {
         let n = [3, 7, 63, 64, 65, 130][seed as usize % 6];
         let instance = instance(&program(seed), n);
         if instance.description.schedulers == Schedulers::Any {
-            wired += usize::from(is_wired(&instance));
+            with_circuit += usize::from(has_circuit(&instance));
             assert_engines_agree(&trials(&instance, "synchronous", 300), if n < 10 { 70 } else { 3 });
         }
     }
-    assert!(wired > 280, "{wired}");
+    assert!(with_circuit > 280, "{with_circuit}");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn draws_of_any_length_follow_each_other_on_bit_planes() {
         rule y > 0 -> if random(0..1) == 0 or chance(1/3) { y := random(0..y - 1) }
         legitimate sum(y) < n and count(x == left.x) > n / 2";
     for n in [4, 64, 100, 4100] {
-        assert!(is_wired(&instance(text, n)));
+        assert!(has_circuit(&instance(text, n)));
         assert_engines_agree(&trials(&instance(text, n), "synchronous", 200), 9000 / n);
     }
 }
@@ -91,7 +91,7 @@ fn a_wide_draw_is_not_followed_to_each_answer() {
 }
 
 #[test]
-fn a_bug_on_bit_planes_is_that_of_the_walk() {
+fn a_rule_error_on_bit_planes_is_that_of_the_simulator() {
     let text = "protocol t var x: 0..3 rule x == left.x -> x := x + random(0..1) legitimate count(enabled) == 0";
     let outcomes = assert_engines_agree(&trials(&instance(text, 6), "synchronous", 200), 100);
     assert!(
@@ -102,7 +102,7 @@ fn a_bug_on_bit_planes_is_that_of_the_walk() {
 /// The limits fall before the simulator finds the cycle, around that, and long after; one ring is crowded, and one
 /// becomes sparse.
 #[test]
-fn a_cycle_ends_a_trial_on_bit_planes_where_it_ends_the_walk() {
+fn a_cycle_ends_a_trial_on_bit_planes_where_it_ends_the_simulator() {
     for rule in [
         "true -> x := left.x",
         "x != left.x -> x := if i == 0 then 1 - left.x else max(x, left.x)",
@@ -119,7 +119,7 @@ fn a_cycle_ends_a_trial_on_bit_planes_where_it_ends_the_walk() {
 }
 
 #[test]
-fn relays_are_the_moves_of_the_rules() {
+fn cached_moves_are_the_moves_of_the_rules() {
     for name in ["my-johnen", "my-dijkstra", "dijkstra-3", "dijkstra-4", "burns-pachl", "bgj+privileges"] {
         for (n, scheduler) in [(13, "central"), (13, "bounded:2"), (37, "round-robin"), (199, "central")] {
             assert_agree_at_all_limits(setup(name, n, "random", scheduler).stabilization(20_000), 6);

@@ -5,7 +5,7 @@
 
 use super::claim::{Claim, extent, statement};
 use super::growth::fitted;
-use super::sweep::{Effort, FULL_WORK, Sweep, power_of_two};
+use super::sweep::{Effort, FULL_WORK, SizeSeries, power_of_two};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::campaign::Plan;
@@ -18,7 +18,7 @@ const PROTOCOL: &str = "higham-myers-async";
 const SOURCE: &str = "our adaptation of their remark on asynchronous rings";
 
 /// Producers without envelopes are the slowest of the drawn starts.
-const OVER_SIZES: Sweep = Sweep {
+const OVER_SIZES: SizeSeries = SizeSeries {
     protocol: PROTOCOL,
     scheduler: "delay:4",
     start: "producers",

@@ -4,7 +4,7 @@ use super::claim::select;
 use super::growth::{CENTRAL, HM_RANDOM};
 use super::service::fitted;
 use super::sweep;
-use super::sweep::{Effort, Sweep};
+use super::sweep::{Effort, SizeSeries};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
@@ -31,8 +31,8 @@ const fn odd(
     largest: u32,
     degree: i32,
     budget: f64,
-) -> Sweep {
-    Sweep {
+) -> SizeSeries {
+    SizeSeries {
         protocol,
         scheduler,
         start,
@@ -45,7 +45,7 @@ const fn odd(
 }
 
 /// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.
-const OTHERS: [Sweep; 12] = [
+const OTHERS: [SizeSeries; 12] = [
     odd("higham-myers-dual", "synchronous", "full", 8, 2, 1e7),
     odd("attrition", "synchronous", "full", 8, 2, 1e7),
     odd("johnen-weak", "synchronous", "random", 10, 2, 3e8),
@@ -60,12 +60,12 @@ const OTHERS: [Sweep; 12] = [
     odd("bgj-bounded", "central", "random", 7, 3, 1e8),
 ];
 
-fn sweeps() -> impl Iterator<Item = Sweep> {
+fn sweeps() -> impl Iterator<Item = SizeSeries> {
     [HM_RANDOM, CENTRAL].into_iter().chain(OTHERS)
 }
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
-    let service = |Sweep { protocol, scheduler, start, .. }, sizes: &[u64], trials| {
+    let service = |SizeSeries { protocol, scheduler, start, .. }, sizes: &[u64], trials| {
         let plan = Plan::new(protocol, sizes.iter().copied()).schedulers([scheduler]).starts([start]);
         plan.measure(Measure::Service).trials(trials)
     };
@@ -80,13 +80,13 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 }
 
 pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table> {
-    let cells = |sweep: Sweep| {
-        let Sweep { protocol, scheduler, start, .. } = sweep;
+    let cells = |sweep: SizeSeries| {
+        let SizeSeries { protocol, scheduler, start, .. } = sweep;
         let named = catalog.known(protocol)?;
         let summary = &named.description().summary;
         // The rings here are odd.
         let rules = (summary.contains("reconstructed") && !summary.contains("for even n")).then_some("reconstructed");
-        let bits = (named.instance(MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
+        let bits = (named.on_ring(MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
         let law = sweep.curve(curves).map(|curve| curve.fit.headline());
         let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
             .into_iter()

@@ -12,7 +12,7 @@ use crate::protocol::{Event, MessagePassing, MessagePassingAdapter};
 use crate::random::{TrialKey, outcomes};
 use std::sync::Arc;
 
-pub type HmCell = (Processor, Option<Envelope>);
+pub type CellWithEnvelope = (Processor, Option<Envelope>);
 
 /// Rules over Higham and Myers' states and messages: theirs, or broken ones that show that the checks can fail.
 pub trait Variant: MessagePassing<State = Processor, Message = Envelope> {}
@@ -21,9 +21,9 @@ impl<P: MessagePassing<State = Processor, Message = Envelope>> Variant for P {}
 
 /// The ring after a step, given what each processor becomes and sends.
 pub fn step_ring(
-    ring: &[HmCell],
-    mut step: impl FnMut(usize, HmCell) -> (Processor, Option<Envelope>, Event),
-) -> Vec<HmCell> {
+    ring: &[CellWithEnvelope],
+    mut step: impl FnMut(usize, CellWithEnvelope) -> (Processor, Option<Envelope>, Event),
+) -> Vec<CellWithEnvelope> {
     let (states, mut sent): (Vec<_>, Vec<_>) =
         ring.iter().enumerate().map(|(i, &cell)| step(i, cell)).map(|(p, m, _)| (p, m)).unzip();
     sent.rotate_right(1);
@@ -32,7 +32,7 @@ pub fn step_ring(
 
 /// What a configuration has, and what its next step holds. No coin affects that step's events.
 #[derive(Clone, Copy, Default)]
-pub struct Facts {
+pub struct StepFacts {
     pub producers: u32,
     pub envelopes: u32,
     competitions: u32,
@@ -43,8 +43,8 @@ pub struct Facts {
     pub first_sends: bool,
 }
 
-impl Facts {
-    fn of(rules: &impl Variant, ring: &[HmCell]) -> Self {
+impl StepFacts {
+    fn of(rules: &impl Variant, ring: &[CellWithEnvelope]) -> Self {
         let mut facts = Self::default();
         for (i, &(p, received)) in ring.iter().enumerate() {
             let (_, sent, event) = rules.step(p, received, &mut crate::random::Coins::default().of_move(1, i));
@@ -84,7 +84,7 @@ type Layers = Vec<Vec<bool>>;
 pub struct Executions<P: Variant> {
     pub adapter: MessagePassingAdapter<P>,
     pub chain: Chain,
-    facts: Vec<Facts>,
+    facts: Vec<StepFacts>,
     /// The states that are possible at each time up to 3n.
     pub possible: Layers,
 }
@@ -95,7 +95,7 @@ impl<P: Variant> Executions<P> {
         let chain = Chain::of(&Setup::new(Arc::new(adapter.protocol(n)), Scheduler::Synchronous), options)?;
         let mut space = Self { adapter, chain, facts: Vec::new(), possible: Vec::new() };
         space.facts =
-            (0..space.chain.graph.states()).map(|state| Facts::of(space.rules(), &space.ring(state))).collect();
+            (0..space.chain.graph.states()).map(|state| StepFacts::of(space.rules(), &space.ring(state))).collect();
         space.possible = space.layers(vec![true; space.chain.graph.states()], 3 * space.n(), |_| true);
         Ok(space)
     }
@@ -105,7 +105,7 @@ impl<P: Variant> Executions<P> {
     }
 
     /// A configuration that the state stands for.
-    pub fn ring(&self, state: usize) -> Vec<HmCell> {
+    pub fn ring(&self, state: usize) -> Vec<CellWithEnvelope> {
         self.chain.ring(state).into_iter().map(|cell| self.adapter.typed(cell)).collect()
     }
 
@@ -114,7 +114,7 @@ impl<P: Variant> Executions<P> {
     }
 
     /// Where `first` leads in up to `steps` steps, all of them from states that `go_on` accepts.
-    fn layers(&self, first: Vec<bool>, steps: usize, go_on: impl Fn(Facts) -> bool) -> Layers {
+    fn layers(&self, first: Vec<bool>, steps: usize, go_on: impl Fn(StepFacts) -> bool) -> Layers {
         let next = |layer: &Vec<bool>| {
             let mut next = vec![false; layer.len()];
             let from = (0..layer.len()).filter(|&state| layer[state] && go_on(self.facts[state]));
@@ -125,7 +125,7 @@ impl<P: Variant> Executions<P> {
     }
 
     /// The states possible at time 3n that satisfy `test`.
-    fn late(&self, test: impl Fn(usize, Facts) -> bool) -> Vec<bool> {
+    fn late(&self, test: impl Fn(usize, StepFacts) -> bool) -> Vec<bool> {
         self.possible[3 * self.n()]
             .iter()
             .enumerate()
@@ -134,7 +134,7 @@ impl<P: Variant> Executions<P> {
     }
 
     /// A path through the layers to `end`, which is in the last of them.
-    fn path(&self, layers: &[Vec<bool>], end: usize, go_on: impl Fn(Facts) -> bool) -> Vec<usize> {
+    fn path(&self, layers: &[Vec<bool>], end: usize, go_on: impl Fn(StepFacts) -> bool) -> Vec<usize> {
         let mut path = vec![end];
         for layer in layers.iter().rev().skip(1) {
             let leads = |&state: &usize| {
@@ -163,14 +163,14 @@ impl<P: Variant> Executions<P> {
     }
 
     /// Fails if some state possible at time 3n is `bad`.
-    pub fn never_late(&self, why: &str, bad: impl Fn(usize, Facts) -> bool) -> Finding {
+    pub fn never_late(&self, why: &str, bad: impl Fn(usize, StepFacts) -> bool) -> Finding {
         let found = self.late(bad).iter().position(|&bad| bad);
         let example = found.map(|state| self.example(&self.path(&self.possible, state, |_| true)));
         Finding::unless(example, &format!("{why} at time {}", 3 * self.n()))
     }
 
     /// Fails if some execution has `steps` steps, all from states that satisfy `test`.
-    pub fn never_for(&self, steps: usize, why: &str, test: impl Fn(Facts) -> bool) -> Finding {
+    pub fn never_for(&self, steps: usize, why: &str, test: impl Fn(StepFacts) -> bool) -> Finding {
         let layers = self.layers(vec![true; self.chain.graph.states()], steps, &test);
         let found = layers[steps].iter().position(|&reached| reached);
         Finding::unless(found.map(|state| self.example(&self.path(&layers, state, &test))), why)
@@ -180,9 +180,9 @@ impl<P: Variant> Executions<P> {
     pub fn next_event(
         &self,
         why: &str,
-        from: fn(Facts) -> bool,
-        until: fn(Facts) -> bool,
-        bad: impl Fn(usize, Facts) -> bool,
+        from: fn(StepFacts) -> bool,
+        until: fn(StepFacts) -> bool,
+        bad: impl Fn(usize, StepFacts) -> bool,
     ) -> Finding {
         let mut doomed: Vec<bool> = self.late(|state, facts| until(facts) && bad(state, facts));
         loop {
@@ -196,12 +196,12 @@ impl<P: Variant> Executions<P> {
         }
     }
 
-    pub fn leads_to(&self, state: usize, test: impl Fn(Facts) -> bool) -> bool {
+    pub fn leads_to(&self, state: usize, test: impl Fn(StepFacts) -> bool) -> bool {
         self.chain.graph.successors(state).any(|next| test(self.facts[next]))
     }
 
     /// The mean of `value` after `steps` steps from each state, or on arriving at one that satisfies `stop`.
-    fn mean_after(&self, steps: usize, stop: impl Fn(Facts) -> bool, value: impl Fn(Facts) -> f64) -> Vec<f64> {
+    fn mean_after(&self, steps: usize, stop: impl Fn(StepFacts) -> bool, value: impl Fn(StepFacts) -> f64) -> Vec<f64> {
         (0..steps).fold(self.facts.iter().map(|&facts| value(facts)).collect(), |later: Vec<f64>, _| {
             let onward =
                 |state| self.chain.graph.all_edges(state).iter().map(|edge| edge.p * later[edge.to as usize]).sum();
@@ -213,7 +213,7 @@ impl<P: Variant> Executions<P> {
     pub fn decay(&self) -> Finding {
         const SHARE_LEFT: f64 = 7.0 / 8.0;
         let after = self.mean_after(2 * self.n(), |_| false, |facts| facts.envelopes.into());
-        let applies = |facts: Facts| facts.envelopes >= 2 && facts.surplus() <= 0;
+        let applies = |facts: StepFacts| facts.envelopes >= 2 && facts.surplus() <= 0;
         let ratio = |state: usize| after[state] / f64::from(self.facts[state].envelopes);
         let late = self.late(|_, facts| applies(facts));
         match self.never_late("the envelopes shrink too slowly from the configuration", |state, f| {
@@ -227,7 +227,7 @@ impl<P: Variant> Executions<P> {
     }
 
     pub fn quarter(&self) -> Finding {
-        let loses = self.mean_after(2 * self.n(), Facts::significant, |facts| f64::from(facts.losses > 0));
+        let loses = self.mean_after(2 * self.n(), StepFacts::significant, |facts| f64::from(facts.losses > 0));
         self.never_late("the flips already drawn make that probability less", |state, f| {
             f.surplus() == 0 && f.envelopes >= 2 && loses[state] < 0.25
         })
@@ -247,7 +247,8 @@ impl<P: Variant> Executions<P> {
             !(0..n).fold([first].into(), onward).is_empty()
         };
         let example = all.iter().find(survives).map(|&envelope| {
-            let ring: Vec<HmCell> = (0..n).map(|i| (relays[relays.len() - 1], (i == 0).then_some(envelope))).collect();
+            let ring: Vec<CellWithEnvelope> =
+                (0..n).map(|i| (relays[relays.len() - 1], (i == 0).then_some(envelope))).collect();
             Example::of_cells(adapter, &ring, &format!("--steps {n}"))
         });
         Finding::unless(example, "an envelope is passed on n times")

@@ -1,7 +1,7 @@
 //! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
 use super::claim::{Claim, extent, statement};
-use super::sweep::{Effort, FULL_WORK, Sweep, odd, power_of_two, rows_of, six_times_odd};
+use super::sweep::{Effort, FULL_WORK, SizeSeries, odd, power_of_two, rows_of, six_times_odd};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::import::{Dataset, Observation};
@@ -9,8 +9,8 @@ use crate::stats::{Estimate, Point, Verdict, steady_ratio};
 use crate::store::Row;
 use crate::study::Curve;
 
-const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep {
+const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> SizeSeries {
+    SizeSeries {
         protocol: "higham-myers",
         scheduler: "synchronous",
         start,
@@ -22,28 +22,28 @@ const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> Sw
     }
 }
 
-const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> Sweep {
-    Sweep { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget, full_work: FULL_WORK }
+const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> SizeSeries {
+    SizeSeries { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget, full_work: FULL_WORK }
 }
 
-const STAGGERED: Sweep = higham_myers("staggered", [17, 24], 8e6);
-const PRODUCERS: Sweep = higham_myers("producers", [17, 24], 1e7);
-pub const HM_RANDOM: Sweep = higham_myers("random", [21, 26], 4e7);
-const FULL: Sweep = higham_myers("full", [18, 24], 1.5e7);
-const ENVELOPES: Sweep = higham_myers("envelopes", [14, 20], 3e6);
+const STAGGERED: SizeSeries = higham_myers("staggered", [17, 24], 8e6);
+const PRODUCERS: SizeSeries = higham_myers("producers", [17, 24], 1e7);
+pub const HM_RANDOM: SizeSeries = higham_myers("random", [21, 26], 4e7);
+const FULL: SizeSeries = higham_myers("full", [18, 24], 1.5e7);
+const ENVELOPES: SizeSeries = higham_myers("envelopes", [14, 20], 3e6);
 
-const ONE_PRIVILEGE: Sweep = johnen("central", "one-privilege", [13, 16], 1e10);
-const M_3: Sweep = Sweep { size: power_of_two, largest: [10, 14], budget: 5e8, ..ONE_PRIVILEGE };
-const M_4: Sweep = Sweep { size: six_times_odd, largest: [9, 13], ..M_3 };
-pub const CENTRAL: Sweep = johnen("central", "random", [10, 14], 4e8);
-const SYNCHRONOUS: Sweep = johnen("synchronous", "random", [12, 14], 8e8);
-const ROUND_ROBIN: Sweep = johnen("round-robin", "random", [9, 13], 1e8);
+const ONE_PRIVILEGE: SizeSeries = johnen("central", "one-privilege", [13, 16], 1e10);
+const M_3: SizeSeries = SizeSeries { size: power_of_two, largest: [10, 14], budget: 5e8, ..ONE_PRIVILEGE };
+const M_4: SizeSeries = SizeSeries { size: six_times_odd, largest: [9, 13], ..M_3 };
+pub const CENTRAL: SizeSeries = johnen("central", "random", [10, 14], 4e8);
+const SYNCHRONOUS: SizeSeries = johnen("synchronous", "random", [12, 14], 8e8);
+const ROUND_ROBIN: SizeSeries = johnen("round-robin", "random", [9, 13], 1e8);
 /// The slowest named start: everyone has a Privilege, and round-robin keeps nearly all. The quick effort cannot fit it.
-const ZEROS: Sweep = Sweep { start: "zeros", full_work: 30.0, ..ROUND_ROBIN };
+const ZEROS: SizeSeries = SizeSeries { start: "zeros", full_work: 30.0, ..ROUND_ROBIN };
 /// Only the full effort can afford to decide it on its own.
-const ADVERSARY: Sweep = Sweep { full_work: 100.0, ..johnen("adversary:slow", "random", [8, 12], 3e7) };
+const ADVERSARY: SizeSeries = SizeSeries { full_work: 100.0, ..johnen("adversary:slow", "random", [8, 12], 3e7) };
 
-const HM_TIME: [(&str, Sweep); 4] = [
+const HM_TIME: [(&str, SizeSeries); 4] = [
     ("hm-5.1-staggered", STAGGERED),
     ("hm-5.1-producers", PRODUCERS),
     ("hm-5.1-random", HM_RANDOM),
@@ -51,7 +51,7 @@ const HM_TIME: [(&str, Sweep); 4] = [
 ];
 
 /// The paper bounds no messages. These laws are ours, and depend on how many envelopes are left to time out.
-const HM_MESSAGES: [(&str, Sweep, &str); 3] = [
+const HM_MESSAGES: [(&str, SizeSeries, &str); 3] = [
     ("hm-messages-staggered", STAGGERED, "n log n"),
     ("hm-messages-random", HM_RANDOM, "n^1.5"),
     ("hm-messages-envelopes", ENVELOPES, "n^2"),
@@ -62,7 +62,7 @@ const SMALLEST_FOR_MESSAGES: u64 = 64;
 
 struct JohnenBound {
     id: &'static str,
-    sweep: Sweep,
+    sweep: SizeSeries,
     /// The rings that it is about, unless those are the odd ones.
     rings: &'static str,
     /// The nearest sweep of its kind that has more precise means.
@@ -94,7 +94,7 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
         plans.extend(ZEROS.plans(effort));
     }
     // The report shows how the counts fall on one ring of each main sweep.
-    let profile = |sweep: Sweep, n| sweep.plan(n, effort).trials(effort.pick(300, 10_000)).profile(true);
+    let profile = |sweep: SizeSeries, n| sweep.plan(n, effort).trials(effort.pick(300, 10_000)).profile(true);
     plans.extend(HM_TIME.map(|(_, sweep)| profile(sweep, 4096)));
     plans.extend([ONE_PRIVILEGE, CENTRAL, SYNCHRONOUS].map(|sweep| profile(sweep, 511)));
     plans
@@ -115,14 +115,14 @@ pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
 }
 
 /// The fit's verdict on a sweep, and the evidence.
-pub fn fitted(sweep: Sweep, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
+pub fn fitted(sweep: SizeSeries, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
     let Some(curve) = sweep.curve(curves) else { return (Verdict::Inconclusive, "no trials".into()) };
     let evidence = format!("mean {} {}; {}", curve.metric, curve.fit.headline(), extent(&rows_of(curve, rows)));
     (curve.fit.verdict.unwrap_or(Verdict::Inconclusive), evidence)
 }
 
 /// The exponent of the ratio of one sweep's means to another's, if that ratio is steady.
-fn ratio(sweep: Sweep, known: Sweep, curves: &[Curve]) -> Option<Estimate> {
+fn ratio(sweep: SizeSeries, known: SizeSeries, curves: &[Curve]) -> Option<Estimate> {
     // The small sizes that a fit leaves out are good for a ratio.
     let points = |curve: &Curve| -> Vec<Point> {
         let uncensored = curve.observations.iter().filter(|o| !o.censored);
@@ -131,7 +131,7 @@ fn ratio(sweep: Sweep, known: Sweep, curves: &[Curve]) -> Option<Estimate> {
     steady_ratio(&points(sweep.curve(curves)?), &points(known.curve(curves)?))
 }
 
-fn setting(sweep: Sweep) -> String {
+fn setting(sweep: SizeSeries) -> String {
     format!("from {}, under {}", sweep.start, sweep.scheduler)
 }
 

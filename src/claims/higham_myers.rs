@@ -2,7 +2,7 @@
 //! adds DUAL-SSTC, and the duality of producers and envelopes.
 
 use super::claim::{Claim, Example, Finding, never_converges, statement};
-use super::executions::{Executions, Facts, HmCell, Variant, step_ring};
+use super::executions::{CellWithEnvelope, Executions, StepFacts, Variant, step_ring};
 use crate::base::error::Result;
 use crate::exact::{Chain, Options, Solution};
 use crate::experiment::{Scheduler, Setup};
@@ -38,7 +38,7 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
             .exhaustive("the largest ratios are", spaces.iter().map(|space| (space.n(), check(space))))
     };
     let endless = |space: &Executions<P>, state: usize| endless[space.n() - 2][state];
-    let pair = |facts: Facts| facts.producers == 1 && facts.envelopes == 1;
+    let pair = |facts: StepFacts| facts.producers == 1 && facts.envelopes == 1;
     Ok(vec![
         on(
             "hm-4.1",
@@ -59,7 +59,7 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
             s.next_event(
                 "one can be, from the configuration",
                 |f| f.surplus() >= 0,
-                Facts::time_out,
+                StepFacts::time_out,
                 |_, f| f.envelope_times_out,
             )
         }),
@@ -67,7 +67,7 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
             s.next_event(
                 "they can reverse the majority",
                 |f| f.surplus() > 0,
-                Facts::time_out,
+                StepFacts::time_out,
                 |at, _| s.leads_to(at, |f| f.surplus() < 0),
             )
         }),
@@ -75,7 +75,7 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
             s.next_event(
                 "one can be, from the configuration",
                 |f| f.surplus() <= 0,
-                Facts::time_out,
+                StepFacts::time_out,
                 |_, f| f.producer_times_out,
             )
         }),
@@ -83,7 +83,7 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
             s.next_event(
                 "they can reverse the majority",
                 |f| f.surplus() < 0,
-                Facts::time_out,
+                StepFacts::time_out,
                 |at, _| s.leads_to(at, |f| f.surplus() > 0),
             )
         }),
@@ -135,24 +135,24 @@ pub fn claims<P: Variant>(rules: impl Fn(u32) -> P, largest: usize) -> Result<Ve
 }
 
 /// Every outcome of one step of the whole ring, with its probability.
-fn step(rules: &impl Variant, ring: &[HmCell]) -> Vec<(Vec<HmCell>, f64)> {
+fn step(rules: &impl Variant, ring: &[CellWithEnvelope]) -> Vec<(Vec<CellWithEnvelope>, f64)> {
     outcomes(|dice| step_ring(ring, |_, (p, received)| rules.step(p, received, dice)))
 }
 
 /// The configuration of DUAL-SSTC: without the non-producers' counters.
-fn project(ring: &[HmCell]) -> Vec<HmCell> {
+fn project(ring: &[CellWithEnvelope]) -> Vec<CellWithEnvelope> {
     ring.iter().map(|&(p, m)| (Processor { count: if p.producer { p.count } else { 0 }, ..p }, m)).collect()
 }
 
-fn least_rotation(ring: Vec<HmCell>) -> Vec<HmCell> {
+fn least_rotation(ring: Vec<CellWithEnvelope>) -> Vec<CellWithEnvelope> {
     (0..ring.len()).map(|first| [&ring[first..], &ring[..first]].concat()).min().unwrap_or_default()
 }
 
 /// A distribution of rings after `change`, up to rotation. The probabilities are dyadic, so they add exactly.
 fn distribution(
-    rings: Vec<(Vec<HmCell>, f64)>,
-    change: impl Fn(&[HmCell]) -> Vec<HmCell>,
-) -> BTreeMap<Vec<HmCell>, f64> {
+    rings: Vec<(Vec<CellWithEnvelope>, f64)>,
+    change: impl Fn(&[CellWithEnvelope]) -> Vec<CellWithEnvelope>,
+) -> BTreeMap<Vec<CellWithEnvelope>, f64> {
     let mut distribution = BTreeMap::new();
     rings.into_iter().for_each(|(ring, p)| *distribution.entry(least_rotation(change(&ring))).or_insert(0.0) += p);
     distribution
@@ -160,7 +160,7 @@ fn distribution(
 
 /// The configurations possible at time 3n, up to rotation. A state of the chain forgets what its next step ignores,
 /// so they are made by a real step from the states before.
-fn late(space: &Executions<impl Variant>) -> BTreeSet<Vec<HmCell>> {
+fn late(space: &Executions<impl Variant>) -> BTreeSet<Vec<CellWithEnvelope>> {
     let before = &space.possible[3 * space.n() - 1];
     let steps =
         (0..before.len()).filter(|&state| before[state]).flat_map(|state| step(space.rules(), &space.ring(state)));
@@ -169,7 +169,7 @@ fn late(space: &Executions<impl Variant>) -> BTreeSet<Vec<HmCell>> {
 
 pub fn equivalence(space: &Executions<impl Variant>) -> Finding {
     let dual = Dual::on(space.n() as u32);
-    let differs = |ring: &Vec<HmCell>| {
+    let differs = |ring: &Vec<CellWithEnvelope>| {
         distribution(step(space.rules(), ring), project) != distribution(step(&dual, &project(ring)), project)
     };
     let example =
@@ -180,14 +180,14 @@ pub fn equivalence(space: &Executions<impl Variant>) -> Finding {
 /// The duality theorem, in distribution and up to rotation, which is the kindest reading of it as written.
 pub fn mirror(space: &Executions<impl Variant>, exchange_flips: bool) -> Finding {
     let dual = MessagePassingAdapter::new(Dual::on(space.n() as u32));
-    let interchange = |&(p, received): &HmCell| {
+    let interchange = |&(p, received): &CellWithEnvelope| {
         let producer = |m: Envelope| Processor { producer: true, heads: m.heads ^ exchange_flips, count: m.count };
         let envelope = p.producer.then_some(Envelope { heads: p.heads ^ exchange_flips, count: p.count });
         (received.map_or(Processor { producer: false, heads: false, count: 0 }, producer), envelope)
     };
-    let image = |ring: &[HmCell]| ring.iter().rev().map(interchange).collect::<Vec<_>>();
+    let image = |ring: &[CellWithEnvelope]| ring.iter().rev().map(interchange).collect::<Vec<_>>();
     let rings: BTreeSet<_> = late(space).iter().map(|ring| least_rotation(project(ring))).collect();
-    let differs = |ring: &&Vec<HmCell>| {
+    let differs = |ring: &&Vec<CellWithEnvelope>| {
         distribution(step(&*dual.rules, ring), project) != distribution(step(&*dual.rules, &image(ring)), image)
     };
     let failures: Vec<_> = rings.iter().filter(differs).collect();

@@ -6,7 +6,7 @@ use super::claim::{Claim, Judgement, statement};
 use crate::base::error::Result;
 use crate::base::text::grouped;
 use crate::campaign::{Campaign, Plan};
-use crate::catalog::Named;
+use crate::catalog::NamedProtocol;
 use crate::exact::{Options, RANGE};
 use crate::experiment::{Identity, Scheduler};
 use crate::import::Dataset;
@@ -52,7 +52,7 @@ impl Subject<'_> {
         let protocol = catalog.named(self.protocol)?;
         // What is wrong with the names, or with the file on some small ring, is no reason to go on.
         protocol.smallest_size()?;
-        protocol.sizes_from(0).take(SMALL_RINGS).try_for_each(|n| protocol.instance(n).map(drop))?;
+        protocol.sizes_from(0).take(SMALL_RINGS).try_for_each(|n| protocol.on_ring(n).map(drop))?;
         self.plan(protocol.description(), protocol.sizes_from(0).take(SMALL_RINGS).last()).check_names(&protocol)?;
         let plan = Plan::new(self.protocol, []).schedulers(self.schedulers);
         let start = if let [only] = self.starts { Some(only.as_str()) } else { None };
@@ -131,7 +131,7 @@ impl Subject<'_> {
         Ok(measured)
     }
 
-    fn plans(&self, campaign: &Campaign, protocol: &Named) -> Result<Vec<Plan>> {
+    fn plans(&self, campaign: &Campaign, protocol: &NamedProtocol) -> Result<Vec<Plan>> {
         let (schedulers, starts) = (self.schedulers(protocol.description()), self.starts(protocol.description()));
         let seconds = self.seconds / (schedulers.len() * starts.len()) as f64;
         let mut ladders = Vec::new();
@@ -218,7 +218,7 @@ const SECONDS_PER_ENABLED: f64 = 2e-10;
 pub struct Ladder<'a> {
     /// What a plan calls the protocol.
     pub name: &'a str,
-    pub protocol: &'a Named,
+    pub protocol: &'a NamedProtocol,
     pub scheduler: &'a str,
     pub start: &'a str,
     pub seconds: f64,
@@ -240,7 +240,7 @@ impl Ladder<'_> {
 
     /// Sizes that the protocol takes, and that lie on one curve. Odd ones come first, as most protocols take those.
     fn sizes(&self) -> Vec<u64> {
-        let curve = |n: u64| self.protocol.instance(n).ok().map(|(instance, _)| instance.curve.clone());
+        let curve = |n: u64| self.protocol.on_ring(n).ok().map(|(instance, _)| instance.curve.clone());
         let targets = (SMALLEST.ilog2()..=LARGEST.ilog2()).flat_map(|k| [1 << k, 3 << (k - 1)]);
         let mut sizes: Vec<u64> = Vec::new();
         for target in targets.filter(|&target| target <= LARGEST) {
@@ -305,8 +305,8 @@ impl Ladder<'_> {
             rounds += found.values.get(2).map_or(0.0, |&rounds| rounds as f64) / PILOT_TRIALS as f64;
         }
         // A round has about a move for each processor that is enabled.
-        let crowding = if experiment.trials.scheduler.serial() { moves / rounds.max(1.0) } else { 0.0 };
-        let seconds_per_move = experiment.trials.protocol.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
+        let crowding = if experiment.setup.scheduler.serial() { moves / rounds.max(1.0) } else { 0.0 };
+        let seconds_per_move = experiment.setup.protocol.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
         // Drawing and examining a processor of the start costs about a move.
         Ok(Ok(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
     }

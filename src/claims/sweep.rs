@@ -25,14 +25,14 @@ use crate::campaign::Plan;
 use crate::store::Row;
 use crate::study::Curve;
 
-/// See [`Sweep::full_work`].
+/// See [`SizeSeries::full_work`].
 pub const FULL_WORK: f64 = 12.0;
 
 /// Fewer trials would leave a size's own error uncertain.
 const FEWEST_TRIALS: u64 = 24;
 
 #[derive(Clone, Copy)]
-pub struct Sweep {
+pub struct SizeSeries {
     pub protocol: &'static str,
     pub scheduler: &'static str,
     pub start: &'static str,
@@ -62,7 +62,7 @@ pub fn six_times_odd(k: u32) -> u64 {
     6 * odd(k - 2)
 }
 
-impl Sweep {
+impl SizeSeries {
     fn sizes(&self, effort: Effort) -> impl Iterator<Item = u64> + use<> {
         let [quick, full] = self.largest;
         (4..=effort.pick(quick, full)).map(self.size)

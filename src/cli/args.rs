@@ -1,7 +1,8 @@
 //! The arguments of each command, with their help.
 
 use super::flags::{
-    CLUSTERS, Chance, Data, Memory, OUTPUT, Printing, RESOURCES, Resources, Single, Sweep, TRIALS, WHAT,
+    CLUSTERS, Chance, DataFlags, Memory, OUTPUT, PlanFlags, Printing, RESOURCES, Resources, SingleRingFlags, TRIALS,
+    WHAT,
 };
 use crate::base::error::Result;
 use crate::base::text;
@@ -71,7 +72,7 @@ pub struct ListArgs {
 #[derive(Args)]
 pub struct RunArgs {
     #[command(flatten)]
-    pub sweep: Sweep,
+    pub sweep: PlanFlags,
     /// Trials of each experiment, up to 1e15
     #[arg(help_heading = TRIALS, long, value_name = "N", default_value = "1000", value_parser = text::count)]
     pub trials: u64,
@@ -120,7 +121,7 @@ pub struct RunArgs {
 #[derive(Args)]
 pub struct CompareArgs {
     #[command(flatten)]
-    pub sweep: Sweep,
+    pub sweep: PlanFlags,
     /// The second protocol. Without one, give two starts, two schedulers or two values of --vary
     pub other: Option<String>,
     /// Trials of each experiment
@@ -140,7 +141,7 @@ pub struct CompareArgs {
 #[derive(Args)]
 pub struct RareArgs {
     #[command(flatten)]
-    pub sweep: Sweep,
+    pub sweep: PlanFlags,
     /// Numbers of steps, or multiples of the mean such as 10x, separated by commas
     #[arg(help_heading = WHAT, long, visible_alias = "tail", value_name = "LIST", required = true, value_delimiter = ',')]
     pub steps: Vec<Threshold>,
@@ -162,7 +163,7 @@ pub struct RareArgs {
 #[derive(Args)]
 pub struct ExactArgs {
     #[command(flatten)]
-    pub sweep: Sweep,
+    pub sweep: PlanFlags,
     /// Instead of the means, the probability of exceeding each of these steps, or multiples of the mean such as 10x
     #[arg(help_heading = OUTPUT, long, value_name = "LIST", value_delimiter = ',')]
     pub tail: Vec<Threshold>,
@@ -184,7 +185,7 @@ pub struct ExactArgs {
 #[derive(Args)]
 pub struct TraceArgs {
     #[command(flatten)]
-    pub single: Single,
+    pub single: SingleRingFlags,
     /// The start
     #[arg(help_heading = WHAT, long, default_value = "random")]
     pub start: String,
@@ -222,7 +223,7 @@ pub struct TraceArgs {
 #[derive(Args)]
 pub struct ReportArgs {
     #[command(flatten)]
-    pub data: Data,
+    pub data: DataFlags,
     /// Where to write report.html and figures/ [default: DIR, or FILE-report]
     #[arg(help_heading = OUTPUT, short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -231,7 +232,7 @@ pub struct ReportArgs {
 #[derive(Args)]
 pub struct WorstArgs {
     #[command(flatten)]
-    pub single: Single,
+    pub single: SingleRingFlags,
     /// Write the configuration here, as --start file: reads it
     #[arg(help_heading = OUTPUT, short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -259,7 +260,7 @@ pub struct WorstArgs {
 #[derive(Args)]
 pub struct FitArgs {
     #[command(flatten)]
-    pub data: Data,
+    pub data: DataFlags,
     #[command(flatten)]
     pub printing: Printing,
 }

@@ -29,7 +29,7 @@ pub fn main_with(words: impl IntoIterator<Item = OsString>, catalog: Catalog) ->
     match dispatch(caller, Cli::parse_from(&caller.words).command, catalog) {
         Ok(()) => 0,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
-        Err(Error::Interrupted) => signals::farewell(caller),
+        Err(Error::Interrupted) => signals::report_interruption(caller),
         Err(error) => {
             caller.tell(format!("error: {error}"));
             if matches!(error, Error::Input(_) | Error::TooLarge(_)) { 2 } else { 1 }

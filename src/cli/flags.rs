@@ -57,7 +57,7 @@ pub struct Resources {
 
 /// The experiments of a command.
 #[derive(Args)]
-pub struct Sweep {
+pub struct PlanFlags {
     /// Ring files or protocols of `ringlab list`, with any parameters, separated by commas: mine.ring,herman:p=0.3
     pub protocol: String,
     /// Ring sizes: 64, 15,63,255, 3..9, 3..21:2, 10..1e6:x10, 2^4..2^20, or odd ones with 2^4..2^10:odd
@@ -110,7 +110,7 @@ impl Chance {
 
 /// One ring under one scheduler.
 #[derive(Args)]
-pub struct Single {
+pub struct SingleRingFlags {
     /// A ring file or a protocol of `ringlab list`, with any parameters
     pub protocol: String,
     /// The size of the ring
@@ -123,7 +123,7 @@ pub struct Single {
     pub chance: Chance,
 }
 
-impl Single {
+impl SingleRingFlags {
     pub fn plan(&self) -> Plan {
         self.chance.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
     }
@@ -131,7 +131,7 @@ impl Single {
 
 /// Means to be fitted.
 #[derive(Args)]
-pub struct Data {
+pub struct DataFlags {
     /// A result folder, or a CSV file with a column of sizes and one of means or of single values
     #[arg(value_name = "DIR|FILE.csv")]
     pub path: PathBuf,
@@ -157,7 +157,7 @@ pub struct Data {
     pub memory: Memory,
 }
 
-impl Data {
+impl DataFlags {
     /// The data, and the fit of each of their curves.
     pub fn fit(&self, catalog: &Catalog) -> Result<(Dataset, Vec<Curve>)> {
         let reading = self.by.iter().fold(Reading::new(), Reading::by);

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Clears the bar when it is dropped.
-pub struct Display(Gauge);
+pub struct Display(ProgressDisplay);
 
 impl Drop for Display {
     fn drop(&mut self) {
@@ -28,7 +28,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(300);
 const PROGRAMS_GAP: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]
-struct Gauge {
+struct ProgressDisplay {
     bar: ProgressBar,
     caller: Caller,
     /// When the last line was given, and how long to wait for the next; none if nothing is to be shown.
@@ -41,7 +41,7 @@ impl Display {
         let has_bar = !quiet && caller.is_a_person() && std::io::stderr().is_terminal();
         let bar = if has_bar { ProgressBar::new(1000).with_style(style) } else { ProgressBar::hidden() };
         let log = (!quiet).then(|| Arc::new(Mutex::new((Instant::now(), FIRST_LINE))));
-        Self(Gauge { bar, caller: caller.clone(), log })
+        Self(ProgressDisplay { bar, caller: caller.clone(), log })
     }
 
     fn show_stage(&self, stage: Stage) {
@@ -54,7 +54,7 @@ impl Display {
     }
 }
 
-impl Gauge {
+impl ProgressDisplay {
     fn show(&self, fraction: f64, words: impl Fn() -> String) {
         if !self.bar.is_hidden() {
             self.bar.set_message(words());

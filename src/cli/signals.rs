@@ -65,7 +65,7 @@ fn end_on_a_signal(caller: &Caller) {
     if caller.advice().is_some() {
         thread::sleep(GRACE);
         remove_unfinished_files();
-        std::process::exit(farewell(caller).into());
+        std::process::exit(report_interruption(caller).into());
     }
     remove_unfinished_files();
     low_level::emulate_default_handler(SIGNAL.load(Ordering::Relaxed) as i32).ok();
@@ -73,7 +73,7 @@ fn end_on_a_signal(caller: &Caller) {
 
 /// Says how to go on, and ends the process by the signal that came: a shell leaves its loop only if the command died of the
 /// signal. Where that would dump core, it gives the exit status instead.
-pub fn farewell(caller: &Caller) -> u8 {
+pub fn report_interruption(caller: &Caller) -> u8 {
     caller.tell(format!("interrupted: {}", caller.advice().unwrap_or("nothing was saved".into())));
     let signal = match SIGNAL.load(Ordering::SeqCst) as i32 {
         0 => consts::SIGINT,

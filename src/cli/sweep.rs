@@ -1,7 +1,7 @@
 //! From the protocols, sizes, starts, schedulers and variations of a command to its plans.
 
 use super::caller::Caller;
-use super::flags::Sweep;
+use super::flags::PlanFlags;
 use crate::base::error::{Result, require};
 use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::{Catalog, Spelling};
@@ -9,7 +9,7 @@ use crate::store::{Inspection, Labels};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-impl Sweep {
+impl PlanFlags {
     /// A file's name may hold a comma.
     pub fn protocols(&self) -> Result<Vec<String>> {
         let base = Spelling::of(&self.protocol).base;

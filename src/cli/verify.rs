@@ -124,7 +124,7 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
 fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<PathBuf> {
     const DIGITS: usize = 6;
     let protocol = catalog.known(protocol)?;
-    let (instance, name) = protocol.instance(protocol.smallest_size()?)?;
+    let (instance, name) = protocol.on_ring(protocol.smallest_size()?)?;
     let version: String = instance.description.rules.chars().take(DIGITS).collect();
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"+.=_".contains(c), "-");
     let parts = [name.as_str(), &version, effort];

@@ -1,6 +1,6 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::configuration::{Change, Configuration, Progress, Status};
+use super::configuration::{Configuration, EnabledChange, Progress, Status};
 use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, EnabledSet, RoundTracker};
 use super::simulator::Simulator;
@@ -35,7 +35,7 @@ pub enum Stop {
     LegitimateOrOne(usize),
 }
 
-const WOKEN: Change = Change { was: false, is: true };
+const WOKEN: EnabledChange = EnabledChange { was: false, is: true };
 
 impl<R: InlineRules> Active<R> {
     pub fn new(setup: &TypedSetup<R>) -> Self {
@@ -113,7 +113,7 @@ impl<R: InlineRules> Active<R> {
     }
 
     #[inline(always)]
-    fn examine(&mut self, clock: &mut Clock, i: usize) -> Change {
+    fn examine(&mut self, clock: &mut Clock, i: usize) -> EnabledChange {
         let change = self.ring.examine(i);
         self.tracker.note(clock, i, change);
         change

@@ -217,7 +217,7 @@ impl EngineChoices {
     pub fn simulator_maker(&self) -> (u64, &dyn Fn() -> Box<dyn Simulator>) {
         self.iter()
             .find_map(|choice| Some((choice.bytes - choice.shared_bytes, choice.simulator.as_deref()? as _)))
-            .expect("`reference` walks")
+            .expect("`reference` is a simulator")
     }
 
     /// The bytes and the maker of a profile: by `reference` if that is asked for, and otherwise the cheapest.

@@ -57,7 +57,7 @@ impl<R: InlineRules> Configuration<R> {
     }
 
     #[inline(always)]
-    pub fn examine(&mut self, i: usize) -> Change {
+    pub fn examine(&mut self, i: usize) -> EnabledChange {
         self.status.examine(&self.setup.rules, &self.cells, i)
     }
 
@@ -135,7 +135,7 @@ pub struct Status {
 
 /// Whether a processor was enabled before it was examined, and whether it is now.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Change {
+pub struct EnabledChange {
     pub was: bool,
     pub is: bool,
 }
@@ -176,7 +176,7 @@ impl Status {
 
     /// Brings processor `i` up to date.
     #[inline(always)]
-    pub fn examine<R: InlineRules>(&mut self, rules: &R, ring: &[R::Cell], i: usize) -> Change {
+    pub fn examine<R: InlineRules>(&mut self, rules: &R, ring: &[R::Cell], i: usize) -> EnabledChange {
         let shape = rules.shape();
         let p = shape.view(ring, i);
         let after = self.accept(rules.flags(&p));
@@ -186,7 +186,7 @@ impl Status {
             let after = self.accept(rules.summand(which, &p));
             self.totals.sums[which] += after - std::mem::replace(&mut self.summands[i * shape.sums + which], after);
         }
-        Change { was: before & ENABLED != 0, is: after & ENABLED != 0 }
+        EnabledChange { was: before & ENABLED != 0, is: after & ENABLED != 0 }
     }
 
     /// Decides the conditions if the totals may have changed them. Every processor must be up to date, after `steps`

@@ -4,7 +4,7 @@
 //! back again and again. The trial ends there, as stuck.
 
 use super::simulator::Simulator;
-use crate::base::limits::leave_if_abandoned;
+use crate::base::limits::unwind_if_cancelled;
 use rustc_hash::FxHashMap;
 
 /// A look for a cycle hashes the ring after each of its steps. It gets this share of the work so far.
@@ -20,9 +20,9 @@ const MOVES_OF_A_PIECE: u64 = 1 << 20;
 
 /// For a loop over single steps: lets the trial be abandoned now and then.
 #[inline]
-pub fn may_abandon_at(step: u64) {
+pub fn poll_cancellation(step: u64) {
     if step.is_multiple_of(STEPS_OF_THE_FIRST_PIECE) {
-        leave_if_abandoned();
+        unwind_if_cancelled();
     }
 }
 
@@ -51,7 +51,7 @@ fn settle_in_pieces(simulator: &mut dyn Simulator, until: u64) {
         if simulator.settled() || simulator.time() < end || simulator.time() >= until {
             return;
         }
-        leave_if_abandoned();
+        unwind_if_cancelled();
         if simulator.moves() - moves < MOVES_OF_A_PIECE {
             piece *= 2;
         }

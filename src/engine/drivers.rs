@@ -1,6 +1,6 @@
 //! What can be measured on any simulator: stabilization, service, availability and profiles. Each driver is compiled once.
 
-use super::cycles::{CycleDetector, may_abandon_at, period};
+use super::cycles::{CycleDetector, period, poll_cancellation};
 use super::simulator::Simulator;
 use crate::experiment::{FaultTimes, Measure, Outcome, Profile, Setup, checkpoint};
 use crate::ir::RuleError;
@@ -56,7 +56,7 @@ fn service(simulator: &mut dyn Simulator, limit: u64) -> Outcome {
     let mut token = TokenTracker::new(simulator.n(), limit, |i| simulator.holdings(i) & 1 == 1);
     let mut watch = CycleDetector::default();
     for steps in 1..=limit {
-        may_abandon_at(steps);
+        poll_cancellation(steps);
         if watch.sees_a_cycle(simulator, token.advance) || !simulator.step() {
             return Outcome { stuck: true, ..token.censored() };
         }

@@ -3,7 +3,7 @@
 //! The enabled processors are kept in ring order. A sorted list is quickest while they are few, or only pass something on. Where
 //! many come and go, each would shift half of it, so a scheduler that needs only ranks gets a [`RankedSet`] for as long as that lasts.
 
-use super::configuration::{Change, Progress, Status};
+use super::configuration::{EnabledChange, Progress, Status};
 use crate::base::bits::RankedSet;
 use std::hint::select_unpredictable;
 
@@ -81,7 +81,7 @@ impl RoundTracker {
 
     /// Begins or ends the wait of processor `i`.
     #[inline(always)]
-    pub fn note(&mut self, clock: &mut Clock, i: usize, Change { was, is }: Change) {
+    pub fn note(&mut self, clock: &mut Clock, i: usize, EnabledChange { was, is }: EnabledChange) {
         if was && !is {
             clock.end_wait(&mut self.stamps[i]);
         } else if is && !was {
@@ -164,7 +164,7 @@ impl EnabledSet {
 
     /// Puts processor `i` in, or takes it out.
     #[inline(always)]
-    pub fn update(&mut self, i: usize, Change { was, is }: Change, steps: u64) {
+    pub fn update(&mut self, i: usize, EnabledChange { was, is }: EnabledChange, steps: u64) {
         if was == is {
             return;
         }

@@ -47,13 +47,13 @@ pub fn coins<S: Simd>(counter: Words<S>, w: usize) -> Words<S> {
 
 /// How a ring lies in words.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct WordLayout {
     pub words: usize,
     /// The bit of the last word that is processor n - 1.
     pub last_bit: u32,
 }
 
-impl Layout {
+impl WordLayout {
     pub fn of(n: usize) -> Self {
         Self { words: n.div_ceil(64), last_bit: ((n - 1) % 64) as u32 }
     }
@@ -72,13 +72,13 @@ impl Layout {
 }
 
 /// Gathers up to eight flags of each processor, as they come in ring order, into words.
-pub struct Gatherer<const PLANES: usize> {
+pub struct FlagPacker<const PLANES: usize> {
     /// A byte for each processor of the word, with a bit for each flag.
     bytes: [u8; 64],
     last: usize,
 }
 
-impl<const PLANES: usize> Gatherer<PLANES> {
+impl<const PLANES: usize> FlagPacker<PLANES> {
     pub fn new(n: usize) -> Self {
         Self { bytes: [0; 64], last: n - 1 }
     }

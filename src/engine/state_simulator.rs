@@ -1,7 +1,7 @@
 //! All that the simulators of the state model do alike. They differ in how they keep track of who is enabled.
 
 use super::configuration::{Configuration, Progress};
-use super::cycles::{may_abandon_at, settle_or_cycle};
+use super::cycles::{poll_cancellation, settle_or_cycle};
 use super::inline_rules::InlineRules;
 use super::simulator::{Simulator, fingerprint};
 use crate::experiment::Outcome;
@@ -57,7 +57,7 @@ impl<W: StateSimulator> Simulator for W {
         let mut legitimate_steps = 0;
         while self.time() < until && self.rule_error().is_none() {
             let before = self.time();
-            may_abandon_at(before);
+            poll_cancellation(before);
             if !self.make_step() {
                 self.idle(until);
             }

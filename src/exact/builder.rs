@@ -27,7 +27,7 @@ const QUICK_STATES: f64 = 5e6;
 pub const LARGEST_RING: usize = 64;
 
 /// What is to be solved.
-pub struct Question<'a> {
+pub struct Query<'a> {
     pub protocol: &'a Protocol,
     pub n: usize,
     pub scheduler: &'a Scheduler,
@@ -37,7 +37,7 @@ pub struct Question<'a> {
 }
 
 /// Builds a graph breadth first: the start is added, then each state in turn is given its actions.
-pub struct Builder<'a> {
+pub struct GraphBuilder<'a> {
     graph: Graph,
     batch: Batch,
     /// If they are not known in advance, there are at most this many.
@@ -74,15 +74,15 @@ pub enum ClassCount {
     AtMost(u64),
 }
 
-impl<'a> Builder<'a> {
+impl<'a> GraphBuilder<'a> {
     /// `generators` are renamings of the classes that change nothing, and `metrics` those of [`Graph::metrics`].
     pub fn new(
-        question: &Question<'a>,
+        question: &Query<'a>,
         classes: ClassCount,
         generators: &[Vec<Class>],
         metrics: Vec<(String, usize)>,
     ) -> Result<Self> {
-        let Question { protocol, n, scheduler, options, .. } = *question;
+        let Query { protocol, n, scheduler, options, .. } = *question;
         let name = protocol.description.name.clone();
         let (classes, is_known) = match classes {
             ClassCount::Exactly(classes) => (classes, true),

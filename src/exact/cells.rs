@@ -4,7 +4,7 @@
 //! a leader that receives a message, say, whatever their two counters.
 
 use super::builder::{ADVICE, ClassCount};
-use super::local::{Budget, Unlisted};
+use super::local::{CallBudget, EnumerationError};
 use super::options::Options;
 use super::symmetry::Class;
 use crate::base::error::{Result, too_large};
@@ -18,7 +18,7 @@ pub type Chances<T> = Vec<(T, f64)>;
 
 /// An outcome of a cell's step.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct CellStep {
     pub state: u64,
     pub sent: u64,
     pub tags: Tags,
@@ -26,10 +26,10 @@ pub struct Step {
 
 /// What a cell adds to the totals, its message apart, and what it does.
 #[derive(Clone, Default)]
-pub struct Behaviour {
+pub struct CellRules {
     pub flags: Flags,
     pub summands: Vec<i64>,
-    pub steps: Chances<Step>,
+    pub steps: Chances<CellStep>,
 }
 
 /// States are numbered by their timers first, from 1 up, and then those whose timer is off. Links are numbered in the order in
@@ -87,24 +87,24 @@ impl CellNumbers {
 pub struct MessageRules<'a> {
     pub protocol: &'a Protocol,
     pub numbers: CellNumbers,
-    budget: Budget,
+    budget: CallBudget,
 }
 
 impl<'a> MessageRules<'a> {
     pub fn new(protocol: &'a Protocol, options: Options) -> Result<Self> {
-        Ok(Self { protocol, numbers: CellNumbers::new(protocol)?, budget: Budget::new(protocol, options) })
+        Ok(Self { protocol, numbers: CellNumbers::new(protocol)?, budget: CallBudget::new(protocol, options) })
     }
 
     /// What the cell of this number does at processor `i`. An error of the rules matters only if the ring comes to that cell.
-    pub fn behaviour(&mut self, i: usize, cell: u64) -> Result<RuleResult<Behaviour>> {
+    pub fn behaviour(&mut self, i: usize, cell: u64) -> Result<RuleResult<CellRules>> {
         match self.list_behaviour(i, self.numbers.cell(cell)) {
             Ok(behaviour) => Ok(Ok(behaviour)),
-            Err(Unlisted::RuleError(error)) => Ok(Err(error)),
+            Err(EnumerationError::RuleError(error)) => Ok(Err(error)),
             Err(too_many) => Err(too_many.into()),
         }
     }
 
-    fn list_behaviour(&mut self, i: usize, mut cell: Cell) -> std::result::Result<Behaviour, Unlisted> {
+    fn list_behaviour(&mut self, i: usize, mut cell: Cell) -> std::result::Result<CellRules, EnumerationError> {
         let Self { protocol: Protocol { rules, shape, .. }, numbers, budget } = self;
         let p = View::alone(i, cell.state);
         let flags = rules.flags(&p)?;
@@ -114,9 +114,9 @@ impl<'a> MessageRules<'a> {
         }
         let steps = budget.listed(|dice| {
             let (after, tags) = cell.step(|| rules.act(&p, cell.message, dice))?;
-            Ok(Step { state: numbers.state(after), sent: numbers.link(after.message), tags })
+            Ok(CellStep { state: numbers.state(after), sent: numbers.link(after.message), tags })
         })?;
-        Ok(Behaviour { flags, summands, steps })
+        Ok(CellRules { flags, summands, steps })
     }
 
     /// Processor `i` as a fault leaves it: its state and, independently, what it is about to receive.
@@ -138,18 +138,18 @@ impl<'a> MessageRules<'a> {
 const MOST_IN_ADVANCE: u64 = 1 << 20;
 
 /// What the cells of one class have in common.
-pub struct Kind {
+pub struct CellClass {
     pub receives: bool,
     /// At each place that the rules can tell apart.
-    pub behaviours: Vec<RuleResult<Behaviour>>,
+    pub behaviours: Vec<RuleResult<CellRules>>,
 }
 
-/// The bits of a [`Kind`], which can be hashed.
-type Key = (bool, Vec<RuleResult<(Flags, Vec<i64>, Vec<(Step, u64)>)>>);
+/// The bits of a [`CellClass`], which can be hashed.
+type ClassBits = (bool, Vec<RuleResult<(Flags, Vec<i64>, Vec<(CellStep, u64)>)>>);
 
-impl Kind {
-    fn key(&self) -> Key {
-        let bits = |Behaviour { flags, summands, steps }| {
+impl CellClass {
+    fn key(&self) -> ClassBits {
+        let bits = |CellRules { flags, summands, steps }| {
             (flags, summands, Vec::from_iter(steps.into_iter().map(|(step, p): (_, f64)| (step, p.to_bits()))))
         };
         (self.receives, self.behaviours.iter().cloned().map(|behaviour| behaviour.map(bits)).collect())
@@ -176,8 +176,8 @@ impl CellIndex {
 pub struct Classes<'a> {
     pub rules: MessageRules<'a>,
     pub index: CellIndex,
-    pub kinds: Vec<Rc<Kind>>,
-    known: FxHashMap<Key, u32>,
+    pub kinds: Vec<Rc<CellClass>>,
+    known: FxHashMap<ClassBits, u32>,
     links: u64,
     places: usize,
     /// For each place, how many classes, the first, make up every configuration. It is empty unless all cells are listed.
@@ -234,7 +234,7 @@ impl<'a> Classes<'a> {
 
     fn work_out(&mut self, cell: u64) -> Result<u32> {
         let behaviours = (0..self.places).map(|i| self.rules.behaviour(i, cell)).collect::<Result<_>>()?;
-        let kind = Kind { receives: cell % self.links != self.rules.numbers.empty_link, behaviours };
+        let kind = CellClass { receives: cell % self.links != self.rules.numbers.empty_link, behaviours };
         Ok(*self.known.entry(kind.key()).or_insert_with(|| {
             self.kinds.push(Rc::new(kind));
             self.index.examples.push(cell);

@@ -1,6 +1,6 @@
 //! From a setup to its graph, and from the graph's states back to configurations.
 
-use super::builder::{LARGEST_RING, Question, check_size};
+use super::builder::{LARGEST_RING, Query, check_size};
 use super::cells::{CellIndex, CellNumbers, MessageRules};
 use super::coding::ClassRing;
 use super::graph::Graph;
@@ -28,7 +28,7 @@ impl Chain {
         check_size(&protocol.description.name, protocol.n())?;
         let start =
             if options.everything { Start::Random } else { setup.start.try_map(|cell| listed(protocol, cell))? };
-        let question = |start| Question { protocol, n: protocol.n(), scheduler, start, options };
+        let question = |start| Query { protocol, n: protocol.n(), scheduler, start, options };
         let (graph, classes) = if protocol.description.passes_messages {
             let rules = MessageRules::new(protocol, options)?;
             let numbers = rules.numbers;

@@ -20,7 +20,7 @@ const MOST_EFFORT: f64 = 1.2e8;
 
 /// An outcome of a move.
 #[derive(Clone, Copy)]
-pub struct Move {
+pub struct LocalOutcome {
     /// The left neighbour, the processor and the right neighbour afterwards.
     pub states: [Class; 3],
     pub tags: Tags,
@@ -31,26 +31,26 @@ pub struct Local {
     pub flags: Flags,
     pub summands: Vec<i64>,
     /// None unless it is enabled.
-    pub moves: Vec<Move>,
+    pub moves: Vec<LocalOutcome>,
 }
 
 /// Why the outcomes of some draws are not known.
-pub enum Unlisted {
+pub enum EnumerationError {
     RuleError(RuleError),
     TooMany,
 }
 
-impl From<RuleError> for Unlisted {
+impl From<RuleError> for EnumerationError {
     fn from(rule_error: RuleError) -> Self {
         Self::RuleError(rule_error)
     }
 }
 
-impl From<Unlisted> for Error {
-    fn from(why: Unlisted) -> Self {
+impl From<EnumerationError> for Error {
+    fn from(why: EnumerationError) -> Self {
         match why {
-            Unlisted::RuleError(rule_error) => rule_error.into(),
-            Unlisted::TooMany => crate::base::error::too_large!(
+            EnumerationError::RuleError(rule_error) => rule_error.into(),
+            EnumerationError::TooMany => crate::base::error::too_large!(
                 "the draws can fall in too many ways: the exact solver follows each, up to 65,536 for one processor; draw \
                  from smaller ranges, or sample with `run`"
             ),
@@ -59,13 +59,13 @@ impl From<Unlisted> for Error {
 }
 
 /// How often rules may still be run, within some effort.
-pub struct Budget {
+pub struct CallBudget {
     /// The runs that are left, and the most for one draw.
     runs: f64,
     most_paths: f64,
 }
 
-impl Budget {
+impl CallBudget {
     pub fn new(protocol: &Protocol, options: Options) -> Self {
         // Rules in Rust are followed as far as their author has asked.
         if protocol.description.source.is_none() && options.most_transitions.is_none() {
@@ -83,7 +83,7 @@ impl Budget {
     pub fn listed<T: Clone + Eq + Hash>(
         &mut self,
         mut draw: impl FnMut(&mut dyn Dice) -> RuleResult<T>,
-    ) -> Result<Vec<(T, f64)>, Unlisted> {
+    ) -> Result<Vec<(T, f64)>, EnumerationError> {
         let mut first_error = None;
         let all = outcomes_within(self.runs.min(self.most_paths) as u64, &mut |dice| {
             self.runs -= 1.0;
@@ -94,26 +94,30 @@ impl Budget {
                 .flatten()
         });
         first_error.map_or(Ok(()), Err)?;
-        Ok(all.ok_or(Unlisted::TooMany)?.into_iter().filter_map(|(value, chance)| Some((value?, chance))).collect())
+        Ok(all
+            .ok_or(EnumerationError::TooMany)?
+            .into_iter()
+            .filter_map(|(value, chance)| Some((value?, chance)))
+            .collect())
     }
 }
 
 /// Runs the rules of the state model within a budget.
-pub struct Asker<'a> {
+pub struct BudgetedRules<'a> {
     pub protocol: &'a Protocol,
-    pub budget: Budget,
+    pub budget: CallBudget,
 }
 
-impl<'a> Asker<'a> {
+impl<'a> BudgetedRules<'a> {
     pub fn new(protocol: &'a Protocol, options: Options) -> Self {
-        Self { protocol, budget: Budget::new(protocol, options) }
+        Self { protocol, budget: CallBudget::new(protocol, options) }
     }
 
-    pub fn local(&mut self, p: View<u64>) -> Result<Local, Unlisted> {
+    pub fn local(&mut self, p: View<u64>) -> Result<Local, EnumerationError> {
         let Protocol { rules, shape, .. } = self.protocol;
         self.budget.runs -= 1.0;
         if self.budget.runs < 0.0 {
-            return Err(Unlisted::TooMany);
+            return Err(EnumerationError::TooMany);
         }
         let flags = rules.flags(&p)?;
         let summands = (0..shape.sums).map(|which| rules.summand(which, &p)).collect::<RuleResult<_>>()?;
@@ -121,8 +125,10 @@ impl<'a> Asker<'a> {
             return Ok(Local { flags, summands, moves: Vec::new() });
         }
         let outcomes = self.budget.listed(|dice| rules.act(&p, None, dice))?;
-        let moves =
-            outcomes.into_iter().map(|(Effect { states, tags, .. }, chance)| Move { states, tags, chance }).collect();
+        let moves = outcomes
+            .into_iter()
+            .map(|(Effect { states, tags, .. }, chance)| LocalOutcome { states, tags, chance })
+            .collect();
         Ok(Local { flags, summands, moves })
     }
 }
@@ -138,7 +144,7 @@ pub fn is_searched(protocol: &Protocol) -> bool {
 /// An error of some rule, and a configuration whose first step may meet it: every neighbourhood is in one.
 pub fn find_rule_error(protocol: &Protocol, options: Options) -> Option<(RuleError, Vec<Cell>)> {
     let n = Some(protocol.n()).filter(|&n| n <= LARGEST_RING)?;
-    let mut asker = Asker::new(protocol, options.within(EFFORT_OF_A_SEARCH));
+    let mut asker = BudgetedRules::new(protocol, options.within(EFFORT_OF_A_SEARCH));
     let (ring, trouble) = if protocol.description.passes_messages {
         let timer = protocol.rules.longest_timer().min(1);
         protocol.events().find_map(|(p, message)| {
@@ -153,15 +159,15 @@ pub fn find_rule_error(protocol: &Protocol, options: Options) -> Option<(RuleErr
         (ring, trouble)
     };
     match trouble {
-        Unlisted::RuleError(error) => Some((error, ring)),
-        Unlisted::TooMany => None,
+        EnumerationError::RuleError(error) => Some((error, ring)),
+        EnumerationError::TooMany => None,
     }
 }
 
 /// The starts without numbers that have an error at some processor, or too many draws to tell.
-pub fn doubtful_starts(protocol: &Protocol, options: Options) -> Vec<(NamedStart, Unlisted)> {
+pub fn doubtful_starts(protocol: &Protocol, options: Options) -> Vec<(NamedStart, EnumerationError)> {
     let (rules, description, n) = (&protocol.rules, &protocol.description, protocol.n());
-    let mut budget = Budget::new(protocol, options.within(EFFORT_OF_A_SEARCH));
+    let mut budget = CallBudget::new(protocol, options.within(EFFORT_OF_A_SEARCH));
     let trouble = |start: NamedStart| {
         let entries = if rules.shuffles(&start) { n } else { 1 };
         let mut positions = (0..n).flat_map(|i| (0..entries).map(move |shuffled| Position { i, shuffled }));

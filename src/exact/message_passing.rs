@@ -1,10 +1,10 @@
 //! The graph of a message-passing protocol.
 
-use super::builder::{ADVICE, Builder, Question};
-use super::cells::{CellIndex, Chances, Classes, MessageRules, Step};
+use super::builder::{ADVICE, GraphBuilder, Query};
+use super::cells::{CellIndex, CellStep, Chances, Classes, MessageRules};
 use super::graph::Graph;
 use super::hindsight;
-use super::judge::Judge;
+use super::judge::GoalTest;
 use super::start::{Drawn, add_start, for_each_permutation};
 use super::symmetry::{Class, Marginal, choices, for_each_choice, merged};
 use crate::base::error::{Result, require, too_large};
@@ -13,8 +13,8 @@ use crate::protocol::left_of;
 use smallvec::SmallVec;
 
 /// The graph, and the class of each numbered cell.
-pub fn graph(mut question: Question, rules: MessageRules) -> Result<(Graph, CellIndex)> {
-    let Question { protocol, scheduler, n, .. } = question;
+pub fn graph(mut question: Query, rules: MessageRules) -> Result<(Graph, CellIndex)> {
+    let Query { protocol, scheduler, n, .. } = question;
     let protocol = &protocol.description;
     require!(
         scheduler.longest_delay() == 1,
@@ -26,7 +26,7 @@ pub fn graph(mut question: Question, rules: MessageRules) -> Result<(Graph, Cell
     let question = &question;
     let own = protocol.metrics.get(protocol.general_metrics() + question.options.own_metric);
     let metrics = protocol.metrics[..protocol.general_metrics()].iter().chain(own).cloned().zip(0..).collect();
-    let mut builder = Builder::new(question, classes.count(), &[], metrics)?;
+    let mut builder = GraphBuilder::new(question, classes.count(), &[], metrics)?;
     if question.options.everything {
         if classes.possible.is_empty() {
             let name = &protocol.name;
@@ -48,14 +48,14 @@ pub fn graph(mut question: Question, rules: MessageRules) -> Result<(Graph, Cell
 }
 
 struct Explorer<'a> {
-    question: &'a Question<'a>,
+    question: &'a Query<'a>,
     classes: Classes<'a>,
 }
 
 impl Explorer<'_> {
     /// Adds the steps from `ring`, and says which rewards are done there. With hindsight that is not known yet, and the graph
     /// is left as [`hindsight::settle`] takes it.
-    fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
+    fn expand(&mut self, builder: &mut GraphBuilder, ring: &[Class]) -> Result<[bool; 3]> {
         let (shape, checks) = (self.classes.rules.protocol.shape, self.question.options.checks);
         let mut totals = Totals::default();
         let mut steps = Vec::new();
@@ -71,7 +71,7 @@ impl Explorer<'_> {
                 Err(rule_error) => return Err(rule_error.clone().into()),
             }
         }
-        let judge = Judge {
+        let judge = GoalTest {
             question: self.question,
             shape,
             evaluate: &|condition| self.classes.rules.protocol.rules.evaluate(condition, &totals),
@@ -88,7 +88,12 @@ impl Explorer<'_> {
     }
 
     /// Where the ring `may_be_quiet`, a step that does not disturb has no reward of steps.
-    fn add_edges(&mut self, builder: &mut Builder, steps: &[&[(Step, f64)]], may_be_quiet: bool) -> Result<()> {
+    fn add_edges(
+        &mut self,
+        builder: &mut GraphBuilder,
+        steps: &[&[(CellStep, f64)]],
+        may_be_quiet: bool,
+    ) -> Result<()> {
         builder.reserve(choices(steps))?;
         // The bit of a rule's tags that the third reward counts, unless that counts the steps to a milestone.
         let tag = self.question.options.own_metric.checked_sub(self.classes.rules.protocol.shape.milestones);
@@ -115,7 +120,7 @@ impl Explorer<'_> {
 
 /// A processor that is drawn at random comes with the message that it is about to receive. A named start ties a
 /// processor to what it has *sent*, so its cells are independent only once the messages are fixed.
-fn add_drawn(builder: &mut Builder, classes: &mut Classes, drawn: Drawn) -> Result<()> {
+fn add_drawn(builder: &mut GraphBuilder, classes: &mut Classes, drawn: Drawn) -> Result<()> {
     let n = builder.n();
     let mut at_random = vec![Marginal::new(); n];
     for i in (0..n).filter(|&i| drawn.of(i).is_none()) {

@@ -28,7 +28,9 @@ mod system;
 pub use builder::LARGEST_RING;
 pub use chain::Chain;
 pub use local::is_searched;
-pub use model_check::{CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, Finding, ModelCheck, RANGE, Replay, model_check};
+pub use model_check::{
+    CLOSURE, CONVERGENCE, CheckOptions, DEADLOCK, ModelCheck, PropertyResult, RANGE, Replay, model_check,
+};
 pub use options::{Options, Stage};
 pub use solution::{Answer, Solution};
 pub use survival::Survival;

@@ -4,7 +4,7 @@ use super::builder::LARGEST_RING;
 use super::chain::Chain;
 use super::counterexample::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_converges, shown, stuck};
 use super::graph::Witness;
-use super::local::{Unlisted, doubtful_starts, find_rule_error, is_searched};
+use super::local::{EnumerationError, doubtful_starts, find_rule_error, is_searched};
 use super::options::Options;
 use crate::base::error::Result;
 use crate::base::limits::catch_panic;
@@ -31,7 +31,7 @@ pub struct ModelCheck {
     /// The canonical name.
     pub scheduler: String,
     /// Only `range`, if that fails: then there is no graph.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<PropertyResult>,
     /// On what was not checked, and on metrics that may not mean what they say.
     pub lints: Vec<Lint>,
     pub metric_lints: Vec<Lint>,
@@ -43,7 +43,7 @@ impl ModelCheck {
     }
 }
 
-pub struct Finding {
+pub struct PropertyResult {
     pub property: String,
     pub evidence: String,
     /// There is one exactly if the property fails.
@@ -110,12 +110,12 @@ pub fn model_check(
     Ok(model_check)
 }
 
-fn holds(property: &str, evidence: String) -> Finding {
-    Finding { property: property.into(), evidence, replay: None }
+fn holds(property: &str, evidence: String) -> PropertyResult {
+    PropertyResult { property: property.into(), evidence, replay: None }
 }
 
 impl ModelChecker<'_> {
-    fn findings(&self, chain: &Chain) -> Result<Vec<Finding>> {
+    fn findings(&self, chain: &Chain) -> Result<Vec<PropertyResult>> {
         let (protocol, graph) = (&self.protocol.description, &chain.graph);
         let legitimate = (0..graph.states()).filter(|&state| graph.is_legitimate(state)).count();
         let [all, others, legitimate] =
@@ -197,7 +197,7 @@ impl ModelChecker<'_> {
     }
 
     /// The finding of a flaw that some execution from `configuration` comes to after `steps` steps.
-    fn fails(&self, property: &str, configuration: &str, steps: u64, show: Show) -> Result<Finding> {
+    fn fails(&self, property: &str, configuration: &str, steps: u64, show: Show) -> Result<PropertyResult> {
         let scheduler = self.replayer(property);
         let request = Request { given: Some(configuration), ..Request::plain("", &scheduler) };
         let (evidence, flags) = self.replay(request, steps, show)?.unzip();
@@ -215,11 +215,11 @@ impl ModelChecker<'_> {
             evidence += &format!("; the start {start} can lead there, up to symmetry");
         }
         let replay = Replay { configuration: Some(configuration.into()), start: String::new(), flags };
-        Ok(Finding { property: property.into(), evidence, replay: Some(replay) })
+        Ok(PropertyResult { property: property.into(), evidence, replay: Some(replay) })
     }
 
     /// The failure of `range`, if it fails. Without a graph, a rule error may be why there is none.
-    fn out_of_range(&self, chain: Option<&Chain>, lints: &mut Vec<Lint>) -> Result<Option<Finding>> {
+    fn out_of_range(&self, chain: Option<&Chain>, lints: &mut Vec<Lint>) -> Result<Option<PropertyResult>> {
         if !is_searched(self.protocol) {
             return Ok(None);
         }
@@ -229,7 +229,10 @@ impl ModelChecker<'_> {
         };
         let failure = |rule_error: &RuleError, configuration: String, steps| {
             let finding = self.fails(RANGE, &configuration, steps, &meets_a_rule_error)?;
-            Ok(Some(Finding { evidence: format!("{}; from [{configuration}]", rule_error.headline()), ..finding }))
+            Ok(Some(PropertyResult {
+                evidence: format!("{}; from [{configuration}]", rule_error.headline()),
+                ..finding
+            }))
         };
         match chain {
             Some(chain) if let Some((rule_error, Witness { start, steps })) = chain.graph.rule_error() => {
@@ -243,7 +246,7 @@ impl ModelChecker<'_> {
         }
         for (start, trouble) in doubtful_starts(self.protocol, self.options) {
             let start = start.to_string();
-            let Unlisted::RuleError(rule_error) = trouble else {
+            let EnumerationError::RuleError(rule_error) = trouble else {
                 lints.push(Lint {
                     text: format!("`range` is not checked of the start {start}, which has too many draws"),
                     example: None,
@@ -254,7 +257,7 @@ impl ModelChecker<'_> {
                 .replay(Request::plain(&start, &self.replayer(RANGE)), 0, &meets_a_rule_error)?
                 .map(|(_, flags)| flags);
             let replay = Some(Replay { configuration: None, start, flags });
-            return Ok(Some(Finding { property: RANGE.into(), evidence: rule_error.headline().into(), replay }));
+            return Ok(Some(PropertyResult { property: RANGE.into(), evidence: rule_error.headline().into(), replay }));
         }
         Ok(None)
     }

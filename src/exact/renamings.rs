@@ -1,6 +1,6 @@
 //! Which renamings of a protocol's states are symmetries.
 
-use super::local::{Asker, Local, Move};
+use super::local::{BudgetedRules, Local, LocalOutcome};
 use super::options::Options;
 use super::symmetry::Class;
 use crate::base::error::{Error, Result};
@@ -28,7 +28,7 @@ pub fn generators(protocol: &Protocol, options: Options) -> Result<Vec<Vec<Class
         return Ok(Vec::new());
     }
     let images = (0..rules.states()).map(|state| rules.renamings(state)).collect::<RuleResult<Vec<_>>>()?;
-    let mut asker = Asker::new(protocol, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
+    let mut asker = BudgetedRules::new(protocol, if is_vouched { options } else { options.within(EFFORT_OF_GUESSES) });
     let (mut generators, mut known) = (Vec::new(), FxHashMap::default());
     for g in 0..images[0].len() {
         let table: Vec<Class> = images.iter().map(|images| images.get(g).copied().unwrap_or(0)).collect();
@@ -50,7 +50,7 @@ pub fn generators(protocol: &Protocol, options: Options) -> Result<Vec<Vec<Class
 
 /// Whether renaming the states by `table` changes neither what any processor holds nor what it does.
 /// What the rules have answered is `known` from one renaming to the next.
-fn is_symmetry(asker: &mut Asker, known: &mut FxHashMap<View<u64>, Local>, table: &[Class]) -> Result<bool> {
+fn is_symmetry(asker: &mut BudgetedRules, known: &mut FxHashMap<View<u64>, Local>, table: &[Class]) -> Result<bool> {
     let rename = |state: Class| table[state as usize];
     for (_, p) in asker.protocol.views() {
         // A compiled protocol may have millions of views.
@@ -65,7 +65,7 @@ fn is_symmetry(asker: &mut Asker, known: &mut FxHashMap<View<u64>, Local>, table
         }
         let (before, after) = (&known[&p], &known[&image]);
         let chances: FxHashMap<_, f64> = after.moves.iter().map(|new| ((new.states, new.tags), new.chance)).collect();
-        let is_kept = |old: &Move| {
+        let is_kept = |old: &LocalOutcome| {
             chances.get(&(old.states.map(rename), old.tags)).is_some_and(|new| (new - old.chance).abs() < ROUNDING)
         };
         if before.flags != after.flags || before.summands != after.summands || !before.moves.iter().all(is_kept) {

@@ -1,10 +1,10 @@
 //! The graph of a protocol of the state model. Each state is a class of its own. The sets of movers that a scheduler may pick. A set is a word with a bit for each processor.
 
-use super::builder::{Builder, ClassCount, Question};
+use super::builder::{ClassCount, GraphBuilder, Query};
 use super::coding::ClassRing;
 use super::graph::Graph;
-use super::judge::Judge;
-use super::local::{Asker, Local, Move};
+use super::judge::GoalTest;
+use super::local::{BudgetedRules, Local, LocalOutcome};
 use super::renamings::generators;
 use super::start::{Drawn, add_start, for_each_permutation};
 use super::symmetry::{Class, Marginal};
@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 struct Explorer<'a> {
-    question: &'a Question<'a>,
-    asker: Asker<'a>,
+    question: &'a Query<'a>,
+    asker: BudgetedRules<'a>,
     adversary: Option<&'a dyn Adversary<u64>>,
     shape: Shape,
     locals: FxHashMap<View<Class>, Rc<Local>>,
@@ -27,7 +27,7 @@ struct Explorer<'a> {
     picks: FxHashMap<u64, Rc<Picks>>,
 }
 
-pub fn graph(mut question: Question, adversary: Option<&dyn Adversary<u64>>) -> Result<Graph> {
+pub fn graph(mut question: Query, adversary: Option<&dyn Adversary<u64>>) -> Result<Graph> {
     let (protocol, scheduler, shape) = (question.protocol, question.scheduler, question.protocol.shape);
     if let Scheduler::Bounded(_) = scheduler {
         return Err(bad!("{scheduler} remembers too much to be solved; sample it with `run`"));
@@ -38,8 +38,8 @@ pub fn graph(mut question: Question, adversary: Option<&dyn Adversary<u64>>) -> 
     let question = &question;
     let generators = if is_heuristic { Vec::new() } else { generators(protocol, question.options)? };
     let mut builder =
-        Builder::new(question, ClassCount::Exactly(protocol.rules.states()), &generators, determined(question))?;
-    let asker = Asker::new(protocol, question.options);
+        GraphBuilder::new(question, ClassCount::Exactly(protocol.rules.states()), &generators, determined(question))?;
+    let asker = BudgetedRules::new(protocol, question.options);
     let mut explorer =
         Explorer { question, asker, adversary, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
     if question.options.everything || matches!(question.start, Start::Random) {
@@ -55,7 +55,7 @@ pub fn graph(mut question: Question, adversary: Option<&dyn Adversary<u64>>) -> 
 }
 
 /// The metrics that the graph determines, each with its reward: the steps, the moves, or one of the protocol's own.
-fn determined(question: &Question) -> Vec<(String, usize)> {
+fn determined(question: &Query) -> Vec<(String, usize)> {
     let names = &question.protocol.description.metrics;
     let mut metrics = vec![(names[0].clone(), 0), (names[1].clone(), 1)];
     // Rounds depend on the past, unless every step is one.
@@ -69,7 +69,7 @@ fn determined(question: &Question) -> Vec<(String, usize)> {
 }
 
 /// The processors of a start are independent once its permutation is fixed, if it has one.
-fn add_drawn(builder: &mut Builder, asker: &mut Asker, drawn: Drawn) -> Result<()> {
+fn add_drawn(builder: &mut GraphBuilder, asker: &mut BudgetedRules, drawn: Drawn) -> Result<()> {
     let (protocol, n) = (asker.protocol, builder.n());
     let shuffles = drawn.named.is_some_and(|named| protocol.rules.shuffles(named));
     for_each_permutation(builder, shuffles, |builder, entries, share| {
@@ -122,7 +122,7 @@ impl Explorer<'_> {
     }
 
     /// The mean cost of some random configurations.
-    fn typical_cost(&mut self, builder: &Builder) -> Result<f64> {
+    fn typical_cost(&mut self, builder: &GraphBuilder) -> Result<f64> {
         const SAMPLE: u64 = 1000;
         let cost = |k: u64| {
             let mut dice = TrialKey::new(0, builder.n(), k).start();
@@ -132,7 +132,7 @@ impl Explorer<'_> {
         (0..SAMPLE).map(cost).sum()
     }
 
-    fn picks(&mut self, builder: &Builder, ring: &[Class], enabled: u64) -> Rc<Picks> {
+    fn picks(&mut self, builder: &GraphBuilder, ring: &[Class], enabled: u64) -> Rc<Picks> {
         match self.question.scheduler {
             Scheduler::Adversary(_) => {
                 let mut picked = Vec::new();
@@ -153,12 +153,12 @@ impl Explorer<'_> {
     }
 
     /// Adds the actions of a state, and says which rewards are done there.
-    fn expand(&mut self, builder: &mut Builder, ring: &[Class]) -> Result<[bool; 3]> {
+    fn expand(&mut self, builder: &mut GraphBuilder, ring: &[Class]) -> Result<[bool; 3]> {
         let locals = self.locals(ring)?;
         let totals = self.totals(&locals);
         let checks = self.question.options.checks;
         let rules = &self.asker.protocol.rules;
-        let judge = Judge {
+        let judge = GoalTest {
             question: self.question,
             shape: self.shape,
             evaluate: &|condition| rules.evaluate(condition, &totals),
@@ -191,7 +191,7 @@ impl Explorer<'_> {
     /// Adds an edge for each outcome of the step in which `set` moves. The scheduler picks it with this `chance`.
     fn add_edges(
         &self,
-        builder: &mut Builder,
+        builder: &mut GraphBuilder,
         ring: &[Class],
         locals: &[Rc<Local>],
         set: u64,
@@ -222,7 +222,7 @@ impl Explorer<'_> {
         }
 
         let (i, n) = (set.trailing_zeros() as usize, ring.len());
-        for &Move { states: [left, me, right], tags, chance: its_own } in moves(i) {
+        for &LocalOutcome { states: [left, me, right], tags, chance: its_own } in moves(i) {
             let mut next: ClassRing = ring.into();
             next[i] = me;
             if self.shape.reach == Reach::WritesBoth {

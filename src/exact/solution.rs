@@ -4,7 +4,7 @@ use super::components::Components;
 use super::flaws::Traps;
 use super::graph::{Edge, Graph};
 use super::options::{Options, Stage};
-use super::system::{MOST_UNKNOWNS, System, Three};
+use super::system::{MOST_UNKNOWNS, PerReward, System};
 use crate::base::error::{Result, too_large};
 use crate::exact::system;
 
@@ -26,7 +26,7 @@ pub struct Answer {
 
 pub struct Solution<'a> {
     pub(super) graph: &'a Graph,
-    values: Values,
+    values: StateValues,
 }
 
 impl<'a> Solution<'a> {
@@ -37,12 +37,12 @@ impl<'a> Solution<'a> {
     /// With the limits and the observer of these `options`.
     pub fn within(graph: &'a Graph, options: Options) -> Result<Self> {
         let has_spread = !graph.worst_start && !graph.worst_scheduler;
-        Ok(Self { graph, values: Values::solve(graph, has_spread, options)? })
+        Ok(Self { graph, values: StateValues::solve(graph, has_spread, options)? })
     }
 
     /// The means without the standard deviations, which take as long again.
     pub fn of_means(graph: &'a Graph, options: Options) -> Result<Self> {
-        Ok(Self { graph, values: Values::solve(graph, false, options)? })
+        Ok(Self { graph, values: StateValues::solve(graph, false, options)? })
     }
 
     /// The mean steps from a state.
@@ -115,25 +115,25 @@ const MOST_VISITS: usize = 10_000_000_000;
 /// The visits to edges between two reports to the observer: some hundredths of a second.
 const VISITS_BETWEEN_NEWS: usize = 1 << 24;
 
-pub struct Values {
+pub struct StateValues {
     /// For each state and reward; the largest that a scheduler can make it.
-    pub mean: Vec<Three>,
-    pub variance: Option<Vec<Three>>,
+    pub mean: Vec<PerReward>,
+    pub variance: Option<Vec<PerReward>>,
     /// In each state of infinite mean steps, an action that keeps it so.
     pub trap: Vec<Option<u32>>,
     /// How far the means, and the variances, are from solving their equations.
-    mean_residual: Three,
-    variance_residual: Three,
+    mean_residual: PerReward,
+    variance_residual: PerReward,
 }
 
-impl Values {
+impl StateValues {
     pub fn solve(graph: &Graph, with_variance: bool, options: Options) -> Result<Self> {
         let Traps { endless, action: trap, .. } = Traps::of(graph, 0);
         let ends_sooner = graph.done.iter().any(|done| done[2] != done[0]);
         let own_endless =
             if ends_sooner && endless.contains(&true) { Traps::of(graph, 2).endless } else { endless.clone() };
         let first_value = |endless: bool| if endless { f64::INFINITY } else { 0.0 };
-        let first: Vec<Three> = (0..graph.states())
+        let first: Vec<PerReward> = (0..graph.states())
             .map(|state| [endless[state], endless[state], own_endless[state]].map(first_value))
             .collect();
 
@@ -160,7 +160,7 @@ impl Values {
         // The means' errors enter the spread between the states twice, and that from each as a martingale: the sum of the
         // residuals over a trial, whose steps have a mean square of at most twice the square of the horizon.
         const SHARE_OF_THE_MEANS: f64 = 5.0;
-        let most = |values: &[Three], k: usize| {
+        let most = |values: &[PerReward], k: usize| {
             values.iter().map(|value| value[k]).filter(|value| value.is_finite()).fold(0.0, f64::max)
         };
         // A milestone can be finite where the steps are not; then it is its own number of steps.
@@ -181,7 +181,11 @@ struct Solver<'a> {
 impl Solver<'_> {
     /// Solves `value = max over actions of the mean of (gain + next value)`. Values that are infinite or done stay as they are.
     /// Also gives the largest last change, which bounds the residual.
-    fn solve(&self, mut values: Vec<Three>, gain: impl Fn(usize, &Edge, usize) -> f64) -> Result<(Vec<Three>, Three)> {
+    fn solve(
+        &self,
+        mut values: Vec<PerReward>,
+        gain: impl Fn(usize, &Edge, usize) -> f64,
+    ) -> Result<(Vec<PerReward>, PerReward)> {
         let (mut residual, mut system, mut own) = ([0.0f64; 3], System::default(), Vec::new());
         let (mut done, mut untold) = (0, 0);
         for component in self.components.iter() {
@@ -213,10 +217,10 @@ impl Solver<'_> {
 /// gives the last change.
 fn settle(
     system: &System,
-    values: &mut [Three],
+    values: &mut [PerReward],
     has_room: impl Fn() -> Result<()>,
     tell: &mut dyn FnMut() -> Result<()>,
-) -> Result<Three> {
+) -> Result<PerReward> {
     let (count, mut passes) = (values.len(), 0);
     loop {
         passes += 1;

@@ -1,6 +1,6 @@
 //! The configurations that a start gives.
 
-use super::builder::{Builder, Question};
+use super::builder::{GraphBuilder, Query};
 use super::symmetry::Marginal;
 use crate::base::error::Result;
 use crate::experiment::{Start, permutation};
@@ -29,9 +29,9 @@ impl Drawn<'_> {
 
 /// Adds the start's configurations to the builder, given how to `add` a drawn start. A given start has its classes by now.
 pub fn add_start(
-    builder: &mut Builder,
-    question: &Question,
-    add: &mut dyn FnMut(&mut Builder, Drawn) -> Result<()>,
+    builder: &mut GraphBuilder,
+    question: &Query,
+    add: &mut dyn FnMut(&mut GraphBuilder, Drawn) -> Result<()>,
 ) -> Result<()> {
     let n = builder.n();
     match &question.start {
@@ -64,9 +64,9 @@ pub fn add_start(
 
 /// Calls `add` with each permutation of a start that `shuffles`, and its probability; with one, if the start does not.
 pub fn for_each_permutation(
-    builder: &mut Builder,
+    builder: &mut GraphBuilder,
     shuffles: bool,
-    mut add: impl FnMut(&mut Builder, &[u32], f64) -> Result<()>,
+    mut add: impl FnMut(&mut GraphBuilder, &[u32], f64) -> Result<()>,
 ) -> Result<()> {
     let n = builder.n();
     let permutations: f64 = if shuffles { (1..=n).map(|k| k as f64).product() } else { 1.0 };

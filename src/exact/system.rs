@@ -21,7 +21,7 @@ const VISITS_OF_A_STATE: usize = 10;
 const VISITS_OF_A_PART: usize = 1 << 21;
 
 /// A value for each reward.
-pub type Three = [f64; 3];
+pub type PerReward = [f64; 3];
 
 /// Unknowns are numbered by their place in the component.
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub struct Unknown {
 
 pub struct Action {
     /// The gains, and the values of the states outside the component, which are known.
-    pub fixed: Three,
+    pub fixed: PerReward,
     /// The probability of leaving the component.
     pub exit: f64,
     inner_edges: Range<u32>,
@@ -49,12 +49,12 @@ pub struct Action {
 
 /// The largest change of each reward in a pass, and whether all are within the tolerance.
 #[derive(Clone, Copy)]
-pub struct Change {
-    pub largest: Three,
+pub struct PassChange {
+    pub largest: PerReward,
     pub is_settled: bool,
 }
 
-impl Change {
+impl PassChange {
     const NONE: Self = Self { largest: [0.0; 3], is_settled: true };
 
     fn with(self, other: Self) -> Self {
@@ -76,7 +76,7 @@ impl System {
         &mut self,
         graph: &Graph,
         state: usize,
-        values: &[Three],
+        values: &[PerReward],
         place: impl Fn(usize) -> Option<u32>,
         gain: impl Fn(&Edge, usize) -> f64,
     ) {
@@ -118,8 +118,8 @@ impl System {
     }
 
     #[inline(always)]
-    pub fn worth<'a>(&self, action: u32, value: impl Fn(usize) -> &'a Three) -> Three {
-        let add = |worth: Three, (to, p): (usize, f64)| {
+    pub fn worth<'a>(&self, action: u32, value: impl Fn(usize) -> &'a PerReward) -> PerReward {
+        let add = |worth: PerReward, (to, p): (usize, f64)| {
             let next = value(to);
             std::array::from_fn(|k| worth[k] + p * next[k])
         };
@@ -127,7 +127,7 @@ impl System {
     }
 
     /// One pass over the unknowns.
-    pub fn improve(&self, values: &mut [Three]) -> Change {
+    pub fn improve(&self, values: &mut [PerReward]) -> PassChange {
         let parts = self.visits() / VISITS_OF_A_PART;
         if parts < 2 {
             return self.improve_part(0, values, &[]);
@@ -135,12 +135,12 @@ impl System {
         let (before, length) = (values.to_vec(), values.len().div_ceil(parts));
         let changes =
             values.par_chunks_mut(length).enumerate().map(|(k, own)| self.improve_part(k * length, own, &before));
-        changes.reduce(|| Change::NONE, Change::with)
+        changes.reduce(|| PassChange::NONE, PassChange::with)
     }
 
     /// `own` has the values from unknown `first` on, and `others` is asked for the rest.
-    fn improve_part(&self, first: usize, own: &mut [Three], others: &[Three]) -> Change {
-        let mut change = Change::NONE;
+    fn improve_part(&self, first: usize, own: &mut [PerReward], others: &[PerReward]) -> PassChange {
+        let mut change = PassChange::NONE;
         for (place, unknown) in self.unknowns[first..][..own.len()].iter().enumerate() {
             let mut best = [0.0f64; 3];
             for action in unknown.actions.clone() {
@@ -182,7 +182,7 @@ pub fn cost(unknowns: usize) -> usize {
 }
 
 /// The `values` that it is given choose the first policy.
-pub fn solve(system: &System, values: &mut [Three]) {
+pub fn solve(system: &System, values: &mut [PerReward]) {
     let mut factors: Option<Factors> = None;
     for k in 0..3 {
         // The action of each unknown whose reward is open. Every policy leaves the component, or its values would be infinite.
@@ -199,7 +199,7 @@ pub fn solve(system: &System, values: &mut [Three]) {
 }
 
 /// Says whether any action was changed.
-fn improve(system: &System, values: &[Three], k: usize, policy: &mut [Option<u32>]) -> bool {
+fn improve(system: &System, values: &[PerReward], k: usize, policy: &mut [Option<u32>]) -> bool {
     let worth = |action| system.worth(action, |to| &values[to])[k];
     let mut has_changed = false;
     for (unknown, chosen) in system.unknowns.iter().zip(policy) {
@@ -251,7 +251,7 @@ impl Factors {
         Self { policy: policy.to_vec(), rows, onward }
     }
 
-    fn solve(&self, system: &System, values: &mut [Three], k: usize) {
+    fn solve(&self, system: &System, values: &mut [PerReward], k: usize) {
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let rows = self.rows.chunks(self.policy.len() + 1);
         // First what is gained from each unknown until a later one is reached, and then what those add.

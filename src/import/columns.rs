@@ -57,7 +57,7 @@ impl Columns {
     pub fn choose(sheet: &mut Sheet, names: &Names, path: &Path, warnings: &mut Vec<String>) -> Result<Self> {
         let wanted = Sheet::column_name(names.metric.as_deref().unwrap_or("steps"));
         sheet.focus(wanted.strip_prefix("mean_").or(wanted.strip_suffix("_mean")).unwrap_or(&wanted));
-        let mut choice = Choice { sheet, names, path, size: None, by: Vec::new() };
+        let mut choice = ColumnChoice { sheet, names, path, size: None, by: Vec::new() };
         choice.by = choice.all_named(&names.by)?;
         let size = choice.size(warnings)?;
         choice.size = Some(size);
@@ -85,7 +85,7 @@ impl Columns {
 }
 
 /// A choice of columns under way.
-struct Choice<'a> {
+struct ColumnChoice<'a> {
     sheet: &'a Sheet,
     names: &'a Names,
     path: &'a Path,
@@ -93,7 +93,7 @@ struct Choice<'a> {
     by: Vec<usize>,
 }
 
-impl Choice<'_> {
+impl ColumnChoice<'_> {
     fn named(&self, name: &str) -> Result<usize> {
         self.sheet.find(name)?.ok_or_else(|| self.refusal(&format!("there is no column `{name}`")))
     }

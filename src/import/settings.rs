@@ -46,7 +46,7 @@ impl<'a> Groups<'a> {
 
 /// The rows with one content of the column, at one size of one curve.
 #[derive(Clone, Copy, Default)]
-struct Rows {
+struct RowGroup {
     count: usize,
     sum: f64,
 }
@@ -56,13 +56,13 @@ pub fn role(sheet: &Sheet, place: usize, fixed: &[usize], value: usize) -> Optio
     if OUTCOMES.contains(&sheet.name(place)) {
         return None;
     }
-    let (mut groups, mut table) = (Groups::by(fixed.into()), Vec::<FxHashMap<&str, Rows>>::new());
+    let (mut groups, mut table) = (Groups::by(fixed.into()), Vec::<FxHashMap<&str, RowGroup>>::new());
     let (mut contents, mut rows, mut has_words) = (FxHashMap::<&str, usize>::default(), 0, false);
     for line in sheet.lines().filter(|line| !missing(line.at(value))) {
         let (group, cell) = (groups.of(line), line.at(place));
         table.resize_with(table.len().max(group + 1), Default::default);
         let own = table[group].entry(cell).or_default();
-        *own = Rows { count: own.count + 1, sum: own.sum + rough_value(line.at(value)).unwrap_or(0.0) };
+        *own = RowGroup { count: own.count + 1, sum: own.sum + rough_value(line.at(value)).unwrap_or(0.0) };
         *contents.entry(cell).or_default() += 1;
         has_words = has_words || (cell.starts_with(char::is_alphabetic) && !missing(cell));
         rows += 1;
@@ -76,7 +76,7 @@ pub fn role(sheet: &Sheet, place: usize, fixed: &[usize], value: usize) -> Optio
     }
     let filled = table.iter().map(FxHashMap::len).sum::<usize>();
     let is_at_most_sizes = table.len() > 1 && 4 * filled >= 3 * table.len() * contents.len();
-    let is_balanced = |group: &FxHashMap<&str, Rows>| group.values().all(|own| own.count == rows_of_any(group));
+    let is_balanced = |group: &FxHashMap<&str, RowGroup>| group.values().all(|own| own.count == rows_of_any(group));
     if has_words {
         // An experimenter repeats each setting a fixed number of times. An outcome, such as a winner, occurs as often as it happens to.
         let mut repeats = FxHashMap::default();
@@ -95,12 +95,12 @@ pub fn role(sheet: &Sheet, place: usize, fixed: &[usize], value: usize) -> Optio
     (is_at_most_sizes || contents.len() <= FEW_NUMBERS.min(rows / 4)).then_some(Role::Doubtful)
 }
 
-fn rows_of_any(group: &FxHashMap<&str, Rows>) -> usize {
+fn rows_of_any(group: &FxHashMap<&str, RowGroup>) -> usize {
     group.values().next().map_or(0, |rows| rows.count)
 }
 
 /// Whether the contents are three or more numbers that count up from 0 or 1, and the values do not follow them.
-fn counts_repetitions(mut contents: Vec<&str>, table: &[FxHashMap<&str, Rows>]) -> bool {
+fn counts_repetitions(mut contents: Vec<&str>, table: &[FxHashMap<&str, RowGroup>]) -> bool {
     /// Two means that lie the same way round at every size differ by chance only if they are this close, on average.
     const NOISE: f64 = 0.1;
     contents.sort_by_key(|cell| cell.parse::<usize>().ok());

@@ -7,10 +7,10 @@ use std::sync::Arc;
 /// A mistake of a protocol that shows only when a rule runs, such as a value out of range. It ends the trial, and then the
 /// command. It is one word, so that the loops that may meet one stay small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct RuleError(Arc<Report>);
+pub struct RuleError(Arc<ErrorText>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Report {
+struct ErrorText {
     text: String,
     is_input: bool,
 }
@@ -21,12 +21,12 @@ pub type RuleResult<T> = Result<T, RuleError>;
 impl RuleError {
     /// An error of rules that the user gave as input. The first line of `text` says it all; any others show the place.
     pub fn in_input(text: String) -> Self {
-        Self(Arc::new(Report { text, is_input: true }))
+        Self(Arc::new(ErrorText { text, is_input: true }))
     }
 
     /// An error of rules that were compiled into the program.
     pub fn in_program(text: String) -> Self {
-        Self(Arc::new(Report { text, is_input: false }))
+        Self(Arc::new(ErrorText { text, is_input: false }))
     }
 
     pub fn text(&self) -> &str {
@@ -39,7 +39,7 @@ impl RuleError {
 
     /// This error, with a line on where it was met.
     pub fn noting(&self, note: &str) -> Self {
-        Self(Arc::new(Report { text: format!("{}\n  = note: {note}", self.text()), is_input: self.0.is_input }))
+        Self(Arc::new(ErrorText { text: format!("{}\n  = note: {note}", self.text()), is_input: self.0.is_input }))
     }
 }
 

@@ -111,7 +111,7 @@ pub fn hull(a: Bounds, b: Bounds) -> Bounds {
 
 /// What is known of an expression without running it.
 #[derive(Clone, Copy)]
-struct Facts {
+struct ExprInfo {
     range: Bounds,
     /// It or one of its parts may overflow, divide by a number below 1, or draw from a bad range.
     may_fail: bool,
@@ -122,7 +122,7 @@ pub struct Expressions {
     /// The operations alone, which is all that the interpreter reads.
     ops: Vec<Op>,
     /// In the same order: each operation with its place in the source, and what is known of it.
-    facts: IndexMap<(Op, Span), Facts, FxBuildHasher>,
+    facts: IndexMap<(Op, Span), ExprInfo, FxBuildHasher>,
 }
 
 impl std::ops::Index<Expr> for Expressions {
@@ -149,7 +149,8 @@ impl Expressions {
     pub fn add_at(&mut self, op: Op, span: Span) -> Expr {
         let range = self.range_of(op);
         let may_fail = range.is_none() || op.operands().iter().any(|&operand| self.may_fail(operand));
-        let (place, known) = self.facts.insert_full((op, span), Facts { range: range.unwrap_or(ANY_VALUE), may_fail });
+        let (place, known) =
+            self.facts.insert_full((op, span), ExprInfo { range: range.unwrap_or(ANY_VALUE), may_fail });
         self.ops.extend(known.is_none().then_some(op));
         Expr(place as u32)
     }

@@ -3,7 +3,7 @@
 use super::program::{CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
-use super::setting::Setting;
+use super::setting::Context;
 use super::syntax::{Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
@@ -115,13 +115,13 @@ impl<'a> Checker<'a> {
         self.typer.scope.source.quote(span)
     }
 
-    pub fn expression(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
+    pub fn expression(&mut self, setting: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let expression = self.typer.expect(setting, wanted, term)?;
         self.size += expression.size;
         Ok(expression)
     }
 
-    pub fn statements(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
+    pub fn statements(&mut self, setting: Context, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
         let block = self.typer.block(setting, clauses)?;
         self.size += block.size;
         Ok(block.statements)
@@ -132,7 +132,7 @@ impl<'a> Checker<'a> {
             Item::Param { name, default, help } => self.parameter(*name, default, help)?,
             Item::Let { name, parameters, body } => self.abbreviation(*name, parameters, body)?,
             Item::Require(term, message) => {
-                let condition = self.expression(Setting::Constant, &Type::Truth, term)?;
+                let condition = self.expression(Context::Constant, &Type::Truth, term)?;
                 let message = if message.is_empty() {
                     format!("it requires {}", self.quote(term.span))
                 } else {
@@ -145,7 +145,7 @@ impl<'a> Checker<'a> {
             Item::Message(groups) => self.message(groups, span)?,
             Item::Timer(name, longest) => self.timer(*name, longest, span)?,
             Item::Action(name, clauses) => {
-                let block = self.typer.block(Setting::Action, clauses)?;
+                let block = self.typer.block(Context::Action, clauses)?;
                 self.typer.scope.define(*name, Meaning::Action(Rc::new(block)))?;
             }
             Item::Rule(rule) => self.rule(rule, span)?,
@@ -154,14 +154,14 @@ impl<'a> Checker<'a> {
             Item::Show(names) => names.iter().try_for_each(|name| self.show(*name))?,
             Item::Until(name, term) => {
                 self.check_metric(*name)?;
-                let condition = self.expression(Setting::Condition, &Type::Truth, term)?;
+                let condition = self.expression(Context::Condition, &Type::Truth, term)?;
                 self.program.milestones.push(condition);
                 self.milestones.push(*name);
             }
             Item::Moves(name, rules) => self.count_moves(*name, rules)?,
             Item::Property(promise, term) => {
                 let wanted = if promise.is_of_a_number() { Type::Number } else { Type::Truth };
-                let expression = self.expression(Setting::Condition, &wanted, term)?;
+                let expression = self.expression(Context::Condition, &wanted, term)?;
                 self.program.properties.push(expression);
                 self.description.properties.push(Property { promise: *promise, name: self.quote(span) });
             }
@@ -192,7 +192,7 @@ impl<'a> Checker<'a> {
     }
 
     fn parameter(&mut self, name: Name<'a>, default: &Term<'a>, help: &str) -> SourceResult<()> {
-        let Typed { expression, kind } = self.typer.within(Setting::Constant, default, &[])?;
+        let Typed { expression, kind } = self.typer.within(Context::Constant, default, &[])?;
         if matches!(kind, Type::Enumeration(_)) {
             return Err(default.span.error("a parameter is a number or a truth value", "number the choices"));
         }
@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
         self.check_list(parameters)?;
         let anything = Typed { expression: literal(0, name.span)?, kind: Type::Unknown };
         let arguments: Vec<_> = parameters.iter().map(|parameter| (parameter.text, anything.clone())).collect();
-        let value = self.typer.within(Setting::Abbreviation, body, &arguments)?;
+        let value = self.typer.within(Context::Abbreviation, body, &arguments)?;
         let meaning = if parameters.is_empty() { Meaning::Value(value) } else { Meaning::Function(parameters, body) };
         self.typer.scope.define(name, meaning)
     }
@@ -243,7 +243,7 @@ impl<'a> Checker<'a> {
         }
         let is_special = ["random", "settled"].contains(&lower.as_str());
         let spelling = if is_special { lower } else { name.text.into() };
-        let body = self.statements(Setting::Start, clauses)?;
+        let body = self.statements(Context::Start, clauses)?;
         let help = self.quote(Span { start: name.span.end, ..span });
         self.description.starts.push(Choice { name: spelling.clone(), help });
         self.program.starts.push(StartItem { name: spelling, body });
@@ -263,7 +263,7 @@ impl<'a> Checker<'a> {
             return Err(name.span.error(format!("`{}` is shown twice", name.text), "leave one out"));
         }
         let term = Term::new(Form::Name(Side::Own, name), Vec::new(), name.span)?;
-        let predicate = self.expression(Setting::Total, &Type::Truth, &term)?;
+        let predicate = self.expression(Context::Total, &Type::Truth, &term)?;
         self.program.shown.push(predicate);
         self.description.counts.push(name.text.into());
         Ok(())

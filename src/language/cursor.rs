@@ -1,6 +1,6 @@
 //! A parser's place among the tokens, and what it says of one that it did not expect.
 
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Token, TokenKind, tokens};
 use super::syntax::{Name, check_depth};
 use super::syntax_hints::advice;
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
@@ -58,7 +58,7 @@ impl<'a> Cursor<'a> {
 
     pub fn take(&mut self) -> Token<'a> {
         let token = self.peek();
-        self.at += usize::from(token.kind != Kind::End);
+        self.at += usize::from(token.kind != TokenKind::End);
         token
     }
 
@@ -70,7 +70,7 @@ impl<'a> Cursor<'a> {
     /// Whether the token `places` places ahead is this word or symbol.
     pub fn is(&self, places: usize, text: &str) -> bool {
         let token = self.ahead(places);
-        matches!(token.kind, Kind::Word | Kind::Symbol) && token.text == text
+        matches!(token.kind, TokenKind::Word | TokenKind::Symbol) && token.text == text
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
@@ -85,7 +85,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether the next token follows the last with no space between.
     pub fn touches(&self) -> bool {
-        self.peek().kind != Kind::End && self.peek().span.start == self.last().end
+        self.peek().kind != TokenKind::End && self.peek().span.start == self.last().end
     }
 
     pub fn is_item_word(&self) -> bool {
@@ -93,7 +93,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn is_name(&self) -> bool {
-        self.peek().kind == Kind::Word && !GRAMMAR.contains(&self.peek().text)
+        self.peek().kind == TokenKind::Word && !GRAMMAR.contains(&self.peek().text)
     }
 
     pub fn name(&mut self, help: &str) -> SourceResult<Name<'a>> {
@@ -113,7 +113,7 @@ impl<'a> Cursor<'a> {
 
     /// The name of a protocol or a start, which users type in commands: ASCII, and it may hold `-`.
     pub fn dashed_name(&mut self, help: &str) -> SourceResult<Name<'a>> {
-        let is_part = |token: Token| matches!(token.kind, Kind::Word | Kind::Number);
+        let is_part = |token: Token| matches!(token.kind, TokenKind::Word | TokenKind::Number);
         if !is_part(self.peek()) {
             return Err(self.unexpected("a name", help));
         }
@@ -139,7 +139,7 @@ impl<'a> Cursor<'a> {
 
     /// A text in quotes, if one is next.
     pub fn quoted(&mut self) -> Option<&'a str> {
-        (self.peek().kind == Kind::Quoted).then(|| self.take().text)
+        (self.peek().kind == TokenKind::Quoted).then(|| self.take().text)
     }
 
     /// One or more of what `parse` reads, with commas between.
@@ -163,17 +163,17 @@ impl<'a> Cursor<'a> {
     /// The next token is not what was `expected`. Advice on that token takes the place of the general `help`.
     pub fn unexpected(&self, expected: &str, help: &str) -> Diagnostic {
         let Token { kind, text, span } = self.peek();
-        let foreign = text.chars().next().filter(|c| kind == Kind::Symbol && !c.is_ascii_graphic());
+        let foreign = text.chars().next().filter(|c| kind == TokenKind::Symbol && !c.is_ascii_graphic());
         let found = match (kind, foreign) {
-            (Kind::Unclosed, _) => {
+            (TokenKind::Unclosed, _) => {
                 return span.error("this text is never closed", "end it with `\"` on the same line");
             }
-            (Kind::End, _) => "the end of the file".into(),
-            (Kind::Quoted, _) => "a text in quotes".into(),
+            (TokenKind::End, _) => "the end of the file".into(),
+            (TokenKind::Quoted, _) => "a text in quotes".into(),
             (_, Some(c)) => format!("`{}` (U+{:04X})", c.escape_debug(), c as u32),
             _ => format!("`{}`", text.chars().take(LONGEST_NAME).collect::<String>()),
         };
-        let help = match advice(text).filter(|_| kind != Kind::Quoted) {
+        let help = match advice(text).filter(|_| kind != TokenKind::Quoted) {
             Some(advice) => advice,
             None if foreign.is_some() => "delete this character, which may be invisible, or type it in ASCII",
             None => help,

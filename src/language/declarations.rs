@@ -3,7 +3,7 @@
 use super::checker::{Checker, unknown};
 use super::program::{Declaration, Rule, Trigger};
 use super::scope::{Meaning, Type, Typed};
-use super::setting::Setting;
+use super::setting::Context;
 use super::syntax::{Domain, Group, Hindsight, Name, RuleText, Term};
 use super::typing::literal;
 use crate::base::diagnostic::{SourceResult, Span};
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
             let help = "set the one timer to whichever comes first, and keep in a variable what it is waiting for";
             return Err(span.error("the file has two timers", help));
         }
-        self.program.timer = Some((name.text.into(), self.expression(Setting::Constant, &Type::Number, longest)?));
+        self.program.timer = Some((name.text.into(), self.expression(Context::Constant, &Type::Number, longest)?));
         self.typer.scope.define(name, Meaning::Timer)
     }
 
@@ -61,8 +61,8 @@ impl<'a> Checker<'a> {
         let declare = |name: &Name<'a>| {
             let (low, high) = match domain {
                 Domain::Range(low, high) => (
-                    self.expression(Setting::Constant, &Type::Number, low)?,
-                    self.expression(Setting::Constant, &Type::Number, high)?,
+                    self.expression(Context::Constant, &Type::Number, low)?,
+                    self.expression(Context::Constant, &Type::Number, high)?,
                 ),
                 _ => (literal(0, span)?, literal(labels.len() as i64 - 1, span)?),
             };
@@ -94,8 +94,8 @@ impl<'a> Checker<'a> {
             self.rules.push(name);
         }
         let has_message = trigger == Trigger::Message;
-        let guard = self.expression(Setting::Guard { has_message }, &Type::Truth, guard)?;
-        let body = self.statements(Setting::Rule { has_message }, body)?;
+        let guard = self.expression(Context::Guard { has_message }, &Type::Truth, guard)?;
+        let body = self.statements(Context::Rule { has_message }, body)?;
         self.program.rules.push(Rule { trigger, name: name.map(|name| name.text.into()), guard, body, tags: 0, span });
         Ok(())
     }
@@ -125,11 +125,11 @@ impl<'a> Checker<'a> {
         if !self.program.legitimate.is_empty() {
             return Err(span.error("the file has two `legitimate` items", "join them with `and` or `or`"));
         }
-        let condition = self.expression(Setting::Condition, &Type::Truth, term)?;
+        let condition = self.expression(Context::Condition, &Type::Truth, term)?;
         self.program.legitimate.push(condition);
         let Some(Hindsight { steps, without }) = hindsight else { return Ok(()) };
         self.require_messages("`for`", steps.span)?;
-        self.program.quiet_steps = Some(self.expression(Setting::Constant, &Type::Number, steps)?);
+        self.program.quiet_steps = Some(self.expression(Context::Constant, &Type::Number, steps)?);
         self.tag(without, DISTURBS)
     }
 

@@ -1,7 +1,7 @@
 //! Parsing a file's items.
 
 use super::cursor::{Cursor, ITEMS};
-use super::lexer::Kind;
+use super::lexer::TokenKind;
 use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
 use super::syntax_hints::nearest;
 use crate::base::diagnostic::{Diagnostic, SourceResult};
@@ -17,13 +17,13 @@ pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
     let summary = cursor.quoted().unwrap_or_default();
 
     let mut syntax = Syntax { name, summary, items: Vec::new(), essence: String::new() };
-    while cursor.peek().kind != Kind::End {
+    while cursor.peek().kind != TokenKind::End {
         let first = cursor.at;
         let item = cursor.item()?;
         let tokens = &cursor.tokens[first..cursor.at];
         // A property can take a symmetry away, and so change which of equal choices the worst scheduler makes.
         if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Claim { .. }) {
-            for token in tokens.iter().filter(|token| token.kind != Kind::Quoted && token.text != ";") {
+            for token in tokens.iter().filter(|token| token.kind != TokenKind::Quoted && token.text != ";") {
                 syntax.essence.extend([token.text, " "]);
             }
         }
@@ -67,7 +67,8 @@ impl<'a> Cursor<'a> {
     fn stray(&self) -> Diagnostic {
         let token = self.peek();
         let words = ITEMS.into_iter().chain(["and", "or", "not", "mod", "div", "else"]);
-        let near = (token.kind == Kind::Word && token.text.len() < 20).then(|| nearest(token.text, words)).flatten();
+        let near =
+            (token.kind == TokenKind::Word && token.text.len() < 20).then(|| nearest(token.text, words)).flatten();
         let help = match near {
             Some(near) if near != token.text => format!("did you mean `{near}`?"),
             _ if self.is(0, ",") => "statements are parted by `;`".into(),
@@ -111,7 +112,7 @@ impl<'a> Cursor<'a> {
     fn message(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "write `message hops: 1..n, flip: bool`, or `message` alone for one that carries nothing";
         self.has_events = true;
-        let is_bare = self.peek().kind == Kind::End || self.is(0, ";") || self.is_item_word();
+        let is_bare = self.peek().kind == TokenKind::End || self.is(0, ";") || self.is_item_word();
         let has_fields = !is_bare || self.is(1, ":") || self.is(1, ",");
         Ok(Item::Message(if has_fields { self.list(|cursor| cursor.group(HELP))? } else { Vec::new() }))
     }
@@ -157,7 +158,10 @@ impl<'a> Cursor<'a> {
             let first = self.at;
             let low = self.term()?;
             // A lone word is another language's type, and not the beginning of a range.
-            if self.at == first + 1 && self.tokens[first].kind == Kind::Word && self.peek().kind != Kind::Symbol {
+            if self.at == first + 1
+                && self.tokens[first].kind == TokenKind::Word
+                && self.peek().kind != TokenKind::Symbol
+            {
                 self.at = first;
                 return Err(self.unexpected("a range, `bool` or some names in braces", help));
             }
@@ -203,7 +207,7 @@ impl<'a> Cursor<'a> {
     fn show(&mut self) -> SourceResult<Item<'a>> {
         const HELP: &str = "name the predicate first, as in `let Token = x == left.x`, and write `show Token`";
         let names = self.list(|cursor| cursor.name(HELP))?;
-        if self.peek().kind == Kind::Symbol && !self.is(0, ";") {
+        if self.peek().kind == TokenKind::Symbol && !self.is(0, ";") {
             return Err(self.unexpected("`,` or the next item", HELP));
         }
         Ok(Item::Show(names))
@@ -233,7 +237,7 @@ impl<'a> Cursor<'a> {
         }
         self.expect("(", HELP)?;
         let mut open = 1;
-        while open > 0 && self.peek().kind != Kind::End {
+        while open > 0 && self.peek().kind != TokenKind::End {
             open += i32::from(self.is(0, "(")) - i32::from(self.is(0, ")"));
             self.take();
         }

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Number,
     Symbol,
@@ -15,7 +15,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// In our own spelling, and without any quotes.
     pub text: &'a str,
     pub span: Span,
@@ -72,18 +72,18 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     }
     // What is missing at the end is missing right after the last token.
     let end = tokens.last().map_or(0, |last| last.span.end);
-    tokens.push(Token { kind: Kind::End, text: "", span: Span { start: end, end } });
+    tokens.push(Token { kind: TokenKind::End, text: "", span: Span { start: end, end } });
     tokens
 }
 
 /// The kind, the spelling and the length of the token that `rest` begins with.
-fn token(first: char, rest: &str) -> (Kind, &str, usize) {
+fn token(first: char, rest: &str) -> (TokenKind, &str, usize) {
     let plain = |kind, length: usize| (kind, &rest[..length], length);
     if first.is_alphabetic() || first == '_' {
-        return plain(Kind::Word, run(rest, |c| c.is_alphabetic() || c.is_ascii_digit() || c == '_'));
+        return plain(TokenKind::Word, run(rest, |c| c.is_alphabetic() || c.is_ascii_digit() || c == '_'));
     }
     if begins_with_digit(rest.strip_prefix('.').unwrap_or(rest)) {
-        return plain(Kind::Number, number(rest));
+        return plain(TokenKind::Number, number(rest));
     }
     if let Some(inside) = rest.strip_prefix(QUOTES) {
         // Quotes of the other sort are part of the text, unless none of this sort closes it.
@@ -91,16 +91,16 @@ fn token(first: char, rest: &str) -> (Kind, &str, usize) {
         let alike = until(&|c| QUOTES.contains(&c) && (c == '"') == (first == '"'));
         let length = if inside[alike..].starts_with(QUOTES) { alike } else { until(&|c| QUOTES.contains(&c)) };
         return match inside[length..].strip_prefix(QUOTES) {
-            Some(after) => (Kind::Quoted, &inside[..length], rest.len() - after.len()),
-            None => plain(Kind::Unclosed, first.len_utf8()),
+            Some(after) => (TokenKind::Quoted, &inside[..length], rest.len() - after.len()),
+            None => plain(TokenKind::Unclosed, first.len_utf8()),
         };
     }
     if let Some(&(_, spelling)) = PRINTED.iter().find(|(printed, _)| *printed == first) {
-        let kind = if spelling.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
+        let kind = if spelling.starts_with(char::is_alphabetic) { TokenKind::Word } else { TokenKind::Symbol };
         return (kind, spelling, first.len_utf8());
     }
     let long = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
-    plain(Kind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
+    plain(TokenKind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
 }
 
 /// The length of `12`, `0.5` or `1e-3`. The dots of `0..1` are no part of it.

@@ -4,14 +4,14 @@ use crate::random::{Stream, TrialKey};
 
 /// What an expression may use.
 #[derive(Clone, Copy)]
-struct Liberty {
+struct Permissions {
     neighbours: bool,
     draws: bool,
 }
 
-const SEEING: Liberty = Liberty { neighbours: true, draws: false };
+const SEEING: Permissions = Permissions { neighbours: true, draws: false };
 
-struct Writer {
+struct ProgramWriter {
     stream: Stream,
     /// Whether the program has `b: bool` and `e: {red, green, blue}`, besides `x`.
     has_truth: bool,
@@ -27,17 +27,18 @@ pub fn program(seed: u64) -> String {
     let more = stream.below(3);
     let sides = if stream.below(2) == 0 { &["", "left."][..] } else { &["", "left.", "right."] };
     let (is_numbered, writes_neighbours) = (stream.below(3) == 0, stream.below(5) == 0);
-    Writer { stream, has_truth: more == 1, has_names: more == 2, sides, is_numbered, writes_neighbours }.file()
+    ProgramWriter { stream, has_truth: more == 1, has_names: more == 2, sides, is_numbered, writes_neighbours }.file()
 }
 
 /// One that passes messages. Its timer and its fields have small ranges, so that the solver takes it.
 pub fn message_program(seed: u64) -> String {
     let mut stream = TrialKey::new(seed, 1, 0).scheduler();
     let (has_truth, is_numbered) = (stream.below(3) == 0, stream.below(4) == 0);
-    Writer { stream, has_truth, has_names: false, sides: &[""], is_numbered, writes_neighbours: false }.message_file()
+    ProgramWriter { stream, has_truth, has_names: false, sides: &[""], is_numbered, writes_neighbours: false }
+        .message_file()
 }
 
-impl Writer {
+impl ProgramWriter {
     fn message_file(&mut self) -> String {
         let mut text = "protocol random\nparam k = 2\nvar x: -1..k-2\nmessage m: 0..1\n".to_string();
         text += if self.has_truth { "var b: bool\n" } else { "" };
@@ -63,7 +64,7 @@ impl Writer {
 
     /// Some statements, which may set the timer, and may send `message` or another.
     fn reaction(&mut self, message: &str) -> String {
-        let statements = self.statements(1, Liberty { neighbours: false, draws: true });
+        let statements = self.statements(1, Permissions { neighbours: false, draws: true });
         let timer =
             self.pick(&["", "", "; clock := longest", "; clock := random(0..longest)", "; clock := 1", "; clock := 0"]);
         let send = self.pick(&["", "; send(M)", "; send(random(0..1))", "; if chance(1/3) { send(M) }"]);
@@ -74,7 +75,7 @@ impl Writer {
         choices[self.stream.below(choices.len())]
     }
 
-    fn side(&mut self, liberty: Liberty) -> &'static str {
+    fn side(&mut self, liberty: Permissions) -> &'static str {
         if liberty.neighbours { self.pick(self.sides) } else { "" }
     }
 
@@ -84,10 +85,10 @@ impl Writer {
         text += if self.has_truth { "var b: bool\n" } else { "" };
         text += if self.has_names { "var e: {red, green, blue}\n" } else { "" };
         text += &format!("let P = {}\n", self.truth(2, SEEING));
-        text += &format!("action A {{ {} }}\n", self.statements(1, Liberty { draws: true, ..SEEING }));
+        text += &format!("action A {{ {} }}\n", self.statements(1, Permissions { draws: true, ..SEEING }));
         for rule in 0..=self.stream.below(3) {
             let guard = if rule == 0 { "P".into() } else { self.truth(2, SEEING) };
-            let body = self.statements(2, Liberty { draws: true, ..SEEING });
+            let body = self.statements(2, Permissions { draws: true, ..SEEING });
             text += &format!("rule R{rule}: {guard} -> {body}{}\n", self.pick(&["", "; A"]));
         }
         // Most programs converge if something can stir them.
@@ -95,7 +96,7 @@ impl Writer {
             self.pick(&["rule true -> x := random(-1..k-2)\n", "rule x == left.x -> x := fit(x + random(0..1))\n", ""]);
         text += &format!("legitimate {} or {}\n", self.condition(), self.condition());
         text += &format!("metric early = until {}\nmetric firsts = moves R0\nshow P\n", self.condition());
-        let own = self.statements(1, Liberty { neighbours: false, draws: true });
+        let own = self.statements(1, Permissions { neighbours: false, draws: true });
         text + &format!("start settled {{ x := fit({}); {own} }}\n", self.pick(&["i", "shuffled", "0"]))
     }
 
@@ -109,12 +110,12 @@ impl Writer {
         }
     }
 
-    fn statements(&mut self, depth: usize, liberty: Liberty) -> String {
+    fn statements(&mut self, depth: usize, liberty: Permissions) -> String {
         let count = 1 + self.stream.below(2);
         (0..count).map(|_| self.statement(depth, liberty)).collect::<Vec<_>>().join("; ")
     }
 
-    fn statement(&mut self, depth: usize, liberty: Liberty) -> String {
+    fn statement(&mut self, depth: usize, liberty: Permissions) -> String {
         let side = if self.writes_neighbours { self.side(liberty) } else { "" };
         match self.stream.below(4) {
             0 if depth > 0 => {
@@ -133,11 +134,11 @@ impl Writer {
         }
     }
 
-    fn name(&mut self, liberty: Liberty) -> String {
+    fn name(&mut self, liberty: Permissions) -> String {
         if self.stream.below(2) == 0 { self.pick(&["red", "green"]).into() } else { format!("{}e", self.side(liberty)) }
     }
 
-    fn truth(&mut self, depth: usize, liberty: Liberty) -> String {
+    fn truth(&mut self, depth: usize, liberty: Permissions) -> String {
         let below = depth.saturating_sub(1);
         match self.stream.below(7) {
             0 if depth > 0 => format!(
@@ -159,7 +160,7 @@ impl Writer {
         }
     }
 
-    fn number(&mut self, depth: usize, liberty: Liberty) -> String {
+    fn number(&mut self, depth: usize, liberty: Permissions) -> String {
         let below = depth.saturating_sub(1);
         match self.stream.below(9) {
             0 | 1 if depth > 0 => format!(

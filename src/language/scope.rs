@@ -52,7 +52,7 @@ pub struct Typed {
 
 /// Some statements, with their number of nodes and their depth.
 #[derive(Clone, Default)]
-pub struct Block {
+pub struct CheckedBlock {
     pub statements: Vec<Statement>,
     pub size: usize,
     pub depth: usize,
@@ -66,7 +66,7 @@ pub enum Meaning<'a> {
     /// A parameter, a value of an enumeration, or a `let` without parameters.
     Value(Typed),
     Function(&'a [Name<'a>], &'a Term<'a>),
-    Action(Rc<Block>),
+    Action(Rc<CheckedBlock>),
 }
 
 pub struct Scope<'a> {

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Source, SourceResult, Span};
 use crate::ir::Side;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Setting {
+pub enum Context {
     /// A default, a bound or a requirement.
     Constant,
     /// A `let`. The rest is checked where it is used.
@@ -25,7 +25,7 @@ pub enum Setting {
     Condition,
 }
 
-impl Setting {
+impl Context {
     /// Why the operation has no place here, and what to do.
     fn objection(self, operation: Operation) -> Option<(&'static str, &'static str)> {
         let reads_a_neighbour = matches!(operation, Operation::Variable(Side::Left | Side::Right, _));

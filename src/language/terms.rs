@@ -2,7 +2,7 @@
 
 use super::constant::Fraction;
 use super::cursor::Cursor;
-use super::lexer::Kind;
+use super::lexer::TokenKind;
 use super::syntax::{Clause, Form, Term};
 use crate::base::diagnostic::{SourceResult, Span};
 use crate::ir::{Operator, Side};
@@ -80,7 +80,7 @@ impl<'a> Cursor<'a> {
             self.expect(")", "close the bracket")?;
             inner.span = first.to(self.last());
             return Ok(inner);
-        } else if self.peek().kind == Kind::Number {
+        } else if self.peek().kind == TokenKind::Number {
             (Form::Number(self.number()?), Vec::new())
         } else if self.is_name() && self.is(1, "(") {
             self.call()?
@@ -175,7 +175,7 @@ impl<'a> Cursor<'a> {
 
     fn ends_clauses(&self) -> bool {
         let begins_item = self.is_item_word() && !self.begins_assignment();
-        begins_item || self.is(0, "}") || self.peek().kind == Kind::End
+        begins_item || self.is(0, "}") || self.peek().kind == TokenKind::End
     }
 
     fn clause(&mut self) -> SourceResult<Option<Clause<'a>>> {
@@ -196,7 +196,7 @@ impl<'a> Cursor<'a> {
         if self.eat(":=") {
             return Ok(Some(Clause::Assign(side, name, self.term()?)));
         }
-        if side != Side::Own || (self.peek().kind == Kind::Symbol && !self.is(0, ";") && !self.is(0, "}")) {
+        if side != Side::Own || (self.peek().kind == TokenKind::Symbol && !self.is(0, ";") && !self.is(0, "}")) {
             return Err(self.unexpected("`:=`", "assign like `x := 1; y := 2`; an action is named without brackets"));
         }
         Ok(Some(Clause::Action(name)))

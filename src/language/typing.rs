@@ -2,8 +2,8 @@
 
 use super::constant::Fraction;
 use super::program::{Expression, Node, Operation, Statement, check_size};
-use super::scope::{Block, FUNCTIONS, Meaning, Scope, Type, Typed};
-use super::setting::Setting;
+use super::scope::{CheckedBlock, FUNCTIONS, Meaning, Scope, Type, Typed};
+use super::setting::Context;
 use super::syntax::{Clause, Form, Name, Term, check_depth};
 use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
 use crate::ir::{Operator, Side};
@@ -41,7 +41,7 @@ impl<'a> Typer<'a> {
     }
 
     /// An expression in some setting. Looking through it is work too.
-    pub fn within(&mut self, setting: Setting, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    pub fn within(&mut self, setting: Context, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let found = self.term(term, arguments)?;
         self.spend(found.expression.size, term.span)?;
         setting.admit(&found.expression, term.span, self.scope.source)?;
@@ -49,7 +49,7 @@ impl<'a> Typer<'a> {
     }
 
     /// An expression in some setting, which must have the type `wanted`.
-    pub fn expect(&mut self, setting: Setting, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
+    pub fn expect(&mut self, setting: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let found = self.within(setting, term, &[])?;
         self.matching(wanted, found, term.span)
     }
@@ -250,7 +250,7 @@ impl<'a> Typer<'a> {
         let (inside, span) = (&term.operands[0], term.span);
         let (wanted, operation) =
             if name.text == "sum" { (Type::Number, Operation::Sum) } else { (Type::Truth, Operation::Count) };
-        let found = self.within(Setting::Total, inside, arguments)?;
+        let found = self.within(Context::Total, inside, arguments)?;
         let total = typed(Type::Number, operation, vec![self.matching(&wanted, found, inside.span)?], span)?;
         let (operator, bound) = match name.text {
             "all" => (Operator::Equal, Node::new(Operation::Size, Vec::new(), span)?),
@@ -280,8 +280,8 @@ fn check_count(name: Name, wanted: usize, call: &Term) -> SourceResult<()> {
 }
 
 impl<'a> Typer<'a> {
-    pub fn block(&mut self, setting: Setting, clauses: &[Clause<'a>]) -> SourceResult<Block> {
-        let mut block = Block::default();
+    pub fn block(&mut self, setting: Context, clauses: &[Clause<'a>]) -> SourceResult<CheckedBlock> {
+        let mut block = CheckedBlock::default();
         for clause in clauses {
             let (part, span) = self.clause(setting, clause)?;
             block.size += part.size;
@@ -293,7 +293,7 @@ impl<'a> Typer<'a> {
         Ok(block)
     }
 
-    fn clause(&mut self, setting: Setting, clause: &Clause<'a>) -> SourceResult<(Block, Span)> {
+    fn clause(&mut self, setting: Context, clause: &Clause<'a>) -> SourceResult<(CheckedBlock, Span)> {
         match clause {
             Clause::Assign(side, name, term) => {
                 let span = name.span.to(term.span);
@@ -308,7 +308,7 @@ impl<'a> Typer<'a> {
                 };
                 let statements = vec![statement];
                 setting.admit_statements(&statements, span, self.scope.source)?;
-                Ok((Block { statements, size: 1 + size, depth: 1 }, span))
+                Ok((CheckedBlock { statements, size: 1 + size, depth: 1 }, span))
             }
             Clause::Send(values, span) => Ok((self.send(setting, values, *span)?, *span)),
             Clause::Action(name) if name.text == "send" && self.scope.passes_messages => {
@@ -326,7 +326,7 @@ impl<'a> Typer<'a> {
                 };
                 self.spend(action.size, name.span)?;
                 setting.admit_statements(&action.statements, name.span, self.scope.source)?;
-                Ok((Block::clone(&action), name.span))
+                Ok((CheckedBlock::clone(&action), name.span))
             }
             Clause::If(term, yes, no) => {
                 let condition = self.expect(setting, &Type::Truth, term)?;
@@ -334,14 +334,18 @@ impl<'a> Typer<'a> {
                 let size = condition.size + yes.size + no.size;
                 let depth = 1 + yes.depth.max(no.depth);
                 Ok((
-                    Block { statements: vec![Statement::If(condition, yes.statements, no.statements)], size, depth },
+                    CheckedBlock {
+                        statements: vec![Statement::If(condition, yes.statements, no.statements)],
+                        size,
+                        depth,
+                    },
                     term.span,
                 ))
             }
         }
     }
 
-    fn send(&mut self, setting: Setting, terms: &[Term<'a>], span: Span) -> SourceResult<Block> {
+    fn send(&mut self, setting: Context, terms: &[Term<'a>], span: Span) -> SourceResult<CheckedBlock> {
         let Some(fields) = self.scope.fields.clone() else {
             return Err(span.error("no message has been declared", "declare it above, like `message hops: 1..n`"));
         };
@@ -353,6 +357,6 @@ impl<'a> Typer<'a> {
         let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(setting, kind, term));
         let values = values.collect::<SourceResult<Vec<_>>>()?;
         let size = 1 + values.iter().map(|value| value.size).sum::<usize>();
-        Ok(Block { statements: vec![Statement::Send(values, span)], size, depth: 1 })
+        Ok(CheckedBlock { statements: vec![Statement::Send(values, span)], size, depth: 1 })
     }
 }

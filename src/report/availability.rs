@@ -1,7 +1,7 @@
 //! The share of steps after which a ring is legitimate, against the rate of its faults.
 
 use super::figures::Figure;
-use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use super::plot::{MOST_SERIES, Plot, PointStyle, Series};
 use crate::base::text;
 use crate::experiment::{Environment, Faults};
 use crate::import::Observation;
@@ -14,15 +14,15 @@ use std::collections::{BTreeMap, BTreeSet};
 pub type Exposed<'a> = (&'a Observation, Environment);
 
 /// A kind of fault, as an axis.
-struct Kind {
+struct FaultAxis {
     axis: &'static str,
     /// Its rate, and the faults of other kinds.
     split: fn(Faults) -> (Rate, Faults),
 }
 
-const KINDS: [Kind; 2] = [
-    Kind { axis: "corruptions per step", split: |all| (all.corrupt, Faults { corrupt: Rate::default(), ..all }) },
-    Kind { axis: "share of messages lost", split: |all| (all.loss, Faults { loss: Rate::default(), ..all }) },
+const KINDS: [FaultAxis; 2] = [
+    FaultAxis { axis: "corruptions per step", split: |all| (all.corrupt, Faults { corrupt: Rate::default(), ..all }) },
+    FaultAxis { axis: "share of messages lost", split: |all| (all.loss, Faults { loss: Rate::default(), ..all }) },
 ];
 
 pub fn share((o, environment): Exposed) -> (f64, Option<(f64, f64)>) {
@@ -52,20 +52,20 @@ pub fn table(means: &[Exposed]) -> Table {
 
 /// For the means of one protocol: a figure for each kind of fault whose rate varies, or else for each that there is.
 pub fn figures(means: &[Exposed]) -> Vec<Figure> {
-    let rates = |kind: &Kind| means.iter().map(|(_, e)| (kind.split)(e.faults).0).collect::<BTreeSet<_>>();
-    let varies = |kind: &Kind| rates(kind).len() > 1;
-    let is_shown = |kind: &&Kind| match KINDS.iter().any(varies) {
+    let rates = |kind: &FaultAxis| means.iter().map(|(_, e)| (kind.split)(e.faults).0).collect::<BTreeSet<_>>();
+    let varies = |kind: &FaultAxis| rates(kind).len() > 1;
+    let is_shown = |kind: &&FaultAxis| match KINDS.iter().any(varies) {
         true => varies(kind),
         false => rates(kind).iter().any(|rate| !rate.is_zero()),
     };
     KINDS.iter().filter(is_shown).flat_map(|kind| against(kind, means)).collect()
 }
 
-fn against(kind: &Kind, means: &[Exposed]) -> Vec<Figure> {
-    let mut lines: BTreeMap<_, Vec<Marker>> = BTreeMap::new();
+fn against(kind: &FaultAxis, means: &[Exposed]) -> Vec<Figure> {
+    let mut lines: BTreeMap<_, Vec<PointStyle>> = BTreeMap::new();
     for &mean @ (o, Environment { faults, window }) in means {
         let ((rate, others), (value, interval)) = ((kind.split)(faults), share(mean));
-        let marker = Marker { at: (rate.value(), value), interval, hollow: false };
+        let marker = PointStyle { at: (rate.value(), value), interval, hollow: false };
         lines.entry((&o.series.scheduler, &o.series.start, window, others, o.n)).or_default().push(marker);
     }
     // An experiment of the other kind of fault alone is no line here.
@@ -92,7 +92,7 @@ fn against(kind: &Kind, means: &[Exposed]) -> Vec<Figure> {
     let part = |own: &[String; 5], shared: bool| {
         text::listed((0..own.len()).filter(|&k| is_shared(k) == shared && !own[k].is_empty()).map(|k| &own[k]))
     };
-    let line = |(mut markers, own): (Vec<Marker>, &[String; 5])| {
+    let line = |(mut markers, own): (Vec<PointStyle>, &[String; 5])| {
         markers.retain(|marker| !logarithmic || marker.at.0 > 0.0);
         markers.sort_by(|a, b| a.at.0.total_cmp(&b.at.0));
         let line = markers.iter().map(|marker| marker.at).collect();

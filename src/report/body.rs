@@ -5,7 +5,7 @@ use super::canvas::escape;
 use super::distributions::distributions;
 use super::figures::{Figure, spread};
 use super::plot::MOST_SERIES;
-use super::sweeps::{Mean, Sweep};
+use super::sweeps::{Mean, ParameterSweep};
 use crate::base::text;
 use crate::catalog::Catalog;
 use crate::experiment::base_name;
@@ -126,7 +126,7 @@ const REPRESENTATIVES: usize = 3;
 pub struct Section {
     pub protocol: String,
     pub curves: Vec<Curve>,
-    sweeps: Vec<Sweep>,
+    sweeps: Vec<ParameterSweep>,
 }
 
 fn names(curve: &Curve) -> [String; 4] {
@@ -141,8 +141,8 @@ fn means(curve: &Curve) -> impl Iterator<Item = Mean> {
     })
 }
 
-fn sweeps(curves: &[Curve]) -> Vec<Sweep> {
-    Sweep::all(&curves.iter().flat_map(means).collect::<Vec<_>>())
+fn sweeps(curves: &[Curve]) -> Vec<ParameterSweep> {
+    ParameterSweep::all(&curves.iter().flat_map(means).collect::<Vec<_>>())
 }
 
 impl Section {
@@ -174,7 +174,7 @@ impl Section {
         self.curves[0].observations.iter().any(|o| o.series.environment.is_some())
     }
 
-    pub fn shown_sweeps(&self) -> Vec<&Sweep> {
+    pub fn shown_sweeps(&self) -> Vec<&ParameterSweep> {
         let axes = self.sweeps.chunk_by(|a, b| (a.place, &a.axis) == (b.place, &b.axis));
         axes.flat_map(|sweeps| spread(sweeps.iter().collect(), REPRESENTATIVES)).collect()
     }

@@ -54,7 +54,7 @@ impl Diagram {
 }
 
 /// A diagram under construction.
-struct Drawing {
+struct DiagramBuilder {
     canvas: Canvas,
     left: f64,
     right: f64,
@@ -66,7 +66,7 @@ struct Drawing {
 
 fn draw(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Diagram {
     let Painting { image, is_binned, legitimacy, faults } = paint(trace, follow, variable);
-    let mut drawing = Drawing::framing(image, trace, follow);
+    let mut drawing = DiagramBuilder::framing(image, trace, follow);
     match variable {
         Some(variable) => drawing.name_values(variable),
         None => {
@@ -93,7 +93,7 @@ fn draw(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Diagram {
     Diagram(drawing.canvas)
 }
 
-impl Drawing {
+impl DiagramBuilder {
     /// The picture with its title and its axes.
     fn framing(image: Image, trace: &Trace, follow: bool) -> Self {
         let height = (image.pixels.len() / WIDTH) as f64;

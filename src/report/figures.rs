@@ -1,7 +1,7 @@
 //! The figures of growth and of convergence.
 
 use super::canvas::Spot;
-use super::plot::{Marker, Plot, Series};
+use super::plot::{Plot, PointStyle, Series};
 use crate::base::law::Law;
 use crate::base::text;
 use crate::import::Observation;
@@ -54,7 +54,7 @@ fn label(curve: &Curve, protocol: &str) -> String {
 fn means(curve: &Curve, label: String, unit: impl Fn(f64) -> f64) -> Series {
     let marker = |o: &Observation| {
         let (n, unit) = (o.n as f64, unit(o.n as f64));
-        Marker {
+        PointStyle {
             at: (n, o.mean / unit),
             interval: o.interval.map(|(low, high)| (low / unit, high / unit)),
             hollow: o.censored,
@@ -87,7 +87,7 @@ pub fn growth(protocol: &str, curves: &[Curve]) -> Vec<Figure> {
         .claim
         .or(curves.iter().filter_map(|curve| curve.fit.law).reduce(|a, b| if b > a { b } else { a }));
     let slopes = |curve: &Curve| {
-        let marker = |&(a, b, e): &(u64, u64, Estimate)| Marker {
+        let marker = |&(a, b, e): &(u64, u64, Estimate)| PointStyle {
             at: ((a as f64 * b as f64).sqrt(), e.value),
             interval: Some((e.low, e.high)),
             hollow: false,
@@ -145,7 +145,7 @@ pub fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
 
 /// A line of one point would not show, so it gets a marker.
 pub fn line_or_point(label: String, line: Vec<(f64, f64)>) -> Series {
-    let markers = line.iter().filter(|_| line.len() == 1).map(|&at| Marker { at, interval: None, hollow: false });
+    let markers = line.iter().filter(|_| line.len() == 1).map(|&at| PointStyle { at, interval: None, hollow: false });
     Series { label, markers: markers.collect(), line, band: Vec::new() }
 }
 

@@ -50,7 +50,7 @@ pub fn value_colour(variable: &Variable, rank: u64) -> Colour {
 
 /// A frame that keeps one of the followed things in place. They are taken to move only to the right.
 #[derive(Default)]
-struct Frame {
+struct MovingFrame {
     /// Where the followed one is, and how many there were.
     anchor: Option<(usize, u32)>,
     shift: usize,
@@ -58,7 +58,7 @@ struct Frame {
     pace: usize,
 }
 
-impl Frame {
+impl MovingFrame {
     /// How far the frame has moved by now.
     fn shift(&mut self, simulator: &dyn Simulator, what: usize) -> usize {
         let n = simulator.n();
@@ -76,7 +76,7 @@ impl Frame {
 
 /// What was seen in one cell of the picture.
 #[derive(Clone, Default)]
-struct Seen {
+struct PixelTotals {
     /// How often each counted thing was there.
     held: [u32; COUNTED],
     /// The sum of the colours of the values, and their number.
@@ -107,13 +107,13 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
     order.sort_by_key(|&what| layer(what).1);
     let room = (WIDTH / columns).min(height / rows);
 
-    let mut frame = Frame::default();
+    let mut frame = MovingFrame::default();
     let (mut legitimacy, mut faults) = (Vec::new(), BTreeSet::new());
     let first_step = |row: usize| configurations * row as u64 / rows as u64;
     for row in 0..rows {
         let steps = first_step(row + 1) - first_step(row);
         let looks = (MOST_LOOKS / (rows * n) as u64).clamp(1, steps);
-        let mut seen = vec![Seen::default(); columns];
+        let mut seen = vec![PixelTotals::default(); columns];
         let mut legitimate_looks = 0;
         for look in 0..looks {
             let mut struck = Vec::new();
@@ -157,7 +157,7 @@ pub fn paint(trace: &Trace, follow: bool, variable: Option<&Variable>) -> Painti
     Painting { image, is_binned: columns < n || (rows as u64) < configurations, legitimacy, faults }
 }
 
-impl Seen {
+impl PixelTotals {
     fn add_colour(&mut self, colour: Colour) {
         self.colours = std::array::from_fn(|k| self.colours[k] + u64::from(colour[k]));
         self.values += 1;

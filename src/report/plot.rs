@@ -20,7 +20,7 @@ pub const MOST_SERIES: usize = PALETTE.len();
 const DASHES: [&str; 4] = ["", "7 3", "2 2", "9 3 2 3"];
 
 #[derive(Clone, Copy)]
-pub struct Marker {
+pub struct PointStyle {
     pub at: Spot,
     pub interval: Option<(f64, f64)>,
     /// The value is a lower bound.
@@ -30,7 +30,7 @@ pub struct Marker {
 #[derive(Default)]
 pub struct Series {
     pub label: String,
-    pub markers: Vec<Marker>,
+    pub markers: Vec<PointStyle>,
     pub line: Vec<Spot>,
     /// An interval at each x.
     pub band: Vec<(f64, (f64, f64))>,
@@ -82,7 +82,7 @@ impl Series {
     }
 
     /// Draws it as series number `k`.
-    fn draw(&self, canvas: &mut Canvas, frame: &Frame, k: usize) {
+    fn draw(&self, canvas: &mut Canvas, frame: &Axes, k: usize) {
         if !self.band.is_empty() {
             let lower = self.band.iter().map(|&(x, (low, _))| (x, low));
             let upper = self.band.iter().rev().map(|&(x, (_, high))| (x, high));
@@ -90,7 +90,7 @@ impl Series {
             canvas.shapes.push(Shape::Area { corners, fill: PALETTE[k], opacity: 0.25, outline: None });
         }
         canvas.shapes.extend(self.stroke(k, frame.place_all(&self.line)));
-        for &Marker { at, interval, hollow } in &self.markers {
+        for &PointStyle { at, interval, hollow } in &self.markers {
             let bar = interval.map(|(low, high)| [low, high].map(|end| frame.place((at.0, end))));
             if let Some(bar) = bar.filter(|[low, high]| low.1 - high.1 > SHORTEST_BAR) {
                 canvas.line(bar, PALETTE[k], 1.2);
@@ -116,19 +116,19 @@ impl Series {
 }
 
 /// The two axes, and where they lie on the canvas.
-struct Frame {
+struct Axes {
     x: Axis,
     y: Axis,
     /// The left edge, which leaves room for the widest label of the vertical axis.
     left: f64,
 }
 
-impl Frame {
+impl Axes {
     /// The frame that holds all of a plot but its bands.
     fn holding(plot: &Plot) -> Self {
         let mut spots: Vec<Spot> = Vec::new();
         for series in &plot.series {
-            for &Marker { at, interval, .. } in &series.markers {
+            for &PointStyle { at, interval, .. } in &series.markers {
                 spots.extend(interval.into_iter().flat_map(|(low, high)| [(at.0, low), (at.0, high)]).chain([at]));
             }
             spots.extend(&series.line);
@@ -172,7 +172,7 @@ impl Frame {
 
 impl Plot {
     pub fn draw(&self) -> Canvas {
-        let frame = Frame::holding(self);
+        let frame = Axes::holding(self);
         let mut canvas = Canvas { width: WIDTH, height: 0.0, title: self.title.clone(), shapes: Vec::new() };
         canvas.text((WIDTH / 2.0, 20.0), &self.title, 0.5, WIDTH - 10.0);
         frame.draw(&mut canvas, &self.x.0, &self.y.0);
@@ -201,7 +201,7 @@ impl Plot {
     }
 
     /// Draws the guides, and their entry of the legend at height `y`.
-    fn draw_guides(&self, canvas: &mut Canvas, frame: &Frame, y: f64) {
+    fn draw_guides(&self, canvas: &mut Canvas, frame: &Axes, y: f64) {
         let (label, lines) = &self.guides;
         let sample = vec![(MARGIN, y - 5.0), (MARGIN + 26.0, y - 5.0)];
         let all = lines.iter().map(|line| frame.place_all(line)).chain([sample]);

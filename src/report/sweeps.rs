@@ -1,7 +1,7 @@
 //! Means against a number in their names, such as the p of `herman:p=0.3` or the K of `faults:K`.
 
 use super::figures::{Figure, spread};
-use super::plot::{MOST_SERIES, Marker, Plot, Series};
+use super::plot::{MOST_SERIES, Plot, PointStyle, Series};
 use crate::base::error::{Result, require};
 use crate::base::text;
 use crate::study::Exact;
@@ -17,11 +17,11 @@ const MOST_MARKERS: usize = 25;
 const TIE: f64 = 1e-9;
 
 /// The protocol, the scheduler, the start, and whatever else tells curves apart.
-type Names = [String; 4];
+type CurveNames = [String; 4];
 
 #[derive(Clone)]
 pub struct Mean {
-    pub names: Names,
+    pub names: CurveNames,
     pub n: u64,
     pub value: f64,
     pub interval: Option<(f64, f64)>,
@@ -29,7 +29,7 @@ pub struct Mean {
 }
 
 /// Means whose names differ only in one number.
-pub struct Sweep {
+pub struct ParameterSweep {
     /// What the number is called.
     pub axis: String,
     /// Which of the names has it.
@@ -53,7 +53,7 @@ fn numbers(name: &str) -> Vec<(f64, String, String)> {
     (1..pieces.len()).filter_map(number).collect()
 }
 
-impl Sweep {
+impl ParameterSweep {
     pub fn all(means: &[Mean]) -> Vec<Self> {
         let mut groups: BTreeMap<_, Vec<(f64, Mean)>> = BTreeMap::new();
         for (mean, place) in means.iter().flat_map(|mean| (0..3).map(move |place| (mean, place))) {
@@ -63,7 +63,7 @@ impl Sweep {
                 groups.entry((place, axis, names)).or_default().push((x, mean.clone()));
             }
         }
-        let sweep = |((place, axis, names), mut points): ((usize, String, Names), Vec<(f64, Mean)>)| {
+        let sweep = |((place, axis, names), mut points): ((usize, String, CurveNames), Vec<(f64, Mean)>)| {
             points.sort_by(|a, b| a.1.n.cmp(&b.1.n).then(a.0.total_cmp(&b.0)));
             Self { axis, place, title: text::listed(names.iter().filter(|name| !name.is_empty())), points }
         };
@@ -112,15 +112,15 @@ impl Sweep {
     pub fn figure(&self, what: &str, sign: f64) -> Figure {
         let mut plot = Plot { title: self.title.clone(), ..Plot::default() };
         for line in spread(self.lines().collect(), MOST_SERIES) {
-            let marker = |(x, mean): &(f64, Mean)| Marker {
+            let marker = |(x, mean): &(f64, Mean)| PointStyle {
                 at: (*x, mean.value),
                 interval: mean.interval,
                 hollow: mean.censored,
             };
-            let all: Vec<Marker> = line.iter().filter(|(_, mean)| mean.value.is_finite()).map(marker).collect();
+            let all: Vec<PointStyle> = line.iter().filter(|(_, mean)| mean.value.is_finite()).map(marker).collect();
             let (best, words) = self.best(line, sign).unzip();
             let is_dense = all.len() > MOST_MARKERS;
-            let is_marked = |marker: &&Marker| !is_dense || marker.hollow || Some(marker.at) == best;
+            let is_marked = |marker: &&PointStyle| !is_dense || marker.hollow || Some(marker.at) == best;
             plot.series.push(Series {
                 label: format!(
                     "n = {}{}",
@@ -165,7 +165,7 @@ pub fn exact_sweep(rows: &[Exact]) -> Result<String> {
         let names = [r.protocol.clone(), r.scheduler.clone(), r.start.clone(), String::new()];
         Mean { names, n: r.n, value: r.mean, interval: None, censored: false }
     };
-    let sweeps = Sweep::all(&rows.iter().filter(|row| row.metric == "steps").map(mean).collect::<Vec<_>>());
+    let sweeps = ParameterSweep::all(&rows.iter().filter(|row| row.metric == "steps").map(mean).collect::<Vec<_>>());
     require!(
         sweeps.len() == 1,
         "--plot draws one sweep, and there are {}; vary one number over {FEWEST_VALUES} or more values, for one protocol, start and \

@@ -23,16 +23,16 @@ pub const DERIVED: [&str; 4] = [SUMMARY, HISTOGRAM, PROFILE, TRIALS];
 
 /// The columns that tell what the trials of a row are of. A table that lacks one has it empty.
 const KEY: [&str; 8] = ["protocol", "scheduler", "start", "n", "seed", "faults", "window", "metric"];
-type Key = [String; KEY.len()];
-type Counts = BTreeMap<Key, u64>;
+type ExperimentKey = [String; KEY.len()];
+type TrialCounts = BTreeMap<ExperimentKey, u64>;
 
 /// How many trials some tables of a folder account for.
-pub struct Tabulated(Vec<TrialState>);
+pub struct Tabulated(Vec<TableCounts>);
 
-struct TrialState {
+struct TableCounts {
     path: PathBuf,
     name: &'static str,
-    counts: Counts,
+    counts: TrialCounts,
     /// The table has no checksum to say that it is ringlab's.
     may_be_edited: bool,
 }
@@ -40,7 +40,7 @@ struct TrialState {
 /// Trials that a table has, and the journal has not.
 pub struct Shortfall {
     table: PathBuf,
-    key: Key,
+    key: ExperimentKey,
     in_table: u64,
     in_journal: u64,
 }
@@ -54,7 +54,7 @@ impl Folder {
             if let Some((author, _)) = self.author(name)?.filter(|(author, _)| *author != Author::User) {
                 let path = self.path.join(name);
                 let counts = read_afresh(|| counts_in_table(&path, name)).map_err(Error::io("read", &path))?;
-                all.push(TrialState { path, name, counts, may_be_edited: author == Author::Unknown });
+                all.push(TableCounts { path, name, counts, may_be_edited: author == Author::Unknown });
             }
         }
         Ok(Tabulated(all))
@@ -88,7 +88,7 @@ impl Folder {
 }
 
 /// A file without ringlab's columns accounts for no trials.
-fn counts_in_table(path: &Path, name: &str) -> std::io::Result<Counts> {
+fn counts_in_table(path: &Path, name: &str) -> std::io::Result<TrialCounts> {
     let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(File::open(path)?);
     let header = reader.byte_headers()?.clone();
     let place = |column: &str| header.iter().position(|title| title == column.as_bytes());
@@ -113,11 +113,11 @@ fn counts_in_table(path: &Path, name: &str) -> std::io::Result<Counts> {
         // The rows of a profile are all of the same trials.
         *count = if name == PROFILE { trials.max(*count) } else { trials.saturating_add(*count) };
     }
-    let mut counts = Counts::new();
+    let mut counts = TrialCounts::new();
     for (joined, trials) in raw {
         let text = String::from_utf8_lossy(&joined);
         let mut fields = text.split('\0');
-        let mut key: Key = std::array::from_fn(|_| fields.next().unwrap_or_default().into());
+        let mut key: ExperimentKey = std::array::from_fn(|_| fields.next().unwrap_or_default().into());
         let names = subject([&key[0], &key[1], &key[2]].map(String::as_str));
         key[..3].clone_from_slice(&names);
         *counts.entry(key).or_default() += trials;
@@ -125,14 +125,14 @@ fn counts_in_table(path: &Path, name: &str) -> std::io::Result<Counts> {
     Ok(counts)
 }
 
-fn key(id: &Identity, metric: &str) -> Key {
+fn key(id: &Identity, metric: &str) -> ExperimentKey {
     let [protocol, scheduler, start, faults] = id.names().map(|name| Cell::from(name).csv());
     let window = id.window().map_or_else(String::new, |window| window.to_string());
     [protocol, scheduler, start, id.n.to_string(), id.seed.to_string(), faults, window, metric.into()]
 }
 
-fn counts_in_journal(archive: &Archive, table: &str) -> Counts {
-    let mut counts = Counts::new();
+fn counts_in_journal(archive: &Archive, table: &str) -> TrialCounts {
+    let mut counts = TrialCounts::new();
     if table == TRIALS {
         archive.raw.iter().for_each(|(id, blocks)| *counts.entry(key(id, "")).or_default() += blocks.trials());
         return counts;
@@ -152,10 +152,10 @@ impl Tabulated {
 
     pub fn shortfalls(&self, archive: &Archive) -> Vec<Shortfall> {
         let (mut all, mut of_journal) = (Vec::new(), BTreeMap::new());
-        for TrialState { path, name, counts, may_be_edited } in &self.0 {
+        for TableCounts { path, name, counts, may_be_edited } in &self.0 {
             let stored = &*of_journal.entry(name).or_insert_with(|| counts_in_journal(archive, name));
             // As many trials under other names are an edit, of which a copy is kept.
-            let sum = |counts: &Counts| counts.values().map(|&trials| u128::from(trials)).sum::<u128>();
+            let sum = |counts: &TrialCounts| counts.values().map(|&trials| u128::from(trials)).sum::<u128>();
             if *may_be_edited && sum(counts) <= sum(stored) {
                 continue;
             }
@@ -177,7 +177,7 @@ impl Tabulated {
 impl Shortfall {
     /// Whether running these experiments may make up for any of `all`.
     pub fn concerns<'a>(all: &[Self], mut experiments: impl Iterator<Item = &'a Identity>) -> bool {
-        let without_metric = |key: &Key| key[..KEY.len() - 1].to_vec();
+        let without_metric = |key: &ExperimentKey| key[..KEY.len() - 1].to_vec();
         let lost: BTreeSet<_> = all.iter().map(|one| without_metric(&one.key)).collect();
         experiments.any(|id| lost.contains(&without_metric(&key(id, ""))))
     }

@@ -4,8 +4,8 @@ use super::solving::Partial;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::campaign::Plan;
-use crate::catalog::{Catalog, Named};
-use crate::exact::{CONVERGENCE, CheckOptions, Finding, ModelCheck, Options, Replay, is_searched, model_check};
+use crate::catalog::{Catalog, NamedProtocol};
+use crate::exact::{CONVERGENCE, CheckOptions, ModelCheck, Options, PropertyResult, Replay, is_searched, model_check};
 use crate::experiment::{Identity, Scheduler};
 use crate::ir::Lint;
 use crate::protocol::Protocol;
@@ -144,10 +144,10 @@ struct Examined {
     lints: Vec<Lint>,
 }
 
-fn examined(protocol: &Named, n: u64, check: CheckOptions) -> Result<Examined> {
-    let (instance, name) = protocol.instance(n)?;
+fn examined(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
+    let (instance, name) = protocol.on_ring(n)?;
     let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&instance, check)?;
-    let row = |Finding { property, mut evidence, replay }| {
+    let row = |PropertyResult { property, mut evidence, replay }| {
         let holds = replay.is_none();
         if !holds && property == CONVERGENCE && check.scheduler.is_none() {
             evidence += &by_scheduler(&instance, n, check);
@@ -238,7 +238,7 @@ impl Plan {
 
     fn check_rings(&self, catalog: &Catalog, start: Option<&str>, options: Options) -> Result<Checks> {
         let protocol = self.protocol(catalog)?;
-        self.sizes.iter().try_for_each(|&n| protocol.instance(n).map(drop))?;
+        self.sizes.iter().try_for_each(|&n| protocol.on_ring(n).map(drop))?;
         let mut rings = Partial::default();
         for scheduler in self.scheduler_names() {
             let check = CheckOptions { scheduler, start, options };
@@ -254,11 +254,11 @@ impl Plan {
 }
 
 /// It is an error if even the smallest is too large, and if the file has a mistake at some size.
-fn smallest_rings(protocol: &Named, check: CheckOptions) -> Result<Vec<Examined>> {
+fn smallest_rings(protocol: &NamedProtocol, check: CheckOptions) -> Result<Vec<Examined>> {
     let smallest = protocol.smallest_size()?;
     let mut rings = vec![examined(protocol, smallest, check.within(SMALLEST))?];
     for n in protocol.sizes_from(smallest + 1).take(MOST_SMALL_RINGS - 1) {
-        protocol.instance(n)?;
+        protocol.on_ring(n)?;
         // Whatever else could be wrong with the inquiry was so on the smallest ring.
         let Ok(ring) = examined(protocol, n, check.within(SMALL)) else { break };
         rings.push(ring);

@@ -3,7 +3,7 @@
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::{pool, unless_stopped};
 use crate::base::text;
-use crate::campaign::{Campaign, Experiment, Plan, Ran};
+use crate::campaign::{Campaign, Experiment, FinishedExperiment, Plan};
 use crate::engine::Runner;
 use crate::experiment::{Identity, LEGITIMATE_STEPS, Outcome, name_beside};
 use crate::stats::Pairs;
@@ -89,13 +89,13 @@ impl Comparison {
 }
 
 /// One of the two experiments.
-struct Side {
+struct Contender {
     experiment: Experiment,
     /// The place of the metric among its own.
     metric: usize,
 }
 
-impl Side {
+impl Contender {
     fn of(experiment: Experiment, metric: &str) -> Result<Self> {
         experiment.check_ends()?;
         let Identity { protocol, metrics, .. } = &experiment.id;
@@ -108,7 +108,7 @@ impl Side {
 
 /// What some trials of both sides add up to.
 #[derive(Default)]
-struct Sums {
+struct PairedSums {
     pairs: Pairs,
     censored: u64,
     /// For each side: whether a trial was stuck, and the moves or messages of all.
@@ -118,9 +118,9 @@ struct Sums {
     examples: [Outcome; 2],
 }
 
-impl Sums {
+impl PairedSums {
     /// `pace` is told of each piece.
-    fn of(sides: &[Side; 2], mut trials: Range<u64>, pace: &dyn Fn(u64) -> Result<()>) -> Result<Self> {
+    fn of(sides: &[Contender; 2], mut trials: Range<u64>, pace: &dyn Fn(u64) -> Result<()>) -> Result<Self> {
         let mut sums = Self::default();
         let mut runners = sides.each_ref().map(|side| side.experiment.runner());
         let guess: f64 = sides.iter().map(|side| side.experiment.cost).sum();
@@ -138,7 +138,7 @@ impl Sums {
     }
 
     /// Runs some trials of side number `k`.
-    fn add(&mut self, k: usize, side: &Side, runner: &mut dyn Runner, trials: Range<u64>) -> Result<()> {
+    fn add(&mut self, k: usize, side: &Contender, runner: &mut dyn Runner, trials: Range<u64>) -> Result<()> {
         let mut checked = Ok(());
         runner.run(trials, &mut |trial, outcome| {
             if checked.is_ok() {
@@ -190,7 +190,7 @@ impl Campaign {
         );
         let sides = |(first, second): (Experiment, Experiment)| {
             let metric = metric.unwrap_or(&first.id.metrics[0]).to_owned();
-            Ok([Side::of(first, &metric)?, Side::of(second, &metric)?])
+            Ok([Contender::of(first, &metric)?, Contender::of(second, &metric)?])
         };
         let all = firsts.into_iter().zip(seconds).map(sides).collect::<Result<Vec<_>>>()?;
         let bytes = all.iter().flatten().map(|side| side.experiment.memory).max().unwrap_or(0);
@@ -200,32 +200,33 @@ impl Campaign {
         let share = trials.div_ceil(SHARES_PER_THREAD * pool.current_num_threads() as u64);
         let mut flaws =
             self.inspection.clone().map_or_else(|| self.with_plans(vec![a.clone(), b.clone()]).inspect(), Ok)?.flaws;
-        let sample = |sides: &[Side; 2]| {
+        let sample = |sides: &[Contender; 2]| {
             let sums_of_share = |k: u64| {
                 let own = k * share..trials.min((k + 1) * share);
-                unless_stopped(&self.stop, || Sums::of(sides, own, &pace))?
+                unless_stopped(&self.stop, || PairedSums::of(sides, own, &pace))?
             };
             let sums = (0..trials.div_ceil(share)).into_par_iter().map(sums_of_share);
             let sums = pool.install(|| sums.collect::<Result<Vec<_>>>())?;
-            Ok(sums.into_iter().fold(Sums::default(), Sums::plus))
+            Ok(sums.into_iter().fold(PairedSums::default(), PairedSums::plus))
         };
-        let sums = all.iter().map(sample).collect::<Result<Vec<Sums>>>()?;
+        let sums = all.iter().map(sample).collect::<Result<Vec<PairedSums>>>()?;
         // What the trials show on one ring counts against the rows of every other.
         let each = || all.iter().zip(&sums).flat_map(|(sides, sums)| [0, 1].map(|k| (&sides[k].experiment, sums, k)));
         flaws.extend(
             each().filter(|(_, sums, k)| sums.is_stuck[*k]).map(|(experiment, ..)| Flaw::stuck(&experiment.id)),
         );
-        let ran = each().map(|(experiment, sums, k)| Ran { experiment, first_trial: 0, moves: sums.moves[k] });
+        let ran =
+            each().map(|(experiment, sums, k)| FinishedExperiment { experiment, first_trial: 0, moves: sums.moves[k] });
         flaws.extend(self.test_closure(ran)?.iter().cloned());
         Ok(all.iter().zip(sums).map(|(sides, sums)| conclude(sides, [a, b], trials, sums, &flaws)).collect())
     }
 }
 
 fn conclude(
-    sides: &[Side; 2],
+    sides: &[Contender; 2],
     plans: [&Plan; 2],
     trials: u64,
-    Sums { pairs, censored, examples, .. }: Sums,
+    PairedSums { pairs, censored, examples, .. }: PairedSums,
     flaws: &Flaws,
 ) -> Comparison {
     let [first, second] = pairs.totals();
@@ -246,7 +247,7 @@ fn conclude(
         names.each_ref().map(|own| text::listed((0..own.len()).filter(|&k| k == 0 || !is_shared(k)).map(|k| &own[k])));
     let [scheduler, start] = [1, 2].map(|k| if is_shared(k) { names[0][k].clone() } else { String::new() });
     // Availability is the very measure of a ring that does not stay legitimate.
-    let flaw_of = |(Side { experiment: Experiment { id, .. }, .. }, name): (&Side, &String)| {
+    let flaw_of = |(Contender { experiment: Experiment { id, .. }, .. }, name): (&Contender, &String)| {
         let kind = flaws.of(&id.subject()).pop_first().filter(|_| id.environment.is_none())?;
         Some(format!("{name} {}", kind.meaning()))
     };

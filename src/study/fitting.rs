@@ -98,7 +98,7 @@ impl Dataset {
         for o in self.observations.iter().filter(|o| o.series.metric == found) {
             let class = catalog
                 .known(&o.series.protocol)
-                .and_then(|protocol| protocol.instance(o.n))
+                .and_then(|protocol| protocol.on_ring(o.n))
                 .ok()
                 .and_then(|(instance, _)| instance.curve.clone());
             groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());

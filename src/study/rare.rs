@@ -19,7 +19,7 @@ const MOST_REPLICAS: u64 = 100_000;
 const LARGEST_POPULATION: u64 = 100_000_000;
 
 /// The memory of a simulator on the smallest ring.
-const BYTES_OF_A_WALK: u64 = 2000;
+const BYTES_OF_A_SIMULATOR: u64 = 2000;
 
 /// Replicas that differ by more than their mean descend from a few lucky trials, and a still luckier one may be unseen.
 const WIDEST_SPREAD: f64 = 1.0;
@@ -58,7 +58,7 @@ impl Splitting {
         // trial's fate a lap ahead, so forks diverge more slowly.
         const PROCESSORS_WITH_STATES: u64 = 40_000;
         const PROCESSORS_WITH_MESSAGES: u64 = 900_000;
-        let passes_messages = experiment.trials.description().passes_messages;
+        let passes_messages = experiment.setup.description().passes_messages;
         let processors = if passes_messages { PROCESSORS_WITH_MESSAGES } else { PROCESSORS_WITH_STATES };
         self.population.unwrap_or((processors / experiment.id.n).clamp(500, 16_000))
     }
@@ -173,7 +173,7 @@ impl Campaign {
     }
 
     fn threads_to_split(&self, experiment: &Experiment, splitting: &Splitting) -> Result<usize> {
-        let bytes = BYTES_OF_A_WALK + experiment.trials.engines().simulator_maker().0;
+        let bytes = BYTES_OF_A_SIMULATOR + experiment.setup.engines().simulator_maker().0;
         self.threads_for(bytes.saturating_mul(splitting.population_of(experiment)), "lower n or --population")
     }
 
@@ -190,7 +190,7 @@ impl Campaign {
         let last = thresholds[thresholds.len() - 1];
         require!(last <= LARGEST_LIMIT, "a threshold must be at most 2^62 steps, not {last}");
 
-        let trials = experiment.trials.stabilization(last.max(1));
+        let trials = experiment.setup.stabilization(last.max(1));
         let replica = |replica: u64| {
             // No trial is forked at this time, so none shares these choices.
             let choices = TrialKey::new(id.seed, id.n as usize, replica).branch(u64::MAX, 1).scheduler();

@@ -140,7 +140,7 @@ impl Campaign {
             request.measure != Measure::Availability,
             "the search is for the longest time, and availability is none; compare starts with `run`"
         );
-        let (instance, protocol) = named.instance(n)?;
+        let (instance, protocol) = named.on_ring(n)?;
         let (setup, start) = Setup::prepare(&instance, request)?;
         Experiment::new(setup.clone(), &protocol, &start, Engine::Auto, self.limits())?.check_ends()?;
         let space = StartSpace::new(setup);

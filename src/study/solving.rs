@@ -142,7 +142,7 @@ impl Plan {
                 request.measure == Measure::Stabilization,
                 "only stabilization is solved exactly; sample service and availability with `run`"
             );
-            let (instance, protocol) = protocol.instance(n)?;
+            let (instance, protocol) = protocol.on_ring(n)?;
             Ok(Case { instance, protocol, n, request })
         })
     }

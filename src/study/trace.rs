@@ -19,7 +19,7 @@ const MOST_SECONDS: f64 = 60.0;
 const EVENTFUL_LAPS: u64 = 10;
 
 /// A trace holds the trial at its start, and one copy that goes ahead.
-const WALKS: u64 = 2;
+const SIMULATORS: u64 = 2;
 
 /// A processor's word, as a string of its own in a table.
 pub(super) const BYTES_OF_A_WORD: u64 = 100;
@@ -48,8 +48,8 @@ pub struct Trace {
     pub(super) memory: Option<u64>,
 }
 
-fn outcome(trials: &Setup, number: u64) -> Outcome {
-    trials.engines().cheapest().runner(Level::new()).outcome(number)
+fn outcome(setup: &Setup, number: u64) -> Outcome {
+    setup.engines().cheapest().runner(Level::new()).outcome(number)
 }
 
 fn too_large(n: u64) -> String {
@@ -60,8 +60,8 @@ fn too_large(n: u64) -> String {
 }
 
 /// The way of a trial to its first legitimate configuration, unless that takes too long to find.
-fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number: u64) -> Result<Outcome> {
-    let whole = trials.stabilization(id.limit);
+fn stabilization(Experiment { id, setup, is_built_in, .. }: &Experiment, number: u64) -> Result<Outcome> {
+    let whole = setup.stabilization(id.limit);
     let engines = whole.engines();
     require!(engines.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // Nothing is known of the steps on the general engines, so they are stopped where the trial can no longer be shown: first as
@@ -69,12 +69,12 @@ fn stabilization(Experiment { id, trials, is_built_in, .. }: &Experiment, number
     let has_own_engine = *is_built_in && !engines.cheapest().is_a_simulator();
     let is_general = !has_own_engine && engines.cheapest().engine != Engine::Events;
     let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
-    let mut outcome = outcome(&trials.stabilization(limit), number);
+    let mut outcome = outcome(&setup.stabilization(limit), number);
     while outcome.censored && !outcome.stuck && limit < id.limit {
         let affordable = (limit as f64 * MOST_MOVES as f64 / outcome.values[1].max(limit) as f64) as u64;
         require!(affordable >= id.limit.min(2 * limit), "{}", too_large(id.n));
         limit = id.limit.min(affordable);
-        outcome = self::outcome(&trials.stabilization(limit), number);
+        outcome = self::outcome(&setup.stabilization(limit), number);
     }
     if outcome.censored {
         outcome.values[0] = id.limit;
@@ -87,7 +87,7 @@ fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle
     let until = CYCLE_STEPS.min(CYCLE_CELLS / experiment.id.n).min(last_step);
 
     let cycle = first_cycle(&mut *trial.simulator.fork(0), until)
-        .filter(|cycle| cycle.is_forced || experiment.trials.scheduler.is_worst())?;
+        .filter(|cycle| cycle.is_forced || experiment.setup.scheduler.is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
     let mut simulator = trial.simulator.fork(0);
     while simulator.time() < cycle.to && !simulator.settled() && simulator.step() {}
@@ -96,7 +96,7 @@ fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle
 
 /// What is known of a trial before it is shown.
 #[derive(Default)]
-struct Course {
+struct TrialSummary {
     /// The outcome of stabilization, unless faults keep coming.
     outcome: Option<Outcome>,
     cycle: Option<Cycle>,
@@ -119,17 +119,23 @@ impl Plan {
         limits: Limits,
     ) -> Result<Trace> {
         let experiment = self.single(catalog, number, limits)?;
-        let Experiment { id, trials, .. } = &experiment;
+        let Experiment { id, setup, .. } = &experiment;
         require!(id.n <= start_file::LARGEST as u64, "{}", too_large(id.n));
-        let simulator = trials.engines().simulator_maker().0.max(experiment.memory);
-        limits.afford(WALKS * simulator + BYTES_OF_A_WORD * id.n, &format!("a trace at n = {}", id.n), "lower n")?;
+        let simulator = setup.engines().simulator_maker().0.max(experiment.memory);
+        limits.afford(
+            SIMULATORS * simulator + BYTES_OF_A_WORD * id.n,
+            &format!("a trace at n = {}", id.n),
+            "lower n",
+        )?;
         let trial = Trial::of(&experiment, number);
         let course = match id.environment {
-            Some(environment) => Course { end: environment.window, moves_a_step: id.n, ..Course::default() },
+            Some(environment) => {
+                TrialSummary { end: environment.window, moves_a_step: id.n, ..TrialSummary::default() }
+            }
             None => self.course(&experiment, &trial, stabilization(&experiment, number)?, steps),
         };
         let mut end = steps.unwrap_or(course.end);
-        let moves = end.saturating_mul(if trials.scheduler.serial() { 1 } else { course.moves_a_step });
+        let moves = end.saturating_mul(if setup.scheduler.serial() { 1 } else { course.moves_a_step });
         require!(
             moves <= MOST_MOVES,
             "showing {} steps takes about {} moves, and the most is {}; show fewer with --steps, or see `run --profile`",
@@ -139,8 +145,8 @@ impl Plan {
         );
         let stabilized = course.outcome.as_ref().filter(|outcome| !outcome.censored).map(|outcome| outcome.values[0]);
         let known = course.outcome.filter(|_| id.measure == Measure::Stabilization);
-        let mut measured = known.unwrap_or_else(|| outcome(&trials, number));
-        if trials.description().source.is_some() {
+        let mut measured = known.unwrap_or_else(|| outcome(&setup, number));
+        if setup.description().source.is_some() {
             // What is shown may go beyond the trial's end, and meet a rule error there.
             let mut ahead = trial.fork(0);
             ahead.advance_to(end, |_, _| {});
@@ -150,8 +156,8 @@ impl Plan {
             }
         }
         let ending = Ending::new(&id.metrics, measured);
-        let never_settles = trials.protocol.never_settles.clone().filter(|_| id.environment.is_none());
-        let variables = trials.protocol.layout.variables.clone();
+        let never_settles = setup.protocol.never_settles.clone().filter(|_| id.environment.is_none());
+        let variables = setup.protocol.layout.variables.clone();
         Ok(Trace {
             id: id.clone(),
             number,
@@ -167,9 +173,9 @@ impl Plan {
         })
     }
 
-    fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome, steps: Option<u64>) -> Course {
-        let (protocol, n) = (experiment.trials.description(), experiment.id.n);
-        let lap = n * u64::from(experiment.trials.scheduler.longest_delay());
+    fn course(&self, experiment: &Experiment, trial: &Trial, outcome: Outcome, steps: Option<u64>) -> TrialSummary {
+        let (protocol, n) = (experiment.setup.description(), experiment.id.n);
+        let lap = n * u64::from(experiment.setup.scheduler.longest_delay());
         let (whole, censored) = (outcome.values[0], outcome.censored);
         let may_cycle = censored && (protocol.source.is_some() || !protocol.passes_messages);
         let cycle = may_cycle.then(|| cycle(experiment, trial, steps.unwrap_or(0).max(whole))).flatten();
@@ -188,7 +194,7 @@ impl Plan {
         };
         let moves_a_step =
             if protocol.passes_messages || censored { n } else { outcome.values[1].div_ceil(whole.max(1)).max(1) };
-        Course { outcome: Some(outcome), cycle, end, moves_a_step }
+        TrialSummary { outcome: Some(outcome), cycle, end, moves_a_step }
     }
 }
 

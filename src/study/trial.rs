@@ -79,10 +79,10 @@ impl Plan {
 
 impl Trial {
     pub(super) fn of(experiment: &Experiment, number: u64) -> Self {
-        let mut simulator = experiment.trials.simulator();
+        let mut simulator = experiment.setup.simulator();
         simulator.begin(number);
-        let fault_times = experiment.id.environment.map(|_| experiment.trials.fault_times(number).peekable());
-        Self { simulator, protocol: Arc::new(experiment.trials.description().clone()), fault_times }
+        let fault_times = experiment.id.environment.map(|_| experiment.setup.fault_times(number).peekable());
+        Self { simulator, protocol: Arc::new(experiment.setup.description().clone()), fault_times }
     }
 
     /// Makes a step, legitimate or not; false if no processor is enabled, or a rule has met an error. A trial of

@@ -4,7 +4,7 @@
 use super::reactions::ReactionTable;
 use super::simulator::{MessageSimulator, Network};
 use super::trial_state::TrialState;
-use crate::base::limits::leave_if_abandoned;
+use crate::base::limits::unwind_if_cancelled;
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
 use crate::ir::{Flags, MESSAGES, RuleError, RuleResult, recount};
@@ -119,7 +119,7 @@ impl<P: MessagePassing> Network for CompiledRing<P> {
                 break;
             }
         }
-        leave_if_abandoned();
+        unwind_if_cancelled();
     }
 
     fn is_dead(&self, _: &TrialState) -> bool {

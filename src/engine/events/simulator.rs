@@ -2,7 +2,7 @@
 
 use super::reactions::ReactionTable;
 use super::trial_state::{Sums, TrialState};
-use crate::base::limits::leave_if_abandoned;
+use crate::base::limits::unwind_if_cancelled;
 use crate::engine::cycles::settle_or_cycle;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, StartRules, TypedSetup};
@@ -150,7 +150,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         while self.time() < until && self.rule_error().is_none() {
             let (before, held) = (self.time(), self.trial_state.holds);
             self.advance(until);
-            leave_if_abandoned();
+            unwind_if_cancelled();
             // Only the last of those steps can have changed the condition.
             legitimate_steps += u64::from(held) * (self.time() - before - 1) + u64::from(self.trial_state.holds);
         }

@@ -1,9 +1,9 @@
 //! When a protocol's rules are put on bit planes, and in how many lanes.
 
 use super::circuit::Circuit;
-use super::machine::Machine;
+use super::machine::CircuitMachine;
 use super::row::{ROW, WordRow};
-use super::runner::{Lanes, Run};
+use super::runner::{Lanes, PackedRun};
 use super::scalar::ScalarEngine;
 use crate::engine::choice::{Engine, EngineChoice, Runner};
 use crate::engine::inline_rules::NumberedRules;
@@ -96,8 +96,8 @@ impl Runner for PackedRunner {
             return trials.for_each(|trial| sink(trial, self.scalar.replay(trial)));
         };
         let (n, count) = (protocol.n(), (trials.end - trials.start) as f64);
-        let gates = |lanes: usize| GATES_PER_STEP + Machine::depth(n, lanes) as f64 * circuit.cost();
-        let bytes = |lanes: usize| 2 * circuit.planes.count() * Machine::depth(n, lanes) * size_of::<WordRow>();
+        let gates = |lanes: usize| GATES_PER_STEP + CircuitMachine::depth(n, lanes) as f64 * circuit.cost();
+        let bytes = |lanes: usize| 2 * circuit.planes.count() * CircuitMachine::depth(n, lanes) * size_of::<WordRow>();
         // The last trial to end takes about ln(lanes) times the mean longer than the rest.
         let work = |lanes: usize| gates(lanes) * ((count / lanes as f64).max(1.0) + (lanes as f64).ln());
         let choices =
@@ -106,7 +106,7 @@ impl Runner for PackedRunner {
 
         let step_seconds = SECONDS_PER_GATE * gates(chosen) * (ROW / lanes(self.level)) as f64;
         let sparse = if self.hands_over { step_seconds / (SHARE_OF_A_MOVE * protocol.seconds_per_move()) } else { 0.0 };
-        Run::new(
+        PackedRun::new(
             Lanes { scalar: &mut *self.scalar, setup: &self.setup, rules, circuit, level: self.level, sparse },
             chosen,
         )

@@ -5,16 +5,16 @@
 
 use super::circuit::Circuit;
 use super::row::{CoinRows, ROW, WordRow, vector, vectors};
-use crate::engine::simd::{Layout, Words, blend};
+use crate::engine::simd::{WordLayout, Words, blend};
 use crate::ir::circuit::{Operand, Output, RowOp};
 use crate::random::{Coins, mix};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 
-pub struct Machine {
+pub struct CircuitMachine {
     n: usize,
-    layout: Layout,
+    layout: WordLayout,
     pub lanes: usize,
     /// The rows that a plane fills. One more before them and one after hold what is seen across the seam.
     pub depth: usize,
@@ -33,13 +33,13 @@ pub struct Machine {
     pub counts: Vec<WordRow>,
 }
 
-impl Machine {
+impl CircuitMachine {
     pub fn depth(n: usize, lanes: usize) -> usize {
-        (Layout::of(n).words * lanes).div_ceil(ROW)
+        (WordLayout::of(n).words * lanes).div_ceil(ROW)
     }
 
     pub fn new(circuit: &Circuit, n: usize, lanes: usize) -> Self {
-        let (layout, depth, program) = (Layout::of(n), Self::depth(n, lanes), &circuit.program);
+        let (layout, depth, program) = (WordLayout::of(n), Self::depth(n, lanes), &circuit.program);
         let mut fixed = vec![WordRow::ZERO; program.fixed_planes() * depth];
         for (w, words) in program.fixed_words().take(layout.words).enumerate() {
             for (plane, word) in fixed.chunks_mut(depth).zip(words) {
@@ -115,7 +115,7 @@ impl Machine {
     /// Puts processor n - 1 just before processor 0, and if it is read, processor 0 just after the last.
     #[inline(always)]
     fn close_seam(&mut self, reads_right: bool) {
-        let (lanes, Layout { words, last_bit }) = (self.lanes, self.layout);
+        let (lanes, WordLayout { words, last_bit }) = (self.lanes, self.layout);
         for plane in self.before.chunks_mut(self.depth + 2) {
             let (ahead, plane) = cast_slice_mut::<_, u64>(plane).split_at_mut(ROW);
             for (seen, last) in ahead[ROW - lanes..].iter_mut().zip(&plane[(words - 1) * lanes..]) {

@@ -104,7 +104,7 @@ impl CoinRows {
             for &digit in &drawing.answer {
                 rows[digit].set::<S>(at, zero);
             }
-            let mut drawer = Drawer { simd, coins: self, drawing, rows, at };
+            let mut drawer = VectorDraw { simd, coins: self, drawing, rows, at };
             if let Some(first) = drawing.first {
                 drawer.draw(who, first as usize);
                 continue;
@@ -120,7 +120,7 @@ impl CoinRows {
 }
 
 /// One draw, in one vector.
-struct Drawer<'a, S> {
+struct VectorDraw<'a, S> {
     simd: S,
     coins: &'a mut CoinRows,
     drawing: &'a Drawing,
@@ -128,7 +128,7 @@ struct Drawer<'a, S> {
     at: usize,
 }
 
-impl<S: Simd> Drawer<'_, S> {
+impl<S: Simd> VectorDraw<'_, S> {
     #[inline(always)]
     fn draw(&mut self, who: Words<S>, first: usize) {
         match self.drawing.draw {

@@ -1,11 +1,11 @@
 //! Takes trials through the lanes of a machine, and sees when each ends or is better left to `active`.
 
 use super::circuit::Circuit;
-use super::machine::Machine;
+use super::machine::CircuitMachine;
 use super::row::{ROW, WordRow, vectors};
 use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
-use crate::base::limits::leave_if_abandoned;
+use crate::base::limits::unwind_if_cancelled;
 use crate::engine::configuration::{Progress, Status};
 use crate::engine::cycles::comes_back;
 use crate::engine::inline_rules::{InlineRules, NumberedRules};
@@ -46,9 +46,9 @@ pub struct Lanes<'a> {
     pub sparse: f64,
 }
 
-pub struct Run<'a> {
+pub struct PackedRun<'a> {
     of: Lanes<'a>,
-    machine: Machine,
+    machine: CircuitMachine,
     lanes: Vec<Lane>,
     /// A bit for each lane that has a trial.
     busy: u64,
@@ -59,12 +59,12 @@ pub struct Run<'a> {
     codes: Vec<u64>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> PackedRun<'a> {
     pub fn new(of: Lanes<'a>, lanes: usize) -> Self {
         let (circuit, n) = (of.circuit, of.setup.protocol.n());
         Self {
             of,
-            machine: Machine::new(circuit, n, lanes),
+            machine: CircuitMachine::new(circuit, n, lanes),
             lanes: vec![Lane::default(); lanes],
             busy: 0,
             decided: vec![WordRow::ZERO; circuit.watched.len()],
@@ -106,7 +106,7 @@ impl<'a> Run<'a> {
                 }
             }
             if time == until {
-                leave_if_abandoned();
+                unwind_if_cancelled();
                 next_look = (time + 1).next_multiple_of(PATIENCE);
                 let earliest = ones(self.busy).map(|lane| self.lanes[lane].began).min().unwrap_or(time);
                 until = next_look.min(earliest + limit + 1);

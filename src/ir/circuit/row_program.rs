@@ -79,7 +79,7 @@ impl RowProgram {
 
         let fixed_nodes = nodes.iter().copied().enumerate().filter(|&(k, _)| is_fixed[k]).collect();
         let program = Self { rows: 1, fixed_nodes, ..Self::default() };
-        let mut writer = Writer { nodes, program, readers, row_of: vec![None; nodes.len()], free: Vec::new() };
+        let mut writer = RowAllocator { nodes, program, readers, row_of: vec![None; nodes.len()], free: Vec::new() };
         let mut outputs = outputs.to_vec();
         outputs.sort_by_key(|(_, signal)| signal.node());
         let mut outputs = outputs.into_iter().peekable();
@@ -121,7 +121,7 @@ fn flip(signal: Signal) -> u64 {
 }
 
 /// Writes the operations, and gives each node a row from its first reader to its last.
-struct Writer<'a> {
+struct RowAllocator<'a> {
     nodes: &'a [Node],
     program: RowProgram,
     /// How many have yet to read each node.
@@ -130,7 +130,7 @@ struct Writer<'a> {
     free: Vec<usize>,
 }
 
-impl Writer<'_> {
+impl RowAllocator<'_> {
     fn new_row(&mut self, k: usize) -> usize {
         let row = self.free.pop().unwrap_or(self.program.rows);
         self.program.rows = self.program.rows.max(row + 1);

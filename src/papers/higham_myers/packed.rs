@@ -7,7 +7,7 @@
 
 use super::rules::SstcSetup;
 use crate::engine::Runner;
-use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, splat};
+use crate::engine::simd::{FlagPacker, MOST_LANES, WordLayout, Words, blend, coins, splat};
 use crate::experiment::Outcome;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd};
@@ -53,7 +53,7 @@ impl Runner for Packed {
 struct Lanes<'a, S: Simd> {
     simd: S,
     setup: &'a SstcSetup<2>,
-    layout: Layout,
+    layout: WordLayout,
     words: Vec<Word<S>>,
     /// A row of words for each step of a block.
     past: Vec<Past<S>>,
@@ -72,7 +72,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn new(simd: S, setup: &'a SstcSetup<2>) -> Self {
         let (n, zero) = (setup.n, splat(simd, 0));
-        let layout = Layout::of(n);
+        let layout = WordLayout::of(n);
         let planes = BitPlanes { producer: zero, heads: zero, envelope: zero, envelope_heads: zero };
         Self {
             simd,
@@ -154,7 +154,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
         let key = self.setup.key(trial);
         let words = &mut self.words[..];
         let past = &mut self.past[..];
-        let mut gatherer = Gatherer::new(n);
+        let mut gatherer = FlagPacker::new(n);
         let drawn = self.setup.draw(
             key,
             #[inline(always)]
@@ -190,7 +190,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
     #[inline(always)]
     fn block(&mut self, words: &mut [Word<S>]) {
         // The compiler may know the length of `words`.
-        let layout = Layout { words: words.len(), ..self.layout };
+        let layout = WordLayout { words: words.len(), ..self.layout };
         let (zero, limit) = (splat(self.simd, 0), splat(self.simd, self.setup.limit));
         let stride = self.setup.key(0).coins(false).stride();
         let Self { mut time, mut counter, mut sent, mut timeouts, mut steps, mut messages, .. } = *self;
@@ -253,7 +253,7 @@ impl<'a, S: Simd> Lanes<'a, S> {
     /// Keeps only each last touch of the block, and nothing in the lanes that are not `going`.
     #[inline(always)]
     fn thin_the_past(&mut self, words: &mut [Word<S>], going: Words<S>) {
-        let layout = Layout { words: words.len(), ..self.layout };
+        let layout = WordLayout { words: words.len(), ..self.layout };
         let zero = splat(self.simd, 0);
         // On the way back, `touched` and `renewed` gather the later steps.
         for word in &mut *words {

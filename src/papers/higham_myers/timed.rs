@@ -34,20 +34,20 @@ pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Protocol> {
         let lap = timeout.saturating_mul(n as u64);
         require!(lap < 1 << 31, "n times the time-out must be below 2^31, and is {lap}; lower n, the delay or timeout");
         let rules = HighamMyers { lap: lap as u32, patience: 2 * lap as u32, ..Sstc::on(n as u32) };
-        Ok(Timers { rules }.protocol(describe_asynchronous(), delay))
+        Ok(TimedRules { rules }.protocol(describe_asynchronous(), delay))
     };
     Ok(Protocol { with_delay: Some(Arc::new(make)), ..make(1)? })
 }
 
 /// The setup of a synchronous protocol, in the form that `events` takes.
 pub fn with_timers<const COUNTERS: u8>(setup: &SstcSetup<COUNTERS>) -> Setup {
-    let timers = Timers { rules: *setup.rules.rules };
+    let timers = TimedRules { rules: *setup.rules.rules };
     let protocol = Arc::new(timers.protocol(setup.description().clone(), 1));
     Setup { protocol, start: setup.typed_start.map(|cell| timers.cell(cell)), ..Setup::clone(setup) }
 }
 
 #[derive(Clone, Copy)]
-struct Timers<const COUNTERS: u8> {
+struct TimedRules<const COUNTERS: u8> {
     rules: Sstc<COUNTERS>,
 }
 
@@ -59,7 +59,7 @@ fn processor(Cell { state, timer, .. }: Cell) -> Processor {
     Processor { producer, heads, count: timer }
 }
 
-impl<const COUNTERS: u8> Timers<COUNTERS> {
+impl<const COUNTERS: u8> TimedRules<COUNTERS> {
     /// An envelope that has a counter never holds 0.
     const LEAST_COUNT: u32 = if COUNTERS > 0 { 1 } else { 0 };
 
@@ -94,7 +94,7 @@ impl<const COUNTERS: u8> Timers<COUNTERS> {
     }
 }
 
-impl<const COUNTERS: u8> Rules for Timers<COUNTERS> {
+impl<const COUNTERS: u8> Rules for TimedRules<COUNTERS> {
     fn states(&self) -> u64 {
         STATES.len() as u64
     }

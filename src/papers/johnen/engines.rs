@@ -1,6 +1,6 @@
 //! Which of Johnen's engines apply, and what they cost. docs/engines.md describes them.
 
-use super::frame::Frame;
+use super::frame::MovingFrame;
 use super::laps::Laps;
 use super::packed::{BYTES_PER_PROCESSOR, Packed};
 use super::rules::SstcSetup;
@@ -44,16 +44,16 @@ fn synchronous<const PRIVILEGED: bool>(setup: &Rc<SstcSetup<PRIVILEGED>>, order:
     let packed = |engine, bytes| {
         let setup = setup.clone();
         EngineChoice::new(engine, seconds(n, order, engine), bytes, move |level| {
-            let frame = (engine == Engine::PackedActive).then(|| Frame::new(setup.clone(), level));
+            let frame = (engine == Engine::PackedActive).then(|| MovingFrame::new(setup.clone(), level));
             Packed { setup: setup.clone(), level, frame }
         })
     };
     let profiled = setup.clone();
     let profiler = move || -> Profiler {
-        let mut frame = Frame::new(profiled.clone(), Level::new());
+        let mut frame = MovingFrame::new(profiled.clone(), Level::new());
         Box::new(move |trial, counts| frame.begin(trial).profile(counts))
     };
-    let in_frame = |seconds, run| trial_by_trial(setup, (Engine::Active, seconds), Frame::new, run);
+    let in_frame = |seconds, run| trial_by_trial(setup, (Engine::Active, seconds), MovingFrame::new, run);
     vec![
         packed(Engine::PackedActive, bytes),
         packed(Engine::Packed, BYTES_PER_PROCESSOR * n as u64),

@@ -21,7 +21,7 @@ pub trait Toss: Fn(u64, usize, usize) -> [bool; 2] + Copy {}
 impl<T: Fn(u64, usize, usize) -> [bool; 2] + Copy> Toss for T {}
 
 #[derive(Clone)]
-pub struct Frame<const PRIVILEGED: bool> {
+pub struct MovingFrame<const PRIVILEGED: bool> {
     setup: Rc<SstcSetup<PRIVILEGED>>,
     level: Level,
     coins: Coins,
@@ -40,7 +40,7 @@ pub struct Frame<const PRIVILEGED: bool> {
     paths: Vec<Path>,
 }
 
-impl<const PRIVILEGED: bool> Frame<PRIVILEGED> {
+impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
     pub fn new(setup: Rc<SstcSetup<PRIVILEGED>>, level: Level) -> Self {
         Self {
             setup,

@@ -4,7 +4,7 @@
 //! only at Marks and at the Privilege, and no Mark that waits has a Token. So the ring is legitimate as soon as one
 //! Mark is left, and the colours can be forgotten.
 
-use super::frame::Frame;
+use super::frame::MovingFrame;
 use super::merging::merge_privileges;
 use super::queues::skip_waiting;
 use super::rules::{MARKS, PRIVILEGES, SstcSetup};
@@ -27,7 +27,7 @@ pub struct Laps {
     level: Level,
     /// The engines of the phase with several Privileges.
     pub(super) active: Active<SharedStateAdapter<Johnen>>,
-    pub(super) frame: Frame<true>,
+    pub(super) frame: MovingFrame<true>,
     /// For each Mark, the step in which its holder moves next; increasing.
     turns: Vec<u64>,
     charges: Vec<u8>,
@@ -38,7 +38,7 @@ impl Laps {
     pub fn new(setup: Rc<SstcSetup<true>>, level: Level) -> Self {
         Self {
             active: Active::new(&setup),
-            frame: Frame::new(setup.clone(), level),
+            frame: MovingFrame::new(setup.clone(), level),
             setup,
             level,
             turns: vec![],

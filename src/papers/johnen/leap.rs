@@ -5,7 +5,7 @@
 
 use super::variables::{COLOUR, PRIVILEGE, Walker, slip};
 use crate::base::bits::ones;
-use crate::engine::simd::{Layout, Words, mix};
+use crate::engine::simd::{WordLayout, Words, mix};
 use crate::random::{Coins, GAMMA};
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u8x16};
@@ -101,7 +101,7 @@ impl Path {
 /// The coins a and b of each step after step `t`: bit `k` is that of the processor `k` places on from `first`.
 #[inline(always)]
 fn tosses<S: Simd>(simd: S, coins: &Coins, n: usize, t: u64, first: usize) -> [[u64; LEAP]; 2] {
-    let (layout, lanes) = (Layout::of(n), Words::<S>::LEN);
+    let (layout, lanes) = (WordLayout::of(n), Words::<S>::LEN);
     let steps = Words::<S>::from_fn(simd, |lane| coins.stride().wrapping_mul(lane as u64));
     let mut tosses = [[0; LEAP]; 2];
     let (mut w, mut bit, mut known) = (first / 64, first as u32 % 64, 0);

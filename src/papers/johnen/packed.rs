@@ -5,11 +5,11 @@
 //!
 //! Trials go through the lanes of the planes, and each is handed to the moving frame once its Marks are few.
 
-use super::frame::Frame;
+use super::frame::MovingFrame;
 use super::rules::SstcSetup;
 use super::variables::{Charges, add_colours};
 use crate::base::bits::ones;
-use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, coins, from_the_left, splat};
+use crate::engine::simd::{FlagPacker, MOST_LANES, WordLayout, Words, blend, coins, from_the_left, splat};
 use crate::engine::{Progress, Runner};
 use crate::experiment::Outcome;
 use crate::protocol::left_of;
@@ -29,12 +29,12 @@ pub struct StepCounts<S: Simd> {
 
 /// Tells whether some words have exactly one bit set, which without AVX-512 is far cheaper than to count.
 #[derive(Clone, Copy)]
-struct Lone<S: Simd> {
+struct SingleBitTest<S: Simd> {
     any: Words<S>,
     twice: Words<S>,
 }
 
-impl<S: Simd> Lone<S> {
+impl<S: Simd> SingleBitTest<S> {
     #[inline(always)]
     fn add(&mut self, word: Words<S>) {
         self.twice |= self.any & word;
@@ -60,7 +60,7 @@ struct Word<S: Simd, const BITS: usize> {
 pub struct LanePlanes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
     simd: S,
     setup: &'a SstcSetup<PRIVILEGED>,
-    layout: Layout,
+    layout: WordLayout,
     words: Vec<Word<S, BITS>>,
     /// The counters of the coins a and b.
     counters: [Words<S>; 2],
@@ -74,7 +74,7 @@ pub struct LanePlanes<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> {
 impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> LanePlanes<'a, S, PRIVILEGED, BITS> {
     #[inline(always)]
     pub fn new(simd: S, setup: &'a SstcSetup<PRIVILEGED>) -> Self {
-        let layout = Layout::of(setup.n);
+        let layout = WordLayout::of(setup.n);
         let zero = splat(simd, 0);
         let m = u64::from(setup.rules.rules.m);
         let words = vec![Word { level: [zero; BITS], colour: [zero; 2], privilege: zero }; layout.words];
@@ -104,8 +104,8 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> LanePlanes<'a, S, P
     pub fn load(&mut self, lane: usize, trial: u64) {
         let (setup, key) = (self.setup, self.setup.key(trial));
         let (words, rules) = (&mut self.words[..], *setup.rules.rules);
-        let mut levels = Gatherer::<BITS>::new(setup.n);
-        let mut others = Gatherer::new(setup.n);
+        let mut levels = FlagPacker::<BITS>::new(setup.n);
+        let mut others = FlagPacker::new(setup.n);
         // (i - 1) mod M.
         let mut ramp = rules.m - 1;
         // The `pr` of processor 0 and of the left neighbour. Processor 0's Privilege is known only at the end.
@@ -142,7 +142,7 @@ impl<'a, S: Simd, const PRIVILEGED: bool, const BITS: usize> LanePlanes<'a, S, P
         let layout = self.layout;
         self.counters = [self.counters[0] + self.stride, self.counters[1] + self.stride];
         let mut carry = self.across_the_seam();
-        let [mut marks, mut tokens] = [Lone::<S> { any: zero, twice: zero }; 2];
+        let [mut marks, mut tokens] = [SingleBitTest::<S> { any: zero, twice: zero }; 2];
         let mut enabled = if PRIVILEGED { self.privileges } else { zero };
         for (w, word) in self.words.iter_mut().enumerate() {
             let (me, valid) = (*word, splat(self.simd, layout.valid(w)));
@@ -229,7 +229,7 @@ pub struct Packed<const PRIVILEGED: bool> {
     pub setup: Rc<SstcSetup<PRIVILEGED>>,
     pub level: Level,
     /// Where trials go once their Marks are few, if anywhere.
-    pub frame: Option<Frame<PRIVILEGED>>,
+    pub frame: Option<MovingFrame<PRIVILEGED>>,
 }
 
 impl<const PRIVILEGED: bool> Runner for Packed<PRIVILEGED> {

@@ -4,7 +4,7 @@
 //! merge. Each reads a left neighbour that has yet to move in this pass. So a pass is a synchronous step, but for its
 //! coins, and the moving frame makes it at the cost of the Marks.
 
-use super::frame::Frame;
+use super::frame::MovingFrame;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Charges, Johnen, Variables};
 use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
@@ -26,7 +26,7 @@ struct Turns {
 
 impl Turns {
     /// Also puts the ring in the `frame`, whose steps are then the passes.
-    fn of(active: &mut Stepper, frame: &mut Frame<true>) -> Self {
+    fn of(active: &mut Stepper, frame: &mut MovingFrame<true>) -> Self {
         let (began, mut turns) = (active.time(), vec![0; active.n()]);
         let Active { ring, tracker, .. } = active;
         let enabled = tracker.enabled.listed();
@@ -49,7 +49,7 @@ impl Turns {
     }
 
     /// Makes passes, up to number `until`, for as long as there are several Marks.
-    fn advance(&self, frame: &mut Frame<true>, until: u64) {
+    fn advance(&self, frame: &mut MovingFrame<true>, until: u64) {
         frame.run(
             #[inline(always)]
             |frame| frame.steps() < until && frame.marks() > 1,
@@ -60,7 +60,7 @@ impl Turns {
 }
 
 /// Takes a trial that has just begun through the passes that leave several Marks, and end within the `limit`.
-pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
+pub fn skip_passes(active: &mut Stepper, frame: &mut MovingFrame<true>, limit: u64) {
     // Every pass that begins with a round is one.
     while active.time() == 0 || !active.tracker.clock.is_between_rounds() {
         if active.time() == limit || active.counts()[MARKS] == 1 {
@@ -100,7 +100,7 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) {
 }
 
 /// The service time from the legitimate configuration that the simulator has come to.
-pub fn service(active: &mut Stepper, frame: &mut Frame<true>, limit: u64) -> Outcome {
+pub fn service(active: &mut Stepper, frame: &mut MovingFrame<true>, limit: u64) -> Outcome {
     let (n, began) = (active.n(), active.time());
     let mut token = TokenTracker::new(n, limit, |i| active.holdings(i) & 1 == 1);
     // The first step may merge Privileges.

@@ -52,7 +52,7 @@ impl<'a> BitTree<'a> {
     /// Calls `visit` on the members below n, in order.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize)) {
-        let shape = crate::engine::simd::Layout::of(self.n);
+        let shape = crate::engine::simd::WordLayout::of(self.n);
         for (w, &word) in self.words[..shape.words].iter().enumerate() {
             for bit in ones(word & shape.valid(w)) {
                 visit(64 * w + bit);

@@ -7,7 +7,7 @@
 use super::ring::SweepRing;
 use super::timer::{Flight, Timer};
 use crate::base::bits::ones;
-use crate::engine::simd::{Gatherer, Layout, MOST_LANES, Words, blend, mix, splat};
+use crate::engine::simd::{FlagPacker, MOST_LANES, WordLayout, Words, blend, mix, splat};
 use crate::papers::higham_myers::packed::BitPlanes;
 use crate::papers::higham_myers::rules::SstcSetup;
 use crate::protocol::right_of;
@@ -45,7 +45,7 @@ impl Stored {
 
 /// What a tile needs at one step: the left neighbour's moving planes in lane 0, and the start's timers that are due.
 #[derive(Clone, Copy, Default)]
-struct Inputs {
+struct TileInputs {
     from_left: [Stored; MOVING],
     due: [Stored; 2],
 }
@@ -70,7 +70,7 @@ pub struct Prelude {
     planes: [BitVec<u64, Lsb0>; 4],
     /// Where and when the start's processors, and its envelopes, would time out within the prelude; in ring order.
     soon: [Vec<(u32, u32)>; 2],
-    inputs: Vec<Inputs>,
+    inputs: Vec<TileInputs>,
     silenced: Vec<(usize, u64)>,
 }
 
@@ -81,7 +81,7 @@ impl Prelude {
             steps,
             planes: std::array::from_fn(|_| bitvec![u64, Lsb0; 0; 64 * (n.div_ceil(64) + MOST_LANES)]),
             soon: Default::default(),
-            inputs: vec![Inputs::default(); steps as usize],
+            inputs: vec![TileInputs::default(); steps as usize],
             silenced: Vec::new(),
         }
     }
@@ -97,7 +97,7 @@ impl Prelude {
     pub fn load<const COUNTERS: u8>(&mut self, setup: &SstcSetup<COUNTERS>, key: TrialKey, ring: &mut SweepRing) {
         let n = setup.n;
         let steps = self.steps as u32;
-        let mut gatherer = Gatherer::new(setup.n);
+        let mut gatherer = FlagPacker::new(setup.n);
         let (timers, counts) = (&mut ring.timers[..n], &mut ring.calendar.processors[..n]);
         let [processors, envelopes] = &mut self.soon;
         let mut planes = self.planes.each_mut().map(|plane| plane.as_raw_mut_slice());
@@ -137,7 +137,7 @@ impl Prelude {
     /// vector is what processor n - 1 sent, in the lane after that processor's.
     #[inline(always)]
     fn tile<S: Simd, const SEAM: bool>(&mut self, simd: S, coins: &Coins, n: usize, first: usize) -> Tile<S> {
-        let layout = Layout::of(n);
+        let layout = WordLayout::of(n);
         let lanes = Words::<S>::LEN;
         let zero = splat(simd, 0);
         let span = 64 * first as u32..64 * (first + lanes) as u32;
@@ -209,7 +209,7 @@ impl Prelude {
         let n = ring.n;
         let lanes = Words::<S>::LEN;
         let steps = self.steps;
-        let words = Layout::of(n).words;
+        let words = WordLayout::of(n).words;
         self.silenced.clear();
         self.tile::<S, true>(simd, &ring.coins, n, words.saturating_sub(lanes));
         if words < lanes {
