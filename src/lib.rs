@@ -39,6 +39,8 @@ mod base;
 
 mod random;
 
+mod stats;
+
 mod ir;
 
 pub mod protocol;
@@ -56,8 +58,6 @@ mod search;
 mod papers;
 
 mod catalog;
-
-mod stats;
 
 mod store;
 

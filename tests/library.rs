@@ -193,3 +193,13 @@ fn a_stored_folder_of_format_2_opens_whole_and_resumes() {
     let fresh = Campaign::new([fresh]).catalog(copycat::<1>()).run().unwrap();
     assert_eq!(Results::open(&copy).unwrap().rows(), fresh.rows());
 }
+
+#[test]
+fn of_two_precisions_for_one_experiment_the_tighter_is_met() {
+    let trials = |shares: &[f64]| {
+        let plans = shares.iter().map(|&share| Plan::new("herman", [7]).precision(share));
+        Campaign::new(plans).run().unwrap().rows()[0].trials
+    };
+    assert!(trials(&[0.01]) > trials(&[0.1]));
+    assert_eq!(trials(&[0.1, 0.01]), trials(&[0.01]));
+}

@@ -31,7 +31,7 @@ fn hash(catalog: &Catalog, [protocol, scheduler, start]: &Subject, n: u64) -> Op
             simulator.begin(trial);
             for _ in 0..CONFIGURATIONS {
                 let counts = &simulator.counts()[..trials.description().counts.len()];
-                text += &format!("{} {counts:?} {}\n", simulator.words().join(" "), simulator.settled());
+                text += &format!("{} {counts:?} {}\n", simulator.words().join(" "), simulator.is_legitimate());
                 simulator.advance_to(simulator.time() + steps_between);
             }
             if trial < WHOLE_TRIALS {

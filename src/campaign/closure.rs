@@ -51,7 +51,7 @@ impl Campaign {
             let moves = SECONDS / due.len() as f64 / setup.protocol.seconds_per_move() + share * moves;
             let moves = (moves as u64).clamp(FEWEST_MOVES, MOST_MOVES);
             self.limits().check_stop()?;
-            unless_stopped(&self.stop, || follow_trials(&setup, &id.subject(), id.seed, *first_trial, moves))
+            unless_stopped(&self.stop, || follow_trials(setup, &id.subject(), id.seed, *first_trial, moves))
         };
         let threads = threads.min(due.len()).min((memory / most_bytes.max(1)) as usize);
         let found: Vec<Option<Flaw>> = pool(threads)?.install(|| due.par_iter().map(test).collect::<Result<_>>())?;
@@ -90,21 +90,21 @@ fn follow(
     moves_after: u64,
 ) -> Option<(FlawKind, String)> {
     simulator.begin(trial);
-    while !simulator.settled() && simulator.moves() < moves_before && simulator.leap() {
+    while !simulator.is_legitimate() && simulator.moves() < moves_before && simulator.leap() {
         unwind_if_cancelled();
     }
-    let (began, moves) = (simulator.settled().then(|| simulator.time())?, simulator.moves());
+    let (began, moves) = (simulator.is_legitimate().then(|| simulator.time())?, simulator.moves());
     let end = began.saturating_add(STEPS_PER_MOVE * moves_after);
-    while simulator.settled() && simulator.moves() - moves < moves_after {
+    while simulator.is_legitimate() && simulator.moves() - moves < moves_after {
         // The stretches double, since a step may have one move or n.
         let before = simulator.time();
-        simulator.stay_settled(end.min(2 * before - began + 1));
+        simulator.run_while_legitimate(end.min(2 * before - began + 1));
         if simulator.time() == before {
             break;
         }
     }
     match simulator.rule_error() {
         Some(rule_error) => Some((FlawKind::Range, format!("meets it: {}", rule_error.headline()))),
-        None => (!simulator.settled()).then(|| (FlawKind::Closure, "does".into())),
+        None => (!simulator.is_legitimate()).then(|| (FlawKind::Closure, "does".into())),
     }
 }

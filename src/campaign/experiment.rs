@@ -9,6 +9,7 @@ use crate::experiment::{Identity, Outcome, Setup};
 use fearless_simd::Level;
 use std::sync::{Arc, OnceLock};
 
+/// A setup with its engine, and its identity in the results.
 #[derive(Clone)]
 pub struct Experiment {
     pub id: Identity,
@@ -22,7 +23,7 @@ pub struct Experiment {
     pub is_built_in: bool,
     pub is_tested: bool,
     /// Whether its trials make no random choice; the first thread to finish one finds out.
-    exact: Arc<OnceLock<bool>>,
+    is_deterministic: Arc<OnceLock<bool>>,
 }
 
 impl Experiment {
@@ -40,7 +41,16 @@ impl Experiment {
             }
             (choice.engine, limits.weigh(choice.bytes, choice.reserved), choice.seconds)
         };
-        Ok(Self { id, engine, memory, cost, setup, is_built_in: false, is_tested: false, exact: Arc::default() })
+        Ok(Self {
+            id,
+            engine,
+            memory,
+            cost,
+            setup,
+            is_built_in: false,
+            is_tested: false,
+            is_deterministic: Arc::default(),
+        })
     }
 
     /// Notes where its `protocol` comes from, which decides the checks that it needs.
@@ -50,7 +60,7 @@ impl Experiment {
 
     /// Refuses to measure a time that does not exist.
     pub fn check_ends(&self) -> Result<()> {
-        match self.setup.protocol.never_settles.clone().filter(|_| self.id.environment.is_none()) {
+        match self.setup.protocol.never_stabilizes.clone().filter(|_| self.id.environment.is_none()) {
             None => Ok(()),
             Some(why) => Err(bad!(
                 "{} never stabilizes, so it has no mean: {why}. Ask how often it is legitimate, with --measure availability \
@@ -76,9 +86,9 @@ impl Experiment {
         self.setup.engines().profiler(self.engine).1()
     }
 
-    /// Whether all its trials are one trial. `outcome` is that of any one that was not censored.
-    pub fn is_exact(&self, outcome: &Outcome) -> bool {
-        *self.exact.get_or_init(|| {
+    /// Whether no trial makes a random choice. `outcome` is that of any one that was not censored.
+    pub fn is_deterministic(&self, outcome: &Outcome) -> bool {
+        *self.is_deterministic.get_or_init(|| {
             // Simulating messages costs n a step, which an experiment that has a faster engine cannot afford.
             let too_slow = self.setup.description().passes_messages
                 && !self.setup.engines().iter().all(|choice| choice.is_a_simulator());

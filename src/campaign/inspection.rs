@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The transitions that the check of one ring may list: some hundredths of a second. They grow geometrically with n.
 const QUICK: f64 = 2e5;
-/// A sweep of more checks than this shares their effort, but each check gets at least the second figure.
+/// A sweep of more checks than this shares their effort, but each check gets at least `LEAST_EFFORT`.
 const CHECKS_AT_FULL_EFFORT: f64 = 8.0;
 const LEAST_EFFORT: f64 = 2e3;
 /// From one start the transitions need not grow, so no more rings than these are tried.

@@ -101,7 +101,7 @@ impl Campaign {
                         .ledger
                         .entry(id)
                         .meeting(gap)
-                        .for_each(|(block, tally)| journal.record(id, *block, tally.clone()));
+                        .for_each(|(block, tally)| journal.buffer_tally(id, *block, tally.clone()));
                 }
             }
             journal.flush()?;

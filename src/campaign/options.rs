@@ -181,8 +181,13 @@ impl Campaign {
                 "there are more than {MOST_EXPERIMENTS} experiments; split the run"
             );
         }
-        // Of two goals for one experiment, the larger stays.
-        jobs.sort_by(|a, b| a.0.id.cmp(&b.0.id).then(b.1.first_prefix().cmp(&a.1.first_prefix())));
+        // Of two goals for one experiment, the one with more initial trials stays; of two precisions, the tighter.
+        let tightness = |goal: Goal| if let Goal::Precision(share) = goal { share } else { f64::INFINITY };
+        jobs.sort_by(|(a, a_goal), (b, b_goal)| {
+            a.id.cmp(&b.id)
+                .then(b_goal.first_prefix().cmp(&a_goal.first_prefix()))
+                .then(tightness(*a_goal).total_cmp(&tightness(*b_goal)))
+        });
         jobs.dedup_by(|a, b| a.0.id == b.0.id);
         jobs.iter().try_for_each(|(experiment, _)| experiment.check_ends())?;
         Ok(jobs)

@@ -35,7 +35,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// 1,000 trials at each size, from `random` under `synchronous`, with seed 0.
+    /// 1,000 trials at each size, from `random` under the protocol's default scheduler, with seed 0.
     pub fn new(protocol: &str, sizes: impl IntoIterator<Item = u64>) -> Self {
         Self {
             protocol: protocol.into(),

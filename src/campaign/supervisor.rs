@@ -181,7 +181,7 @@ impl RunState<'_> {
             if !outcomes.is_empty() {
                 journal.record_trials(&job.experiment.id, block, &outcomes)?;
             }
-            journal.record(&job.experiment.id, block, tally.clone());
+            journal.buffer_tally(&job.experiment.id, block, tally.clone());
         }
         job.moves += tally.metrics.get(1).map_or(0.0, |moves| moves.moments.mean()) * block.count as f64;
         self.archive.ledger.entry(&job.experiment.id).record(block, tally);

@@ -1,6 +1,5 @@
-//! Sweeps of anything that a name holds: a parameter, a number of faults, a delay, a rate.
-//!
-//! Lists and ranges of values. A range is counted in whole units of its last digit, so no step is rounded.
+//! Sweeps of anything that a name holds: a parameter, a number of faults, a delay, a rate. The values are a list or a range. A
+//! range is counted in whole units of its last digit, so no step is rounded.
 
 use super::options::Campaign;
 use super::plan::{MOST_EXPERIMENTS, Plan};

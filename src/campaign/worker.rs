@@ -1,9 +1,7 @@
 //! The threads' work: a shared queue of blocks of trials, and the workers that turn blocks into tallies.
-//!
-//! The work that is left, shared by the threads. Costly experiments go first, so that the cheap ones fill the end.
 
 use super::experiment::Experiment;
-use crate::base::error::{Error, Result, bad};
+use crate::base::error::{Error, Result};
 use crate::base::limits::{catch_panic, unless_stopped};
 use crate::engine::{Profiler, Runner};
 use crate::experiment::{Outcome, checkpoints_before};
@@ -16,7 +14,7 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-/// Blocks grow until they take about this long, and shrink toward an experiment's end, but not below the second.
+/// Blocks grow to about the long time. Near an experiment's end they shrink, down to the short one.
 const LONG_BLOCK_SECONDS: f64 = 0.1;
 const SHORT_BLOCK_SECONDS: f64 = 0.004;
 
@@ -36,6 +34,7 @@ struct State {
     free_memory: u64,
 }
 
+/// The trials still to run, shared by the threads. Costly experiments go first, so that the cheap ones fill the end.
 pub struct Queue {
     state: Mutex<State>,
     changed: Condvar,
@@ -87,7 +86,7 @@ impl Queue {
     }
 
     /// Waits for an experiment that has work and fits in the free memory, and reserves that memory.
-    pub fn join(&self) -> Option<usize> {
+    pub fn acquire_slot(&self) -> Option<usize> {
         let mut state = self.lock();
         while !self.is_closed.load(Ordering::Relaxed) {
             if let Some(slot) = state.open.iter().copied().find(|&slot| state.slots[slot].memory <= state.free_memory) {
@@ -99,7 +98,7 @@ impl Queue {
         None
     }
 
-    pub fn leave(&self, slot: usize) {
+    pub fn release_slot(&self, slot: usize) {
         let mut state = self.lock();
         state.free_memory += state.slots[slot].memory;
         self.changed.notify_all();
@@ -251,7 +250,7 @@ impl Collector {
         let (Self { block, recorders, censored, stuck, first_stuck, first_rule_error, outcomes, last, profile }, id) =
             (self, &experiment.id);
         first_rule_error.map_or(Ok(()), |(trial, outcome)| outcome.check(trial, id))?;
-        let exact = censored == 0 && experiment.is_exact(&last);
+        let exact = censored == 0 && experiment.is_deterministic(&last);
         let metrics = recorders.into_iter().map(Recorder::finish).collect();
         let tally = Tally { censored, stuck: (censored > 0).then_some(stuck), first_stuck, exact, metrics, profile };
         match tally.metrics.iter().find(|metric| metric.max == u64::MAX).map(|metric| metric.max_trial) {
@@ -271,7 +270,7 @@ pub fn work(
     raw: bool,
     results: &SyncSender<(usize, Result<FinishedBlock>)>,
 ) {
-    while let Some(slot) = queue.join() {
+    while let Some(slot) = queue.acquire_slot() {
         let experiment = &experiments[slot];
         let attempt = catch_panic(|| {
             let (mut worker, mut last) = (None, None);
@@ -287,9 +286,11 @@ pub fn work(
                 }
             }
         });
-        queue.leave(slot);
+        queue.release_slot(slot);
         if let Err(message) = attempt {
-            results.send((slot, Err(bad!("a trial of {} panicked: {message}", experiment.id)))).ok();
+            // Only rules in Rust can panic. With a ring file the bug is ringlab's, and no flaw of the protocol.
+            let error = if experiment.setup.description().source.is_some() { Error::Failed } else { Error::Input };
+            results.send((slot, Err(error(format!("a trial of {} panicked: {message}", experiment.id))))).ok();
             return;
         }
     }

@@ -78,7 +78,7 @@ pub fn assert_sampled_as_solved(instance: &Arc<Protocol>, request: Request, text
     const LIMIT: u64 = 100;
     let mut sampled = Vec::new();
     for own_metric in 0..instance.description.own_metrics() {
-        let explored = Chain::explore(&instance, request, Options { own_metric, ..Options::default() }).unwrap();
+        let explored = Chain::explore(instance, request, Options { own_metric, ..Options::default() }).unwrap();
         let answers = Solution::of(&explored.graph).unwrap().answers();
         if answers[0].mean > LIMIT as f64 {
             // Such trials are too long to wait for, so the share that outlasts the limit is compared.
@@ -95,7 +95,7 @@ pub fn assert_sampled_as_solved(instance: &Arc<Protocol>, request: Request, text
             return false;
         }
         if sampled.is_empty() {
-            sampled = outcomes(&prepared(&instance, request), TRIALS);
+            sampled = outcomes(&prepared(instance, request), TRIALS);
         }
         for answer in answers {
             let place = instance.description.metrics.iter().position(|metric| *metric == answer.metric).unwrap();

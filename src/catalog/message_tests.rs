@@ -19,7 +19,7 @@ fn instance(text: &str, n: u64) -> Arc<Protocol> {
 
 fn exposed(instance: &Arc<Protocol>, request: Request, faults: &str, window: u64) -> Setup {
     let faults = Faults::parse_all([faults]).unwrap()[0];
-    prepared(&instance, Request { measure: Measure::Availability, faults, window: Some(window), ..request })
+    prepared(instance, Request { measure: Measure::Availability, faults, window: Some(window), ..request })
 }
 
 fn built_in(name: &str, n: u64) -> Arc<Protocol> {

@@ -6,7 +6,7 @@ mod registry;
 
 pub use registry::Catalog;
 
-pub(crate) use named::{NamedProtocol, Spelling};
+pub(crate) use named::{NamedProtocol, ProtocolSpec};
 pub(crate) use registry::{COMPILERS, ENGINES};
 
 #[cfg(test)]

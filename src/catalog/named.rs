@@ -56,7 +56,7 @@ impl Entry {
 }
 
 /// The parts of what a user typed.
-pub struct Spelling<'a> {
+pub struct ProtocolSpec<'a> {
     /// A name or a path.
     pub base: &'a str,
     has_privileges: bool,
@@ -64,8 +64,8 @@ pub struct Spelling<'a> {
     parameters: String,
 }
 
-impl<'a> Spelling<'a> {
-    pub fn of(text: &'a str) -> Self {
+impl<'a> ProtocolSpec<'a> {
+    pub fn parse(text: &'a str) -> Self {
         let text = text.trim();
         // A path may hold a `:`, but not after `.ring`. Nor does a name hold a `.`.
         let lower = text.to_ascii_lowercase();
@@ -90,7 +90,7 @@ impl<'a> Spelling<'a> {
     }
 
     /// What it names, given the protocol of its `base`.
-    pub fn naming(self, base: Entry) -> Result<NamedProtocol> {
+    pub fn resolve(self, base: Entry) -> Result<NamedProtocol> {
         let parameters = self.parameters;
         require!(
             parameters.is_empty() || parameters.starts_with(':'),

@@ -1,7 +1,7 @@
 //! The protocols that are known by name.
 
 use super::classics::{Bcd, Bgj, Dijkstra, Herman, IsraeliJalfon};
-use super::named::{Entry, NamedProtocol, ProtocolMaker, Spelling};
+use super::named::{Entry, NamedProtocol, ProtocolMaker, ProtocolSpec};
 use crate::base::error::{Result, bad};
 use crate::base::text;
 use crate::engine::{Engine, OwnEngines};
@@ -114,7 +114,7 @@ impl Catalog {
         })
     }
 
-    /// The protocols, in the order in which they were added.
+    /// The description of the protocol with this name. Any parameters after the name are ignored.
     pub fn protocols(&self) -> impl Iterator<Item = &Description> {
         self.entries.iter().map(|entry| &*entry.description)
     }
@@ -153,25 +153,25 @@ impl Catalog {
 
     /// What a name in some results stands for. It opens no file.
     pub(crate) fn known(&self, name: &str) -> Result<NamedProtocol> {
-        let spelling = Spelling::of(name);
+        let spelling = ProtocolSpec::parse(name);
         let entry = self.entry(spelling.base)?.clone();
-        spelling.naming(entry)
+        spelling.resolve(entry)
     }
 
     /// What a user's name or path stands for.
     pub(crate) fn named(&self, name: &str) -> Result<NamedProtocol> {
-        let spelling = Spelling::of(name);
+        let spelling = ProtocolSpec::parse(name);
         if !spelling.is_path() {
             return self.known(name);
         }
         let file = RingFile::open(Path::new(spelling.base))?;
-        spelling.naming(Entry::of_file(file))
+        spelling.resolve(Entry::of_file(file))
     }
 
     /// Reads the file that `name` may be a path of. Gives a catalog that has its protocol, and that protocol's name, so
     /// that the file is read once however many plans use it.
-    pub(crate) fn adopting(self, name: &str) -> Result<(Self, String)> {
-        let spelling = Spelling::of(name);
+    pub(crate) fn load_if_path(self, name: &str) -> Result<(Self, String)> {
+        let spelling = ProtocolSpec::parse(name);
         if !spelling.is_path() {
             return Ok((self, name.into()));
         }

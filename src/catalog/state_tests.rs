@@ -15,7 +15,7 @@ fn instance(text: &str, n: u64) -> Arc<Protocol> {
 }
 
 fn trials(instance: &Arc<Protocol>, scheduler: &str, limit: u64) -> Setup {
-    prepared(&instance, Request { limit: Some(limit), ..Request::plain("random", scheduler) })
+    prepared(instance, Request { limit: Some(limit), ..Request::plain("random", scheduler) })
 }
 
 fn has_circuit(instance: &Arc<Protocol>) -> bool {

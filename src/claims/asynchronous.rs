@@ -1,7 +1,5 @@
-//! Measurements beyond the two papers. Our adaptation of Higham and Myers' protocol to delays. The paper only remarks that there is one.
-//!
-//! How much of the time the two papers' rings are legitimate while faults keep coming. Neither paper claims anything of it, so
-//! the report only draws it.
+//! Two measurements that neither paper claims anything of: our adaptation of Higham and Myers' protocol to delays, and how much
+//! of the time the papers' rings are legitimate while faults keep coming.
 
 use super::claim::{Claim, extent, statement};
 use super::growth::fitted;

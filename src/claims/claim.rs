@@ -71,7 +71,6 @@ pub struct Example {
 
 impl Example {
     /// `verb` is `trace` or `run`; `flags` follow the start.
-
     pub fn of_states<P: SharedState>(rules: &P, ring: &[P::State], verb: &str, flags: &str) -> Self {
         let words: Vec<String> = ring.iter().map(|&state| rules.show(state)).collect();
         Self::of_text(P::ABOUT.name, ring.len(), words.join(" "), verb, flags)

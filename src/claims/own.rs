@@ -1,6 +1,4 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
-//!
-//! The sizes and trials of a sweep whose cost is not known: pilots climb as far as the time affords.
 
 use super::claim::{Claim, Judgement, statement};
 use crate::base::error::Result;

@@ -1,8 +1,8 @@
 //! The arguments of each command, with their help.
 
 use super::flags::{
-    CLUSTERS, Chance, DataFlags, Memory, OUTPUT, PlanFlags, Printing, RESOURCES, Resources, SingleRingFlags, TRIALS,
-    WHAT,
+    CLUSTERS, DataFlags, Memory, OUTPUT, PlanFlags, Printing, RESOURCES, Resources, SingleRingFlags, TRIALS,
+    TrialFlags, WHAT,
 };
 use crate::base::error::Result;
 use crate::base::text;
@@ -80,7 +80,7 @@ pub struct RunArgs {
     #[arg(help_heading = TRIALS, long, value_name = "SHARE", conflicts_with = "trials", value_parser = share)]
     pub precision: Option<f64>,
     #[command(flatten)]
-    pub chance: Chance,
+    pub chance: TrialFlags,
     /// An engine of `ringlab list`; it changes only the speed
     #[arg(help_heading = RESOURCES, long, value_name = "NAME", default_value = "auto")]
     pub engine: Engine,
@@ -131,7 +131,7 @@ pub struct CompareArgs {
     #[arg(help_heading = WHAT, long, value_name = "NAME")]
     pub metric: Option<String>,
     #[command(flatten)]
-    pub chance: Chance,
+    pub chance: TrialFlags,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]

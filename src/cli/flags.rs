@@ -80,7 +80,7 @@ const MEASURES: [(&str, Measure); 3] =
 
 /// What else decides a trial.
 #[derive(Args)]
-pub struct Chance {
+pub struct TrialFlags {
     /// Equal seeds give equal trials, on any machine
     #[arg(help_heading = TRIALS, long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
@@ -100,7 +100,7 @@ pub struct Chance {
     pub max_steps: Option<u64>,
 }
 
-impl Chance {
+impl TrialFlags {
     pub fn apply(&self, plan: Plan) -> Plan {
         let plan = plan.seed(self.seed).measure(self.measure).faults(&self.faults);
         let plan = if let Some(steps) = self.window { plan.window(steps) } else { plan };
@@ -120,7 +120,7 @@ pub struct SingleRingFlags {
     #[arg(help_heading = WHAT, long)]
     pub scheduler: Option<String>,
     #[command(flatten)]
-    pub chance: Chance,
+    pub chance: TrialFlags,
 }
 
 impl SingleRingFlags {

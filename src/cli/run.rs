@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result, bad};
 use crate::base::text;
 use crate::base::text::shell_word;
 use crate::campaign::{Campaign, Forecast, merge_until};
-use crate::catalog::{Catalog, Spelling};
+use crate::catalog::{Catalog, ProtocolSpec};
 use crate::cli::summary;
 use crate::store::{Folder, Labels, Table, row};
 use std::env;
@@ -82,7 +82,7 @@ pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
 /// A name for `protocol` by way of the copy that a result folder keeps, if it cannot be had otherwise. The copy goes by
 /// its protocol's name, and by the path in the command that made the folder.
 fn kept_copy(folder: &Path, protocol: &str, catalog: &Catalog) -> Option<String> {
-    let spelling = Spelling::of(protocol);
+    let spelling = ProtocolSpec::parse(protocol);
     let is_there =
         if spelling.is_path() { Path::new(spelling.base).exists() } else { catalog.protocol(spelling.base).is_ok() };
     let folder = Folder::open(folder).ok().filter(|_| !is_there && !spelling.base.contains('{'))?;

@@ -4,7 +4,7 @@ use super::caller::Caller;
 use super::flags::PlanFlags;
 use crate::base::error::{Result, require};
 use crate::campaign::{Campaign, Plan, parse_sizes};
-use crate::catalog::{Catalog, Spelling};
+use crate::catalog::{Catalog, ProtocolSpec};
 use crate::store::{Inspection, Labels};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,7 +12,7 @@ use std::path::Path;
 impl PlanFlags {
     /// A file's name may hold a comma.
     pub fn protocols(&self) -> Result<Vec<String>> {
-        let base = Spelling::of(&self.protocol).base;
+        let base = ProtocolSpec::parse(&self.protocol).base;
         if base.contains(',') && Path::new(base).is_file() {
             return Ok(vec![self.protocol.clone()]);
         }
@@ -43,9 +43,9 @@ impl PlanFlags {
     ) -> Result<Campaign> {
         // A lone file is read once. Among other protocols it could take the place of one that has its name.
         if let [only] = &mut protocols[..]
-            && !Spelling::of(only).base.contains('{')
+            && !ProtocolSpec::parse(only).base.contains('{')
         {
-            (catalog, *only) = catalog.adopting(only)?;
+            (catalog, *only) = catalog.load_if_path(only)?;
         }
         let plans = protocols.iter().map(|protocol| self.plan(protocol).map(&finish)).collect::<Result<_>>()?;
         let plans = self.varied(plans)?;

@@ -69,7 +69,7 @@ pub fn trace(caller: &Caller, args: TraceArgs, catalog: &Catalog) -> Result<()> 
         [(cells, id.environment)],
     );
     let outcome = text::listed(metrics.iter().map(|(name, value)| format!("{name} {}", text::grouped(*value))));
-    let outcome = match &trace.never_settles {
+    let outcome = match &trace.never_stabilizes {
         Some(why) => why.clone(),
         None if *stuck => format!("{outcome}; it is stuck, so its steps are the limit"),
         None => outcome,

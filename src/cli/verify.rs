@@ -66,7 +66,7 @@ fn describe(claim: &Claim) -> String {
 
 pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
     let typed = args.protocol.unwrap_or_default();
-    let (catalog, protocol) = catalog.adopting(&typed)?;
+    let (catalog, protocol) = catalog.load_if_path(&typed)?;
     let seconds = args.seconds.unwrap_or(args.effort.seconds());
     require!(seconds > 0, "--seconds must be at least 1");
     let effort = args.seconds.map_or(args.effort.name().into(), |seconds| format!("{seconds}s"));

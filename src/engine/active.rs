@@ -1,6 +1,6 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::configuration::{Configuration, EnabledChange, Progress, Status};
+use super::execution::{Elapsed, EnabledChange, Execution, Status};
 use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, EnabledSet, RoundTracker};
 use super::simulator::Simulator;
@@ -11,7 +11,7 @@ use crate::protocol::{Reach, left_of, right_of};
 
 /// Its parts are open, so that a protocol's own engine can take a shortcut through some of a trial.
 pub struct Active<R: InlineRules> {
-    pub ring: Configuration<R>,
+    pub ring: Execution<R>,
     pub tracker: RoundTracker,
     /// The new states of one step's movers.
     states: Vec<R::Cell>,
@@ -39,7 +39,7 @@ const WOKEN: EnabledChange = EnabledChange { was: false, is: true };
 
 impl<R: InlineRules> Active<R> {
     pub fn new(setup: &TypedSetup<R>) -> Self {
-        let ring = Configuration::new(setup);
+        let ring = Execution::new(setup);
         let enabled = EnabledSet::new(setup.n, ring.picker.needs_only_ranks());
         Self { ring, tracker: RoundTracker { enabled, ..RoundTracker::default() }, states: Vec::new(), shortcut: None }
     }
@@ -80,7 +80,7 @@ impl<R: InlineRules> Active<R> {
     }
 
     /// Takes up a trial between two rounds, where another engine left it with these cells and this status.
-    pub fn resume(&mut self, trial: u64, progress: Progress, status: &Status, cells: impl Iterator<Item = R::Cell>) {
+    pub fn resume(&mut self, trial: u64, progress: Elapsed, status: &Status, cells: impl Iterator<Item = R::Cell>) {
         self.ring.begin(trial);
         self.ring.cells.splice(.., cells);
         self.ring.status.clone_from(status);
@@ -89,15 +89,15 @@ impl<R: InlineRules> Active<R> {
     }
 
     /// Goes on from cells that a shortcut has written, in a round that waits for these processors.
-    pub fn take_up(&mut self, progress: Progress, awaited: &[usize]) {
+    pub fn take_up(&mut self, progress: Elapsed, awaited: &[usize]) {
         self.tracker.resume(progress, awaited);
-        self.survey();
+        self.recompute_status();
     }
 
     /// Works out the status and the enabled processors from the configuration.
-    pub fn survey(&mut self) {
+    pub fn recompute_status(&mut self) {
         let steps = self.time();
-        self.ring.survey(steps, self.tracker.enabled.cleared(steps));
+        self.ring.recompute_status(steps, self.tracker.enabled.cleared(steps));
     }
 
     /// A step in which the scheduler has picked only the processor of this `rank` in the list. Says whether the move is
@@ -148,7 +148,7 @@ impl<R: InlineRules> Active<R> {
             let change = self.examine(clock, j);
             self.tracker.enabled.update(j, change, steps);
         }
-        self.ring.judge(steps);
+        self.ring.update_legitimacy(steps);
         tags
     }
 
@@ -175,22 +175,22 @@ impl<R: InlineRules> Active<R> {
             }
         }
         self.tracker.relist_all(&self.ring.status);
-        self.ring.judge(clock.progress.steps);
+        self.ring.update_legitimacy(clock.progress.steps);
     }
 }
 
 impl<R: InlineRules> StateSimulator for Active<R> {
     type Rules = R;
 
-    fn ring(&self) -> &Configuration<R> {
+    fn ring(&self) -> &Execution<R> {
         &self.ring
     }
 
-    fn ring_mut(&mut self) -> &mut Configuration<R> {
+    fn ring_mut(&mut self) -> &mut Execution<R> {
         &mut self.ring
     }
 
-    fn progress(&self) -> Progress {
+    fn progress(&self) -> Elapsed {
         self.tracker.clock.progress
     }
 
@@ -200,16 +200,16 @@ impl<R: InlineRules> StateSimulator for Active<R> {
 
     fn restart(&mut self) {
         self.tracker.restart(self.n());
-        self.survey();
+        self.recompute_status();
     }
 
-    fn recover(&mut self, i: usize) {
+    fn update_after_fault(&mut self, i: usize) {
         for j in self.ring.setup.protocol.topology.neighbours(i).chain([i]) {
             let change = self.ring.examine(j);
             self.tracker.enabled.update(j, change, self.time());
         }
         self.tracker.end_round();
-        self.ring.judge(self.time());
+        self.ring.update_legitimacy(self.time());
     }
 
     fn idle(&mut self, until: u64) {
@@ -234,7 +234,7 @@ impl<R: InlineRules> StateSimulator for Active<R> {
         }
     }
 
-    fn with_ring(&self, ring: Configuration<R>) -> Self {
+    fn with_ring(&self, ring: Execution<R>) -> Self {
         Self { ring, tracker: self.tracker.clone(), states: Vec::new(), shortcut: None }
     }
 }

@@ -32,7 +32,7 @@ pub fn settle_or_cycle(simulator: &mut dyn Simulator, limit: u64) {
     let mut next_look = simulator.time() + FIRST_LOOK;
     loop {
         settle_in_pieces(simulator, next_look.min(limit));
-        if simulator.settled() || simulator.time() < next_look || simulator.time() >= limit {
+        if simulator.is_legitimate() || simulator.time() < next_look || simulator.time() >= limit {
             return;
         }
         if simulator.may_cycle() && comes_back(simulator, limit) {
@@ -47,8 +47,8 @@ fn settle_in_pieces(simulator: &mut dyn Simulator, until: u64) {
     let mut piece = STEPS_OF_THE_FIRST_PIECE;
     loop {
         let (moves, end) = (simulator.moves(), until.min(simulator.time() + piece));
-        simulator.settle_until(end);
-        if simulator.settled() || simulator.time() < end || simulator.time() >= until {
+        simulator.run_until_legitimate(end);
+        if simulator.is_legitimate() || simulator.time() < end || simulator.time() >= until {
             return;
         }
         unwind_if_cancelled();
@@ -64,7 +64,8 @@ pub fn comes_back(simulator: &mut dyn Simulator, limit: u64) -> bool {
     // A step that draws ends the look, and then the hash would be wasted.
     let before = (!simulator.is_about_to_draw()).then(|| simulator.fingerprint());
     simulator.forget_draws();
-    while simulator.time() < look_ends.min(limit) && !simulator.settled() && !simulator.drew() && simulator.step() {
+    while simulator.time() < look_ends.min(limit) && !simulator.is_legitimate() && !simulator.drew() && simulator.step()
+    {
         if !simulator.drew() && Some(simulator.fingerprint()) == before {
             return true;
         }

@@ -106,7 +106,7 @@ pub fn draws_nothing(simulator: &mut dyn Simulator, measure: Measure, outcome: &
         }
         return !simulator.drew();
     }
-    while !simulator.drew() && !simulator.settled() && simulator.leap() {}
+    while !simulator.drew() && !simulator.is_legitimate() && simulator.leap() {}
     let end = simulator.time() + if measure == Measure::Service { outcome.values[1] } else { 0 };
     while !simulator.drew() && simulator.time() < end && simulator.step() {}
     !simulator.drew()

@@ -3,10 +3,10 @@
 
 mod active;
 mod choice;
-mod configuration;
 mod cycles;
 mod drivers;
 mod events;
+mod execution;
 mod general;
 mod inline_rules;
 mod move_cache;
@@ -23,9 +23,9 @@ pub use choice::Engine;
 
 pub(crate) use active::{Active, Stop};
 pub(crate) use choice::{EngineChoice, Profiler, Runner};
-pub(crate) use configuration::Progress;
 pub(crate) use cycles::{Cycle, first_cycle};
 pub(crate) use drivers::{TokenTracker, draws_nothing};
+pub(crate) use execution::Elapsed;
 pub(crate) use general::{OwnEngines, active_engine, events_engine, general_seconds, state_simulator_bytes};
 pub(crate) use round_tracker::Clock;
 pub(crate) use simulator::Simulator;

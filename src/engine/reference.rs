@@ -1,6 +1,6 @@
 //! `reference` for the state model: each step as its definition has it.
 
-use super::configuration::{Configuration, Progress};
+use super::execution::{Elapsed, Execution};
 use super::inline_rules::InlineRules;
 use super::simulator::Simulator;
 use super::state_simulator::StateSimulator;
@@ -8,14 +8,14 @@ use crate::experiment::TypedSetup;
 use crate::ir::ENABLED;
 
 pub struct Reference<R: InlineRules> {
-    ring: Configuration<R>,
+    ring: Execution<R>,
     lists: Lists,
     moved: Vec<[R::Cell; 3]>,
 }
 
 #[derive(Clone, Default)]
 struct Lists {
-    progress: Progress,
+    progress: Elapsed,
     /// In ring order.
     enabled: Vec<usize>,
     movers: Vec<usize>,
@@ -56,11 +56,11 @@ impl Lists {
 
 impl<R: InlineRules> Reference<R> {
     pub fn new(setup: &TypedSetup<R>) -> Self {
-        Self { ring: Configuration::new(setup), lists: Lists::default(), moved: Vec::new() }
+        Self { ring: Execution::new(setup), lists: Lists::default(), moved: Vec::new() }
     }
 
     fn examine_all(&mut self) {
-        self.ring.survey(self.lists.progress.steps, &mut self.lists.enabled);
+        self.ring.recompute_status(self.lists.progress.steps, &mut self.lists.enabled);
         for (awaited, flags) in self.lists.awaited.iter_mut().zip(&self.ring.status.flags) {
             let is_disabled = *awaited & (flags & ENABLED == 0);
             *awaited ^= is_disabled;
@@ -76,22 +76,22 @@ impl<R: InlineRules> Reference<R> {
                 self.lists.stop_awaiting(i);
             }
         }
-        self.ring.judge(self.lists.progress.steps);
+        self.ring.update_legitimacy(self.lists.progress.steps);
     }
 }
 
 impl<R: InlineRules> StateSimulator for Reference<R> {
     type Rules = R;
 
-    fn ring(&self) -> &Configuration<R> {
+    fn ring(&self) -> &Execution<R> {
         &self.ring
     }
 
-    fn ring_mut(&mut self) -> &mut Configuration<R> {
+    fn ring_mut(&mut self) -> &mut Execution<R> {
         &mut self.ring
     }
 
-    fn progress(&self) -> Progress {
+    fn progress(&self) -> Elapsed {
         self.lists.progress
     }
 
@@ -100,15 +100,15 @@ impl<R: InlineRules> StateSimulator for Reference<R> {
     }
 
     fn restart(&mut self) {
-        self.lists.progress = Progress::default();
-        self.recover(0);
+        self.lists.progress = Elapsed::default();
+        self.update_after_fault(0);
     }
 
     fn idle(&mut self, until: u64) {
         self.lists.progress.steps = until;
     }
 
-    fn recover(&mut self, _: usize) {
+    fn update_after_fault(&mut self, _: usize) {
         self.lists.end_round(self.n());
         self.examine_all();
     }
@@ -139,10 +139,10 @@ impl<R: InlineRules> StateSimulator for Reference<R> {
     }
 
     fn settle(&mut self, until: u64) {
-        while !self.settled() && self.time() < until && self.step() {}
+        while !self.is_legitimate() && self.time() < until && self.step() {}
     }
 
-    fn with_ring(&self, ring: Configuration<R>) -> Self {
+    fn with_ring(&self, ring: Execution<R>) -> Self {
         Self { ring, lists: self.lists.clone(), moved: Vec::new() }
     }
 }

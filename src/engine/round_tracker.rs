@@ -3,7 +3,7 @@
 //! The enabled processors are kept in ring order. A sorted list is quickest while they are few, or only pass something on. Where
 //! many come and go, each would shift half of it, so a scheduler that needs only ranks gets a [`RankedSet`] for as long as that lasts.
 
-use super::configuration::{EnabledChange, Progress, Status};
+use super::execution::{Elapsed, EnabledChange, Status};
 use crate::base::bits::RankedSet;
 use std::hint::select_unpredictable;
 
@@ -22,7 +22,7 @@ pub struct RoundTracker {
 /// The numbers of a trial, apart from its lists; the hot loop copies them into registers.
 #[derive(Clone, Copy, Default)]
 pub struct Clock {
-    pub progress: Progress,
+    pub progress: Elapsed,
     /// How many processors the round still waits for.
     awaiting: usize,
 }
@@ -73,7 +73,7 @@ impl RoundTracker {
     }
 
     /// Goes on from this `progress`, in a round that waits for just these processors.
-    pub fn resume(&mut self, progress: Progress, awaited: &[usize]) {
+    pub fn resume(&mut self, progress: Elapsed, awaited: &[usize]) {
         self.clock = Clock { progress, awaiting: awaited.len() };
         self.stamps.fill(self.clock.stamp());
         awaited.iter().for_each(|&i| self.stamps[i] ^= true);

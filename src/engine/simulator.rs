@@ -15,7 +15,7 @@ pub trait Simulator: Send {
     /// Goes on until the outcome is known, which may be after the first legitimate configuration.
     fn stabilize(&mut self) -> Outcome;
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
-    fn settle_until(&mut self, until: u64);
+    fn run_until_legitimate(&mut self, until: u64);
 
     /// Whether a look for a cycle is worth its cost now.
     fn may_cycle(&self) -> bool {
@@ -37,6 +37,7 @@ pub trait Simulator: Send {
     fn totals(&self) -> Totals;
     /// The value of a condition, unless it meets an error.
     fn value(&self, condition: Condition) -> Option<i64>;
+    /// Bit `k` is set if processor `i` satisfies the `k`th counted predicate.
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
     fn words(&self) -> Vec<String>;
@@ -47,10 +48,10 @@ pub trait Simulator: Send {
     /// A hash of the configuration, with what the scheduler remembers.
     fn fingerprint(&self) -> u64;
     /// Whether the ring is known to be legitimate.
-    fn settled(&self) -> bool;
+    fn is_legitimate(&self) -> bool;
     /// Whether its counts are those of a legitimate ring. Where messages are passed, a disturbance may yet follow.
     fn looks_legitimate(&self) -> bool {
-        self.settled()
+        self.is_legitimate()
     }
     /// Whether the counts are known never to change again.
     fn inert(&self) -> bool {
@@ -88,9 +89,9 @@ pub trait Simulator: Send {
         self.step()
     }
 
-    /// Goes on to step `t`, but stops after a step that leaves the ring not [settled](Self::settled).
-    fn stay_settled(&mut self, t: u64) {
-        while self.time() < t && self.settled() && self.step() {}
+    /// Goes on to step `t`, but stops after a step that leaves the ring not [settled](Self::is_legitimate).
+    fn run_while_legitimate(&mut self, t: u64) {
+        while self.time() < t && self.is_legitimate() && self.step() {}
     }
 
     /// Goes on to step `t`, or as far as the ring can.
@@ -100,7 +101,7 @@ pub trait Simulator: Send {
 }
 
 /// 64 bits that stand for some cells, and for one more number.
-pub fn fingerprint<Cell: Hash>(cells: &[Cell], more: u64) -> u64 {
+pub fn fingerprint<T: Hash>(cells: &[T], more: u64) -> u64 {
     let hash = |(i, cell)| mix(GAMMA.wrapping_mul(i) ^ FxBuildHasher.hash_one(cell));
     (1..).zip(cells).map(hash).fold(mix(more), u64::wrapping_add)
 }

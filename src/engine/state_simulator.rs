@@ -1,7 +1,7 @@
 //! All that the simulators of the state model do alike. They differ in how they keep track of who is enabled.
 
-use super::configuration::{Configuration, Progress};
 use super::cycles::{poll_cancellation, settle_or_cycle};
+use super::execution::{Elapsed, Execution};
 use super::inline_rules::InlineRules;
 use super::simulator::{Simulator, fingerprint};
 use crate::experiment::Outcome;
@@ -10,14 +10,14 @@ use crate::ir::{Condition, ENABLED, Flags, RuleError, Totals};
 pub trait StateSimulator: Send + Sized + 'static {
     type Rules: InlineRules;
 
-    fn ring(&self) -> &Configuration<Self::Rules>;
-    fn ring_mut(&mut self) -> &mut Configuration<Self::Rules>;
-    fn progress(&self) -> Progress;
+    fn ring(&self) -> &Execution<Self::Rules>;
+    fn ring_mut(&mut self) -> &mut Execution<Self::Rules>;
+    fn progress(&self) -> Elapsed;
     fn enabled_count(&self) -> usize;
     /// Takes up the ring's first configuration.
     fn restart(&mut self);
     /// Ends the round, and takes up what a fault has done to processor `i`.
-    fn recover(&mut self, i: usize);
+    fn update_after_fault(&mut self, i: usize);
     /// Lets the time pass up to step `until`.
     fn idle(&mut self, until: u64);
     /// Makes a step, unless no processor is enabled or the trial has met a rule error.
@@ -25,7 +25,7 @@ pub trait StateSimulator: Send + Sized + 'static {
     /// Steps until the ring is legitimate or stuck, or `until` steps are made.
     fn settle(&mut self, until: u64);
     /// A copy that goes on with a fork of its ring.
-    fn with_ring(&self, ring: Configuration<Self::Rules>) -> Self;
+    fn with_ring(&self, ring: Execution<Self::Rules>) -> Self;
 }
 
 impl<W: StateSimulator> Simulator for W {
@@ -44,13 +44,13 @@ impl<W: StateSimulator> Simulator for W {
         self.ring().outcome(self.progress())
     }
 
-    fn settle_until(&mut self, until: u64) {
+    fn run_until_legitimate(&mut self, until: u64) {
         self.settle(until);
     }
 
     fn outlasts(&mut self, t: u64) -> bool {
         self.settle(t);
-        !self.settled()
+        !self.is_legitimate()
     }
 
     fn pass(&mut self, until: u64) -> u64 {
@@ -61,7 +61,7 @@ impl<W: StateSimulator> Simulator for W {
             if !self.make_step() {
                 self.idle(until);
             }
-            legitimate_steps += u64::from(self.settled()) * (self.time() - before);
+            legitimate_steps += u64::from(self.is_legitimate()) * (self.time() - before);
         }
         legitimate_steps
     }
@@ -91,7 +91,7 @@ impl<W: StateSimulator> Simulator for W {
     }
 
     fn words(&self) -> Vec<String> {
-        let Configuration { setup, cells, .. } = self.ring();
+        let Execution { setup, cells, .. } = self.ring();
         cells.iter().map(|&state| setup.rules.show(state)).collect()
     }
 
@@ -103,7 +103,7 @@ impl<W: StateSimulator> Simulator for W {
         fingerprint(&self.ring().cells, self.ring().picker.memory())
     }
 
-    fn settled(&self) -> bool {
+    fn is_legitimate(&self) -> bool {
         self.ring().status.legitimate
     }
 
@@ -126,7 +126,7 @@ impl<W: StateSimulator> Simulator for W {
     fn corrupt(&mut self, i: usize) {
         let time = self.time();
         self.ring_mut().corrupt(i, time);
-        self.recover(i);
+        self.update_after_fault(i);
     }
 
     fn fork(&self, branch: u64) -> Box<dyn Simulator> {

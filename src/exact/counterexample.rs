@@ -17,28 +17,28 @@ pub fn stuck(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)>
     // To the solver, a timer that is due and has no rule is off already. The ring takes a step to come to that.
     (steps..steps + 2).find_map(|t| {
         let (there, before) = (shown(simulator), simulator.fingerprint());
-        let stands_still = !simulator.settled() && (!simulator.step() || simulator.fingerprint() == before);
+        let stands_still = !simulator.is_legitimate() && (!simulator.step() || simulator.fingerprint() == before);
         stands_still.then(|| (format!("{there} is not legitimate, and nothing can happen there"), t + 1))
     })
 }
 
 pub fn leaves(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
     simulator.advance_to(steps);
-    let from = simulator.settled().then(|| shown(simulator))?;
+    let from = simulator.is_legitimate().then(|| shown(simulator))?;
     simulator.step();
     let how = if simulator.looks_legitimate() {
         "is a disturbance, after a trial has been taken to end"
     } else {
         "leaves the legitimate set"
     };
-    (!simulator.settled()).then(|| (format!("the step {from} -> {} {how}", shown(simulator)), steps + 1))
+    (!simulator.is_legitimate()).then(|| (format!("the step {from} -> {} {how}", shown(simulator)), steps + 1))
 }
 
 /// Where messages are passed, the ring may stay quiet for longer than it has to.
 pub fn is_disturbed(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
     simulator.advance_to(steps);
     let mut ahead = simulator.fork(0);
-    while ahead.time() < steps + TRAPPED_STEPS && ahead.settled() && ahead.step() {}
+    while ahead.time() < steps + TRAPPED_STEPS && ahead.is_legitimate() && ahead.step() {}
     leaves(simulator, ahead.time().saturating_sub(1).max(steps))
 }
 
@@ -46,8 +46,8 @@ pub fn never_converges(simulator: &mut dyn Simulator, steps: u64) -> Option<(Str
     simulator.advance_to(steps);
     let (mut again, mut further) = (simulator.fork(0), simulator.fork(0));
     let end = steps + TRAPPED_STEPS;
-    while further.time() < end && !further.settled() && further.step() {}
-    if further.settled() {
+    while further.time() < end && !further.is_legitimate() && further.step() {}
+    if further.is_legitimate() {
         return None;
     }
     let never = format!("{} never becomes legitimate", shown(simulator));

@@ -1,6 +1,6 @@
 //! The equations of one strongly connected component, and Gauss-Seidel iteration on them.
 //!
-//! A component that iteration would take too long on is solved directly. Solves a component directly, by the elimination of Grassmann, Taksar and Heyman ("Regenerative Analysis and Steady State
+//! A component that iteration would take too long on is solved directly, by the elimination of Grassmann, Taksar and Heyman ("Regenerative Analysis and Steady State
 //! Distributions for Markov Chains"). It never subtracts, so it is accurate however seldom the component is left.
 //!
 //! Where the scheduler chooses, Howard's policy iteration solves one choice of actions after another.

@@ -15,7 +15,7 @@ pub struct Picker<S> {
     adversary: Option<Arc<dyn Adversary<S>>>,
     /// Under `round-robin`.
     pub last_mover: usize,
-    bound: Bound,
+    bound: BoundedScheduler,
     sets: RandomSets,
 }
 
@@ -32,7 +32,7 @@ impl<S> Picker<S> {
     pub fn new(topology: Topology, scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
         let sets =
             RandomSets { topology, stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
-        Self { scheduler, adversary, last_mover: 0, bound: Bound::default(), sets }
+        Self { scheduler, adversary, last_mover: 0, bound: BoundedScheduler::default(), sets }
     }
 
     /// Begins a trial.
@@ -151,9 +151,10 @@ impl RandomSets {
     }
 }
 
-/// The longest wait holds every other wait, so it is enough to count the moves made during it.
+/// The state of `bounded:K`: while one processor waits, no other moves more than K times. The longest wait includes every
+/// other, so it is enough to count the moves made during that.
 #[derive(Clone, Default)]
-pub struct Bound {
+pub struct BoundedScheduler {
     steps: u64,
     /// For each processor, the steps done when it was last seen enabled, plus one; 0 if it never was.
     seen: Vec<u64>,
@@ -165,7 +166,7 @@ pub struct Bound {
     allowed: Vec<usize>,
 }
 
-impl Bound {
+impl BoundedScheduler {
     pub fn reset(&mut self, n: usize) {
         self.steps = 0;
         self.log.clear();

@@ -136,6 +136,7 @@ fn read_start(path: &Path, limits: Limits) -> Result<String> {
     text::read(path)
 }
 
+/// Everything that decides a trial except its number.
 #[derive(Clone)]
 pub struct Setup {
     pub protocol: Arc<Protocol>,

@@ -135,6 +135,7 @@ impl<P: MessagePassing> StartRules for MessagePassingAdapter<P> {
 /// How often a start is drawn before it is taken without a token. One that never has a token ends as a stuck trial.
 const MOST_DRAWS: usize = 1000;
 
+/// A [`Setup`] with its rules as a concrete type, for the inner loops.
 #[derive(Clone)]
 pub struct TypedSetup<R: StartRules> {
     setup: Setup,

@@ -8,6 +8,7 @@ mod records;
 mod rows;
 mod settings;
 mod sheet;
+mod totals;
 
 pub use dataset::Dataset;
 pub use reading::Reading;

@@ -12,11 +12,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// How to read a CSV file whose columns or encoding ringlab does not know.
-///
-/// ```no_run
-/// let dataset = ringlab::Reading::new().size("Problem Size").metric("Seconds").by("Method").open("times.csv")?;
-/// # Ok::<(), ringlab::Error>(())
-/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     names: Names,

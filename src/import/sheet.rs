@@ -2,7 +2,7 @@
 
 use super::numbers::{Notation, is_number, missing};
 use super::records::{Record, Records};
-use super::settings::{is_called_total, totals_are_a_curve};
+use super::totals::{is_called_total, totals_are_a_curve};
 use crate::base::error::{Result, bad, require};
 use unicode_normalization::UnicodeNormalization;
 

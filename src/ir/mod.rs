@@ -21,4 +21,6 @@ pub use interpreter::{Inputs, Interpreter};
 pub use layout::{Digit, Layout, Variable};
 pub use program::{GuardedCommand, Instruction, Program, StartCode};
 pub use to_circuit::to_circuit;
-pub use totals::{COUNTED, Condition, Counts, ENABLED, Flags, MESSAGES, SUMMED, Total, TotalBounds, Totals, recount};
+pub use totals::{
+    Condition, Counts, ENABLED, Flags, MESSAGES, MOST_COUNTED, MOST_SUMS, Total, TotalBounds, Totals, recount,
+};

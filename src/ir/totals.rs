@@ -1,13 +1,13 @@
 //! What each processor adds to the ring's totals, from which every condition is decided.
 
 /// The most things that are counted: a bit of [`Flags`] for each, and one for being enabled.
-pub const COUNTED: usize = Flags::BITS as usize - 1;
+pub const MOST_COUNTED: usize = Flags::BITS as usize - 1;
 
 /// In message passing, the place among the counts of the messages that are under way.
 pub const MESSAGES: usize = 0;
 
 /// The most sums of numbers, besides the counts.
-pub const SUMMED: usize = 8;
+pub const MOST_SUMS: usize = 8;
 
 /// How many of each counted thing a configuration has; then zeros. The description names the first few.
 pub type Counts = [u32; Flags::BITS as usize];
@@ -16,12 +16,12 @@ pub type Counts = [u32; Flags::BITS as usize];
 pub type Flags = u32;
 
 /// The bit of a processor's flags that marks it as enabled.
-pub const ENABLED: Flags = 1 << COUNTED;
+pub const ENABLED: Flags = 1 << MOST_COUNTED;
 
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
     pub counts: Counts,
-    pub sums: [i64; SUMMED],
+    pub sums: [i64; MOST_SUMS],
 }
 
 /// One of the [`Totals`].

@@ -1,9 +1,9 @@
 //! From a file's items to a checked program and its description.
 
+use super::context::Context;
 use super::program::{CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, check_size};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
-use super::setting::Context;
 use super::syntax::{Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
@@ -115,14 +115,14 @@ impl<'a> Checker<'a> {
         self.typer.scope.source.quote(span)
     }
 
-    pub fn expression(&mut self, setting: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
-        let expression = self.typer.expect(setting, wanted, term)?;
+    pub fn expression(&mut self, context: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
+        let expression = self.typer.expect(context, wanted, term)?;
         self.size += expression.size;
         Ok(expression)
     }
 
-    pub fn statements(&mut self, setting: Context, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
-        let block = self.typer.block(setting, clauses)?;
+    pub fn statements(&mut self, context: Context, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
+        let block = self.typer.block(context, clauses)?;
         self.size += block.size;
         Ok(block.statements)
     }

@@ -1,9 +1,9 @@
 //! Checking what a processor and a message are made of, the rules, and the items that name rules.
 
 use super::checker::{Checker, unknown};
+use super::context::Context;
 use super::program::{Declaration, Rule, Trigger};
 use super::scope::{Meaning, Type, Typed};
-use super::setting::Context;
 use super::syntax::{Domain, Group, Hindsight, Name, RuleText, Term};
 use super::typing::literal;
 use crate::base::diagnostic::{SourceResult, Span};

@@ -19,6 +19,7 @@ const LARGEST_FILE: u64 = 256 << 10;
 /// A size that is refused is answered with the next that is not, if one is within this distance.
 const NEARBY: usize = 64;
 
+/// A ring file that is parsed and checked, but not yet lowered for any n.
 #[derive(Clone)]
 pub struct RingFile(Arc<CheckedFile>);
 
@@ -75,7 +76,7 @@ impl RingFile {
         matches!(self.constants(n, 1, parameters), Err(Refusal::Required(_)))
     }
 
-    /// The values of the parameters, if the file's requirements are met.
+    /// A `Lowering` with the parameters evaluated, if every `require` holds.
     fn constants(&self, n: usize, delay: u32, given: &mut Parameters) -> std::result::Result<Lowering, Refusal> {
         let mut lowering = Lowering::new(n, delay);
         for parameter in &self.0.program.parameters {
@@ -116,7 +117,7 @@ fn ring_in_words(n: usize, delay: u32) -> String {
 /// The most steps that legitimacy may have to last. It can be added to any count of steps without overflow.
 const MOST_QUIET_STEPS: u64 = 1 << 60;
 
-/// No predicate has this value, so nothing is counted in its place, and no other count is taken for it.
+/// A placeholder for a reserved count. No predicate equals 2, so none is merged with it.
 const NOTHING: Op = Op::Constant(2);
 
 /// What a file is, before it has a ring.
@@ -135,7 +136,7 @@ impl CheckedFile {
         let starts =
             checked.starts.iter().map(|start| self.lower_start(&mut lowering, start)).collect::<SourceResult<_>>()?;
 
-        // The counts that have names come first, the messages before them all. The next is kept free, as `Rules::flags` says.
+        // The counts are, in order: any messages, those of `show`, and one reserved for wrappers such as `+privileges`.
         let nothing = lowering.expressions.add(NOTHING);
         let shown = lower_all(&mut lowering, &checked.shown)?;
         lowering.counted =

@@ -4,8 +4,8 @@ use super::constant::{Constant, Fraction};
 use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
 use crate::ir::{
-    COUNTED, Digit, Expr, Expressions, Instruction, Layout, NEGATIVE_DIVISOR, Op, Operator, SUMMED, Side, Undefined,
-    Variable, apply, range_len,
+    Digit, Expr, Expressions, Instruction, Layout, MOST_COUNTED, MOST_SUMS, NEGATIVE_DIVISOR, Op, Operator, Side,
+    Undefined, Variable, apply, range_len,
 };
 use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);
 
+/// The state of translating a checked program to the IR for one n.
 pub struct Lowering {
     pub n: usize,
     pub delay: u32,
@@ -239,8 +240,8 @@ impl Lowering {
     fn count(&mut self, node: &Node) -> SourceResult<Op> {
         let predicate = self.expression(&node.operands[0])?;
         let what = self.counted.iter().position(|known| *known == predicate).unwrap_or(self.counted.len());
-        if what == COUNTED {
-            let what = format!("the file counts or shows more than {} different things", COUNTED - 1);
+        if what == MOST_COUNTED {
+            let what = format!("the file counts or shows more than {} different things", MOST_COUNTED - 1);
             return Err(node.span.error(what, "name what is counted in several places with `let`"));
         }
         self.counted.extend((what == self.counted.len()).then_some(predicate));
@@ -250,10 +251,10 @@ impl Lowering {
     fn sum(&mut self, node: &Node) -> SourceResult<Op> {
         let summand = self.expression(&node.operands[0])?;
         let which = self.summed.iter().position(|(known, _)| *known == summand).unwrap_or(self.summed.len());
-        if which == SUMMED {
+        if which == MOST_SUMS {
             return Err(node
                 .span
-                .error(format!("the file has more than {SUMMED} different sums"), "add inside one `sum`"));
+                .error(format!("the file has more than {MOST_SUMS} different sums"), "add inside one `sum`"));
         }
         self.summed.extend((which == self.summed.len()).then_some((summand, node.span)));
         Ok(Op::Sum(which))

@@ -6,6 +6,7 @@
 
 mod checker;
 mod constant;
+mod context;
 mod cursor;
 mod declarations;
 mod file;
@@ -15,7 +16,6 @@ mod lowering;
 mod program;
 mod reach;
 mod scope;
-mod setting;
 mod syntax;
 mod syntax_hints;
 mod terms;

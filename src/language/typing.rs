@@ -1,9 +1,9 @@
 //! From terms and clauses to typed expressions and statements, with every `let` and action expanded.
 
 use super::constant::Fraction;
+use super::context::Context;
 use super::program::{Expression, Node, Operation, Statement, check_size};
 use super::scope::{CheckedBlock, FUNCTIONS, Meaning, Scope, Type, Typed};
-use super::setting::Context;
 use super::syntax::{Clause, Form, Name, Term, check_depth};
 use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
 use crate::ir::{Operator, Side};
@@ -40,17 +40,17 @@ impl<'a> Typer<'a> {
         check_size(self.work / WORK_PER_NODE, span)
     }
 
-    /// An expression in some setting. Looking through it is work too.
-    pub fn within(&mut self, setting: Context, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    /// An expression in some context. Looking through it is work too.
+    pub fn within(&mut self, context: Context, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let found = self.term(term, arguments)?;
         self.spend(found.expression.size, term.span)?;
-        setting.admit(&found.expression, term.span, self.scope.source)?;
+        context.admit(&found.expression, term.span, self.scope.source)?;
         Ok(found)
     }
 
-    /// An expression in some setting, which must have the type `wanted`.
-    pub fn expect(&mut self, setting: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
-        let found = self.within(setting, term, &[])?;
+    /// An expression in some context, which must have the type `wanted`.
+    pub fn expect(&mut self, context: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
+        let found = self.within(context, term, &[])?;
         self.matching(wanted, found, term.span)
     }
 
@@ -280,10 +280,10 @@ fn check_count(name: Name, wanted: usize, call: &Term) -> SourceResult<()> {
 }
 
 impl<'a> Typer<'a> {
-    pub fn block(&mut self, setting: Context, clauses: &[Clause<'a>]) -> SourceResult<CheckedBlock> {
+    pub fn block(&mut self, context: Context, clauses: &[Clause<'a>]) -> SourceResult<CheckedBlock> {
         let mut block = CheckedBlock::default();
         for clause in clauses {
-            let (part, span) = self.clause(setting, clause)?;
+            let (part, span) = self.clause(context, clause)?;
             block.size += part.size;
             block.depth = block.depth.max(part.depth);
             check_size(block.size, span)?;
@@ -293,26 +293,26 @@ impl<'a> Typer<'a> {
         Ok(block)
     }
 
-    fn clause(&mut self, setting: Context, clause: &Clause<'a>) -> SourceResult<(CheckedBlock, Span)> {
+    fn clause(&mut self, context: Context, clause: &Clause<'a>) -> SourceResult<(CheckedBlock, Span)> {
         match clause {
             Clause::Assign(side, name, term) => {
                 let span = name.span.to(term.span);
                 self.scope.admit(*side, span)?;
                 let (size, statement) = if let Some(Meaning::Timer) = self.scope.get(name.text) {
-                    let value = self.expect(setting, &Type::Number, term)?;
+                    let value = self.expect(context, &Type::Number, term)?;
                     (value.size, Statement::SetTimer(value, span))
                 } else {
                     let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
-                    let value = self.expect(setting, &kind, term)?;
+                    let value = self.expect(context, &kind, term)?;
                     (value.size, Statement::Assign { side: *side, variable, value, span })
                 };
                 let statements = vec![statement];
-                setting.admit_statements(&statements, span, self.scope.source)?;
+                context.admit_statements(&statements, span, self.scope.source)?;
                 Ok((CheckedBlock { statements, size: 1 + size, depth: 1 }, span))
             }
-            Clause::Send(values, span) => Ok((self.send(setting, values, *span)?, *span)),
+            Clause::Send(values, span) => Ok((self.send(context, values, *span)?, *span)),
             Clause::Action(name) if name.text == "send" && self.scope.passes_messages => {
-                Ok((self.send(setting, &[], name.span)?, name.span))
+                Ok((self.send(context, &[], name.span)?, name.span))
             }
             Clause::Action(name) => {
                 let action = match self.scope.get(name.text) {
@@ -325,12 +325,12 @@ impl<'a> Typer<'a> {
                     None => return Err(self.scope.unknown(*name, &[])),
                 };
                 self.spend(action.size, name.span)?;
-                setting.admit_statements(&action.statements, name.span, self.scope.source)?;
+                context.admit_statements(&action.statements, name.span, self.scope.source)?;
                 Ok((CheckedBlock::clone(&action), name.span))
             }
             Clause::If(term, yes, no) => {
-                let condition = self.expect(setting, &Type::Truth, term)?;
-                let (yes, no) = (self.block(setting, yes)?, self.block(setting, no)?);
+                let condition = self.expect(context, &Type::Truth, term)?;
+                let (yes, no) = (self.block(context, yes)?, self.block(context, no)?);
                 let size = condition.size + yes.size + no.size;
                 let depth = 1 + yes.depth.max(no.depth);
                 Ok((
@@ -345,7 +345,7 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn send(&mut self, setting: Context, terms: &[Term<'a>], span: Span) -> SourceResult<CheckedBlock> {
+    fn send(&mut self, context: Context, terms: &[Term<'a>], span: Span) -> SourceResult<CheckedBlock> {
         let Some(fields) = self.scope.fields.clone() else {
             return Err(span.error("no message has been declared", "declare it above, like `message hops: 1..n`"));
         };
@@ -354,7 +354,7 @@ impl<'a> Typer<'a> {
             let what = format!("a message has {wanted} field{}, not {given}", if wanted == 1 { "" } else { "s" });
             return Err(span.error(what, "give a value for each, in the order of the `message` item"));
         }
-        let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(setting, kind, term));
+        let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(context, kind, term));
         let values = values.collect::<SourceResult<Vec<_>>>()?;
         let size = 1 + values.iter().map(|value| value.size).sum::<usize>();
         Ok(CheckedBlock { statements: vec![Statement::Send(values, span)], size, depth: 1 })

@@ -15,6 +15,7 @@ use std::sync::Arc;
 /// Makes a protocol anew, for messages that take at most some number of steps.
 type WithDelay = dyn Fn(u32) -> Result<Protocol> + Send + Sync;
 
+/// A protocol on a ring of one size, with its parameters fixed.
 #[derive(Clone)]
 pub struct Protocol {
     pub description: Arc<Description>,
@@ -29,7 +30,7 @@ pub struct Protocol {
     /// If legitimacy is known only in hindsight: for how many steps its condition has to hold, with no rule that disturbs.
     pub quiet_steps: Option<u64>,
     /// Why no ring stays legitimate, if that is known.
-    pub never_settles: Option<String>,
+    pub never_stabilizes: Option<String>,
     /// There is none if the rules do not depend on the delay.
     pub with_delay: Option<Arc<WithDelay>>,
     /// For rules in Rust, the inner loops that were compiled for their types. Only `engine` can name their type.
@@ -47,7 +48,7 @@ impl Protocol {
             max_steps: usual_limit(n as u64),
             curve: None,
             quiet_steps: None,
-            never_settles: None,
+            never_stabilizes: None,
             with_delay: None,
             compiled_engines: None,
         }

@@ -1,7 +1,4 @@
 //! The numbers that an inner loop needs to know of a protocol, and the neighbourhoods that they allow.
-//!
-//! Which processors the rules treat alike. Most rules that read a processor's number ask only whether it is the first or
-//! the last.
 
 use super::about::Reach;
 use super::topology::View;
@@ -86,7 +83,8 @@ impl Shape {
 /// With more, neither a table of views nor a cache of moves would be used often enough.
 const MOST_ROLES: usize = 1 << 13;
 
-/// Roles are numbered in the order of their first processors.
+/// Which processors the rules treat alike: most rules that read `i` ask only whether it is the first or the last. Roles are
+/// numbered in the order of their first processors.
 pub struct Roles {
     /// Each processor's role; empty if all have the same.
     of: Vec<u32>,

@@ -2,7 +2,7 @@
 
 use super::image::{Colour, Image, PALETTE, WHITE, blend};
 use crate::engine::Simulator;
-use crate::ir::{COUNTED, Variable};
+use crate::ir::{MOST_COUNTED, Variable};
 use crate::study::{Fault, Trace};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -78,7 +78,7 @@ impl MovingFrame {
 #[derive(Clone, Default)]
 struct PixelTotals {
     /// How often each counted thing was there.
-    held: [u32; COUNTED],
+    held: [u32; MOST_COUNTED],
     /// The sum of the colours of the values, and their number.
     colours: [u64; 3],
     values: u64,

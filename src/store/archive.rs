@@ -1,8 +1,8 @@
 //! Reading journals.
 
 use super::flaw::Flaws;
-use super::journal::{Assignment, Behaviour, Record};
 use super::ledger::{Block, Blocks, Ledger};
+use super::record::{Assignment, Behaviour, Record};
 use crate::base::error::{Error, Result};
 use crate::base::nfs::read_afresh;
 use crate::experiment::Identity;
@@ -21,7 +21,7 @@ pub struct Archive {
     /// The runs that were begun, each with its latest serial number.
     pub assignments: BTreeMap<Assignment, u64>,
     pub flaws: Flaws,
-    /// A line for each damaged record.
+    /// Warnings about the folder: damaged records, edited tables, and missing raw trials.
     pub damage: Vec<String>,
     files: Vec<PathBuf>,
 }

@@ -2,99 +2,15 @@
 
 use super::archive::Archive;
 use super::atomic::{replace, sync_name};
-use super::flaw::{Flaw, Flaws};
+use super::flaw::Flaws;
 use super::ledger::{Block, Blocks, Ledger, Tally};
+use super::record::{Assignment, Record};
 use crate::base::error::{Error, Result};
-use crate::experiment::{Identity, Outcome, Subject};
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::experiment::{Identity, Outcome};
 use std::fs::File;
 use std::io;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-
-/// The trials that a command was asked for, over all its shards.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Assignment {
-    pub shards: u64,
-    pub trials: Vec<(Identity, u64)>,
-    /// Its single trials were asked for too.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub raw: bool,
-    /// For each place in `trials` whose goal is a precision: that share, as a decimal. Its trials there are the first prefix.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub precisions: BTreeMap<usize, String>,
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub behaviours: BTreeSet<Behaviour>,
-}
-
-/// A hash of what a protocol in Rust does in some short trials. It stands in for a hash of the rules, which are compiled.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Behaviour {
-    pub subject: Subject,
-    pub n: u64,
-    pub hash: String,
-}
-
-/// Every record stands alone, so that damage to one loses nothing else.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Record {
-    Command {
-        version: String,
-        command: String,
-        assignment: Assignment,
-        /// Greater than that of every run that the folder knew of when this one began.
-        #[serde(default)]
-        serial: u64,
-    },
-    Flaw(Flaw),
-    Tally {
-        experiment: Identity,
-        block: Block,
-        tally: Tally,
-    },
-    /// For each trial: 1 if it is censored, then its metrics. Formats 1 and 2 pad those with zeros to four.
-    Trials {
-        experiment: Identity,
-        block: Block,
-        trials: Vec<Vec<u64>>,
-    },
-    /// Format 2 wraps some of its records in this.
-    Format2(Box<Record>),
-}
-
-impl Record {
-    /// The CRC-32 of the JSON in hexadecimal, a space, the JSON, a newline.
-    pub fn append_to(self, lines: &mut Vec<u8>) {
-        let json = serde_json::to_vec(&self).expect("a record has only strings and whole numbers");
-        lines.extend(format!("{:08x} ", crc32fast::hash(&json)).bytes().chain(json).chain([b'\n']));
-    }
-
-    /// The record in a line, out of its wrapping, unless it is damaged.
-    pub fn parse(line: &[u8]) -> Option<Self> {
-        let (sum, json) = line.trim_ascii_end().split_at_checked(9)?;
-        let intact = sum == format!("{:08x} ", crc32fast::hash(json)).as_bytes();
-        let record = match intact.then(|| serde_json::from_slice(json).ok())?? {
-            Self::Format2(record) => *record,
-            record => record,
-        };
-        Some(record).filter(|record| match record {
-            Self::Format2(_) => false,
-            Self::Flaw(_) => true,
-            Self::Command { assignment, .. } => assignment.shards > 0,
-            Self::Tally { experiment, block, tally } => {
-                let shaped = !tally.metrics.is_empty() && tally.metrics.len() == experiment.metrics.len();
-                let counted = tally.stuck.unwrap_or(0) <= tally.censored && tally.censored <= block.count;
-                block.on_grid() && shaped && counted && tally.metrics.iter().all(|metric| metric.is_of(block.count))
-            }
-            Self::Trials { experiment, block, trials } => {
-                let shaped = trials.iter().all(|trial| trial.len() > experiment.metrics.len());
-                block.on_grid() && shaped && trials.len() as u64 == block.count
-            }
-        })
-    }
-}
 
 /// One process's part of a journal. Its files are made when there is something to write.
 pub struct Journal {
@@ -158,7 +74,7 @@ impl Journal {
     }
 
     /// Keeps a tally for the next flush.
-    pub fn record(&mut self, id: &Identity, block: Block, tally: Tally) {
+    pub fn buffer_tally(&mut self, id: &Identity, block: Block, tally: Tally) {
         self.pending.entry(id).record(block, tally);
     }
 
@@ -187,7 +103,7 @@ impl Journal {
         self.record_flaws(&theirs.flaws, &mine.flaws)?;
         for (id, blocks) in &theirs.ledger.0 {
             for (block, tally) in blocks.iter().filter(|(block, _)| lacks(mine.ledger.0.get(id), *block)) {
-                self.record(id, *block, tally.clone());
+                self.buffer_tally(id, *block, tally.clone());
             }
         }
         let raw = self.path.with_extension("raw");
@@ -199,7 +115,7 @@ impl Journal {
         self.flush()
     }
 
-    fn lines(ledger: Ledger, lines: &mut Vec<u8>) {
+    fn encode_tallies(ledger: Ledger, lines: &mut Vec<u8>) {
         for (id, blocks) in &ledger.0 {
             for (block, tally) in blocks.iter() {
                 Record::Tally { experiment: id.clone(), block: *block, tally: tally.clone() }.append_to(lines);
@@ -213,7 +129,7 @@ impl Journal {
             Self::append(&self.path.with_extension("raw"), &[], true)?;
         }
         let mut lines = Vec::new();
-        Self::lines(std::mem::take(&mut self.pending), &mut lines);
+        Self::encode_tallies(std::mem::take(&mut self.pending), &mut lines);
         if lines.is_empty() {
             return Ok(());
         }
@@ -234,7 +150,7 @@ impl Journal {
             .iter()
             .for_each(|(assignment, &serial)| self.command_record(assignment, serial).append_to(&mut lines));
         own.flaws.iter().for_each(|flaw| Record::Flaw(flaw.clone()).append_to(&mut lines));
-        Self::lines(own.ledger, &mut lines);
+        Self::encode_tallies(own.ledger, &mut lines);
         self.written = lines.len() as u64;
         self.compacted = lines.len() as u64;
         replace(&self.path, |out| out.write_all(&lines))
@@ -265,7 +181,7 @@ mod tests {
                 metrics: vec![recorder.finish()],
                 profile: Vec::new(),
             };
-            journal.record(&id, Block { first: trial, count: 1 }, tally);
+            journal.buffer_tally(&id, Block { first: trial, count: 1 }, tally);
             journal.flush().unwrap();
         }
         assert!(std::fs::read_to_string(&path).unwrap().lines().count() < 60);

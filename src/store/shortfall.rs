@@ -1,7 +1,7 @@
 //! Noticing that a journal has lost trials. Its tables may then be their only record, and must not be derived anew.
 
 use super::archive::Archive;
-use super::derived::Author;
+use super::edits::Author;
 use super::flaw::{FLAW_COLUMN, Flaw, FlawKind};
 use super::folder::Folder;
 use super::table::Cell;

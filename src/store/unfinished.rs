@@ -3,8 +3,8 @@
 use super::archive::Archive;
 use super::flaw::{Flaw, FlawKind};
 use super::goal::{Goal, Shard};
-use super::journal::Assignment;
 use super::ledger::Blocks;
+use super::record::Assignment;
 use crate::base::text;
 use crate::experiment::{Identity, Subject};
 use std::collections::BTreeMap;

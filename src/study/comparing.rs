@@ -231,8 +231,10 @@ fn conclude(
 ) -> Comparison {
     let [first, second] = pairs.totals();
     let ratio = (censored == 0 && second > 0.0).then_some(first / second);
-    let is_exact = || sides.iter().zip(&examples).all(|(side, outcome)| side.experiment.is_exact(outcome));
-    let interval = ratio.and_then(|ratio| if is_exact() { Some((ratio, ratio)) } else { pairs.interval(trials) });
+    let is_deterministic =
+        || sides.iter().zip(&examples).all(|(side, outcome)| side.experiment.is_deterministic(outcome));
+    let interval =
+        ratio.and_then(|ratio| if is_deterministic() { Some((ratio, ratio)) } else { pairs.interval(trials) });
 
     let Identity { n, metrics, .. } = &sides[0].experiment.id;
     let metric = metrics[sides[0].metric].clone();

@@ -146,7 +146,7 @@ impl Campaign {
         let space = StartSpace::new(setup);
         let bytes = space.bytes();
         let (space, ..) = shared.space.get_or_init(|| (space, protocol, request.seed));
-        let arena = Arena { space: space, n: n as usize, stop: &self.stop, board: &shared.board };
+        let arena = Arena { space, n: n as usize, stop: &self.stop, board: &shared.board };
         let pool = pool(self.threads_for(bytes, "lower n")?)?;
         Ok(pool.install(|| search.run(arena, named.description(), request.seed, deadline)))
     }

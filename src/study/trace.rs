@@ -40,7 +40,7 @@ pub struct Trace {
     /// What a censored trial goes round.
     pub(crate) cycle: Option<Cycle>,
     /// Why it was censored before its first step.
-    pub(crate) never_settles: Option<String>,
+    pub(crate) never_stabilizes: Option<String>,
     pub(super) variables: Vec<Variable>,
     /// The last step to show.
     pub(crate) end: u64,
@@ -90,8 +90,8 @@ fn cycle(experiment: &Experiment, trial: &Trial, last_step: u64) -> Option<Cycle
         .filter(|cycle| cycle.is_forced || experiment.setup.scheduler.is_worst())?;
     // A trial that was censored too early may go on to a cycle of legitimate configurations.
     let mut simulator = trial.simulator.fork(0);
-    while simulator.time() < cycle.to && !simulator.settled() && simulator.step() {}
-    (!simulator.settled()).then_some(cycle)
+    while simulator.time() < cycle.to && !simulator.is_legitimate() && simulator.step() {}
+    (!simulator.is_legitimate()).then_some(cycle)
 }
 
 /// What is known of a trial before it is shown.
@@ -145,7 +145,7 @@ impl Plan {
         );
         let stabilized = course.outcome.as_ref().filter(|outcome| !outcome.censored).map(|outcome| outcome.values[0]);
         let known = course.outcome.filter(|_| id.measure == Measure::Stabilization);
-        let mut measured = known.unwrap_or_else(|| outcome(&setup, number));
+        let mut measured = known.unwrap_or_else(|| outcome(setup, number));
         if setup.description().source.is_some() {
             // What is shown may go beyond the trial's end, and meet a rule error there.
             let mut ahead = trial.fork(0);
@@ -156,7 +156,7 @@ impl Plan {
             }
         }
         let ending = Ending::new(&id.metrics, measured);
-        let never_settles = setup.protocol.never_settles.clone().filter(|_| id.environment.is_none());
+        let never_stabilizes = setup.protocol.never_stabilizes.clone().filter(|_| id.environment.is_none());
         let variables = setup.protocol.layout.variables.clone();
         Ok(Trace {
             id: id.clone(),
@@ -166,7 +166,7 @@ impl Plan {
             ending,
             stabilized,
             cycle: course.cycle,
-            never_settles,
+            never_stabilizes,
             variables,
             end,
             memory: limits.memory,

@@ -2,7 +2,7 @@
 
 use super::reactions::ReactionTable;
 use super::simulator::{MessageSimulator, Network};
-use super::trial_state::TrialState;
+use super::trial_state::{TrialState, most_packets};
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
 use crate::ir::{Cell, Flags, MESSAGES, RuleResult};
@@ -15,11 +15,6 @@ use std::sync::Arc;
 pub struct Packet {
     pub to: usize,
     pub message: u64,
-}
-
-/// A link holds up to D messages, and a ring more than memory does. It may have two for each processor, and some more.
-pub fn most_packets(n: usize) -> usize {
-    2 * n + (1 << 20)
 }
 
 /// The most memory that delays take, beyond a packet for each processor.

@@ -41,7 +41,7 @@ pub struct MessageSimulator<N: Network> {
     network: N,
     /// For how long the condition has to hold, unless no time is enough.
     quiet_steps: u64,
-    never_settles: bool,
+    never_stabilizes: bool,
     /// The sums when the limit was reached. Hindsight may need steps beyond it.
     at_limit: Option<Sums>,
     /// The draws up to this step are forgotten.
@@ -56,7 +56,7 @@ impl<N: Network> MessageSimulator<N> {
             trial_state: TrialState::new(setup, reactions),
             network,
             quiet_steps: setup.protocol.quiet_steps.unwrap_or(0),
-            never_settles: setup.protocol.never_settles.is_some(),
+            never_stabilizes: setup.protocol.never_stabilizes.is_some(),
             at_limit: None,
             forgotten: 0,
         }
@@ -74,7 +74,7 @@ impl<N: Network> MessageSimulator<N> {
     }
 
     fn is_stuck(&self) -> bool {
-        self.trial_state.is_stuck || self.never_settles || self.rule_error().is_some()
+        self.trial_state.is_stuck || self.never_stabilizes || self.rule_error().is_some()
     }
 }
 
@@ -86,8 +86,8 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         let Self { setup, trial_state, network, .. } = self;
         trial_state.restart(self.key);
         let drawn = network.begin(trial_state, setup, self.key);
-        trial_state.accept(0, drawn);
-        trial_state.judge();
+        trial_state.or_record_error(0, drawn);
+        trial_state.update_legitimacy();
     }
 
     fn step(&mut self) -> bool {
@@ -101,12 +101,12 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     fn stabilize(&mut self) -> Outcome {
         let limit = self.setup.limit;
         settle_or_cycle(self, limit);
-        let is_on_a_cycle = !self.settled() && self.time() < limit;
+        let is_on_a_cycle = !self.is_legitimate() && self.time() < limit;
         if !is_on_a_cycle {
-            self.settle_until(u64::MAX);
+            self.run_until_legitimate(u64::MAX);
         }
         let trial_state = &self.trial_state;
-        if self.settled() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
+        if self.is_legitimate() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
             return Outcome::new(false, &trial_state.metrics(trial_state.last_bad));
         }
         let sums = self.at_limit.unwrap_or_else(|| trial_state.censored_at(limit));
@@ -115,7 +115,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     /// Besides, it stops where the trial is known to be censored.
-    fn settle_until(&mut self, until: u64) {
+    fn run_until_legitimate(&mut self, until: u64) {
         while !self.is_stuck() && self.trial_state.last_bad.steps <= self.setup.limit {
             let end = if self.trial_state.holds {
                 self.trial_state.last_bad.steps + self.quiet_steps
@@ -135,9 +135,9 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     fn outlasts(&mut self, t: u64) -> bool {
-        self.settle_until(t);
+        self.run_until_legitimate(t);
         while !self.is_stuck() && self.trial_state.holds && self.trial_state.last_bad.steps <= t {
-            if self.settled() {
+            if self.is_legitimate() {
                 return false;
             }
             self.advance(self.trial_state.last_bad.steps + self.quiet_steps);
@@ -159,12 +159,12 @@ impl<N: Network> Simulator for MessageSimulator<N> {
 
     fn leap(&mut self) -> bool {
         let before = self.time();
-        self.settle_until(2 * before + 1);
+        self.run_until_legitimate(2 * before + 1);
         self.time() > before
     }
 
-    fn stay_settled(&mut self, t: u64) {
-        while self.time() < t && self.settled() && self.rule_error().is_none() {
+    fn run_while_legitimate(&mut self, t: u64) {
+        while self.time() < t && self.is_legitimate() && self.rule_error().is_none() {
             self.advance(t);
         }
     }
@@ -211,9 +211,9 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         self.network.fingerprint(&self.trial_state, quiet_for.min(self.quiet_steps))
     }
 
-    fn settled(&self) -> bool {
+    fn is_legitimate(&self) -> bool {
         let quiet_for = self.time() - self.trial_state.last_bad.steps;
-        self.trial_state.holds && quiet_for >= self.quiet_steps && !self.never_settles
+        self.trial_state.holds && quiet_for >= self.quiet_steps && !self.never_stabilizes
     }
 
     fn looks_legitimate(&self) -> bool {
@@ -244,11 +244,11 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         let now = self.time();
         let Self { setup, trial_state, network, .. } = self;
         let drawn = setup.redraw(i, self.key.fault(now, i).fresh());
-        if let Some(cell) = trial_state.accept(i, drawn) {
+        if let Some(cell) = trial_state.or_record_error(i, drawn) {
             network.replace(trial_state, i, cell);
         }
         trial_state.last_bad = trial_state.now;
-        trial_state.judge();
+        trial_state.update_legitimacy();
     }
 
     fn fork(&self, branch: u64) -> Box<dyn Simulator> {

@@ -1,6 +1,5 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
-use super::links::most_packets;
 use super::reactions::ReactionTable;
 use crate::experiment::{Metrics, Setup};
 use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, Totals, recount};
@@ -103,7 +102,7 @@ impl TrialState {
     /// The value, unless processor `i` has met an error. Of one step's errors the first processor's is kept, in
     /// whatever order a network comes to them.
     #[inline(always)]
-    pub fn accept<T>(&mut self, i: usize, value: RuleResult<T>) -> Option<T> {
+    pub fn or_record_error<T>(&mut self, i: usize, value: RuleResult<T>) -> Option<T> {
         value.map_err(|rule_error| self.note(i, rule_error)).ok()
     }
 
@@ -146,12 +145,12 @@ impl TrialState {
 
     #[inline(never)]
     fn ask_flags(&mut self, i: usize, state: u64) -> Flags {
-        self.accept(i, self.reactions.rules.flags(&View::alone(i, state))).unwrap_or(0)
+        self.or_record_error(i, self.reactions.rules.flags(&View::alone(i, state))).unwrap_or(0)
     }
 
     #[inline(never)]
     fn summand(&mut self, which: usize, i: usize, state: u64) -> i64 {
-        self.accept(i, self.reactions.rules.summand(which, &View::alone(i, state))).unwrap_or(0)
+        self.or_record_error(i, self.reactions.rules.summand(which, &View::alone(i, state))).unwrap_or(0)
     }
 
     /// Lets processor `i` react in step `t` to a message, or if there is none to its timer. The network sees to the rest.
@@ -172,7 +171,7 @@ impl TrialState {
         if let (Ok(reaction), Some(message), false) = (&reaction, received, drew) {
             ReactionTable::learn(&mut self.reactions, i, state, message, *reaction);
         }
-        let reaction = self.accept(i, reaction).unwrap_or(Effect::writing([state; 3]));
+        let reaction = self.or_record_error(i, reaction).unwrap_or(Effect::writing([state; 3]));
         self.carry_out(t, i, received, drew, reaction)
     }
 
@@ -225,7 +224,7 @@ impl TrialState {
     /// Ends a step, which may be left out if that was not eventful. Says whether the trial's end may have moved.
     pub fn close_step(&mut self) -> bool {
         let (held, is_bad) = (self.holds, self.is_disturbed || !self.holds);
-        self.judge();
+        self.update_legitimacy();
         if is_bad && (held || self.holds) {
             self.last_bad = self.now;
         }
@@ -233,7 +232,7 @@ impl TrialState {
     }
 
     /// Decides the conditions of the configuration as it is.
-    pub fn judge(&mut self) {
+    pub fn update_legitimacy(&mut self) {
         for k in 0..self.shape.milestones {
             if self.milestones[k] == u64::MAX && self.decide(Condition::Milestone(k)) {
                 self.milestones[k] = self.now.steps;
@@ -252,7 +251,7 @@ impl TrialState {
 
     fn decide(&mut self, condition: Condition) -> bool {
         let value = self.reactions.rules.evaluate(condition, &self.totals);
-        self.accept(self.n, value).is_some_and(|value| value != 0)
+        self.or_record_error(self.n, value).is_some_and(|value| value != 0)
     }
 
     /// The metrics of a trial that ends with these sums.
@@ -266,4 +265,9 @@ impl TrialState {
     pub fn censored_at(&self, limit: u64) -> Sums {
         Sums { steps: limit, ..self.now }
     }
+}
+
+/// A link holds up to D messages, and a ring more than memory does. It may have two for each processor, and some more.
+pub fn most_packets(n: usize) -> usize {
+    2 * n + (1 << 20)
 }

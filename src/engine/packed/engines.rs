@@ -71,9 +71,9 @@ impl PackedRunner {
         let n = self.setup.protocol.n() as u64;
         let steps = Some(self.credit / n).filter(|&steps| steps > 0)?.min(self.setup.limit);
         let simulator = self.scalar.begin(trial);
-        simulator.settle_until(steps);
+        simulator.run_until_legitimate(steps);
         self.credit = self.credit.saturating_sub(n + simulator.moves());
-        simulator.settled().then(|| simulator.stabilize())
+        simulator.is_legitimate().then(|| simulator.stabilize())
     }
 }
 

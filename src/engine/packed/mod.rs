@@ -10,10 +10,8 @@ mod row;
 mod runner;
 mod scalar;
 
-#[cfg(test)]
-pub use circuit::circuit_from_table;
 pub use engines::packed_engines;
 pub use scalar::scalar_engine;
 
 #[cfg(test)]
-pub use circuit::Circuit;
+pub use circuit::{Circuit, circuit_from_table};

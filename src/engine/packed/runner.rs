@@ -6,8 +6,8 @@ use super::row::{ROW, WordRow, vectors};
 use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
 use crate::base::limits::unwind_if_cancelled;
-use crate::engine::configuration::{Progress, Status};
 use crate::engine::cycles::comes_back;
+use crate::engine::execution::{Elapsed, Status};
 use crate::engine::inline_rules::{InlineRules, NumberedRules};
 use crate::engine::simd::splat;
 use crate::engine::simulator::Simulator;
@@ -92,7 +92,8 @@ impl<'a> PackedRun<'a> {
             let alarms = dispatch!(self.of.level, simd => self.advance(simd, until));
             let time = self.machine.time;
             for lane in ones(if time == until { self.busy } else { alarms }) {
-                let mut outcome = if alarms >> lane & 1 == 1 && self.judge(lane) { Some(self.end(lane)) } else { None };
+                let mut outcome =
+                    if alarms >> lane & 1 == 1 && self.update_legitimacy(lane) { Some(self.end(lane)) } else { None };
                 if outcome.is_none() && time == until {
                     outcome = match self.steps(lane) == limit {
                         true => Some(self.at_the_limit(lane)),
@@ -130,7 +131,7 @@ impl<'a> PackedRun<'a> {
         Some(())
     }
 
-    /// Steps up to the time `until`, or until some lanes have to be [judged](Self::judge), and gives those.
+    /// Steps up to the time `until`, or until some lanes have to be [judged](Self::update_legitimacy), and gives those.
     #[inline(always)]
     fn advance<S: Simd>(&mut self, simd: S, until: u64) -> u64 {
         let (circuit, lanes, zero) = (self.of.circuit, self.lanes.len(), splat(simd, 0));
@@ -195,7 +196,7 @@ impl<'a> PackedRun<'a> {
 
     /// How far a lane's trial has come; every synchronous step is a round. It brings the status's counts of moves up to
     /// date.
-    fn progress(&mut self, lane: usize) -> Progress {
+    fn progress(&mut self, lane: usize) -> Elapsed {
         let (counts, counters, steps) = (&self.machine.counts, &self.of.circuit.counters, self.steps(lane));
         let tallies = self.of.circuit.moves.iter().zip(&self.tallies);
         let mut moves = tallies.map(|(&counter, tally)| match counters[counter].is_constant() {
@@ -204,7 +205,7 @@ impl<'a> PackedRun<'a> {
         });
         let all = moves.next().expect("all moves are counted first");
         self.lanes[lane].status.move_counts.iter_mut().zip(moves).for_each(|(count, moves)| *count = moves);
-        Progress { steps, moves: all, rounds: steps }
+        Elapsed { steps, moves: all, rounds: steps }
     }
 
     fn outcome(&mut self, lane: usize) -> Outcome {
@@ -213,7 +214,7 @@ impl<'a> PackedRun<'a> {
     }
 
     /// Evaluates the conditions, and says whether the trial has ended.
-    fn judge(&mut self, lane: usize) -> bool {
+    fn update_legitimacy(&mut self, lane: usize) -> bool {
         let (circuit, steps) = (self.of.circuit, self.steps(lane));
         let status = &mut self.lanes[lane].status;
         for (&(watched, counter), decided) in circuit.watched.iter().zip(&mut self.decided) {

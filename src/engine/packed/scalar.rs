@@ -2,7 +2,7 @@
 //! type of the states, so that the vector code is compiled once.
 
 use crate::engine::active::{Active, ActiveMaker};
-use crate::engine::configuration::{Progress, Status};
+use crate::engine::execution::{Elapsed, Status};
 use crate::engine::inline_rules::InlineRules;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, TypedSetup};
@@ -28,7 +28,7 @@ pub trait ScalarEngine {
     fn resume(
         &mut self,
         trial: u64,
-        at: Progress,
+        at: Elapsed,
         status: &Status,
         states: &mut dyn Iterator<Item = u64>,
     ) -> &mut dyn Simulator;
@@ -63,7 +63,7 @@ impl<R: InlineRules> ScalarEngine for LazyActive<R> {
     fn resume(
         &mut self,
         trial: u64,
-        at: Progress,
+        at: Elapsed,
         status: &Status,
         states: &mut dyn Iterator<Item = u64>,
     ) -> &mut dyn Simulator {

@@ -67,7 +67,7 @@ impl<const COUNTERS: u8> TimedRules<COUNTERS> {
     fn protocol(self, description: Description, delay: u32) -> Protocol {
         let Sstc { n, lap, .. } = self.rules;
         let slowest_lap = u64::from(n) * u64::from(delay);
-        let never_settles = (delay > 1 && u64::from(lap) < slowest_lap).then(|| {
+        let never_stabilizes = (delay > 1 && u64::from(lap) < slowest_lap).then(|| {
             format!(
                 "the producer times out after {lap} steps, and a lap can take {slowest_lap}, so time-outs keep coming and there \
                  is no last disturbance"
@@ -76,7 +76,7 @@ impl<const COUNTERS: u8> TimedRules<COUNTERS> {
         Protocol {
             max_steps: self.rules.max_steps(n.into()).saturating_mul(delay.max(lap / n).into()),
             quiet_steps: Some(slowest_lap),
-            never_settles,
+            never_stabilizes,
             ..Protocol::new(description.into(), n as usize, PAIR, Arc::new(self))
         }
     }

@@ -8,7 +8,7 @@ use super::leap::{Gain, LEAP, Path};
 use super::rules::SstcSetup;
 use super::variables::{COLOUR, Charges, PRIVILEGE, Variables, Walker, add_colours, slip};
 use crate::engine::simd::with_bit_instructions;
-use crate::engine::{Progress, TokenTracker};
+use crate::engine::{Elapsed, TokenTracker};
 use crate::experiment::{Outcome, Profile, checkpoint};
 use crate::protocol::left_of;
 use crate::random::Coins;
@@ -32,7 +32,7 @@ pub struct MovingFrame<const PRIVILEGED: bool> {
     privileges: u64,
     /// The cells that show a colour difference: Tokens on their way.
     loose: u64,
-    progress: Progress,
+    progress: Elapsed,
     /// The steps so far with more than one Mark.
     mark_steps: u64,
     // Buffers.
@@ -51,7 +51,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
             marks: 0,
             privileges: 0,
             loose: 0,
-            progress: Progress::default(),
+            progress: Elapsed::default(),
             mark_steps: 0,
             ring: Vec::new(),
             paths: Vec::new(),
@@ -62,7 +62,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
     pub fn begin(&mut self, trial: u64) -> &mut Self {
         let (setup, mut ring) = (self.setup.clone(), std::mem::take(&mut self.ring));
         setup.fill(setup.key(trial), &mut ring).expect("a start in Rust has no errors");
-        self.resume(setup.key(trial).coins(false), Progress::default(), 0, |i| {
+        self.resume(setup.key(trial).coins(false), Elapsed::default(), 0, |i| {
             Charges::at(&setup.rules.rules, &ring, i)
         });
         self.ring = ring;
@@ -73,7 +73,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
     pub(super) fn resume(
         &mut self,
         coins: Coins,
-        progress: Progress,
+        progress: Elapsed,
         mark_steps: u64,
         charges: impl Fn(usize) -> Charges,
     ) {
@@ -222,7 +222,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
                 false => (LEAP as u64 * (self.marks + self.loose)).wrapping_add_signed(gain.summed),
             };
             let t = self.steps() + LEAP as u64;
-            self.progress = Progress { steps: t, moves: self.progress.moves.saturating_add(moves), rounds: t };
+            self.progress = Elapsed { steps: t, moves: self.progress.moves.saturating_add(moves), rounds: t };
             self.mark_steps += LEAP as u64;
             self.loose = self.loose.wrapping_add_signed(gain.last);
         }
@@ -245,7 +245,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
     pub fn step(&mut self, toss: impl Toss) {
         let movers = if PRIVILEGED { self.privileges } else { self.marks + self.loose };
         let t = self.progress.steps + 1;
-        self.progress = Progress { steps: t, moves: self.progress.moves.saturating_add(movers), rounds: t };
+        self.progress = Elapsed { steps: t, moves: self.progress.moves.saturating_add(movers), rounds: t };
         self.mark_steps += u64::from(self.marks > 1);
         let cells = &mut self.cells[..];
         let (n, mut loose) = (cells.len() as u32, self.loose);

@@ -10,7 +10,7 @@ use super::queues::skip_waiting;
 use super::rules::{MARKS, PRIVILEGES, SstcSetup};
 use super::variables::{Charges, Johnen};
 use crate::engine::simd::{Words, mix, with_bit_instructions};
-use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
+use crate::engine::{Active, Elapsed, Simulator, Stop, TokenTracker};
 use crate::experiment::{Outcome, Scheduler, Setup};
 use crate::papers::johnen::passes;
 use crate::protocol::{SharedStateAdapter, right_of};
@@ -84,7 +84,7 @@ impl Laps {
         }
         let steps = merged.min(*limit);
         let since = steps - before.steps;
-        let progress = Progress { steps, moves: before.moves + since, rounds: before.rounds + since };
+        let progress = Elapsed { steps, moves: before.moves + since, rounds: before.rounds + since };
         progress.outcome(merged <= *limit, *limit, [steps])
     }
 

@@ -49,7 +49,7 @@ pub fn merge_privileges(active: &mut Active<SharedStateAdapter<Johnen>>, picks: 
     }
     active.ring.cells = rules.added_up(&cells);
     active.tracker.clock = merger.clock;
-    active.survey();
+    active.recompute_status();
 }
 
 impl Merger {

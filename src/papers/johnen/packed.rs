@@ -10,7 +10,7 @@ use super::rules::SstcSetup;
 use super::variables::{Charges, add_colours};
 use crate::base::bits::ones;
 use crate::engine::simd::{FlagPacker, MOST_LANES, WordLayout, Words, blend, coins, from_the_left, splat};
-use crate::engine::{Progress, Runner};
+use crate::engine::{Elapsed, Runner};
 use crate::experiment::Outcome;
 use crate::protocol::left_of;
 use fearless_simd::prelude::*;
@@ -254,8 +254,8 @@ struct Tallies<S: Simd> {
 impl<S: Simd> Tallies<S> {
     /// Every synchronous step is a round.
     #[inline(always)]
-    fn progress(&self, lane: usize) -> Progress {
-        Progress { steps: self.steps[lane], moves: self.moves[lane], rounds: self.steps[lane] }
+    fn progress(&self, lane: usize) -> Elapsed {
+        Elapsed { steps: self.steps[lane], moves: self.moves[lane], rounds: self.steps[lane] }
     }
 }
 

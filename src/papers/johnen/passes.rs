@@ -7,7 +7,7 @@
 use super::frame::MovingFrame;
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Charges, Johnen, Variables};
-use crate::engine::{Active, Progress, Simulator, Stop, TokenTracker};
+use crate::engine::{Active, Elapsed, Simulator, Stop, TokenTracker};
 use crate::experiment::Outcome;
 use crate::protocol::{SharedStateAdapter, left_of};
 use crate::random::Coins;
@@ -32,7 +32,7 @@ impl Turns {
         let enabled = tracker.enabled.listed();
         let (before, after) = enabled.split_at(enabled.partition_point(|&i| i < ring.picker.last_mover));
         (1..).zip(after.iter().chain(before).rev()).for_each(|(turn, &i)| turns[i] = turn);
-        frame.resume(ring.coins, Progress::default(), 0, |i| Charges::at(&ring.setup.rules.rules, &ring.cells, i));
+        frame.resume(ring.coins, Elapsed::default(), 0, |i| Charges::at(&ring.setup.rules.rules, &ring.cells, i));
         Self { coins: ring.coins, began, privileges: enabled.len() as u64, turns }
     }
 
@@ -94,9 +94,9 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut MovingFrame<true>, limit: u
     differences.rotate_right(shift);
     active.ring.cells = rules.added_up(&differences);
     active.ring.picker.last_mover = (active.ring.picker.last_mover + shift) % n;
-    let Progress { steps, rounds, .. } = active.tracker.clock.progress;
+    let Elapsed { steps, rounds, .. } = active.tracker.clock.progress;
     let steps = steps + passes * turns.privileges;
-    active.take_up(Progress { steps, moves: steps, rounds: rounds + passes }, &[]);
+    active.take_up(Elapsed { steps, moves: steps, rounds: rounds + passes }, &[]);
 }
 
 /// The service time from the legitimate configuration that the simulator has come to.

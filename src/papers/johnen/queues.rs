@@ -6,7 +6,7 @@
 
 use super::rules::{MARKS, PRIVILEGES};
 use super::variables::{Johnen, Variables, add_colours};
-use crate::engine::{Active, Progress, Simulator, Stop};
+use crate::engine::{Active, Elapsed, Simulator, Stop};
 use crate::protocol::{SharedStateAdapter, View, left_of, right_of};
 use crate::random::{Coins, Dice};
 use std::cmp::Reverse;
@@ -18,7 +18,7 @@ type Stepper = Active<SharedStateAdapter<Johnen>>;
 pub fn skip_waiting(active: &mut Stepper, limit: u64) {
     while active.counts()[PRIVILEGES] > 1 {
         waste_steps(active, limit);
-        if active.settled() || active.time() == limit {
+        if active.is_legitimate() || active.time() == limit {
             return;
         }
         if active.counts()[MARKS] > 1
@@ -40,7 +40,7 @@ fn waste_steps(active: &mut Stepper, limit: u64) {
     };
     let enabled = active.tracker.enabled.list.iter().copied();
     let mut idle: BinaryHeap<_> = enabled.filter(|&i| is_idle(active, i)).map(Reverse).collect();
-    while let Some(Reverse(i)) = idle.pop().filter(|_| active.time() < limit && !active.settled()) {
+    while let Some(Reverse(i)) = idle.pop().filter(|_| active.time() < limit && !active.is_legitimate()) {
         active.move_alone(active.tracker.enabled.list.partition_point(|&j| j < i));
         idle.extend([left_of(i, n), right_of(i, n)].into_iter().filter(|&j| is_idle(active, j)).map(Reverse));
     }
@@ -69,7 +69,7 @@ impl Queue {
 struct Queues {
     rules: Johnen,
     coins: Coins,
-    progress: Progress,
+    progress: Elapsed,
     /// In ring order; there are at least two.
     queues: Vec<Queue>,
     /// For each, 1 more than the room that the adversary maximizes; 0 if its head cannot move. The last wins a tie.
@@ -151,7 +151,7 @@ impl Queues {
         if steps > limit || (!stays && self.gap(k) == 1) {
             return None;
         }
-        self.progress = Progress { steps, moves: steps, ..self.progress };
+        self.progress = Elapsed { steps, moves: steps, ..self.progress };
         // The lowest number moves first, so the head runs on once those behind it up to the seam have closed up.
         let early = if place + 1 == n { 1 } else { len.min(place + 1) };
         let head_is_awaited = self.count_rounds(k, early, run);

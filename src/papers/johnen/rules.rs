@@ -1,7 +1,7 @@
 //! Johnen, "Bounded Service Time and Memory Space Optimal Self-Stabilizing Token Circulation Protocol on
 //! Unidirectional Rings": Protocol 2.1 (SSTC_Weak), and Protocol 3.1 (SSTC), which adds Privileges.
 //!
-//! Heuristic adversaries of Johnen's protocols. They give lower bounds on the worst case.
+//! Their heuristic adversaries are here too, which give lower bounds on the worst case.
 
 use super::variables::{Johnen, JohnenWeak, Sstc, Variables};
 use crate::base::error::{Result, require};

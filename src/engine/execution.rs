@@ -6,7 +6,8 @@ use crate::ir::{Condition, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
 use crate::protocol::{MOST_METRICS, Reach, Shape, left_of, right_of};
 use crate::random::{Coins, TrialKey};
 
-pub struct Configuration<R: InlineRules> {
+/// One trial in progress: its configuration (`cells`), its randomness, its scheduler and its status.
+pub struct Execution<R: InlineRules> {
     pub setup: TypedSetup<R>,
     key: TrialKey,
     pub coins: Coins,
@@ -17,7 +18,7 @@ pub struct Configuration<R: InlineRules> {
     pub drew: bool,
 }
 
-impl<R: InlineRules> Configuration<R> {
+impl<R: InlineRules> Execution<R> {
     pub fn new(setup: &TypedSetup<R>) -> Self {
         Self {
             setup: setup.clone(),
@@ -38,11 +39,11 @@ impl<R: InlineRules> Configuration<R> {
         self.drew = false;
         self.status.restart();
         let drawn = self.setup.fill(self.key, &mut self.cells);
-        self.status.accept(drawn);
+        self.status.or_record_error(drawn);
     }
 
     /// Works out the status anew after `steps` steps, and lists the processors that are enabled.
-    pub fn survey(&mut self, steps: u64, enabled: &mut Vec<usize>) {
+    pub fn recompute_status(&mut self, steps: u64, enabled: &mut Vec<usize>) {
         let n = self.cells.len();
         self.status.clear(n, self.setup.rules.shape());
         enabled.resize(n, 0);
@@ -53,7 +54,7 @@ impl<R: InlineRules> Configuration<R> {
             listed += usize::from(self.examine(i).is);
         }
         enabled.truncate(listed);
-        self.judge(steps);
+        self.update_legitimacy(steps);
     }
 
     #[inline(always)]
@@ -62,8 +63,8 @@ impl<R: InlineRules> Configuration<R> {
     }
 
     #[inline(always)]
-    pub fn judge(&mut self, steps: u64) {
-        self.status.judge(&self.setup.rules, steps);
+    pub fn update_legitimacy(&mut self, steps: u64) {
+        self.status.update_legitimacy(&self.setup.rules, steps);
     }
 
     /// The left neighbour, processor `i` and the right neighbour after its move in step `t`, and the move's tags.
@@ -73,7 +74,7 @@ impl<R: InlineRules> Configuration<R> {
         let rules = &self.setup.rules;
         let mut p = rules.shape().view(&self.cells, i);
         let mut dice = self.coins.of_move(t, i);
-        let tags = self.status.accept(rules.act(&mut p, &mut dice));
+        let tags = self.status.or_record_error(rules.act(&mut p, &mut dice));
         self.status.count_move(rules.shape(), tags);
         self.drew |= dice.drew();
         ([p.left, p.me, p.right], tags)
@@ -89,14 +90,14 @@ impl<R: InlineRules> Configuration<R> {
         }
     }
 
-    pub fn outcome(&self, progress: Progress) -> Outcome {
+    pub fn outcome(&self, progress: Elapsed) -> Outcome {
         self.status.outcome(self.setup.rules.shape(), progress, self.setup.limit)
     }
 
     /// Draws processor `i` anew at this `time`. The status has to be worked out again.
     pub fn corrupt(&mut self, i: usize, time: u64) {
         let drawn = self.setup.corrupt(&mut self.cells, i, self.key.fault(time, i));
-        self.status.accept(drawn);
+        self.status.or_record_error(drawn);
     }
 
     pub fn fork(&self, time: u64, branch: u64) -> Self {
@@ -162,7 +163,7 @@ impl Status {
 
     /// The value. After an error, it notes that and gives a default which does no harm.
     #[inline(always)]
-    pub fn accept<T: Default>(&mut self, value: RuleResult<T>) -> T {
+    pub fn or_record_error<T: Default>(&mut self, value: RuleResult<T>) -> T {
         value.unwrap_or_else(|rule_error| {
             self.rule_error.get_or_insert(rule_error);
             T::default()
@@ -179,11 +180,11 @@ impl Status {
     pub fn examine<R: InlineRules>(&mut self, rules: &R, ring: &[R::Cell], i: usize) -> EnabledChange {
         let shape = rules.shape();
         let p = shape.view(ring, i);
-        let after = self.accept(rules.flags(&p));
+        let after = self.or_record_error(rules.flags(&p));
         let before = std::mem::replace(&mut self.flags[i], after);
         rules.recount(&mut self.totals.counts, before, after);
         for which in 0..shape.sums {
-            let after = self.accept(rules.summand(which, &p));
+            let after = self.or_record_error(rules.summand(which, &p));
             self.totals.sums[which] += after - std::mem::replace(&mut self.summands[i * shape.sums + which], after);
         }
         EnabledChange { was: before & ENABLED != 0, is: after & ENABLED != 0 }
@@ -192,7 +193,7 @@ impl Status {
     /// Decides the conditions if the totals may have changed them. Every processor must be up to date, after `steps`
     /// steps.
     #[inline(always)]
-    pub fn judge(&mut self, rules: &impl InlineRules, steps: u64) {
+    pub fn update_legitimacy(&mut self, rules: &impl InlineRules, steps: u64) {
         if rules.may_decide_otherwise(&mut self.decided, &self.totals) {
             self.decide(rules, steps);
         }
@@ -211,7 +212,7 @@ impl Status {
 
     #[inline(always)]
     fn holds(&mut self, rules: &impl InlineRules, condition: Condition) -> bool {
-        self.accept(rules.evaluate(condition, &self.totals)) != 0
+        self.or_record_error(rules.evaluate(condition, &self.totals)) != 0
     }
 
     #[inline(always)]
@@ -222,7 +223,7 @@ impl Status {
     }
 
     /// The outcome of a trial that ends here.
-    pub fn outcome(&self, shape: Shape, progress: Progress, limit: u64) -> Outcome {
+    pub fn outcome(&self, shape: Shape, progress: Elapsed, limit: u64) -> Outcome {
         let milestones = self.milestones[..shape.milestones].iter().map(|&reached| reached.min(progress.steps));
         let own = milestones.chain(self.move_counts[..shape.move_counts].iter().copied());
         Outcome {
@@ -232,15 +233,15 @@ impl Status {
     }
 }
 
-/// Engines pass it on when they hand a trial over.
+/// The steps, moves and rounds of a trial so far. Engines pass it on when they hand a trial over.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
+pub struct Elapsed {
     pub steps: u64,
     pub moves: u64,
     pub rounds: u64,
 }
 
-impl Progress {
+impl Elapsed {
     /// The outcome of a trial that ends here: legitimate, or else stuck or at the limit. `own` has the protocol's own
     /// metrics.
     #[inline]
