@@ -114,12 +114,12 @@ impl Catalog {
         })
     }
 
-    /// The description of the protocol with this name. Any parameters after the name are ignored.
+    /// Every protocol.
     pub fn protocols(&self) -> impl Iterator<Item = &Description> {
         self.entries.iter().map(|entry| &*entry.description)
     }
 
-    /// The protocol that `name` begins with; parameters may follow.
+    /// The description of the protocol with this name. Any parameters after the name are ignored.
     pub fn protocol(&self, name: &str) -> Result<&Description> {
         Ok(&self.entry(name.split(':').next().unwrap_or_default().trim())?.description)
     }

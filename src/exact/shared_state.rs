@@ -1,4 +1,4 @@
-//! The graph of a protocol of the state model. Each state is a class of its own. The sets of movers that a scheduler may pick. A set is a word with a bit for each processor.
+//! The graph of a protocol of the state model. Each state is a class of its own. A set of movers is a word with a bit for each processor.
 
 use super::builder::{ClassCount, GraphBuilder, Query};
 use super::coding::ClassRing;

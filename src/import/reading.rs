@@ -152,7 +152,7 @@ impl Reading {
 
 impl Dataset {
     /// Reads a result folder, or a CSV file with the columns `n`, `mean` and `se`, or with `n` and a value for each
-    /// trial. In the last case `metric` names the column; it is `steps` by default. [`Reading`] reads other files.
+    /// trial. In the last case `metric` names the column; it is `steps` by default. `ringlab fit` reads other files.
     pub fn open(path: impl AsRef<Path>, metric: Option<&str>) -> Result<Self> {
         metric.into_iter().fold(Reading::new(), Reading::metric).open(path)
     }

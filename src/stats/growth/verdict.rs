@@ -1,4 +1,4 @@
-//! What data can say of a bound. Whether one curve keeps pace with another. Their ratio cancels most lower-order terms, so small sizes go further.
+//! What data can say of a bound, and whether one curve keeps pace with another. Their ratio cancels most lower-order terms, so small sizes go further.
 
 use super::point::Point;
 use crate::stats::interval::Estimate;
