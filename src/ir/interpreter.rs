@@ -13,14 +13,15 @@ use crate::random::Dice;
 pub struct Inputs {
     /// The states of the left neighbour, the processor and the right neighbour, and any message.
     pub numbers: [u64; 4],
-    pub has_message: bool,
+    /// 1 if there is a message. A `bool` would be stored as a byte and then loaded as a word, which stalls every call.
+    pub messages: u64,
     pub place: usize,
 }
 
 impl Inputs {
     #[inline(always)]
     pub fn new([left, own, right]: [u64; 3], received: Option<u64>, place: usize) -> Self {
-        Self { numbers: [left, own, right, received.unwrap_or(0)], has_message: received.is_some(), place }
+        Self { numbers: [left, own, right, received.unwrap_or(0)], messages: received.is_some().into(), place }
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ impl Program {
     #[inline(always)]
     fn guard(&self, k: usize, interpreter: &mut Interpreter) -> RuleResult<bool> {
         let rule = &self.rules[k];
-        if rule.on_message != interpreter.inputs.has_message {
+        if u64::from(rule.on_message) != interpreter.inputs.messages {
             return Ok(false);
         }
         Ok(interpreter.evaluate(rule.guard).map_err(|error| self.error_of_rule(k, error, &interpreter.inputs))? == 1)
@@ -145,11 +145,11 @@ impl Program {
     }
 
     /// The inputs as a message gives them, such as `left.x = 0, x = 1 and n = 5`.
-    pub fn describe(&self, &Inputs { numbers: [left, own, right, message], has_message, place }: &Inputs) -> String {
+    pub fn describe(&self, &Inputs { numbers: [left, own, right, message], messages, place }: &Inputs) -> String {
         let Layout { variables, fields, .. } = &self.layout;
         let groups = [
             (variables, Side::Left, (!self.passes_messages).then_some(left)),
-            (fields, Side::Message, has_message.then_some(message)),
+            (fields, Side::Message, (messages > 0).then_some(message)),
             (variables, Side::Own, Some(own)),
             (variables, Side::Right, self.reads_right.then_some(right)),
         ];
