@@ -41,7 +41,9 @@ pub struct Interpreter<'a, 'd> {
     pub totals: Option<&'a Totals>,
     pub dice: Option<&'a mut (dyn Dice + 'd)>,
     pub timer: Option<u32>,
-    pub sent: Option<u64>,
+    /// Whether a message was sent, and which. An `Option` would be copied as a whole, which stalls on its two stores.
+    has_sent: bool,
+    sent: u64,
     /// The first error. Evaluation goes on with 0 in place of the result, so that no operation has to test for one. Its text
     /// is meant to follow the name of the rule that made it.
     error: Option<Diagnostic>,
@@ -59,7 +61,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
             totals: None,
             dice: None,
             timer: None,
-            sent: None,
+            has_sent: false,
+            sent: 0,
             error: None,
         }
     }
@@ -75,7 +78,7 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     pub fn run(&mut self, instructions: &[Instruction], layout: &Layout, tags: Tags) -> SourceResult<Effect> {
         self.execute(instructions, layout);
         self.unless_failed(())?;
-        Ok(Effect { states: self.inputs.states(), timer: self.timer, sent: self.sent, tags })
+        Ok(Effect { states: self.inputs.states(), timer: self.timer, sent: self.has_sent.then_some(self.sent), tags })
     }
 
     #[inline(always)]
@@ -154,7 +157,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                 Instruction::Send(values, span) => {
                     let fields = layout.fields.iter().zip(values);
                     let message = fields.map(|(field, &value)| self.assign(field, Side::Own, 0, value, *span)).sum();
-                    if self.sent.replace(message).is_some() {
+                    self.sent = message;
+                    if std::mem::replace(&mut self.has_sent, true) {
                         let help =
                             "a link takes one message a step; set the timer to 1, and send the next when it is due";
                         self.fail(span.error("sends a second message in one step", help));
