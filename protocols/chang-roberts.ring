@@ -14,5 +14,7 @@ on message candidate == id -> leader := true
 legitimate count(leader) == 1
 
 start random { id := shuffled; leader := false; wake := 1 }
+initial random
 
-claim messages O(n log n)
+claim messages O(n^2)
+claim messages O(n log n) from random

@@ -83,10 +83,12 @@ pub use catalog::Catalog;
 pub use engine::Engine;
 pub use experiment::{Measure, Threshold};
 pub use import::Dataset;
-pub use search::Search;
 pub use stats::{Estimate, Fit, Point, Verdict, fit};
 pub use store::{Cell, Results, Row, Table};
-pub use study::{Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, Found, RareTail, Splitting, Trace, Trial};
+pub use study::{
+    Check, Checks, Comparison, Curve, Ending, Exact, ExactTail, RareTail, Search, Splitting, Trace, Trial, Worst,
+    WorstCase,
+};
 
 #[cfg(feature = "pictures")]
 pub use report::{Diagram, Report};

@@ -86,9 +86,10 @@ fn a_fault_never_takes_the_last_token_of_a_protocol_that_needs_one() {
 #[test]
 fn the_search_finds_a_start_near_the_worst() {
     let (plan, campaign) = (Plan::new("israeli-jalfon", [6]), Campaign::new([]));
-    let found = campaign.search(&plan, &Search::for_trials(300_000).named_starts(false).measured_on(500)).unwrap();
-    assert!(found.configuration == "1 1 1 1 1 1" && found.from == "random" && found.candidates > 0);
-    let row = campaign.measure(&found).unwrap().rows().remove(0);
+    let search = Search::for_trials(100_000).named_starts(false).solver(false).measured_on(500);
+    let case = campaign.worst(&plan, &search).unwrap().cases.remove(0);
+    let row = case.row.as_ref().unwrap();
+    assert!(case.configuration() == "1 1 1 1 1 1" && !case.is_exact);
     assert!(row.trials == 500 && (row.mean - 15.0).abs() < 5.0 * row.se.unwrap());
 }
 

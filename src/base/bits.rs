@@ -105,3 +105,56 @@ fn nth_one(word: u64, rank: u64) -> usize {
     }
     (first + byte.trailing_zeros()) as usize
 }
+
+/// A set of the processors of a ring, with a bit for each.
+#[derive(Clone, Default)]
+pub struct ProcessorSet(Vec<u64>);
+
+impl ProcessorSet {
+    /// Makes it the empty set of a ring of `n`.
+    pub fn clear(&mut self, n: usize) {
+        self.0.clear();
+        self.0.resize(n.div_ceil(64), 0);
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, i: usize, is_member: bool) {
+        let word = &mut self.0[i / 64];
+        *word = *word & !(1 << (i % 64)) | u64::from(is_member) << (i % 64);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|&word| word == 0)
+    }
+
+    pub fn intersect(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= other);
+    }
+
+    /// Replaces `list` by the members, in ring order.
+    #[inline(always)]
+    pub fn list(&self, list: &mut Vec<usize>) {
+        list.clear();
+        for (k, &word) in self.0.iter().enumerate() {
+            ones(word).for_each(|bit| list.push(64 * k + bit));
+        }
+    }
+
+    /// The first member to the right of `i`, round the ring. `i` itself comes last.
+    #[inline(always)]
+    pub fn right_of(&self, i: usize) -> Option<usize> {
+        let (own, words) = (i / 64, &self.0);
+        let first = |k: usize, word: u64| (word != 0).then(|| 64 * k + word.trailing_zeros() as usize);
+        first(own, words[own] & !1 << (i % 64))
+            .or_else(|| (own + 1..words.len()).chain(0..=own).find_map(|k| first(k, words[k])))
+    }
+
+    /// The first member to the left of `i`, round the ring. `i` itself comes last.
+    #[inline(always)]
+    pub fn left_of(&self, i: usize) -> Option<usize> {
+        let (own, words) = (i / 64, &self.0);
+        let last = |k: usize, word: u64| (word != 0).then(|| 64 * k + word.ilog2() as usize);
+        last(own, words[own] & ((1 << (i % 64)) - 1))
+            .or_else(|| (own..words.len()).chain(0..own).rev().find_map(|k| last(k, words[k])))
+    }
+}

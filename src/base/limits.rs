@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 /// By default, work may use every core and the memory that is free, and goes on to its end.
 #[derive(Clone, Copy, Default)]
@@ -87,20 +88,32 @@ pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
 struct Cancelled;
 
 thread_local! {
-    static STOP: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
+    /// The flag and the deadline that end this thread's work.
+static STOP: RefCell<Option<(Arc<AtomicBool>, Option<Instant>)>> = const { RefCell::new(None) };
 }
 
 /// Does `work`, which [`unwind_if_cancelled`] ends on this thread once `stop` is set.
 pub fn unless_stopped<T>(stop: &Arc<AtomicBool>, work: impl FnOnce() -> T) -> Result<T> {
-    let outer = STOP.replace(Some(stop.clone()));
+    unless_stopped_or_late(stop, None, work)
+}
+
+/// Does `work`, which [`unwind_if_cancelled`] ends on this thread once `stop` is set or the `deadline` has passed.
+pub fn unless_stopped_or_late<T>(
+    stop: &Arc<AtomicBool>,
+    deadline: Option<Instant>,
+    work: impl FnOnce() -> T,
+) -> Result<T> {
+    let outer = STOP.replace(Some((stop.clone(), deadline)));
     let attempt = catch_unwind(AssertUnwindSafe(work));
     STOP.set(outer);
     attempt.map_err(|payload| if payload.is::<Cancelled>() { Error::Interrupted } else { resume_unwind(payload) })
 }
 
 pub fn unwind_if_cancelled() {
-    let is_stopped = STOP.with_borrow(|stop| stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed)));
-    if is_stopped && cfg!(panic = "unwind") {
+    let is_over = |(stop, deadline): &(Arc<AtomicBool>, Option<Instant>)| {
+        stop.load(Ordering::Relaxed) || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    };
+    if STOP.with_borrow(|stop| stop.as_ref().is_some_and(is_over)) && cfg!(panic = "unwind") {
         resume_unwind(Box::new(Cancelled));
     }
 }

@@ -47,7 +47,7 @@ fn hash(catalog: &Catalog, [protocol, scheduler, start]: &Subject, n: u64) -> Op
 /// The trials that stand for an experiment: its own, and those of its smallest ring, which all sizes have in common.
 fn samples(catalog: &Catalog, experiment: &Experiment) -> Vec<(Subject, u64)> {
     let [protocol, mut scheduler, mut start] = experiment.id.subject();
-    if experiment.setup.scheduler.is_worst() {
+    if experiment.setup.scheduler.is_worst() || scheduler.starts_with("file:") {
         scheduler = "central".into();
     }
     if start == "worst" || start.starts_with("file:") {

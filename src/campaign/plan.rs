@@ -21,7 +21,7 @@ pub struct Plan {
     /// Empty for the protocol's default.
     schedulers: Vec<String>,
     pub(crate) goal: Goal,
-    seed: u64,
+    pub(crate) seed: u64,
     measure: Measure,
     pub(crate) max_steps: Option<u64>,
     faults: Vec<String>,

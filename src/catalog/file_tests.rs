@@ -146,3 +146,18 @@ fn a_trial_on_a_cycle_is_stuck_and_one_that_draws_is_not() {
     assert!(turning.stuck && turning.values[0] == 20_000 && turning.values[1] < 50 * 2000, "{turning:?}");
     assert!(stirred.censored && !stirred.stuck, "{stirred:?}");
 }
+
+#[test]
+fn the_files_of_the_slowest_strategies_give_the_trials_that_verify_samples() {
+    for (text, name, start, scheduler) in [
+        (include_str!("../../strategies/johnen.ring"), "johnen", "three-marks", "round-robin"),
+        (include_str!("../../strategies/higham-myers.ring"), "higham-myers", "staggered", "synchronous"),
+    ] {
+        let written = Catalog::default().with_ring(text).unwrap().named(&format!("my-{name}")).unwrap();
+        for n in [7, 16, 31] {
+            let request = Request { seed: 7, ..Request::plain("found", scheduler) };
+            let found = outcomes(&prepared(&written.on_ring(n).unwrap().0, request), 10);
+            assert_eq!(found, outcomes(&setup(name, n as usize, start, scheduler), 10), "{name} at n = {n}");
+        }
+    }
+}

@@ -111,6 +111,16 @@ impl NamedProtocol {
         &self.entry.description
     }
 
+    /// The ring file that has all its rules, if there is one.
+    pub fn file(&self) -> Option<&RingFile> {
+        self.entry.file.as_ref().filter(|_| !self.description().name.ends_with(SUFFIX))
+    }
+
+    /// Its parameters, as those of another protocol.
+    pub fn parameters_for(&self, protocol: &Description) -> Result<Parameters> {
+        Parameters::parse(protocol, &format!("{}{}", protocol.name, self.parameters))
+    }
+
     pub fn is_built_in(&self) -> bool {
         self.entry.is_built_in
     }
@@ -143,7 +153,7 @@ impl NamedProtocol {
     }
 
     fn parameters(&self) -> Result<Parameters> {
-        Parameters::parse(self.description(), &format!("{}{}", self.description().name, self.parameters))
+        self.parameters_for(self.description())
     }
 
     /// The sizes that it is meant for, from `first` on, for as long as they are not far apart. A file need not rule out

@@ -38,10 +38,10 @@ const M_4: SizeSeries = SizeSeries { size: six_times_odd, largest: [9, 13], ..M_
 pub const CENTRAL: SizeSeries = johnen("central", "random", [10, 14], 4e8);
 const SYNCHRONOUS: SizeSeries = johnen("synchronous", "random", [12, 14], 8e8);
 const ROUND_ROBIN: SizeSeries = johnen("round-robin", "random", [9, 13], 1e8);
-/// The slowest named start: everyone has a Privilege, and round-robin keeps nearly all. The quick effort cannot fit it.
+/// Everyone has a Privilege, and round-robin keeps nearly all. The quick effort cannot fit it.
 const ZEROS: SizeSeries = SizeSeries { start: "zeros", full_work: 30.0, ..ROUND_ROBIN };
-/// Only the full effort can afford to decide it on its own.
-const ADVERSARY: SizeSeries = SizeSeries { full_work: 100.0, ..johnen("adversary:slow", "random", [8, 12], 3e7) };
+/// The slowest strategy known, which `strategies/johnen.ring` has too. Only the full effort can afford to decide it on its own.
+const SLOWEST: SizeSeries = SizeSeries { start: "three-marks", full_work: 30.0, budget: 2e8, ..ROUND_ROBIN };
 
 const HM_TIME: [(&str, SizeSeries); 4] = [
     ("hm-5.1-staggered", STAGGERED),
@@ -81,7 +81,7 @@ const JOHNEN_TIME: [JohnenBound; 7] = [
     FROM_RANDOM,
     JohnenBound { id: "j-time-synchronous", sweep: SYNCHRONOUS, rings: "", yardstick: Some(&FROM_RANDOM) },
     JohnenBound { id: "j-time-round-robin", sweep: ROUND_ROBIN, rings: "", yardstick: Some(&FROM_RANDOM) },
-    JohnenBound { id: "j-time-adversary", sweep: ADVERSARY, rings: "", yardstick: Some(&FROM_RANDOM) },
+    JohnenBound { id: "j-time-adversary", sweep: SLOWEST, rings: "", yardstick: Some(&FROM_RANDOM) },
 ];
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
@@ -169,8 +169,8 @@ pub fn johnen_claims(steps: &[Curve], rows: &[Row]) -> Vec<Claim> {
     let judge = |bound: JohnenBound| {
         let JohnenBound { id, sweep, rings, .. } = bound;
         let (verdict, mut evidence) = fitted_or_by_ratio(&bound, steps, rows);
-        if sweep.scheduler == ADVERSARY.scheduler {
-            evidence += "; a heuristic adversary bounds the worst case only from below";
+        if sweep.start == SLOWEST.start {
+            evidence += "; the slowest strategy known bounds the worst case only from below";
         }
         let text = format!("stabilization takes O(N^3) expected steps ({}{rings})", setting(sweep));
         statement(id, "section 1", &text).judged(verdict, evidence)

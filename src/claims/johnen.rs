@@ -13,24 +13,24 @@ use crate::store::Row;
 use std::sync::Arc;
 
 /// Some processors, as bits; so no ring here has more than 128.
-pub type ProcessorSet = u128;
+pub type ProcessorBits = u128;
 
-fn tokens(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> ProcessorSet {
-    (0..ring.len()).map(|i| ProcessorSet::from(rules.holds(TOKENS, &View::at(ring, i))) << i).sum()
+fn tokens(rules: &impl SharedState<State = Variables>, ring: &[Variables]) -> ProcessorBits {
+    (0..ring.len()).map(|i| ProcessorBits::from(rules.holds(TOKENS, &View::at(ring, i))) << i).sum()
 }
 
 /// Calls `visit` with the movers and the result of every step from `ring` whose movers are in `allowed`, as bits.
 pub fn for_each_step(
     rules: &impl SharedState<State = Variables>,
     ring: &[Variables],
-    allowed: ProcessorSet,
-    visit: &mut dyn FnMut(ProcessorSet, &[Variables]),
+    allowed: ProcessorBits,
+    visit: &mut dyn FnMut(ProcessorBits, &[Variables]),
 ) {
     fn choose(
         moves: &[(usize, Vec<Variables>)],
         next: &mut [Variables],
-        movers: ProcessorSet,
-        visit: &mut dyn FnMut(ProcessorSet, &[Variables]),
+        movers: ProcessorBits,
+        visit: &mut dyn FnMut(ProcessorBits, &[Variables]),
     ) {
         let Some(((i, outcomes), rest)) = moves.split_first() else {
             return if movers != 0 {
@@ -99,7 +99,7 @@ fn fairness<P: SharedState<State = Variables>>(rules: P, n: usize) -> Result<Fin
     let is_unfair = |ring: &Vec<Variables>| {
         let holder = tokens(rules, ring).trailing_zeros() as usize;
         let mut unfair = false;
-        for_each_step(rules, ring, ProcessorSet::MAX, &mut |movers, next| {
+        for_each_step(rules, ring, ProcessorBits::MAX, &mut |movers, next| {
             let heir = if movers >> holder & 1 == 1 { right_of(holder, n) } else { holder };
             unfair |= tokens(rules, next) != 1 << heir;
         });

@@ -9,18 +9,20 @@ mod growth;
 mod higham_myers;
 mod johnen;
 mod own;
+mod pilots;
 mod schedules;
 mod service;
 mod space;
 mod sweep;
 mod tails;
 mod verify;
-
+mod worst;
 pub use claim::{Claim, Judgement, table};
 pub use own::Subject;
 pub use space::higham_myers;
 pub use sweep::Effort;
 pub use verify::{TABLES, verify};
+pub use worst::{Judged, table as worst_table};
 
 #[cfg(test)]
 mod broken;

@@ -1,18 +1,25 @@
 //! One protocol, from its rules to its verdicts: check small rings, sweep large ones, and fit its claims.
 
 use super::claim::{Claim, Judgement, statement};
+use super::pilots::PilotedSweep;
+use super::worst::Judged;
 use crate::base::error::Result;
+use crate::base::law::Law;
 use crate::base::text::grouped;
 use crate::campaign::{Campaign, Plan};
 use crate::catalog::NamedProtocol;
-use crate::exact::{Options, RANGE};
+use crate::exact::{CONVERGENCE, Options, RANGE};
 use crate::experiment::{Identity, Scheduler};
 use crate::import::Dataset;
-use crate::protocol::{Description, Schedulers};
+use crate::protocol::{ClaimedBound, Description, Schedulers};
+use crate::search::Observer;
 use crate::stats::Verdict;
 use crate::store::{Flaw, FlawKind, Results, Tally};
-use crate::study::{Check, Checks, Curve};
+use crate::study::{Check, Checks, Curve, Destination, Search};
 use std::collections::BTreeSet;
+
+/// The share of the time that the sweeps get. The searches for worst cases get the rest.
+const SHARE_OF_SWEEPS: f64 = 0.45;
 
 /// With more starts, none would get enough time for a verdict.
 const MOST_STARTS: usize = 3;
@@ -39,6 +46,8 @@ pub struct Measured {
     pub dataset: Dataset,
     pub curves: Vec<Curve>,
     pub claims: Vec<Claim>,
+    /// The searches for worst cases.
+    pub searches: Vec<Judged>,
     /// For each sweep with a trial that did not end, the failure of convergence on its smallest such ring.
     pub endless: Checks,
 }
@@ -51,7 +60,12 @@ impl Subject<'_> {
         // What is wrong with the names, or with the file on some small ring, is no reason to go on.
         protocol.smallest_size()?;
         protocol.sizes_from(0).take(SMALL_RINGS).try_for_each(|n| protocol.on_ring(n).map(drop))?;
-        self.plan(protocol.description(), protocol.sizes_from(0).take(SMALL_RINGS).last()).check_names(&protocol)?;
+        let small = protocol.sizes_from(0).take(SMALL_RINGS).last();
+        for (scheduler, start) in self.sweeps(protocol.description()) {
+            Plan::new(self.protocol, small).schedulers([scheduler]).starts([start]).check_names(&protocol)?;
+        }
+        let named = protocol.description().claims.iter().filter_map(|claim| claim.scheduler.as_ref());
+        named.into_iter().try_for_each(|scheduler| Scheduler::parse(scheduler, protocol.description()).map(drop))?;
         let plan = Plan::new(self.protocol, []).schedulers(self.schedulers);
         let start = if let [only] = self.starts { Some(only.as_str()) } else { None };
         let checks = plan.check_with(catalog, start, Options { limits: campaign.limits(), ..Options::default() });
@@ -65,8 +79,8 @@ impl Subject<'_> {
     }
 
     fn starts(&self, protocol: &Description) -> Vec<String> {
-        if !self.starts.is_empty() {
-            return self.starts.into();
+        if let Some(given) = [self.starts, &protocol.initial].into_iter().find(|starts| !starts.is_empty()) {
+            return given.into();
         }
         let names = protocol.drawn_starts().into_iter().map(|start| start.name);
         names.filter(|name| !name.contains(':') && name != "settled").take(MOST_STARTS).collect()
@@ -80,6 +94,99 @@ impl Subject<'_> {
         }
     }
 
+    /// The scheduler and the start of each sweep: the usual or the given ones, and those that a claim about an average names.
+    fn sweeps(&self, protocol: &Description) -> Vec<(String, String)> {
+        let (schedulers, starts) = (self.schedulers(protocol), self.starts(protocol));
+        let mut all = Vec::from_iter(
+            schedulers.iter().flat_map(|scheduler| starts.iter().map(|start| (scheduler.clone(), start.clone()))),
+        );
+        for claim in &protocol.claims {
+            let Some(start) = &claim.start else { continue };
+            for scheduler in claim.scheduler.as_ref().map_or(&schedulers[..], std::slice::from_ref) {
+                let is_known = all.iter().any(|(known, its_start)| {
+                    known.eq_ignore_ascii_case(scheduler) && its_start.eq_ignore_ascii_case(start)
+                });
+                all.extend((!is_known).then(|| (scheduler.clone(), start.clone())));
+            }
+        }
+        all
+    }
+
+    /// Searches the worst case of each claim that is about one, or else that of the steps, and judges the claims. The witnesses go to
+    /// their `destination`.
+    pub fn search(
+        &self,
+        campaign: &Campaign,
+        checks: &Checks,
+        measured: &mut Measured,
+        destination: &Destination,
+        observer: Observer,
+    ) -> Result<()> {
+        let protocol = campaign.catalog.named(self.protocol)?;
+        let description = protocol.description();
+        let mut claims = Vec::from_iter(description.claims.iter().filter(|claim| claim.start.is_none()).map(Some));
+        claims.extend(claims.is_empty().then_some(None));
+        let given = Vec::from_iter(self.schedulers.iter().map(Some).chain(self.schedulers.is_empty().then_some(None)));
+        let under = |claim: Option<&'_ ClaimedBound>| {
+            claim
+                .and_then(|claim| claim.scheduler.clone())
+                .map_or(given.iter().map(|name| name.cloned()).collect(), |own| vec![Some(own)])
+        };
+        let searches = Vec::from_iter(
+            claims.into_iter().flat_map(|claim| under(claim).into_iter().map(move |scheduler| (claim, scheduler))),
+        );
+        let seconds = (1.0 - SHARE_OF_SWEEPS) * self.seconds / searches.len() as f64;
+        for (claim, scheduler) in searches {
+            let (metric, law) =
+                (claim.map_or("steps", |claim| &claim.metric), claim.and_then(|claim| claim.law.parse().ok()));
+            let searched = scheduler
+                .as_deref()
+                .map_or(Ok(Scheduler::worst_for(description)), |name| Scheduler::parse(name, description))?
+                .to_string();
+            let is_decisive =
+                |row: &&Check| row.property == RANGE || (row.scheduler == searched && row.property == CONVERGENCE);
+            if let Some(row) = checks.rows.iter().filter(|row| !row.holds).find(is_decisive) {
+                let (id, evidence) =
+                    (format!("{metric}/{searched}/worst"), format!("`{}` fails at n = {}", row.property, row.n));
+                measured.claims.extend(law.map(|law: Law| {
+                    statement(&id, &row.protocol, &format!("the {metric} are O({law})"))
+                        .judged(Verdict::Fails, evidence)
+                }));
+                continue;
+            }
+            let search = Search::for_processor_time(seconds).metric(metric).within(self.starts);
+            let mut worst =
+                campaign.find_worst(&Plan::new(self.protocol, []).schedulers([&searched]), &search, observer)?;
+            campaign.limits().check_stop()?;
+            worst.write_witnesses(destination)?;
+            campaign.measure_worst(&mut worst)?;
+            for case in &worst.cases {
+                let failure = |(what, _): &(String, String)| {
+                    Check::of_search(&worst.protocol, &searched, case.n, what.clone(), case.command.clone())
+                };
+                measured.endless.rows.extend(case.witness.failure.as_ref().map(failure));
+            }
+            let is_bounded = |curve: &&Curve| {
+                claim.is_some() && description.claim_about(&curve.metric, &curve.scheduler, &curve.start) == claim
+            };
+            let judged = Judged::new(worst, law, &Vec::from_iter(measured.curves.iter().filter(is_bounded)));
+            measured.claims.extend(judged.as_claim());
+            measured.searches.push(judged);
+        }
+        // A mean gets a verdict of its own only from a claim about that mean.
+        for curve in &mut measured.curves {
+            if description
+                .claim_about(&curve.metric, &curve.scheduler, &curve.start)
+                .is_some_and(|claim| claim.start.is_some())
+            {
+                measured.claims.extend(claim(curve));
+            } else {
+                *curve = curve.without_claim();
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the sweeps in the campaign's folder, and fits them.
     pub fn measure(&self, campaign: &Campaign, checks: &Checks) -> Result<Measured> {
         let protocol = campaign.catalog.named(self.protocol)?;
@@ -88,7 +195,6 @@ impl Subject<'_> {
         let has_a_bug = checks.rows.iter().any(|row| row.property == RANGE && !row.holds);
         let plans = if has_a_bug { Vec::new() } else { self.plans(campaign, &protocol)? };
         if plans.is_empty() {
-            measured.claims = description.metrics.iter().filter_map(|metric| untested(description, metric)).collect();
             return Ok(measured);
         }
         let mut sweeps = campaign.with_plans(plans);
@@ -119,30 +225,28 @@ impl Subject<'_> {
         // The largest rings have few trials on purpose, and the fits weigh them so.
         measured.results.forget_too_few_trials();
         measured.dataset = measured.results.dataset();
-        for metric in
-            description.metrics.iter().filter(|metric| *metric == "steps" || description.claim(metric).is_some())
+        for metric in description
+            .metrics
+            .iter()
+            .filter(|metric| *metric == "steps" || description.claims.iter().any(|claim| claim.metric == **metric))
         {
             measured.curves.extend(measured.dataset.fit_with(&campaign.catalog, Some(metric), None)?);
         }
-        measured.claims = measured.curves.iter().filter_map(claim).collect();
 
         Ok(measured)
     }
 
     fn plans(&self, campaign: &Campaign, protocol: &NamedProtocol) -> Result<Vec<Plan>> {
-        let (schedulers, starts) = (self.schedulers(protocol.description()), self.starts(protocol.description()));
-        let seconds = self.seconds / (schedulers.len() * starts.len()) as f64;
-        let mut ladders = Vec::new();
-        for scheduler in &schedulers {
-            ladders.extend(starts.iter().map(|start| Ladder {
-                name: self.protocol,
-                protocol,
-                scheduler,
-                start,
-                seconds,
-            }));
-        }
-        Ok(campaign.in_parallel(&ladders, |ladder| ladder.plans(campaign))?.concat())
+        let sweeps = self.sweeps(protocol.description());
+        let seconds = SHARE_OF_SWEEPS * self.seconds / sweeps.len() as f64;
+        let piloted = Vec::from_iter(sweeps.iter().map(|(scheduler, start)| PilotedSweep {
+            name: self.protocol,
+            protocol,
+            scheduler,
+            start,
+            seconds,
+        }));
+        Ok(campaign.in_parallel(&piloted, |sweep| sweep.plans(campaign))?.concat())
     }
 
     /// The failure that an experiment's censored trials show, unless the first was only slow.
@@ -173,11 +277,6 @@ impl Subject<'_> {
     }
 }
 
-fn untested(protocol: &Description, metric: &str) -> Option<Claim> {
-    let text = format!("the mean {metric} are {}", protocol.claim(metric)?);
-    Some(statement(metric, &protocol.name, &text).judged(Verdict::Inconclusive, "no trials".into()))
-}
-
 fn claim(curve: &Curve) -> Option<Claim> {
     let Curve { protocol, scheduler, start, metric, fit, .. } = curve;
     let text = format!("the mean {metric} are O({}) (from {start}, under {scheduler})", fit.claim?);
@@ -190,122 +289,5 @@ fn claim(curve: &Curve) -> Option<Claim> {
 impl Measured {
     pub fn refuted(&self) -> usize {
         self.claims.iter().filter(|claim| claim.verdict == Judgement::Bound(Verdict::Exceeded)).count()
-    }
-}
-
-/// Sizes are near 2^k and 3 * 2^k / 2, from here.
-const SMALLEST: u64 = 8;
-const LARGEST: u64 = 1 << 17;
-
-const PILOT_TRIALS: u64 = 8;
-
-/// Fewer trials would leave a size's own error uncertain, and more say nothing new of a law.
-const FEWEST_TRIALS: u64 = 64;
-const MOST_TRIALS: u64 = 200_000;
-
-/// The fewest trials of the largest ring may take this share of the time.
-const SHARE_OF_LARGEST: f64 = 0.15;
-
-/// A trial is censored beyond this many times the pilot's mean, so that one that never ends costs little.
-const PATIENCE: f64 = 200.0;
-const LEAST_LIMIT: f64 = 1e4;
-
-/// A single mover shifts part of the list of the enabled processors.
-const SECONDS_PER_ENABLED: f64 = 2e-10;
-
-pub struct Ladder<'a> {
-    /// What a plan calls the protocol.
-    pub name: &'a str,
-    pub protocol: &'a NamedProtocol,
-    pub scheduler: &'a str,
-    pub start: &'a str,
-    pub seconds: f64,
-}
-
-/// What a pilot found of one size.
-#[derive(Clone, Copy)]
-struct Rung {
-    n: u64,
-    steps: f64,
-    seconds: f64,
-}
-
-impl Ladder<'_> {
-    fn plan(&self, n: u64, mean_steps: f64) -> Plan {
-        let limit = (PATIENCE * mean_steps).max(LEAST_LIMIT) as u64;
-        Plan::new(self.name, [n]).schedulers([self.scheduler]).starts([self.start]).max_steps(limit)
-    }
-
-    /// Sizes that the protocol takes, and that lie on one curve. Odd ones come first, as most protocols take those.
-    fn sizes(&self) -> Vec<u64> {
-        let curve = |n: u64| self.protocol.on_ring(n).ok().map(|(instance, _)| instance.curve.clone());
-        let targets = (SMALLEST.ilog2()..=LARGEST.ilog2()).flat_map(|k| [1 << k, 3 << (k - 1)]);
-        let mut sizes: Vec<u64> = Vec::new();
-        for target in targets.filter(|&target| target <= LARGEST) {
-            let is_alike = |&n: &u64| sizes.first().is_none_or(|&first| curve(n) == curve(first));
-            let found = self.protocol.sizes_from(target - 1).take_while(|&n| n < target + target / 4).find(is_alike);
-            sizes.extend(found.filter(|n| !sizes.contains(n)));
-        }
-        sizes
-    }
-
-    /// A plan for each size. If a trial of a pilot is censored, the sweep ends with that pilot, so that the results have it.
-    pub fn plans(&self, campaign: &Campaign) -> Result<Vec<Plan>> {
-        let mut rungs: Vec<Rung> = Vec::new();
-        let mut halt = None;
-        for n in self.sizes() {
-            // Steps are taken to grow no faster than n^4 from one size to the next, and work as it last did.
-            let expected_steps =
-                rungs.last().map_or((n as f64).powi(3), |last| last.steps * (n as f64 / last.n as f64).powi(4));
-            let expected_seconds = match rungs[..] {
-                [.., before, _, last] => last.seconds * (last.seconds / before.seconds).max(1.0).sqrt(),
-                _ => 0.0,
-            };
-            if expected_seconds * FEWEST_TRIALS as f64 > SHARE_OF_LARGEST * self.seconds {
-                break;
-            }
-            match self.pilot(campaign, n, expected_steps)? {
-                Ok(rung) => rungs.push(rung),
-                Err(there) => {
-                    halt = Some(there);
-                    break;
-                }
-            }
-        }
-        // Each size gets an equal share of the time that the smaller ones have left.
-        let mut left = self.seconds;
-        let mut plans = Vec::new();
-        for (k, rung) in rungs.iter().enumerate() {
-            let affordable = left / (rungs.len() - k) as f64 / rung.seconds;
-            let trials = (affordable as u64).clamp(FEWEST_TRIALS, MOST_TRIALS);
-            left -= trials as f64 * rung.seconds;
-            plans.push(self.plan(rung.n, rung.steps).trials(trials));
-        }
-        plans.extend(halt);
-        Ok(plans)
-    }
-
-    /// Trials go one by one, so that only one has to reach the limit. If one does, it gives the plan of those so far.
-    fn pilot(&self, campaign: &Campaign, n: u64, expected_steps: f64) -> Result<std::result::Result<Rung, Plan>> {
-        let plan = self.plan(n, expected_steps / 10.0);
-        let experiment = plan.experiments(&campaign.catalog, campaign.limits())?.swap_remove(0);
-        // Where messages are passed, they stand for the moves, and there is no serial scheduler to need the rounds.
-        let [mut steps, mut moves, mut rounds] = [0.0; 3];
-        let mut runner = experiment.runner();
-        for trial in 0..PILOT_TRIALS {
-            let found = runner.outcome(trial);
-            found.check(trial, &experiment.id)?;
-            if found.censored {
-                return Ok(Err(plan.trials(trial + 1)));
-            }
-            steps += found.values[0] as f64 / PILOT_TRIALS as f64;
-            moves += found.values[1] as f64 / PILOT_TRIALS as f64;
-            rounds += found.values.get(2).map_or(0.0, |&rounds| rounds as f64) / PILOT_TRIALS as f64;
-        }
-        // A round has about a move for each processor that is enabled.
-        let crowding = if experiment.setup.scheduler.serial() { moves / rounds.max(1.0) } else { 0.0 };
-        let seconds_per_move = experiment.setup.protocol.seconds_per_move() + SECONDS_PER_ENABLED * crowding;
-        // Drawing and examining a processor of the start costs about a move.
-        Ok(Ok(Rung { n, steps, seconds: (moves + n as f64) * seconds_per_move }))
     }
 }

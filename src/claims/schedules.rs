@@ -2,7 +2,7 @@
 //!
 //! A node is a configuration as the Token's holder sees it, with what the scheduler remembers.
 
-use super::johnen::{ProcessorSet, for_each_step};
+use super::johnen::{ProcessorBits, for_each_step};
 use crate::papers::johnen::{Sstc, Variables};
 use crate::protocol::{SharedState, View};
 use rustc_hash::FxHashMap;
@@ -23,7 +23,7 @@ pub struct Schedules<const P: bool> {
     pub rules: Sstc<P>,
     nodes: Vec<Node>,
     /// For each node: the movers, as bits, and the next node. The Token advances when bit 0 is set.
-    edges: Vec<Vec<(ProcessorSet, usize)>>,
+    edges: Vec<Vec<(ProcessorBits, usize)>>,
 }
 
 impl<const P: bool> Schedules<P> {
@@ -40,8 +40,8 @@ impl<const P: bool> Schedules<P> {
         let mut index: FxHashMap<Node, usize> = nodes.iter().cloned().zip(0..).collect();
         let mut all = Self { rules, nodes, edges: Vec::new() };
         while let Some((ring, last, repeats)) = all.nodes.get(all.edges.len()).cloned() {
-            let enabled: ProcessorSet =
-                (0..n).map(|i| ProcessorSet::from(rules.enabled(&View::at(&ring, i))) << i).sum();
+            let enabled: ProcessorBits =
+                (0..n).map(|i| ProcessorBits::from(rules.enabled(&View::at(&ring, i))) << i).sum();
             let turn = (1..=n).map(|back| (last + n - back) % n).find(|i| enabled >> i & 1 == 1).unwrap_or(0);
             let mut edges = Vec::new();
             for_each_step(
@@ -83,13 +83,13 @@ impl<const P: bool> Schedules<P> {
 
     /// The most that `gain` of the movers adds up to before the Token has advanced `places`, and a configuration that
     /// has it, with the last mover as processor 0. `None` if the Token can be held up for ever.
-    pub fn longest(&self, places: usize, gain: impl Fn(ProcessorSet) -> u64) -> (Option<u64>, Vec<Variables>) {
+    pub fn longest(&self, places: usize, gain: impl Fn(ProcessorBits) -> u64) -> (Option<u64>, Vec<Variables>) {
         let order = self.waiting_order();
         let mut totals = vec![0; self.nodes.len()];
         for _ in 0..places {
             let onward = totals.clone();
             for &node in &order {
-                let total = |&(movers, next): &(ProcessorSet, usize)| {
+                let total = |&(movers, next): &(ProcessorBits, usize)| {
                     gain(movers) + if movers & 1 == 1 { onward[next] } else { totals[next] }
                 };
                 totals[node] = self.edges[node].iter().map(total).max().unwrap_or(0);
@@ -125,7 +125,7 @@ impl<const P: bool> Schedules<P> {
 
     /// A configuration from which the Token advances and may then have to wait.
     pub fn halting(&self) -> Option<Vec<Variables>> {
-        let halts = |&(movers, next): &(ProcessorSet, usize)| {
+        let halts = |&(movers, next): &(ProcessorBits, usize)| {
             movers & 1 == 1 && self.edges[next].iter().any(|edge| edge.0 & 1 == 0)
         };
         self.edges.iter().position(|edges| edges.iter().any(halts)).map(|node| self.nodes[node].0.clone())

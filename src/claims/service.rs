@@ -1,7 +1,7 @@
 //! Johnen's claims about waiting and service time, and her Figure 1.
 
 use super::claim::{Claim, Example, Finding, Judgement, extent, select, statement};
-use super::johnen::ProcessorSet;
+use super::johnen::ProcessorBits;
 use super::schedules::{Rule, Schedules};
 use super::space;
 use super::sweep::Effort;
@@ -33,7 +33,7 @@ pub fn plans(effort: Effort) -> Vec<Plan> {
 fn within<const P: bool>(
     all: &Schedules<P>,
     places: usize,
-    gain: impl Fn(ProcessorSet) -> u64,
+    gain: impl Fn(ProcessorBits) -> u64,
     bound: usize,
     flags: &str,
 ) -> Finding {
@@ -82,7 +82,7 @@ pub fn privileged<const P: bool>(rules: impl Fn(usize) -> Sstc<P>, largest: usiz
             within(all, 1, |movers| u64::from(movers & 1 == 0), n * (n - 1) / 2, slowly)
         }),
         on("j-wait-moves", "section 3", "meanwhile another processor moves at most N times", &unfair, &|all, n| {
-            let moves_of = |i: usize| move |movers: ProcessorSet| u64::from(movers & 1 == 0 && movers >> i & 1 == 1);
+            let moves_of = |i: usize| move |movers: ProcessorBits| u64::from(movers & 1 == 0 && movers >> i & 1 == 1);
             within(all, 1, moves_of((1..n).max_by_key(|&i| all.longest(1, moves_of(i)).0).unwrap_or(1)), n, slowly)
         }),
         on(

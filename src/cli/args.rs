@@ -80,7 +80,7 @@ pub struct RunArgs {
     #[arg(help_heading = TRIALS, long, value_name = "SHARE", conflicts_with = "trials", value_parser = share)]
     pub precision: Option<f64>,
     #[command(flatten)]
-    pub chance: TrialFlags,
+    pub trial_flags: TrialFlags,
     /// An engine of `ringlab list`; it changes only the speed
     #[arg(help_heading = RESOURCES, long, value_name = "NAME", default_value = "auto")]
     pub engine: Engine,
@@ -131,7 +131,7 @@ pub struct CompareArgs {
     #[arg(help_heading = WHAT, long, value_name = "NAME")]
     pub metric: Option<String>,
     #[command(flatten)]
-    pub chance: TrialFlags,
+    pub trial_flags: TrialFlags,
     #[command(flatten)]
     pub resources: Resources,
     #[command(flatten)]
@@ -195,7 +195,7 @@ pub struct TraceArgs {
     /// Show this many steps [default: the whole trial and a little more; 10n of one that never ends]
     #[arg(help_heading = WHAT, long, value_name = "N", value_parser = text::count)]
     pub steps: Option<u64>,
-    /// Toss a fair coin for every `chance`. The execution is then a possible one and no trial of a run; `check` uses this to
+    /// Toss a fair coin for every `trial_flags`. The execution is then a possible one and no trial of a run; `check` uses this to
     /// replay a failure behind a rare draw
     #[arg(help_heading = WHAT, long)]
     pub fair_coins: bool,
@@ -231,24 +231,45 @@ pub struct ReportArgs {
 
 #[derive(Args)]
 pub struct WorstArgs {
-    #[command(flatten)]
-    pub single: SingleRingFlags,
-    /// Write the configuration here, as --start file: reads it
-    #[arg(help_heading = OUTPUT, short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Replace FILE if it exists
-    #[arg(help_heading = OUTPUT, long)]
-    pub force: bool,
-    /// How long to take; up to a third of it measures what was found
-    #[arg(help_heading = RESOURCES, long, value_name = "S", default_value = "30", value_parser = text::count)]
-    pub seconds: u64,
-    /// Instead, search with this many trials, which makes the search repeatable
-    #[arg(help_heading = TRIALS, long, value_name = "TRIALS", conflicts_with = "seconds", value_parser = text::count)]
-    pub budget: Option<u64>,
-    /// Begin from random configurations alone, and not from the named starts too
+    /// A ring file or a protocol of `ringlab list`, with any parameters
+    pub protocol: String,
+    /// Ring sizes: 40, 40,200, 4..20 or 2^4..2^8
+    #[arg(help_heading = WHAT, short = 'n', long = "sizes", value_name = "SIZES")]
+    pub sizes: String,
+    /// worst or worst:central, or another under which only the start is searched [default: the strongest that the protocol admits]
+    #[arg(help_heading = WHAT, long)]
+    pub scheduler: Option<String>,
+    /// What to maximize: steps, moves, rounds, messages, or a metric of the protocol's own [default: steps]
+    #[arg(help_heading = WHAT, long, value_name = "NAME")]
+    pub metric: Option<String>,
+    /// Keep to the configurations that these starts can draw [default: the protocol's initial ones, or else all]
+    #[arg(help_heading = WHAT, long, value_name = "LIST", value_delimiter = ',')]
+    pub start: Vec<String>,
+    /// Do not try the protocol's named starts
     #[arg(help_heading = WHAT, long)]
     pub random_only: bool,
-    /// Fresh trials that measure what was found [default: as many as ±0.5% takes, or as the time allows]
+    /// Search even the rings that are small enough to solve
+    #[arg(help_heading = WHAT, long)]
+    pub no_solver: bool,
+    #[command(flatten)]
+    pub trial_flags: TrialFlags,
+    /// Write the protocol's ring file here, with a start `found` and an adversary `found`. Any start files and schedules go beside it
+    /// [default: in ringlab-results/worst]
+    #[arg(help_heading = OUTPUT, long, value_name = "FILE.ring")]
+    pub save: Option<PathBuf>,
+    /// Write the first configuration of a single size here, as --start file: reads it
+    #[arg(help_heading = OUTPUT, short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Replace those files if they exist
+    #[arg(help_heading = OUTPUT, long)]
+    pub force: bool,
+    /// How long to take in all
+    #[arg(help_heading = RESOURCES, long, value_name = "S", default_value = "30", value_parser = text::count)]
+    pub seconds: u64,
+    /// Instead, search with this many trials, which is repeatable. A long trial counts once for each hundred moves
+    #[arg(help_heading = TRIALS, long, value_name = "TRIALS", conflicts_with = "seconds", value_parser = text::count)]
+    pub budget: Option<u64>,
+    /// Fresh trials that measure what was found, if it is random [default: as many as ±0.5% takes, or as the time allows]
     #[arg(help_heading = TRIALS, long, value_name = "N", value_parser = text::count)]
     pub trials: Option<u64>,
     #[command(flatten)]

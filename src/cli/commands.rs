@@ -96,11 +96,14 @@ Examples:
 The status is 1 if a property fails.")]
     Check(CheckArgs),
 
-    /// Search for the start with the largest mean, on a ring too large to solve
+    /// Find the slowest start and scheduler of any protocol, at any size
     #[command(after_help = "\
-Example:
-  ringlab worst higham-myers -n 16 -o start.txt
-  ringlab run higham-myers -n 16 --start file:start.txt,staggered")]
+Small rings are solved. Larger ones are searched, which gives a lower bound on the worst case, and a witness to replay.
+
+Examples:
+  ringlab worst dijkstra -n 40,200 --save slow.ring
+  ringlab run slow.ring -n 1000 --start found --scheduler adversary:found --trials 1
+  ringlab worst chang-roberts -n 50 --metric messages")]
     Worst(WorstArgs),
 
     /// The probability that a trial exceeds some number of steps

@@ -57,7 +57,7 @@ fn pairs(args: &CompareArgs) -> Result<Vec<[Plan; 2]>> {
     }
     let mut plans = Vec::new();
     for protocol in &protocols {
-        plans.extend(args.chance.apply(sweep.plan(protocol)?).trials(args.trials).into_parts());
+        plans.extend(args.trial_flags.apply(sweep.plan(protocol)?).trials(args.trials).into_parts());
     }
     if protocols.len() == 1 {
         let plans = sweep.varied(plans)?;

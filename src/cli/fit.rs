@@ -29,13 +29,16 @@ pub fn fit(caller: &Caller, args: FitArgs, catalog: &Catalog) -> Result<()> {
 /// The width of a line's label, with the spaces around it.
 const MARGIN: usize = 19;
 
+/// A label and its text, in two columns.
+pub fn labelled(label: &str, text: &str) -> String {
+    let indent = " ".repeat(MARGIN);
+    wrapped(text, &indent).replacen(&indent, &format!("  {label:16} "), 1)
+}
+
 pub fn describe(curve: &Curve) -> String {
     let fit = &curve.fit;
     let mut text = format!("{}\n", curve.title());
-    let indent = " ".repeat(MARGIN);
-    let mut line = |label: &str, value: String| {
-        text += &wrapped(&value, &indent).replacen(&indent, &format!("  {label:16} "), 1);
-    };
+    let mut line = |label: &str, value: String| text += &labelled(label, &value);
     if let [first, .., last] = &fit.points[..] {
         let terms = if fit.law.is_some() { " + lower-order terms" } else { "" };
         let (low, high) = (text::grouped(first.n), text::grouped(last.n));
@@ -49,7 +52,14 @@ pub fn describe(curve: &Curve) -> String {
         line("local exponents", slopes.join(" "));
     }
     if let Some((claim, verdict)) = fit.claim.zip(fit.verdict) {
-        line(&format!("O({claim})"), format!("{verdict}: {}", verdict.meaning()));
+        let Curve { start, scheduler, .. } = curve;
+        let is_sampled = !start.is_empty() && !scheduler.is_empty();
+        let scope = if is_sampled {
+            format!("; this is about the mean from {start} under {scheduler} alone")
+        } else {
+            String::new()
+        };
+        line(&format!("O({claim})"), format!("{verdict}: {}{scope}", verdict.meaning()));
     }
     fit.notes.iter().for_each(|note| line("note", note.clone()));
     text

@@ -120,12 +120,12 @@ pub struct SingleRingFlags {
     #[arg(help_heading = WHAT, long)]
     pub scheduler: Option<String>,
     #[command(flatten)]
-    pub chance: TrialFlags,
+    pub trial_flags: TrialFlags,
 }
 
 impl SingleRingFlags {
     pub fn plan(&self) -> Plan {
-        self.chance.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
+        self.trial_flags.apply(Plan::new(&self.protocol, [self.n]).schedulers(&self.scheduler))
     }
 }
 

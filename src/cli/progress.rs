@@ -44,6 +44,13 @@ impl Display {
         Self(ProgressDisplay { bar, caller: caller.clone(), log })
     }
 
+    /// Shows how far a search has come, and the largest ring so far with its value.
+    pub fn show_search(&self, fraction: f64, best: Option<(usize, f64)>) {
+        let so_far =
+            || best.map_or_else(String::new, |(n, value)| format!("; {} at n = {n}", text::grouped(value as u64)));
+        self.0.show(fraction, || format!("{:.0}% searched{}", 100.0 * fraction, so_far()));
+    }
+
     fn show_stage(&self, stage: Stage) {
         let (verb, done, states) = match stage {
             Stage::Listing { done, states } => ("listed", done, states),

@@ -25,7 +25,7 @@ pub fn run(caller: &Caller, args: RunArgs, catalog: Catalog) -> Result<()> {
         }
     }
     let finish = |plan| {
-        let plan = args.chance.apply(plan).profile(args.profile).engine(args.engine).trials(args.trials);
+        let plan = args.trial_flags.apply(plan).profile(args.profile).engine(args.engine).trials(args.trials);
         if let Some(share) = args.precision { plan.precision(share) } else { plan }
     };
     let mut campaign = args.sweep.campaign(protocols, catalog, finish)?.raw(args.raw);

@@ -10,11 +10,12 @@ use crate::base::text;
 use crate::campaign::Campaign;
 use crate::catalog::Catalog;
 use crate::claims;
-use crate::claims::{Claim, Judgement, Subject, TABLES};
+use crate::claims::{Claim, Judged, Judgement, Subject, TABLES};
 use crate::cli::{exact, fit};
 use crate::report::Report;
+use crate::stats::Verdict;
 use crate::store::{Folder, Table, row};
-use crate::study::{Check, Checks, Curve};
+use crate::study::{Check, Checks, Curve, Destination};
 use std::path::{Path, PathBuf};
 
 pub fn verify(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result<()> {
@@ -87,6 +88,18 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
     checks.notes.iter().for_each(|note| caller.tell(format!("note: {note}")));
 
     let mut measured = subject.measure(&campaign, &checks)?;
+    let (witnesses, program) = (path.join("examples"), caller.program());
+    let destination = Destination {
+        ring: None,
+        start: None,
+        folder: &witnesses,
+        protocol: &typed,
+        program: &program,
+        command: &campaign.command,
+    };
+    subject.search(&campaign, &checks, &mut measured, &destination, &|fraction, best| {
+        display.show_search(fraction, best)
+    })?;
     drop(display);
     caller.warn(measured.results.warnings());
     exact::save(caller, &mut measured.endless, &path.join("examples"), &typed);
@@ -95,7 +108,11 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
     caller.warn(folder.write_table("fits.csv", &Curve::table(&measured.curves))?.as_slice());
     let name = name_of(&path);
     let mut report = Report::new(&name, &measured.dataset, &measured.curves);
-    for (&(heading, file), table) in TABLES[1..].iter().zip([claims::table(&measured.claims), checks.table()]) {
+    for (&(heading, file), table) in TABLES[1..].iter().zip([
+        claims::table(&measured.claims),
+        checks.table(),
+        claims::worst_table(&measured.searches),
+    ]) {
         caller.warn(folder.write_table(file, &table)?.as_slice());
         if !table.rows.is_empty() {
             report = report.table(heading, table);
@@ -106,7 +123,14 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
     let verdicts = verdicts(&checks, claims::table(&measured.claims));
     caller.print(args.printing, &verdicts, || {
         let endless = Some(describe_checks(&measured.endless)).filter(|text| !text.is_empty());
-        measured.curves.iter().map(fit::describe).chain(endless).map(|block| format!("\n{block}")).collect()
+        measured
+            .curves
+            .iter()
+            .map(fit::describe)
+            .chain(measured.searches.iter().map(describe_worst))
+            .chain(endless)
+            .map(|block| format!("\n{block}"))
+            .collect()
     })?;
     let trials = text::grouped(measured.results.experiments().map(|(_, tally)| tally.trials()).sum::<u64>());
     caller.tell(format!("\n{trials} trials; the report is {}", page.display()));
@@ -118,6 +142,23 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
     ];
     let troubles = text::listed(troubles.into_iter().filter_map(|(is_so, words)| is_so.then_some(words)));
     if troubles.is_empty() { Ok(()) } else { Err(Error::Failed(format!("not verified: {troubles}"))) }
+}
+
+/// What a search has found, under the heading of a fit.
+fn describe_worst(Judged { worst, claim, verdict, evidence, .. }: &Judged) -> String {
+    let mut text = format!("{}, the worst case {}\n", worst.protocol, worst.scope());
+    text += &fit::labelled(&worst.metric, evidence);
+    if let Some((claim, verdict)) = claim.zip(*verdict) {
+        let meaning = match verdict {
+            Verdict::Tight => "the slowest execution found grows as the bound does",
+            Verdict::Loose => "the slowest execution found grows more slowly than the bound",
+            Verdict::Exceeded => "over these sizes, some executions grow faster than the bound",
+            other => other.meaning(),
+        };
+        text += &fit::labelled(&format!("O({claim})"), &format!("{verdict}: {meaning}"));
+    }
+    let findings = if worst.converges() { super::worst::findings(worst) } else { String::new() };
+    findings.lines().filter(|line| !line.is_empty()).fold(text, |text, line| format!("{text}  {line}\n"))
 }
 
 /// Each version of the rules gets a folder of its own, so that mending a rule and verifying again just works.

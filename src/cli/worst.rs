@@ -2,57 +2,146 @@
 
 use super::args::WorstArgs;
 use super::caller::Caller;
-use super::summary;
-use crate::base::error::{Result, require};
+use super::layout::{aligned, wrapped};
+use crate::base::error::{Error, Result, require};
 use crate::base::text;
-use crate::campaign::Campaign;
+use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::Catalog;
-use crate::search::Search;
-use crate::store;
+use crate::stats::Estimate;
+use crate::store::{Goal, Table, check_writable, row};
+use crate::study::{Destination, Search, Worst, WorstCase};
+use std::path::Path;
 use std::time::Duration;
 
+/// A configuration of up to this many processors is shown.
+const SHOWN_RING: u64 = 32;
+
 pub fn worst(caller: &Caller, args: WorstArgs, catalog: Catalog) -> Result<()> {
+    let sizes = parse_sizes(&args.sizes)?;
+    let search = search(&args)?;
+    check_files(&args, &sizes)?;
+    let (catalog, protocol) = catalog.load_if_path(&args.protocol)?;
+    let plan = args.trial_flags.apply(Plan::new(&protocol, sizes).schedulers(&args.scheduler));
+    let (campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog));
+    caller.advise("no trial had ended, so there is no witness to give");
+
+    let mut worst = campaign.find_worst(&plan, &search, &|fraction, best| display.show_search(fraction, best))?;
+    // The witnesses are safe before they are measured, which may take long.
+    let (program, command) = (caller.program(), caller.command_line());
+    let folder = Path::new("ringlab-results").join("worst");
+    let (ring, start) = (args.save.as_deref(), args.output.as_deref());
+    match worst.write_witnesses(&Destination {
+        ring,
+        start,
+        folder: &folder,
+        protocol: &args.protocol,
+        program: &program,
+        command: &command,
+    }) {
+        Ok(false) if ring.is_some() => {
+            caller.tell(format!("{} has no ring file, so its witnesses are in files of their own", worst.protocol))
+        }
+        Err(error) if ring.or(start).is_none() => {
+            caller.warn(&[format!("{error}; --save names another place for the witnesses")])
+        }
+        written => written.map(drop)?,
+    }
+    if let Some(case) = worst.cases.last() {
+        caller.advise(format!("the slowest execution so far is not measured; this runs it:\n  {}", case.command));
+    }
+    campaign.limits().check_stop()?;
+    campaign.note_flaws(&plan, &mut worst)?;
+    campaign.measure_worst(&mut worst)?;
+    drop(display);
+
+    caller.warn(&worst.warnings);
+    require!(!worst.cases.is_empty(), "{}", worst.refusals.first().map_or("nothing was found", String::as_str));
+    caller.print(args.printing, &worst.table(), || describe(&worst))?;
+    if !caller.reads_text(args.printing) {
+        caller.tell(findings(&worst).trim_end());
+    }
+    caller.report_refusals(&worst.refusals)?;
+    if worst.converges() { Ok(()) } else { Err(Error::Failed("convergence fails".into())) }
+}
+
+fn search(args: &WorstArgs) -> Result<Search> {
     require!(
         (1..=10_000_000).contains(&args.seconds) && args.budget != Some(0),
         "--seconds must be from 1 to 1e7, and --budget above 0"
     );
-    args.output.iter().try_for_each(|path| store::check_writable(path, args.force))?;
-
-    let (campaign, display) = caller.equip(&args.resources, Campaign::new([]).catalog(catalog));
-    caller.advise("no trial had ended, so there is no start to give");
-    let mut search = match args.budget {
-        Some(trials) => Search::for_trials(trials),
-        None => Search::for_time(Duration::from_secs(args.seconds)),
-    };
+    let search = args.budget.map_or(Search::for_time(Duration::from_secs(args.seconds)), Search::for_trials);
+    let mut search = args
+        .metric
+        .iter()
+        .fold(search, Search::metric)
+        .within(&args.start)
+        .named_starts(!args.random_only)
+        .solver(!args.no_solver);
     if let Some(trials) = args.trials {
+        Goal::Trials(trials).check()?;
         search = search.measured_on(trials);
     }
-    let mut found = campaign.search(&args.single.plan(), &search.named_starts(!args.random_only))?;
-    // The configuration is safe before it is measured, which may take long.
-    let shown = format!("{}\n", found.configuration);
-    if let Some(path) = &args.output {
-        found.experiment.id.start = format!("file:{}", path.display());
-        let comment = format!("# Found by: {}\n", caller.command_line().replace(char::is_control, " "));
-        store::replace(path, |out| out.write_all((comment + &shown).as_bytes()))?;
+    search.needs_a_strategy = args.save.is_some();
+    Ok(search)
+}
+
+/// Refuses the files that could not be written, before any work.
+fn check_files(args: &WorstArgs, sizes: &[u64]) -> Result<()> {
+    require!(
+        args.output.is_none() || sizes.len() == 1,
+        "-o writes the start of one size; for several, use --save FILE.ring"
+    );
+    require!(args.output.is_none() || args.output != args.save, "-o and --save name one file; give two");
+    if let Some(ring) = &args.save {
+        require!(
+            ring.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ring")),
+            "--save takes a name that ends in .ring"
+        );
+        sizes
+            .iter()
+            .flat_map(|&n| Destination::beside(ring, n))
+            .try_for_each(|path| check_writable(&path, args.force))?;
     }
-    let place = args.output.as_ref().map_or("above".into(), |path| format!("in {}", path.display()));
-    caller.advise(format!("the configuration is {place}; `run --start file:PATH` measures it"));
-    let from = &found.from;
-    let tried = text::grouped(found.candidates);
-    if found.candidates == 0 {
-        let advice = "lower n, or raise --seconds";
-        caller.warn(&[format!("there was no time to try any change, so this is the start `{from}`; {advice}")]);
-    } else {
-        let bound = "its mean is a lower bound on the worst case";
-        caller.tell(format!("the best of {tried} configurations came from `{from}`; {bound}"));
+    args.save.iter().chain(&args.output).try_for_each(|path| check_writable(path, args.force))
+}
+
+/// The mean of a case and its interval, as text.
+pub fn value(case: &WorstCase) -> (String, String) {
+    match &case.row {
+        _ if case.mean.is_infinite() => ("never".into(), String::new()),
+        Some(row) if row.censored > 0 => (format!("≥ {}", text::with_error(row.mean, row.se).0), String::new()),
+        Some(row) if let Some((low, high)) = row.interval.filter(|_| !row.exact) => {
+            Estimate { value: row.mean, low, high }.parts()
+        }
+        _ => (text::with_error(case.mean, None).0, String::new()),
     }
-    if caller.reads_text(args.printing) {
-        caller.write(|out| writeln!(out, "{shown}"))?;
-    } else if args.output.is_none() {
-        caller.tell(&found.configuration);
+}
+
+fn describe(worst: &Worst) -> String {
+    let cells = |case: &WorstCase| {
+        let ((mean, interval), [scheduler, start]) = (value(case), &case.names);
+        let trials = case.row.as_ref().filter(|row| !row.exact).map(|row| row.trials);
+        row![case.n, mean, interval, trials, case.bound(), start, scheduler]
+    };
+    let table =
+        Table::new(&format!("n,{},95%,trials,bound,start,scheduler", worst.metric), worst.cases.iter().map(cells));
+    format!("{}: the worst case {}\n{}\n{}", worst.protocol, worst.scope(), aligned(&table), findings(worst))
+}
+
+/// The strategy, any formula, and how to replay the first failure or else the largest ring.
+pub fn findings(worst: &Worst) -> String {
+    let mut parts = vec![worst.strategy()];
+    if let Some(conjecture) = &worst.conjecture {
+        let (formula, evidence) = (&conjecture.polynomials, conjecture.evidence());
+        parts.push(format!("conjecture: {} = {formula}\n{}", worst.metric, wrapped(&evidence, "  ")));
     }
-    let results = campaign.measure(&found)?;
-    drop(display);
-    caller.warn(results.warnings());
-    summary::print(caller, &results, args.printing)
+    if let Some(case) = worst.cases.iter().find(|case| case.witness.failure.is_some()).or(worst.cases.last()) {
+        let failure =
+            case.witness.failure.as_ref().map(|(what, _)| format!("convergence fails at n = {}: {what}\n", case.n));
+        let is_shown = case.n <= SHOWN_RING && case.names[1].starts_with("file:");
+        let start = is_shown.then(|| format!("the start at n = {}: {}\n", case.n, case.configuration()));
+        parts.push(String::from_iter(failure.into_iter().chain(start).chain([format!("replay: {}\n", case.command)])));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
 }

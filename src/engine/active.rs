@@ -47,6 +47,15 @@ impl<R: InlineRules> Active<R> {
     /// Steps until `until` steps are made, the ring is stuck, or it has come to its `stop`.
     #[inline(never)]
     pub fn advance(&mut self, until: u64, stop: Stop) {
+        if self.ring.strategy.is_some() && self.ring.setup.scheduler.serial() {
+            while self.time() < until && self.goes_on(stop) {
+                let RoundTracker { enabled, movers, .. } = &mut self.tracker;
+                self.ring.pick(&enabled.list, movers);
+                let rank = enabled.list.partition_point(|&i| i < movers[0]);
+                self.move_alone(rank);
+            }
+            return;
+        }
         let mut clock = self.tracker.clock;
         if self.ring.setup.scheduler.serial() {
             while clock.progress.steps < until && self.goes_on(stop) {
@@ -54,7 +63,7 @@ impl<R: InlineRules> Active<R> {
                 let (rank, i) = match ranked {
                     Some(ranked) => self.ring.picker.pick_from(ranked),
                     None => {
-                        let rank = self.ring.picker.pick_one(&self.ring.cells, list);
+                        let rank = self.ring.picker.pick_one(list);
                         (rank, list[rank])
                     }
                 };
@@ -102,6 +111,7 @@ impl<R: InlineRules> Active<R> {
 
     /// A step in which the scheduler has picked only the processor of this `rank` in the list. Says whether the move is
     /// plain: it draws nothing, meets no error, and counts toward no metric of the protocol's own.
+    #[inline(never)]
     pub fn move_alone(&mut self, rank: usize) -> bool {
         let mut clock = self.tracker.clock;
         let had_drawn = std::mem::take(&mut self.ring.drew);
@@ -156,7 +166,7 @@ impl<R: InlineRules> Active<R> {
     fn move_several(&mut self, clock: &mut Clock) {
         let Self { ring, tracker, states, .. } = self;
         let n = ring.cells.len();
-        ring.picker.pick(&ring.cells, &tracker.enabled.list, &mut tracker.movers);
+        ring.pick(&tracker.enabled.list, &mut tracker.movers);
         clock.begin_step(tracker.enabled.len(), tracker.movers.len());
         states.clear();
         states.extend(tracker.movers.iter().map(|&i| ring.move_of(i, clock.progress.steps).0[1]));

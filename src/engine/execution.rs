@@ -1,7 +1,7 @@
 //! What every simulator of the state model has: a trial's configuration, its randomness, and the totals that decide its end.
 
 use super::inline_rules::InlineRules;
-use crate::experiment::{Metrics, Outcome, Picker, TypedSetup};
+use crate::experiment::{Metrics, Outcome, Picker, Strategy, TypedSetup};
 use crate::ir::{Condition, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
 use crate::protocol::{MOST_METRICS, Reach, Shape, left_of, right_of};
 use crate::random::{Coins, TrialKey};
@@ -12,6 +12,8 @@ pub struct Execution<R: InlineRules> {
     key: TrialKey,
     pub coins: Coins,
     pub picker: Picker<R::Cell>,
+    /// If there is one, it picks in place of `picker`.
+    pub strategy: Option<Box<dyn Strategy>>,
     pub cells: Vec<R::Cell>,
     pub status: Status,
     /// Whether a move or the scheduler has made a random choice.
@@ -25,6 +27,7 @@ impl<R: InlineRules> Execution<R> {
             key: TrialKey::default(),
             coins: Coins::default(),
             picker: Picker::new(setup.protocol.topology, setup.scheduler.clone(), setup.rules.adversary(setup)),
+            strategy: setup.strategy.as_deref().map(Strategy::duplicate),
             cells: Vec::new(),
             status: Status::default(),
             drew: false,
@@ -36,6 +39,7 @@ impl<R: InlineRules> Execution<R> {
         self.key = self.setup.key(trial);
         self.coins = self.key.coins(self.setup.scheduler.serial());
         self.picker.reset(self.key);
+        self.strategy.iter_mut().for_each(|strategy| strategy.restart());
         self.drew = false;
         self.status.restart();
         let drawn = self.setup.fill(self.key, &mut self.cells);
@@ -65,6 +69,19 @@ impl<R: InlineRules> Execution<R> {
     #[inline(always)]
     pub fn update_legitimacy(&mut self, steps: u64) {
         self.status.update_legitimacy(&self.setup.rules, steps);
+    }
+
+    /// Replaces `picked` by the movers of the next step, in ring order. `enabled` is in ring order and not empty.
+    pub fn pick(&mut self, enabled: &[usize], picked: &mut Vec<usize>) {
+        let Some(strategy) = &mut self.strategy else { return self.picker.pick(&self.cells, enabled, picked) };
+        picked.clear();
+        let made = strategy.pick(&|i| self.setup.rules.number(self.cells[i]), enabled, picked);
+        self.status.or_record_error(made);
+    }
+
+    /// All that decides the scheduler's next choice besides the ring, unless that choice is random.
+    pub fn scheduler_memory(&self) -> u64 {
+        self.strategy.as_ref().and_then(|strategy| strategy.memory()).unwrap_or(self.picker.memory())
     }
 
     /// The left neighbour, processor `i` and the right neighbour after its move in step `t`, and the move's tags.
@@ -97,6 +114,7 @@ impl<R: InlineRules> Execution<R> {
     /// Draws processor `i` anew at this `time`. The status has to be worked out again.
     pub fn corrupt(&mut self, i: usize, time: u64) {
         let drawn = self.setup.corrupt(&mut self.cells, i, self.key.fault(time, i));
+        self.strategy.iter_mut().for_each(|strategy| strategy.note_fault());
         self.status.or_record_error(drawn);
     }
 
@@ -111,6 +129,7 @@ impl<R: InlineRules> Execution<R> {
             key,
             coins: key.coins(self.setup.scheduler.serial()),
             picker,
+            strategy: self.strategy.as_deref().map(Strategy::duplicate),
             cells: self.cells.clone(),
             status: self.status.clone(),
             drew: self.drew,

@@ -33,6 +33,8 @@ const BYTES_OF_LISTS: usize = 40;
 const BYTES_OF_ROLES: usize = 8;
 /// What `bounded:K` keeps of a processor.
 const BYTES_OF_BOUND: usize = 48;
+/// What an adversary with a few keys keeps of a processor, its cached views included.
+const BYTES_OF_A_STRATEGY: usize = 400;
 
 /// Gives the engines that only one protocol has. They take the place of general ones of their names.
 pub type OwnEngines<R> = fn(&Rc<TypedSetup<R>>) -> Vec<EngineChoice>;
@@ -108,6 +110,7 @@ pub fn state_simulator_bytes<R: InlineRules>(setup: &TypedSetup<R>) -> u64 {
     let states = 4 * size_of::<R::Cell>();
     let summands = setup.protocol.shape.sums * size_of::<i64>();
     let bound = if matches!(setup.scheduler, Scheduler::Bounded(_)) { BYTES_OF_BOUND } else { 0 };
+    let bound = if setup.strategy.is_some() { BYTES_OF_A_STRATEGY } else { bound };
     let roles = if setup.protocol.shape.is_anonymous() { 0 } else { BYTES_OF_ROLES };
     setup.n as u64 * (states + summands + BYTES_OF_LISTS + bound + roles) as u64
 }
@@ -144,7 +147,8 @@ fn state_engines<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make_active: ActiveM
 /// that are running.
 fn tabulated(setup: &TypedSetup<NumberedRules>) -> Active<NumberedRules> {
     let Some(roles) = setup.protocol.roles() else { return Active::new(setup) };
-    let shortcut = setup.scheduler.serial().then(|| move_cache(&setup.protocol, &roles)).flatten();
+    let shortcut =
+        (setup.scheduler.serial() && setup.strategy.is_none()).then(|| move_cache(&setup.protocol, &roles)).flatten();
     let mut active = Active::new(&TypedSetup::new(setup, NumberedRules::tabulated(&setup.protocol, roles)));
     active.shortcut = shortcut;
     active

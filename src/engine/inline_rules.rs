@@ -5,9 +5,7 @@ use super::view_table::ViewTable;
 use crate::experiment::{Scheduler, Setup, StartRules};
 use crate::ir::circuit::Planes;
 use crate::ir::{Cell, Condition, Counts, Digit, Flags, Position, RuleResult, Tags, Totals, Variable, recount};
-use crate::protocol::{
-    Adversary, NamedStart, Protocol, Roles, Rules, Shape, SharedState, SharedStateAdapter, Translated, View,
-};
+use crate::protocol::{Adversary, NamedStart, Protocol, Roles, Rules, Shape, SharedState, SharedStateAdapter, View};
 use crate::random::{Dice, Sampler};
 use std::sync::Arc;
 
@@ -93,11 +91,8 @@ impl<P: SharedState> InlineRules for SharedStateAdapter<P> {
     }
 
     fn adversary(&self, setup: &Setup) -> Option<Arc<dyn Adversary<P::State>>> {
-        if let Scheduler::Adversary(name) = &setup.scheduler {
-            return self.rules.adversary(name).map(Arc::from);
-        }
-        let states = self.states.clone();
-        Some(Translated::shared(setup.adversary.clone()?, move |state| states.number(state)))
+        let Scheduler::Adversary(name) = &setup.scheduler else { return None };
+        self.rules.adversary(name).map(Arc::from)
     }
 }
 

@@ -85,7 +85,7 @@ impl<const RADIUS: usize> MoveCache<RADIUS> {
             if clock.progress.steps >= until {
                 break None;
             }
-            let rank = ring.picker.pick_one(cells, enabled);
+            let rank = ring.picker.pick_one(enabled);
             let i = enabled[rank];
             let cached = match self.look_up(cells, i) {
                 Some((key, slot)) if self.slots[slot].key == key => &self.slots[slot],

@@ -119,7 +119,7 @@ impl<R: InlineRules> StateSimulator for Reference<R> {
             return false;
         }
         ring.drew |= lists.enabled.len() > 1 && ring.setup.scheduler.random();
-        ring.picker.pick(&ring.cells, &lists.enabled, &mut lists.movers);
+        ring.pick(&lists.enabled, &mut lists.movers);
         lists.begin_step();
 
         moved.clear();

@@ -62,6 +62,11 @@ pub trait Simulator: Send {
     fn drew(&self) -> bool;
     fn forget_draws(&mut self);
 
+    /// Whom the scheduler will pick in the next step. Where messages are passed it picks nobody.
+    fn next_movers(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
     /// Whether the next step is known to make a random choice.
     fn is_about_to_draw(&self) -> bool {
         false

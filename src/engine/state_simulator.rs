@@ -100,7 +100,16 @@ impl<W: StateSimulator> Simulator for W {
     }
 
     fn fingerprint(&self) -> u64 {
-        fingerprint(&self.ring().cells, self.ring().picker.memory())
+        fingerprint(&self.ring().cells, self.ring().scheduler_memory())
+    }
+
+    fn next_movers(&self) -> Vec<usize> {
+        let (mut ahead, mut movers) = (self.ring().fork(self.time(), 0), Vec::new());
+        let enabled = Vec::from_iter((0..self.n()).filter(|&i| ahead.status.is_enabled(i)));
+        if !enabled.is_empty() {
+            ahead.pick(&enabled, &mut movers);
+        }
+        movers
     }
 
     fn is_legitimate(&self) -> bool {

@@ -13,9 +13,9 @@ use crate::protocol::Protocol;
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
-const BYTES_OF_A_STATE: f64 = 260.0;
-const BYTES_OF_AN_ACTION: f64 = 52.0;
-const BYTES_OF_AN_EDGE: f64 = 28.0;
+pub(super) const BYTES_OF_A_STATE: f64 = 260.0;
+pub(super) const BYTES_OF_AN_ACTION: f64 = 52.0;
+pub(super) const BYTES_OF_AN_EDGE: f64 = 28.0;
 
 /// The most states, actions or edges. They are numbered in 32 bits, and a batch may yet be added to this many.
 const MOST_OF_EACH: f64 = 2e9;

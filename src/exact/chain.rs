@@ -5,20 +5,19 @@ use super::cells::{CellIndex, CellNumbers, MessageRules};
 use super::coding::ClassRing;
 use super::graph::Graph;
 use super::options::Options;
-use super::solution::Solution;
 use super::symmetry::Class;
 use super::{message_passing, shared_state};
 use crate::base::error::Result;
 use crate::experiment::{Request, Setup, Start, start_file};
 use crate::ir::Cell;
-use crate::protocol::{Adversary, Protocol, never_drawn};
+use crate::protocol::{Protocol, never_drawn};
 use std::sync::Arc;
 /// A graph, with what its states stand for.
 pub struct Chain {
     pub graph: Graph,
     pub protocol: Arc<Protocol>,
     /// In message passing, the class of each cell. In the state model each state is a class of its own.
-    classes: Option<(CellNumbers, CellIndex)>,
+    pub(super) classes: Option<(CellNumbers, CellIndex)>,
 }
 
 impl Chain {
@@ -32,10 +31,10 @@ impl Chain {
         let (graph, classes) = if protocol.description.passes_messages {
             let rules = MessageRules::new(protocol, options)?;
             let numbers = rules.numbers;
-            let (graph, index) = message_passing::graph(question(start.map(|cell| numbers.number(cell))), rules)?;
+            let (graph, index) = message_passing::graph(question(start.map(move |cell| numbers.number(cell))), rules)?;
             (graph, Some((numbers, index)))
         } else {
-            (shared_state::graph(question(start.map(|cell| cell.state)), setup.adversary.as_deref())?, None)
+            (shared_state::graph(question(start.map(|cell| cell.state)), setup)?, None)
         };
         Ok(Self { graph, protocol: protocol.clone(), classes })
     }
@@ -78,50 +77,4 @@ fn listed(protocol: &Protocol, cell: Cell) -> Result<Cell> {
     let is_listed =
         cell.state < protocol.rules.states() && cell.message.is_none_or(|sent| sent < protocol.rules.messages());
     if is_listed { Ok(cell) } else { Err(never_drawn(&protocol.description.name, &protocol.show(cell)).into()) }
-}
-
-impl Setup {
-    /// The setup that a request names, and its start's canonical name. If the start or the scheduler is to be the worst, it
-    /// solves the ring to find that.
-    pub fn prepare(protocol: &Arc<Protocol>, request: Request) -> Result<(Self, String)> {
-        let (mut setup, start) = Self::resolve(protocol, request)?;
-        if request.has_worst_start() || setup.scheduler.is_worst() {
-            // The adversary must know every configuration, whatever start comes to be used.
-            let options = Options { limits: request.limits, ..Options::EVERYTHING };
-            let (chain, worst_state, movers) = request.limits.on_threads(|| {
-                let chain = Chain::of(&setup, options)?;
-                let solution = Solution::of_means(&chain.graph, options)?;
-                let (worst_state, movers) = (solution.worst_state(0), solution.worst_movers());
-                Ok((chain, worst_state, movers))
-            })?;
-            if request.has_worst_start() {
-                setup.start = Start::Given(chain.ring(worst_state).into());
-            }
-            if setup.scheduler.is_worst() {
-                let chain = Chain { graph: chain.graph.without_edges(), ..chain };
-                setup.adversary = Some(Arc::new(Policy { chain, movers }));
-            }
-        }
-        Ok((setup, start))
-    }
-}
-
-/// The optimal adversary of a solved ring.
-struct Policy {
-    chain: Chain,
-    /// For each state, the processors that move, as bits.
-    movers: Vec<u64>,
-}
-
-impl Adversary<u64> for Policy {
-    fn pick(&self, ring: &[u64], enabled: &[usize], picked: &mut Vec<usize>) {
-        if let Some((state, rotation)) = self.chain.find(ring.iter().copied().map(Cell::of_state)) {
-            let moves = |&&i: &&usize| self.movers[state] >> ((i + ring.len() - rotation) % ring.len()) & 1 == 1;
-            picked.extend(enabled.iter().filter(moves));
-        }
-        // A legitimate ring has no choice that matters to its steps.
-        if picked.is_empty() {
-            picked.push(enabled[0]);
-        }
-    }
 }

@@ -18,12 +18,14 @@ mod local;
 mod message_passing;
 mod options;
 mod renamings;
+mod rounds;
 mod shared_state;
 mod solution;
 mod start;
 mod survival;
 mod symmetry;
 mod system;
+mod worst;
 
 pub use builder::LARGEST_RING;
 pub use chain::Chain;
@@ -34,6 +36,7 @@ pub use model_check::{
 pub use options::{Options, Stage};
 pub use solution::{Answer, Solution};
 pub use survival::Survival;
+pub use worst::ExactWorst;
 
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ use super::start::{Drawn, add_start, for_each_permutation};
 use super::symmetry::{Class, Marginal};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
-use crate::experiment::{Scheduler, Start};
+use crate::experiment::{Scheduler, Setup, Start, Strategy};
 use crate::ir::{Position, Tags, Totals, recount};
 use crate::protocol::{Adversary, Reach, Shape, Topology, View, left_of, right_of};
 use crate::random::{Dice, TrialKey, outcomes};
@@ -21,27 +21,41 @@ struct Explorer<'a> {
     question: &'a Query<'a>,
     asker: BudgetedRules<'a>,
     adversary: Option<&'a dyn Adversary<u64>>,
+    strategy: Option<Box<dyn Strategy>>,
     shape: Shape,
     locals: FxHashMap<View<Class>, Rc<Local>>,
     /// For each set of enabled processors.
     picks: FxHashMap<u64, Rc<Picks>>,
 }
 
-pub fn graph(mut question: Query, adversary: Option<&dyn Adversary<u64>>) -> Result<Graph> {
+pub fn graph(mut question: Query, setup: &Setup) -> Result<Graph> {
     let (protocol, scheduler, shape) = (question.protocol, question.scheduler, question.protocol.shape);
-    if let Scheduler::Bounded(_) = scheduler {
+    let (adversary, strategy) = (setup.adversary.as_deref(), setup.strategy.as_deref().map(Strategy::duplicate));
+    if let Scheduler::MaxMean { .. } = scheduler {
+        return Err(bad!("{scheduler} is for `run` and `trace`; use `worst`, which maximizes each metric on its own"));
+    }
+    if matches!(scheduler, Scheduler::Bounded(_))
+        || strategy.as_ref().is_some_and(|strategy| strategy.memory().is_some())
+    {
         return Err(bad!("{scheduler} remembers too much to be solved; sample it with `run`"));
     }
     // A heuristic adversary need not treat alike what the rules treat alike.
-    let is_heuristic = matches!(scheduler, Scheduler::Adversary(_));
+    let is_heuristic = matches!(scheduler, Scheduler::Adversary(_) | Scheduler::Written { .. });
     question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
     let question = &question;
     let generators = if is_heuristic { Vec::new() } else { generators(protocol, question.options)? };
     let mut builder =
         GraphBuilder::new(question, ClassCount::Exactly(protocol.rules.states()), &generators, determined(question))?;
     let asker = BudgetedRules::new(protocol, question.options);
-    let mut explorer =
-        Explorer { question, asker, adversary, shape, locals: FxHashMap::default(), picks: FxHashMap::default() };
+    let mut explorer = Explorer {
+        question,
+        asker,
+        adversary,
+        strategy,
+        shape,
+        locals: FxHashMap::default(),
+        picks: FxHashMap::default(),
+    };
     if question.options.everything || matches!(question.start, Start::Random) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() / 3.0)?;
@@ -115,7 +129,8 @@ impl Explorer<'_> {
         let counts = locals.iter().map(|local| local.moves.len() as f64);
         match *self.question.scheduler {
             Scheduler::Synchronous => counts.map(|count| count.max(1.0)).product(),
-            Scheduler::Adversary(_) | Scheduler::RoundRobin => counts.fold(0.0, f64::max),
+            Scheduler::Written { is_serial: false, .. } => counts.map(|count| count.max(1.0)).product(),
+            Scheduler::Adversary(_) | Scheduler::Written { .. } | Scheduler::RoundRobin => counts.fold(0.0, f64::max),
             ref scheduler if scheduler.serial() => counts.sum(),
             _ => counts.map(|count| count + 1.0).product(),
         }
@@ -132,15 +147,21 @@ impl Explorer<'_> {
         (0..SAMPLE).map(cost).sum()
     }
 
-    fn picks(&mut self, builder: &GraphBuilder, ring: &[Class], enabled: u64) -> Rc<Picks> {
-        match self.question.scheduler {
-            Scheduler::Adversary(_) => {
-                let mut picked = Vec::new();
-                self.adversary.expect("this scheduler comes with its adversary").pick(
-                    ring,
-                    &ones(enabled).collect::<Vec<_>>(),
-                    &mut picked,
-                );
+    fn picks(&mut self, builder: &GraphBuilder, ring: &[Class], enabled: u64) -> Result<Rc<Picks>> {
+        Ok(match self.question.scheduler {
+            Scheduler::Adversary(_) | Scheduler::Written { .. } => {
+                let (enabled, mut picked) = (Vec::from_iter(ones(enabled)), Vec::new());
+                match &mut self.strategy {
+                    Some(strategy) => {
+                        strategy.restart();
+                        strategy.pick(&|i| ring[i], &enabled, &mut picked)?;
+                    }
+                    None => self.adversary.expect("this scheduler comes with its adversary").pick(
+                        ring,
+                        &enabled,
+                        &mut picked,
+                    ),
+                }
                 Rc::new(vec![(picked.iter().map(|i| 1 << i).sum(), 1.0)])
             }
             Scheduler::RoundRobin => Rc::new(round_robin(enabled, builder.memory)),
@@ -149,7 +170,7 @@ impl Explorer<'_> {
                 .entry(enabled)
                 .or_insert_with(|| blind_picks(blind, self.question.protocol.topology, enabled).into())
                 .clone(),
-        }
+        })
     }
 
     /// Adds the actions of a state, and says which rewards are done there.
@@ -176,7 +197,7 @@ impl Explorer<'_> {
         }
         builder.afford(self.cost(&locals))?;
         let chooses = self.question.scheduler.is_worst();
-        for &(set, chance) in self.picks(builder, ring, enabled).iter() {
+        for &(set, chance) in self.picks(builder, ring, enabled)?.iter() {
             self.add_edges(builder, ring, &locals, set, chance)?;
             if chooses {
                 builder.end_action(set);

@@ -58,7 +58,7 @@ impl<'a> Solution<'a> {
         self.unsettled(state) * self.values.mean[state][reward]
     }
 
-    fn worst_mean(&self, reward: usize) -> f64 {
+    pub(super) fn worst_mean(&self, reward: usize) -> f64 {
         self.graph.starts().map(|state| self.mean(state, reward)).fold(0.0, f64::max)
     }
 
@@ -91,19 +91,19 @@ impl<'a> Solution<'a> {
         Answer { metric, mean, sd, error: values.error(reward, sd), state: None }
     }
 
-    /// The action of a state that maximizes the steps: the scheduler's first best choice.
-    pub(super) fn worst_action(&self, state: usize) -> Option<usize> {
+    /// The action of a state that maximizes a reward: the scheduler's first best choice.
+    pub(super) fn worst_action(&self, state: usize, reward: usize) -> Option<usize> {
         let Self { graph, values } = self;
-        let worth =
-            |action| graph.edges(action).iter().map(|edge| edge.p * (1.0 + self.steps(edge.to as usize))).sum::<f64>();
-        let best = || graph.actions(state).find(|&action| worth(action) >= self.steps(state) * (1.0 - TIE));
+        let gain = |edge: &Edge| edge.p * (f64::from(edge.rewards[reward]) + self.mean(edge.to as usize, reward));
+        let worth = |action| graph.edges(action).iter().map(gain).sum::<f64>();
+        let best = || graph.actions(state).find(|&action| worth(action) >= self.mean(state, reward) * (1.0 - TIE));
         // Where every choice is worth infinity, only some really keep the ring from converging.
         values.trap[state].map(|action| action as usize).or_else(best)
     }
 
     /// For each state, the processors that this action moves, as bits.
-    pub fn worst_movers(&self) -> Vec<u64> {
-        let movers = |state| self.worst_action(state).map_or(0, |action| self.graph.movers(action));
+    pub fn worst_movers(&self, reward: usize) -> Vec<u64> {
+        let movers = |state| self.worst_action(state, reward).map_or(0, |action| self.graph.movers(action));
         (0..self.graph.states()).map(movers).collect()
     }
 }

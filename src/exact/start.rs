@@ -45,6 +45,7 @@ pub fn add_start(
             let certain: Vec<Marginal> = ring.iter().map(|&class| vec![(class, 1.0)]).collect();
             builder.add_product(&certain, 1.0)
         }
+        Start::Supplied(_) => unreachable!("only the trials of a search have this start"),
         Start::Faults(faults) => {
             let count = (0..*faults).fold(1.0, |count, k| count * (n - k) as f64 / (k + 1) as f64);
             builder.reserve(count)?;

@@ -43,7 +43,7 @@ impl<'a> Survival<'a> {
         let graph = solution.graph;
         let states = 0..graph.states();
         let action =
-            |state| if graph.worst_scheduler { solution.worst_action(state) } else { graph.actions(state).next() };
+            |state| if graph.worst_scheduler { solution.worst_action(state, 0) } else { graph.actions(state).next() };
         let edges: Vec<&[Edge]> =
             states.clone().map(|state| action(state).map_or(&[][..], |action| graph.edges(action))).collect();
         let is_legitimate: Vec<bool> = graph.done.iter().map(|done| done[0]).collect();

@@ -3,24 +3,33 @@
 mod faults;
 mod identity;
 mod measure;
+mod observed_ring;
 mod outcome;
 mod picker;
+mod preferring;
+mod schedule;
 mod scheduler;
 mod setup;
 mod start;
 pub mod start_file;
+mod strategy;
 mod typed_setup;
+mod view_cache;
 
 pub use measure::{Measure, Threshold};
 
 pub(crate) use faults::{Environment, FAULTS, FaultTimes, Faults};
 pub(crate) use identity::{Identity, Subject, base_name, subject};
 pub(crate) use measure::{LEGITIMATE_STEPS, Profile, checkpoint, checkpoints_before};
+pub(crate) use observed_ring::{History, ObservedRing};
 pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use picker::Picker;
+pub(crate) use preferring::Preferring;
+pub(crate) use schedule::Schedule;
 pub(crate) use scheduler::{FORMS, Scheduler, name_beside, not_called_worst};
 pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};
 pub(crate) use start::{Start, permutation};
+pub(crate) use strategy::Strategy;
 pub(crate) use typed_setup::{StartRules, TypedSetup};
 
 #[cfg(test)]

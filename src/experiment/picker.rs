@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Picker<S> {
     scheduler: Scheduler,
-    /// Who decides under `adversary:` and `worst`.
+    /// Who decides under an adversary of rules in Rust.
     adversary: Option<Arc<dyn Adversary<S>>>,
     /// Under `round-robin`.
     pub last_mover: usize,
@@ -59,7 +59,7 @@ impl<S> Picker<S> {
 
     /// The place in `enabled` of the mover of a serial scheduler. `enabled` is in ring order and not empty.
     #[inline(always)]
-    pub fn pick_one(&mut self, ring: &[S], enabled: &[usize]) -> usize {
+    pub fn pick_one(&mut self, enabled: &[usize]) -> usize {
         match self.scheduler {
             Scheduler::Central => self.sets.stream.below(enabled.len()),
             Scheduler::RoundRobin => {
@@ -68,13 +68,7 @@ impl<S> Picker<S> {
                 rank
             }
             Scheduler::Bounded(k) => self.bound.pick(k, enabled, &mut self.sets.stream),
-            _ => {
-                let mut picked = std::mem::take(&mut self.sets.order);
-                self.ask_adversary(ring, enabled, &mut picked);
-                let rank = enabled.partition_point(|&i| i < picked[0]);
-                self.sets.order = picked;
-                rank
-            }
+            _ => unreachable!("the other serial schedulers are strategies"),
         }
     }
 
@@ -105,8 +99,8 @@ impl<S> Picker<S> {
                 None => picked.extend(enabled),
             },
             Scheduler::LocallyCentral => self.sets.locally_central(enabled, picked),
-            Scheduler::Adversary(_) | Scheduler::Worst => self.ask_adversary(ring, enabled, picked),
-            _ => picked.push(enabled[self.pick_one(ring, enabled)]),
+            Scheduler::Adversary(_) => self.ask_adversary(ring, enabled, picked),
+            _ => picked.push(enabled[self.pick_one(enabled)]),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, bad, require};
 use crate::base::text;
-use crate::protocol::{Description, Schedulers};
+use crate::protocol::{ClaimedBound, Description, Schedulers};
 use crate::random::Probability;
 use std::fmt;
 
@@ -15,7 +15,8 @@ pub const FORMS: &[(&str, &str)] = &[
     ("round-robin", "the first enabled processor to the left of the last mover"),
     ("bounded:K", "one, uniformly, such that none moves more than K times while another waits"),
     ("delay:D", "message passing: each message takes 1 to D steps, uniformly, and links keep their order"),
-    ("adversary:NAME", "one of the protocol's heuristic adversaries"),
+    ("adversary:NAME", "one of the protocol's own adversaries"),
+    ("file:PATH", "the schedule, or the `adversary` item, that is written in a file"),
     ("worst", "the optimal adversary, on rings small enough to solve"),
     ("worst:central", "the optimal adversary that moves one processor a step"),
 ];
@@ -31,7 +32,18 @@ pub enum Scheduler {
     Bounded(u32),
     /// Every processor steps, and a message takes up to this many steps.
     Delay(u32),
+    /// An adversary of rules in Rust.
     Adversary(String),
+    /// An adversary of a ring file, or `file:PATH`, under its whole name.
+    Written {
+        name: String,
+        is_serial: bool,
+    },
+    /// The optimal adversary for another metric than the steps.
+    MaxMean {
+        metric: String,
+        is_serial: bool,
+    },
     Worst,
     WorstCentral,
 }
@@ -61,7 +73,17 @@ impl Scheduler {
     pub fn parse(text: &str, protocol: &Description) -> Result<Self> {
         let lower = called_worst(text).trim().to_lowercase();
         let (name, argument) = lower.split_once(':').map_or((&lower[..], None), |(name, rest)| (name, Some(rest)));
+        let is_named =
+            |metric: &&String| name.strip_prefix("max-mean-").is_some_and(|rest| metric.eq_ignore_ascii_case(rest));
         let scheduler = match (name, argument) {
+            // Whether it is serial is known once the file is read.
+            ("file", Some(_)) => Self::Written {
+                name: format!("file:{}", text.trim().split_once(':').unwrap_or_default().1),
+                is_serial: true,
+            },
+            (_, None | Some("central")) if let Some(metric) = protocol.metrics.iter().find(is_named) => {
+                Self::MaxMean { metric: metric.clone(), is_serial: argument.is_some() }
+            }
             ("synchronous", None) => Self::Synchronous,
             ("central", None) => Self::Central,
             ("distributed", p) => {
@@ -80,9 +102,20 @@ impl Scheduler {
             }
             ("adversary", name) => {
                 let known = text::listed(protocol.adversaries.iter().map(|known| format!("adversary:{}", known.name)));
-                require!(!known.is_empty(), "{} has no heuristic adversary; choose another scheduler", protocol.name);
+                require!(
+                    !known.is_empty(),
+                    "{} has no adversary; choose another scheduler, or give one as file:PATH",
+                    protocol.name
+                );
                 let name = name.filter(|name| protocol.adversaries.iter().any(|known| known.name == *name));
-                Self::Adversary(name.ok_or_else(|| bad!("{} has no `{text}`; it has {known}", protocol.name))?.into())
+                let name = name.ok_or_else(|| bad!("{} has no `{text}`; it has {known}", protocol.name))?;
+                match protocol.source {
+                    None => Self::Adversary(name.into()),
+                    Some(_) => Self::Written {
+                        name: format!("adversary:{name}"),
+                        is_serial: protocol.set_adversaries.iter().all(|other| other != name),
+                    },
+                }
             }
             ("worst", None) => Self::Worst,
             ("worst", Some("central")) => Self::WorstCentral,
@@ -97,7 +130,7 @@ impl Scheduler {
     }
 
     /// `text` is how the user wrote it.
-    fn check_admitted(&self, text: &str, protocol: &Description) -> Result<()> {
+    pub fn check_admitted(&self, text: &str, protocol: &Description) -> Result<()> {
         let name = &protocol.name;
         if let Self::Delay(longest) = *self {
             require!(
@@ -137,7 +170,7 @@ impl Scheduler {
 
     /// Whether it is an optimal adversary, which only the solver can find.
     pub fn is_worst(&self) -> bool {
-        matches!(self, Self::Worst | Self::WorstCentral)
+        matches!(self, Self::Worst | Self::WorstCentral | Self::MaxMean { .. })
     }
 
     /// Whether it chooses at random: among several enabled processors, or among delays.
@@ -146,13 +179,22 @@ impl Scheduler {
             Self::Central | Self::LocallyCentral | Self::Bounded(_) => true,
             Self::Distributed(p) => *p < 1.0,
             Self::Delay(longest) => *longest > 1,
-            Self::Synchronous | Self::RoundRobin | Self::Adversary(_) | Self::Worst | Self::WorstCentral => false,
+            Self::Synchronous
+            | Self::RoundRobin
+            | Self::Adversary(_)
+            | Self::Written { .. }
+            | Self::MaxMean { .. }
+            | Self::Worst
+            | Self::WorstCentral => false,
         }
     }
 
     /// Whether it never moves more than one processor in a step.
     pub fn serial(&self) -> bool {
-        matches!(self, Self::Central | Self::RoundRobin | Self::Bounded(_) | Self::WorstCentral)
+        match *self {
+            Self::Written { is_serial, .. } | Self::MaxMean { is_serial, .. } => is_serial,
+            _ => matches!(self, Self::Central | Self::RoundRobin | Self::Bounded(_) | Self::WorstCentral),
+        }
     }
 }
 
@@ -167,9 +209,30 @@ impl fmt::Display for Scheduler {
             Self::Bounded(k) => write!(f, "bounded:{k}"),
             Self::Delay(longest) => write!(f, "delay:{longest}"),
             Self::Adversary(name) => write!(f, "adversary:{name}"),
+            Self::Written { name, .. } => f.write_str(name),
+            Self::MaxMean { metric, is_serial } => {
+                write!(f, "max-mean-{metric}{}", if *is_serial { ":central" } else { "" })
+            }
             Self::Worst => f.write_str("worst"),
             Self::WorstCentral => f.write_str("worst:central"),
         }
+    }
+}
+
+impl ClaimedBound {
+    /// Whether the mean from this start under this scheduler is one that the claim bounds.
+    pub fn covers(&self, protocol: &Description, scheduler: &str, start: &str) -> bool {
+        let is_same = |own: &String| Scheduler::parse(own, protocol).is_ok_and(|own| own.to_string() == scheduler);
+        self.start.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(start))
+            && self.scheduler.as_ref().is_none_or(is_same)
+    }
+}
+
+impl Description {
+    /// The narrowest of the claims that bound one mean.
+    pub(crate) fn claim_about(&self, metric: &str, scheduler: &str, start: &str) -> Option<&ClaimedBound> {
+        let claims = self.claims.iter().filter(|claim| claim.metric == metric && claim.covers(self, scheduler, start));
+        claims.max_by_key(|claim| (claim.start.is_some(), claim.scheduler.is_some()))
     }
 }
 

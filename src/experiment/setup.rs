@@ -3,12 +3,18 @@
 use super::faults::{Environment, FaultTimes, Faults};
 use super::identity::Identity;
 use super::measure::Measure;
+use super::preferring::Preferring;
+use super::schedule::{Schedule, ScheduleFollower};
 use super::scheduler::{Scheduler, called_worst};
 use super::start::Start;
 use super::start_file;
+use super::strategy::Strategy;
+use crate::base::diagnostic::Source;
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
 use crate::base::text;
+use crate::ir::Preference;
+use crate::language::parse_adversary;
 use crate::protocol::{Adversary, Description, Protocol, Reach};
 use crate::random::{TrialKey, fingerprint};
 use std::path::Path;
@@ -130,9 +136,9 @@ impl<'a> Request<'a> {
     }
 }
 
-fn read_start(path: &Path, limits: Limits) -> Result<String> {
+fn read_file(path: &Path, limits: Limits) -> Result<String> {
     let bytes = text::bytes_to_read(path);
-    limits.afford(bytes, &format!("reading {}", path.display()), "give a file with one word for each processor")?;
+    limits.afford(bytes, &format!("reading {}", path.display()), "give a smaller file")?;
     text::read(path)
 }
 
@@ -142,8 +148,12 @@ pub struct Setup {
     pub protocol: Arc<Protocol>,
     pub start: Start,
     pub scheduler: Scheduler,
-    /// Who decides under `adversary:` and `worst`.
+    /// Who decides under [`Scheduler::Adversary`].
     pub adversary: Option<Arc<dyn Adversary<u64>>>,
+    /// Who decides under [`Scheduler::Written`] and under an optimal adversary. Each trial has a duplicate.
+    pub strategy: Option<Arc<dyn Strategy>>,
+    /// A hash of the scheduler's file, if it has one.
+    pub scheduler_hash: String,
     pub measure: Measure,
     /// A trial of more steps is censored, and one of availability has exactly this many. At least 1 and at most 2^62.
     pub limit: u64,
@@ -162,6 +172,8 @@ impl Setup {
             start: Start::Random,
             scheduler,
             adversary: None,
+            strategy: None,
+            scheduler_hash: String::new(),
             measure,
             limit,
             faults,
@@ -188,7 +200,7 @@ impl Setup {
         let (start, name) = if let Some(text) = request.given {
             (Start::Given(start_file::parse(&protocol, text, "the example")?.into()), "given".into())
         } else if let Some(path) = request.start_file() {
-            let ring = start_file::parse(&protocol, &read_start(Path::new(path), request.limits)?, path)?;
+            let ring = start_file::parse(&protocol, &read_file(Path::new(path), request.limits)?, path)?;
             (Start::Given(ring.into()), format!("file:{path}"))
         } else if request.has_worst_start() {
             (Start::Random, "worst".into())
@@ -196,7 +208,48 @@ impl Setup {
             Start::parse(&protocol, request.start)?
         };
         let Request { measure, faults, seed, fair_coins, .. } = request;
-        Ok((Self { protocol, start, scheduler, adversary, measure, limit, faults, seed, fair_coins }, name))
+        let mut setup =
+            Self { start, adversary, measure, limit, faults, seed, fair_coins, ..Self::new(protocol, scheduler) };
+        setup.read_strategy(request.limits)?;
+        Ok((setup, name))
+    }
+
+    /// Puts in the strategy of a [`Scheduler::Written`].
+    fn read_strategy(&mut self, limits: Limits) -> Result<()> {
+        let Scheduler::Written { name, .. } = self.scheduler.clone() else { return Ok(()) };
+        let protocol = self.protocol.clone();
+        let Some(path) = name.strip_prefix("file:") else {
+            let own = protocol
+                .description
+                .adversaries
+                .iter()
+                .position(|own| name.strip_prefix("adversary:") == Some(&own.name));
+            self.prefer(&name, protocol.clone(), &protocol.preferences[own.expect("the name has been parsed")]);
+            return Ok(());
+        };
+        let text = read_file(Path::new(path), limits)?;
+        let words = text.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split_whitespace());
+        self.scheduler_hash = fingerprint(&words.clone().collect::<Vec<_>>().join(" "));
+        if words.take(1).any(|first| ["adversary", "prefers"].contains(&first)) {
+            let preference = parse_adversary(&protocol, &Source { name: path.into(), text: text.into() })?;
+            self.prefer(&name, protocol.clone(), &preference);
+        } else {
+            self.follow(&name, Schedule::parse(&text, protocol.n(), path)?.into());
+        }
+        self.scheduler.check_admitted(&name, &protocol.description)
+    }
+
+    /// Makes an adversary of the ring language the scheduler. It was written for `rules`, which are this setup's or number the
+    /// same states alike.
+    pub fn prefer(&mut self, name: &str, rules: Arc<Protocol>, preference: &Preference) {
+        self.scheduler = Scheduler::Written { name: name.into(), is_serial: !preference.together };
+        self.strategy = Some(Arc::new(Preferring::new(rules, preference)));
+    }
+
+    /// Makes a schedule the scheduler.
+    pub fn follow(&mut self, name: &str, schedule: Arc<Schedule>) {
+        self.scheduler = Scheduler::Written { name: name.into(), is_serial: schedule.is_serial() };
+        self.strategy = Some(Arc::new(ScheduleFollower::new(schedule)));
     }
 
     pub fn description(&self) -> &Description {
@@ -233,7 +286,7 @@ impl Setup {
             configuration: match &self.start {
                 Start::Given(ring) => fingerprint(&start_file::show(&self.protocol, ring)),
                 _ => String::new(),
-            },
+            } + &self.scheduler_hash,
             metrics: self.measure.metrics(self.description()),
             rules: self.description().rules.clone(),
         }

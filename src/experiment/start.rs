@@ -6,13 +6,15 @@ use crate::protocol::{NamedStart, Protocol};
 use std::sync::Arc;
 
 /// A start on a ring of known size. An inner loop has the cells of a given one in a type of its own.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Start<C = Cell> {
     Random,
     /// The start `settled`, with this many processors drawn anew.
     Faults(usize),
     Named(NamedStart),
     Given(Arc<[C]>),
+    /// Whatever configuration the function gives when a trial begins, so that a search can try many on one engine.
+    Supplied(Arc<dyn Fn() -> Vec<C> + Send + Sync>),
 }
 
 impl Start {
@@ -33,7 +35,7 @@ impl Start {
     }
 }
 
-impl<C: Copy> Start<C> {
+impl<C: Copy + 'static> Start<C> {
     /// This start, with other values in place of any given cells.
     pub fn try_map<T>(&self, change: impl FnMut(C) -> Result<T>) -> Result<Start<T>> {
         Ok(match self {
@@ -41,10 +43,14 @@ impl<C: Copy> Start<C> {
             Self::Faults(faults) => Start::Faults(*faults),
             Self::Named(named) => Start::Named(named.clone()),
             Self::Given(ring) => Start::Given(ring.iter().copied().map(change).collect::<Result<_>>()?),
+            Self::Supplied(_) => unreachable!("only `map` can change cells that are yet to come"),
         })
     }
 
-    pub fn map<T>(&self, change: impl Fn(C) -> T) -> Start<T> {
+    pub fn map<T>(&self, change: impl Fn(C) -> T + Send + Sync + 'static) -> Start<T> {
+        if let Self::Supplied(supply) = self.clone() {
+            return Start::Supplied(Arc::new(move || supply().into_iter().map(&change).collect()));
+        }
         self.try_map(|cell| Ok(change(cell))).expect("no cell fails")
     }
 }

@@ -44,7 +44,7 @@ fn locally_central_never_picks_neighbours_even_across_the_seam() {
 #[test]
 fn round_robin_goes_left_from_processor_zero() {
     let (mut picker, enabled) = (picker(Scheduler::RoundRobin, 6), [0, 2, 5]);
-    assert_eq!([(); 4].map(|()| enabled[picker.pick_one(&[], &enabled)]), [5, 2, 0, 5]);
+    assert_eq!([(); 4].map(|()| enabled[picker.pick_one(&enabled)]), [5, 2, 0, 5]);
 }
 
 /// Against the definition, with a table of who has moved how often during whose wait.
@@ -60,7 +60,7 @@ fn bounded_is_uniform_among_the_moves_that_keep_the_bound() {
             (0..5).filter(|&i| !on[i]).for_each(|i| during[i] = [0; 5]);
             let allowed: Vec<_> = enabled.iter().filter(|&&q| during.iter().all(|moves| moves[q] < k)).collect();
             barred += enabled.len() - allowed.len();
-            let mover = enabled[picker.pick_one(&[], &enabled)];
+            let mover = enabled[picker.pick_one(&enabled)];
             assert_eq!(mover, *allowed[twin.below(allowed.len())]);
             enabled.iter().for_each(|&i| during[i][mover] += 1);
             during[mover] = [0; 5];

@@ -9,6 +9,7 @@ use crate::protocol::{
     left_of,
 };
 use crate::random::{Dice, Sampler, TrialKey};
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -156,7 +157,8 @@ impl<R: StartRules> Deref for TypedSetup<R> {
 impl<R: StartRules> TypedSetup<R> {
     /// `rules` must be those of the setup's protocol.
     pub fn new(setup: &Setup, rules: R) -> Self {
-        let typed_start = setup.start.map(|cell| rules.typed(cell));
+        let own = rules.clone();
+        let typed_start = setup.start.map(move |cell| own.typed(cell));
         Self { setup: setup.clone(), n: setup.protocol.n(), rules, typed_start }
     }
 
@@ -223,9 +225,20 @@ impl<R: StartRules> TypedSetup<R> {
                     Ok(())
                 })?
             }
-            Start::Given(ring) => ring.iter().enumerate().for_each(|(i, &cell)| put(i, cell)),
+            Start::Given(_) | Start::Supplied(_) => {
+                self.listed_start().iter().enumerate().for_each(|(i, &cell)| put(i, cell))
+            }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn listed_start(&self) -> Cow<'_, [R::Cell]> {
+        match &self.typed_start {
+            Start::Given(ring) => Cow::Borrowed(ring),
+            Start::Supplied(supply) => Cow::Owned(supply()),
+            _ => unreachable!("the other starts are drawn"),
+        }
     }
 
     /// Hands the cells of a named start to `put`, which may draw too.

@@ -60,6 +60,34 @@ impl Expr {
     }
 }
 
+/// What an adversary knows of a processor, besides its variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fact {
+    /// The steps since it last moved, or since the start.
+    Age,
+    /// Whether it moved in the last step.
+    Moved,
+    /// The number of the rule that it would run, from 1; 0 if there is none.
+    Rule,
+    /// Whether it is in one of the protocol's counts.
+    Counted(usize),
+    /// What it adds to one of the protocol's sums.
+    Summand(usize),
+}
+
+/// How an adversary evaluates an expression elsewhere than at its processor, now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Probe {
+    /// The sum over all processors.
+    Total,
+    /// The distance to the nearest other processor on the right, or on the left, at which it is true; n if there is none.
+    Ahead,
+    Behind,
+    /// The value after the processor has moved alone, and that less the value now. Of a move's outcomes the least counts.
+    Next,
+    Change,
+}
+
 /// A plain tag is the quickest to jump on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -85,6 +113,9 @@ pub enum Op {
     Binary(Operator, [Expr; 2]),
     /// It evaluates the test, and then one of the two branches.
     If([Expr; 3]),
+    /// Only adversaries have facts and probes.
+    Fact(Fact),
+    Probe(Probe, Expr),
 }
 
 impl Op {
@@ -92,7 +123,7 @@ impl Op {
         match self {
             Self::Random(operands) | Self::Binary(_, operands) => operands,
             Self::If(parts) => parts,
-            Self::Abs(operand) => std::slice::from_ref(operand),
+            Self::Abs(operand) | Self::Probe(_, operand) => std::slice::from_ref(operand),
             _ => &[],
         }
     }
@@ -117,6 +148,7 @@ struct ExprInfo {
     may_fail: bool,
 }
 
+#[derive(Clone)]
 pub struct Expressions {
     n: usize,
     /// The operations alone, which is all that the interpreter reads.
@@ -163,7 +195,7 @@ impl Expressions {
             Op::Place | Op::Shuffled => [0, self.n as i64 - 1],
             Op::Enabled | Op::Chance(_) => TRUTH,
             Op::Count(_) => [0, u32::MAX.into()],
-            Op::Sum(_) => ANY_VALUE,
+            Op::Sum(_) | Op::Fact(_) | Op::Probe(..) => ANY_VALUE,
             Op::Uniform(low, values) => [low, low + i64::from(values - 1)],
             Op::Random(ends) => {
                 let [low, high] = ends.map(|end| self.range(end));
@@ -210,6 +242,30 @@ impl Expressions {
     /// Whether the expression or any part of it is as `wanted`.
     pub fn has(&self, expr: Expr, wanted: &dyn Fn(Op) -> bool) -> bool {
         wanted(self[expr]) || self[expr].operands().iter().any(|&operand| self.has(operand, wanted))
+    }
+
+    /// Whether two expressions differ only in their places in the source.
+    fn are_alike(&self, a: Expr, b: Expr) -> bool {
+        let is_same_operation = match (self[a], self[b]) {
+            (Op::Binary(first, _), Op::Binary(second, _)) => first == second,
+            (Op::Abs(_), Op::Abs(_)) | (Op::If(_), Op::If(_)) => true,
+            (first, second) => return first == second,
+        };
+        is_same_operation && self[a].operands().iter().zip(self[b].operands()).all(|(&a, &b)| self.are_alike(a, b))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Expr> + use<> {
+        (0..self.ops.len() as u32).map(Expr)
+    }
+
+    /// Puts a fact in place of each compound expression that is like the one which the fact stands for.
+    pub fn substitute(&mut self, facts: &[(Expr, Fact)]) {
+        let substituted = |expr: Expr| {
+            let found =
+                facts.iter().find(|&&(known, _)| !self[known].operands().is_empty() && self.are_alike(expr, known));
+            found.map_or(self[expr], |&(_, fact)| Op::Fact(fact))
+        };
+        self.ops = self.all().map(substituted).collect();
     }
 
     /// The operations that the interpreter takes, if each test comes out either way half the time.

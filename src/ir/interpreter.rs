@@ -109,6 +109,7 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     fn other(&mut self, op: &Op, expr: Expr) -> i64 {
         match *op {
             Op::Constant(_) | Op::Read(..) | Op::Binary(..) => unreachable!("`value` has these"),
+            Op::Fact(_) | Op::Probe(..) => unreachable!("only adversaries have these"),
 
             Op::Place => self.inputs.place as i64,
             Op::Shuffled => self.shuffled as i64,

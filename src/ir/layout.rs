@@ -91,6 +91,10 @@ impl Variable {
         variables.iter().map(|variable| variable.digit.drawn(dice)).sum()
     }
 
+    pub fn is_bool(&self) -> bool {
+        self.labels == ["false", "true"]
+    }
+
     /// The value that has this rank.
     pub fn label(&self, rank: u64) -> String {
         self.labels.get(rank as usize).cloned().unwrap_or_else(|| (self.digit.low + rank as i64).to_string())

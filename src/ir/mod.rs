@@ -9,6 +9,7 @@ mod effect;
 mod expression;
 mod interpreter;
 mod layout;
+mod preference;
 mod program;
 mod semantics;
 mod to_circuit;
@@ -16,9 +17,12 @@ mod totals;
 
 pub use analysis::{Lint, lints};
 pub use effect::{Cell, DISTURBS, Effect, Position, RuleError, RuleResult, Tags};
-pub use expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
+pub use expression::{
+    Expr, Expressions, Fact, NEGATIVE_DIVISOR, Op, Operator, Probe, Side, Undefined, apply, range_len,
+};
 pub use interpreter::{Inputs, Interpreter};
 pub use layout::{Digit, Layout, Variable};
+pub use preference::Preference;
 pub use program::{GuardedCommand, Instruction, Program, StartCode};
 pub use to_circuit::to_circuit;
 pub use totals::{

@@ -41,6 +41,11 @@ impl Program {
         Ok(None)
     }
 
+    /// The place in [`Self::rules`] of the rule that would run.
+    pub fn running_rule(&self, inputs: &Inputs) -> RuleResult<Option<usize>> {
+        self.first_rule(&mut self.interpreter(inputs))
+    }
+
     /// The effect of the processor's move. If no rule is enabled, it changes nothing.
     #[inline(always)]
     pub fn act(&self, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {

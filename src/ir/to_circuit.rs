@@ -155,7 +155,7 @@ impl Translator<'_> {
             }
             Op::Place => Number::new(0, self.program.n as i128 - 1, self.gates.place(self.program.n)),
             Op::Enabled => self.enabled.into(),
-            Op::Shuffled | Op::Count(_) | Op::Sum(_) => return None,
+            Op::Shuffled | Op::Count(_) | Op::Sum(_) | Op::Fact(_) | Op::Probe(..) => return None,
             Op::Random(ends) => self.random(ends)?,
             Op::Uniform(low, values) => {
                 self.draw(Draw::Below(values)).plus(&mut self.gates, &Number::constant(low.into()))

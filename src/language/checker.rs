@@ -1,16 +1,18 @@
 //! From a file's items to a checked program and its description.
 
 use super::context::Context;
-use super::program::{CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, check_size};
+use super::program::{
+    AdversaryItem, CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, Wording, check_size,
+};
 use super::reach::find_reach;
 use super::scope::{Meaning, Scope, Type, Typed};
-use super::syntax::{Clause, Domain, Form, Group, Item, Name, Syntax, Term};
+use super::syntax::{AdversaryText, ClaimText, Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
 use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::base::text;
 use crate::ir::Side;
-use crate::protocol::{About, Choice, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
+use crate::protocol::{About, Choice, ClaimedBound, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
 use crate::random::fingerprint;
 use std::rc::Rc;
 
@@ -48,6 +50,9 @@ pub struct Checker<'a> {
     starts: Vec<Name<'a>>,
     milestones: Vec<Name<'a>>,
     move_counts: Vec<Name<'a>>,
+    adversaries: Vec<Name<'a>>,
+    /// The starts that `initial` and the claims name. They may be defined further down.
+    used_starts: Vec<Name<'a>>,
     scheduler: Option<Span>,
 }
 
@@ -74,6 +79,8 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Ch
         starts: Vec::new(),
         milestones: Vec::new(),
         move_counts: Vec::new(),
+        adversaries: Vec::new(),
+        used_starts: Vec::new(),
         scheduler: None,
     };
     for (item, span) in &syntax.items {
@@ -111,7 +118,7 @@ fn defined_by<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
 }
 
 impl<'a> Checker<'a> {
-    fn quote(&self, span: Span) -> String {
+    pub fn quote(&self, span: Span) -> String {
         self.typer.scope.source.quote(span)
     }
 
@@ -165,7 +172,13 @@ impl<'a> Checker<'a> {
                 self.program.properties.push(expression);
                 self.description.properties.push(Property { promise: *promise, name: self.quote(span) });
             }
-            Item::Claim { metric, law } => self.claim(*metric, law)?,
+            Item::Claim(claim) => self.claim(claim)?,
+            Item::Initial(names) => {
+                self.check_list(names)?;
+                self.used_starts.extend(names);
+                self.description.initial.extend(names.iter().map(|name| name.text.into()));
+            }
+            Item::Adversary(adversary) => self.adversary(adversary, span)?,
         }
         Ok(())
     }
@@ -214,8 +227,23 @@ impl<'a> Checker<'a> {
         let anything = Typed { expression: literal(0, name.span)?, kind: Type::Unknown };
         let arguments: Vec<_> = parameters.iter().map(|parameter| (parameter.text, anything.clone())).collect();
         let value = self.typer.within(Context::Abbreviation, body, &arguments)?;
+        if parameters.is_empty() && !value.expression.is_constant && !value.expression.has(&Operation::is_total) {
+            self.note_wording(&value.kind, name.text.into());
+        }
         let meaning = if parameters.is_empty() { Meaning::Value(value) } else { Meaning::Function(parameters, body) };
         self.typer.scope.define(name, meaning)
+    }
+
+    fn note_wording(&mut self, kind: &Type, text: String) {
+        let Wording { predicates, quantities, .. } = &mut self.program.wording;
+        let list = match kind {
+            Type::Truth => predicates,
+            Type::Number => quantities,
+            _ => return,
+        };
+        if !list.contains(&text) {
+            list.push(text);
+        }
     }
 
     pub fn check_list(&self, names: &[Name]) -> SourceResult<()> {
@@ -248,6 +276,30 @@ impl<'a> Checker<'a> {
         self.description.starts.push(Choice { name: spelling.clone(), help });
         self.program.starts.push(StartItem { name: spelling, body });
         self.starts.push(name);
+        Ok(())
+    }
+
+    fn adversary(
+        &mut self,
+        AdversaryText { name, keys, together }: &AdversaryText<'a>,
+        span: Span,
+    ) -> SourceResult<()> {
+        if self.description.passes_messages {
+            let help = "leave it out; `worst` searches the start";
+            return Err(span.error(
+                "where messages are passed, every processor takes every step, so an adversary has no choice",
+                help,
+            ));
+        }
+        self.check_new(*name, &self.adversaries, str::eq_ignore_ascii_case)?;
+        self.adversaries.push(*name);
+        let keys = self.typer.keys(keys)?;
+        self.size += keys.iter().map(|key| key.size).sum::<usize>();
+        self.program.adversaries.push(AdversaryItem { keys, together: *together });
+        // Commands take a scheduler in any letter case.
+        let (name, help) = (name.text.to_lowercase(), self.quote(Span { start: name.span.end, ..span }));
+        self.description.set_adversaries.extend(together.then(|| name.clone()));
+        self.description.adversaries.push(Choice { name, help });
         Ok(())
     }
 
@@ -293,21 +345,27 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn claim(&mut self, metric: Name, law: &str) -> SourceResult<()> {
+    fn claim(&mut self, &ClaimText { metric, ref law, start, scheduler }: &ClaimText<'a>) -> SourceResult<()> {
         let general = self.description.metrics.iter().map(String::as_str);
         let known: Vec<&str> = general.chain(self.own_metrics().into_iter().map(|own| own.text)).collect();
         if !known.contains(&metric.text) {
             return Err(unknown("metric", metric, &known, &format!("the metrics so far are {}", text::listed(&known))));
         }
-        if self.description.claim(metric.text).is_some() {
+        self.used_starts.extend(start.filter(|start| !start.text.contains(':')));
+        let [start, scheduler] = [start, scheduler].map(|name| name.map(|name| name.text.into()));
+        let claim = ClaimedBound { metric: metric.text.into(), law: law.clone(), start, scheduler };
+        if self
+            .description
+            .claims
+            .iter()
+            .any(|known| known.metric == claim.metric && known.conditions() == claim.conditions())
+        {
             return Err(metric
                 .span
                 .error(format!("`{}` has two claims", metric.text), "keep one; try others with `fit --claim`"));
         }
-        match metric.text {
-            "steps" => self.description.bound = Some(law.into()),
-            other => self.description.other_bounds.push((other.into(), law.into())),
-        }
+        self.description.claims.push(claim);
+        self.description.bound = self.description.claim("steps").map(String::from);
         Ok(())
     }
 
@@ -325,6 +383,15 @@ impl<'a> Checker<'a> {
         ];
         if let Some((item, _, example)) = needed.into_iter().find(|(_, is_missing, _)| *is_missing) {
             return Err(header.error(format!("the protocol has no {item}"), format!("add one, like `{example}`")));
+        }
+        let starts: Vec<&str> = self.starts.iter().map(|start| start.text).chain(["random"]).collect();
+        if let Some(&name) =
+            self.used_starts.iter().find(|used| !starts.iter().any(|start| start.eq_ignore_ascii_case(used.text)))
+        {
+            return Err(unknown("start", name, &starts, "define it with `start NAME { STATEMENTS }`"));
+        }
+        for (kind, span) in std::mem::take(&mut self.typer.totalled) {
+            self.note_wording(&kind, self.quote(span));
         }
         if self.description.counts.is_empty() {
             self.show(Name { text: "enabled", span: header })?;

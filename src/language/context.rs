@@ -2,7 +2,7 @@
 
 use super::program::{Node, Operation, Statement};
 use crate::base::diagnostic::{Source, SourceResult, Span};
-use crate::ir::Side;
+use crate::ir::{Fact, Side};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Context {
@@ -23,6 +23,10 @@ pub enum Context {
     /// Inside `count`, `sum`, `all` or `some`, or shown.
     Total,
     Condition,
+    /// A key of an adversary.
+    Key,
+    /// Inside `change`, or after `next.`.
+    Lookahead,
 }
 
 impl Context {
@@ -37,6 +41,14 @@ impl Context {
             }
             Self::Abbreviation if operation.draws() => ("a `let` cannot draw", "draw in a statement or an `action`"),
             Self::Total | Self::Condition if operation.draws() => ("a condition cannot draw", "draw in a rule"),
+            Self::Key | Self::Lookahead if operation.draws() => {
+                ("an adversary cannot draw", "use a random scheduler, such as `central`")
+            }
+            Self::Total | Self::Lookahead if matches!(operation, Operation::Fact(Fact::Age) | Operation::Probe(_)) => (
+                "this cannot stand inside a count, a sum, `ahead`, `behind` or `change`",
+                "make it a key of its own; `moved` says who moved last",
+            ),
+            Self::Key | Self::Lookahead if operation != Operation::Shuffled => return None,
             Self::Abbreviation => return None,
             Self::Action | Self::Guard { has_message: true } | Self::Rule { has_message: true }
                 if operation.is_field() =>

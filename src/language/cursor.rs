@@ -27,6 +27,9 @@ pub const ITEMS: [&str; 18] = [
     "timer",
 ];
 
+/// These begin an item too, and may also name an action.
+pub const FREE_ITEMS: [&str; 2] = ["initial", "adversary"];
+
 /// The words that are never names.
 const GRAMMAR: [&str; 11] = ["if", "then", "else", "or", "and", "not", "div", "mod", "skip", "left", "right"];
 
@@ -40,11 +43,13 @@ pub struct Cursor<'a> {
     depth: usize,
     /// A `message` or a `timer` has been declared, so `on` begins an item. In other files it may name an action.
     pub has_events: bool,
+    /// The names of the actions so far.
+    pub actions: Vec<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, tokens: tokens(text), at: 0, depth: 0, has_events: false }
+        Self { text, tokens: tokens(text), at: 0, depth: 0, has_events: false, actions: Vec::new() }
     }
 
     /// The token `places` places ahead, or the end.
@@ -89,7 +94,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn is_item_word(&self) -> bool {
-        ITEMS.iter().any(|item| self.is(0, item)) || (self.has_events && self.is(0, "on"))
+        ITEMS.iter().any(|item| self.is(0, item))
+            || FREE_ITEMS.iter().any(|item| self.is(0, item) && !self.actions.contains(item))
+            || (self.has_events && self.is(0, "on"))
     }
 
     pub fn is_name(&self) -> bool {
@@ -127,6 +134,15 @@ impl<'a> Cursor<'a> {
             return Err(name.span.error(what, "use ASCII letters, digits, `_` and the plain hyphen `-`"));
         }
         Ok(name)
+    }
+
+    /// A start or a scheduler as a command takes it, such as `faults:2` or `distributed:0.3`.
+    pub fn command_word(&mut self, help: &str) -> SourceResult<Name<'a>> {
+        let first = self.dashed_name(help)?.span;
+        while self.touches() && !self.is(0, ";") {
+            self.take();
+        }
+        self.name_at(first.to(self.last()))
     }
 
     fn name_at(&self, span: Span) -> SourceResult<Name<'a>> {

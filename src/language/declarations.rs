@@ -14,6 +14,7 @@ impl<'a> Checker<'a> {
         for (name, kind, declaration) in self.declarations(group, span)? {
             self.typer.scope.define(name, Meaning::Variable(self.program.variables.len(), kind))?;
             self.program.variables.push(declaration);
+            self.program.wording.ranges.push(self.range_text(&group.1));
         }
         Ok(())
     }
@@ -28,6 +29,7 @@ impl<'a> Checker<'a> {
             for (name, kind, declaration) in self.declarations(group, span)? {
                 self.typer.scope.define(name, Meaning::Field(kinds.len(), kind.clone()))?;
                 self.program.fields.push(declaration);
+                self.program.wording.field_ranges.push(self.range_text(&group.1));
                 kinds.push(kind);
             }
         }
@@ -42,7 +44,17 @@ impl<'a> Checker<'a> {
             return Err(span.error("the file has two timers", help));
         }
         self.program.timer = Some((name.text.into(), self.expression(Context::Constant, &Type::Number, longest)?));
+        self.program.wording.longest_timer = self.quote(longest.span);
         self.typer.scope.define(name, Meaning::Timer)
+    }
+
+    /// The ends of a domain. Named values are numbered from 0.
+    fn range_text(&self, domain: &Domain) -> [String; 2] {
+        match domain {
+            Domain::Range(low, high) => [low, high].map(|end| self.quote(end.span)),
+            Domain::Bool => ["0".into(), "1".into()],
+            Domain::Names(values) => ["0".into(), (values.len() - 1).to_string()],
+        }
     }
 
     fn declarations(

@@ -4,7 +4,7 @@ use super::checker::check;
 use super::constant::{Constant, Fraction};
 use super::items::parse;
 use super::lowering::Lowering;
-use super::program::{CheckedProgram, Expression, Operation, Rule, StartItem, Statement, Trigger};
+use super::program::{CheckedProgram, Expression, Operation, Rule, StartItem, Statement, Trigger, Wording};
 use crate::base::diagnostic::{Diagnostic, Source, SourceResult};
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::text;
@@ -46,6 +46,16 @@ impl RingFile {
 
     pub fn description(&self) -> &Description {
         &self.0.description
+    }
+
+    pub fn wording(&self) -> &Wording {
+        &self.0.program.wording
+    }
+
+    /// This file with some more items at its end.
+    pub fn extended(&self, items: &str) -> Result<Self> {
+        let Source { name, text } = &self.0.source;
+        Self::parse(name, &format!("{}\n\n{items}", text.trim_end()))
     }
 
     /// The protocol on a ring of `n`.
@@ -150,6 +160,9 @@ impl CheckedFile {
         };
         let quiet_steps = checked.quiet_steps.as_ref().map(quiet).transpose()?;
 
+        let preference = |adversary| lowering.preference(adversary, &self.source).map(Arc::new);
+        let preferences = checked.adversaries.iter().map(preference).collect::<SourceResult<_>>()?;
+
         let Lowering { n, delay, layout, expressions, counted, summed, non_divisors, .. } = lowering;
         let program = Program {
             n,
@@ -168,7 +181,7 @@ impl CheckedFile {
             properties,
         };
         let curve = (!non_divisors.is_empty()).then(|| format!("M={}", text::listed(non_divisors)));
-        Ok(Protocol { curve, quiet_steps, ..Protocol::interpreting(description.clone(), program, delay) })
+        Ok(Protocol { curve, quiet_steps, preferences, ..Protocol::interpreting(description.clone(), program, delay) })
     }
 
     fn lower_start(&self, lowering: &mut Lowering, StartItem { name, body }: &StartItem) -> SourceResult<StartCode> {

@@ -1,8 +1,8 @@
 //! Parsing a file's items.
 
-use super::cursor::{Cursor, ITEMS};
+use super::cursor::{Cursor, FREE_ITEMS, ITEMS};
 use super::lexer::TokenKind;
-use super::syntax::{Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
+use super::syntax::{AdversaryText, ClaimText, Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
 use super::syntax_hints::nearest;
 use crate::base::diagnostic::{Diagnostic, SourceResult};
 use crate::base::law::Law;
@@ -22,7 +22,7 @@ pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
         let item = cursor.item()?;
         let tokens = &cursor.tokens[first..cursor.at];
         // A property can take a symmetry away, and so change which of equal choices the worst scheduler makes.
-        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Claim { .. }) {
+        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Claim(_) | Item::Initial(_)) {
             for token in tokens.iter().filter(|token| token.kind != TokenKind::Quoted && token.text != ";") {
                 syntax.essence.extend([token.text, " "]);
             }
@@ -36,7 +36,7 @@ pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
 
 impl<'a> Cursor<'a> {
     fn item(&mut self) -> SourceResult<Item<'a>> {
-        if !self.is_item_word() && !self.is(0, "on") {
+        if !self.is_item_word() && !FREE_ITEMS.iter().chain(&["on"]).any(|word| self.is(0, word)) {
             return Err(self.stray());
         }
         let keyword = self.take();
@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
             "var" => Item::Var(self.group("write `var x: 0..2`, `var x: bool` or `var x: {idle, busy}`")?),
             "message" => self.message()?,
             "timer" => self.timer()?,
-            "action" => Item::Action(self.name("write `action NAME { STATEMENTS }`")?, self.block()?),
+            "action" => self.action()?,
             "rule" => self.rule(None, "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`")?,
             "on" => self.handler()?,
             "legitimate" => Item::Legitimate(self.term()?, self.hindsight()?),
@@ -59,6 +59,10 @@ impl<'a> Cursor<'a> {
             "closed" => Item::Property(Promise::Closed, self.term()?),
             "nonincreasing" => Item::Property(Promise::Nonincreasing, self.term()?),
             "claim" => self.claim()?,
+            "initial" => {
+                Item::Initial(self.list(|cursor| cursor.dashed_name("name some starts, as in `initial random`"))?)
+            }
+            "adversary" => Item::Adversary(self.adversary()?),
             _ => return Err(keyword.span.error("a file has one protocol", "give each a file of its own")),
         })
     }
@@ -66,7 +70,7 @@ impl<'a> Cursor<'a> {
     /// The next token neither goes on with an item nor begins one.
     fn stray(&self) -> Diagnostic {
         let token = self.peek();
-        let words = ITEMS.into_iter().chain(["and", "or", "not", "mod", "div", "else"]);
+        let words = ITEMS.into_iter().chain(FREE_ITEMS).chain(["and", "or", "not", "mod", "div", "else"]);
         let near =
             (token.kind == TokenKind::Word && token.text.len() < 20).then(|| nearest(token.text, words)).flatten();
         let help = match near {
@@ -97,6 +101,25 @@ impl<'a> Cursor<'a> {
         }
         self.expect("=", HELP)?;
         Ok(Item::Let { name, parameters, body: self.term()? })
+    }
+
+    fn action(&mut self) -> SourceResult<Item<'a>> {
+        let name = self.name("write `action NAME { STATEMENTS }`")?;
+        self.actions.push(name.text);
+        Ok(Item::Action(name, self.block()?))
+    }
+
+    /// What follows `adversary`.
+    pub fn adversary(&mut self) -> SourceResult<AdversaryText<'a>> {
+        const HELP: &str = "write `adversary NAME prefers KEY, KEY`, and add `together` to move all that tie";
+        let name = self.dashed_name(HELP)?;
+        let keys = if self.is(0, "together") {
+            Vec::new()
+        } else {
+            self.expect("prefers", HELP)?;
+            self.list(Self::term)?
+        };
+        Ok(AdversaryText { name, keys, together: self.eat("together") })
     }
 
     fn scheduler(&mut self) -> SourceResult<Item<'a>> {
@@ -244,6 +267,12 @@ impl<'a> Cursor<'a> {
         let span = first.to(self.last());
         let law = &self.text[span.start..span.end];
         law.parse::<Law>().map_err(|_| span.error("cannot read this law", HELP))?;
-        Ok(Item::Claim { metric, law: law.into() })
+        let mut after = |word| {
+            let help = "write it like `claim steps O(n^2) from random under central`";
+            self.eat(word).then(|| self.command_word(help)).transpose()
+        };
+        let (start, scheduler) = (after("from")?, after("under")?);
+        let start = if start.is_none() { after("from")? } else { start };
+        Ok(Item::Claim(ClaimText { metric, law: law.into(), start, scheduler }))
     }
 }

@@ -1,11 +1,11 @@
 //! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
 
 use super::constant::{Constant, Fraction};
-use super::program::{CheckedProgram, Declaration, Node, Operation, Statement};
-use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use super::program::{AdversaryItem, CheckedProgram, Declaration, Node, Operation, Statement};
+use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::ir::{
-    Digit, Expr, Expressions, Instruction, Layout, MOST_COUNTED, MOST_SUMS, NEGATIVE_DIVISOR, Op, Operator, Side,
-    Undefined, Variable, apply, range_len,
+    Digit, Expr, Expressions, Fact, Instruction, Layout, MOST_COUNTED, MOST_SUMS, NEGATIVE_DIVISOR, Op, Operator,
+    Preference, Probe, Side, Undefined, Variable, apply, range_len,
 };
 use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
@@ -16,6 +16,7 @@ const ZERO: Constant = Constant::whole(0);
 const ONE: Constant = Constant::whole(1);
 
 /// The state of translating a checked program to the IR for one n.
+#[derive(Clone)]
 pub struct Lowering {
     pub n: usize,
     pub delay: u32,
@@ -27,6 +28,8 @@ pub struct Lowering {
     pub summed: Vec<(Expr, Span)>,
     /// The values that `smallest_non_divisor` has had. A protocol's constants jump with them.
     pub non_divisors: BTreeSet<u8>,
+    /// An adversary keeps its own totals, so that it adds nothing to the cost of other schedulers' steps.
+    is_in_adversary: bool,
 }
 
 fn too_large(span: Span) -> Diagnostic {
@@ -44,7 +47,28 @@ fn by_a_negative_number(span: Span) -> Diagnostic {
 impl Lowering {
     pub fn new(n: usize, delay: u32) -> Self {
         let (parameters, layout, counted, summed, non_divisors) = Default::default();
-        Self { n, delay, parameters, layout, expressions: Expressions::new(n), counted, summed, non_divisors }
+        Self {
+            n,
+            delay,
+            parameters,
+            layout,
+            expressions: Expressions::new(n),
+            counted,
+            summed,
+            non_divisors,
+            is_in_adversary: false,
+        }
+    }
+
+    /// An adversary of the rules and the conditions that have been lowered.
+    pub fn preference(&self, adversary: &AdversaryItem, source: &Source) -> SourceResult<Preference> {
+        let mut own = Self { is_in_adversary: true, ..self.clone() };
+        let keys = adversary.keys.iter().map(|key| own.expression(key)).collect::<SourceResult<_>>()?;
+        // What the protocol itself counts and sums is looked up, which is quicker than to evaluate it.
+        let counted = self.counted.iter().enumerate().map(|(what, &predicate)| (predicate, Fact::Counted(what)));
+        let summed = self.summed.iter().enumerate().map(|(which, &(summand, _))| (summand, Fact::Summand(which)));
+        own.expressions.substitute(&Vec::from_iter(counted.chain(summed)));
+        Ok(Preference { source: source.clone(), expressions: own.expressions, keys, together: adversary.together })
     }
 
     pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
@@ -174,6 +198,11 @@ impl Lowering {
             Operation::Place => Op::Place,
             Operation::Shuffled => Op::Shuffled,
             Operation::Enabled => Op::Enabled,
+            Operation::Fact(fact) => Op::Fact(fact),
+            Operation::Probe(probe) => Op::Probe(probe, self.expression(&operands[0])?),
+            Operation::Count | Operation::Sum if self.is_in_adversary => {
+                Op::Probe(Probe::Total, self.expression(&operands[0])?)
+            }
             Operation::Count => self.count(node)?,
             Operation::Sum => self.sum(node)?,
             Operation::Random => {

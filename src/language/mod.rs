@@ -4,6 +4,7 @@
 //! The stages are: text, tokens, a syntax tree, a checked program, and the IR for one n. A checked program knows no ring size.
 //! Its names are resolved, its `let`s and actions expanded, and its types right.
 
+mod adversary;
 mod checker;
 mod constant;
 mod context;
@@ -21,7 +22,10 @@ mod syntax_hints;
 mod terms;
 mod typing;
 
+pub use adversary::{parse_adversary, readable_variables};
+pub use constant::Fraction;
 pub use file::RingFile;
+pub use program::Wording;
 
 #[cfg(test)]
 pub mod random_programs;

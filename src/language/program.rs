@@ -3,7 +3,7 @@
 use super::constant::Fraction;
 use super::syntax::check_depth;
 use crate::base::diagnostic::{SourceResult, Span};
-use crate::ir::{Operator, Side};
+use crate::ir::{Fact, Operator, Probe, Side};
 use std::sync::Arc;
 
 /// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
@@ -40,6 +40,9 @@ pub enum Operation {
     NonDivisor,
     Binary(Operator),
     If,
+    /// Only adversaries have facts and probes.
+    Fact(Fact),
+    Probe(Probe),
 }
 
 impl Operation {
@@ -57,7 +60,16 @@ impl Operation {
 
     /// Whether it means anything only at some processor.
     pub fn is_local(self) -> bool {
-        matches!(self, Self::Variable(..) | Self::Field(_) | Self::Place | Self::Shuffled | Self::Enabled)
+        matches!(
+            self,
+            Self::Variable(..)
+                | Self::Field(_)
+                | Self::Place
+                | Self::Shuffled
+                | Self::Enabled
+                | Self::Fact(_)
+                | Self::Probe(_)
+        )
     }
 
     pub fn is_constant(self) -> bool {
@@ -183,6 +195,23 @@ pub struct StartItem {
     pub body: Vec<Statement>,
 }
 
+pub struct AdversaryItem {
+    pub keys: Vec<Expression>,
+    pub together: bool,
+}
+
+/// Parts of a file as it spells them, from which a search writes starts and adversaries.
+#[derive(Clone, Default)]
+pub struct Wording {
+    /// The least and the greatest value of each variable, and of each field.
+    pub ranges: Vec<[String; 2]>,
+    pub field_ranges: Vec<[String; 2]>,
+    pub longest_timer: String,
+    /// The truth values and the numbers of one processor that it names, counts or sums.
+    pub predicates: Vec<String>,
+    pub quantities: Vec<String>,
+}
+
 /// The names of what is shown, measured and promised are in the description, in the same order.
 #[derive(Default)]
 pub struct CheckedProgram {
@@ -195,6 +224,8 @@ pub struct CheckedProgram {
     pub timer: Option<(String, Expression)>,
     pub rules: Vec<Rule>,
     pub starts: Vec<StartItem>,
+    pub adversaries: Vec<AdversaryItem>,
+    pub wording: Wording,
     pub shown: Vec<Expression>,
     /// There is exactly one.
     pub legitimate: Vec<Expression>,

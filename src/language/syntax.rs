@@ -30,6 +30,8 @@ pub struct Term<'a> {
 pub enum Form<'a> {
     Number(Fraction),
     Name(Side, Name<'a>),
+    /// `next.x`.
+    Next(Name<'a>),
     Call(Name<'a>),
     /// Its operands are the ends of the range.
     Random,
@@ -77,6 +79,20 @@ pub struct RuleText<'a> {
     pub body: Vec<Clause<'a>>,
 }
 
+pub struct ClaimText<'a> {
+    pub metric: Name<'a>,
+    pub law: String,
+    /// What follows `from`, and what follows `under`.
+    pub start: Option<Name<'a>>,
+    pub scheduler: Option<Name<'a>>,
+}
+
+pub struct AdversaryText<'a> {
+    pub name: Name<'a>,
+    pub keys: Vec<Term<'a>>,
+    pub together: bool,
+}
+
 pub enum Item<'a> {
     Param { name: Name<'a>, default: Term<'a>, help: &'a str },
     Let { name: Name<'a>, parameters: Vec<Name<'a>>, body: Term<'a> },
@@ -93,7 +109,9 @@ pub enum Item<'a> {
     Until(Name<'a>, Term<'a>),
     Moves(Name<'a>, Vec<Name<'a>>),
     Property(Promise, Term<'a>),
-    Claim { metric: Name<'a>, law: String },
+    Claim(ClaimText<'a>),
+    Initial(Vec<Name<'a>>),
+    Adversary(AdversaryText<'a>),
 }
 
 pub struct Syntax<'a> {

@@ -82,6 +82,9 @@ impl<'a> Cursor<'a> {
             return Ok(inner);
         } else if self.peek().kind == TokenKind::Number {
             (Form::Number(self.number()?), Vec::new())
+        } else if self.is(0, "next") && self.is(1, ".") {
+            self.at += 2;
+            (Form::Next(self.name("name a variable, as in `next.x`")?), Vec::new())
         } else if self.is_name() && self.is(1, "(") {
             self.call()?
         } else if self.is_name() || self.is(0, "left") || self.is(0, "right") {

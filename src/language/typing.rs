@@ -6,18 +6,25 @@ use super::program::{Expression, Node, Operation, Statement, check_size};
 use super::scope::{CheckedBlock, FUNCTIONS, Meaning, Scope, Type, Typed};
 use super::syntax::{Clause, Form, Name, Term, check_depth};
 use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
-use crate::ir::{Operator, Side};
+use crate::ir::{Fact, Operator, Probe, Side};
 
 /// The parameters of the `let` that is being expanded.
 pub type Arguments<'a> = [(&'a str, Typed)];
 
 pub struct Typer<'a> {
     pub scope: Scope<'a>,
+    /// An adversary is being checked, so its words are known, unless the file has given them another meaning.
+    pub is_in_adversary: bool,
+    /// The type and the place of each expression that is counted or summed.
+    pub totalled: Vec<(Type, Span)>,
     /// The terms and statements visited, and the depth of the visit. A `let` that drops its arguments, or one that is
     /// never used, costs work that the program's size does not show.
     work: usize,
     depth: usize,
 }
+
+/// The functions that only an adversary has.
+const PROBES: [(&str, Probe); 3] = [("change", Probe::Change), ("ahead", Probe::Ahead), ("behind", Probe::Behind)];
 
 /// The checker may visit this many terms for each node that a program may keep.
 const WORK_PER_NODE: usize = 10;
@@ -32,7 +39,7 @@ pub fn literal(value: i64, span: Span) -> SourceResult<Expression> {
 
 impl<'a> Typer<'a> {
     pub fn new(scope: Scope<'a>) -> Self {
-        Self { scope, work: 0, depth: 0 }
+        Self { scope, is_in_adversary: false, totalled: Vec::new(), work: 0, depth: 0 }
     }
 
     pub fn spend(&mut self, work: usize, span: Span) -> SourceResult<()> {
@@ -52,6 +59,14 @@ impl<'a> Typer<'a> {
     pub fn expect(&mut self, context: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
         let found = self.within(context, term, &[])?;
         self.matching(wanted, found, term.span)
+    }
+
+    /// The keys of an adversary. Each may have any type: `true` is above `false`, and named values are in their order.
+    pub fn keys(&mut self, terms: &[Term<'a>]) -> SourceResult<Vec<Expression>> {
+        self.is_in_adversary = true;
+        let keys = terms.iter().map(|term| Ok(self.within(Context::Key, term, &[])?.expression)).collect();
+        self.is_in_adversary = false;
+        keys
     }
 
     fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Expression> {
@@ -100,6 +115,12 @@ impl<'a> Typer<'a> {
                 )?;
                 typed(kind, Operation::Variable(side, variable), Vec::new(), span)
             }
+            Form::Next(name) if self.is_in_adversary => {
+                let Typed { expression, kind } = self.name(name, arguments)?;
+                Context::Lookahead.admit(&expression, span, self.scope.source)?;
+                typed(kind, Operation::Probe(Probe::Next), vec![expression], span)
+            }
+            Form::Next(_) => Err(span.error("only an adversary can look at the next move", "write the variable alone")),
             Form::Call(name) => self.call(name, term, arguments),
             Form::Random => typed(Type::Number, Operation::Random, self.all(&Type::Number, operands, arguments)?, span),
             Form::Not => {
@@ -166,6 +187,9 @@ impl<'a> Typer<'a> {
             ("true" | "false", _) => {
                 return Ok(Typed { expression: literal((text == "true").into(), span)?, kind: Type::Truth });
             }
+            ("age", None) if self.is_in_adversary => (Type::Number, Operation::Fact(Fact::Age)),
+            ("moved", None) if self.is_in_adversary => (Type::Truth, Operation::Fact(Fact::Moved)),
+            ("rule", None) if self.is_in_adversary => (Type::Number, Operation::Fact(Fact::Rule)),
             (_, Some(Meaning::Variable(variable, kind))) => (kind.clone(), Operation::Variable(Side::Own, *variable)),
             (_, Some(Meaning::Field(field, kind))) => (kind.clone(), Operation::Field(*field)),
             (_, Some(Meaning::Timer)) => {
@@ -177,11 +201,17 @@ impl<'a> Typer<'a> {
                 return Err(span.error(format!("`{text}` is an action, and has no value"), "use it as a statement"));
             }
             (_, None) if !FUNCTIONS.contains(&text) => {
-                return Err(self.scope.unknown(name, &arguments.iter().map(|(known, _)| *known).collect::<Vec<_>>()));
+                return Err(self.scope.unknown(name, &self.further_names(arguments)));
             }
             _ => return Err(span.error(format!("`{text}` needs arguments"), format!("write `{text}(...)`"))),
         };
         typed(kind, operation, Vec::new(), span)
+    }
+
+    /// The names that are known here, and not in the whole file.
+    fn further_names<'n>(&self, arguments: &Arguments<'n>) -> Vec<&'n str> {
+        let of_adversaries = ["age", "moved"].into_iter().chain(PROBES.map(|(word, _)| word));
+        arguments.iter().map(|(known, _)| *known).chain(of_adversaries.filter(|_| self.is_in_adversary)).collect()
     }
 
     /// `why` says what to do about a name that is something else.
@@ -210,6 +240,10 @@ impl<'a> Typer<'a> {
                 }
             }
             return Ok(expanded);
+        }
+        if let Some(&(_, probe)) = PROBES.iter().find(|(word, _)| self.is_in_adversary && *word == name.text) {
+            check_count(name, 1, term)?;
+            return self.probe(probe, term, arguments);
         }
         if !FUNCTIONS.contains(&name.text) {
             self.name(name, arguments)?;
@@ -245,6 +279,17 @@ impl<'a> Typer<'a> {
         }
     }
 
+    fn probe(&mut self, probe: Probe, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+        let inside = &term.operands[0];
+        let operand = if probe == Probe::Change {
+            self.within(Context::Lookahead, inside, arguments)?.expression
+        } else {
+            let found = self.within(Context::Total, inside, arguments)?;
+            self.matching(&Type::Truth, found, inside.span)?
+        };
+        typed(Type::Number, Operation::Probe(probe), vec![operand], term.span)
+    }
+
     /// `all` and `some` compare a count.
     fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
         let (inside, span) = (&term.operands[0], term.span);
@@ -252,6 +297,9 @@ impl<'a> Typer<'a> {
             if name.text == "sum" { (Type::Number, Operation::Sum) } else { (Type::Truth, Operation::Count) };
         let found = self.within(Context::Total, inside, arguments)?;
         let total = typed(Type::Number, operation, vec![self.matching(&wanted, found, inside.span)?], span)?;
+        if arguments.is_empty() && !self.is_in_adversary {
+            self.totalled.push((wanted, inside.span));
+        }
         let (operator, bound) = match name.text {
             "all" => (Operator::Equal, Node::new(Operation::Size, Vec::new(), span)?),
             "some" => (Operator::Greater, literal(0, span)?),

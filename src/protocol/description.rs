@@ -55,8 +55,11 @@ pub struct Description {
     pub(crate) rules: String,
     /// The text of the ring file that it comes from.
     pub(crate) source: Option<Arc<str>>,
-    /// The claimed orders of metrics other than `steps`.
-    pub(crate) other_bounds: Vec<(String, String)>,
+    pub(crate) claims: Vec<ClaimedBound>,
+    /// If it is not self-stabilizing, the only starts that it is meant for.
+    pub(crate) initial: Vec<String>,
+    /// Those of a ring file's adversaries that move sets of processors.
+    pub(crate) set_adversaries: Vec<String>,
     /// How many of the metrics count the runs of some rules. They come last.
     pub(crate) move_counts: usize,
     pub(crate) properties: Vec<Property>,
@@ -87,7 +90,9 @@ impl Description {
             followed: if milestones.is_empty() { 0 } else { about.milestone_counts[0] },
             rules: about.rules.map(fingerprint).unwrap_or_default(),
             source: None,
-            other_bounds: Vec::new(),
+            claims: about.bound.map(ClaimedBound::on_steps).into_iter().collect(),
+            initial: Vec::new(),
+            set_adversaries: Vec::new(),
             move_counts: 0,
             properties: properties(about),
         }
@@ -109,10 +114,13 @@ impl Description {
         }
     }
 
-    /// The claimed order of a metric's mean.
+    /// The claimed order of a metric's worst case.
     pub(crate) fn claim(&self, metric: &str) -> Option<&str> {
-        let other = || self.other_bounds.iter().find(|(bounded, _)| bounded == metric).map(|(_, law)| law.as_str());
-        if metric == "steps" { self.bound.as_deref() } else { other() }
+        let found = self
+            .claims
+            .iter()
+            .find(|claim| claim.metric == metric && claim.start.is_none() && claim.scheduler.is_none());
+        found.map(|claim| claim.law.as_str())
     }
 
     /// The name and the text of the ring file that it comes from. What follows a `+` was added to that.
@@ -156,6 +164,31 @@ impl Description {
         starts.push(Choice::new(("file:PATH", "the configuration written in a file")));
         starts.push(Choice::new(("worst", "the configuration with the largest mean, on rings small enough to solve")));
         starts
+    }
+}
+
+/// An upper bound on the growth of a metric's mean.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClaimedBound {
+    pub metric: String,
+    pub law: String,
+    /// The start that the mean is taken over. Without one, it is the worst.
+    pub start: Option<String>,
+    /// The scheduler, as it was written. Without one, it is any.
+    pub scheduler: Option<String>,
+}
+
+impl ClaimedBound {
+    fn on_steps(law: &str) -> Self {
+        Self { metric: "steps".into(), law: law.into(), start: None, scheduler: None }
+    }
+
+    /// The words that follow its law in a ring file, each with a space in front.
+    pub fn conditions(&self) -> String {
+        let part = |word: &str, name: &Option<String>| {
+            name.as_ref().map_or_else(String::new, |name| format!(" {word} {name}"))
+        };
+        part("from", &self.start) + &part("under", &self.scheduler)
     }
 }
 

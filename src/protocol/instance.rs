@@ -6,7 +6,7 @@ use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::{Roles, Shape};
 use super::topology::{Topology, View, left_of};
 use crate::base::error::Result;
-use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Program, RuleResult, Total, TotalBounds};
+use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Preference, Program, RuleResult, Total, TotalBounds};
 use crate::random::Dice;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -31,6 +31,8 @@ pub struct Protocol {
     pub quiet_steps: Option<u64>,
     /// Why no ring stays legitimate, if that is known.
     pub never_stabilizes: Option<String>,
+    /// A ring file's adversaries, in the order of its description's.
+    pub preferences: Vec<Arc<Preference>>,
     /// There is none if the rules do not depend on the delay.
     pub with_delay: Option<Arc<WithDelay>>,
     /// For rules in Rust, the inner loops that were compiled for their types. Only `engine` can name their type.
@@ -49,6 +51,7 @@ impl Protocol {
             curve: None,
             quiet_steps: None,
             never_stabilizes: None,
+            preferences: Vec::new(),
             with_delay: None,
             compiled_engines: None,
         }

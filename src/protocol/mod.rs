@@ -25,11 +25,11 @@ pub use shared_state::SharedState;
 pub use topology::{Value, View, smallest_non_divisor};
 
 pub(crate) use about::{MOST_COUNTS, MOST_METRICS};
-pub(crate) use description::{Promise, Property};
+pub(crate) use description::{ClaimedBound, Promise, Property};
 pub(crate) use instance::Protocol;
 pub(crate) use message_passing::{LEADERS, MessagePassingAdapter, PAIR, TypedCell, is_a_pair};
 pub(crate) use numbering::{never_drawn, unknown_word};
 pub(crate) use rules::{Parsed, Rules, usual_limit};
 pub(crate) use shape::{Roles, Shape};
-pub(crate) use shared_state::{SharedStateAdapter, Translated};
+pub(crate) use shared_state::SharedStateAdapter;
 pub(crate) use topology::{Topology, left_of, right_of};

@@ -209,7 +209,7 @@ impl<P: SharedState> Rules for SharedStateAdapter<P> {
 
     fn adversary(&self, name: &str) -> Option<Arc<dyn Adversary<u64>>> {
         let states = self.states.clone();
-        Some(Translated::shared(self.rules.adversary(name)?.into(), move |number| states.value(number)))
+        Some(Arc::new(NumberedAdversary { adversary: self.rules.adversary(name)?, states }))
     }
 
     fn renamings(&self, state: u64) -> RuleResult<Vec<u64>> {
@@ -222,24 +222,15 @@ impl<P: SharedState> Rules for SharedStateAdapter<P> {
     }
 }
 
-/// An adversary that sees the ring in another form than its caller has: as states in place of numbers, or the reverse.
-pub struct Translated<Inner, F> {
-    adversary: Arc<dyn Adversary<Inner>>,
-    translate: F,
+/// An adversary of rules in Rust, for a caller that has the numbers of the states.
+struct NumberedAdversary<S> {
+    adversary: Box<dyn Adversary<S>>,
+    states: Arc<Numbering<S>>,
 }
 
-impl<Inner: Value, F: Send + Sync + 'static> Translated<Inner, F> {
-    pub fn shared<Outer: Copy>(adversary: Arc<dyn Adversary<Inner>>, translate: F) -> Arc<dyn Adversary<Outer>>
-    where
-        F: Fn(Outer) -> Inner,
-    {
-        Arc::new(Self { adversary, translate })
-    }
-}
-
-impl<Outer: Copy, Inner, F: Fn(Outer) -> Inner + Send + Sync> Adversary<Outer> for Translated<Inner, F> {
-    fn pick(&self, ring: &[Outer], enabled: &[usize], picked: &mut Vec<usize>) {
-        self.adversary.pick(&Vec::from_iter(ring.iter().copied().map(&self.translate)), enabled, picked);
+impl<S: Value> Adversary<u64> for NumberedAdversary<S> {
+    fn pick(&self, ring: &[u64], enabled: &[usize], picked: &mut Vec<usize>) {
+        self.adversary.pick(&Vec::from_iter(ring.iter().map(|&number| self.states.value(number))), enabled, picked);
     }
 
     fn max_steps(&self) -> Option<u64> {

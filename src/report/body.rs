@@ -35,6 +35,14 @@ impl Body {
         self.html += &tables::html(table);
     }
 
+    /// The figures of the worst cases in a table, beside the typical `curves`.
+    pub fn worst_cases(&mut self, table: &Table, curves: &[Curve]) {
+        self.heading("Worst and typical");
+        self.html += "<div class=\"figures\">\n";
+        super::worst::figures(table, curves).into_iter().for_each(|(subject, figure)| self.figures(&subject, [figure]));
+        self.html += "</div>\n";
+    }
+
     /// A name that any file system takes, and that no figure has yet.
     fn file_name(&self, subject: &str, kind: &str) -> String {
         const LONGEST: usize = 80;

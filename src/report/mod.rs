@@ -14,6 +14,7 @@ mod plot;
 mod raster;
 mod sweeps;
 mod tables;
+mod worst;
 
 pub use diagram::Diagram;
 pub use page::Report;

@@ -51,6 +51,9 @@ impl<'a> Report<'a> {
     fn page(&self) -> (String, Vec<(String, String)>) {
         let mut body = Body::default();
         body.findings.extend(self.tables.iter().filter_map(|(heading, table)| tables::of_verdicts(heading, table)));
+        for (_, table) in self.tables.iter().filter(|(heading, _)| *heading == super::worst::WORST_CASES) {
+            body.worst_cases(table, self.curves);
+        }
         let sections = Section::all(self.curves);
         let fitted = || sections.iter().filter(|section| !section.is_of_availability());
         let shown: Vec<Curve> = fitted().flat_map(Section::shown_curves).collect();

@@ -1,13 +1,33 @@
-//! The search for the start with the largest mean: iterated local search on common random numbers.
+//! The worst case of a ring that is too large to solve. docs/worst.md has the method.
 //!
-//! A climb judges its moves on few trials at first and on more later, with new seeds at each stage, so that it cannot
-//! settle on lucky ones. The climbs' ends then meet in a tournament.
+//! A *candidate* is a pattern for the start and some keys for the scheduler, neither of which mentions a size. Candidates are
+//! annealed on small rings, and the best are tried on larger ones. At a size that is asked for, the best execution is then
+//! improved processor by processor and step by step.
 
-mod climb;
-mod judge;
-mod start_space;
-mod whole;
+mod annealing;
+mod budget;
+mod candidate;
+mod detours;
+mod evaluator;
+mod finals;
+mod keys;
+mod ladder;
+mod pattern;
+mod player;
+mod polynomial;
+mod problem;
+mod standing;
+mod start_text;
+mod starts;
+mod witness;
 
-pub use judge::{Arena, Board, Budget};
-pub use start_space::StartSpace;
-pub use whole::Search;
+pub use budget::{Budget, Meter};
+pub use evaluator::Sample;
+pub use finals::Winner;
+pub use ladder::{Ladder, Observer};
+pub use polynomial::Polynomials;
+pub use problem::{Family, Instance, Problem, WrittenProtocol};
+pub use witness::{SchedulerForm, StartForm, Witness};
+
+#[cfg(test)]
+mod tests;

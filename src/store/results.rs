@@ -139,15 +139,7 @@ impl Results {
     pub fn summary(&self) -> Table {
         let columns = "protocol,scheduler,start,n,metric,seed,trials,censored,mean,sd,se,ci_low,ci_high,\
                        min,p50,p90,p99,p999,max,max_trial,resolution,stuck,trials_needed";
-        let cells = |r: Row| {
-            let ((low, high), [p50, p90, p99, p999]) = (r.interval.unzip(), r.quantiles);
-            let what = row![r.protocol, r.scheduler, r.start, r.n, r.metric, r.seed, r.trials, r.censored];
-            let spread = row![r.min, p50, p90, p99, p999, r.max, r.max_trial, r.resolution];
-            (
-                [what, row![r.mean, r.sd, r.se, low, high], spread, row![r.stuck, r.trials_needed]].concat(),
-                r.environment,
-            )
-        };
+        let cells = |row: Row| (row.cells(), row.environment);
         self.annotate(Table::of_experiments(columns, self.rows().into_iter().map(cells)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::flaw::{FlawKinds, Flaws};
 use super::ledger::Tally;
-use super::table::{Table, row};
+use super::table::{Cell, Table, row};
 use crate::base::text::{grouped, listed};
 use crate::experiment::{Environment, Identity, Measure, Threshold, base_name, name_beside, not_called_worst};
 use crate::stats::{Bin, Sample, proportion_interval};
@@ -91,6 +91,14 @@ impl Row {
             environment: id.environment,
             flaws: flaws.of(&id.subject()),
         }
+    }
+
+    /// Its cells in `summary.csv`.
+    pub(crate) fn cells(&self) -> Vec<Cell> {
+        let (r, (low, high), [p50, p90, p99, p999]) = (self, self.interval.unzip(), self.quantiles);
+        let what = row![&r.protocol, &r.scheduler, &r.start, r.n, &r.metric, r.seed, r.trials, r.censored];
+        let spread = row![r.min, p50, p90, p99, p999, r.max, r.max_trial, r.resolution];
+        [what, row![r.mean, r.sd, r.se, low, high], spread, row![r.stuck, r.trials_needed]].concat()
     }
 
     /// What is known against its protocol, scheduler and start: `range`, `closure` or `convergence` if that property fails on some

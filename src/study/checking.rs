@@ -62,6 +62,12 @@ impl Check {
         }
     }
 
+    /// A failure of convergence that a search has met, with the `command` that replays it.
+    pub(crate) fn of_search(protocol: &str, scheduler: &str, n: u64, evidence: String, command: String) -> Self {
+        let (protocol, scheduler, property) = (protocol.into(), scheduler.into(), CONVERGENCE.into());
+        Self { protocol, scheduler, n, property, holds: false, evidence, command: Some(command), replay: None }
+    }
+
     pub(crate) fn verdict(&self) -> &'static str {
         if self.holds { "holds" } else { "fails" }
     }
@@ -144,7 +150,20 @@ struct Examined {
     lints: Vec<Lint>,
 }
 
+/// A protocol with `initial` starts is checked from each, unless a start is given, and a property fails if it does from any.
 fn examined(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
+    let mut initial = protocol.description().initial.iter().map(String::as_str).filter(|_| check.start.is_none());
+    let mut all = examined_from(protocol, n, CheckOptions { start: check.start.or(initial.next()), ..check })?;
+    for start in initial {
+        let own = examined_from(protocol, n, CheckOptions { start: Some(start), ..check })?;
+        for (row, other) in all.rows.iter_mut().zip(own.rows).filter(|(row, other)| row.holds && !other.holds) {
+            *row = other;
+        }
+    }
+    Ok(all)
+}
+
+fn examined_from(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
     let (instance, name) = protocol.on_ring(n)?;
     let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&instance, check)?;
     let row = |PropertyResult { property, mut evidence, replay }| {

@@ -106,10 +106,10 @@ impl Dataset {
         let mut classes: BTreeMap<&Series, usize> = BTreeMap::new();
         groups.keys().for_each(|(series, _)| *classes.entry(series).or_default() += 1);
         let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
-            let own = catalog
-                .known(&series.protocol)
-                .ok()
-                .and_then(|protocol| protocol.description().claim(found)?.parse().ok());
+            let protocol = catalog.known(&series.protocol).ok();
+            let own = protocol.and_then(|protocol| {
+                protocol.description().claim_about(found, &series.scheduler, &series.start)?.law.parse().ok()
+            });
             let claim = claim.or(own);
             let mut curve = Curve::of(series, class, observations.clone(), claim);
             if classes[series] > 1 {
@@ -135,6 +135,11 @@ impl Dataset {
 }
 
 impl Curve {
+    /// The same means, fitted with no claim to test.
+    pub(crate) fn without_claim(&self) -> Self {
+        Self::of(&self.observations[0].series, &self.class, self.observations.clone(), None)
+    }
+
     fn of(series: &Series, class: &str, mut observations: Vec<Observation>, claim: Option<Law>) -> Self {
         observations.sort_by_key(|o| o.n);
         let uncensored: Vec<&Observation> = observations.iter().filter(|o| !o.censored).collect();

@@ -83,7 +83,8 @@ impl Trace {
         limits.afford(steps * self.id.n * bytes_of_a_cell, "showing every processor", "trace fewer steps")
     }
 
-    /// A row for each step: its counts, and each processor's word with the initials of what it holds.
+    /// A row for each step: its counts, and each processor's word with the initials of what it holds. A `*` marks who moves next,
+    /// unless all the enabled do.
     pub fn configurations(&self) -> Result<Table> {
         require!(
             (self.end + 1).saturating_mul(self.id.n) <= MOST_CELLS,
@@ -92,13 +93,18 @@ impl Trace {
         );
         self.afford(self.end + 1, BYTES_OF_A_WORD)?;
         let protocol = &self.trial.protocol;
+        // Under `synchronous` all the enabled move, and a fault may change who is enabled before the step.
+        let marks_movers = self.id.scheduler != "synchronous" && self.id.environment.is_none();
         let cells = |trial: &Trial, faults: &[Fault]| {
+            let movers =
+                if marks_movers && trial.time() < self.end { trial.simulator.next_movers() } else { Vec::new() };
             let with_initials = |(i, word): (usize, String)| {
                 // A word of message passing shows what it holds already.
                 let holdings = if protocol.passes_messages { 0 } else { trial.simulator.holdings(i) };
                 let held = protocol.counts.iter().enumerate().filter(|(what, _)| holdings >> what & 1 == 1);
                 let initials: String = held.filter_map(|(_, name)| name.chars().next()).collect();
-                Cell::Text(if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) })
+                let word = if initials.is_empty() { word } else { format!("{word}:{}", initials.to_uppercase()) };
+                Cell::Text(if movers.contains(&i) { format!("*{word}") } else { word })
             };
             let note = if self.id.environment.is_some() {
                 exposure(trial, faults)

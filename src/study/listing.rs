@@ -48,10 +48,13 @@ fn rows_of(protocol: &Description) -> Vec<Vec<Cell>> {
     add("parameter", "", &protocol.parameters);
     add("start", "", &protocol.all_starts());
     add("scheduler", "adversary:", &protocol.adversaries);
-    rows.extend(protocol.metrics.iter().filter_map(|metric| {
-        let law: Law = protocol.claim(metric)?.parse().ok()?;
-        Some(row!["claim", name, metric, format!("O({law})")])
+    rows.extend(protocol.claims.iter().filter_map(|claim| {
+        let law: Law = claim.law.parse().ok()?;
+        Some(row!["claim", name, &claim.metric, format!("O({law}){}", claim.conditions())])
     }));
+    rows.extend(
+        protocol.initial.iter().map(|start| row!["initial", name, start, "it is not meant for other configurations"]),
+    );
     rows.extend(protocol.properties.iter().map(|property| row!["property", name, "", &property.name]));
     rows
 }

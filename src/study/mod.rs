@@ -8,22 +8,24 @@ mod frames;
 mod listing;
 mod rare;
 mod searching;
-
 mod solving;
 mod tails;
 mod trace;
 mod trial;
+mod witness_files;
+mod worst;
 
 pub use checking::{Check, Checks};
 pub use comparing::Comparison;
 pub use fitting::Curve;
 pub use rare::{RareTail, Splitting};
-pub use searching::Found;
 pub use solving::Exact;
 pub use tails::ExactTail;
 pub use trace::Trace;
 pub use trial::{Ending, Trial};
+pub use worst::{Search, Worst, WorstCase};
 
 pub(crate) use solving::Partial;
 pub(crate) use tails::RowCount;
 pub(crate) use trial::Fault;
+pub(crate) use witness_files::Destination;

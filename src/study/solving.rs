@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result, require};
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
 use crate::exact::{Answer, Chain, Options, Solution};
-use crate::experiment::{Measure, Request};
+use crate::experiment::{Measure, Request, Setup};
 use crate::protocol::Protocol;
 use crate::store::{Table, row};
 use std::sync::Arc;
@@ -56,6 +56,10 @@ impl Exact {
     }
 }
 
+/// The rounds of a scheduler that chooses need far more states than the other metrics, so they are left out where they would
+/// take more transitions than this: some seconds.
+const EFFORT_OF_ROUNDS: f64 = 2e7;
+
 /// An experiment whose names are checked.
 pub(super) struct Case<'a> {
     pub instance: Arc<Protocol>,
@@ -67,10 +71,23 @@ pub(super) struct Case<'a> {
 impl Case<'_> {
     fn solve(&self, options: Options) -> Result<Vec<Exact>> {
         let (scheduler, start) = self.request.names(&self.instance)?;
+        let options = Options { everything: self.request.has_worst_start(), ..options };
+        let row = |chain: &Chain, Answer { metric, mean, sd, error, state }| Exact {
+            protocol: self.protocol.clone(),
+            scheduler: scheduler.clone(),
+            start: start.clone(),
+            n: self.n,
+            metric,
+            mean,
+            sd,
+            error,
+            states: chain.graph.states() as u64,
+            configuration: state.map(|state| chain.text(state)),
+        };
         let mut rows: Vec<Exact> = Vec::new();
         // A graph has room for one of the protocol's own metrics.
         for own_metric in 0..self.instance.description.own_metrics().max(1) {
-            let options = Options { everything: self.request.has_worst_start(), own_metric, ..options };
+            let options = Options { own_metric, ..options };
             let explored = Chain::explore(&self.instance, self.request, options)?;
             let mut answers = Solution::within(&explored.graph, options)?.answers();
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
@@ -83,18 +100,17 @@ impl Case<'_> {
                 answers.pop();
             }
             answers.retain(|answer| rows.iter().all(|row| row.metric != answer.metric));
-            rows.extend(answers.into_iter().map(|Answer { metric, mean, sd, error, state }| Exact {
-                protocol: self.protocol.clone(),
-                scheduler: scheduler.clone(),
-                start: start.clone(),
-                n: self.n,
-                metric,
-                mean,
-                sd,
-                error,
-                states: explored.graph.states() as u64,
-                configuration: state.map(|state| explored.text(state)),
-            }));
+            rows.extend(answers.into_iter().map(|answer| row(&explored, answer)));
+        }
+        let setup = Setup::resolve(&self.instance, self.request)?.0;
+        if setup.scheduler.is_worst() {
+            match Chain::for_metric(&setup, "rounds", options.within(EFFORT_OF_ROUNDS)) {
+                Ok((chain, _)) => {
+                    rows.insert(2, row(&chain, Solution::of_means(&chain.graph, options)?.answers().remove(0)))
+                }
+                Err(Error::TooLarge(_)) => {}
+                Err(other) => return Err(other),
+            }
         }
         Ok(rows)
     }

@@ -18,6 +18,7 @@ mod running;
 mod solving;
 mod sweeps;
 mod tails;
+mod worst;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

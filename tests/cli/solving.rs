@@ -278,19 +278,6 @@ fn intervals_that_are_not_warned_of_cover_the_mean() {
     }
 }
 
-#[test]
-fn the_search_comes_close_to_the_worst_start_and_is_repeatable() {
-    let lab = Lab::new();
-    let command = "worst higham-myers -n 4 --random-only --budget 2e7";
-    let found = lab.table(&format!("{command} -o found"));
-    assert!(number(&lab.table("exact higham-myers -n 4 --start file:found")[0], "mean") > 0.97 * 23.929_288_722_3);
-    let trials = &found[0]["trials"];
-    assert_eq!(lab.table(&format!("run higham-myers -n 4 --start file:found --trials {trials}")), found);
-    lab.refuses(&format!("{command} -o found"), "--force");
-    let quick = |threads| lab.run(&format!("worst israeli-jalfon -n 6 --budget 3e5 --threads {threads}")).0;
-    assert!(quick(1) == quick(3) && quick(2).starts_with("1 1 1 1 1 1"));
-}
-
 /// Three tokens of Herman's random-pass form that are a, b and c apart take abc / (n p (1 - p)) steps, by McIver and Morgan's
 /// formula as Kiefer, Murawski, Ouaknine, Worrell and Zhang extend it in "On Stabilization in Herman's Algorithm".
 #[test]

@@ -43,7 +43,7 @@ pub fn asynchronous(n: usize, parameters: &mut Parameters) -> Result<Protocol> {
 pub fn with_timers<const COUNTERS: u8>(setup: &SstcSetup<COUNTERS>) -> Setup {
     let timers = TimedRules { rules: *setup.rules.rules };
     let protocol = Arc::new(timers.protocol(setup.description().clone(), 1));
-    Setup { protocol, start: setup.typed_start.map(|cell| timers.cell(cell)), ..Setup::clone(setup) }
+    Setup { protocol, start: setup.typed_start.map(move |cell| timers.cell(cell)), ..Setup::clone(setup) }
 }
 
 #[derive(Clone, Copy)]

@@ -96,7 +96,7 @@ pub fn engines(setup: &Rc<SstcSetup<true>>) -> Vec<EngineChoice> {
     }
     let few_privileges = match &setup.start {
         Start::Named(named) => named.name() == "one-privilege" && n > ONE_PRIVILEGE_CROSSOVER,
-        Start::Given(_) => n > GIVEN_CROSSOVER,
+        Start::Given(_) | Start::Supplied(_) => n > GIVEN_CROSSOVER,
         Start::Faults(faults) => n > CROSSOVER_PER_FAULT * faults,
         Start::Random => false,
     };

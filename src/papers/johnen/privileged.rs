@@ -50,8 +50,7 @@ impl Privileged {
             adversaries: Vec::new(),
             // What is claimed and known of the protocol says nothing of this one.
             bound: None,
-            other_bounds: Vec::new(),
-
+            claims: Vec::new(),
             ..inner.clone()
         };
         description.counts.push(free_name("privileges", inner.counts.iter().any(|count| count == "privileges")));

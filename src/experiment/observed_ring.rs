@@ -1,0 +1,352 @@
+//! A ring as an adversary sees it: the states, who is enabled, who moved when, and the value of any key at any processor.
+
+use super::view_cache::{ViewCache, ViewId};
+use crate::base::bits::ProcessorSet;
+use crate::base::diagnostic::Source;
+use crate::ir::{
+    ENABLED, Expr, Expressions, Fact, Op, Operator, Preference, Probe, RuleError, RuleResult, Side, Totals, apply,
+};
+use crate::protocol::{Protocol, Reach, Shape, left_of, right_of};
+use std::sync::Arc;
+
+/// When the processors have moved.
+#[derive(Clone, Default)]
+pub struct History {
+    pub steps: u64,
+    /// The step of each processor's last move; 0 if it has made none.
+    pub moved_at: Vec<u64>,
+    /// The movers of the last step.
+    pub movers: Vec<usize>,
+}
+
+impl History {
+    pub fn new(n: usize) -> Self {
+        Self { steps: 0, moved_at: vec![0; n], movers: Vec::new() }
+    }
+
+    pub fn restart(&mut self, n: usize) {
+        self.steps = 0;
+        self.moved_at.clear();
+        self.moved_at.resize(n, 0);
+        self.movers.clear();
+    }
+
+    #[inline(always)]
+    pub fn add_step(&mut self, movers: &[usize]) {
+        self.steps += 1;
+        self.movers.clear();
+        for &i in movers {
+            self.movers.push(i);
+            self.moved_at[i] = self.steps;
+        }
+    }
+}
+
+/// An expression that a key sums or looks for along the ring, with its value at each processor.
+struct Column {
+    expr: Expr,
+    values: Vec<i64>,
+    total: i64,
+    /// Where it is not 0.
+    members: ProcessorSet,
+}
+
+/// In place of a value that has not been needed yet, or does not fit.
+const UNKNOWN: i32 = i32::MIN;
+
+/// Whether an expression has one value for each view that the protocol's rules tell apart.
+fn is_of_a_view(all: &Expressions, expr: Expr, reach: Reach) -> bool {
+    let is_beyond_states = |op| match op {
+        Op::Read(side, _) => side == Side::Right && reach == Reach::ReadsLeft,
+        op => !matches!(op, Op::Constant(_) | Op::Abs(_) | Op::Binary(..) | Op::If(_)),
+    };
+    match all[expr] {
+        Op::Enabled | Op::Fact(Fact::Rule | Fact::Counted(_) | Fact::Summand(_)) => true,
+        Op::Probe(Probe::Next | Probe::Change, operand) => !all.has(operand, &is_beyond_states),
+        op => !is_beyond_states(op) && op.operands().iter().all(|&operand| is_of_a_view(all, operand, reach)),
+    }
+}
+
+pub struct ObservedRing {
+    pub cache: ViewCache,
+    shape: Shape,
+    source: Source,
+    pub expressions: Expressions,
+    pub states: Vec<u64>,
+    pub views: Vec<ViewId>,
+    pub enabled: ProcessorSet,
+    /// The protocol's own.
+    pub totals: Totals,
+    /// Whether those have changed since the caller last cleared this.
+    pub has_new_totals: bool,
+    pub history: History,
+    columns: Vec<Column>,
+    /// For each expression whose value depends only on a view, its values by [`ViewId`] so far. The rest have `None`.
+    known: Vec<Option<Vec<i32>>>,
+    /// The processor whose move is being tried. The states and the views are those after it, and the columns those before.
+    trying: Option<usize>,
+    /// The first. Evaluation goes on with 0 in place of the result.
+    pub error: Option<RuleError>,
+}
+
+impl ObservedRing {
+    pub fn new(cache: ViewCache, source: Source, expressions: Expressions) -> Self {
+        let (shape, history) = (cache.protocol.shape, History::new(cache.protocol.n()));
+        let (states, views, enabled, totals, columns, trying, error) = Default::default();
+        let known =
+            expressions.all().map(|expr| is_of_a_view(&expressions, expr, shape.reach).then(Vec::new)).collect();
+        Self {
+            cache,
+            shape,
+            source,
+            expressions,
+            states,
+            views,
+            enabled,
+            totals,
+            has_new_totals: true,
+            history,
+            columns,
+            known,
+            trying,
+            error,
+        }
+    }
+
+    pub fn of(protocol: Arc<Protocol>, preference: &Preference) -> Self {
+        Self::new(ViewCache::new(protocol), preference.source.clone(), preference.expressions.clone())
+    }
+
+    /// One with the same history, whose states have yet to be loaded.
+    pub fn unloaded(&self) -> Self {
+        Self {
+            history: self.history.clone(),
+            ..Self::new(self.cache.emptied(), self.source.clone(), self.expressions.clone())
+        }
+    }
+
+    #[inline(always)]
+    pub fn n(&self) -> usize {
+        self.states.len()
+    }
+
+    /// Works out everything from the states, and from now on keeps up what these `keys` need.
+    pub fn load(&mut self, keys: &[Expr]) {
+        if self.cache.is_full() {
+            self.cache = self.cache.emptied();
+            self.known.iter_mut().flatten().for_each(Vec::clear);
+        }
+        let n = self.n();
+        self.views.resize(n, 0);
+        self.enabled.clear(n);
+        (self.totals, self.has_new_totals) = (Totals::default(), true);
+        for i in 0..n {
+            let view = self.cache.look_up(&self.states, i);
+            let Some(view) = self.unless_failed(view) else { return };
+            self.views[i] = view;
+            self.enabled.set(i, self.cache.answer(view).flags & ENABLED != 0);
+            self.add_to_totals(view, 1);
+        }
+        self.watch(keys);
+    }
+
+    /// From now on keeps up what these `keys` need.
+    pub fn watch(&mut self, keys: &[Expr]) {
+        self.columns.clear();
+        keys.iter().for_each(|&key| self.add_columns(key));
+        (0..self.n()).for_each(|i| self.update_columns(i));
+    }
+
+    fn add_columns(&mut self, expr: Expr) {
+        match self.expressions[expr] {
+            Op::Probe(Probe::Total | Probe::Ahead | Probe::Behind, expr) => {
+                if self.columns.iter().all(|column| column.expr != expr) {
+                    let mut members = ProcessorSet::default();
+                    members.clear(self.n());
+                    self.columns.push(Column { expr, values: vec![0; self.n()], total: 0, members });
+                }
+            }
+            op => op.operands().iter().for_each(|&operand| self.add_columns(operand)),
+        }
+    }
+
+    #[inline(always)]
+    fn unless_failed<T>(&mut self, result: RuleResult<T>) -> Option<T> {
+        result.map_err(|error| _ = self.error.get_or_insert(error)).ok()
+    }
+
+    #[inline(always)]
+    fn add_to_totals(&mut self, view: ViewId, sign: i32) {
+        for what in crate::base::bits::ones((self.cache.answer(view).flags & !ENABLED).into()) {
+            self.totals.counts[what] = self.totals.counts[what].wrapping_add_signed(sign);
+        }
+        for which in 0..self.shape.sums {
+            self.totals.sums[which] += i64::from(sign) * self.cache.summand(view, which);
+        }
+    }
+
+    #[inline(always)]
+    pub fn update_columns(&mut self, i: usize) {
+        for k in 0..self.columns.len() {
+            let value = self.value(self.columns[k].expr, i);
+            let column = &mut self.columns[k];
+            column.total =
+                column.total.wrapping_add(value).wrapping_sub(std::mem::replace(&mut column.values[i], value));
+            column.members.set(i, value != 0);
+        }
+    }
+
+    /// Takes up a change of the states that processor `i` sees.
+    #[inline(always)]
+    pub fn update(&mut self, i: usize) {
+        let view = self.cache.look_up(&self.states, i);
+        let Some(view) = self.unless_failed(view) else { return };
+        let before = std::mem::replace(&mut self.views[i], view);
+        let flags = self.cache.answer(view).flags;
+        if flags != self.cache.answer(before).flags || self.shape.sums > 0 {
+            self.enabled.set(i, flags & ENABLED != 0);
+            self.add_to_totals(before, -1);
+            self.add_to_totals(view, 1);
+            self.has_new_totals = true;
+        }
+        self.update_columns(i);
+    }
+
+    /// How far from a mover a view can change.
+    #[inline(always)]
+    pub fn radius(&self) -> usize {
+        if self.shape.reach == Reach::WritesBoth { 2 } else { 1 }
+    }
+
+    /// The processors within `radius` of `i`, each once.
+    #[inline(always)]
+    pub fn around(&self, i: usize, radius: usize) -> impl Iterator<Item = usize> + use<> {
+        let n = self.n();
+        let first = if i >= radius { i - radius } else { (i + 2 * n - radius) % n };
+        (first..first + n.min(2 * radius + 1)).map(move |j| if j < n { j } else { j - n })
+    }
+
+    /// Writes the states that a move of processor `i` leaves.
+    #[inline(always)]
+    pub fn write(&mut self, i: usize, [left, me, right]: [u64; 3]) {
+        let n = self.n();
+        self.states[i] = me;
+        if self.shape.reach == Reach::WritesBoth {
+            self.states[left_of(i, n)] = left;
+            self.states[right_of(i, n)] = right;
+        }
+    }
+
+    /// The value of an adversary's expression at processor `i`.
+    #[inline(always)]
+    pub fn value(&mut self, expr: Expr, i: usize) -> i64 {
+        match self.expressions[expr] {
+            Op::Constant(value) => value,
+            Op::Place => i as i64,
+            Op::Enabled => (self.cache.answer(self.views[i]).flags & ENABLED != 0).into(),
+            Op::Fact(Fact::Counted(what)) => (self.cache.answer(self.views[i]).flags >> what & 1).into(),
+            Op::Fact(Fact::Age) => (self.history.steps - self.history.moved_at[i]) as i64,
+            _ => match self.known.get(expr.place()) {
+                Some(Some(known)) => match known.get(self.views[i] as usize) {
+                    Some(&value) if value != UNKNOWN => value.into(),
+                    _ => self.learn(expr, i),
+                },
+                _ => self.compound(expr, i),
+            },
+        }
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, expr: Expr, i: usize) -> i64 {
+        let (view, value) = (self.views[i] as usize, self.compound(expr, i));
+        if let Some(known) = self.known[expr.place()].as_mut().filter(|_| self.error.is_none()) {
+            known.resize(known.len().max(view + 1), UNKNOWN);
+            known[view] = value.try_into().unwrap_or(UNKNOWN);
+        }
+        value
+    }
+
+    fn compound(&mut self, expr: Expr, i: usize) -> i64 {
+        let n = self.n();
+        match self.expressions[expr] {
+            Op::Read(Side::Left, digit) => digit.read(self.states[left_of(i, n)]),
+            Op::Read(Side::Right, digit) => digit.read(self.states[right_of(i, n)]),
+            Op::Read(_, digit) => digit.read(self.states[i]),
+            Op::Fact(Fact::Moved) => (self.history.steps > 0 && self.history.moved_at[i] == self.history.steps).into(),
+            Op::Fact(Fact::Rule) => self.cache.answer(self.views[i]).rule.into(),
+            Op::Fact(Fact::Summand(which)) => self.cache.summand(self.views[i], which),
+            Op::Abs(operand) => self.value(operand, i).saturating_abs(),
+            Op::Binary(operator, [first, second]) => match (operator, self.value(first, i)) {
+                (Operator::Or, 1) => 1,
+                (Operator::And, 0) => 0,
+                (_, first) => apply(operator, first, self.value(second, i)).unwrap_or_else(|_| self.undefined(expr, i)),
+            },
+            Op::If([test, yes, no]) => {
+                let branch = if self.value(test, i) == 1 { yes } else { no };
+                self.value(branch, i)
+            }
+            Op::Probe(Probe::Total, summand) => self.total(summand),
+            Op::Probe(Probe::Ahead, predicate) => {
+                self.column(predicate).members.right_of(i).map_or(n, |j| if j > i { j - i } else { j + n - i }) as i64
+            }
+            Op::Probe(Probe::Behind, predicate) => {
+                self.column(predicate).members.left_of(i).map_or(n, |j| if j < i { i - j } else { i + n - j }) as i64
+            }
+            Op::Probe(Probe::Next, operand) => self.after_move(operand, i),
+            Op::Probe(Probe::Change, operand) => self.after_move(operand, i).saturating_sub(self.value(operand, i)),
+            _ => unreachable!("`value` has the leaves, and the checker lets nothing else into a key"),
+        }
+    }
+
+    #[inline(always)]
+    fn column(&self, expr: Expr) -> &Column {
+        self.columns.iter().find(|column| column.expr == expr).expect("the keys are watched")
+    }
+
+    fn total(&mut self, summand: Expr) -> i64 {
+        let mut total = self.column(summand).total;
+        if let Some(mover) = self.trying {
+            for j in self.around(mover, self.radius()) {
+                total = total.wrapping_add(self.value(summand, j)).wrapping_sub(self.column(summand).values[j]);
+            }
+        }
+        total
+    }
+
+    /// The least value of `expr` at the enabled processor `i`, after it has moved alone.
+    fn after_move(&mut self, expr: Expr, i: usize) -> i64 {
+        let outcomes = self.cache.outcomes(self.views[i], &self.states, i);
+        let Some(outcomes) = self.unless_failed(outcomes) else { return 0 };
+        let (n, radius, mut views, mut least) = (self.n(), self.radius(), [0; 5], i64::MAX);
+        let states = [self.states[left_of(i, n)], self.states[i], self.states[right_of(i, n)]];
+        for (k, j) in self.around(i, radius).enumerate() {
+            views[k] = self.views[j];
+        }
+        self.trying = Some(i);
+        for outcome in outcomes {
+            self.write(i, self.cache.outcome(outcome).0.states);
+            for j in self.around(i, radius) {
+                let view = self.cache.look_up(&self.states, j);
+                self.views[j] = self.unless_failed(view).unwrap_or(self.views[j]);
+            }
+            least = least.min(self.value(expr, i));
+        }
+        self.trying = None;
+        self.write(i, states);
+        for (k, j) in self.around(i, radius).enumerate() {
+            self.views[j] = views[k];
+        }
+        least
+    }
+
+    #[cold]
+    fn undefined(&mut self, expr: Expr, i: usize) -> i64 {
+        let what = format!(
+            "the adversary divides by a number below 1, or goes beyond 64 bits, where i = {i} and n = {}",
+            self.n()
+        );
+        let error = self.expressions.span(expr).error(what, "test the divisor first, as in `if x > 0 then ... else 0`");
+        self.error.get_or_insert_with(|| RuleError::in_input(self.source.render(&error)));
+        0
+    }
+}

@@ -1,0 +1,314 @@
+//! The search's own simulator of the state model. It makes the moves in the ring that its adversary watches anyway, counts one
+//! metric, and can go back to an earlier step. Every value that is reported is measured again on the engines.
+
+use super::budget::Chooser;
+use super::keys::Key;
+use crate::base::bits::ProcessorSet;
+use crate::base::limits::unwind_if_cancelled;
+use crate::experiment::{History, ObservedRing, Preferring, Schedule};
+use crate::ir::{Condition, Effect, Expr, Preference, RuleError};
+use crate::protocol::Protocol;
+use crate::random::TrialKey;
+use std::sync::Arc;
+
+const STEPS_BETWEEN_POLLS: u64 = 256;
+
+/// Looking at the value of a key costs this share of a move.
+const WORK_OF_A_KEY: f64 = 0.08;
+
+#[derive(Clone, Copy)]
+enum Metric {
+    Steps,
+    Moves,
+    Rounds,
+    /// The steps until a milestone.
+    Until(usize),
+    /// The moves whose tags have this bit.
+    Tagged(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum End {
+    Legitimate,
+    /// It has made the steps that it was told to.
+    Paused,
+    Deadlock,
+    /// The configuration is the one after this step, and nothing was drawn in between.
+    Cycle(u64),
+    Error(RuleError),
+}
+
+/// How far a trial has come, apart from its ring.
+#[derive(Clone, Default)]
+struct Tally {
+    value: u64,
+    awaited: ProcessorSet,
+    has_milestone: bool,
+}
+
+/// A point of a trial to go back to.
+#[derive(Clone)]
+pub struct Snapshot {
+    states: Vec<u64>,
+    history: History,
+    tally: Tally,
+}
+
+pub struct Player {
+    adversary: Preferring,
+    features: Vec<Expr>,
+    metric: Metric,
+    tally: Tally,
+    is_legitimate: bool,
+    pub drew: bool,
+    coins: Chooser,
+    /// Brent's search for a cycle: a step, its configuration, and how many processors differ from that now.
+    noted: (u64, Vec<u64>),
+    differences: usize,
+    movers: Vec<usize>,
+    effects: Vec<Effect>,
+    moves: u64,
+}
+
+impl Player {
+    /// `features` has a key for each feature of the vocabulary, and `metric` is a place among the protocol's.
+    pub fn new(protocol: Arc<Protocol>, features: &Preference, metric: usize) -> Self {
+        let metric = match metric {
+            0 => Metric::Steps,
+            1 => Metric::Moves,
+            2 => Metric::Rounds,
+            own => (own - 3).checked_sub(protocol.shape.milestones).map_or(Metric::Until(own - 3), Metric::Tagged),
+        };
+        let (tally, is_legitimate, drew, noted, differences, movers, effects, moves) = Default::default();
+        let (adversary, coins) = (Preferring::of(ObservedRing::of(protocol, features)), Chooser::new(0, 0));
+        let features = features.keys.clone();
+        Self {
+            adversary,
+            features,
+            metric,
+            tally,
+            is_legitimate,
+            drew,
+            coins,
+            noted,
+            differences,
+            movers,
+            effects,
+            moves,
+        }
+    }
+
+    pub fn value(&self) -> u64 {
+        self.tally.value
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.adversary.ring.history.steps
+    }
+
+    pub fn states(&self) -> &[u64] {
+        &self.adversary.ring.states
+    }
+
+    /// The work since this was last asked.
+    pub fn take_work(&mut self) -> f64 {
+        std::mem::take(&mut self.moves) as f64 + WORK_OF_A_KEY * std::mem::take(&mut self.adversary.work) as f64
+    }
+
+    /// Chooses the keys of the next trial, or of the steps after the next [`Self::restore`].
+    pub fn set_keys(&mut self, keys: &[Key], together: bool) {
+        let keys =
+            Vec::from_iter(keys.iter().map(|key| key.lower(&self.features, &mut self.adversary.ring.expressions)));
+        self.adversary.set_keys(&keys, together);
+    }
+
+    /// Changes the keys in the middle of a trial.
+    pub fn switch_keys(&mut self, keys: &[Key], together: bool) {
+        self.set_keys(keys, together);
+        self.load();
+    }
+
+    pub fn begin(&mut self, states: impl Iterator<Item = u64>, coins: Chooser) {
+        let ring = &mut self.adversary.ring;
+        ring.states.splice(.., states);
+        ring.history.restart(ring.states.len());
+        self.tally.awaited.clear(ring.states.len());
+        (self.tally.value, self.tally.has_milestone, self.drew, self.coins) = (0, false, false, coins);
+        self.load();
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let ring = &self.adversary.ring;
+        Snapshot { states: ring.states.clone(), history: ring.history.clone(), tally: self.tally.clone() }
+    }
+
+    pub fn restore(&mut self, Snapshot { states, history, tally }: &Snapshot) {
+        self.adversary.ring.states.clone_from(states);
+        self.adversary.ring.history.clone_from(history);
+        self.tally.clone_from(tally);
+        self.load();
+    }
+
+    fn load(&mut self) {
+        self.moves += self.states().len() as u64 / 2;
+        self.adversary.load();
+        self.note_configuration();
+        self.decide();
+    }
+
+    fn note_configuration(&mut self) {
+        self.noted.0 = self.steps();
+        self.noted.1.clone_from(&self.adversary.ring.states);
+        self.differences = 0;
+    }
+
+    /// Evaluates the conditions, if the totals have changed.
+    #[inline(always)]
+    fn decide(&mut self) {
+        let ring = &mut self.adversary.ring;
+        if std::mem::take(&mut ring.has_new_totals) {
+            let mut holds = |condition| {
+                let value = ring.cache.protocol.rules.evaluate(condition, &ring.totals);
+                value.map_err(|error| _ = ring.error.get_or_insert(error)).is_ok_and(|value| value != 0)
+            };
+            self.is_legitimate = holds(Condition::Legitimate);
+            if let Metric::Until(milestone) = self.metric {
+                self.tally.has_milestone |= holds(Condition::Milestone(milestone));
+            }
+        }
+    }
+
+    /// Goes on to step `until`, and adds the steps to any `record`. `pick` reduces the enabled processors to the movers.
+    #[inline(always)]
+    fn run(
+        &mut self,
+        until: u64,
+        mut record: Option<&mut Schedule>,
+        mut pick: impl FnMut(&mut Preferring, &mut Vec<usize>),
+    ) -> End {
+        loop {
+            if let Some(error) = self.adversary.ring.error.take() {
+                return End::Error(error);
+            }
+            if self.is_legitimate {
+                return End::Legitimate;
+            }
+            if self.differences == 0 && self.steps() > self.noted.0 {
+                return End::Cycle(self.noted.0);
+            }
+            self.adversary.ring.enabled.list(&mut self.movers);
+            if self.movers.is_empty() {
+                return End::Deadlock;
+            }
+            if self.steps() >= until {
+                return End::Paused;
+            }
+            if self.steps().is_power_of_two() {
+                self.note_configuration();
+            }
+            if self.steps() % STEPS_BETWEEN_POLLS == STEPS_BETWEEN_POLLS - 1 {
+                unwind_if_cancelled();
+            }
+            pick(&mut self.adversary, &mut self.movers);
+            if let Some(record) = &mut record {
+                record.push(self.movers.iter().copied());
+            }
+            if let Err(error) = self.step() {
+                return End::Error(error);
+            }
+        }
+    }
+
+    /// Lets the keys choose the movers up to step `until`.
+    pub fn play(&mut self, until: u64, record: Option<&mut Schedule>) -> End {
+        self.run(until, record, |adversary, enabled| adversary.choose(enabled))
+    }
+
+    /// Lets `pick` choose them. It is given the steps made, and the enabled processors to choose from.
+    pub fn play_by(
+        &mut self,
+        until: u64,
+        record: Option<&mut Schedule>,
+        pick: &mut dyn FnMut(u64, &mut Vec<usize>),
+    ) -> End {
+        self.run(until, record, |adversary, enabled| pick(adversary.ring.history.steps, enabled))
+    }
+
+    /// Makes the steps of a schedule of this trial, up to step `until`.
+    pub fn follow(&mut self, schedule: &Schedule, until: usize, record: Option<&mut Schedule>) -> End {
+        self.play_by(until as u64, record, &mut |step, movers| drop(movers.splice(.., schedule.step(step as usize))))
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> Result<(), RuleError> {
+        self.effects.clear();
+        let mut drew = false;
+        for place in 0..self.movers.len() {
+            let (effect, is_drawn) = self.effect(self.movers[place])?;
+            self.effects.push(effect);
+            drew |= is_drawn;
+        }
+        self.count();
+        self.adversary.begin_step(&self.movers);
+        let ring = &mut self.adversary.ring;
+        for (&i, effect) in self.movers.iter().zip(&self.effects) {
+            let differences = |ring: &ObservedRing| {
+                ring.around(i, ring.radius() - 1).filter(|&j| ring.states[j] != self.noted.1[j]).count()
+            };
+            self.differences -= differences(ring);
+            ring.write(i, effect.states);
+            self.differences += differences(ring);
+        }
+        self.adversary.end_step();
+        self.decide();
+        if drew {
+            // A return to the noted configuration would be by chance. No count is this high, and the next note resets it.
+            self.differences = usize::MAX / 2;
+            self.drew = true;
+        }
+        Ok(())
+    }
+
+    /// The effect of processor `i`'s move, and whether it was left to chance.
+    #[inline(always)]
+    fn effect(&mut self, i: usize) -> Result<(Effect, bool), RuleError> {
+        let ring = &mut self.adversary.ring;
+        let outcomes = ring.cache.outcomes(ring.views[i], &ring.states, i)?;
+        if outcomes.len() == 1 {
+            return Ok((ring.cache.outcome(outcomes.start).0, false));
+        }
+        if ring.cache.answer(ring.views[i]).is_sampled {
+            let (protocol, mut dice) =
+                (&ring.cache.protocol, TrialKey::new(0, 0, self.coins.below(usize::MAX) as u64).start());
+            return Ok((protocol.rules.act(&protocol.shape.view(&ring.states, i), None, dice.fresh())?, true));
+        }
+        let mut rest = self.coins.fraction();
+        let drawn = outcomes.clone().find(|&outcome| {
+            rest -= ring.cache.outcome(outcome).1;
+            rest < 0.0
+        });
+        Ok((ring.cache.outcome(drawn.unwrap_or(outcomes.start)).0, true))
+    }
+
+    /// Adds the step that is about to be made to the metric.
+    #[inline(always)]
+    fn count(&mut self) {
+        let Tally { value, awaited, has_milestone } = &mut self.tally;
+        self.moves += self.movers.len() as u64;
+        *value += match self.metric {
+            Metric::Steps => 1,
+            Metric::Moves => self.movers.len() as u64,
+            Metric::Until(_) => u64::from(!*has_milestone),
+            Metric::Tagged(bit) => self.effects.iter().map(|effect| u64::from(effect.tags >> bit & 1)).sum(),
+            Metric::Rounds => {
+                awaited.intersect(&self.adversary.ring.enabled);
+                let begins_a_round = awaited.is_empty();
+                if begins_a_round {
+                    awaited.clone_from(&self.adversary.ring.enabled);
+                }
+                self.movers.iter().for_each(|&i| awaited.set(i, false));
+                begins_a_round.into()
+            }
+        };
+    }
+}

@@ -1,0 +1,207 @@
+//! Starts as the answers to their draws. Whatever a protocol's states are, the search reaches each by answering the draws of a
+//! start in place of the dice, and it reaches nothing that the start cannot draw.
+
+use super::budget::Chooser;
+use super::pattern::{Pattern, Scale};
+use crate::experiment::Start;
+use crate::ir::{Cell, Position, RuleResult};
+use crate::protocol::{NamedStart, Protocol};
+use crate::random::{Dice, Probability, Sealed};
+
+/// The places in a processor's row: the start that draws it, its rank, and then an answer for each draw. The processors are
+/// sorted by rank to give `shuffled`, and the first K are those of `faults:K`.
+const SOURCE: usize = 0;
+const RANK: usize = 1;
+const ANSWERS: usize = 2;
+
+/// How many random rows are tried to learn a start's draws.
+const PROBES: usize = 64;
+
+/// A row of numbers for each processor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnswerTable {
+    width: usize,
+    numbers: Vec<i64>,
+}
+
+/// Answers the draws of one processor from its row, and notes how many values each could have had.
+struct RowDice<'a> {
+    answers: &'a [i64],
+    next: usize,
+    values: Option<&'a mut Vec<u32>>,
+}
+
+impl Sealed for RowDice<'_> {
+    fn tries_every_answer(&self) -> bool {
+        true
+    }
+}
+
+impl Dice for RowDice<'_> {
+    fn below(&mut self, k: u32) -> u32 {
+        if let Some(values) = &mut self.values {
+            values.resize(values.len().max(self.next + 1), 1);
+            values[self.next] = values[self.next].max(k);
+        }
+        self.next += 1;
+        self.answers.get(self.next - 1).map_or(0, |answer| answer.rem_euclid(k.into()) as u32)
+    }
+
+    fn chance(&mut self, _: Probability) -> bool {
+        self.coin()
+    }
+}
+
+/// A start that the search may draw from, on one ring. [`Start::Random`] is uniform, even if the protocol has its own `random`.
+pub struct Source {
+    pub start: Start,
+    /// The number of values of the rank, which is 1 if it is not used, and then of each draw.
+    values: Vec<u32>,
+}
+
+impl Source {
+    pub fn new(protocol: &Protocol, start: Start) -> Self {
+        let (n, mut chooser, mut values) = (protocol.n(), Chooser::new(0, 0), Vec::new());
+        for probe in 0..PROBES {
+            let answers = Vec::from_iter((0..=values.len() + 8).map(|_| chooser.below(1 << 32) as i64));
+            let mut dice = RowDice { answers: &answers, next: 0, values: Some(&mut values) };
+            let position = Position { i: [0, n - 1, chooser.below(n)][probe % 3], shuffled: probe % 2 * (n - 1) };
+            // An error shows again in the search, if the search meets it.
+            draw(protocol, &start, position, &mut dice).ok();
+        }
+        let is_ranked = match &start {
+            Start::Named(named) => protocol.rules.shuffles(named),
+            start => matches!(start, Start::Faults(_)),
+        };
+        values.insert(0, if is_ranked { n as u32 } else { 1 });
+        Self { start, values }
+    }
+
+    /// The patterns that matter to it, by their places, each with its scale.
+    pub fn scales(&self, n: usize) -> Vec<(usize, Scale)> {
+        let all = self.values.iter().enumerate().filter(|&(_, &values)| values > 1);
+        all.map(|(place, &values)| (place, Scale { values, n })).collect()
+    }
+
+    /// How many patterns it takes: one for the rank, and one for each draw.
+    pub fn patterns(&self) -> usize {
+        self.values.len()
+    }
+}
+
+/// A processor with the message that it has just sent. `shuffled` is its place in the order of the ranks.
+fn draw(protocol: &Protocol, start: &Start, position: Position, dice: &mut RowDice) -> RuleResult<Cell> {
+    let (rules, receiver) = (&protocol.rules, (position.i + 1) % protocol.n());
+    match start {
+        Start::Named(named) => rules.start(named, position, dice),
+        Start::Faults(faults) if position.shuffled < *faults => protocol.random_state_at(position.i, dice),
+        Start::Faults(_) => rules.start(&NamedStart::SETTLED, position, dice),
+        Start::Given(ring) => Ok(Cell { message: ring[receiver].message, ..ring[position.i] }),
+        Start::Random | Start::Supplied(_) => {
+            let cell = rules.random_state(dice);
+            Ok(Cell { message: rules.random_message(dice), ..cell })
+        }
+    }
+}
+
+impl AnswerTable {
+    /// The table of a ring of `n` whose processors are all drawn by one source.
+    pub fn of_patterns(source: usize, patterns: &[Pattern], n: usize) -> Self {
+        let row = |i| std::iter::once(source as i64).chain(patterns.iter().map(move |pattern| pattern.at(i, n)));
+        Self { width: 1 + patterns.len(), numbers: (0..n).flat_map(row).collect() }
+    }
+
+    fn row(&self, i: usize) -> &[i64] {
+        &self.numbers[i * self.width..][..self.width]
+    }
+
+    /// The source of processor 0.
+    pub fn source(&self) -> usize {
+        self.numbers[SOURCE] as usize
+    }
+
+    /// The configuration; `None` if a source does not suit this ring, or the protocol is not defined on the result.
+    pub fn cells(&self, protocol: &Protocol, sources: &[Option<Source>]) -> RuleResult<Option<Vec<Cell>>> {
+        let n = protocol.n();
+        let mut places = vec![0; n];
+        if sources.iter().flatten().any(|source| source.values[0] > 1) {
+            let mut order = Vec::from_iter(0..n);
+            order.sort_by_key(|&i| self.row(i)[RANK].rem_euclid(n as i64));
+            order.into_iter().enumerate().for_each(|(place, i)| places[i] = place);
+        }
+        let mut cells = Vec::with_capacity(n);
+        for (i, &shuffled) in places.iter().enumerate() {
+            let Some(source) = &sources[self.row(i)[SOURCE] as usize] else { return Ok(None) };
+            let mut dice = RowDice { answers: &self.row(i)[ANSWERS..], next: 0, values: None };
+            cells.push(draw(protocol, &source.start, Position { i, shuffled }, &mut dice)?);
+        }
+        if protocol.description.passes_messages {
+            self.deliver(protocol, sources, &places, &mut cells)?;
+        }
+        let is_admitted = !protocol.description.needs_a_token
+            || protocol.admits(&Vec::from_iter(cells.iter().map(|cell| cell.state)));
+        Ok(is_admitted.then_some(cells))
+    }
+
+    /// Gives each processor what its left neighbour has sent. A fault strikes a processor with what it is about to receive.
+    fn deliver(
+        &self,
+        protocol: &Protocol,
+        sources: &[Option<Source>],
+        places: &[usize],
+        cells: &mut [Cell],
+    ) -> RuleResult<()> {
+        let mut sent = Vec::from_iter(cells.iter().map(|cell| cell.message));
+        if let Some(Source { start: Start::Faults(faults), .. }) = sources[self.source()] {
+            for i in 0..cells.len() {
+                let receiver = (i + 1) % cells.len();
+                // The answers are read from the end, so that they are not those of the state.
+                let answers = Vec::from_iter(self.row(receiver)[ANSWERS..].iter().rev().copied());
+                let mut dice = RowDice { answers: &answers, next: 0, values: None };
+                sent[i] = match places[receiver] < faults {
+                    true => protocol.random_message_at(receiver, &mut dice)?,
+                    false => {
+                        protocol
+                            .rules
+                            .start(&NamedStart::SETTLED, Position { i, shuffled: places[i] }, &mut dice)?
+                            .message
+                    }
+                };
+            }
+        }
+        sent.rotate_right(1);
+        cells.iter_mut().zip(sent).for_each(|(cell, message)| cell.message = message);
+        Ok(())
+    }
+
+    /// Makes a small change. With `may_mix`, a processor may leave its source for the first.
+    pub fn mutate(&mut self, sources: &[Option<Source>], may_mix: bool, chooser: &mut Chooser) {
+        let (width, n) = (self.width, self.numbers.len() / self.width);
+        let i = chooser.below(n);
+        let j = if chooser.chance(0.5) { (i + 1) % n } else { chooser.below(n) };
+        let (low, high) = (i.min(j), i.max(j));
+        if may_mix && chooser.chance(0.5) {
+            self.numbers[i * width + SOURCE] = 0;
+        }
+        let scales = sources[self.row(i)[SOURCE] as usize].as_ref().map_or_else(Vec::new, |source| source.scales(n));
+        let column = (!scales.is_empty()).then(|| *chooser.one_of(&scales)).map(|(place, scale)| (RANK + place, scale));
+        let step = *chooser.one_of(&[1, -1]);
+        match (chooser.below(10), column.filter(|&(place, _)| place < width)) {
+            (0, _) | (_, None) => (0..width).for_each(|k| self.numbers.swap(i * width + k, j * width + k)),
+            (1, _) => self.numbers[low * width..(high + 1) * width].rotate_left(width),
+            (2, _) => self.numbers[low * width..(high + 1) * width].rotate_right(width),
+            (3, _) => self.numbers.copy_within(j * width..(j + 1) * width, i * width),
+            (4, Some((place, _))) => (low..=high).for_each(|k| self.numbers[k * width + place] += step),
+            (5, Some((place, _))) => (i..n).for_each(|k| self.numbers[k * width + place] += step),
+            (6, Some((place, _))) => self.numbers[i * width + place] = self.row(j)[place] + chooser.between(-1, 1),
+            (7, Some((place, _))) => self.numbers[i * width + place] += step,
+            (_, Some((place, scale))) => self.numbers[i * width + place] = chooser.below(scale.values as usize) as i64,
+        }
+    }
+
+    /// Draws every answer anew.
+    pub fn randomize(&mut self, chooser: &mut Chooser) {
+        let answers = self.numbers.chunks_mut(self.width).flat_map(|row| &mut row[RANK..]);
+        answers.for_each(|answer| *answer = chooser.below(1 << 32) as i64);
+    }
+}
