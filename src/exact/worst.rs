@@ -4,7 +4,7 @@ use super::chain::Chain;
 use super::options::Options;
 use super::rounds::{RoundStates, with_rounds};
 use super::solution::Solution;
-use crate::base::error::{Result, too_large};
+use crate::base::error::{Error, Result, too_large};
 use crate::experiment::{Request, Scheduler, Setup, Start, Strategy};
 use crate::ir::{Cell, RuleResult};
 use crate::protocol::Protocol;
@@ -71,8 +71,14 @@ impl Setup {
             };
             // The adversary must know every configuration, whatever start comes to be used.
             let options = Options { limits: request.limits, ..Options::EVERYTHING };
-            let worst =
-                request.limits.on_threads(|| Self { scheduler, ..setup.clone() }.solve_worst(&metric, options))?;
+            let solved = Self { scheduler, ..setup.clone() };
+            let worst = request.limits.on_threads(|| match solved.solve_worst(&metric, options) {
+                // One configuration may reach few others, and a witness of the search must be replayed.
+                Err(Error::TooLarge(why)) if request.start_file().is_some() => solved
+                    .solve_worst(&metric, Options { everything: false, ..options })
+                    .map_err(|error| if let Error::TooLarge(_) = error { Error::TooLarge(why) } else { error }),
+                worst => worst,
+            })?;
             if request.has_worst_start() {
                 setup.start = Start::Given(worst.start.into());
             }

@@ -4,6 +4,7 @@ use super::strategy::Strategy;
 use crate::base::error::{Result, bad, require};
 use crate::ir::RuleResult;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,9 +38,9 @@ impl Schedule {
         self.movers.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
-    /// Adds the steps of `other`, from its step `first` on.
-    pub fn append(&mut self, other: &Self, first: usize) {
-        (first..other.len()).for_each(|k| self.push(other.step(k)));
+    /// Adds some steps of `other`.
+    pub fn append(&mut self, other: &Self, steps: Range<usize>) {
+        steps.for_each(|k| self.push(other.step(k)));
     }
 
     /// Whether every step has one mover.

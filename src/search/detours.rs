@@ -13,7 +13,7 @@ use crate::experiment::Schedule;
 pub const LONGEST_SCHEDULE: f64 = 2e6;
 
 /// A schedule is this much harder to read than any keys.
-const COMPLEXITY_OF_A_SCHEDULE: f64 = 30.0;
+pub const COMPLEXITY_OF_A_SCHEDULE: f64 = 30.0;
 
 /// Where detours are too few for every step, each point gets this many.
 const FEWEST_DETOURS: f64 = 4.0;
@@ -129,7 +129,7 @@ fn pass(
                 continue;
             }
             best.truncate(steps);
-            best.append(&detour, 0);
+            best.append(&detour, 0..detour.len());
             if end != End::Legitimate {
                 return Err(failure(player, end, &best));
             }

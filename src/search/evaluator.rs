@@ -186,6 +186,7 @@ impl<'a> Evaluator<'a> {
                     sample.add(player.value(), player.take_work(), end == End::Paused)
                 }
                 end => {
+                    sample.work += 2.0 * player.take_work();
                     let (steps, mut record) = (player.steps(), Schedule::default());
                     if let End::Cycle(_) = end {
                         begin(player);
@@ -242,7 +243,7 @@ pub fn failure(player: &Player, end: End, record: &Schedule) -> Unmeasured {
     let mut cycle = Schedule::default();
     match end {
         End::Error(error) => return error.into(),
-        End::Cycle(from) => cycle.append(record, from as usize),
+        End::Cycle(from) => cycle.append(record, from as usize..record.len()),
         _ => {}
     }
     Unmeasured::Fails(Failure::Execution(player.states().iter().copied().map(Cell::of_state).collect(), cycle.into()))

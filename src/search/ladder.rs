@@ -2,10 +2,12 @@
 //! and then tries the result on larger and larger rings for as long as it keeps up with the best there.
 
 use super::annealing::{Annealer, HOT};
+use super::beam;
 use super::budget::{Budget, Chooser, Meter};
 use super::candidate::{Answers, Candidate};
 use super::detours;
 use super::detours::LONGEST_SCHEDULE;
+
 use super::evaluator::{Evaluator, Failure, Measured, Unmeasured};
 use super::problem::{Instance, Problem};
 use super::standing::{Entry, Standing};
@@ -21,7 +23,7 @@ const GROWTH: f64 = 1.45;
 
 /// The shortest job has this share of the budget. Every second job is twice as long, every fourth four times, and so on.
 const SHORTEST_JOB: f64 = 1.0 / 1200.0;
-const DOUBLINGS: u32 = 5;
+const DOUBLINGS: u32 = 6;
 /// No job has fewer moves than this, unless that is over a sixteenth of the budget.
 const LEAST_WORK: f64 = 5e4;
 
@@ -49,8 +51,18 @@ const FAST_CATCHING_UP: f64 = 1.15;
 /// This share of the annealing rewards growth from a smaller ring to a larger.
 const SEEKING_GROWTH: f64 = 0.25;
 
-/// After this share of the budget, every second job improves a ring that was asked for, in ways that suit no other.
-const SHARE_BEFORE_POLISHING: f64 = 0.4;
+/// After this share of the budget, some jobs improve a ring that was asked for, in ways that suit no other. They are more once
+/// that has paid on the largest.
+const SHARE_BEFORE_POLISHING: f64 = 0.25;
+const POLISHING: [f64; 2] = [0.35, 0.85];
+
+/// After the search, a ring has about this many trials of its winner, counting the threads that wait for them.
+const TRIALS_TO_FINISH: f64 = 6.0;
+/// No time is kept for rings that would take this many times the search.
+const HOPELESS_FINISH: f64 = 3.0;
+
+/// A narrower beam does no better than detours.
+const NARROWEST_BEAM: f64 = 4.0;
 
 /// The trials of one job have numbers of their own, in a range of this many bits.
 const TRIAL_BITS: u32 = 28;
@@ -87,8 +99,9 @@ pub fn first_trial(job: u64) -> u64 {
 }
 
 impl<'a> Ladder<'a> {
-    /// A ladder up to `top`. The `wanted` sizes rise, and each has its exact worst case if that is known.
-    pub fn new(problem: &'a Problem<'a>, wanted: &[(u64, Option<f64>)], top: u64) -> Result<Self> {
+    /// A ladder up to `top`. The `wanted` sizes rise, and each has its exact worst case if that is known. Without any, the
+    /// rungs have this `parity`.
+    pub fn new(problem: &'a Problem<'a>, wanted: &[(u64, Option<f64>)], top: u64, parity: Option<u64>) -> Result<Self> {
         let mut instances = wanted.iter().map(|&(n, _)| problem.instance(n)).collect::<Result<Vec<_>>>()?;
         // Constants may jump with the size, and patterns with its parity, so the rungs are like the sizes that are asked for.
         let kind = |instance: &Instance| (instance.n % 2, instance.setup.protocol.curve.clone());
@@ -96,7 +109,9 @@ impl<'a> Ladder<'a> {
         let mut rungs = Vec::from_iter(wanted.iter().rev().take(3).map(|&(n, _)| n as usize));
         let mut from = SMALLEST;
         while from * GROWTH.sqrt() < top as f64 {
-            let near = (problem.family.sizes_from)(from as u64).into_iter().filter(|&n| n <= top);
+            let near = (problem.family.sizes_from)(from as u64)
+                .into_iter()
+                .filter(|&n| n <= top && parity.is_none_or(|parity| n % 2 == parity));
             let mut near = near.filter_map(|n| problem.instance(n).ok()).peekable();
             let first = near.peek().map(|instance| instance.n);
             let alike = near.find(|instance| kinds.first().is_none_or(|wanted| *wanted == kind(instance)));
@@ -127,9 +142,10 @@ impl<'a> Ladder<'a> {
             let best = standings[place].general.first().filter(|best| best.sample.is_exact);
             standings[place].is_closed() || best.zip(*target).is_some_and(|(best, target)| best.sample.mean() >= target)
         };
-        let all_closed = || self.rungs.iter().all(|&place| standings[place].is_closed());
+        let is_settled =
+            || standings.iter().any(|standing| standing.failure.is_some()) || standings.iter().all(Standing::is_closed);
         self.problem.is_stopped()
-            || if self.wanted.is_empty() { all_closed() } else { self.wanted.iter().zip(&self.targets).all(is_done) }
+            || if self.wanted.is_empty() { is_settled() } else { self.wanted.iter().zip(&self.targets).all(is_done) }
     }
 
     /// A guess at the work of a trial of the best candidate on a ring, from the smaller rings if none has been tried there.
@@ -142,6 +158,16 @@ impl<'a> Ladder<'a> {
             .find(|&(far, _)| far < 0.8 * near)
             .map_or(3.0, |(far, less)| libm::log(work / less) / libm::log(near / far));
         work * libm::pow(n / near, exponent.max(1.0))
+    }
+
+    pub fn guessed_work(&self, place: usize) -> f64 {
+        self.work_per_trial(&self.standings, place)
+    }
+
+    /// The work that it will take to try and to measure a strategy on the rings that are asked for.
+    fn work_to_finish(&self, standings: &[Standing]) -> f64 {
+        let trials = if self.problem.is_random { TRIALS_OF_A_CANDIDATE } else { TRIALS_TO_FINISH };
+        trials * self.wanted.iter().map(|&place| self.work_per_trial(standings, place)).sum::<f64>()
     }
 
     /// Runs jobs on the threads of the current pool until the budget is spent.
@@ -165,7 +191,14 @@ impl<'a> Ladder<'a> {
                 (shared.0.clone(), shared.1, shared.2 - count)
             };
             let done = fraction(&meter);
-            if first > 0 && (done.is_nan() || done >= 1.0 || this.is_done(&standings)) {
+            // Against the clock, large rings need their time, unless even all of it would not do.
+            let to_finish = if budget.deadline.is_some() {
+                this.work_to_finish(&standings) / budget.work / pace(&meter)
+            } else {
+                0.0
+            };
+            let end = if to_finish < HOPELESS_FINISH { (1.0 - to_finish).max(SHARE_BEFORE_POLISHING) } else { 1.0 };
+            if this.rungs.is_empty() || (first > 0 && (done.is_nan() || done >= end || this.is_done(&standings))) {
                 return false;
             }
             let mut best = this
@@ -234,11 +267,16 @@ impl<'a> Job<'a> {
     /// `done` is the share of the whole budget that is spent.
     fn run(mut self, done: f64) -> (Findings, Meter) {
         let Ladder { problem, instances, rungs, .. } = self.ladder;
+        let largest = self.ladder.wanted.last().and_then(|&place| self.standings[place].best());
+        let has_paid = largest.is_some_and(|best| !best.is_general());
         if self.number == 0 {
             for candidate in problem.first_candidates(&instances[rungs[0]], &mut self.chooser) {
                 self.promote(&candidate, 0);
             }
-        } else if done < SHARE_BEFORE_POLISHING || self.chooser.chance(0.5) || !self.polish() {
+        } else if done < SHARE_BEFORE_POLISHING
+            || !self.chooser.chance(POLISHING[usize::from(has_paid)])
+            || !self.polish()
+        {
             self.explore();
             // The leader of some ring gets more trials, and another chance on the rings that were too dear for it.
             let rung = self.chooser.below(rungs.len());
@@ -351,6 +389,7 @@ impl<'a> Job<'a> {
             let entry = match standing.find(candidate).filter(|known| known.sample.is_exact) {
                 Some(known) => Entry::clone(known),
                 None => {
+                    let before = self.meter.work;
                     let guess = own_work.map_or(0.0, |(smaller, work)| work * (n as f64 / smaller as f64).powi(2));
                     let work = self.ladder.work_per_trial(self.standings, place).max(guess)
                         * if self.ladder.problem.is_random { 8.0 } else { 1.0 };
@@ -363,7 +402,11 @@ impl<'a> Job<'a> {
                     match self.measure(candidate, place, best.map_or(0.0, |best| needed * best.sample.mean())) {
                         Ok(entry) => entry,
                         Err(Unmeasured::Late) => return,
-                        Err(_) => continue,
+                        Err(_) if self.ladder.wanted.is_empty() => return,
+                        Err(_) => {
+                            own_work = Some((n, self.meter.work - before));
+                            continue;
+                        }
                     }
                 }
             };
@@ -405,8 +448,8 @@ impl<'a> Job<'a> {
         };
         let has_schedule =
             problem.scheduler.is_worst() && entry.sample.is_exact && entry.sample.work_per_trial() < LONGEST_SCHEDULE;
-        if has_schedule && self.chooser.chance(0.5) {
-            self.take_detours(place, &entry);
+        if has_schedule && self.chooser.chance(0.85) {
+            self.improve_execution(place, &entry);
             return true;
         }
         let mut first = entry.candidate;
@@ -426,17 +469,22 @@ impl<'a> Job<'a> {
         true
     }
 
-    fn take_detours(&mut self, place: usize, entry: &Entry) {
+    /// A beam suits short executions, and detours suit any.
+    fn improve_execution(&mut self, place: usize, entry: &Entry) {
         let Ladder { problem, instances, .. } = self.ladder;
         let entries = self.standings.iter().flat_map(|standing| standing.general.iter().chain(&standing.special));
         let others = Vec::from_iter(
             entries.map(|entry| &entry.candidate).chain([&entry.candidate]).map(|other| other.scheduler.clone()),
         );
         let mut evaluator = Evaluator::new(problem, &instances[place]);
-        let deadline = self.meter.budget.deadline;
-        match unless_stopped_or_late(&problem.stop, deadline, || {
-            detours::improve(&mut evaluator, entry, &others, &mut self.meter, &mut self.chooser)
-        }) {
+        let has_a_beam = beam::width(self.meter.budget, &entry.sample) >= NARROWEST_BEAM && self.chooser.chance(0.6);
+        let Self { meter, chooser, .. } = self;
+        let deadline = meter.budget.deadline;
+        let improve = || match has_a_beam {
+            true => beam::improve(&mut evaluator, entry, meter, chooser),
+            false => detours::improve(&mut evaluator, entry, &others, meter, chooser),
+        };
+        match unless_stopped_or_late(&problem.stop, deadline, improve) {
             Ok(Ok(better)) => self.findings.entries.extend(better.map(|entry| (place, entry))),
             Ok(Err(Unmeasured::Fails(failure))) => {
                 self.findings.failures.push((place, entry.candidate.clone(), failure))

@@ -5,6 +5,7 @@
 //! improved processor by processor and step by step.
 
 mod annealing;
+mod beam;
 mod budget;
 mod candidate;
 mod detours;

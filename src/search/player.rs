@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 const STEPS_BETWEEN_POLLS: u64 = 256;
 
-/// Looking at the value of a key costs this share of a move.
+/// Listing an enabled processor, and looking at the value of a key, cost these shares of a move.
+const WORK_OF_LISTING: f64 = 0.02;
 const WORK_OF_A_KEY: f64 = 0.08;
 
 #[derive(Clone, Copy)]
@@ -67,7 +68,9 @@ pub struct Player {
     differences: usize,
     movers: Vec<usize>,
     effects: Vec<Effect>,
+    /// The work: the moves, and the enabled processors of all the steps.
     moves: u64,
+    listed: u64,
 }
 
 impl Player {
@@ -79,7 +82,7 @@ impl Player {
             2 => Metric::Rounds,
             own => (own - 3).checked_sub(protocol.shape.milestones).map_or(Metric::Until(own - 3), Metric::Tagged),
         };
-        let (tally, is_legitimate, drew, noted, differences, movers, effects, moves) = Default::default();
+        let (tally, is_legitimate, drew, noted, differences, movers, effects, moves, listed) = Default::default();
         let (adversary, coins) = (Preferring::of(ObservedRing::of(protocol, features)), Chooser::new(0, 0));
         let features = features.keys.clone();
         Self {
@@ -95,6 +98,7 @@ impl Player {
             movers,
             effects,
             moves,
+            listed,
         }
     }
 
@@ -112,7 +116,9 @@ impl Player {
 
     /// The work since this was last asked.
     pub fn take_work(&mut self) -> f64 {
-        std::mem::take(&mut self.moves) as f64 + WORK_OF_A_KEY * std::mem::take(&mut self.adversary.work) as f64
+        std::mem::take(&mut self.moves) as f64
+            + WORK_OF_LISTING * std::mem::take(&mut self.listed) as f64
+            + WORK_OF_A_KEY * std::mem::take(&mut self.adversary.work) as f64
     }
 
     /// Chooses the keys of the next trial, or of the steps after the next [`Self::restore`].
@@ -203,6 +209,7 @@ impl Player {
             if self.steps() >= until {
                 return End::Paused;
             }
+            self.listed += self.movers.len() as u64;
             if self.steps().is_power_of_two() {
                 self.note_configuration();
             }
@@ -237,6 +244,15 @@ impl Player {
     /// Makes the steps of a schedule of this trial, up to step `until`.
     pub fn follow(&mut self, schedule: &Schedule, until: usize, record: Option<&mut Schedule>) -> End {
         self.play_by(until as u64, record, &mut |step, movers| drop(movers.splice(.., schedule.step(step as usize))))
+    }
+
+    /// The enabled processors and those of them that the keys choose, unless the trial has ended.
+    pub fn choices(&mut self) -> Option<(Vec<usize>, Vec<usize>)> {
+        (self.play(self.steps(), None) == End::Paused).then(|| {
+            let mut chosen = self.movers.clone();
+            self.adversary.choose(&mut chosen);
+            (self.movers.clone(), chosen)
+        })
     }
 
     #[inline(always)]

@@ -87,10 +87,10 @@ pub struct Polynomials {
 }
 
 impl Polynomials {
-    /// The polynomials that give exactly the values of all but the smallest sizes.
+    /// The polynomials that give exactly the values of most sizes, and of all the larger ones.
     pub fn of(values: &BTreeMap<u64, f64>) -> Option<Self> {
         let points = values.iter().map(|(&n, &value)| Some((n, as_fraction(value)?))).collect::<Option<Vec<_>>>()?;
-        PERIODS.into_iter().find_map(|period| {
+        let of_period = |period: u64| {
             let mut classes = BTreeMap::<u64, Vec<_>>::new();
             points.iter().for_each(|&point| classes.entry(point.0 % period).or_default().push(point));
             let (mut by_residue, mut last_miss) = (BTreeMap::new(), 0);
@@ -101,8 +101,11 @@ impl Polynomials {
             }
             // A logarithm that is rounded is constant for as long as n does not double.
             let from = points.iter().map(|&(n, _)| n).find(|&n| n > last_miss)?;
-            (points.last()?.0 > 2 * from).then_some(Self { period, by_residue, from })
-        })
+            let is_wide =
+                points.last()?.0 > 2 * from && 2 * points.iter().filter(|&&(n, _)| n >= from).count() > points.len();
+            is_wide.then_some(Self { period, by_residue, from })
+        };
+        PERIODS.into_iter().filter_map(of_period).min_by_key(|found| found.from)
     }
 
     pub fn degree(&self) -> usize {
@@ -155,6 +158,7 @@ mod tests {
         assert_eq!(formula((3..20).chain([200]), dijkstra), Some(("3/2 n^2 - 5/2 n - 1".into(), 4)));
         let quarter = "1/4 n^2 where n mod 2 is 0; 1/4 n^2 - 1/4 where n mod 2 is 1";
         assert_eq!(formula(3..30, |n| n * n / 4), Some((quarter.into(), 3)));
+        assert_eq!(formula((3..30).chain((40..200).step_by(20)), |n| n * n / 4), Some((quarter.into(), 3)));
         assert_eq!(formula((3..30).step_by(2), |_| 7), Some(("7".into(), 3)));
     }
 

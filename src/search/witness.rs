@@ -116,7 +116,7 @@ impl Problem<'_> {
                 return Ok(Witness { failure: Some((words, "--steps 0".into())), ..witness });
             }
             Some(Failure::Execution(cells, cycle)) => {
-                let words = format!("there is a cycle of {} steps in which the ring is never legitimate", cycle.len());
+                let words = format!("there is a cycle of length {} on which the ring is never legitimate", cycle.len());
                 let failure = Some((words, format!("--steps {}", cycle.len())));
                 return Ok(Witness { failure, ..Witness::of_schedule(setup, cells.clone(), cycle.clone()) });
             }

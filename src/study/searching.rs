@@ -28,6 +28,9 @@ const FORMULA: f64 = 0.3;
 const TRANSITIONS_PER_MOVE: f64 = 0.5;
 const MOST_TRANSITIONS: f64 = 1e8;
 
+/// Each size costs some milliseconds before any trial.
+const MOST_SIZES: usize = 100;
+
 /// The solver gives up after this many sizes in a row that are too large.
 const REFUSALS_IN_A_ROW: usize = 2;
 
@@ -73,6 +76,11 @@ impl Campaign {
         require!(
             sizes.iter().all(|&n| n <= start_file::LARGEST as u64),
             "the search takes rings of up to 2^20; save a strategy for a smaller ring with --save, and give it to `run`"
+        );
+        require!(
+            sizes.len() <= MOST_SIZES,
+            "the search takes up to {MOST_SIZES} sizes, not {}; give a step, as in 10..1000:10",
+            sizes.len()
         );
         let first = sizes.first().copied().map_or_else(|| protocol.smallest_size(), Ok)?;
         let small = protocol.sizes_from(9).next().filter(|&n| sizes.is_empty() || n < first).unwrap_or(first);
@@ -122,6 +130,7 @@ impl Campaign {
             let problem =
                 Problem::new(family, request, metric, (&starts, &seeds), (small, budget.work), self.stop.clone())?;
             let mut worst = Worst::new(name, &problem, &metrics[metric], search, plan.seed);
+            worst.whole_work = budget.work;
             let finder = Finder { problem: &problem, metric: &metrics[metric], search, observer };
             if sizes.is_empty() {
                 finder.curve(&mut worst, &mut budget)?
@@ -224,7 +233,7 @@ impl Finder<'_> {
         let mut values = BTreeMap::new();
         if self.search.needs_a_strategy || wanted.iter().any(|(_, exact)| exact.is_none()) {
             let kind = usize::from(self.problem.is_random);
-            let mut ladder = Ladder::new(self.problem, &wanted, sizes[sizes.len() - 1])?;
+            let mut ladder = Ladder::new(self.problem, &wanted, sizes[sizes.len() - 1], None)?;
             ladder.climb(budget.take(CLIMBING[kind]), self.observer);
             let (winners, champion) = ladder.winners(budget.take(FINALS[kind]))?;
             let general = winners.iter().filter_map(|(_, winner)| winner.as_ref()).filter(|winner| winner.is_general());
@@ -233,7 +242,11 @@ impl Finder<'_> {
             for ((place, winner), (n, exact)) in winners.into_iter().zip(wanted) {
                 let instance = &ladder.instances[place];
                 match (winner, exact) {
-                    (Some(winner), None) => worst.cases.push(self.case(instance, &winner)?),
+                    (Some(winner), None) => {
+                        let mut case = self.case(instance, &winner)?;
+                        case.guessed_work = if winner.sample.is_none() { ladder.guessed_work(place) } else { 0.0 };
+                        worst.cases.push(case);
+                    }
                     // A strategy says more than a schedule that does as well.
                     (Some(winner), Some(exact)) if winner.exact_value().is_some_and(|value| value as f64 >= exact) => {
                         worst.cases.retain(|case| case.n != n);
@@ -304,22 +317,32 @@ impl Finder<'_> {
         const FINALS: f64 = 0.2;
         const CURVE: f64 = 0.2;
         let exact = self.solve_smallest(budget.take(SMALL_RINGS));
-        let mut ladder = Ladder::new(self.problem, &[], LARGEST_OF_A_CURVE)?;
+        let mut ladder = Ladder::new(self.problem, &[], LARGEST_OF_A_CURVE, Some(self.search.parity))?;
         ladder.climb(budget.take(CLIMBING), self.observer);
         let champion = ladder.champion(budget.take(FINALS));
         worst.small_rings = exact.clone();
-        if let Some((instance, winner)) = ladder.closed_rings().next() {
-            worst.cases.push(self.case(instance, &winner)?);
-            return Ok(());
+        let mut endless = None;
+        for (instance, winner) in ladder.closed_rings() {
+            let case = self.case(instance, &winner)?;
+            if case.witness.failure.is_some() {
+                worst.cases.push(case);
+                return Ok(());
+            }
+            endless = endless.or(Some((instance.n, winner)).filter(|(_, winner)| winner.is_general()));
         }
-        let Some(champion) = champion else { return Ok(()) };
+        // What passes the limit on a small ring grows too fast for sizes that are far apart, so there every size is taken.
+        let smaller = |&(n, _): &(usize, Winner)| {
+            self.successive_sizes().take_while(move |&size| size <= n as u64).map(|n| self.problem.instance(n))
+        };
+        let dense = endless.iter().flat_map(smaller).collect::<Result<Vec<_>>>()?;
+        let Some(champion) = endless.map(|(_, winner)| winner).or(champion) else { return Ok(()) };
         let mut meter = Meter::new(budget.take(CURVE));
         let trials = if self.problem.is_random { TRIALS_OF_A_CURVE } else { 1 };
         let mut last_work = [0.0_f64; 2];
-        for instance in &ladder.instances {
+        for instance in if dense.is_empty() { &ladder.instances } else { &dense } {
             // The work is taken to grow as it last did.
             let (before, growth) = (meter.work, (last_work[1] / last_work[0]).clamp(1.0, 10.0));
-            if before + last_work[1] * growth > meter.budget.work {
+            if dense.is_empty() && before + last_work[1] * growth > meter.budget.work {
                 break;
             }
             let Some(winner) = champion.on(self.problem, instance, trials, &mut meter) else { continue };
@@ -330,6 +353,9 @@ impl Finder<'_> {
                 return Ok(());
             }
             worst.cases.push(case);
+            if winner.sample.is_some_and(|sample| sample.censored > 0) {
+                return Ok(());
+            }
         }
         let mut values = self.successive_values(&[champion], &mut Meter::new(budget.take(FORMULA)));
         values.extend(worst.cases.iter().filter_map(|case| Some((case.n, case.known_mean()?))));
