@@ -72,7 +72,8 @@ impl Sources {
 
 /// The modules that some code declares, in order.
 fn declared(code: &str) -> Vec<&str> {
-    code.lines().filter_map(|line| line.strip_suffix(';')?.split_once("mod ")).map(|(_, name)| name).collect()
+    let names = code.lines().filter_map(|line| line.strip_suffix(';')?.split_once("mod ")).map(|(_, name)| name);
+    names.filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '_')).collect()
 }
 
 fn imports(code: &str) -> Vec<Module> {

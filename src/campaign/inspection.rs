@@ -75,6 +75,9 @@ impl Campaign {
                 let start = request.start_file().map_or(start, |path| format!("file:{path}"));
                 let own_start =
                     Some(start.clone()).filter(|start| description.starts.iter().any(|own| own.name == *start));
+                // A configuration of a protocol that is not self-stabilizing is taken to be one that it is meant for.
+                let own_start =
+                    own_start.or(description.initial.first().filter(|_| request.start_file().is_some()).cloned());
                 let check =
                     checks.entry((name.clone(), scheduler.clone(), own_start.clone())).or_insert(SmallRingCheck {
                         protocol: protocol.clone(),

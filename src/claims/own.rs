@@ -136,6 +136,8 @@ impl Subject<'_> {
             claims.into_iter().flat_map(|claim| under(claim).into_iter().map(move |scheduler| (claim, scheduler))),
         );
         let seconds = (1.0 - SHARE_OF_SWEEPS) * self.seconds / searches.len() as f64;
+        // Odd and even rings often differ in kind, so each has a search of its own.
+        let parities = BTreeSet::from_iter(protocol.sizes_from(0).skip(2).take(SMALL_RINGS).map(|n| n % 2));
         for (claim, scheduler) in searches {
             let (metric, law) =
                 (claim.map_or("steps", |claim| &claim.metric), claim.and_then(|claim| claim.law.parse().ok()));
@@ -154,22 +156,30 @@ impl Subject<'_> {
                 }));
                 continue;
             }
-            let search = Search::for_processor_time(seconds).metric(metric).within(self.starts);
-            let mut worst =
-                campaign.find_worst(&Plan::new(self.protocol, []).schedulers([&searched]), &search, observer)?;
-            campaign.limits().check_stop()?;
-            worst.write_witnesses(destination)?;
-            campaign.measure_worst(&mut worst)?;
+            let is_bounded = |curve: &&Curve| {
+                claim.is_some() && description.claim_about(&curve.metric, &curve.scheduler, &curve.start) == claim
+            };
+            let typical = Vec::from_iter(measured.curves.iter().filter(is_bounded));
+            let mut all = Vec::new();
+            for &parity in &parities {
+                let mut search =
+                    Search::for_processor_time(seconds / parities.len() as f64).metric(metric).within(self.starts);
+                search.parity = parity;
+                let mut worst =
+                    campaign.find_worst(&Plan::new(self.protocol, []).schedulers([&searched]), &search, observer)?;
+                campaign.limits().check_stop()?;
+                worst.write_witnesses(destination)?;
+                campaign.measure_worst(&mut worst)?;
+                all.push(Judged::new(worst, law, &typical));
+            }
+            let Some(judged) = all.into_iter().max_by_key(Judged::severity) else { continue };
+            let worst = &judged.worst;
             for case in &worst.cases {
                 let failure = |(what, _): &(String, String)| {
                     Check::of_search(&worst.protocol, &searched, case.n, what.clone(), case.command.clone())
                 };
                 measured.endless.rows.extend(case.witness.failure.as_ref().map(failure));
             }
-            let is_bounded = |curve: &&Curve| {
-                claim.is_some() && description.claim_about(&curve.metric, &curve.scheduler, &curve.start) == claim
-            };
-            let judged = Judged::new(worst, law, &Vec::from_iter(measured.curves.iter().filter(is_bounded)));
             measured.claims.extend(judged.as_claim());
             measured.searches.push(judged);
         }

@@ -18,6 +18,8 @@ pub struct Judged {
 
     pub verdict: Option<Verdict>,
     pub evidence: String,
+    /// The verdict rests on what the search has found, and not on a typical mean.
+    pub is_witnessed: bool,
 }
 
 impl Judged {
@@ -30,10 +32,6 @@ impl Judged {
         let fit = worst.converges().then(|| fit(&points, claim));
         let (mut verdict, mut evidence) = match (&fit, &worst.conjecture) {
             (None, _) => (Verdict::Fails, "an execution does not converge".into()),
-            _ if let Some(row) = rows().find(|row| row.censored > 0) => (
-                Verdict::Inconclusive,
-                format!("at n = {}, an execution had not ended within the limit of its steps", row.n),
-            ),
             (_, Some(conjecture)) => {
                 let (formula, law) = (&conjecture.polynomials, Law::new(conjecture.polynomials.degree() as f64, 0));
                 let verdict = match claim {
@@ -41,20 +39,25 @@ impl Judged {
                     Some(claim) if law < claim => Verdict::Loose,
                     _ => Verdict::Tight,
                 };
-                (verdict, format!("the slowest execution found takes {formula}"))
+                (verdict, format!("of the slowest executions found: {formula}"))
             }
             (Some(fit), None) => (
                 fit.verdict.unwrap_or(Verdict::Inconclusive),
-                format!("the slowest execution found takes {}", fit.headline()),
+                format!("of the slowest executions found: {}", fit.headline()),
             ),
         };
         if let [first, .., last] = &points[..] {
             evidence += &format!("; n = {} to {}", first.n, text::grouped(last.n));
         }
+        if let Some(row) = rows().find(|row| row.censored > 0) {
+            verdict = if verdict == Verdict::Exceeded { verdict } else { Verdict::Inconclusive };
+            evidence += &format!("; at n = {}, it had not ended within the limit of its steps", row.n);
+        }
         if matches!(verdict, Verdict::Tight | Verdict::Loose) && is_left_behind(&worst) {
             verdict = Verdict::Inconclusive;
             evidence += "; but on small rings the exact worst case grows faster than that";
         }
+        let own_verdict = verdict;
         // The worst case is no less than any mean.
         for Curve { fit, start, scheduler, .. } in typical {
             let is_higher = match fit.verdict {
@@ -68,13 +71,29 @@ impl Judged {
                 evidence += &format!("; from {start} under {scheduler}, {}", higher.meaning());
             }
         }
-        Self { worst, claim, verdict: claim.map(|_| verdict), evidence }
+        Self { worst, claim, verdict: claim.map(|_| verdict), evidence, is_witnessed: verdict == own_verdict }
+    }
+
+    /// Of the searches of odd and of even rings, the one for which this is greater counts.
+    pub fn severity(&self) -> (bool, Option<usize>, bool, Option<usize>) {
+        const RISING: [Verdict; 5] =
+            [Verdict::Loose, Verdict::Tight, Verdict::Inconclusive, Verdict::Exceeded, Verdict::Fails];
+        let place = RISING.iter().position(|&verdict| Some(verdict) == self.verdict);
+        (
+            !self.worst.converges(),
+            place,
+            self.is_witnessed,
+            self.worst.conjecture.as_ref().map(|found| found.polynomials.degree()),
+        )
     }
 
     pub fn as_claim(&self) -> Option<Claim> {
         let (Worst { protocol, metric, scheduler, cases, .. }, claim) = (&self.worst, self.claim?);
         let text = format!("the {metric} are O({claim}) ({})", self.worst.scope());
-        let replay = cases.last().map_or_else(String::new, |case| format!("; replay: {}", case.command));
+        let replay = cases
+            .last()
+            .filter(|_| self.is_witnessed)
+            .map_or_else(String::new, |case| format!("; replay: {}", case.command));
         Some(
             statement(&format!("{metric}/{scheduler}/worst"), protocol, &text)
                 .judged(self.verdict?, self.evidence.clone() + &replay),
@@ -88,7 +107,8 @@ fn is_left_behind(worst: &Worst) -> bool {
         let successive = worst.conjecture.as_ref().and_then(|conjecture| conjecture.found.get(n).copied());
         successive.or_else(|| worst.cases.iter().find(|case| case.n == *n).map(|case| case.mean))
     };
-    let ratios = Vec::from_iter(worst.small_rings.iter().filter_map(|(n, exact)| Some(exact / found(n)?.max(1.0))));
+    let alike = worst.small_rings.iter().filter(|&(n, _)| worst.cases.last().is_some_and(|case| case.n % 2 == n % 2));
+    let ratios = Vec::from_iter(alike.filter_map(|(n, exact)| Some(exact / found(n)?.max(1.0))));
     ratios
         .last_chunk::<RISING_SIZES>()
         .is_some_and(|last| last.is_sorted_by(|a, b| a < b) && last[RISING_SIZES - 1] > FAR_ABOVE)

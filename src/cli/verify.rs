@@ -145,7 +145,7 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
 }
 
 /// What a search has found, under the heading of a fit.
-fn describe_worst(Judged { worst, claim, verdict, evidence, .. }: &Judged) -> String {
+fn describe_worst(Judged { worst, claim, verdict, evidence, is_witnessed }: &Judged) -> String {
     let mut text = format!("{}, the worst case {}\n", worst.protocol, worst.scope());
     text += &fit::labelled(&worst.metric, evidence);
     if let Some((claim, verdict)) = claim.zip(*verdict) {
@@ -157,7 +157,7 @@ fn describe_worst(Judged { worst, claim, verdict, evidence, .. }: &Judged) -> St
         };
         text += &fit::labelled(&format!("O({claim})"), &format!("{verdict}: {meaning}"));
     }
-    let findings = if worst.converges() { super::worst::findings(worst) } else { String::new() };
+    let findings = if worst.converges() && *is_witnessed { super::worst::findings(worst) } else { String::new() };
     findings.lines().filter(|line| !line.is_empty()).fold(text, |text, line| format!("{text}  {line}\n"))
 }
 

@@ -10,7 +10,7 @@ use crate::catalog::Catalog;
 use crate::stats::Estimate;
 use crate::store::{Goal, Table, check_writable, row};
 use crate::study::{Destination, Search, Worst, WorstCase};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// A configuration of up to this many processors is shown.
@@ -85,22 +85,26 @@ fn search(args: &WorstArgs) -> Result<Search> {
     Ok(search)
 }
 
+fn is_a_ring_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ring"))
+}
+
 /// Refuses the files that could not be written, before any work.
 fn check_files(args: &WorstArgs, sizes: &[u64]) -> Result<()> {
     require!(
         args.output.is_none() || sizes.len() == 1,
         "-o writes the start of one size; for several, use --save FILE.ring"
     );
-    require!(args.output.is_none() || args.output != args.save, "-o and --save name one file; give two");
+    require!(
+        args.output.as_ref().is_none_or(|start| !is_a_ring_file(start)),
+        "-o writes a start file; for a ring file, use --save"
+    );
     if let Some(ring) = &args.save {
-        require!(
-            ring.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ring")),
-            "--save takes a name that ends in .ring"
-        );
-        sizes
-            .iter()
-            .flat_map(|&n| Destination::beside(ring, n))
-            .try_for_each(|path| check_writable(&path, args.force))?;
+        require!(is_a_ring_file(ring), "--save takes a name that ends in .ring");
+        let beside = || sizes.iter().flat_map(|&n| Destination::beside(ring, n));
+        let is_taken = |start: &PathBuf| beside().any(|path| path.file_name() == start.file_name());
+        require!(!args.output.as_ref().is_some_and(is_taken), "--save may need the name that -o has; give -o another");
+        beside().try_for_each(|path| check_writable(&path, args.force))?;
     }
     args.save.iter().chain(&args.output).try_for_each(|path| check_writable(path, args.force))
 }

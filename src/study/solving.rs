@@ -57,8 +57,8 @@ impl Exact {
 }
 
 /// The rounds of a scheduler that chooses need far more states than the other metrics, so they are left out where they would
-/// take more transitions than this: some seconds.
-const EFFORT_OF_ROUNDS: f64 = 2e7;
+/// take more transitions than this: under a second.
+const EFFORT_OF_ROUNDS: f64 = 3e6;
 
 /// An experiment whose names are checked.
 pub(super) struct Case<'a> {

@@ -21,6 +21,9 @@ const FEWEST_TRIALS: f64 = 16.0;
 /// The trials that time a winner take this share of the time for measuring it.
 const PILOT: f64 = 0.04;
 
+/// A ring that the search has not tried may take this share of the time more.
+const OVERRUN: f64 = 0.15;
+
 #[derive(Clone, Copy, Debug)]
 enum Allowance {
     Time(Duration),
@@ -39,6 +42,8 @@ pub struct Search {
     pub(super) solver: bool,
     /// A strategy is looked for even where the solver gives every value.
     pub(crate) needs_a_strategy: bool,
+    /// For a curve: n mod 2 of its sizes.
+    pub(crate) parity: u64,
     trials: Option<u64>,
 }
 
@@ -51,6 +56,7 @@ impl Search {
             named_starts: true,
             solver: true,
             needs_a_strategy: false,
+            parity: 0,
             trials: None,
         }
     }
@@ -120,6 +126,8 @@ pub struct WorstCase {
     pub(crate) witness: Witness,
     /// The search's own trials.
     sample: Option<Sample>,
+    /// If there are none, a guess at the work of one.
+    pub(super) guessed_work: f64,
     /// The names of its scheduler and its start, and the command that replays it once its files are written.
     pub(crate) names: [String; 2],
     pub(crate) command: String,
@@ -128,7 +136,17 @@ pub struct WorstCase {
 impl WorstCase {
     pub(super) fn solved(mean: f64, witness: Witness) -> Self {
         let (n, names) = (witness.cells.len() as u64, [witness.setup.scheduler.to_string(), "found".into()]);
-        Self { n, mean, is_exact: true, row: None, witness, sample: None, names, command: String::new() }
+        Self {
+            n,
+            mean,
+            is_exact: true,
+            row: None,
+            witness,
+            sample: None,
+            guessed_work: 0.0,
+            names,
+            command: String::new(),
+        }
     }
 
     pub(super) fn found(sample: Option<Sample>, witness: Witness) -> Self {
@@ -203,7 +221,7 @@ fn sizes_in_words(sizes: &[u64]) -> String {
     if run < 4 {
         return text::ranges(sizes.iter().copied());
     }
-    let rest = sizes[run..].iter().map(u64::to_string);
+    let rest = [text::ranges(sizes[run..].iter().copied())];
     text::listed([sizes[0].to_string(), sizes[1].to_string(), "...".into()].into_iter().chain(rest))
 }
 
@@ -237,6 +255,9 @@ pub struct Worst {
     /// What is left for measuring, and the trials if they are given.
     pub(super) budget: Budget,
     pub(super) fresh_trials: Option<u64>,
+    /// The work of the whole search, and by how much its time may be passed to measure a ring that it has not tried.
+    pub(super) whole_work: f64,
+    overrun: Duration,
     /// What small rings show against the protocol.
     flaws: FlawKinds,
 }
@@ -259,6 +280,8 @@ impl Worst {
             seed,
             budget: Budget::of_trials(0),
             fresh_trials: search.trials,
+            whole_work: 0.0,
+            overrun: if let Allowance::Time(time) = search.allowance { time.mul_f64(OVERRUN) } else { Duration::ZERO },
             flaws: FlawKinds::new(),
         }
     }
@@ -360,10 +383,17 @@ impl Campaign {
 
     /// Runs each witness on the engines, unless the solver has given a mean that trials could only estimate.
     pub(crate) fn measure_worst(&self, worst: &mut Worst) -> Result<()> {
-        let (mut timely, mut doubtful) = (Vec::new(), Vec::new());
+        let (mut timely, mut doubtful, mut unaffordable, mut spare_work) =
+            (Vec::new(), Vec::new(), Vec::new(), worst.whole_work);
         let share = 1.0 / worst.cases.iter().filter(|case| !case.is_exact).count().max(1) as f64;
         let budget = self.limits().on_threads(|| Ok(worst.budget.take(1.0).part(share)))?;
         for case in worst.cases.iter().filter(|case| case.witness.failure.is_none()) {
+            let is_doubtful = case.mean.is_nan() && worst.fresh_trials.is_none();
+            spare_work -= case.guessed_work * if worst.is_random { FEWEST_TRIALS } else { 1.0 };
+            if is_doubtful && spare_work < 0.0 {
+                unaffordable.push(case.n);
+                continue;
+            }
             let trials = match (case.is_deterministic(worst.is_random), worst.fresh_trials) {
                 (true, _) => 1,
                 _ if case.is_exact => continue,
@@ -379,26 +409,32 @@ impl Campaign {
                 self.limits(),
             )?;
             (experiment.id.scheduler, experiment.is_tested) = (scheduler.clone(), true);
-            let jobs = if case.mean.is_nan() && worst.fresh_trials.is_none() { &mut doubtful } else { &mut timely };
+            let jobs = if is_doubtful { &mut doubtful } else { &mut timely };
             jobs.push((experiment, Goal::Trials(trials)));
         }
-        // A ring that the search could not afford has only the time that is left.
-        let batches = [(timely, None)].into_iter().chain(doubtful.into_iter().map(|job| (vec![job], budget.deadline)));
-        for (jobs, deadline) in batches.filter(|(jobs, _)| !jobs.is_empty()) {
-            let n = jobs[0].0.id.n;
+        // The rings that the search has not tried have only the time that is left. The largest runs alone, so that it can fail alone.
+        let deadline = budget.deadline.map(|deadline| deadline + worst.overrun);
+        let largest = Vec::from_iter(doubtful.pop());
+        for (jobs, deadline) in
+            [(timely, None), (doubtful, deadline), (largest, deadline)].into_iter().filter(|(jobs, _)| !jobs.is_empty())
+        {
+            let sizes = Vec::from_iter(jobs.iter().map(|(experiment, _)| experiment.id.n));
             let mut campaign = self.with_plans(Vec::new());
             (campaign.deadline, campaign.folder) = (deadline, None);
             match campaign.run_jobs(jobs, &Flaws::default()) {
                 Ok(results) => worst.take_rows(results),
-                Err(Error::Interrupted) if !self.limits().is_stopped() => {
-                    worst.cases.retain(|case| case.n != n);
-                    worst.refusals.push(format!(
-                        "at n = {n}, the best strategy of smaller rings did not end in time; raise --seconds"
-                    ));
-                }
+                Err(Error::Interrupted) if !self.limits().is_stopped() => unaffordable.extend(sizes),
                 Err(other) => return Err(other),
             }
         }
+        worst.cases.retain(|case| !unaffordable.contains(&case.n));
+        unaffordable.sort_unstable();
+        worst.refusals.extend((!unaffordable.is_empty()).then(|| {
+            format!(
+                "at n = {}, the best strategy of smaller rings cannot be measured in time; raise --seconds or --budget",
+                text::ranges(unaffordable)
+            )
+        }));
         Ok(())
     }
 

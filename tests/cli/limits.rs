@@ -10,7 +10,7 @@ const GROWING: [&str; 9] = [
     "check johnen -n 11",
     "run johnen -n 11 --start worst",
     "run higham-myers -n 1e8",
-    "worst johnen -n 11 --scheduler worst",
+    "worst johnen -n 1e6",
     "trace johnen -n 11 --start worst",
     "trace johnen -n 2^20 --start settled --steps 1",
     "fit trials.csv",

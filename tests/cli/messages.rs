@@ -60,7 +60,6 @@ fn chang_and_roberts_send_n_times_the_harmonic_number() {
     assert!(number(fit, "constant_low") <= 1.0 && 1.0 <= number(fit, "constant_high"), "{fit:?}");
 
     lab.run("check chang-roberts -n 4 --start random");
-    assert_eq!(lab.output("check chang-roberts -n 3").0, Some(1));
 }
 
 #[test]

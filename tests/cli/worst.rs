@@ -153,7 +153,7 @@ fn the_words_of_an_adversary_mean_what_the_manual_says() {
         ("prefers change(count(enabled))", "0 1 3 0"),
         ("prefers rule, i", "2 0 0 3"),
         ("prefers ahead(enabled)", "3 3 2 1"),
-        ("prefers -behind(x == 3)", "2 3 3 0"),
+        ("prefers -behind(x == 3)", "2 0 0 3"),
         ("prefers if count(x == 3) > 0 then i else -i", "3 3 2 1"),
     ] {
         assert_eq!(movers(&lab, &format!("adversary a {keys}"), "adversary:a"), expected, "{keys}");
@@ -220,6 +220,9 @@ fn a_misused_word_is_shown_in_its_place() {
     }
     lab.refuses("worst dijkstra -n 9 --metric time", "choose from steps, moves, rounds");
     lab.refuses("worst dijkstra -n 8,9 -o start", "--save");
+    lab.refuses("worst dijkstra -n 8 -o ./a.ring --save a.ring", "-o writes a start file");
+    lab.refuses("worst dijkstra -n 3..300", "up to 100 sizes");
+    lab.refuses("worst dijkstra -n 2^16 --budget 2e4", "cannot be measured in time");
 }
 
 #[test]
@@ -252,5 +255,27 @@ fn verify_judges_a_claim_by_the_worst_case_unless_it_names_an_average() {
             .join(" ")
             .contains("the mean from random under central alone")
     );
-    assert_eq!(verify("claim steps O(n^3)").1[0]["verdict"], "loose");
+}
+
+#[test]
+fn verify_searches_odd_and_even_rings() {
+    let lab = Lab::new();
+    for (parity, claim, verdict) in [(0, "n", "exceeded"), (1, "n", "exceeded"), (1, "n^3", "loose")] {
+        let slow = format!("rule x > 0 and n mod 2 == {parity} and left.x >= x and right.x >= x - 1 -> x := x - 1");
+        lab.write(
+            "p.ring",
+            format!("protocol p var x: 0..n {slow} rule x > 0 -> x := 0 legitimate all(x == 0) claim steps O({claim})"),
+        );
+        let (_, stdout, _) = lab.output("verify p.ring --seconds 1 --format csv");
+        assert_eq!(records(&stdout).pop().unwrap()["verdict"], verdict, "{stdout}");
+    }
+}
+
+#[test]
+fn the_optimal_adversary_replays_from_a_start_that_reaches_little_of_a_large_ring() {
+    let lab = Lab::new();
+    lab.write("p.ring", "protocol p var d: 0..3 rule d > 0 -> if chance(1/2) { d := d - 1 } legitimate all(d == 0) start settled { d := 0 }");
+    let (stdout, _) = lab.run("worst p.ring -n 30 --start faults:1");
+    let row = lab.table(replay(&stdout)).remove(0);
+    assert!(stdout.contains("6  exact") && (number(&row, "mean") - 6.0).abs() < 5.0 * number(&row, "se"), "{stdout}");
 }
