@@ -23,6 +23,8 @@ const TRAILING: f64 = 1.5;
 /// A move costs an engine that is no simulator about this share of a simulator's: under `synchronous`, and under other schedulers.
 const WORK_OF_A_PACKED_MOVE: f64 = 0.01;
 const WORK_OF_A_SKIPPED_MOVE: f64 = 0.1;
+/// The same, where few processors move in a synchronous step and the engine follows only those.
+const WORK_OF_A_FOLLOWED_MOVE: f64 = 0.25;
 
 /// Making a candidate costs about this many moves, and one more for each processor.
 const WORK_OF_A_CANDIDATE: f64 = 20.0;
@@ -229,7 +231,12 @@ impl<'a> Evaluator<'a> {
         for (trial, Outcome { censored, stuck, values, rule_error }) in outcomes {
             let moves =
                 if setup.measure == Measure::Stabilization { values[1] } else { values[1].saturating_mul(*n as u64) };
-            sample.add(values[*metric], *n as f64 / 2.0 + *work_of_a_move * moves as f64, censored);
+            // A packed step costs the same however few move, until it pays to follow those few.
+            let slots =
+                if matches!(setup.scheduler, Scheduler::Synchronous) { *n as f64 * values[0] as f64 } else { 0.0 };
+            let packed = (WORK_OF_A_PACKED_MOVE * slots).min(WORK_OF_A_FOLLOWED_MOVE * moves as f64);
+            let work = packed.max(*work_of_a_move * moves as f64);
+            sample.add(values[*metric], *n as f64 / 2.0 + work, censored);
             let failure = rule_error.map(Failure::Error).or(stuck.then_some(Failure::Trial(trial)));
             first_failure = first_failure.or(failure);
         }
