@@ -23,7 +23,7 @@
 //! ```
 //!
 //! A [`Campaign`] adds a result folder, shards, progress, [comparisons](Campaign::compare), [rare tails](Campaign::rare) and the
-//! [search](Campaign::worst) for worst starts, and a [`Variation`] sweeps a parameter. A plan also
+//! [search](Campaign::worst) for worst cases, and a [`Variation`] sweeps a parameter. A plan also
 //! gives [exact values](Plan::exact) and [tails](Plan::exact_tails), a [single trial](Plan::trial) and its [trace](Plan::trace). Whatever a command
 //! prints is a [`Table`]. Wherever a protocol's name goes, so does the path of a `.ring` file, and [`Plan::check`] checks
 //! one; the [`protocol`] module is for protocols of your own in Rust.

@@ -3,7 +3,7 @@
 use super::claim::{Claim, statement};
 use crate::base::law::Law;
 use crate::base::text;
-use crate::stats::{Point, Verdict, fit};
+use crate::stats::{Point, Verdict, fit, steady_ratio};
 use crate::store::{Table, row};
 use crate::study::{Curve, Worst};
 
@@ -46,6 +46,18 @@ impl Judged {
                 format!("of the slowest executions found: {}", fit.headline()),
             ),
         };
+        // A constant multiple of a typical mean has its law, and the ratio of the two is clear on smaller rings than either law.
+        let keeps_pace = |curve: &&&Curve| {
+            curve.fit.verdict == Some(Verdict::Tight) && steady_ratio(&points, &curve.fit.points).is_some()
+        };
+        if let Some(Curve { start, scheduler, .. }) =
+            typical.iter().find(keeps_pace).filter(|_| verdict == Verdict::Inconclusive)
+        {
+            verdict = Verdict::Tight;
+            evidence = format!(
+                "of the slowest executions found: in a steady ratio to the mean from {start} under {scheduler}"
+            );
+        }
         if let [first, .., last] = &points[..] {
             evidence += &format!("; n = {} to {}", first.n, text::grouped(last.n));
         }

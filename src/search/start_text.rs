@@ -82,6 +82,8 @@ impl Domain<'_> {
             (0, 0, -1, None) => return self.high.into(),
             _ => {}
         }
+        // A slope of -1 over two values is one of 1, which reads better.
+        let slope = if reduced(slope) == 1 { 1 } else { slope };
         let mut terms = Vec::from(Point { offset, ..base }.terms(1));
         terms.insert(if slope > 0 && base.twelfths == 0 { 0 } else { 2 }, (slope, repeat.into()));
         let rank = format!("{} mod {}", bracketed(&sum(terms)), self.size());

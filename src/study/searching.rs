@@ -41,7 +41,7 @@ const STRATEGIES_OF_A_FORMULA: usize = 4;
 
 /// A curve goes no further than this size. Where trials are random, each size has at least this many.
 const LARGEST_OF_A_CURVE: u64 = 1 << 14;
-const TRIALS_OF_A_CURVE: u64 = 64;
+const TRIALS_OF_A_CURVE: u64 = 128;
 
 /// The ring file in which a protocol's witnesses are written: its own, or the gallery's of its name.
 fn written(catalog: &Catalog, protocol: &NamedProtocol) -> Option<WrittenProtocol> {
@@ -238,7 +238,7 @@ impl Finder<'_> {
             let (winners, champion) = ladder.winners(budget.take(FINALS[kind]))?;
             let general = winners.iter().filter_map(|(_, winner)| winner.as_ref()).filter(|winner| winner.is_general());
             let general = Vec::from_iter(champion.iter().chain(general.rev()).take(STRATEGIES_OF_A_FORMULA).cloned());
-            values = self.successive_values(&general, &mut Meter::new(budget.take(FORMULA)));
+            values = self.successive_values(&general, budget);
             for ((place, winner), (n, exact)) in winners.into_iter().zip(wanted) {
                 let instance = &ladder.instances[place];
                 match (winner, exact) {
@@ -292,9 +292,13 @@ impl Finder<'_> {
     }
 
     /// The greatest values of some general winners that draw nothing, on the smallest rings.
-    fn successive_values(&self, winners: &[Winner], meter: &mut Meter) -> BTreeMap<u64, f64> {
+    fn successive_values(&self, winners: &[Winner], budget: &mut Budget) -> BTreeMap<u64, f64> {
         let mut values = BTreeMap::new();
-        for n in self.successive_sizes().take_while(|_| !self.problem.is_random) {
+        if self.problem.is_random {
+            return values;
+        }
+        let meter = &mut Meter::new(budget.take(FORMULA));
+        for n in self.successive_sizes() {
             if meter.is_spent() {
                 break;
             }
@@ -313,13 +317,13 @@ impl Finder<'_> {
 
     fn curve(&self, worst: &mut Worst, budget: &mut Budget) -> Result<()> {
         const SMALL_RINGS: f64 = 0.06;
-        const CLIMBING: f64 = 0.6;
-        const FINALS: f64 = 0.2;
-        const CURVE: f64 = 0.2;
+        // A law of random trials rests on the precision of their means, so more is left for measuring those.
+        let [climbing, finals, curve] = if self.problem.is_random { [0.35, 0.15, 0.05] } else { [0.6, 0.2, 0.2] };
+
         let exact = self.solve_smallest(budget.take(SMALL_RINGS));
         let mut ladder = Ladder::new(self.problem, &[], LARGEST_OF_A_CURVE, Some(self.search.parity))?;
-        ladder.climb(budget.take(CLIMBING), self.observer);
-        let champion = ladder.champion(budget.take(FINALS));
+        ladder.climb(budget.take(climbing), self.observer);
+        let champion = ladder.champion(budget.take(finals));
         worst.small_rings = exact.clone();
         let mut endless = None;
         for (instance, winner) in ladder.closed_rings() {
@@ -336,7 +340,7 @@ impl Finder<'_> {
         };
         let dense = endless.iter().flat_map(smaller).collect::<Result<Vec<_>>>()?;
         let Some(champion) = endless.map(|(_, winner)| winner).or(champion) else { return Ok(()) };
-        let mut meter = Meter::new(budget.take(CURVE));
+        let mut meter = Meter::new(budget.take(curve));
         let trials = if self.problem.is_random { TRIALS_OF_A_CURVE } else { 1 };
         let mut last_work = [0.0_f64; 2];
         for instance in if dense.is_empty() { &ladder.instances } else { &dense } {
@@ -357,7 +361,7 @@ impl Finder<'_> {
                 return Ok(());
             }
         }
-        let mut values = self.successive_values(&[champion], &mut Meter::new(budget.take(FORMULA)));
+        let mut values = self.successive_values(&[champion], budget);
         values.extend(worst.cases.iter().filter_map(|case| Some((case.n, case.known_mean()?))));
         worst.conjecture = Polynomials::of(&values).map(|polynomials| Conjecture { polynomials, found: values, exact });
         Ok(())
