@@ -1,5 +1,5 @@
 # Dijkstra, "Self-stabilizing systems in spite of distributed control". The rules were read in Protocon's examples. There a
-# processor with two privileges may use either; here it uses the first.
+# processor with two privileges may use either, as in dijkstra-4-any; here it uses the first.
 protocol dijkstra-4 "Dijkstra's four-state machines, on a chain"
 
 var x, up: bool
@@ -11,6 +11,7 @@ let rightPointsUp = i != n - 2 and right.up
 let fromBelow = i != 0 and x != left.x
 let fromAbove = i != n - 1 and x == right.x and pointsUp and not rightPointsUp
 
+rules first
 rule rise: fromBelow -> x := not x; up := true
 rule bottom: fromAbove and i == 0 -> x := not x
 rule fall: fromAbove and i != 0 -> up := false

@@ -33,7 +33,7 @@ class Sweep(Parameters, Resources, total=False):
 
 class Chance(TypedDict, total=False):
     seed: Count
-    measure: Literal["stabilization", "service", "availability"]
+    measure: Literal["stabilization", "service", "availability", "containment"]
     faults: Names
     window: Count
     max_steps: Count

@@ -217,6 +217,16 @@ pub fn shell_word(word: &str) -> String {
     if !word.is_empty() && word.chars().all(safe) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
+/// The text with `new` wherever `old` stands as a whole word.
+pub fn with_word(text: &str, old: &str, new: &str) -> String {
+    let is_a_gap = |c: char| !c.is_alphanumeric() && c != '_';
+    let replaced = |part: &str| match part.strip_prefix(old).filter(|rest| rest.chars().all(is_a_gap)) {
+        Some(rest) => format!("{new}{rest}"),
+        None => part.into(),
+    };
+    text.split_inclusive(is_a_gap).map(replaced).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

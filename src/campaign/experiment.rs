@@ -60,6 +60,7 @@ impl Experiment {
 
     /// Refuses to measure a time that does not exist.
     pub fn check_ends(&self) -> Result<()> {
+        self.setup.scheduler.check_timed()?;
         match self.setup.protocol.never_stabilizes.clone().filter(|_| self.id.environment.is_none()) {
             None => Ok(()),
             Some(why) => Err(bad!(

@@ -161,7 +161,7 @@ impl SmallRingCheck {
                 add(kind, &finding.evidence);
             }
         }
-        found.remarks.extend(model_check.metric_lints.iter().map(|lint| format!("in {name}, {}", lint.text)));
+        found.remarks.extend(model_check.metric_lints.iter().map(|lint| format!("in {name}, {lint}")));
         true
     }
 

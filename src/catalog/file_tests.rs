@@ -2,6 +2,7 @@
 
 use super::registry::Catalog;
 use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
+use crate::base::error::Error;
 use crate::base::limits::Limits;
 use crate::exact::{Chain, Options, Solution, Survival};
 use crate::experiment::{Outcome, Request, Setup};
@@ -78,7 +79,16 @@ pub fn assert_sampled_as_solved(instance: &Arc<Protocol>, request: Request, text
     const LIMIT: u64 = 100;
     let mut sampled = Vec::new();
     for own_metric in 0..instance.description.own_metrics() {
-        let explored = Chain::explore(instance, request, Options { own_metric, ..Options::default() }).unwrap();
+        // The queues of two-way links may grow for ever.
+        let options = Options {
+            own_metric,
+            most_transitions: instance.description.has_two_way_links.then_some(2e5),
+            ..Options::default()
+        };
+        let explored = match Chain::explore(instance, request, options) {
+            Err(Error::TooLarge(_)) if instance.description.has_two_way_links => return false,
+            explored => explored.unwrap_or_else(|error| panic!("{error}\n{text}")),
+        };
         let answers = Solution::of(&explored.graph).unwrap().answers();
         if answers[0].mean > LIMIT as f64 {
             // Such trials are too long to wait for, so the share that outlasts the limit is compared.
@@ -125,11 +135,11 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         };
         let scheduler = choices[seed as usize % choices.len()];
         let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
-        for n in [3, 5, 66] {
+        for n in [2, 3, 5, 66] {
             let trials = prepared(&protocol.on_ring(n).unwrap().0, Request { limit: Some(100), ..request });
             assert!(assert_engines_agree(&trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
         }
-        compared += usize::from(assert_sampled_as_solved(&protocol.on_ring(3 + seed % 2).unwrap().0, request, &text));
+        compared += usize::from(assert_sampled_as_solved(&protocol.on_ring(2 + seed % 3).unwrap().0, request, &text));
     }
     assert!(compared > 50, "{compared}");
 }

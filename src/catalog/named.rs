@@ -116,6 +116,11 @@ impl NamedProtocol {
         self.entry.file.as_ref().filter(|_| !self.description().name.ends_with(SUFFIX))
     }
 
+    /// The same protocol under `rules any`, if its file leaves the order of its rules open.
+    pub fn with_any_rule(&self) -> Option<Self> {
+        Some(Self { entry: Entry::of_file(self.file()?.with_any_rule()?), parameters: self.parameters.clone() })
+    }
+
     /// Its parameters, as those of another protocol.
     pub fn parameters_for(&self, protocol: &Description) -> Result<Parameters> {
         Parameters::parse(protocol, &format!("{}{}", protocol.name, self.parameters))
@@ -165,9 +170,10 @@ impl NamedProtocol {
         })
     }
 
-    /// Its smallest size, or why it has none.
+    /// The smallest size that is taken unasked, or why it has none.
     pub fn smallest_size(&self) -> Result<u64> {
-        let first = self.description().smallest as u64;
+        // On a ring of two the neighbours are one processor, which few protocols of the state model are meant for.
+        let first = self.description().smallest.max(if self.description().passes_messages { 2 } else { 3 }) as u64;
         let mut taken =
             (first..=first.max(LARGEST_SMALLEST_SIZE)).filter(|&n| !self.refuses(n)).take(FIRST_SIZES).peekable();
         // The error of a size that it is meant for says more than a refusal does.

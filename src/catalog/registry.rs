@@ -192,6 +192,8 @@ pub const GALLERY: &[(&str, &str)] = &files![
     "dijkstra",
     "dijkstra-3",
     "dijkstra-4",
+    "dijkstra-4-any",
+    "hoepman",
     "burns-pachl",
     "labels",
     "labels-lazy",
@@ -202,5 +204,10 @@ pub const GALLERY: &[(&str, &str)] = &files![
     "colouring",
     "mis",
     "higham-myers",
-    "chang-roberts"
+    "chang-roberts",
+    "peterson",
+    "franklin",
+    "hirschberg-sinclair",
+    "itai-rodeh",
+    "counter-flushing"
 ];

@@ -5,7 +5,7 @@ use super::sweep::Effort;
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::exact::{CLOSURE, Chain, CheckOptions, DEADLOCK, ModelCheck, Options, RANGE, Replay, model_check};
-use crate::experiment::{Scheduler, Setup};
+use crate::experiment::{Movers, Scheduler, Setup};
 use crate::papers::johnen::{Johnen, JohnenWeak, PRIVILEGES, TOKENS, Variables};
 use crate::protocol::{SharedState, SharedStateAdapter, View, right_of};
 use crate::random::outcomes;
@@ -166,7 +166,7 @@ pub fn privileged<P: SharedState<State = Variables>>(
     sizes: &[usize],
 ) -> Result<Vec<Claim>> {
     let converges = |&n: &usize| {
-        let chain = explore(&SharedStateAdapter::new(rules(n)), n, Scheduler::Worst)?;
+        let chain = explore(&SharedStateAdapter::new(rules(n)), n, Scheduler::Worst(Movers::Any))?;
         Ok(match worst(&chain, "--scheduler worst --steps 12")? {
             (mean, _) if mean.is_finite() => (n, Finding::Holds(format!("{mean:.4}"))),
             (_, example) => (n, Finding::Fails("a scheduler can prevent it".into(), Some(example))),
@@ -210,7 +210,7 @@ pub fn bounded_convergence(rows: &[Row]) -> Claim {
 pub fn claims(effort: Effort, rows: &[Row]) -> Result<Vec<Claim>> {
     let weak_sizes = effort.pick(&[3, 4, 5, 7][..], &[3, 4, 5, 6, 7]);
     let starved = |&n: &usize| {
-        let chain = explore(&SharedStateAdapter::new(JohnenWeak::on(n)), n, Scheduler::WorstCentral)?;
+        let chain = explore(&SharedStateAdapter::new(JohnenWeak::on(n)), n, Scheduler::Worst(Movers::One))?;
         Ok((n, never_converges(&chain, "--scheduler worst:central")?))
     };
     let unfair =

@@ -11,11 +11,12 @@ use crate::catalog::NamedProtocol;
 use crate::exact::{CONVERGENCE, Options, RANGE};
 use crate::experiment::{Identity, Scheduler};
 use crate::import::Dataset;
+use crate::language::RingFile;
 use crate::protocol::{ClaimedBound, Description, Schedulers};
 use crate::search::Observer;
 use crate::stats::Verdict;
 use crate::store::{Flaw, FlawKind, Results, Tally};
-use crate::study::{Check, Checks, Curve, Destination, Search};
+use crate::study::{Check, Checks, Curve, Destination, RULE_ORDER, Search, both_ways, worst_by_order};
 use std::collections::BTreeSet;
 
 /// The share of the time that the sweeps get. The searches for worst cases get the rest.
@@ -48,8 +49,8 @@ pub struct Measured {
     pub claims: Vec<Claim>,
     /// The searches for worst cases.
     pub searches: Vec<Judged>,
-    /// For each sweep with a trial that did not end, the failure of convergence on its smallest such ring.
-    pub endless: Checks,
+    /// What has failed on rings that were too large to check.
+    pub failures: Checks,
 }
 
 impl Subject<'_> {
@@ -144,6 +145,7 @@ impl Subject<'_> {
             let searched = scheduler
                 .as_deref()
                 .map_or(Ok(Scheduler::worst_for(description)), |name| Scheduler::parse(name, description))?
+                .with_every_choice(description)
                 .to_string();
             let is_decisive =
                 |row: &&Check| row.property == RANGE || (row.scheduler == searched && row.property == CONVERGENCE);
@@ -160,25 +162,52 @@ impl Subject<'_> {
                 claim.is_some() && description.claim_about(&curve.metric, &curve.scheduler, &curve.start) == claim
             };
             let typical = Vec::from_iter(measured.curves.iter().filter(is_bounded));
-            let mut all = Vec::new();
-            for &parity in &parities {
-                let mut search =
-                    Search::for_processor_time(seconds / parities.len() as f64).metric(metric).within(self.starts);
-                search.parity = parity;
-                let mut worst =
-                    campaign.find_worst(&Plan::new(self.protocol, []).schedulers([&searched]), &search, observer)?;
-                campaign.limits().check_stop()?;
-                worst.write_witnesses(destination)?;
-                campaign.measure_worst(&mut worst)?;
-                all.push(Judged::new(worst, law, &typical));
-            }
-            let Some(judged) = all.into_iter().max_by_key(Judged::severity) else { continue };
+            let judge = |campaign: &Campaign,
+                         typical: &[&Curve],
+                         destination: Option<&Destination>|
+             -> Result<Option<Judged>> {
+                let mut all = Vec::new();
+                for &parity in &parities {
+                    let mut search =
+                        Search::for_processor_time(seconds / parities.len() as f64).metric(metric).within(self.starts);
+                    search.parity = parity;
+                    let mut worst = campaign.find_worst(
+                        &Plan::new(self.protocol, []).schedulers([&searched]),
+                        &search,
+                        observer,
+                    )?;
+                    campaign.limits().check_stop()?;
+                    destination.map(|destination| worst.write_witnesses(destination)).transpose()?;
+                    campaign.measure_worst(&mut worst)?;
+                    all.push(Judged::new(worst, law, typical));
+                }
+                Ok(all.into_iter().max_by_key(Judged::severity))
+            };
+            let Some(judged) = judge(campaign, &typical, Some(destination))? else { continue };
             let worst = &judged.worst;
+            // The search is made again under `rules any` only if that is slower on small rings.
+            if let (Some(law), Some(file)) = (law, protocol.file().and_then(RingFile::with_any_rule))
+                && checks.rows.iter().all(|row| row.property != RULE_ORDER)
+                && worst_by_order(&protocol, worst, campaign.limits()).is_some()
+                && let Some(other) = judge(
+                    &campaign.with_plans(Vec::new()).catalog(campaign.catalog.clone().with_file(file)),
+                    &typical,
+                    None,
+                )?
+                && other.verdict != judged.verdict
+            {
+                let verdicts =
+                    [&judged, &other].map(|judged| judged.verdict.unwrap_or(Verdict::Inconclusive).to_string());
+                let difference =
+                    both_ways(&format!("O({law}) for the {metric} is"), verdicts.each_ref().map(String::as_str));
+                let n = other.worst.cases.last().map_or(0, |case| case.n);
+                measured.failures.rows.push(Check::of_rule_order(&worst.protocol, &searched, n, &difference));
+            }
             for case in &worst.cases {
                 let failure = |(what, _): &(String, String)| {
                     Check::of_search(&worst.protocol, &searched, case.n, what.clone(), case.command.clone())
                 };
-                measured.endless.rows.extend(case.witness.failure.as_ref().map(failure));
+                measured.failures.rows.extend(case.witness.failure.as_ref().map(failure));
             }
             measured.claims.extend(judged.as_claim());
             measured.searches.push(judged);
@@ -223,7 +252,7 @@ impl Subject<'_> {
                 && let Some(check) = self.endless(campaign, id, tally)?
             {
                 inspection.flaws.extend([Flaw::of(id, FlawKind::Convergence, &check.evidence)]);
-                measured.endless.rows.push(check);
+                measured.failures.rows.push(check);
                 failing.insert(id.subject());
             }
         }

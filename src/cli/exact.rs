@@ -8,6 +8,7 @@ use crate::base::text;
 use crate::campaign::{Campaign, Plan, parse_sizes};
 use crate::catalog::Catalog;
 use crate::exact::Options;
+use crate::experiment::scheduler_in_words;
 use crate::report::exact_sweep;
 use crate::store::{Table, check_writable, replace, row};
 use crate::study::{Check, Checks, Exact, ExactTail, Partial, RowCount};
@@ -110,11 +111,7 @@ pub fn save(caller: &Caller, checks: &mut Checks, folder: &Path, protocol: &str)
 pub fn describe_checks(checks: &Checks) -> String {
     let blocks = checks.rows.chunk_by(|a, b| a.scheduler == b.scheduler).map(|rows| {
         let Check { protocol, scheduler, .. } = &rows[0];
-        let mut text = match scheduler.as_str() {
-            "worst" => format!("{protocol}, under every scheduler\n"),
-            "worst:central" => format!("{protocol}, under every scheduler that moves one processor a step\n"),
-            _ => format!("{protocol}, under {scheduler}\n"),
-        };
+        let mut text = format!("{protocol}, under {}\n", scheduler_in_words(scheduler));
         let mut properties: Vec<&String> = Vec::new();
         for Check { property, .. } in rows {
             if !properties.contains(&property) {

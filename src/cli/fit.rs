@@ -38,7 +38,8 @@ pub fn labelled(label: &str, text: &str) -> String {
 pub fn describe(curve: &Curve) -> String {
     let fit = &curve.fit;
     let mut text = format!("{}\n", curve.title());
-    let mut line = |label: &str, value: String| text += &labelled(label, &value);
+    let mut line =
+        |label: &str, value: String| text += &labelled(&curve.in_its_size(label), &curve.in_its_size(&value));
     if let [first, .., last] = &fit.points[..] {
         let terms = if fit.law.is_some() { " + lower-order terms" } else { "" };
         let (low, high) = (text::grouped(first.n), text::grouped(last.n));

@@ -75,8 +75,12 @@ pub struct PlanFlags {
     pub vary: Vec<Variation>,
 }
 
-const MEASURES: [(&str, Measure); 3] =
-    [("stabilization", Measure::Stabilization), ("service", Measure::Service), ("availability", Measure::Availability)];
+const MEASURES: [(&str, Measure); 4] = [
+    ("stabilization", Measure::Stabilization),
+    ("service", Measure::Service),
+    ("availability", Measure::Availability),
+    ("containment", Measure::Containment),
+];
 
 /// What else decides a trial.
 #[derive(Args)]
@@ -85,7 +89,8 @@ pub struct TrialFlags {
     #[arg(help_heading = TRIALS, long, value_name = "S", default_value = "0", value_parser = text::count)]
     pub seed: u64,
     /// service: the steps that the token needs for one and for n circulations, once the ring is legitimate. availability: the
-    /// steps of a window after which it is legitimate, while faults keep coming
+    /// steps of a window after which it is legitimate, while faults keep coming. containment: from faults:K, how many processors
+    /// move, and how far from a fault
     #[arg(help_heading = FAULTS, long, default_value = "stabilization", value_parser = PossibleValuesParser::new(MEASURES.map(|(name, _)| name))
         .map(|name| MEASURES.iter().find(|(known, _)| *known == name).map_or(Measure::default(), |&(_, measure)| measure)))]
     pub measure: Measure,
@@ -137,11 +142,11 @@ pub struct DataFlags {
     pub path: PathBuf,
     /// A bound to test, such as 'n log n' or 'O(N^3)' [default: the protocol's own]
     #[arg(help_heading = WHAT, long, value_name = "LAW")]
-    pub claim: Option<Law>,
+    pub claim: Option<String>,
     /// The metric, or the column of the values [default: steps]
     #[arg(help_heading = WHAT, long, value_name = "NAME")]
     pub metric: Option<String>,
-    /// The column of the sizes [default: n]
+    /// The column of the sizes, or a name that was varied [default: n]
     #[arg(help_heading = READING, long, value_name = "COLUMN")]
     pub size: Option<String>,
     /// Columns whose values split the file into curves
@@ -174,8 +179,10 @@ impl DataFlags {
         if let Some(bytes) = self.memory.bytes {
             reading = reading.memory(bytes);
         }
+        let in_n = |claim: &String| text::with_word(claim, self.size.as_deref().unwrap_or("n"), "n").parse::<Law>();
+        let claim = self.claim.as_ref().map(in_n).transpose()?;
         let dataset = reading.open(&self.path)?;
-        let curves = dataset.fit_with(catalog, self.metric.as_deref(), self.claim)?;
+        let curves = dataset.fit_with(catalog, self.metric.as_deref(), claim)?;
         Ok((dataset, curves))
     }
 }

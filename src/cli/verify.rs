@@ -12,6 +12,7 @@ use crate::catalog::Catalog;
 use crate::claims;
 use crate::claims::{Claim, Judged, Judgement, Subject, TABLES};
 use crate::cli::{exact, fit};
+use crate::experiment::scheduler_in_words;
 use crate::report::Report;
 use crate::stats::Verdict;
 use crate::store::{Folder, Table, row};
@@ -102,8 +103,8 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
     })?;
     drop(display);
     caller.warn(measured.results.warnings());
-    exact::save(caller, &mut measured.endless, &path.join("examples"), &typed);
-    checks.rows.extend(measured.endless.rows.clone());
+    exact::save(caller, &mut measured.failures, &path.join("examples"), &typed);
+    checks.rows.extend(measured.failures.rows.clone());
 
     caller.warn(folder.write_table("fits.csv", &Curve::table(&measured.curves))?.as_slice());
     let name = name_of(&path);
@@ -122,13 +123,13 @@ pub fn verify_own(caller: &Caller, args: VerifyArgs, catalog: Catalog) -> Result
 
     let verdicts = verdicts(&checks, claims::table(&measured.claims));
     caller.print(args.printing, &verdicts, || {
-        let endless = Some(describe_checks(&measured.endless)).filter(|text| !text.is_empty());
+        let failures = Some(describe_checks(&measured.failures)).filter(|text| !text.is_empty());
         measured
             .curves
             .iter()
             .map(fit::describe)
             .chain(measured.searches.iter().map(describe_worst))
-            .chain(endless)
+            .chain(failures)
             .map(|block| format!("\n{block}"))
             .collect()
     })?;
@@ -177,7 +178,7 @@ fn default_folder(catalog: &Catalog, protocol: &str, effort: &str) -> Result<Pat
 fn verdicts(checks: &Checks, mut claims: Table) -> Table {
     let rows = checks.rows.iter().map(|check| {
         let Check { property, scheduler, n, .. } = check;
-        let statement = format!("{property} at n = {n}, under {scheduler}");
+        let statement = format!("{property} at n = {n}, under {}", scheduler_in_words(scheduler));
         row![format!("{property}/{scheduler}/{n}"), &check.protocol, statement, check.whole_evidence(), check.verdict()]
     });
     claims.rows.splice(0..0, rows);

@@ -235,7 +235,7 @@ impl<R: InlineRules> StateSimulator for Active<R> {
     }
 
     fn settle(&mut self, until: u64) {
-        match self.shortcut.take() {
+        match self.shortcut.take_if(|_| self.ring.watch.is_none()) {
             Some(mut shortcut) => {
                 shortcut.settle(self, until);
                 self.shortcut = Some(shortcut);

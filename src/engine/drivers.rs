@@ -1,4 +1,4 @@
-//! What can be measured on any simulator: stabilization, service, availability and profiles. Each driver is compiled once.
+//! What can be measured on any simulator: stabilization, service, availability, containment and profiles. Each driver is compiled once.
 
 use super::cycles::{CycleDetector, period, poll_cancellation};
 use super::simulator::Simulator;
@@ -13,6 +13,12 @@ pub fn measure(simulator: &mut dyn Simulator, setup: &Setup, trial: u64) -> Outc
         Measure::Stabilization => simulator.stabilize(),
         Measure::Service => service_once_stable(simulator, trial, limit),
         Measure::Availability => availability(simulator, setup.fault_times(trial), limit),
+        Measure::Containment => {
+            let mut outcome = simulator.stabilize();
+            outcome.values.truncate(2);
+            outcome.values.extend(simulator.containment(outcome.values[0]));
+            outcome
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! What every simulator of the state model has: a trial's configuration, its randomness, and the totals that decide its end.
 
 use super::inline_rules::InlineRules;
-use crate::experiment::{Metrics, Outcome, Picker, Strategy, TypedSetup};
-use crate::ir::{Condition, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
-use crate::protocol::{MOST_METRICS, Reach, Shape, left_of, right_of};
-use crate::random::{Coins, TrialKey};
+use crate::experiment::{Measure, Metrics, Outcome, Picker, Setup, Strategy, Struck, TypedSetup};
+use crate::ir::{Condition, DISTURBS, ENABLED, Flags, RuleError, RuleResult, Tags, Totals};
+use crate::protocol::{MOST_METRICS, OwnCounts, Reach, Shape, View, left_of, right_of};
+use crate::random::{Coins, MoveDice, TrialKey};
 
 /// One trial in progress: its configuration (`cells`), its randomness, its scheduler and its status.
 pub struct Execution<R: InlineRules> {
@@ -18,6 +18,20 @@ pub struct Execution<R: InlineRules> {
     pub status: Status,
     /// Whether a move or the scheduler has made a random choice.
     pub drew: bool,
+    /// There is one if each move has to be looked at, which the inner loops otherwise spare themselves.
+    pub watch: Option<Box<Watch>>,
+}
+
+/// What is noted of each move, for containment and for legitimacy that must last.
+#[derive(Clone, Default)]
+pub struct Watch {
+    pub struck: Struck,
+    /// For containment, the step of each processor's first move; `u64::MAX` if it has made none.
+    pub first_moves: Vec<u64>,
+    /// The last step that ran a disturbing rule.
+    pub last_disturbance: u64,
+    /// The outcome if the condition holds from now on: that after the last step which disturbed, or began with it false.
+    pub if_quiet: Outcome,
 }
 
 impl<R: InlineRules> Execution<R> {
@@ -31,7 +45,13 @@ impl<R: InlineRules> Execution<R> {
             cells: Vec::new(),
             status: Status::default(),
             drew: false,
+            watch: Self::is_watched(setup).then(Box::default),
         }
+    }
+
+    fn is_watched(setup: &Setup) -> bool {
+        let chooses_moves = setup.strategy.is_some() && setup.description().has_choices;
+        chooses_moves || setup.protocol.quiet_steps.is_some() || setup.measure == Measure::Containment
     }
 
     /// Draws a trial's first configuration. The status has yet to be worked out.
@@ -43,7 +63,11 @@ impl<R: InlineRules> Execution<R> {
         self.drew = false;
         self.status.restart();
         let drawn = self.setup.fill(self.key, &mut self.cells);
-        self.status.or_record_error(drawn);
+        let struck = self.status.or_record_error(drawn);
+        if let Some(watch) = &mut self.watch {
+            let first_moves = vec![u64::MAX; if self.setup.measure == Measure::Containment { self.setup.n } else { 0 }];
+            **watch = Watch { struck, first_moves, ..Watch::default() };
+        }
     }
 
     /// Works out the status anew after `steps` steps, and lists the processors that are enabled.
@@ -88,13 +112,45 @@ impl<R: InlineRules> Execution<R> {
     /// The ring is not changed.
     #[inline(always)]
     pub fn move_of(&mut self, i: usize, t: u64) -> ([R::Cell; 3], Tags) {
+        if self.watch.is_some() {
+            return self.watched_move_of(i, t);
+        }
+        self.move_by(
+            i,
+            t,
+            #[inline(always)]
+            |rules, p, dice| rules.act(p, dice),
+        )
+    }
+
+    #[inline(always)]
+    fn move_by(
+        &mut self,
+        i: usize,
+        t: u64,
+        act: impl FnOnce(&R, &mut View<R::Cell>, &mut MoveDice) -> RuleResult<Tags>,
+    ) -> ([R::Cell; 3], Tags) {
         let rules = &self.setup.rules;
         let mut p = rules.shape().view(&self.cells, i);
         let mut dice = self.coins.of_move(t, i);
-        let tags = self.status.or_record_error(rules.act(&mut p, &mut dice));
+        let tags = self.status.or_record_error(act(rules, &mut p, &mut dice));
         self.status.count_move(rules.shape(), tags);
         self.drew |= dice.drew();
         ([p.left, p.me, p.right], tags)
+    }
+
+    #[cold]
+    fn watched_move_of(&mut self, i: usize, t: u64) -> ([R::Cell; 3], Tags) {
+        let choice = self.strategy.as_ref().and_then(|strategy| strategy.choice(i));
+        let (states, tags) = self.move_by(i, t, |rules, p, dice| match choice {
+            Some(choice) => rules.make_move(p, choice, dice),
+            None => rules.act(p, dice),
+        });
+        if let Some(Watch { first_moves, last_disturbance, .. }) = self.watch.as_deref_mut() {
+            first_moves.get_mut(i).into_iter().for_each(|first| *first = t.min(*first));
+            *last_disturbance = if tags & DISTURBS == 0 { *last_disturbance } else { t };
+        }
+        (states, tags)
     }
 
     #[inline(always)]
@@ -107,8 +163,17 @@ impl<R: InlineRules> Execution<R> {
         }
     }
 
-    pub fn outcome(&self, progress: Elapsed) -> Outcome {
-        self.status.outcome(self.setup.rules.shape(), progress, self.setup.limit)
+    /// The outcome of a trial that ends here, or else is censored.
+    pub fn outcome(&self, progress: Elapsed, has_ended: bool) -> Outcome {
+        self.status.outcome(&self.setup, progress, has_ended)
+    }
+
+    /// How many processors have moved in the first `steps` steps, and the distance of the furthest from a fault.
+    pub fn containment(&self, steps: u64) -> [u64; 2] {
+        let Watch { struck, first_moves, .. } = self.watch.as_deref().expect("containment is watched");
+        let distances = self.setup.protocol.topology.distances(struck);
+        let of_movers = first_moves.iter().zip(distances).filter(|&(&first, _)| first <= steps);
+        of_movers.fold([0, 0], |[affected, radius], (_, distance)| [affected + 1, radius.max(distance.into())])
     }
 
     /// Draws processor `i` anew at this `time`. The status has to be worked out again.
@@ -133,6 +198,7 @@ impl<R: InlineRules> Execution<R> {
             cells: self.cells.clone(),
             status: self.status.clone(),
             drew: self.drew,
+            watch: self.watch.clone(),
         }
     }
 }
@@ -241,14 +307,15 @@ impl Status {
         }
     }
 
-    /// The outcome of a trial that ends here.
-    pub fn outcome(&self, shape: Shape, progress: Elapsed, limit: u64) -> Outcome {
-        let milestones = self.milestones[..shape.milestones].iter().map(|&reached| reached.min(progress.steps));
-        let own = milestones.chain(self.move_counts[..shape.move_counts].iter().copied());
-        Outcome {
-            rule_error: self.rule_error.clone(),
-            ..progress.outcome(self.legitimate && self.rule_error.is_none(), limit, own)
-        }
+    /// The outcome of a trial that ends here, or else is censored.
+    pub fn outcome(&self, setup: &Setup, progress: Elapsed, has_ended: bool) -> Outcome {
+        let has_ended = has_ended && self.rule_error.is_none();
+        let mut outcome = progress.outcome(has_ended, setup.limit, []);
+        let Self { milestones, move_counts, totals, .. } = self;
+        let counts =
+            OwnCounts { steps: progress.steps, milestones, move_counts, last_totals: has_ended.then_some(totals) };
+        let added = setup.protocol.add_own_metrics(counts, &mut outcome.values);
+        Outcome { rule_error: self.rule_error.clone().or(added.err()), ..outcome }
     }
 }
 

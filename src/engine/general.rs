@@ -8,6 +8,7 @@ use super::move_cache::move_cache;
 use super::packed::{packed_engines, scalar_engine};
 use super::reference::Reference;
 use super::simulator::Simulator;
+use super::stabilizer::Stabilizer;
 use super::view_table::ViewTable;
 use crate::experiment::{Scheduler, Setup, StartRules, TypedSetup};
 use crate::protocol::{MessagePassing, MessagePassingAdapter, Protocol, SharedState, SharedStateAdapter, TypedCell};
@@ -85,6 +86,11 @@ impl Protocol {
 impl Setup {
     /// The engines that apply.
     pub fn engines(&self) -> EngineChoices {
+        if self.stabilizes_first() && self.stabilized.is_none() {
+            let stabilizer = Stabilizer::new(self);
+            return Self { stabilized: Some(Arc::new(move |trial| stabilizer.of_trial(trial))), ..self.clone() }
+                .engines();
+        }
         let all = match &self.protocol.compiled_engines {
             Some(engines) => engines.downcast_ref::<CompiledEngines>().expect("only `compiled` sets them")(self),
             None if self.description().passes_messages => message_engines(self),
@@ -127,7 +133,7 @@ pub fn active_engine<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make: ActiveMake
 fn state_engines<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make_active: ActiveMaker<R>) -> Vec<EngineChoice> {
     let (seconds, bytes) = (general_seconds(setup.n), state_simulator_bytes(setup));
     let mut engines = Vec::new();
-    if setup.scheduler == Scheduler::Synchronous {
+    if setup.scheduler == Scheduler::Synchronous && setup.protocol.quiet_steps.is_none() {
         let typed = setup.clone();
         engines.extend(packed_engines(
             seconds,
@@ -159,7 +165,10 @@ fn message_simulator_bytes(setup: &Setup, network: usize) -> u64 {
     // The state, and an entry of a shuffled start.
     const BYTES_OF_A_PROCESSOR: usize = 8 + 4;
     let n = setup.protocol.n();
-    (n * (BYTES_OF_A_PROCESSOR + network) + packet_bytes(n, setup.scheduler.longest_delay())) as u64
+    // A queue on a two-way link can grow as one under delays does.
+    let (links, delay) =
+        if setup.description().has_two_way_links { (2, u32::MAX) } else { (1, setup.scheduler.longest_delay()) };
+    (n * (BYTES_OF_A_PROCESSOR + links * network) + packet_bytes(n, delay)) as u64
 }
 
 /// `events`, for a protocol whose processors act only on a message or a due timer.

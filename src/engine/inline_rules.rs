@@ -18,6 +18,11 @@ pub trait InlineRules: StartRules {
     /// Makes the move of `p` in place, and gives the tags of its rule.
     fn act(&self, p: &mut View<Self::Cell>, dice: &mut impl Dice) -> RuleResult<Tags>;
 
+    /// The same, for the move that a strategy has chosen; or the last, if `p` has fewer.
+    fn make_move(&self, p: &mut View<Self::Cell>, _choice: usize, dice: &mut impl Dice) -> RuleResult<Tags> {
+        self.act(p, dice)
+    }
+
     fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64>;
 
     /// Keeps the counts true when one processor's flags change.
@@ -123,7 +128,8 @@ impl NumberedRules {
     pub fn new(protocol: &Arc<Protocol>) -> Self {
         let variables = &protocol.layout.variables;
         let are_all = Variable::combinations(variables) == protocol.rules.states();
-        let digits = are_all.then(|| variables.iter().map(|variable| variable.digit).collect());
+        let digits = (are_all && !protocol.description.has_constants)
+            .then(|| variables.iter().map(|variable| variable.digit).collect());
         Self { protocol: protocol.clone(), rules: protocol.rules.clone(), shape: protocol.shape, table: None, digits }
     }
 
@@ -162,11 +168,16 @@ impl StartRules for NumberedRules {
     }
 
     fn shuffles(&self, start: &NamedStart) -> bool {
-        self.rules.shuffles(start)
+        Protocol::shuffles(&self.protocol, Some(start))
     }
 
-    fn admits(&self, ring: &[u64]) -> bool {
-        Protocol::admits(&self.protocol, ring)
+    fn constants(&self, state: u64) -> u64 {
+        self.protocol.layout.constants_of(state)
+    }
+
+    fn admits(&self, ring: &[u64]) -> RuleResult<bool> {
+        Ok(!self.protocol.description.has_assumptions()
+            || Protocol::admits(&self.protocol, &Vec::from_iter(ring.iter().copied().map(Cell::of_state)))?)
     }
 }
 
@@ -198,6 +209,12 @@ impl InlineRules for NumberedRules {
             return Ok(table.act(p, dice));
         }
         let effect = self.rules.act(p, None, dice)?;
+        [p.left, p.me, p.right] = effect.states;
+        Ok(effect.tags)
+    }
+
+    fn make_move(&self, p: &mut View<u64>, choice: usize, dice: &mut impl Dice) -> RuleResult<Tags> {
+        let effect = self.rules.make_move(p, choice.min(self.rules.moves(p)? - 1), dice)?;
         [p.left, p.me, p.right] = effect.states;
         Ok(effect.tags)
     }

@@ -16,6 +16,7 @@ mod round_tracker;
 pub mod simd;
 mod simulator;
 mod splitting;
+mod stabilizer;
 mod state_simulator;
 mod view_table;
 
@@ -30,6 +31,7 @@ pub(crate) use general::{OwnEngines, active_engine, events_engine, general_secon
 pub(crate) use round_tracker::Clock;
 pub(crate) use simulator::Simulator;
 pub(crate) use splitting::{Population, Survivors};
+pub(crate) use stabilizer::Stabilizer;
 
 #[cfg(test)]
 pub(crate) use packed::{Circuit, circuit_from_table};

@@ -139,7 +139,7 @@ impl<R: InlineRules> StateSimulator for Reference<R> {
     }
 
     fn settle(&mut self, until: u64) {
-        while !self.is_legitimate() && self.time() < until && self.step() {}
+        while !self.ring.status.legitimate && self.time() < until && self.make_step() {}
     }
 
     fn with_ring(&self, ring: Execution<R>) -> Self {

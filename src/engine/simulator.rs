@@ -1,7 +1,7 @@
 //! One trial, whatever its protocol. The drivers are loops over it.
 
-use crate::experiment::Outcome;
-use crate::ir::{Condition, Counts, Flags, RuleError, Totals};
+use crate::experiment::{Move, Outcome};
+use crate::ir::{Cell, Condition, Counts, Flags, RuleError, RuleResult, Totals};
 use crate::random::{GAMMA, mix};
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
@@ -41,6 +41,12 @@ pub trait Simulator: Send {
     fn holdings(&self, i: usize) -> Flags;
     /// The processors as words of a start file.
     fn words(&self) -> Vec<String>;
+    /// The configuration. A link gives only its next message.
+    fn cells(&self) -> RuleResult<Vec<Cell>>;
+    /// In a trial of containment: how many processors have moved in the first `steps` steps, and how far from a fault.
+    fn containment(&self, _steps: u64) -> [u64; 2] {
+        unreachable!("only the state model has containment")
+    }
     /// The number of processor `i`'s state, if the protocol has named variables.
     fn number(&self, _i: usize) -> u64 {
         0
@@ -49,7 +55,7 @@ pub trait Simulator: Send {
     fn fingerprint(&self) -> u64;
     /// Whether the ring is known to be legitimate.
     fn is_legitimate(&self) -> bool;
-    /// Whether its counts are those of a legitimate ring. Where messages are passed, a disturbance may yet follow.
+    /// Whether its counts are those of a legitimate ring. Where legitimacy must last, a disturbance may yet follow.
     fn looks_legitimate(&self) -> bool {
         self.is_legitimate()
     }
@@ -63,7 +69,7 @@ pub trait Simulator: Send {
     fn forget_draws(&mut self);
 
     /// Whom the scheduler will pick in the next step. Where messages are passed it picks nobody.
-    fn next_movers(&self) -> Vec<usize> {
+    fn next_moves(&self) -> Vec<Move> {
         Vec::new()
     }
 

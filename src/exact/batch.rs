@@ -2,7 +2,7 @@
 //! listing a graph, and all cores do it for a batch at once. States are numbered as if one core had.
 
 use super::coding::Coding;
-use super::graph::{Edge, Graph};
+use super::graph::{Edge, Graph, Rewards};
 use super::symmetry::Code;
 use rayon::prelude::*;
 
@@ -19,12 +19,12 @@ pub struct Transition {
     /// The configuration that it leads to, with what the scheduler then remembers.
     pub code: Code,
     pub p: f64,
-    pub rewards: [u8; 3],
+    pub rewards: Rewards,
     to: u32,
 }
 
 impl Transition {
-    pub fn new(code: Code, p: f64, rewards: [u8; 3]) -> Self {
+    pub fn new(code: Code, p: f64, rewards: Rewards) -> Self {
         Self { code, p, rewards, to: UNKNOWN }
     }
 }
@@ -105,8 +105,8 @@ impl Batch {
 
 /// Shortens an action to one transition for each state and rewards, in their order.
 fn merge(action: &mut &mut [Transition]) {
-    let key = |&Transition { to, rewards: [a, b, c], .. }: &Transition| {
-        u64::from(to) << 32 | u64::from(u32::from_be_bytes([0, a, b, c]))
+    let key = |&Transition { to, rewards: Rewards { steps, moves, own }, .. }: &Transition| {
+        u64::from(to) << 32 | u64::from(steps) << 24 | u64::from(moves) << 16 | u64::from(own)
     };
     action.sort_unstable_by_key(key);
     let mut kept = 0;

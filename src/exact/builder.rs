@@ -2,14 +2,14 @@
 
 use super::batch::{Batch, Transition};
 use super::coding::{ClassRing, Coding};
-use super::graph::{Edge, Graph};
+use super::graph::{Decision, Edge, Graph, Rewards};
 use super::options::{Options, Stage};
 use super::symmetry::{Class, Code, MEMORY_SHIFT, Marginal, choices, for_each_choice};
 use crate::base::error::{Error, Result, too_large};
 use crate::base::text;
 use crate::experiment::{Scheduler, Start};
-use crate::ir::RuleError;
-use crate::protocol::Protocol;
+use crate::ir::{Cell, RuleError, Tags};
+use crate::protocol::{OwnMetric, Protocol};
 use smallvec::SmallVec;
 
 /// At the peak of solving: a state's code, index and values; an action's equation; an edge, and its copy in a component.
@@ -31,10 +31,30 @@ pub struct Query<'a> {
     pub protocol: &'a Protocol,
     pub n: usize,
     pub scheduler: &'a Scheduler,
-    /// A given start has the numbers of its cells.
-    pub start: Start<u64>,
+    pub start: &'a Start,
+    /// For `faults:K` without a settled start: the rings that they strike, each with its probability.
+    pub stabilized: &'a [(Vec<Cell>, f64)],
     pub options: Options<'a>,
 }
+
+impl Query<'_> {
+    /// The metric that the third reward is.
+    pub fn own_metric(&self) -> Option<&OwnMetric> {
+        self.protocol.own_metrics.get(self.options.own_metric)
+    }
+
+    /// What the third reward gains in any step, and by a move with these tags.
+    pub fn own_gain_of_a_step(&self) -> u16 {
+        matches!(self.own_metric(), Some(OwnMetric::Until(_))).into()
+    }
+
+    pub fn own_gain(&self, tags: Tags) -> u16 {
+        self.own_metric().map_or(0, |metric| metric.gain(tags) as u16)
+    }
+}
+
+/// Says whether a configuration may be a start.
+pub type Admits<'a> = &'a mut dyn FnMut(&[Class]) -> Result<bool>;
 
 /// Builds a graph breadth first: the start is added, then each state in turn is given its actions.
 pub struct GraphBuilder<'a> {
@@ -84,6 +104,16 @@ impl<'a> GraphBuilder<'a> {
     ) -> Result<Self> {
         let Query { protocol, n, scheduler, options, .. } = *question;
         let name = protocol.description.name.clone();
+        // A processor runs at most two rules in a step.
+        if question
+            .own_metric()
+            .is_some_and(|metric| metric.gain(Tags::MAX).saturating_mul(2 * n as u64) > u16::MAX.into())
+        {
+            return Err(too_large!(
+                "{name} has a metric whose multiples add up to more than {}, the most that is solved at n = {n}; divide them all by one number",
+                usize::from(u16::MAX) / (2 * n)
+            ));
+        }
         let (classes, is_known) = match classes {
             ClassCount::Exactly(classes) => (classes, true),
             ClassCount::AtMost(classes) => (classes, false),
@@ -103,12 +133,14 @@ impl<'a> GraphBuilder<'a> {
             done: Vec::new(),
             unsettled: Vec::new(),
             observations: Vec::new(),
-            excluded: Default::default(),
+            finals: Vec::new(),
+            unwritten: Default::default(),
             rule_error: None,
             false_end: None,
             first_action: vec![0],
             first_edge: vec![0],
             movers: Vec::new(),
+            choices: Vec::new(),
             edges: Vec::new(),
         };
         let is_hurried = options.most_transitions.is_some();
@@ -123,7 +155,12 @@ impl<'a> GraphBuilder<'a> {
         let allowance = options.most_transitions.map_or(affordable, |most| most.min(affordable)) / dearness;
         let batch = Batch::new(!is_hurried);
         let builder = Self { graph, batch, classes, memory: 0, name, n, space, bytes, most_states, allowance, options };
-        if options.everything && space > most_states { Err(builder.refusal()) } else { Ok(builder) }
+        // Constants make only a small part of the space.
+        if options.everything && !protocol.description.has_constants && space > most_states {
+            Err(builder.refusal())
+        } else {
+            Ok(builder)
+        }
     }
 
     pub fn n(&self) -> usize {
@@ -180,8 +217,9 @@ impl<'a> GraphBuilder<'a> {
         self.afford(count).map(|()| self.allowance -= count)
     }
 
-    /// Adds to the start, with total probability `weight`, configurations whose processors are independent.
-    pub fn add_product(&mut self, marginals: &[Marginal], weight: f64) -> Result<()> {
+    /// Adds to the start, with total probability `weight`, configurations whose processors are independent. It leaves out those that
+    /// are not admitted, and means are taken over the rest.
+    pub fn add_product(&mut self, marginals: &[Marginal], weight: f64, admits: Admits) -> Result<()> {
         let marginals = [&[self.graph.coding.gathered(marginals)], &marginals[1..]].concat();
         self.reserve(choices(&marginals))?;
         if choices(&marginals) > self.most_states * self.graph.coding.order() as f64 {
@@ -195,7 +233,9 @@ impl<'a> GraphBuilder<'a> {
                 *class = drawn;
                 p *= chance;
             }
-            self.add_edge(&ring, p, [0; 3]);
+            if admits(&ring)? {
+                self.add_edge(&ring, p, Rewards::default());
+            }
             if self.batch.is_full() {
                 self.batch.add_to_start(&mut self.graph);
                 self.tell()?;
@@ -227,10 +267,18 @@ impl<'a> GraphBuilder<'a> {
         self.options.reach(Stage::Listing { done: self.graph.done.len(), states: self.graph.states() })
     }
 
-    /// Takes the state being expanded out of the start, and says whether it was there.
-    pub fn exclude(&mut self) -> bool {
-        let state = self.graph.done.len();
-        self.graph.start.get_mut(state).map(|p| *p = 0.0).is_some() && self.graph.excluded.insert(state)
+    pub fn is_empty(&self) -> bool {
+        self.graph.states() == 0
+    }
+
+    /// Notes that no start file gives the state being expanded.
+    pub fn note_unwritten(&mut self) {
+        self.graph.unwritten.insert(self.graph.done.len());
+    }
+
+    /// Notes the value of a `final` metric in the state being expanded.
+    pub fn note_final(&mut self, value: u64) {
+        self.graph.finals.push(value as f64);
     }
 
     /// Notes an error that a condition has in the state being expanded.
@@ -249,42 +297,47 @@ impl<'a> GraphBuilder<'a> {
     }
 
     #[inline]
-    pub fn add_edge(&mut self, ring: &[Class], p: f64, rewards: [u8; 3]) {
+    pub fn add_edge(&mut self, ring: &[Class], p: f64, rewards: Rewards) {
         let code = self.graph.coding.encode(ring) | Code::from(self.memory) << MEMORY_SHIFT;
         self.batch.transitions.push(Transition::new(code, p, rewards));
     }
 
     /// Replaces each of the last `edges` edges, which have processor `i` in the class `from`, by one for each of its
-    /// `outcomes`: a class, its chance, and what the third reward gains.
+    /// `outcomes`: a class, its chance, whether it is a bad step, and what the third reward gains.
     pub fn branch(
         &mut self,
         edges: usize,
         i: usize,
         from: Class,
-        outcomes: impl ExactSizeIterator<Item = (Class, f64, u8)>,
+        outcomes: impl ExactSizeIterator<Item = (Class, f64, bool, u16)>,
     ) {
         let (all, ways) = (&mut self.batch.transitions, outcomes.len());
         let first = all.len() - edges;
         let coding = &mut self.graph.coding;
         let change = |to| if let Coding::Digits(symmetry) = &*coding { symmetry.change(i, from, to) } else { 0 };
-        let outcomes: SmallVec<[_; 4]> = outcomes.map(|(to, p, gain)| (to, change(to), p, gain)).collect();
+        let outcomes: SmallVec<[_; 4]> =
+            outcomes.map(|(to, p, is_bad, gain)| (to, change(to), p, is_bad, gain)).collect();
         all.resize(first + edges * ways, all[first]);
         // From the last on, so that none is overwritten before it is read.
         for k in (0..edges).rev() {
-            let Transition { code, p, rewards: [steps, moves, own], .. } = all[first + k];
-            for (new, &(to, change, chance, gain)) in all[first + k * ways..].iter_mut().zip(&outcomes) {
+            let Transition { code, p, rewards: Rewards { steps, moves, own }, .. } = all[first + k];
+            for (new, &(to, change, chance, is_bad, gain)) in all[first + k * ways..].iter_mut().zip(&outcomes) {
                 let code = match coding {
                     Coding::Digits(_) => code.wrapping_add(change),
                     Coding::Listed(listing) => listing.with_class(code, i, to),
                 };
-                *new = Transition::new(code, p * chance, [steps, moves, own + gain]);
+                *new = Transition::new(
+                    code,
+                    p * chance,
+                    Rewards { steps: steps | u8::from(is_bad), moves, own: own + gain },
+                );
             }
         }
     }
 
     /// Makes an action of the edges added since the last one.
-    pub fn end_action(&mut self, movers: u64) {
+    pub fn end_action(&mut self, decision: Decision) {
         self.batch.end_action();
-        self.graph.movers.push(movers);
+        self.graph.add_action(decision);
     }
 }

@@ -1,6 +1,6 @@
 //! Strongly connected components, by Tarjan's algorithm without recursion.
 
-use super::graph::{Edge, Graph};
+use super::graph::Graph;
 
 const NONE: u32 = u32::MAX;
 
@@ -14,33 +14,37 @@ pub struct Components {
 }
 
 /// A state on the path of the depth-first search.
-struct Visit<'a> {
+struct Visit<I> {
     state: usize,
-    unfollowed: &'a [Edge],
+    unfollowed: I,
     /// The rank of the earliest open state that it is known to reach.
     low: u32,
 }
 
 impl Components {
     pub fn of(graph: &Graph) -> Self {
+        Self::by(graph, |state| graph.successors(state))
+    }
+
+    /// The components of the graph's states, with other `successors`.
+    pub fn by<I: Iterator<Item = usize>>(graph: &Graph, successors: impl Fn(usize) -> I) -> Self {
         let mut components = Self { states: Vec::new(), of: vec![NONE; graph.states()], places: Vec::new() };
         // The order in which the states were met, and those among them that have no component yet.
         let mut rank = vec![NONE; graph.states()];
         let mut open: Vec<u32> = Vec::new();
         let mut met = 0;
-        let mut path: Vec<Visit> = Vec::new();
+        let mut path: Vec<Visit<I>> = Vec::new();
         for root in 0..graph.states() {
             let mut next = Some(root).filter(|&root| rank[root] == NONE);
             loop {
                 if let Some(state) = next.take() {
                     rank[state] = met;
-                    path.push(Visit { state, unfollowed: graph.all_edges(state), low: met });
+                    path.push(Visit { state, unfollowed: successors(state), low: met });
                     open.push(state as u32);
                     met += 1;
                 }
                 let Some(visit) = path.last_mut() else { break };
-                if let Some(edge) = visit.unfollowed.split_off_first() {
-                    let to = edge.to as usize;
+                if let Some(to) = visit.unfollowed.next() {
                     if rank[to] == NONE {
                         next = Some(to);
                     } else if components.of[to] == NONE {

@@ -34,7 +34,7 @@ pub fn leaves(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)
     (!simulator.is_legitimate()).then(|| (format!("the step {from} -> {} {how}", shown(simulator)), steps + 1))
 }
 
-/// Where messages are passed, the ring may stay quiet for longer than it has to.
+/// Where legitimacy must last, the ring may stay quiet for longer than it has to.
 pub fn is_disturbed(simulator: &mut dyn Simulator, steps: u64) -> Option<(String, u64)> {
     simulator.advance_to(steps);
     let mut ahead = simulator.fork(0);

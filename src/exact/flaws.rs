@@ -22,7 +22,7 @@ impl Graph {
         let stands_still = |state| {
             self.all_edges(state)
                 .iter()
-                .all(|edge| passes_messages && edge.to as usize == state && edge.rewards[1] == 0)
+                .all(|edge| passes_messages && edge.to as usize == state && edge.rewards.moves == 0)
         };
         self.first(|state| !self.is_legitimate(state) && stands_still(state))
     }
@@ -49,20 +49,20 @@ impl Graph {
     /// A configuration in which, or by a step from which, observation `k` breaks its promise.
     pub fn breach(&self, k: usize, promise: Promise) -> Option<Witness> {
         self.first(|state| {
-            let Some(before) = self.observation(state, k) else { return false };
-            let mut afters = self.successors(state).filter_map(|next| self.observation(next, k));
+            let before = self.observation(state, k);
+            let mut afters = self.successors(state).map(|next| self.observation(next, k));
             promise.is_broken_by(before) || afters.any(|after| promise.is_broken_between(before, after))
         })
     }
 
     /// Whether observation `k` is false in some legitimate configuration.
     pub fn fails_when_legitimate(&self, k: usize) -> bool {
-        (0..self.states()).any(|state| self.is_legitimate(state) && self.observation(state, k) == Some(0))
+        (0..self.states()).any(|state| self.is_legitimate(state) && self.observation(state, k) == 0)
     }
 
-    fn observation(&self, state: usize, k: usize) -> Option<i64> {
+    fn observation(&self, state: usize, k: usize) -> i64 {
         let each = self.observations.len() / self.states();
-        (!self.excluded.contains(&state)).then(|| self.observations[state * each + k])
+        self.observations[state * each + k]
     }
 
     /// States are in breadth-first order, so the first is the nearest to a start.
@@ -70,10 +70,10 @@ impl Graph {
         (0..self.states()).find(|&state| is_flawed(state)).map(|state| self.witness(state))
     }
 
-    /// A start file cannot say what the scheduler remembers, so a state with a memory is traced back to one without.
-    fn witness(&self, state: usize) -> Witness {
+    /// A state is traced back to one that a start file can give, which cannot say what the scheduler remembers.
+    pub(super) fn witness(&self, state: usize) -> Witness {
         let mut witness = Witness { start: state, steps: 0 };
-        while self.codes[witness.start] >> MEMORY_SHIFT != 0 {
+        while self.codes[witness.start] >> MEMORY_SHIFT != 0 || self.unwritten.contains(&witness.start) {
             let leads_there = |&earlier: &usize| self.successors(earlier).any(|next| next == witness.start);
             witness.start = (0..witness.start).find(leads_there).expect("an earlier state found it");
             witness.steps += 1;

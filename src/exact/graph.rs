@@ -2,6 +2,7 @@
 
 use super::coding::{ClassRing, Coding};
 use super::symmetry::{Class, Code};
+use crate::base::bits::ones;
 use crate::ir::RuleError;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -10,8 +11,42 @@ use std::ops::Range;
 pub struct Edge {
     pub p: f64,
     pub to: u32,
-    /// What each of up to three metrics gains; the first is the steps.
-    pub rewards: [u8; 3],
+    pub rewards: Rewards,
+}
+
+/// What each of three metrics gains.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rewards {
+    pub steps: u8,
+    /// The moves, or the messages.
+    pub moves: u8,
+    /// One of the protocol's own metrics.
+    pub own: u16,
+}
+
+impl Rewards {
+    /// The reward that has this place among the three.
+    #[inline(always)]
+    pub fn get(self, reward: usize) -> f64 {
+        [self.steps.into(), self.moves.into(), self.own.into()][reward]
+    }
+}
+
+/// What a scheduler that chooses does in a step.
+#[derive(Clone, Copy, Default)]
+pub struct Decision {
+    /// The processors that move, as bits.
+    pub movers: u64,
+    /// Which move each makes, as the digits of a mixed radix. The first mover's is the least significant.
+    pub choices: u32,
+}
+
+impl Decision {
+    /// The place of a mover's move, given how many `moves` each processor has.
+    pub fn choice(self, mover: usize, moves: impl Fn(usize) -> usize) -> usize {
+        let below: usize = ones(self.movers).take_while(|&i| i < mover).map(&moves).product();
+        self.choices as usize / below % moves(mover)
+    }
 }
 
 /// A configuration from which some execution comes to a flaw after `steps` steps.
@@ -36,18 +71,22 @@ pub struct Graph {
     pub(super) done: Vec<[bool; 3]>,
     /// For each state, the chance that its rewards are had at all; empty if that is 1 for all. See `hindsight.rs`.
     pub(super) unsettled: Vec<f64>,
+    /// If the third reward is a `final` metric: its value in each state.
+    pub(super) finals: Vec<f64>,
     /// In a graph that is checked: for each state, the value of each property and then of each milestone.
     pub(super) observations: Vec<i64>,
     /// In a graph that is checked: the first state in which a condition meets an error.
     pub(super) rule_error: Option<(usize, RuleError)>,
     /// In a graph that is checked: a ring that is disturbed after its trial has been taken to end.
     pub(super) false_end: Option<Witness>,
-    /// The states on which the protocol is not defined.
-    pub(super) excluded: FxHashSet<usize>,
+    /// The states that no start file gives: they break an assumption, or have a queue on some link.
+    pub(super) unwritten: FxHashSet<usize>,
     /// Where each state's actions begin, and each action's edges; both end with the total.
     pub(super) first_action: Vec<u32>,
     pub(super) first_edge: Vec<u32>,
     pub(super) movers: Vec<u64>,
+    /// For each action, [`Decision::choices`]; empty unless some are not 0.
+    pub(super) choices: Vec<u32>,
     pub(super) edges: Vec<Edge>,
 }
 
@@ -79,9 +118,24 @@ impl Graph {
         self.all_edges(state).iter().map(|edge| edge.to as usize)
     }
 
-    /// The processors that an action moves, as bits, where the scheduler chooses.
-    pub(super) fn movers(&self, action: usize) -> u64 {
-        self.movers[action]
+    /// What an action stands for, where the scheduler chooses.
+    pub(super) fn decision(&self, action: usize) -> Decision {
+        Decision { movers: self.movers[action], choices: self.choices.get(action).copied().unwrap_or(0) }
+    }
+
+    pub(super) fn add_action(&mut self, Decision { movers, choices }: Decision) {
+        if choices > 0 {
+            self.choices.resize(self.movers.len(), 0);
+            self.choices.push(choices);
+        }
+        self.movers.push(movers);
+    }
+
+    /// For each state, the processors that some action moves, as bits. Where the scheduler chooses, those are the enabled ones.
+    pub(super) fn enabled(&self) -> Vec<u64> {
+        (0..self.states())
+            .map(|state| self.actions(state).fold(0, |enabled, action| enabled | self.movers[action]))
+            .collect()
     }
 
     /// A configuration that the state stands for.
@@ -110,6 +164,6 @@ impl Graph {
     }
 
     pub(super) fn without_edges(self) -> Self {
-        Self { edges: Vec::new(), movers: Vec::new(), first_edge: Vec::new(), ..self }
+        Self { edges: Vec::new(), movers: Vec::new(), choices: Vec::new(), first_edge: Vec::new(), ..self }
     }
 }

@@ -2,7 +2,7 @@
 //! A trial's metrics count up to its last bad step.
 
 use super::flaws::grow;
-use super::graph::{Edge, Graph, Witness};
+use super::graph::{Edge, Graph, Rewards, Witness};
 use crate::base::error::{Result, too_large};
 
 /// Iteration stops once no chance changes by more than this share of itself, or gives up after visiting `MOST_VISITS`
@@ -12,7 +12,7 @@ const MOST_VISITS: usize = 1_000_000_000;
 
 // Until it is settled, a graph says these two things in the places of others.
 fn is_bad(edge: &Edge) -> bool {
-    edge.rewards[0] == 1
+    edge.rewards.steps == 1
 }
 
 fn holds(graph: &Graph, state: usize) -> bool {
@@ -25,18 +25,32 @@ pub fn settle(graph: &mut Graph, quiet_steps: u64, checked: bool) -> Result<()> 
     if checked {
         graph.false_end = false_end(graph, quiet_steps);
     }
-    let mut troubled = vec![false; graph.states()];
+    let mut troubled = Vec::from_iter((0..graph.states()).map(|state| !holds(graph, state)));
     grow(&mut troubled, |state, troubled| {
         graph.all_edges(state).iter().any(|edge| is_bad(edge) || troubled[edge.to as usize])
     });
     for (done, troubled) in graph.done.iter_mut().zip(&troubled) {
         *done = [!troubled, !troubled, !troubled || done[2]];
     }
-    if !checked && let Some(chances) = chances_of_a_bad_step(graph, &troubled)? {
+    let futile = if graph.worst_scheduler { futile_edges(graph, &troubled) } else { Vec::new() };
+    if !checked
+        && !graph.worst_scheduler
+        && let Some(chances) = chances_of_a_bad_step(graph, &troubled)?
+    {
         given_a_bad_step(graph, chances);
     }
-    graph.edges.iter_mut().for_each(|edge| edge.rewards[0] = 1);
+    graph.edges.iter_mut().for_each(|edge| edge.rewards.steps = 1);
+    futile.into_iter().for_each(|edge| graph.edges[edge].rewards = Rewards::default());
     Ok(())
+}
+
+/// The edges of the actions after which no bad step can come any more, and which are not bad themselves. They gain nothing, so an
+/// adversary prefers an action that leads to a bad step, and the quiet steps on its way there count rightly.
+fn futile_edges(graph: &Graph, troubled: &[bool]) -> Vec<usize> {
+    let is_futile =
+        |&action: &usize| graph.edges(action).iter().all(|edge| !is_bad(edge) && !troubled[edge.to as usize]);
+    let actions = (0..graph.movers.len()).filter(is_futile);
+    actions.flat_map(|action| graph.first_edge[action] as usize..graph.first_edge[action + 1] as usize).collect()
 }
 
 /// A ring that can be quiet for `quiet_steps` steps or more, where a trial would end, and then go wrong.
@@ -113,4 +127,8 @@ fn given_a_bad_step(graph: &mut Graph, chances: Vec<f64>) {
     graph.edges = edges;
     graph.first_edge = first_edge;
     graph.unsettled = chances;
+    // The trials that end are no longer told apart by where they do.
+    if !std::mem::take(&mut graph.finals).is_empty() {
+        graph.metrics.retain(|&(_, reward)| reward < 2);
+    }
 }

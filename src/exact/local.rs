@@ -4,8 +4,8 @@ use super::builder::LARGEST_RING;
 use super::options::Options;
 use super::symmetry::Class;
 use crate::base::error::Error;
-use crate::ir::{Cell, ENABLED, Effect, Flags, Position, RuleError, RuleResult, Tags};
-use crate::protocol::{NamedStart, Protocol, View, left_of, right_of};
+use crate::ir::{Cell, ENABLED, Effect, Flags, RuleError, RuleResult, Tags};
+use crate::protocol::{NamedStart, Protocol, Reach, View, left_of, right_of};
 use crate::random::{Dice, outcomes_within};
 use std::hash::Hash;
 
@@ -30,8 +30,17 @@ pub struct LocalOutcome {
 pub struct Local {
     pub flags: Flags,
     pub summands: Vec<i64>,
-    /// None unless it is enabled.
-    pub moves: Vec<LocalOutcome>,
+    /// None unless it is enabled. If it has several moves, it draws one of them.
+    pub outcomes: Vec<LocalOutcome>,
+    /// Those of each move, if it has several.
+    pub moves: Vec<Vec<LocalOutcome>>,
+}
+
+impl Local {
+    /// The outcomes of the move that a scheduler chooses, or with none of one that is drawn.
+    pub fn outcomes_of(&self, choice: Option<usize>) -> &[LocalOutcome] {
+        choice.and_then(|choice| self.moves.get(choice).or(self.moves.last())).unwrap_or(&self.outcomes)
+    }
 }
 
 /// Why the outcomes of some draws are not known.
@@ -122,14 +131,20 @@ impl<'a> BudgetedRules<'a> {
         let flags = rules.flags(&p)?;
         let summands = (0..shape.sums).map(|which| rules.summand(which, &p)).collect::<RuleResult<_>>()?;
         if flags & ENABLED == 0 {
-            return Ok(Local { flags, summands, moves: Vec::new() });
+            return Ok(Local { flags, summands, outcomes: Vec::new(), moves: Vec::new() });
         }
-        let outcomes = self.budget.listed(|dice| rules.act(&p, None, dice))?;
-        let moves = outcomes
-            .into_iter()
-            .map(|(Effect { states, tags, .. }, chance)| LocalOutcome { states, tags, chance })
-            .collect();
-        Ok(Local { flags, summands, moves })
+        let outcomes = |effects: Vec<(Effect, f64)>| {
+            Vec::from_iter(effects.into_iter().map(|(Effect { states, tags, .. }, chance)| LocalOutcome {
+                states,
+                tags,
+                chance,
+            }))
+        };
+        let of_any = outcomes(self.budget.listed(|dice| rules.act(&p, None, dice))?);
+        let several = Some(rules.moves(&p)?).filter(|&moves| moves > 1).unwrap_or(0);
+        let moves =
+            (0..several).map(|choice| self.budget.listed(|dice| rules.make_move(&p, choice, dice)).map(outcomes));
+        Ok(Local { flags, summands, outcomes: of_any, moves: moves.collect::<Result<_, _>>()? })
     }
 }
 
@@ -149,13 +164,17 @@ pub fn find_rule_error(protocol: &Protocol, options: Options) -> Option<(RuleErr
         let timer = protocol.rules.longest_timer().min(1);
         protocol.events().find_map(|(p, message)| {
             let trouble = asker.budget.listed(|dice| protocol.rules.act(&p, message, dice).map(drop)).err()?;
-            Some((vec![Cell { state: p.me, timer, message }; n], trouble))
+            let goes_left = |message: &u64| *message >= protocol.layout.first_leftward();
+            let (message, leftward) = (message.filter(|message| !goes_left(message)), message.filter(goes_left));
+            Some((vec![Cell { state: p.me, timer, message, leftward }; n], trouble))
         })?
     } else {
         let (i, p, trouble) = protocol.views().find_map(|(i, p)| Some((i, p, asker.local(p).err()?)))?;
         let mut ring = vec![Cell::of_state(p.me); n];
         ring[left_of(i, n)].state = p.left;
-        ring[right_of(i, n)].state = p.right;
+        if n > 2 || protocol.shape.reach != Reach::ReadsLeft {
+            ring[right_of(i, n)].state = p.right;
+        }
         (ring, trouble)
     };
     match trouble {
@@ -169,9 +188,11 @@ pub fn doubtful_starts(protocol: &Protocol, options: Options) -> Vec<(NamedStart
     let (rules, description, n) = (&protocol.rules, &protocol.description, protocol.n());
     let mut budget = CallBudget::new(protocol, options.within(EFFORT_OF_A_SEARCH));
     let trouble = |start: NamedStart| {
-        let entries = if rules.shuffles(&start) { n } else { 1 };
-        let mut positions = (0..n).flat_map(|i| (0..entries).map(move |shuffled| Position { i, shuffled }));
-        let trouble = positions.find_map(|at| budget.listed(|dice| rules.start(&start, at, dice).map(drop)).err())?;
+        let entries = if protocol.shuffles(Some(&start)) { n } else { 1 };
+        let mut places = (0..n).flat_map(|i| (0..entries).map(move |shuffled| (i, shuffled)));
+        let trouble = places.find_map(|(i, shuffled)| {
+            budget.listed(|dice| rules.start(&start, protocol.position(i, shuffled, dice)?, dice).map(drop)).err()
+        })?;
         Some((start, trouble))
     };
     let starts = description.starts.iter().filter_map(|start| NamedStart::parse(description, &start.name).ok());

@@ -1,7 +1,9 @@
 //! Small rings, solved: the Markov chain of a protocol's rules, or its decision process under the worst scheduler.
 //! docs/exact.md has the method and the limits.
 
+mod absorption;
 mod counterexample;
+mod fairness;
 mod model_check;
 
 mod batch;

@@ -6,12 +6,12 @@ use super::counterexample::{Show, TRAPPED_STEPS, is_disturbed, leaves, never_con
 use super::graph::Witness;
 use super::local::{EnumerationError, doubtful_starts, find_rule_error, is_searched};
 use super::options::Options;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::catch_panic;
 use crate::base::text;
 use crate::engine::Simulator;
-use crate::experiment::{Request, Scheduler, Setup, start_file};
-use crate::ir::{Condition, Lint, RuleError};
+use crate::experiment::{Movers, Request, Scheduler, Setup, start_file};
+use crate::ir::{Condition, RuleError};
 use crate::protocol::{Promise, Protocol};
 use std::sync::Arc;
 
@@ -33,8 +33,8 @@ pub struct ModelCheck {
     /// Only `range`, if that fails: then there is no graph.
     pub findings: Vec<PropertyResult>,
     /// On what was not checked, and on metrics that may not mean what they say.
-    pub lints: Vec<Lint>,
-    pub metric_lints: Vec<Lint>,
+    pub lints: Vec<String>,
+    pub metric_lints: Vec<String>,
 }
 
 impl ModelCheck {
@@ -99,9 +99,9 @@ pub fn model_check(
     let checker = ModelChecker { protocol, scheduler, start, options };
 
     let mut model_check = ModelCheck { scheduler: name.clone(), ..ModelCheck::default() };
-    if let Some(failure) = checker.out_of_range(chain.as_ref().ok(), &mut model_check.lints)? {
+    if let Some(failure) = checker.out_of_range(&chain, &mut model_check.lints)? {
         model_check.findings.push(failure);
-        model_check.lints.push(Lint { text: "nothing else is checked while `range` fails".into(), example: None });
+        model_check.lints.push("nothing else is checked while `range` fails".into());
         return Ok(model_check);
     }
     let chain = chain?;
@@ -127,7 +127,10 @@ impl ModelChecker<'_> {
             Some(Witness { start, steps }) => self.fails(property, &chain.text(start), steps, show),
         };
 
-        let leak: Show = if protocol.passes_messages { &is_disturbed } else { &leaves };
+        let trap =
+            if let Scheduler::Fair(_) = self.scheduler { graph.fair_trap(self.protocol.n()) } else { graph.trap() };
+        let leak: Show =
+            if protocol.passes_messages || self.protocol.quiet_steps.is_some() { &is_disturbed } else { &leaves };
         let mut findings = vec![
             holds(RANGE, everywhere.clone()),
             decide(
@@ -137,7 +140,7 @@ impl ModelChecker<'_> {
                 &stuck,
             )?,
             decide(CLOSURE, format!("no step leaves the {legitimate} that are legitimate"), graph.leak(), leak)?,
-            decide(CONVERGENCE, "with probability 1, from each".into(), graph.trap(), &never_converges)?,
+            decide(CONVERGENCE, "with probability 1, from each".into(), trap, &never_converges)?,
         ];
         for (k, property) in protocol.properties.iter().enumerate() {
             let show = |simulator: &mut dyn Simulator, steps| self.breaks(k, property.promise, simulator, steps);
@@ -146,25 +149,24 @@ impl ModelChecker<'_> {
         Ok(findings)
     }
 
-    fn metric_lints(&self, chain: &Chain) -> Vec<Lint> {
+    fn metric_lints(&self, chain: &Chain) -> Vec<String> {
         let protocol = &self.protocol.description;
         let is_cut_short = |&k: &usize| chain.graph.fails_when_legitimate(protocol.properties.len() + k);
         let lint = |k: usize| {
             let metric = &protocol.metrics[protocol.general_metrics() + k];
-            let text =
-                format!("{metric} stops counting when the ring is legitimate, though its condition may be false then");
-            Lint { text, example: None }
+            format!("{metric} stops counting when the ring is legitimate, though its condition may be false then")
         };
-        (0..protocol.own_metrics() - protocol.move_counts).filter(is_cut_short).map(lint).collect()
+        (0..self.protocol.shape.milestones).filter(is_cut_short).map(lint).collect()
     }
 
     /// The scheduler of a replay. An optimal adversary knows only how to delay convergence; a random scheduler makes each
     /// of its choices in some trial.
     fn replayer(&self, property: &str) -> String {
-        match self.scheduler {
-            Scheduler::Worst if property != CONVERGENCE => "distributed".into(),
-            Scheduler::WorstCentral if property != CONVERGENCE => "central".into(),
-            _ => self.scheduler.to_string(),
+        match self.scheduler.chooses().filter(|_| property != CONVERGENCE) {
+            Some(Movers::Any) => "distributed".into(),
+            Some(Movers::One) => "central".into(),
+            Some(Movers::All) => "synchronous".into(),
+            None => self.scheduler.to_string(),
         }
     }
 
@@ -206,7 +208,7 @@ impl ModelChecker<'_> {
             CONVERGENCE => {
                 format!("[{configuration}] never becomes legitimate for good, though its trials are taken to end")
             }
-            CLOSURE if self.protocol.description.passes_messages => {
+            CLOSURE if self.protocol.description.passes_messages || self.protocol.quiet_steps.is_some() => {
                 format!("from [{configuration}], it can go wrong after {} quiet steps", text::grouped(steps))
             }
             _ => format!("from [{configuration}], with draws that too few trials have for a replay to be found"),
@@ -219,7 +221,7 @@ impl ModelChecker<'_> {
     }
 
     /// The failure of `range`, if it fails. Without a graph, a rule error may be why there is none.
-    fn out_of_range(&self, chain: Option<&Chain>, lints: &mut Vec<Lint>) -> Result<Option<PropertyResult>> {
+    fn out_of_range(&self, chain: &Result<Chain>, lints: &mut Vec<String>) -> Result<Option<PropertyResult>> {
         if !is_searched(self.protocol) {
             return Ok(None);
         }
@@ -234,11 +236,13 @@ impl ModelChecker<'_> {
                 ..finding
             }))
         };
-        match chain {
+        // A start that reaches too much to be listed may yet never come to the error.
+        let is_any_error_reached = self.start.is_none() || !matches!(chain, Err(Error::TooLarge(_)));
+        match chain.as_ref().ok() {
             Some(chain) if let Some((rule_error, Witness { start, steps })) = chain.graph.rule_error() => {
                 return failure(rule_error, chain.text(start), steps);
             }
-            None if let Some((error, ring)) = find_rule_error(self.protocol, self.options) => {
+            None if is_any_error_reached && let Some((error, ring)) = find_rule_error(self.protocol, self.options) => {
                 return failure(&error, start_file::show(self.protocol, &ring), 0);
             }
             None if self.protocol.n() > LARGEST_RING => return Ok(None),
@@ -247,10 +251,7 @@ impl ModelChecker<'_> {
         for (start, trouble) in doubtful_starts(self.protocol, self.options) {
             let start = start.to_string();
             let EnumerationError::RuleError(rule_error) = trouble else {
-                lints.push(Lint {
-                    text: format!("`range` is not checked of the start {start}, which has too many draws"),
-                    example: None,
-                });
+                lints.push(format!("`range` is not checked of the start {start}, which has too many draws"));
                 continue;
             };
             let flags = self

@@ -26,6 +26,8 @@ pub struct Options<'a> {
     pub everything: bool,
     /// Tell the processors apart, though the protocol does not.
     pub numbered: bool,
+    /// Let each state stand for one configuration alone.
+    pub without_symmetry: bool,
     /// Which of the protocol's own metrics is solved. A graph has room for one.
     pub own_metric: usize,
     /// Go on from legitimate configurations too, and note the properties of each.
@@ -40,6 +42,7 @@ impl Options<'_> {
     pub const EVERYTHING: Self = Self {
         everything: true,
         numbered: false,
+        without_symmetry: false,
         own_metric: 0,
         checks: false,
         most_transitions: None,

@@ -64,11 +64,12 @@ fn is_symmetry(asker: &mut BudgetedRules, known: &mut FxHashMap<View<u64>, Local
             }
         }
         let (before, after) = (&known[&p], &known[&image]);
-        let chances: FxHashMap<_, f64> = after.moves.iter().map(|new| ((new.states, new.tags), new.chance)).collect();
+        let chances: FxHashMap<_, f64> =
+            after.outcomes.iter().map(|new| ((new.states, new.tags), new.chance)).collect();
         let is_kept = |old: &LocalOutcome| {
             chances.get(&(old.states.map(rename), old.tags)).is_some_and(|new| (new - old.chance).abs() < ROUNDING)
         };
-        if before.flags != after.flags || before.summands != after.summands || !before.moves.iter().all(is_kept) {
+        if before.flags != after.flags || before.summands != after.summands || !before.outcomes.iter().all(is_kept) {
             return Ok(false);
         }
     }

@@ -2,7 +2,7 @@
 //! still waits for.
 
 use super::builder::{ADVICE, BYTES_OF_A_STATE, BYTES_OF_AN_ACTION, BYTES_OF_AN_EDGE};
-use super::graph::{Edge, Graph};
+use super::graph::{Decision, Edge, Graph, Rewards};
 use super::options::{Options, Stage};
 use crate::base::error::{Result, too_large};
 use indexmap::IndexSet;
@@ -18,10 +18,9 @@ const STATES_BETWEEN_NEWS: usize = 1 << 14;
 
 /// The graph whose only metric is the rounds. `graph` must tell the processors apart. Its start keeps its states' numbers.
 pub fn with_rounds(graph: Graph, options: Options) -> Result<(Graph, RoundStates)> {
-    let movers = |state| graph.actions(state).fold(0, |enabled, action| enabled | graph.movers(action));
-    let enabled: Vec<u64> = (0..graph.states()).map(movers).collect();
+    let enabled = graph.enabled();
     let mut states: RoundStates = graph.starts().map(|state| (state as u32, 0)).collect();
-    let (mut first_action, mut first_edge, mut all_movers, mut edges) = (vec![0], vec![0], Vec::new(), Vec::new());
+    let (mut first_action, mut first_edge, mut decisions, mut edges) = (vec![0], vec![0], Vec::new(), Vec::new());
     let most_bytes = options.limits.bytes_to_grow() as f64;
     let most_edges = options.most_transitions.unwrap_or(f64::INFINITY).min(f64::from(i32::MAX));
 
@@ -29,18 +28,22 @@ pub fn with_rounds(graph: Graph, options: Options) -> Result<(Graph, RoundStates
         let (state, begins_a_round) = (state as usize, awaited == 0);
         let awaited = if begins_a_round { enabled[state] } else { awaited };
         for action in graph.actions(state) {
-            let movers = graph.movers(action);
-            for &Edge { p, to, rewards: [steps, moves, _] } in graph.edges(action) {
+            let decision @ Decision { movers, .. } = graph.decision(action);
+            for &Edge { p, to, rewards } in graph.edges(action) {
                 let to = states.insert_full((to, awaited & !movers & enabled[to as usize])).0 as u32;
-                edges.push(Edge { p, to, rewards: [steps, moves, begins_a_round.into()] });
+                edges.push(Edge {
+                    p,
+                    to,
+                    rewards: Rewards { own: u16::from(begins_a_round) * u16::from(rewards.steps), ..rewards },
+                });
             }
-            all_movers.push(movers);
+            decisions.push(decision);
             first_edge.push(edges.len() as u32);
         }
-        first_action.push(all_movers.len() as u32);
+        first_action.push(decisions.len() as u32);
 
         let bytes = states.len() as f64 * BYTES_OF_A_STATE
-            + all_movers.len() as f64 * BYTES_OF_AN_ACTION
+            + decisions.len() as f64 * BYTES_OF_AN_ACTION
             + edges.len() as f64 * BYTES_OF_AN_EDGE;
         if bytes > most_bytes || edges.len() as f64 > most_edges {
             return Err(too_large!("the worst case of the rounds has too many states. {ADVICE}"));
@@ -52,5 +55,8 @@ pub fn with_rounds(graph: Graph, options: Options) -> Result<(Graph, RoundStates
     let codes = states.iter().map(|&(state, _)| graph.codes[state as usize]).collect();
     let done = states.iter().map(|&(state, _)| [graph.done[state as usize][0]; 3]).collect();
     let metrics = vec![("rounds".into(), ROUNDS)];
-    Ok((Graph { codes, done, metrics, first_action, first_edge, movers: all_movers, edges, ..graph }, states))
+    let mut graph =
+        Graph { codes, done, metrics, first_action, first_edge, edges, finals: Vec::new(), ..graph.without_edges() };
+    decisions.into_iter().for_each(|decision| graph.add_action(decision));
+    Ok((graph, states))
 }

@@ -2,17 +2,17 @@
 
 use super::builder::{ClassCount, GraphBuilder, Query};
 use super::coding::ClassRing;
-use super::graph::Graph;
+use super::graph::{Decision, Graph, Rewards};
 use super::judge::GoalTest;
 use super::local::{BudgetedRules, Local, LocalOutcome};
 use super::renamings::generators;
-use super::start::{Drawn, add_start, for_each_permutation};
+use super::start::{Drawn, Origin, add_start};
 use super::symmetry::{Class, Marginal};
 use crate::base::bits::ones;
 use crate::base::error::{Result, bad};
-use crate::experiment::{Scheduler, Setup, Start, Strategy};
-use crate::ir::{Position, Tags, Totals, recount};
-use crate::protocol::{Adversary, Reach, Shape, Topology, View, left_of, right_of};
+use crate::experiment::{Movers, Scheduler, Setup, Start, Strategy};
+use crate::ir::{DISTURBS, Position, Tags, Totals, recount};
+use crate::protocol::{Adversary, Promise, Reach, Shape, Topology, View, left_of, right_of};
 use crate::random::{Dice, TrialKey, outcomes};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -28,6 +28,16 @@ struct Explorer<'a> {
     picks: FxHashMap<u64, Rc<Picks>>,
 }
 
+/// A step that the scheduler makes with some `chance`.
+struct Step<F> {
+    movers: u64,
+    chance: f64,
+    /// It has no reward of steps unless it disturbs, which is how `hindsight.rs` takes the graph.
+    may_be_quiet: bool,
+    /// Gives those of a mover.
+    outcomes: F,
+}
+
 pub fn graph(mut question: Query, setup: &Setup) -> Result<Graph> {
     let (protocol, scheduler, shape) = (question.protocol, question.scheduler, question.protocol.shape);
     let (adversary, strategy) = (setup.adversary.as_deref(), setup.strategy.as_deref().map(Strategy::duplicate));
@@ -41,9 +51,16 @@ pub fn graph(mut question: Query, setup: &Setup) -> Result<Graph> {
     }
     // A heuristic adversary need not treat alike what the rules treat alike.
     let is_heuristic = matches!(scheduler, Scheduler::Adversary(_) | Scheduler::Written { .. });
-    question.options.numbered |= is_heuristic || !shape.is_anonymous() || *scheduler == Scheduler::RoundRobin;
+    let follows_processors = matches!(scheduler, Scheduler::RoundRobin | Scheduler::Fair(_));
+    question.options.numbered |= is_heuristic || !shape.is_anonymous() || follows_processors;
     let question = &question;
-    let generators = if is_heuristic { Vec::new() } else { generators(protocol, question.options)? };
+    // A renaming may change the order of a processor's moves.
+    let chooses_moves = scheduler.is_worst() && protocol.description.has_choices;
+    let generators = if is_heuristic || chooses_moves || question.options.without_symmetry {
+        Vec::new()
+    } else {
+        generators(protocol, question.options)?
+    };
     let mut builder =
         GraphBuilder::new(question, ClassCount::Exactly(protocol.rules.states()), &generators, determined(question))?;
     let asker = BudgetedRules::new(protocol, question.options);
@@ -56,12 +73,14 @@ pub fn graph(mut question: Query, setup: &Setup) -> Result<Graph> {
         locals: FxHashMap::default(),
         picks: FxHashMap::default(),
     };
-    if question.options.everything || matches!(question.start, Start::Random) {
+    let is_whole = !protocol.description.has_constants
+        && !protocol.description.properties.iter().any(|property| property.promise == Promise::Assumed);
+    if is_whole && (question.options.everything || matches!(question.start, Start::Random)) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() / 3.0)?;
         builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
     }
-    add_start(&mut builder, question, &mut |builder, drawn| add_drawn(builder, &mut explorer.asker, drawn))?;
+    add_start(&mut builder, question, &mut |builder, drawn| explorer.add_drawn(builder, drawn))?;
 
     let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
     builder.afford(cost.sum::<Result<f64>>()?)?;
@@ -82,23 +101,30 @@ fn determined(question: &Query) -> Vec<(String, usize)> {
     metrics
 }
 
-/// The processors of a start are independent once its permutation is fixed, if it has one.
-fn add_drawn(builder: &mut GraphBuilder, asker: &mut BudgetedRules, drawn: Drawn) -> Result<()> {
-    let (protocol, n) = (asker.protocol, builder.n());
-    let shuffles = drawn.named.is_some_and(|named| protocol.rules.shuffles(named));
-    for_each_permutation(builder, shuffles, |builder, entries, share| {
-        let marginal = |i: usize| -> Result<Marginal> {
-            let state = |dice: &mut dyn Dice| match drawn.of(i) {
-                Some(named) => protocol.rules.start(named, Position { i, shuffled: entries[i] as usize }, dice),
-                None => protocol.random_state_at(i, dice),
-            };
-            Ok(asker.budget.listed(|dice| Ok(state(dice)?.state))?)
-        };
-        builder.add_product(&(0..n).map(marginal).collect::<Result<Vec<_>>>()?, drawn.weight * share)
-    })
-}
-
 impl Explorer<'_> {
+    /// The processors are independent, now that the permutation and the constants are fixed.
+    fn add_drawn(&mut self, builder: &mut GraphBuilder, drawn: Drawn) -> Result<()> {
+        let (protocol, budget) = (self.question.protocol, &mut self.asker.budget);
+        let marginal = |&position: &Position| -> Result<Marginal> {
+            let Position { i, constants, .. } = position;
+            Ok(match drawn.of(i) {
+                Origin::Any => (0..builder.classes())
+                    .filter(|&state| protocol.layout.constants_of(state) == constants)
+                    .map(|state| (state, 1.0))
+                    .collect(),
+                Origin::Given(ring) => vec![(ring[i].state, 1.0)],
+                Origin::Named(named) => budget.listed(|dice| Ok(protocol.rules.start(named, position, dice)?.state))?,
+                Origin::Random => budget.listed(|dice| Ok(protocol.random_state_at(i, constants, dice)?.state))?,
+            })
+        };
+        let marginals = drawn.positions.iter().map(marginal).collect::<Result<Vec<_>>>()?;
+        let has_assumptions = protocol.description.has_assumptions();
+        builder.add_product(&marginals, drawn.weight, &mut |ring| {
+            let locals = has_assumptions.then(|| self.locals(ring)).transpose()?;
+            Ok(locals.map_or(Ok(true), |locals| protocol.admits_totals(&self.totals(&locals)))?)
+        })
+    }
+
     fn locals(&mut self, ring: &[Class]) -> Result<Vec<Rc<Local>>> {
         let local = |i: usize| {
             let mut p = self.shape.view(ring, i);
@@ -126,9 +152,11 @@ impl Explorer<'_> {
 
     /// How many transitions a configuration has, or more.
     fn cost(&self, locals: &[Rc<Local>]) -> f64 {
-        let counts = locals.iter().map(|local| local.moves.len() as f64);
+        let of_each_move =
+            |local: &Local| if self.question.scheduler.is_worst() { local.moves.iter().map(Vec::len).sum() } else { 0 };
+        let counts = locals.iter().map(|local| local.outcomes.len().max(of_each_move(local)) as f64);
         match *self.question.scheduler {
-            Scheduler::Synchronous => counts.map(|count| count.max(1.0)).product(),
+            Scheduler::Synchronous | Scheduler::Worst(Movers::All) => counts.map(|count| count.max(1.0)).product(),
             Scheduler::Written { is_serial: false, .. } => counts.map(|count| count.max(1.0)).product(),
             Scheduler::Adversary(_) | Scheduler::Written { .. } | Scheduler::RoundRobin => counts.fold(0.0, f64::max),
             ref scheduler if scheduler.serial() => counts.sum(),
@@ -178,85 +206,87 @@ impl Explorer<'_> {
         let locals = self.locals(ring)?;
         let totals = self.totals(&locals);
         let checks = self.question.options.checks;
-        let rules = &self.asker.protocol.rules;
-        let judge = GoalTest {
-            question: self.question,
-            shape: self.shape,
-            evaluate: &|condition| rules.evaluate(condition, &totals),
-        };
+        let judge = GoalTest { question: self.question, totals: &totals };
         judge.observe(builder)?;
-        if self.question.protocol.description.needs_a_token && totals.counts[0] == 0 && builder.exclude() {
-            return Ok([true; 3]);
-        }
-        let legitimate = judge.is_legitimate(builder)?;
-        let done = [legitimate, legitimate, judge.own_is_done(builder)? || legitimate];
+        let holds = judge.is_legitimate(builder)?;
+        let needs_hindsight = self.question.protocol.quiet_steps.is_some();
+        let legitimate = holds && !needs_hindsight;
+        let done = [legitimate, holds, judge.own_is_done(builder, holds)? || legitimate];
 
-        let enabled = (0..ring.len()).filter(|&i| !locals[i].moves.is_empty()).map(|i| 1 << i).sum();
+        let enabled = (0..ring.len()).filter(|&i| !locals[i].outcomes.is_empty()).map(|i| 1 << i).sum();
         if (legitimate && !checks) || enabled == 0 {
             return Ok(done);
         }
         builder.afford(self.cost(&locals))?;
-        let chooses = self.question.scheduler.is_worst();
-        for &(set, chance) in self.picks(builder, ring, enabled)?.iter() {
-            self.add_edges(builder, ring, &locals, set, chance)?;
-            if chooses {
-                builder.end_action(set);
+        let (chooses, may_be_quiet) = (self.question.scheduler.is_worst(), holds && needs_hindsight);
+        for &(movers, chance) in self.picks(builder, ring, enabled)?.iter() {
+            if !chooses {
+                let outcomes =
+                    |i: usize| locals[i].outcomes_of(self.strategy.as_ref().and_then(|strategy| strategy.choice(i)));
+                self.add_edges(builder, ring, &Step { movers, chance, may_be_quiet, outcomes })?;
+                continue;
+            }
+            let moves = |i: usize| locals[i].moves.len().max(1);
+            for choices in 0..ones(movers).map(moves).product::<usize>() as u32 {
+                let decision = Decision { movers, choices };
+                let outcomes = |i: usize| locals[i].outcomes_of((moves(i) > 1).then(|| decision.choice(i, moves)));
+                self.add_edges(builder, ring, &Step { movers, chance, may_be_quiet, outcomes })?;
+                builder.end_action(decision);
             }
         }
         if !chooses {
-            builder.end_action(0);
+            builder.end_action(Decision::default());
         }
         Ok(done)
     }
 
-    /// Adds an edge for each outcome of the step in which `set` moves. The scheduler picks it with this `chance`.
-    fn add_edges(
+    /// Adds an edge for each outcome of a step.
+    fn add_edges<'l>(
         &self,
         builder: &mut GraphBuilder,
         ring: &[Class],
-        locals: &[Rc<Local>],
-        set: u64,
-        chance: f64,
+        step: &Step<impl Fn(usize) -> &'l [LocalOutcome]>,
     ) -> Result<()> {
-        let moves = |i: usize| &locals[i].moves[..];
-        builder.reserve(ones(set).map(|i| moves(i).len() as f64).product())?;
-        // The bit of a move's tags that the third reward counts, unless that counts the steps to a milestone.
-        let tag = self.question.options.own_metric.checked_sub(self.shape.milestones);
-        let gain = |tags: Tags| tag.map_or(0, |tag| (tags >> tag & 1) as u8);
-        let rewards = |gain: u8| [1, set.count_ones() as u8, u8::from(tag.is_none()) + gain];
+        let (&Step { movers: set, chance, may_be_quiet, ref outcomes }, question) = (step, self.question);
+        builder.reserve(ones(set).map(|i| outcomes(i).len() as f64).product())?;
+        let rewards = |tags: Tags| Rewards {
+            steps: u8::from(!may_be_quiet || tags & DISTURBS != 0),
+            moves: set.count_ones() as u8,
+            own: question.own_gain_of_a_step() + question.own_gain(tags),
+        };
         if set.count_ones() > 1 {
             builder.add_edge(ring, chance, rewards(0));
             // Most moves have one outcome, and cost least while the edges are few.
             let (certain, uncertain) =
-                (ones(set).filter(|&i| moves(i).len() == 1), ones(set).filter(|&i| moves(i).len() > 1));
+                (ones(set).filter(|&i| outcomes(i).len() == 1), ones(set).filter(|&i| outcomes(i).len() > 1));
             let mut edges = 1;
             for i in certain.chain(uncertain) {
-                builder.branch(
-                    edges,
-                    i,
-                    ring[i],
-                    moves(i).iter().map(|made| (made.states[1], made.chance, gain(made.tags))),
-                );
-                edges *= moves(i).len();
+                let branch = |made: &LocalOutcome| {
+                    (made.states[1], made.chance, made.tags & DISTURBS != 0, question.own_gain(made.tags))
+                };
+                builder.branch(edges, i, ring[i], outcomes(i).iter().map(branch));
+                edges *= outcomes(i).len();
             }
             return Ok(());
         }
 
         let (i, n) = (set.trailing_zeros() as usize, ring.len());
-        for &LocalOutcome { states: [left, me, right], tags, chance: its_own } in moves(i) {
+        for &LocalOutcome { states: [left, me, right], tags, chance: its_own } in outcomes(i) {
             let mut next: ClassRing = ring.into();
             next[i] = me;
             if self.shape.reach == Reach::WritesBoth {
                 next[left_of(i, n)] = left;
                 next[right_of(i, n)] = right;
             }
-            match *self.question.scheduler {
+            match *question.scheduler {
                 // An anonymous ring is turned to keep its last mover at place 0.
-                Scheduler::RoundRobin if self.shape.is_anonymous() => next.rotate_left(i),
+                Scheduler::RoundRobin if self.shape.is_anonymous() && !question.options.without_symmetry => {
+                    next.rotate_left(i)
+                }
                 Scheduler::RoundRobin => builder.memory = i as u8,
                 _ => {}
             }
-            builder.add_edge(&next, chance * its_own, rewards(gain(tags)));
+            builder.add_edge(&next, chance * its_own, rewards(tags));
         }
         Ok(())
     }
@@ -275,8 +305,8 @@ pub fn blind_picks(scheduler: &Scheduler, topology: Topology, enabled: u64) -> P
     let count = enabled.count_ones();
     match *scheduler {
         Scheduler::Central => ones(enabled).map(|i| (1 << i, 1.0 / f64::from(count))).collect(),
-        Scheduler::WorstCentral => ones(enabled).map(|i| (1 << i, 1.0)).collect(),
-        Scheduler::Worst => subsets(enabled).map(|set| (set, 1.0)).collect(),
+        _ if scheduler.chooses() == Some(Movers::One) => ones(enabled).map(|i| (1 << i, 1.0)).collect(),
+        _ if scheduler.chooses() == Some(Movers::Any) => subsets(enabled).map(|set| (set, 1.0)).collect(),
         Scheduler::Distributed(p) if p < 1.0 => {
             let someone = -(f64::from(count) * (-p).ln_1p()).exp_m1();
             let chance = |moving: u32| p.powi(moving as i32) * (1.0 - p).powi((count - moving) as i32) / someone;

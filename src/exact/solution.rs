@@ -2,7 +2,7 @@
 
 use super::components::Components;
 use super::flaws::Traps;
-use super::graph::{Edge, Graph};
+use super::graph::{Decision, Edge, Graph};
 use super::options::{Options, Stage};
 use super::system::{MOST_UNKNOWNS, PerReward, System};
 use crate::base::error::{Result, too_large};
@@ -94,17 +94,19 @@ impl<'a> Solution<'a> {
     /// The action of a state that maximizes a reward: the scheduler's first best choice.
     pub(super) fn worst_action(&self, state: usize, reward: usize) -> Option<usize> {
         let Self { graph, values } = self;
-        let gain = |edge: &Edge| edge.p * (f64::from(edge.rewards[reward]) + self.mean(edge.to as usize, reward));
+        let gain = |edge: &Edge| edge.p * (edge.rewards.get(reward) + self.mean(edge.to as usize, reward));
         let worth = |action| graph.edges(action).iter().map(gain).sum::<f64>();
         let best = || graph.actions(state).find(|&action| worth(action) >= self.mean(state, reward) * (1.0 - TIE));
         // Where every choice is worth infinity, only some really keep the ring from converging.
         values.trap[state].map(|action| action as usize).or_else(best)
     }
 
-    /// For each state, the processors that this action moves, as bits.
-    pub fn worst_movers(&self, reward: usize) -> Vec<u64> {
-        let movers = |state| self.worst_action(state, reward).map_or(0, |action| self.graph.movers(action));
-        (0..self.graph.states()).map(movers).collect()
+    /// For each state, what this action does.
+    pub fn worst_decisions(&self, reward: usize) -> Vec<Decision> {
+        let decision = |state| {
+            self.worst_action(state, reward).map_or_else(Decision::default, |action| self.graph.decision(action))
+        };
+        (0..self.graph.states()).map(decision).collect()
     }
 }
 
@@ -138,13 +140,17 @@ impl StateValues {
             .collect();
 
         let solver = Solver { graph, components: Components::of(graph), options };
-        let (mean, mean_residual) = solver.solve(first.clone(), |_, edge, k| edge.rewards[k].into())?;
+        let mut with_finals = first.clone();
+        for (state, &value) in graph.finals.iter().enumerate().filter(|&(state, _)| graph.done[state][2]) {
+            with_finals[state][2] = value;
+        }
+        let (mean, mean_residual) = solver.solve(with_finals, |_, edge, k| edge.rewards.get(k))?;
         if !with_variance {
             return Ok(Self { mean, variance: None, trap, mean_residual, variance_residual: [0.0; 3] });
         }
         // The variance is the sum of the squared surprises of the steps, which cancels nothing.
         let surprise = |state: usize, edge: &Edge, k: usize| {
-            (f64::from(edge.rewards[k]) + (mean[edge.to as usize][k] - mean[state][k])).powi(2)
+            (edge.rewards.get(k) + (mean[edge.to as usize][k] - mean[state][k])).powi(2)
         };
         let (variance, variance_residual) = solver.solve(first, surprise)?;
         Ok(Self { mean, variance: Some(variance), trap, mean_residual, variance_residual })

@@ -1,11 +1,13 @@
 //! The worst start and the optimal adversary of a small ring, for any one metric.
 
 use super::chain::Chain;
+use super::fairness::FairPolicy;
+use super::graph::Decision;
 use super::options::Options;
 use super::rounds::{RoundStates, with_rounds};
 use super::solution::Solution;
-use crate::base::error::{Error, Result, too_large};
-use crate::experiment::{Request, Scheduler, Setup, Start, Strategy};
+use crate::base::error::{Error, Result, require, too_large};
+use crate::experiment::{Movers, Request, Scheduler, Setup, Start, Strategy};
 use crate::ir::{Cell, RuleResult};
 use crate::protocol::Protocol;
 use std::sync::Arc;
@@ -48,13 +50,21 @@ impl Setup {
         let (mut chain, rounds) = Chain::for_metric(self, metric, options)?;
         chain.graph.worst_start = true;
         let solution = Solution::of_means(&chain.graph, options)?;
-        let own = chain.graph.metrics.iter().find(|(name, _)| name == metric).expect("the chain was made for it").1;
+        let own = chain.graph.metrics.iter().find(|(name, _)| name == metric);
+        let own = own
+            .ok_or_else(|| too_large!("the solver has no {metric} where chance decides which bad step is the last"))?
+            .1;
         let reward = if solution.worst_mean(0).is_finite() { own } else { 0 };
         let (mean, start) = (solution.worst_mean(reward), chain.ring(solution.worst_state(reward)));
-        let movers = self.scheduler.is_worst().then(|| solution.worst_movers(reward));
-        let policy = movers.map(|movers| {
+        let decisions = self.scheduler.is_worst().then(|| solution.worst_decisions(reward));
+        let (moves_all, choices) = (self.scheduler.chooses() == Some(Movers::All), Vec::new());
+        let policy = decisions.map(|decisions| {
             let chain = Chain { graph: chain.graph.without_edges(), ..chain };
-            Arc::new(Policy { table: Arc::new(PolicyTable { chain, rounds, movers }), awaited: 0 }) as _
+            Arc::new(Policy {
+                table: Arc::new(PolicyTable { chain, rounds, decisions, moves_all }),
+                awaited: 0,
+                choices,
+            }) as _
         });
         Ok(ExactWorst { mean, start, policy })
     }
@@ -63,18 +73,33 @@ impl Setup {
     /// solves the ring to find that.
     pub fn prepare(protocol: &Arc<Protocol>, request: Request) -> Result<(Self, String)> {
         let (mut setup, start) = Self::resolve(protocol, request)?;
-        if request.has_worst_start() || setup.scheduler.is_worst() {
+        if let Scheduler::Fair(_) = setup.scheduler {
+            require!(
+                !request.has_worst_start(),
+                "`{}` gives no time, and so no worst start; see `check`",
+                setup.scheduler
+            );
+            let options = Options {
+                limits: request.limits,
+                everything: !matches!(setup.start, Start::Given(_)),
+                ..Options::default()
+            };
+            setup.strategy = Some(Arc::new(request.limits.on_threads(|| FairPolicy::of(&setup, options))?));
+        } else if request.has_worst_start() || setup.scheduler.is_worst() {
             let (metric, scheduler) = match setup.scheduler.clone() {
-                Scheduler::MaxMean { metric, is_serial: true } => (metric, Scheduler::WorstCentral),
-                Scheduler::MaxMean { metric, is_serial: false } => (metric, Scheduler::Worst),
+                Scheduler::MaxMean { metric, movers } => (metric, Scheduler::Worst(movers)),
                 scheduler => ("steps".into(), scheduler),
             };
-            // The adversary must know every configuration, whatever start comes to be used.
-            let options = Options { limits: request.limits, ..Options::EVERYTHING };
+            // The adversary knows every configuration, whatever start comes to be used; but a start may give constants values that
+            // they are never drawn with.
+            let is_beyond = setup.description().has_constants
+                && !request.has_worst_start()
+                && !matches!(setup.start, Start::Random | Start::Faults(_));
+            let options = Options { limits: request.limits, everything: !is_beyond, ..Options::default() };
             let solved = Self { scheduler, ..setup.clone() };
             let worst = request.limits.on_threads(|| match solved.solve_worst(&metric, options) {
                 // One configuration may reach few others, and a witness of the search must be replayed.
-                Err(Error::TooLarge(why)) if request.start_file().is_some() => solved
+                Err(Error::TooLarge(why)) if matches!(setup.start, Start::Given(_)) => solved
                     .solve_worst(&metric, Options { everything: false, ..options })
                     .map_err(|error| if let Error::TooLarge(_) = error { Error::TooLarge(why) } else { error }),
                 worst => worst,
@@ -91,8 +116,9 @@ impl Setup {
 struct PolicyTable {
     chain: Chain,
     rounds: Option<RoundStates>,
-    /// For each state, the processors that move, as bits.
-    movers: Vec<u64>,
+    /// For each state.
+    decisions: Vec<Decision>,
+    moves_all: bool,
 }
 
 /// The optimal adversary of a solved ring.
@@ -101,6 +127,8 @@ struct Policy {
     table: Arc<PolicyTable>,
     /// For the rounds: those that the round waited for after the last step's movers had moved, as bits.
     awaited: u64,
+    /// Those of the last step's movers.
+    choices: Vec<Option<usize>>,
 }
 
 impl Strategy for Policy {
@@ -109,24 +137,28 @@ impl Strategy for Policy {
     }
 
     fn pick(&mut self, state: &dyn Fn(usize) -> u64, enabled: &[usize], picked: &mut Vec<usize>) -> RuleResult<()> {
-        let PolicyTable { chain, rounds, movers } = &*self.table;
+        let PolicyTable { chain, rounds, decisions, moves_all } = &*self.table;
         let (n, bits) = (chain.protocol.n(), |some: &[usize]| some.iter().map(|i| 1 << i).sum::<u64>());
         let awaited = self.awaited & bits(enabled);
         let found = chain.find((0..n).map(|i| Cell::of_state(state(i)))).and_then(|(state, rotation)| match rounds {
             Some(rounds) => Some((rounds.get_index_of(&(state as u32, awaited))?, rotation)),
             None => Some((state, rotation)),
         });
-        if let Some((state, rotation)) = found {
-            picked.extend(enabled.iter().filter(|&&i| movers[state] >> ((i + n - rotation) % n) & 1 == 1));
-        }
+        let (decision, rotation) =
+            found.map_or((Decision::default(), 0), |(state, rotation)| (decisions[state], rotation));
+        self.choices = chain.carry_out(decision, rotation, state, picked)?;
         // A legitimate ring has no choice that matters to its metrics.
         if picked.is_empty() {
-            picked.push(enabled[0]);
+            picked.extend(if *moves_all { enabled } else { &enabled[..1] });
         }
         if rounds.is_some() {
             self.awaited = (if awaited == 0 { bits(enabled) } else { awaited }) & !bits(picked);
         }
         Ok(())
+    }
+
+    fn choice(&self, mover: usize) -> Option<usize> {
+        self.choices.get(mover).copied().flatten()
     }
 
     fn memory(&self) -> Option<u64> {

@@ -22,6 +22,8 @@ pub enum Measure {
     Service,
     /// While faults keep coming, how many of a fixed number of steps leave the ring legitimate.
     Availability,
+    /// From `faults:K`, the way back to a legitimate configuration, how many processors move on it, and how far from a fault.
+    Containment,
 }
 
 impl Measure {
@@ -30,6 +32,7 @@ impl Measure {
             Self::Stabilization => protocol.metrics.clone(),
             Self::Service => vec!["circulation_steps".into(), "n_circulations_steps".into()],
             Self::Availability => vec![LEGITIMATE_STEPS.into()],
+            Self::Containment => ["steps", "moves", "affected", "radius"].map(String::from).into(),
         }
     }
 }

@@ -25,12 +25,14 @@ pub(crate) use observed_ring::{History, ObservedRing};
 pub(crate) use outcome::{Metrics, Outcome};
 pub(crate) use picker::Picker;
 pub(crate) use preferring::Preferring;
-pub(crate) use schedule::Schedule;
-pub(crate) use scheduler::{FORMS, Scheduler, name_beside, not_called_worst};
+pub(crate) use schedule::{Move, Schedule};
+pub(crate) use scheduler::{
+    FORMS, Movers, Scheduler, is_called_random, name_beside, not_called_worst, scheduler_in_words,
+};
 pub(crate) use setup::{LARGEST_LIMIT, LARGEST_RING, MOST_TRIALS, Request, Setup};
 pub(crate) use start::{Start, permutation};
 pub(crate) use strategy::Strategy;
-pub(crate) use typed_setup::{StartRules, TypedSetup};
+pub(crate) use typed_setup::{ASSUMED_OF_FAULTS, StartRules, Struck, TypedSetup};
 
 #[cfg(test)]
 mod tests;

@@ -256,6 +256,19 @@ impl ObservedRing {
         }
     }
 
+    /// How many moves the enabled processor `i` has.
+    pub fn moves(&self, i: usize) -> usize {
+        self.cache.answer(self.views[i]).moves as usize
+    }
+
+    /// The value of an expression at processor `i`, if that is to make the move with this place among its own.
+    pub fn value_of_move(&mut self, expr: Expr, i: usize, choice: usize) -> i64 {
+        self.views[i] += choice as ViewId;
+        let value = self.value(expr, i);
+        self.views[i] -= choice as ViewId;
+        value
+    }
+
     #[inline(never)]
     fn learn(&mut self, expr: Expr, i: usize) -> i64 {
         let (view, value) = (self.views[i] as usize, self.compound(expr, i));
@@ -275,6 +288,10 @@ impl ObservedRing {
             Op::Fact(Fact::Moved) => (self.history.steps > 0 && self.history.moved_at[i] == self.history.steps).into(),
             Op::Fact(Fact::Rule) => self.cache.answer(self.views[i]).rule.into(),
             Op::Fact(Fact::Summand(which)) => self.cache.summand(self.views[i], which),
+            Op::Fail(gap) => {
+                let (what, help) = gap.in_words();
+                self.fail(expr, i, what, help)
+            }
             Op::Abs(operand) => self.value(operand, i).saturating_abs(),
             Op::Binary(operator, [first, second]) => match (operator, self.value(first, i)) {
                 (Operator::Or, 1) => 1,
@@ -341,11 +358,20 @@ impl ObservedRing {
 
     #[cold]
     fn undefined(&mut self, expr: Expr, i: usize) -> i64 {
-        let what = format!(
-            "the adversary divides by a number below 1, or goes beyond 64 bits, where i = {i} and n = {}",
-            self.n()
-        );
-        let error = self.expressions.span(expr).error(what, "test the divisor first, as in `if x > 0 then ... else 0`");
+        self.fail(
+            expr,
+            i,
+            "divides by a number below 1, or goes beyond 64 bits",
+            "test the divisor first, as in `if x > 0 then ... else 0`",
+        )
+    }
+
+    #[cold]
+    fn fail(&mut self, expr: Expr, i: usize, what: &str, help: &str) -> i64 {
+        let error = self
+            .expressions
+            .span(expr)
+            .error(format!("the adversary {what}, where i = {i} and n = {}", self.n()), help);
         self.error.get_or_insert_with(|| RuleError::in_input(self.source.render(&error)));
         0
     }

@@ -2,7 +2,7 @@
 
 use super::observed_ring::{History, ObservedRing};
 use super::strategy::Strategy;
-use crate::ir::{Expr, Expressions, Fact, Op, Operator, Preference, Probe, RuleResult};
+use crate::ir::{Expr, Expressions, Fact, Op, Operator, Preference, Probe, RuleResult, Ties};
 use crate::protocol::Protocol;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -23,7 +23,9 @@ struct Key {
 pub struct Preferring {
     pub ring: ObservedRing,
     keys: Vec<Key>,
-    together: bool,
+    ties: Ties,
+    /// For each processor that was last chosen, which of its moves. It is empty unless the protocol has choices.
+    pub choices: Vec<usize>,
     uses_moved: bool,
     /// For each key and processor, the value that is remembered, if `is_remembered` has its bit.
     values: Vec<i64>,
@@ -54,26 +56,27 @@ fn without_sign(all: &Expressions, expr: Expr) -> (Expr, bool) {
 }
 
 impl Preferring {
-    pub fn new(protocol: Arc<Protocol>, preference: &Preference) -> Self {
+    pub fn new(protocol: Arc<Protocol>, preference: &Preference, ties: Ties) -> Self {
         let mut preferring = Self::of(ObservedRing::of(protocol, preference));
-        preferring.set_keys(&preference.keys, preference.together);
+        preferring.set_keys(&preference.keys, ties);
         preferring
     }
 
     /// One without keys.
     pub fn of(ring: ObservedRing) -> Self {
-        let (keys, together, values, is_remembered, earlier_movers, is_loaded, work) = Default::default();
-        Self { ring, keys, together, uses_moved: false, values, is_remembered, earlier_movers, is_loaded, work }
+        let choices = vec![0; if ring.cache.protocol.description.has_choices { ring.cache.protocol.n() } else { 0 }];
+        let (keys, ties, values, is_remembered, earlier_movers, is_loaded, work) = Default::default();
+        Self { ring, keys, ties, choices, uses_moved: false, values, is_remembered, earlier_movers, is_loaded, work }
     }
 
     /// [`Self::load`] must follow.
-    pub fn set_keys(&mut self, keys: &[Expr], together: bool) {
+    pub fn set_keys(&mut self, keys: &[Expr], ties: Ties) {
         let key = |(k, &expr): (usize, &Expr)| {
             let (expr, is_negated) = without_sign(&self.ring.expressions, expr);
             Key { expr, is_negated, is_local: k < KeyBits::BITS as usize && is_local(&self.ring.expressions, expr) }
         };
         self.keys = keys.iter().enumerate().map(key).collect();
-        self.together = together;
+        self.ties = ties;
         self.uses_moved = keys.iter().any(|&key| self.ring.expressions.has(key, &|op| op == Op::Fact(Fact::Moved)));
     }
 
@@ -120,6 +123,12 @@ impl Preferring {
     /// Keeps those of some enabled processors, in ring order, that move.
     #[inline(always)]
     pub fn choose(&mut self, candidates: &mut Vec<usize>) {
+        if !self.choices.is_empty() {
+            return self.choose_moves(candidates);
+        }
+        if self.ties == Ties::Synchronously {
+            return;
+        }
         let n = self.ring.n();
         for (k, &Key { expr, is_negated, is_local }) in self.keys.iter().enumerate() {
             if candidates.len() == 1 {
@@ -153,14 +162,38 @@ impl Preferring {
                 );
             }
         }
-        if !self.together {
+        if self.ties == Ties::First {
             candidates.truncate(1);
         }
+    }
+
+    /// The same, where each move of a processor is a candidate of its own.
+    #[inline(never)]
+    fn choose_moves(&mut self, candidates: &mut Vec<usize>) {
+        let rivals = if self.ties == Ties::Synchronously { 1 } else { candidates.len() };
+        let (mut chosen, mut moves) = (Vec::new(), Vec::new());
+        for processors in candidates.chunks(rivals) {
+            moves.splice(.., processors.iter().flat_map(|&i| (0..self.ring.moves(i)).map(move |choice| (i, choice))));
+            for &Key { expr, is_negated, .. } in &self.keys {
+                if moves.len() > 1 {
+                    self.work += moves.len() as u64;
+                    keep_greatest(&mut moves, |(i, choice)| {
+                        self.ring.value_of_move(expr, i, choice) ^ -i64::from(is_negated)
+                    });
+                }
+            }
+            moves.dedup_by_key(|&mut (i, _)| i);
+            for &(i, choice) in moves.iter().take(if self.ties == Ties::Together { usize::MAX } else { 1 }) {
+                self.choices[i] = choice;
+                chosen.push(i);
+            }
+        }
+        *candidates = chosen;
     }
 }
 
 #[inline(always)]
-fn keep_greatest(candidates: &mut Vec<usize>, mut value: impl FnMut(usize) -> i64) {
+fn keep_greatest<T: Copy>(candidates: &mut Vec<T>, mut value: impl FnMut(T) -> i64) {
     let (mut greatest, mut kept) = (i64::MIN, 0);
     for place in 0..candidates.len() {
         let i = candidates[place];
@@ -202,6 +235,10 @@ impl Strategy for Preferring {
         self.ring.error.take().map_or(Ok(()), Err)
     }
 
+    fn choice(&self, mover: usize) -> Option<usize> {
+        self.choices.get(mover).copied()
+    }
+
     fn memory(&self) -> Option<u64> {
         let (all, History { steps, moved_at, movers }) = (&self.ring.expressions, &self.ring.history);
         let of_age = || self.keys.iter().filter(|key| all.has(key.expr, &|op| op == Op::Fact(Fact::Age)));
@@ -221,7 +258,7 @@ impl Strategy for Preferring {
     fn duplicate(&self) -> Box<dyn Strategy> {
         Box::new(Self {
             keys: self.keys.clone(),
-            together: self.together,
+            ties: self.ties,
             uses_moved: self.uses_moved,
             ..Self::of(self.ring.unloaded())
         })

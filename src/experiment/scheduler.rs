@@ -19,7 +19,29 @@ pub const FORMS: &[(&str, &str)] = &[
     ("file:PATH", "the schedule, or the `adversary` item, that is written in a file"),
     ("worst", "the optimal adversary, on rings small enough to solve"),
     ("worst:central", "the optimal adversary that moves one processor a step"),
+    ("worst:synchronous", "the optimal adversary that moves every enabled processor, and chooses their moves"),
+    ("fair[:central]", "for `check`: every adversary that in the end moves a processor which stays enabled"),
 ];
+
+/// Whom an adversary may move in a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Movers {
+    Any,
+    One,
+    /// Every enabled processor, so that it chooses only among their moves.
+    All,
+}
+
+impl Movers {
+    /// What follows the name of an adversary that the solver finds.
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::Any => "",
+            Self::One => ":central",
+            Self::All => ":synchronous",
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Scheduler {
@@ -42,10 +64,11 @@ pub enum Scheduler {
     /// The optimal adversary for another metric than the steps.
     MaxMean {
         metric: String,
-        is_serial: bool,
+        movers: Movers,
     },
-    Worst,
-    WorstCentral,
+    Worst(Movers),
+    /// The weakly fair adversary that prevents convergence, if any does.
+    Fair(Movers),
 }
 
 impl Scheduler {
@@ -63,10 +86,15 @@ impl Scheduler {
     /// The one that can do whatever any that the protocol admits can, delays apart.
     pub fn worst_for(protocol: &Description) -> Self {
         match protocol.schedulers {
-            Schedulers::Any => Self::Worst,
-            Schedulers::Synchronous | Schedulers::Delays => Self::Synchronous,
-            Schedulers::OneAtATime => Self::WorstCentral,
+            Schedulers::Any => Self::Worst(Movers::Any),
+            Schedulers::Synchronous | Schedulers::Delays => Self::Synchronous.with_every_choice(protocol),
+            Schedulers::OneAtATime => Self::Worst(Movers::One),
         }
+    }
+
+    /// What this scheduler means in a theorem. The synchronous daemon may choose among a processor's moves, where a run draws.
+    pub fn with_every_choice(self, protocol: &Description) -> Self {
+        if self == Self::Synchronous && protocol.has_choices { Self::Worst(Movers::All) } else { self }
     }
 
     /// Reads a scheduler that the protocol admits.
@@ -75,14 +103,16 @@ impl Scheduler {
         let (name, argument) = lower.split_once(':').map_or((&lower[..], None), |(name, rest)| (name, Some(rest)));
         let is_named =
             |metric: &&String| name.strip_prefix("max-mean-").is_some_and(|rest| metric.eq_ignore_ascii_case(rest));
+        let movers =
+            [Movers::Any, Movers::One, Movers::All].into_iter().find(|movers| movers.suffix() == &lower[name.len()..]);
         let scheduler = match (name, argument) {
             // Whether it is serial is known once the file is read.
             ("file", Some(_)) => Self::Written {
                 name: format!("file:{}", text.trim().split_once(':').unwrap_or_default().1),
                 is_serial: true,
             },
-            (_, None | Some("central")) if let Some(metric) = protocol.metrics.iter().find(is_named) => {
-                Self::MaxMean { metric: metric.clone(), is_serial: argument.is_some() }
+            _ if let Some((metric, movers)) = protocol.metrics.iter().find(is_named).zip(movers) => {
+                Self::MaxMean { metric: metric.clone(), movers }
             }
             ("synchronous", None) => Self::Synchronous,
             ("central", None) => Self::Central,
@@ -117,8 +147,8 @@ impl Scheduler {
                     },
                 }
             }
-            ("worst", None) => Self::Worst,
-            ("worst", Some("central")) => Self::WorstCentral,
+            ("worst", _) if let Some(movers) = movers => Self::Worst(movers),
+            ("fair", _) if let Some(movers @ (Movers::Any | Movers::One)) = movers => Self::Fair(movers),
             _ => {
                 return Err(bad!(
                     "unknown scheduler `{text}`; choose from {}",
@@ -145,7 +175,10 @@ impl Scheduler {
             );
             return Ok(());
         }
-        let is_synchronous = *self == Self::Synchronous;
+        // Where a protocol is synchronous, a strategy chooses only among each processor's moves.
+        let chooses_moves =
+            self.chooses() == Some(Movers::All) || (matches!(self, Self::Written { .. }) && protocol.has_choices);
+        let is_synchronous = *self == Self::Synchronous || (chooses_moves && !protocol.passes_messages);
         match protocol.schedulers {
             Schedulers::Any => {}
             Schedulers::Delays if protocol.passes_messages => {
@@ -170,7 +203,24 @@ impl Scheduler {
 
     /// Whether it is an optimal adversary, which only the solver can find.
     pub fn is_worst(&self) -> bool {
-        matches!(self, Self::Worst | Self::WorstCentral | Self::MaxMean { .. })
+        self.chooses().is_some()
+    }
+
+    /// Whom it may move, if it is an optimal adversary.
+    pub fn chooses(&self) -> Option<Movers> {
+        match *self {
+            Self::Worst(movers) | Self::Fair(movers) | Self::MaxMean { movers, .. } => Some(movers),
+            _ => None,
+        }
+    }
+
+    /// Refuses one that says whether a ring converges, and not how fast.
+    pub fn check_timed(&self) -> Result<()> {
+        let Self::Fair(movers) = *self else { return Ok(()) };
+        Err(bad!(
+            "`{self}` may wait as long as it likes, so it gives no time, and is for `check`; measure under {} or bounded:K",
+            Self::Worst(movers)
+        ))
     }
 
     /// Whether it chooses at random: among several enabled processors, or among delays.
@@ -184,16 +234,17 @@ impl Scheduler {
             | Self::Adversary(_)
             | Self::Written { .. }
             | Self::MaxMean { .. }
-            | Self::Worst
-            | Self::WorstCentral => false,
+            | Self::Worst(_)
+            | Self::Fair(_) => false,
         }
     }
 
     /// Whether it never moves more than one processor in a step.
     pub fn serial(&self) -> bool {
         match *self {
-            Self::Written { is_serial, .. } | Self::MaxMean { is_serial, .. } => is_serial,
-            _ => matches!(self, Self::Central | Self::RoundRobin | Self::Bounded(_) | Self::WorstCentral),
+            Self::Written { is_serial, .. } => is_serial,
+            Self::Central | Self::RoundRobin | Self::Bounded(_) => true,
+            _ => self.chooses() == Some(Movers::One),
         }
     }
 }
@@ -210,11 +261,9 @@ impl fmt::Display for Scheduler {
             Self::Delay(longest) => write!(f, "delay:{longest}"),
             Self::Adversary(name) => write!(f, "adversary:{name}"),
             Self::Written { name, .. } => f.write_str(name),
-            Self::MaxMean { metric, is_serial } => {
-                write!(f, "max-mean-{metric}{}", if *is_serial { ":central" } else { "" })
-            }
-            Self::Worst => f.write_str("worst"),
-            Self::WorstCentral => f.write_str("worst:central"),
+            Self::MaxMean { metric, movers } => write!(f, "max-mean-{metric}{}", movers.suffix()),
+            Self::Worst(movers) => write!(f, "worst{}", movers.suffix()),
+            Self::Fair(movers) => write!(f, "fair{}", movers.suffix()),
         }
     }
 }
@@ -236,10 +285,28 @@ impl Description {
     }
 }
 
-const WORST: [&str; 2] = ["worst", "worst:central"];
-const FOR_MEAN_STEPS: [&str; 2] = ["max-mean-steps", "max-mean-steps:central"];
+/// What a verdict under the scheduler of this name is about. That of a random one is no theorem on a daemon of its name.
+pub fn scheduler_in_words(name: &str) -> String {
+    match name {
+        "worst" => "every scheduler".into(),
+        "worst:central" => "every scheduler that moves one processor a step".into(),
+        "worst:synchronous" => "synchronous, with every choice of moves".into(),
+        "fair" => "every weakly fair scheduler".into(),
+        "fair:central" => "every weakly fair scheduler that moves one processor a step".into(),
+        _ if is_called_random(name) => format!("the random scheduler {name}"),
+        _ => name.into(),
+    }
+}
 
-fn renamed<'a>(name: &'a str, from: [&str; 2], to: [&'static str; 2]) -> &'a str {
+pub fn is_called_random(name: &str) -> bool {
+    ["central", "distributed", "locally-central", "bounded"].contains(&name.split(':').next().unwrap_or_default())
+        && name != "distributed:1"
+}
+
+const WORST: [&str; 3] = ["worst", "worst:central", "worst:synchronous"];
+const FOR_MEAN_STEPS: [&str; 3] = ["max-mean-steps", "max-mean-steps:central", "max-mean-steps:synchronous"];
+
+fn renamed<'a>(name: &'a str, from: [&str; 3], to: [&'static str; 3]) -> &'a str {
     from.iter().position(|known| known.eq_ignore_ascii_case(name.trim())).map_or(name, |place| to[place])
 }
 

@@ -13,9 +13,9 @@ use crate::base::diagnostic::Source;
 use crate::base::error::{Result, bad, require};
 use crate::base::limits::Limits;
 use crate::base::text;
-use crate::ir::Preference;
+use crate::ir::{Cell, Preference, RuleResult, Ties};
 use crate::language::parse_adversary;
-use crate::protocol::{Adversary, Description, Protocol, Reach};
+use crate::protocol::{Adversary, Description, NamedStart, Protocol, Reach, Schedulers};
 use crate::random::{TrialKey, fingerprint};
 use std::path::Path;
 use std::sync::Arc;
@@ -84,11 +84,11 @@ impl<'a> Request<'a> {
         self.start.trim_start().strip_prefix("file:")
     }
 
-    fn scheduler(&self, protocol: &Description) -> Result<Scheduler> {
+    pub fn scheduler(&self, protocol: &Description) -> Result<Scheduler> {
         let Some(text) = self.scheduler else { return Ok(Scheduler::default_for(protocol)) };
         let scheduler = Scheduler::parse(text, protocol)?;
         require!(
-            self.measure == Measure::Stabilization || !scheduler.is_worst(),
+            matches!(self.measure, Measure::Stabilization | Measure::Containment) || !scheduler.is_worst(),
             "`{scheduler}` is the worst scheduler for stabilization, and says nothing of {}; try round-robin",
             if self.measure == Measure::Service { "service" } else { "availability" }
         );
@@ -154,6 +154,8 @@ pub struct Setup {
     pub strategy: Option<Arc<dyn Strategy>>,
     /// A hash of the scheduler's file, if it has one.
     pub scheduler_hash: String,
+    /// For `faults:K` without a settled start: a ring that has stabilized, given the number of its trial. The engines put it in.
+    pub stabilized: Option<Arc<dyn Fn(u64) -> RuleResult<Vec<Cell>> + Send + Sync>>,
     pub measure: Measure,
     /// A trial of more steps is censored, and one of availability has exactly this many. At least 1 and at most 2^62.
     pub limit: u64,
@@ -174,6 +176,7 @@ impl Setup {
             adversary: None,
             strategy: None,
             scheduler_hash: String::new(),
+            stabilized: None,
             measure,
             limit,
             faults,
@@ -207,6 +210,16 @@ impl Setup {
         } else {
             Start::parse(&protocol, request.start)?
         };
+        if request.measure == Measure::Containment {
+            require!(
+                !protocol.description.passes_messages,
+                "containment counts the processors that move, and where messages are passed none is scheduled; count the `messages` from faults:K instead"
+            );
+            require!(
+                matches!(start, Start::Faults(1..)),
+                "containment is measured from some faults, and the start {name} has none; add --start faults:1"
+            );
+        }
         let Request { measure, faults, seed, fair_coins, .. } = request;
         let mut setup =
             Self { start, adversary, measure, limit, faults, seed, fair_coins, ..Self::new(protocol, scheduler) };
@@ -242,14 +255,38 @@ impl Setup {
     /// Makes an adversary of the ring language the scheduler. It was written for `rules`, which are this setup's or number the
     /// same states alike.
     pub fn prefer(&mut self, name: &str, rules: Arc<Protocol>, preference: &Preference) {
-        self.scheduler = Scheduler::Written { name: name.into(), is_serial: !preference.together };
-        self.strategy = Some(Arc::new(Preferring::new(rules, preference)));
+        let ties = if self.is_always_synchronous() { Ties::Synchronously } else { preference.ties };
+        self.scheduler = Scheduler::Written { name: name.into(), is_serial: ties == Ties::First };
+        self.strategy = Some(Arc::new(Preferring::new(rules, preference, ties)));
     }
 
     /// Makes a schedule the scheduler.
     pub fn follow(&mut self, name: &str, schedule: Arc<Schedule>) {
-        self.scheduler = Scheduler::Written { name: name.into(), is_serial: schedule.is_serial() };
-        self.strategy = Some(Arc::new(ScheduleFollower::new(schedule)));
+        let is_synchronous = self.is_always_synchronous();
+        self.scheduler = Scheduler::Written { name: name.into(), is_serial: schedule.is_serial() && !is_synchronous };
+        self.strategy = Some(Arc::new(ScheduleFollower::new(schedule, is_synchronous)));
+    }
+
+    fn is_always_synchronous(&self) -> bool {
+        self.description().schedulers == Schedulers::Synchronous
+    }
+
+    /// Whether its faults strike a ring that has to stabilize first.
+    pub fn stabilizes_first(&self) -> bool {
+        matches!(self.start, Start::Faults(_)) && !self.description().has_settled()
+    }
+
+    /// The setup in which that ring stabilizes. It has this scheduler, but without delays, and a random one for an adversary.
+    pub fn before_faults(&self) -> Self {
+        let scheduler = match self.scheduler {
+            _ if self.is_always_synchronous() => Scheduler::Synchronous,
+            Scheduler::Delay(_) => Scheduler::Synchronous,
+            Scheduler::Adversary(_) | Scheduler::Written { .. } => Scheduler::Central,
+            ref other if other.is_worst() => Scheduler::Central,
+            ref blind => blind.clone(),
+        };
+        let start = if self.description().has_own_random() { Start::Named(NamedStart::RANDOM) } else { Start::Random };
+        Self { start, seed: self.seed, fair_coins: self.fair_coins, ..Self::new(self.protocol.clone(), scheduler) }
     }
 
     pub fn description(&self) -> &Description {

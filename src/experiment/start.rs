@@ -3,13 +3,13 @@
 use crate::base::error::{Result, require};
 use crate::ir::Cell;
 use crate::protocol::{NamedStart, Protocol};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// A start on a ring of known size. An inner loop has the cells of a given one in a type of its own.
 #[derive(Clone)]
 pub enum Start<C = Cell> {
     Random,
-    /// The start `settled`, with this many processors drawn anew.
+    /// The start `settled`, or else a ring that has stabilized, with this many processors drawn anew.
     Faults(usize),
     Named(NamedStart),
     Given(Arc<[C]>),
@@ -18,6 +18,13 @@ pub enum Start<C = Cell> {
 }
 
 impl Start {
+    /// A start that gives whatever is put in the list.
+    pub fn supplied() -> (Self, Arc<Mutex<Vec<Cell>>>) {
+        let supply = Arc::<Mutex<Vec<Cell>>>::default();
+        let own = supply.clone();
+        (Self::Supplied(Arc::new(move || own.lock().unwrap_or_else(PoisonError::into_inner).clone())), supply)
+    }
+
     /// Reads any start but `file:` and `worst`, and gives its canonical name too.
     pub fn parse(protocol: &Protocol, text: &str) -> Result<(Self, String)> {
         let named = NamedStart::parse(&protocol.description, text)?;

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, bad, require};
 use crate::ir::Cell;
-use crate::protocol::Protocol;
+use crate::protocol::{Description, Protocol};
 
 /// The largest ring that a file may give, or a trace show. Each processor is held as a word of its own.
 pub const LARGEST: usize = 1 << 20;
@@ -12,7 +12,7 @@ pub fn show(protocol: &Protocol, ring: &[Cell]) -> String {
     ring.iter().map(|&cell| protocol.show(cell)).collect::<Vec<_>>().join(" ")
 }
 
-/// The processors' words in `text`, each with its line. Spaces around `>` do not separate words. It stops soon after the
+/// The processors' words in `text`, each with its line. Spaces around `>` and `<` do not separate words. It stops soon after the
 /// most that a ring can have.
 pub fn words(text: &str) -> Vec<(usize, String)> {
     let mut words: Vec<(usize, String)> = Vec::new();
@@ -23,7 +23,7 @@ pub fn words(text: &str) -> Vec<(usize, String)> {
                 return words;
             }
             match words.last_mut() {
-                Some((_, last)) if last.ends_with('>') || word.starts_with('>') => last.push_str(word),
+                Some((_, last)) if last.ends_with(['>', '<']) || word.starts_with(['>', '<']) => last.push_str(word),
                 _ => words.push((index + 1, word.into())),
             }
         }
@@ -50,9 +50,15 @@ pub fn parse(protocol: &Protocol, text: &str, source: &str) -> Result<Vec<Cell>>
     match ring {
         Ok(_) if count != n => Err(miscounted()),
         Err(error) if count != n => Err(bad!("{error} (and the file has {count} words, but n is {n})")),
-        Ok(ring) if !protocol.admits(&Vec::from_iter(ring.iter().map(|cell| cell.state))) => {
-            Err(bad!("{source} has no token, and {} needs one; add one", protocol.description.name))
-        }
+        Ok(ring) if protocol.admits(&ring) == Ok(false) => Err(match &*protocol.description {
+            Description { name, needs_a_token: true, .. } => {
+                bad!("{source} has no token, and {name} needs one; add one")
+            }
+            description => bad!(
+                "{source} does not satisfy {}; change it, or the `assume` item",
+                description.assumptions_in_words()
+            ),
+        }),
         ring => ring,
     }
 }

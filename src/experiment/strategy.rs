@@ -14,6 +14,11 @@ pub trait Strategy: Send + Sync {
     /// processor's state. The caller then moves just those.
     fn pick(&mut self, state: &dyn Fn(usize) -> u64, enabled: &[usize], picked: &mut Vec<usize>) -> RuleResult<()>;
 
+    /// Which of its moves a processor that was just picked makes, counted from 0. With none, it draws one.
+    fn choice(&self, _mover: usize) -> Option<usize> {
+        None
+    }
+
     /// A hash of all that decides its choices to come besides the ring; `None` if it never remembers anything.
     fn memory(&self) -> Option<u64>;
 

@@ -3,12 +3,14 @@
 
 use super::setup::Setup;
 use super::start::{Start, permutation};
-use crate::ir::{Cell, Position, RuleResult};
+use crate::base::text;
+use crate::ir::{Cell, Position, RuleError, RuleResult};
 use crate::protocol::{
     MessagePassing, MessagePassingAdapter, NamedStart, Protocol, SharedState, SharedStateAdapter, TypedCell, Value,
-    left_of,
+    left_of, right_of,
 };
 use crate::random::{Dice, Sampler, TrialKey};
+use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -35,15 +37,20 @@ pub trait StartRules: Clone + Send + Sync + 'static {
         false
     }
 
-    /// `cell`, about to receive what `sender` has sent.
+    /// `cell`, about to receive what its neighbours have sent.
     #[inline(always)]
-    fn receiving(cell: Self::Cell, _sender: Self::Cell) -> Self::Cell {
+    fn receiving(cell: Self::Cell, _left: Self::Cell, _right: Self::Cell) -> Self::Cell {
         cell
     }
 
-    /// Whether the protocol is defined on this configuration.
-    fn admits(&self, _ring: &[Self::Cell]) -> bool {
-        true
+    /// What a cell's constants add to the number of its state.
+    fn constants(&self, _: Self::Cell) -> u64 {
+        0
+    }
+
+    /// Whether this configuration may be a start.
+    fn admits(&self, _ring: &[Self::Cell]) -> RuleResult<bool> {
+        Ok(true)
     }
 }
 
@@ -57,7 +64,8 @@ impl StartRules for Arc<Protocol> {
     #[inline(always)]
     fn random_cell(&self, dice: &mut Sampler) -> Cell {
         let cell = self.rules.random_state(dice);
-        Cell { message: self.rules.random_message(dice), ..cell }
+        let [message, leftward] = self.random_messages(dice);
+        Cell { message, leftward, ..cell }
     }
 
     #[inline(always)]
@@ -66,7 +74,7 @@ impl StartRules for Arc<Protocol> {
     }
 
     fn shuffles(&self, start: &NamedStart) -> bool {
-        self.rules.shuffles(start)
+        Protocol::shuffles(self, Some(start))
     }
 
     fn passes_messages(&self) -> bool {
@@ -74,12 +82,16 @@ impl StartRules for Arc<Protocol> {
     }
 
     #[inline(always)]
-    fn receiving(cell: Cell, sender: Cell) -> Cell {
-        Cell { message: sender.message, ..cell }
+    fn receiving(cell: Cell, left: Cell, right: Cell) -> Cell {
+        cell.receiving(left, right)
     }
 
-    fn admits(&self, ring: &[Cell]) -> bool {
-        !self.description.needs_a_token || Protocol::admits(self, &Vec::from_iter(ring.iter().map(|cell| cell.state)))
+    fn constants(&self, cell: Cell) -> u64 {
+        self.layout.constants_of(cell.state)
+    }
+
+    fn admits(&self, ring: &[Cell]) -> RuleResult<bool> {
+        Protocol::admits(self, ring)
     }
 }
 
@@ -100,8 +112,8 @@ impl<P: SharedState> StartRules for SharedStateAdapter<P> {
         Ok(self.rules.start(start, position.i, dice))
     }
 
-    fn admits(&self, ring: &[P::State]) -> bool {
-        !P::ABOUT.needs_a_token || (0..ring.len()).any(|i| self.rules.holds(0, &Self::SHAPE.view(ring, i)))
+    fn admits(&self, ring: &[P::State]) -> RuleResult<bool> {
+        Ok(!P::ABOUT.needs_a_token || (0..ring.len()).any(|i| self.rules.holds(0, &Self::SHAPE.view(ring, i))))
     }
 }
 
@@ -128,13 +140,18 @@ impl<P: MessagePassing> StartRules for MessagePassingAdapter<P> {
     }
 
     #[inline(always)]
-    fn receiving((state, _): Self::Cell, (_, sent): Self::Cell) -> Self::Cell {
+    fn receiving((state, _): Self::Cell, (_, sent): Self::Cell, _: Self::Cell) -> Self::Cell {
         (state, sent)
     }
 }
 
-/// How often a start is drawn before it is taken without a token. One that never has a token ends as a stuck trial.
-const MOST_DRAWS: usize = 1000;
+/// Drawing again until the assumptions hold is given up after this many processors, which take about a second, or on a large ring
+/// after `FEWEST_ATTEMPTS`.
+const MOST_DRAWN_CELLS: usize = 10_000_000;
+const FEWEST_ATTEMPTS: usize = 40;
+
+/// The processors that a start's faults have struck, in ring order.
+pub type Struck = SmallVec<[usize; 4]>;
 
 /// A [`Setup`] with its rules as a concrete type, for the inner loops.
 #[derive(Clone)]
@@ -166,25 +183,43 @@ impl<R: StartRules> TypedSetup<R> {
     /// for protocols that admit every configuration. After an error, some processors are missing.
     #[inline(always)]
     pub fn draw(&self, key: TrialKey, put: impl FnMut(usize, R::Cell)) -> RuleResult<()> {
-        self.draw_with(&mut key.start(), put)
+        self.draw_with(&mut key.start(), put).map(drop)
     }
 
     /// Replaces `ring` by a trial's first configuration. After an error, the ring is whole but means nothing.
-    pub fn fill(&self, key: TrialKey, ring: &mut Vec<R::Cell>) -> RuleResult<()> {
+    pub fn fill(&self, key: TrialKey, ring: &mut Vec<R::Cell>) -> RuleResult<Struck> {
         let mut dice = key.start();
-        for _ in 0..MOST_DRAWS {
-            if let Err(error) = self.draw_into(&mut dice, ring) {
+        for _ in 0..self.most_attempts() {
+            let drawn = self.draw_into(&mut dice, ring);
+            if drawn.is_err() {
                 ring.resize(self.n, self.rules.random_cell(dice.fresh()));
-                return Err(error);
             }
-            if self.rules.admits(ring) {
-                break;
+            // A configuration that is given has been tested already.
+            if drawn.is_err()
+                || matches!(self.start, Start::Given(_) | Start::Supplied(_))
+                || self.rules.admits(ring)?
+            {
+                return drawn;
             }
         }
-        Ok(())
+        Err(self.seldom_admitted("the start", "write a start that does, and give it with --start"))
     }
 
-    fn draw_into(&self, dice: &mut Sampler, ring: &mut Vec<R::Cell>) -> RuleResult<()> {
+    pub fn most_attempts(&self) -> usize {
+        FEWEST_ATTEMPTS.max(MOST_DRAWN_CELLS / self.n)
+    }
+
+    #[cold]
+    pub fn seldom_admitted(&self, what: &str, help: &str) -> RuleError {
+        let (assumptions, attempts) =
+            (self.description().assumptions_in_words(), text::grouped(self.most_attempts() as u64));
+        RuleError::in_input(format!(
+            "{what} was drawn {attempts} times at n = {}, and never satisfied {assumptions}; {help}",
+            self.n
+        ))
+    }
+
+    fn draw_into(&self, dice: &mut Sampler, ring: &mut Vec<R::Cell>) -> RuleResult<Struck> {
         ring.clear();
         ring.reserve_exact(self.n);
         // A copy of the generator stays in registers.
@@ -199,8 +234,11 @@ impl<R: StartRules> TypedSetup<R> {
     }
 
     #[inline(always)]
-    fn draw_with(&self, dice: &mut Sampler, mut put: impl FnMut(usize, R::Cell)) -> RuleResult<()> {
+    fn draw_with(&self, dice: &mut Sampler, mut put: impl FnMut(usize, R::Cell)) -> RuleResult<Struck> {
         match &self.typed_start {
+            Start::Random if self.description().has_constants => {
+                self.draw_with_constants(dice)?.into_iter().enumerate().for_each(|(i, cell)| put(i, cell))
+            }
             Start::Random => {
                 for i in 0..self.n {
                     put(i, self.rules.random_cell(dice.fresh()));
@@ -216,20 +254,65 @@ impl<R: StartRules> TypedSetup<R> {
                 },
             )?,
             Start::Faults(faults) => {
-                let mut left = *faults as u32;
-                self.draw_named(&NamedStart::SETTLED, dice, |i, cell, dice| {
+                let mut struck = Struck::new();
+                let mut strike = |i, cell, dice: &mut Sampler| {
                     // Selection sampling: every set of K processors is equally likely.
+                    let left = (faults - struck.len()) as u32;
                     let is_faulty = left > 0 && dice.below((self.n - i) as u32) < left;
-                    left -= u32::from(is_faulty);
-                    put(i, if is_faulty { self.redraw(i, dice.fresh())? } else { cell });
+                    struck.extend(is_faulty.then_some(i));
+                    put(i, if is_faulty { self.redraw(i, self.rules.constants(cell), dice.fresh())? } else { cell });
                     Ok(())
-                })?
+                };
+                match &self.stabilized {
+                    None => self.draw_named(&NamedStart::SETTLED, dice, strike)?,
+                    Some(stabilized) => {
+                        let ring = stabilized(dice.word())?;
+                        ring.into_iter()
+                            .enumerate()
+                            .try_for_each(|(i, cell)| strike(i, self.rules.typed(cell), dice))?
+                    }
+                }
+                return Ok(struck);
             }
             Start::Given(_) | Start::Supplied(_) => {
                 self.listed_start().iter().enumerate().for_each(|(i, &cell)| put(i, cell))
             }
         }
-        Ok(())
+        Ok(Struck::new())
+    }
+
+    /// The uniform start of a protocol that has constants.
+    #[inline(never)]
+    fn draw_with_constants(&self, dice: &mut Sampler) -> RuleResult<Vec<R::Cell>> {
+        let protocol = &self.protocol;
+        let entries = self.entries(Protocol::shuffles(protocol, None), dice);
+        let cell = |i| {
+            let Position { constants, .. } = self.position(i, &entries, dice.fresh())?;
+            let cell = protocol.random_cell(dice);
+            Ok(self.rules.typed(Cell { state: cell.state + constants, ..cell }))
+        };
+        (0..self.n).map(cell).collect()
+    }
+
+    #[inline(always)]
+    fn named_cell(&self, start: &NamedStart, i: usize, entries: &[u32], dice: &mut Sampler) -> RuleResult<R::Cell> {
+        self.rules.named_cell(start, self.position(i, entries, dice.fresh())?, dice)
+    }
+
+    /// The permutation of a start, if it `shuffles`.
+    #[inline(always)]
+    fn entries(&self, shuffles: bool, dice: &mut Sampler) -> Vec<u32> {
+        if shuffles { permutation(self.n, |k| dice.fresh().below(k)) } else { Vec::new() }
+    }
+
+    #[inline(always)]
+    fn position(&self, i: usize, entries: &[u32], dice: &mut Sampler) -> RuleResult<Position> {
+        let shuffled = entries.get(i).map_or(0, |&entry| entry as usize);
+        if self.description().has_constants {
+            self.protocol.position(i, shuffled, dice)
+        } else {
+            Ok(Position::new(i, shuffled))
+        }
     }
 
     #[inline(never)]
@@ -250,48 +333,54 @@ impl<R: StartRules> TypedSetup<R> {
         mut put: impl FnMut(usize, R::Cell, &mut Sampler) -> RuleResult<()>,
     ) -> RuleResult<()> {
         let (rules, n) = (&self.rules, self.n);
-        let entries = if rules.shuffles(start) { permutation(n, |k| dice.fresh().below(k)) } else { Vec::new() };
-        let position = |i| Position { i, shuffled: entries.get(i).map_or(0, |&entry| entry as usize) };
+        let entries = self.entries(rules.shuffles(start), dice);
+        let drawn = |i, dice: &mut Sampler| self.named_cell(start, i, &entries, dice);
         if !rules.passes_messages() {
             for i in 0..n {
-                let cell = rules.named_cell(start, position(i), dice.fresh())?;
+                let cell = drawn(i, dice)?;
                 put(i, cell, dice)?;
             }
             return Ok(());
         }
-        // Processor 0 receives what the last one has sent, so the last one is drawn first.
-        let last = rules.named_cell(start, position(n - 1), dice.fresh())?;
+        if self.description().has_two_way_links {
+            let ring = (0..n).map(|i| drawn(i, dice)).collect::<RuleResult<Vec<_>>>()?;
+            return (0..n)
+                .try_for_each(|i| put(i, R::receiving(ring[i], ring[left_of(i, n)], ring[right_of(i, n)]), dice));
+        }
+        // Processor 0 receives what the last one has sent, so the last one is drawn first. Nothing comes from the right.
+        let last = drawn(n - 1, dice)?;
         let mut sender = last;
         for i in 0..n {
-            let cell = if i + 1 < n { rules.named_cell(start, position(i), dice.fresh())? } else { last };
-            put(i, R::receiving(cell, sender), dice)?;
+            let cell = if i + 1 < n { drawn(i, dice)? } else { last };
+            put(i, R::receiving(cell, sender, sender), dice)?;
             sender = cell;
         }
         Ok(())
     }
 
-    /// Processor `i` after a fault: as the start `random` draws it.
-    pub fn redraw(&self, i: usize, dice: &mut Sampler) -> RuleResult<R::Cell> {
-        let (rules, random) = (&self.rules, NamedStart::RANDOM);
-        if !self.protocol.description.has_own_random() {
-            return Ok(rules.random_cell(dice));
+    /// Processor `i` after a fault: as the start `random` draws it, but with the `constants` that it had.
+    pub fn redraw(&self, i: usize, constants: u64, dice: &mut Sampler) -> RuleResult<R::Cell> {
+        if !self.description().has_own_random() && constants == 0 {
+            return Ok(self.rules.random_cell(dice));
         }
-        let mut alone = |i| rules.named_cell(&random, Position::alone(rules.shuffles(&random), self.n, i, dice), dice);
-        let cell = alone(i)?;
-        Ok(if rules.passes_messages() { R::receiving(cell, alone(left_of(i, self.n))?) } else { cell })
+        let cell = self.protocol.random_state_at(i, constants, dice)?;
+        let [message, leftward] = self.protocol.random_messages_at(i, dice)?;
+        Ok(self.rules.typed(Cell { message, leftward, ..cell }))
     }
 
     /// Draws processor `i` of a ring anew, until the protocol admits the ring.
     pub fn corrupt(&self, ring: &mut [R::Cell], i: usize, mut dice: Sampler) -> RuleResult<()> {
-        for _ in 0..MOST_DRAWS {
-            ring[i] = self.redraw(i, dice.fresh())?;
-            if self.rules.admits(ring) {
-                break;
+        for _ in 0..self.most_attempts() {
+            ring[i] = self.redraw(i, self.rules.constants(ring[i]), dice.fresh())?;
+            if self.rules.admits(ring)? {
+                return Ok(());
             }
         }
-        Ok(())
+        Err(self.seldom_admitted("a fault", ASSUMED_OF_FAULTS))
     }
 }
+
+pub const ASSUMED_OF_FAULTS: &str = "a fault leads to a start, so see with `check` whether a step can break that";
 
 impl Setup {
     /// This setup for loops that work on numbered states.
@@ -302,6 +391,9 @@ impl Setup {
     /// Whether trials can begin differently.
     pub fn start_draws(&self) -> bool {
         let mut dice = TrialKey::new(0, self.protocol.n(), 0).start();
-        matches!(self.start, Start::Random) || self.numbered().draw_with(&mut dice, |_, _| {}).is_err() || dice.drew
+        matches!(self.start, Start::Random)
+            || self.stabilizes_first()
+            || self.numbered().draw_with(&mut dice, |_, _| {}).is_err()
+            || dice.drew
     }
 }

@@ -17,7 +17,7 @@ const CAPACITY: usize = 1 << 18;
 /// A move that can draw in more ways than this is known by a sample of this size.
 const MOST_OUTCOMES: u64 = 64;
 
-/// The place of a view's answer in the cache.
+/// The place of a view's answer in the cache. A view with several moves has an answer for each, and its id is that of the first.
 pub type ViewId = u32;
 
 #[derive(Clone)]
@@ -25,6 +25,9 @@ pub struct Answer {
     pub flags: Flags,
     /// The rule that would run, counted from 1; 0 if there is none, or the rules are not numbered.
     pub rule: u32,
+    /// How many moves the view has, and which of them this answer is about.
+    pub moves: u32,
+    pub choice: u32,
     /// The places of the move's outcomes. It is empty until they are asked for.
     outcomes: Range<u32>,
     /// Those are only a sample.
@@ -93,11 +96,18 @@ impl ViewCache {
         let flags = rules.flags(p)?;
         let summands = (0..shape.sums).map(|which| rules.summand(which, p)).collect::<RuleResult<Vec<_>>>()?;
         let program = rules.program().filter(|_| !self.protocol.description.name.contains('+'));
-        let running = program.map(|program| program.running_rule(&Inputs::new([p.left, p.me, p.right], None, p.place)));
-        let rule = running.transpose()?.flatten().map_or(0, |k| k as u32 + 1);
-        self.summands.extend(summands);
-        self.answers.push(Answer { flags, rule, outcomes: 0..0, is_sampled: false });
-        Ok(self.answers.len() as u32 - 1)
+        let commands = program
+            .map(|program| program.moves(&Inputs::new([p.left, p.me, p.right], None, p.place)))
+            .transpose()?
+            .unwrap_or_default();
+        let (first, moves) = (self.answers.len() as ViewId, commands.len().max(1) as u32);
+        for choice in 0..moves {
+            let rule =
+                program.zip(commands.get(choice as usize)).map_or(0, |(program, &k)| program.rules[k].rule as u32 + 1);
+            self.summands.extend(&summands);
+            self.answers.push(Answer { flags, rule, moves, choice, outcomes: 0..0, is_sampled: false });
+        }
+        Ok(first)
     }
 
     #[inline(always)]
@@ -121,10 +131,11 @@ impl ViewCache {
 
     #[cold]
     fn list_outcomes(&mut self, id: ViewId, p: &View<u64>) -> RuleResult<()> {
-        let rules = &self.protocol.rules;
-        let listed = outcomes_within(MOST_OUTCOMES, &mut |dice| rules.act(p, None, dice));
+        let (rules, choice) = (&self.protocol.rules, self.answer(id).choice as usize);
+        let listed = outcomes_within(MOST_OUTCOMES, &mut |dice| rules.make_move(p, choice, dice));
         let is_sampled = listed.is_none();
-        let sample = |k| (rules.act(p, None, TrialKey::new(0, 0, k).start().fresh()), 1.0 / MOST_OUTCOMES as f64);
+        let sample =
+            |k| (rules.make_move(p, choice, TrialKey::new(0, 0, k).start().fresh()), 1.0 / MOST_OUTCOMES as f64);
         let first = self.outcomes.len() as u32;
         for (effect, chance) in listed.unwrap_or_else(|| (0..MOST_OUTCOMES).map(sample).collect()) {
             self.outcomes.push((effect?, chance));

@@ -51,6 +51,8 @@ pub struct Columns {
     pub by: Vec<usize>,
     /// Whether the user has asked for some rows to be pooled.
     pub pools: bool,
+    /// In a table of ringlab's own, the name of a size that was varied and is not the ring's.
+    pub varied: Option<String>,
 }
 
 impl Columns {
@@ -61,6 +63,11 @@ impl Columns {
         choice.by = choice.all_named(&names.by)?;
         let size = choice.size(warnings)?;
         choice.size = Some(size);
+        let is_own = OWN_COLUMNS.iter().all(|name| choice.sheet.has(name));
+        let ring_size =
+            choice.sheet.titled("n").filter(|&place| is_own && place != size && !choice.by.contains(&place));
+        choice.by.extend(ring_size);
+        let varied = ring_size.map(|_| choice.sheet.title(size).to_string());
         let (value, rows) = choice.value()?;
         require!(
             value != size && !choice.by.contains(&size) && !choice.by.contains(&value),
@@ -79,8 +86,9 @@ impl Columns {
         }
         let metric = asked.unwrap_or(own_name).to_string();
         let by = choice.by;
+        ring_size.into_iter().for_each(|place| sheet.rename(place, "ring_size"));
         sheet.rename(size, "n");
-        Ok(Self { rows, value, metric, by, pools: !names.pool.is_empty() })
+        Ok(Self { rows, value, metric, by, pools: !names.pool.is_empty(), varied })
     }
 }
 

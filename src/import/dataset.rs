@@ -57,7 +57,7 @@ impl Results {
         let observe = |row: Row| {
             let Row { protocol, scheduler, start, metric, environment, .. } = row;
             Observation {
-                series: Series { protocol, scheduler, start, metric, environment, group: String::new() },
+                series: Series { protocol, scheduler, start, metric, environment, ..Series::default() },
                 n: row.n,
                 seed: row.seed.to_string(),
                 trials: Some(row.trials),

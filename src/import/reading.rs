@@ -70,13 +70,14 @@ impl Reading {
             return Ok(Dataset { files, ..self.file(path)? });
         }
         require!(
-            self.names.size.is_none()
-                && self.names.by.is_empty()
-                && self.names.pool.is_empty()
-                && self.names.encoding.is_none(),
-            "--size, --by, --pool and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
+            self.names.by.is_empty() && self.names.pool.is_empty() && self.names.encoding.is_none(),
+            "--by, --pool and --encoding are for a CSV file, and {} is a folder; leave them out, or name a file in it",
             path.display()
         );
+        // The summary has a column for each name that was varied.
+        if self.names.size.as_ref().is_some_and(|size| size != "n") {
+            return Ok(Dataset { files: Folder::open(path)?.ring_files()?, ..self.file(&path.join("summary.csv"))? });
+        }
         let of_journal = Folder::open(path)?
             .has_journal()
             .then(|| Results::open(path))
@@ -109,10 +110,12 @@ impl Reading {
         let mut observations = self.in_file(path, &mut warnings, |sheet, warnings| {
             warnings.extend(rows::some_rows(&sheet.totals, "are totals, and are left out"));
             let columns = Columns::choose(sheet, &self.names, path, warnings)?;
-            match columns.rows {
+            let mut observations = match columns.rows {
                 Rows::Means => rows::means(sheet, &columns, warnings),
                 Rows::Values => rows::values(sheet, &columns, warnings),
-            }
+            }?;
+            columns.varied.iter().for_each(|name| join_along(name, &mut observations));
+            Ok(observations)
         })?;
         require!(!observations.is_empty(), "{} has a header but no rows; add some", path.display());
         observations.sort_by(|a, b| (&a.series, a.n, &a.seed).cmp(&(&b.series, b.n, &b.seed)));
@@ -156,6 +159,29 @@ impl Dataset {
     pub fn open(path: impl AsRef<Path>, metric: Option<&str>) -> Result<Self> {
         metric.into_iter().fold(Reading::new(), Reading::metric).open(path)
     }
+}
+
+/// Puts the experiments of a sweep on one curve, though their names hold their values of the `varied` name. A part of a name is
+/// that value if it is so in every experiment.
+fn join_along(varied: &str, observations: &mut [Observation]) {
+    const NAMES: [fn(&mut Series) -> &mut String; 3] =
+        [|series| &mut series.protocol, |series| &mut series.scheduler, |series| &mut series.start];
+    let placeholder = format!("{{{varied}}}");
+    for name_of in NAMES {
+        let parts =
+            |o: &mut Observation| Vec::from_iter(name_of(&mut o.series).split_inclusive([':', '=']).map(String::from));
+        let mut all = Vec::from_iter(observations.iter_mut().map(|o| (parts(o), o.n.to_string())));
+        for place in 1..all.iter().map(|(parts, _)| parts.len()).max().unwrap_or(0) {
+            if all.iter().all(|(parts, value)| parts.get(place).is_none_or(|part| part.trim_end_matches(':') == value))
+            {
+                for (part, value) in all.iter_mut().filter_map(|(parts, value)| Some((parts.get_mut(place)?, value))) {
+                    *part = part.replace(&**value, &placeholder);
+                }
+            }
+        }
+        observations.iter_mut().zip(all).for_each(|(o, (parts, _))| *name_of(&mut o.series) = parts.concat());
+    }
+    observations.iter_mut().for_each(|o| o.series.varied = Some(varied.into()));
 }
 
 /// A line for each name that differs from another only in letter case or in the punctuation around it. Such a slip

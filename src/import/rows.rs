@@ -20,7 +20,7 @@ fn series(line: Line) -> Series {
     let [protocol, scheduler, start, metric] =
         ["protocol", "scheduler", "start", "metric"].map(|column| line.text(column).to_string());
     let environment = Environment::read(Environment::COLUMNS.map(|column| line.text(column)));
-    Series { protocol, scheduler, start, metric, environment, group: String::new() }
+    Series { protocol, scheduler, start, metric, environment, ..Series::default() }
 }
 
 impl Columns {

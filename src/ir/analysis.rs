@@ -1,12 +1,9 @@
 //! What can be learnt of a program without running a trial: which processors are alike, which totals matter, and lints.
 
-use super::effect::Effect;
 use super::expression::{ANY_VALUE, Bounds, Expr, Op, Operator, hull};
 use super::interpreter::Inputs;
 use super::program::{Instruction, Program};
 use super::totals::{Total, TotalBounds};
-use crate::random::outcomes_within;
-use std::collections::BTreeSet;
 
 impl Program {
     /// The largest parts of the rules and the totals that depend on the processor's number and on nothing else. Processors
@@ -30,7 +27,7 @@ impl Program {
     fn find_in_instructions(&self, instructions: &[Instruction], found: &mut Vec<Expr>) {
         for instruction in instructions {
             match instruction {
-                Instruction::Assign { value, .. } | Instruction::SetTimer(value, _) => {
+                Instruction::Assign { value, .. } | Instruction::Let(_, value) | Instruction::SetTimer(value, _) => {
                     self.find_place_expressions(*value, found)
                 }
                 Instruction::Send(values, _) => {
@@ -45,14 +42,31 @@ impl Program {
         }
     }
 
-    /// The totals that legitimacy and the milestones read, each with the bounds outside which they are all false.
+    /// Whether some statements have a draw.
+    pub fn draws(&self, instructions: &[Instruction]) -> bool {
+        let draws = |&expr: &Expr| {
+            self.expressions
+                .has(expr, &|op| matches!(op, Op::Random(_) | Op::Uniform(..) | Op::Chance(_) | Op::ChanceOf(_)))
+        };
+        instructions.iter().any(|instruction| match instruction {
+            Instruction::Assign { value, .. } | Instruction::Let(_, value) | Instruction::SetTimer(value, _) => {
+                draws(value)
+            }
+            Instruction::Send(values, _) => values.iter().any(draws),
+            Instruction::If(test, yes, no) => draws(test) || self.draws(yes) || self.draws(no),
+        })
+    }
+
+    /// The totals that legitimacy and the metrics read, each with the bounds outside which every condition is false.
     pub fn total_bounds(&self) -> Vec<TotalBounds> {
         let conditions = || self.milestones.iter().copied().chain([self.legitimate]);
         let counts = (0..self.counted.len()).map(|what| (Total::Count(what), Op::Count(what)));
         let sums = (0..self.summed.len()).map(|which| (Total::Sum(which), Op::Sum(which)));
         let bounded = |(total, read)| {
             let [least, most] = conditions().map(|condition| self.bounds(condition, read)).reduce(hull)?;
-            let is_read = conditions().any(|condition| self.expressions.has(condition, &|op| op == read));
+            let is_read = conditions()
+                .chain(self.finals.iter().copied())
+                .any(|condition| self.expressions.has(condition, &|op| op == read));
             is_read.then_some(TotalBounds { total, least, most })
         };
         counts.chain(sums).filter_map(bounded).collect()
@@ -77,77 +91,36 @@ impl Program {
     }
 }
 
-/// A few seconds' worth of operations, for the guards and again for the effects. Beyond that, nothing is said.
+/// A few seconds' worth of operations. Beyond that, the guards are not tried on every input.
 const MOST_OPERATIONS: f64 = 1e9;
 
-/// Noting an outcome costs about this many operations.
-const OPERATIONS_PER_OUTCOME: f64 = 50.0;
-
-/// Effects that can fall in more ways are not compared.
-const MOST_PATHS: u64 = 256;
-
-/// Chances are rounded to multiples of 1 over this, so that those which differ only by rounding compare equal.
-const CHANCE_SCALE: f64 = (1u64 << 40) as f64;
-
-/// Something of the rules that is no failure, and may be a slip.
-pub struct Lint {
-    /// It does not mention the ring, so that the notes of several sizes can be joined.
-    pub text: String,
-    pub example: Option<String>,
-}
-
-/// `all_inputs` are all that a processor can see, and there are `input_count` of them.
-pub fn lints(program: &Program, input_count: f64, all_inputs: impl Iterator<Item = Inputs>) -> Vec<Lint> {
-    let count = program.rules.len();
+/// A line for each rule that can never run. None mentions the ring, so that those of several sizes can be joined. `all_inputs`
+/// are all that a processor can see, and there are `input_count` of them.
+pub fn lints(program: &Program, input_count: f64, all_inputs: impl Iterator<Item = Inputs>) -> Vec<String> {
+    let (count, rule) = (program.rules.len(), |k: usize| program.rules[k].rule);
     if input_count * program.cost() > MOST_OPERATIONS {
         return Vec::new();
     }
-    let mut lints = Vec::new();
     let (mut holds_somewhere, mut runs) = (vec![false; count], vec![false; count]);
-    let mut noted = BTreeSet::new();
-    let mut runs_left = (MOST_OPERATIONS / (program.cost() + OPERATIONS_PER_OUTCOME)) as u64;
     for p in all_inputs {
-        let mut holding =
-            (0..count).filter(|&k| program.is_enabled(k, &p) == Ok(true)).inspect(|&k| holds_somewhere[k] = true);
-        let Some(first) = holding.next() else { continue };
-        runs[first] = true;
-        for later in holding.filter(|&k| !is_a_fallback(program, k)) {
-            if !noted.contains(&(first, later)) && differ(program, [first, later], &p, &mut runs_left) {
-                noted.insert((first, later));
-                let (first, later) = (program.rule_name(first), program.rule_name(later));
-                lints.push(Lint {
-                    text: format!(
-                        "{first} and {later} can both apply, with different effects, and only the first runs"
-                    ),
-                    example: Some(program.describe(&p)),
-                });
-            }
-        }
+        let holding = Vec::from_iter((0..count).filter(|&k| program.is_enabled(k, &p) == Ok(true)));
+        holding.iter().for_each(|&k| holds_somewhere[rule(k)] = true);
+        program.moves(&p).into_iter().flatten().chain(holding.first().copied()).for_each(|k| runs[rule(k)] = true);
     }
-    for k in (0..count).filter(|&k| !runs[k]) {
-        let why = if holds_somewhere[k] { "an earlier rule always comes first" } else { "its guard is never true" };
-        lints.push(Lint { text: format!("{} can never run: {why}", program.rule_name(k)), example: None });
-    }
-    lints
+    let lint = |k: usize| {
+        let why =
+            if holds_somewhere[rule(k)] { "an earlier rule always comes first" } else { "its guard is never true" };
+        format!("{} can never run: {why}", program.rule_name(k))
+    };
+    (0..count).filter(|&k| (k == 0 || rule(k) != rule(k - 1)) && !runs[rule(k)]).map(lint).collect()
 }
 
-/// An event's last rule often takes whatever the others leave, and is meant to come after them.
-fn is_a_fallback(program: &Program, k: usize) -> bool {
-    program.passes_messages && program.expressions[program.rules[k].guard] == Op::Constant(1)
-}
-
-/// Whether two rules are known to have different distributions of effects. An error is an effect too.
-fn differ(program: &Program, pair: [usize; 2], p: &Inputs, runs_left: &mut u64) -> bool {
-    let [first, second] = pair.map(|k| {
-        let all = outcomes_within(MOST_PATHS.min(*runs_left), &mut |dice| {
-            *runs_left -= 1;
-            program.effect(k, p, dice).ok().map(|effect| Effect { tags: 0, ..effect })
-        });
-        Some(
-            all?.into_iter()
-                .map(|(effect, chance)| (effect, (chance * CHANCE_SCALE).round() as u64))
-                .collect::<BTreeSet<_>>(),
-        )
-    });
-    first.zip(second).is_some_and(|(first, second)| first != second)
+/// Whether the guards of two rules can hold together. If the `input_count` is too great to tell, they may.
+pub fn may_overlap(program: &Program, input_count: f64, mut all_inputs: impl Iterator<Item = Inputs>) -> bool {
+    let overlaps = |p: Inputs| {
+        let holding = (0..program.rules.len()).filter(|&k| program.is_enabled(k, &p) != Ok(false));
+        let mut rules = holding.map(|k| program.rules[k].rule);
+        rules.next().is_some_and(|first| rules.any(|later| later != first))
+    };
+    input_count * program.cost() > MOST_OPERATIONS || all_inputs.any(overlaps)
 }

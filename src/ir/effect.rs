@@ -1,7 +1,8 @@
 //! What running a rule or a start gives: an effect, a cell, or an error.
 
 use crate::base::error::Error;
-use crate::random::Dice;
+
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 /// A mistake of a protocol that shows only when a rule runs, such as a value out of range. It ends the trial, and then the
@@ -68,6 +69,8 @@ pub struct Effect {
     pub timer: Option<u32>,
     /// The message that it sends to the right.
     pub sent: Option<u64>,
+    /// The one that it sends to the left, whose number is never 0.
+    pub sent_left: Option<NonZeroU64>,
     /// The tags of the rule that ran.
     pub tags: Tags,
 }
@@ -75,7 +78,12 @@ pub struct Effect {
 impl Effect {
     /// The effect of a move that leaves these states and does nothing else.
     pub fn writing(states: [u64; 3]) -> Self {
-        Self { states, timer: None, sent: None, tags: 0 }
+        Self { states, timer: None, sent: None, sent_left: None, tags: 0 }
+    }
+
+    /// What it sends to the right, and to the left.
+    pub fn messages(&self) -> [Option<u64>; 2] {
+        [self.sent, self.sent_left.map(NonZeroU64::get)]
     }
 
     /// The state of the processor that moved.
@@ -91,8 +99,11 @@ pub struct Cell {
     pub state: u64,
     /// It falls by 1 a step, is due at 1, and is off at 0.
     pub timer: u32,
-    /// The message that the processor is about to receive. A named start gives the one that it has just *sent* instead.
+    /// The message that the processor is about to receive from the left. A named start gives the one that it has just *sent* to
+    /// the right instead.
     pub message: Option<u64>,
+    /// Likewise, the message that goes the other way.
+    pub leftward: Option<u64>,
 }
 
 impl Cell {
@@ -100,13 +111,28 @@ impl Cell {
         Self { state, ..Self::default() }
     }
 
-    /// One step of message passing: the cell afterwards, with the message that it has sent, and the tags of its rule. `act`
-    /// is called only if a message arrives or the timer is due. A due timer waits for a step without a message.
-    pub fn step<E>(self, act: impl FnOnce() -> std::result::Result<Effect, E>) -> std::result::Result<(Self, Tags), E> {
-        let (is_due, receives) = (self.timer == 1, self.message.is_some());
-        let effect = if receives || is_due { act()? } else { Effect::writing([self.state; 3]) };
+    /// The message that goes to the right, and the one that goes to the left.
+    pub fn messages(self) -> [Option<u64>; 2] {
+        [self.message, self.leftward]
+    }
+
+    /// This cell, about to receive what its neighbours have sent.
+    pub fn receiving(self, left: Self, right: Self) -> Self {
+        Self { message: left.message, leftward: right.leftward, ..self }
+    }
+
+    /// One step of message passing: the state and the timer afterwards. `act` is called with the state and each message that
+    /// arrives, the left one first; or with none, if the timer is due. A due timer waits for a step without a message.
+    pub fn step<E>(self, mut act: impl FnMut(u64, Option<u64>) -> Result<Effect, E>) -> Result<Self, E> {
+        let (is_due, receives) = (self.timer == 1, self.messages() != [None; 2]);
         let fallen = if receives && is_due { 1 } else { self.timer.saturating_sub(1) };
-        Ok((Self { state: effect.state(), timer: effect.timer.unwrap_or(fallen), message: effect.sent }, effect.tags))
+        let mut after = Self { timer: fallen, ..Self::of_state(self.state) };
+        let arrivals = self.messages().into_iter().filter(Option::is_some);
+        for received in arrivals.chain((is_due && !receives).then_some(None)) {
+            let effect = act(after.state, received)?;
+            (after.state, after.timer) = (effect.state(), effect.timer.unwrap_or(after.timer));
+        }
+        Ok(after)
     }
 }
 
@@ -116,12 +142,14 @@ pub struct Position {
     pub i: usize,
     /// Its entry in one uniform permutation of 0..n, if the start reads `shuffled`.
     pub shuffled: usize,
+    /// What its constants add to the number of its state.
+    pub constants: u64,
 }
 
 impl Position {
-    /// The position of a processor that is drawn on its own, by a start that `shuffles` or does not.
-    pub fn alone(shuffles: bool, n: usize, i: usize, dice: &mut dyn Dice) -> Self {
-        let shuffled = if shuffles { dice.below(n as u32) } else { 0 };
-        Self { i, shuffled: shuffled as usize }
+    /// The position of a processor without constants.
+    #[inline(always)]
+    pub fn new(i: usize, shuffled: usize) -> Self {
+        Self { i, shuffled, constants: 0 }
     }
 }

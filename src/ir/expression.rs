@@ -34,7 +34,7 @@ pub enum Operator {
     Plus,
     Minus,
     Times,
-    /// Exact division. Like `Power`, it is for constants only, and so is gone from a lowered program.
+    /// Exact division. Like `Power`, it is only for constants and for [`Op::Float`].
     Over,
     Div,
     Mod,
@@ -44,6 +44,11 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// Whether a probability that depends on the state may be made with it.
+    pub fn takes_fractions(self) -> bool {
+        matches!(self, Self::Plus | Self::Minus | Self::Times | Self::Over | Self::Power | Self::Min | Self::Max)
+    }
+
     pub fn compares(self) -> bool {
         matches!(self, Self::Equal | Self::Unequal | Self::Less | Self::AtMost | Self::Greater | Self::AtLeast)
     }
@@ -88,6 +93,15 @@ pub enum Probe {
     Change,
 }
 
+/// Why an expression has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gap {
+    /// It is the least or the greatest of no values.
+    EmptySet,
+    /// It goes through a pointer that leads to no neighbour.
+    NoNeighbour,
+}
+
 /// A plain tag is the quickest to jump on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -108,6 +122,15 @@ pub enum Op {
     /// A draw from a constant range: its least value, and how many it has.
     Uniform(i64, u32),
     Chance(Probability),
+    /// A chance whose probability is computed. The operand gives the bits of an `f64`.
+    ChanceOf(Expr),
+    /// The bits of an `f64`: of a whole number, and of an operation on two such.
+    ToFloat(Expr),
+    Float(Operator, [Expr; 2]),
+    /// The value that [`Instruction::Let`](super::Instruction::Let) has put in a slot, and the expression that gave it.
+    Local(usize, Expr),
+    /// An error, if it is reached.
+    Fail(Gap),
     Abs(Expr),
     /// `and` and `or` evaluate their second operand only if the first does not decide.
     Binary(Operator, [Expr; 2]),
@@ -121,9 +144,11 @@ pub enum Op {
 impl Op {
     pub fn operands(&self) -> &[Expr] {
         match self {
-            Self::Random(operands) | Self::Binary(_, operands) => operands,
+            Self::Random(operands) | Self::Binary(_, operands) | Self::Float(_, operands) => operands,
             Self::If(parts) => parts,
-            Self::Abs(operand) | Self::Probe(_, operand) => std::slice::from_ref(operand),
+            Self::Abs(operand) | Self::Probe(_, operand) | Self::ChanceOf(operand) | Self::ToFloat(operand) => {
+                std::slice::from_ref(operand)
+            }
             _ => &[],
         }
     }
@@ -179,12 +204,55 @@ impl Expressions {
 
     /// Adds an operation whose errors point at `span`.
     pub fn add_at(&mut self, op: Op, span: Span) -> Expr {
+        if let Some(simpler) = self.folded(op) {
+            return simpler;
+        }
         let range = self.range_of(op);
-        let may_fail = range.is_none() || op.operands().iter().any(|&operand| self.may_fail(operand));
+        let may_fail = range.is_none()
+            || matches!(op, Op::Fail(_) | Op::ChanceOf(_))
+            || op.operands().iter().any(|&operand| self.may_fail(operand));
         let (place, known) =
             self.facts.insert_full((op, span), ExprInfo { range: range.unwrap_or(ANY_VALUE), may_fail });
         self.ops.extend(known.is_none().then_some(op));
         Expr(place as u32)
+    }
+
+    pub fn constant(&mut self, value: i64) -> Expr {
+        self.add(Op::Constant(value))
+    }
+
+    /// An operation that cannot fail.
+    pub fn binary(&mut self, operator: Operator, first: Expr, second: Expr) -> Expr {
+        self.add(Op::Binary(operator, [first, second]))
+    }
+
+    /// Whether `expr` has this value.
+    pub fn equals(&mut self, expr: Expr, value: i64) -> Expr {
+        let value = self.constant(value);
+        self.binary(Operator::Equal, expr, value)
+    }
+
+    pub fn as_constant(&self, expr: Expr) -> Option<i64> {
+        if let Op::Constant(value) = self[expr] { Some(value) } else { None }
+    }
+
+    /// What an operation comes to if constant operands decide it. No draw and no error is lost by that.
+    fn folded(&mut self, op: Op) -> Option<Expr> {
+        match op {
+            Op::If([test, yes, no]) => Some(if self.as_constant(test)? == 1 { yes } else { no }),
+            Op::Binary(operator @ (Operator::And | Operator::Or), [first, second]) => {
+                let neutral = i64::from(operator == Operator::And);
+                match self.as_constant(first) {
+                    Some(value) => Some(if value == neutral { second } else { first }),
+                    None => (self.as_constant(second)? == neutral).then_some(first),
+                }
+            }
+            Op::Binary(operator, [first, second]) => {
+                let value = apply(operator, self.as_constant(first)?, self.as_constant(second)?).ok()?;
+                Some(self.constant(value))
+            }
+            _ => None,
+        }
     }
 
     /// The range of an operation's result, unless the operation itself may fail.
@@ -193,9 +261,11 @@ impl Expressions {
             Op::Constant(value) => [value; 2],
             Op::Read(_, digit) => [digit.low, digit.high()],
             Op::Place | Op::Shuffled => [0, self.n as i64 - 1],
-            Op::Enabled | Op::Chance(_) => TRUTH,
+            Op::Enabled | Op::Chance(_) | Op::ChanceOf(_) => TRUTH,
+            Op::Local(_, value) => self.range(value),
+            Op::Fail(_) => [0, 0],
             Op::Count(_) => [0, u32::MAX.into()],
-            Op::Sum(_) | Op::Fact(_) | Op::Probe(..) => ANY_VALUE,
+            Op::Sum(_) | Op::Fact(_) | Op::Probe(..) | Op::ToFloat(_) | Op::Float(..) => ANY_VALUE,
             Op::Uniform(low, values) => [low, low + i64::from(values - 1)],
             Op::Random(ends) => {
                 let [low, high] = ends.map(|end| self.range(end));
@@ -279,6 +349,18 @@ impl Expressions {
     }
 }
 
+impl Gap {
+    /// What a rule does that meets it, and how to avoid that.
+    pub fn in_words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::EmptySet => ("takes the least or the greatest of nothing", "test with `some(...)` first"),
+            Self::NoNeighbour => {
+                ("follows a pointer that leads to no neighbour", "test it first, as in `p != none and p.x == 1`")
+            }
+        }
+    }
+}
+
 pub const NEGATIVE_DIVISOR: &str = "`div` and `mod` take a positive divisor; negate both numbers, or use `abs`";
 
 /// The number of values in a range, or what is wrong with it.
@@ -320,6 +402,20 @@ pub fn apply(operator: Operator, a: i64, b: i64) -> std::result::Result<i64, Und
         Operator::Over | Operator::Power => unreachable!("only constants have these, and they are folded"),
     };
     result.ok_or(Undefined::Overflow)
+}
+
+/// `libm` rounds a power alike on every platform.
+pub fn apply_to_floats(operator: Operator, a: f64, b: f64) -> f64 {
+    match operator {
+        Operator::Plus => a + b,
+        Operator::Minus => a - b,
+        Operator::Times => a * b,
+        Operator::Over => a / b,
+        Operator::Power => libm::pow(a, b),
+        Operator::Min => a.min(b),
+        Operator::Max => a.max(b),
+        _ => unreachable!("no other takes fractions"),
+    }
 }
 
 #[cfg(test)]

@@ -1,12 +1,19 @@
 //! The scalar interpreter: it evaluates expressions and runs statements at one processor.
 
 use super::effect::{Effect, Tags};
-use super::expression::{Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, range_len};
-use super::layout::{Layout, Variable};
+use super::expression::{
+    Expr, Expressions, NEGATIVE_DIVISOR, Op, Operator, Side, Undefined, apply, apply_to_floats, range_len,
+};
+use super::layout::{Layout, NOBODY, Variable};
 use super::program::Instruction;
 use super::totals::Totals;
 use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::random::Dice;
+use crate::random::{Dice, Probability};
+use smallvec::SmallVec;
+use std::num::NonZeroU64;
+
+/// A computed probability that is this near to 0 or 1 is taken to be that but for rounding.
+const ROUNDING: f64 = 1e-15;
 
 /// What one processor sees.
 #[derive(Clone, Copy, Default)]
@@ -44,6 +51,8 @@ pub struct Interpreter<'a, 'd> {
     /// Whether a message was sent, and which. An `Option` would be copied as a whole, which stalls on its two stores.
     has_sent: bool,
     sent: u64,
+    sent_left: Option<NonZeroU64>,
+    locals: SmallVec<[i64; 4]>,
     /// The first error. Evaluation goes on with 0 in place of the result, so that no operation has to test for one. Its text
     /// is meant to follow the name of the rule that made it.
     error: Option<Diagnostic>,
@@ -63,6 +72,8 @@ impl<'a, 'd> Interpreter<'a, 'd> {
             timer: None,
             has_sent: false,
             sent: 0,
+            sent_left: None,
+            locals: SmallVec::new(),
             error: None,
         }
     }
@@ -78,7 +89,13 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     pub fn run(&mut self, instructions: &[Instruction], layout: &Layout, tags: Tags) -> SourceResult<Effect> {
         self.execute(instructions, layout);
         self.unless_failed(())?;
-        Ok(Effect { states: self.inputs.states(), timer: self.timer, sent: self.has_sent.then_some(self.sent), tags })
+        Ok(Effect {
+            states: self.inputs.states(),
+            timer: self.timer,
+            sent: self.has_sent.then_some(self.sent),
+            sent_left: self.sent_left,
+            tags,
+        })
     }
 
     #[inline(always)]
@@ -125,12 +142,41 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                 }
             }
             Op::Chance(p) => self.dice().chance(p).into(),
+            Op::ChanceOf(p) => self.chance(p, expr),
+            Op::ToFloat(whole) => (self.value(whole) as f64).to_bits() as i64,
+            Op::Float(operator, [first, second]) => {
+                apply_to_floats(operator, self.float(first), self.float(second)).to_bits() as i64
+            }
+            Op::Local(slot, _) => self.locals[slot],
+            Op::Fail(gap) => {
+                let (what, help) = gap.in_words();
+                self.fail(self.expressions.span(expr).error(what, help))
+            }
             Op::Abs(operand) => {
                 self.value(operand).checked_abs().unwrap_or_else(|| self.undefined(Undefined::Overflow, expr))
             }
             Op::If([test, yes, no]) => {
                 let branch = if self.value(test) == 1 { yes } else { no };
                 self.value(branch)
+            }
+        }
+    }
+
+    fn float(&mut self, expr: Expr) -> f64 {
+        f64::from_bits(self.value(expr) as u64)
+    }
+
+    fn chance(&mut self, p: Expr, expr: Expr) -> i64 {
+        match self.float(p) {
+            p if p.abs() <= ROUNDING => 0,
+            p if (p - 1.0).abs() <= ROUNDING => 1,
+            p if (0.0..1.0).contains(&p) => self.dice().chance(Probability::however_small(p)).into(),
+            p => {
+                let what =
+                    if p.is_finite() { format!("draws with the probability {p}") } else { "divides by zero".into() };
+                self.fail(
+                    self.expressions.span(expr).error(what, "a probability is from 0 to 1; `min(1, ...)` keeps it so"),
+                )
             }
         }
     }
@@ -151,6 +197,11 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                     self.inputs.numbers[side as usize] =
                         self.assign(&layout.variables[variable], side, state, value, span);
                 }
+                &Instruction::Let(slot, value) => {
+                    let value = self.value(value);
+                    self.locals.truncate(slot);
+                    self.locals.push(value);
+                }
                 &Instruction::SetTimer(value, span) => {
                     let timer = layout.timer.as_ref().expect("the checker has seen it");
                     self.timer = Some(self.assign(timer, Side::Own, 0, value, span) as u32);
@@ -158,10 +209,14 @@ impl<'a, 'd> Interpreter<'a, 'd> {
                 Instruction::Send(values, span) => {
                     let fields = layout.fields.iter().zip(values);
                     let message = fields.map(|(field, &value)| self.assign(field, Side::Own, 0, value, *span)).sum();
-                    self.sent = message;
-                    if std::mem::replace(&mut self.has_sent, true) {
-                        let help =
-                            "a link takes one message a step; set the timer to 1, and send the next when it is due";
+                    let is_the_second = if message < layout.first_leftward() {
+                        self.sent = message;
+                        std::mem::replace(&mut self.has_sent, true)
+                    } else {
+                        std::mem::replace(&mut self.sent_left, NonZeroU64::new(message)).is_some()
+                    };
+                    if is_the_second {
+                        let help = "a rule sends at most one message each way; set the timer to 1, and send the next when it is due";
                         self.fail(span.error("sends a second message in one step", help));
                     }
                 }
@@ -186,7 +241,23 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     }
 
     #[cold]
-    fn out_of_range(&mut self, Variable { name, digit, .. }: &Variable, side: Side, value: i64, span: Span) -> i64 {
+    fn out_of_range(
+        &mut self,
+        Variable { name, digit, labels, .. }: &Variable,
+        side: Side,
+        value: i64,
+        span: Span,
+    ) -> i64 {
+        // Of the variables whose values have names, only a pointer can be given another.
+        if !labels.is_empty() {
+            let what = format!(
+                "sets {}{name} to {}",
+                side.prefix(),
+                if value == NOBODY { "none" } else { "a processor that is no neighbour" }
+            );
+            return self
+                .fail(span.error(what, "a pointer leads to a neighbour; `neighbour or none` lets it lead nowhere"));
+        }
         let what =
             format!("sets {}{name} to {value}, outside its range {}..{}", side.prefix(), digit.low, digit.high());
         self.fail(span.error(what, "nothing is wrapped or clamped; add `mod`, narrow the guard, or widen the range"))

@@ -68,6 +68,8 @@ pub struct Variable {
     pub digit: Digit,
     /// The names of its values, unless they are numbers.
     pub labels: Vec<String>,
+    /// It is drawn once for a trial, and no fault changes it.
+    pub is_constant: bool,
 }
 
 /// The variables of a processor and the fields of a message, with their ranges. It is empty for rules in Rust.
@@ -77,9 +79,37 @@ pub struct Layout {
     pub fields: Vec<Variable>,
     /// Its range is 0 to its largest value.
     pub timer: Option<Variable>,
+    /// On two-way links, the first field is hidden, and is 1 in a message that goes to the left.
+    pub has_two_way_links: bool,
+}
+
+/// What a pointer holds. A processor's neighbours follow `NOBODY`, from the left one on.
+pub const NOBODY: i64 = 0;
+
+impl Layout {
+    /// The fields that the file declares.
+    pub fn declared_fields(&self) -> &[Variable] {
+        &self.fields[self.has_two_way_links.into()..]
+    }
+
+    /// The least number of a message that goes to the left. On one-way links none is as great.
+    pub fn first_leftward(&self) -> u64 {
+        if self.has_two_way_links { self.fields[0].digit.stride } else { u64::MAX }
+    }
+
+    /// What the constants add to the number of this state.
+    pub fn constants_of(&self, state: u64) -> u64 {
+        let constants = self.variables.iter().filter(|variable| variable.is_constant);
+        constants.map(|Variable { digit, .. }| digit.rank(state) * digit.stride).sum()
+    }
 }
 
 impl Variable {
+    /// A variable whose values are numbers.
+    pub fn new(name: impl Into<String>, digit: Digit) -> Self {
+        Self { name: name.into(), digit, labels: Vec::new(), is_constant: false }
+    }
+
     /// How many different numbers these variables make together.
     pub fn combinations(variables: &[Self]) -> u64 {
         variables.iter().map(|variable| variable.digit.values).product()
@@ -145,7 +175,7 @@ impl Variable {
             return word.parse().ok();
         }
         let place = |same: fn(&str, &str) -> bool| self.labels.iter().position(|label| same(label, word));
-        place(str::eq).or_else(|| place(str::eq_ignore_ascii_case)).map(|place| place as i64)
+        place(str::eq).or_else(|| place(str::eq_ignore_ascii_case)).map(|place| self.digit.low + place as i64)
     }
 
     fn domain(&self) -> String {

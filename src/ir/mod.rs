@@ -15,14 +15,14 @@ mod semantics;
 mod to_circuit;
 mod totals;
 
-pub use analysis::{Lint, lints};
+pub use analysis::{lints, may_overlap};
 pub use effect::{Cell, DISTURBS, Effect, Position, RuleError, RuleResult, Tags};
 pub use expression::{
-    Expr, Expressions, Fact, NEGATIVE_DIVISOR, Op, Operator, Probe, Side, Undefined, apply, range_len,
+    Expr, Expressions, Fact, Gap, NEGATIVE_DIVISOR, Op, Operator, Probe, Side, Undefined, apply, range_len,
 };
 pub use interpreter::{Inputs, Interpreter};
-pub use layout::{Digit, Layout, Variable};
-pub use preference::Preference;
+pub use layout::{Digit, Layout, NOBODY, Variable};
+pub use preference::{Preference, Ties};
 pub use program::{GuardedCommand, Instruction, Program, StartCode};
 pub use to_circuit::to_circuit;
 pub use totals::{

@@ -10,6 +10,22 @@ pub struct Preference {
     pub expressions: Expressions,
     /// Each decides among the processors that tie on those before it.
     pub keys: Vec<Expr>,
-    /// All that tie on every key move. Otherwise the one with the least number does.
-    pub together: bool,
+    pub ties: Ties,
+}
+
+/// Who moves, once the keys have been compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Ties {
+    /// Of those that tie on every key, the one with the least number.
+    #[default]
+    First,
+    /// All of those.
+    Together,
+    /// Every enabled processor. The keys choose only among its own moves.
+    Synchronously,
+}
+
+impl Ties {
+    /// The words that may end an adversary.
+    pub const WORDS: [(&str, Self); 2] = [("together", Self::Together), ("synchronously", Self::Synchronously)];
 }

@@ -15,8 +15,10 @@ pub enum Instruction {
         value: Expr,
         span: Span,
     },
+    /// It keeps a value in a slot, for [`Op::Local`](super::Op::Local). The slots above are then free.
+    Let(usize, Expr),
     SetTimer(Expr, Span),
-    /// A value for each field.
+    /// A value for each field. On two-way links the first field says whether it goes to the left.
     Send(Vec<Expr>, Span),
     If(Expr, Vec<Instruction>, Vec<Instruction>),
 }
@@ -25,6 +27,10 @@ pub enum Instruction {
 pub struct GuardedCommand {
     pub name: Option<String>,
     pub span: Span,
+    /// The place of its rule in the file. A rule with `for` gives a command for each member of its sets.
+    pub rule: usize,
+    /// It is an alternative to the command before it: if both guards are true, the scheduler chooses.
+    pub is_alternative: bool,
     /// It runs when a message arrives. Any other runs when the timer is due, or in the state model when it is scheduled.
     pub on_message: bool,
     pub guard: Expr,
@@ -56,13 +62,22 @@ pub struct Program {
     pub layout: Layout,
     pub expressions: Expressions,
     pub rules: Vec<GuardedCommand>,
+    /// Some command is an alternative.
+    pub has_choices: bool,
+
+    /// The assignments that draw a processor's constants, and whether they read `shuffled`.
+    pub constants: Vec<Instruction>,
+    pub constants_shuffle: bool,
     pub starts: Vec<StartCode>,
     /// For each count, what is 1 at the processors that it counts.
     pub counted: Vec<Expr>,
+    /// The places of the counts that are of messages, each with what is 1 for those that it counts.
+    pub counted_messages: Vec<(usize, Expr)>,
     /// For each sum, what a processor adds to it.
     pub summed: Vec<(Expr, Span)>,
     pub legitimate: Expr,
     pub milestones: Vec<Expr>,
+    pub finals: Vec<Expr>,
     pub properties: Vec<Expr>,
 }
 
@@ -86,14 +101,16 @@ impl Program {
     fn cost_of(&self, instructions: &[Instruction]) -> f64 {
         let cost = |expr: &Expr| self.expressions.cost(*expr);
         let each = |instruction: &Instruction| match instruction {
-            Instruction::Assign { value, .. } | Instruction::SetTimer(value, _) => 1.0 + cost(value),
+            Instruction::Assign { value, .. } | Instruction::Let(_, value) | Instruction::SetTimer(value, _) => {
+                1.0 + cost(value)
+            }
             Instruction::Send(values, _) => 1.0 + values.iter().map(cost).sum::<f64>(),
             Instruction::If(test, yes, no) => cost(test) + self.cost_of(yes).midpoint(self.cost_of(no)),
         };
         instructions.iter().map(each).sum()
     }
 
-    /// Rule `k`, as a message names it.
+    /// The rule of command `k`, as a message names it.
     pub fn rule_name(&self, k: usize) -> String {
         match &self.rules[k].name {
             Some(name) => format!("rule {name}"),

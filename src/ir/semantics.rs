@@ -3,12 +3,13 @@
 use super::effect::{Cell, Effect, Position, RuleError, RuleResult};
 use super::expression::Side;
 use super::interpreter::{Inputs, Interpreter};
-use super::layout::Layout;
+use super::layout::{Layout, Variable};
 use super::program::{Program, StartCode};
 use super::totals::{Condition, ENABLED, Flags, Totals};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 use crate::random::Dice;
+use smallvec::{SmallVec, smallvec};
 
 impl Program {
     #[inline(always)]
@@ -30,7 +31,7 @@ impl Program {
         Ok(interpreter.evaluate(rule.guard).map_err(|error| self.error_of_rule(k, error, &interpreter.inputs))? == 1)
     }
 
-    /// The rule that runs: the first of those that are enabled.
+    /// The first command that is enabled.
     #[inline(always)]
     fn first_rule(&self, interpreter: &mut Interpreter) -> RuleResult<Option<usize>> {
         for k in 0..self.rules.len() {
@@ -41,17 +42,30 @@ impl Program {
         Ok(None)
     }
 
-    /// The place in [`Self::rules`] of the rule that would run.
-    pub fn running_rule(&self, inputs: &Inputs) -> RuleResult<Option<usize>> {
-        self.first_rule(&mut self.interpreter(inputs))
+    /// The commands that may run: the first that is enabled, and those of its alternatives that are.
+    pub fn moves(&self, inputs: &Inputs) -> RuleResult<SmallVec<[usize; 8]>> {
+        let mut interpreter = self.interpreter(inputs);
+        let Some(first) = self.first_rule(&mut interpreter)? else { return Ok(SmallVec::new()) };
+        let mut moves = smallvec![first];
+        for k in (first + 1..self.rules.len()).take_while(|&k| self.rules[k].is_alternative) {
+            moves.extend(self.guard(k, &mut interpreter)?.then_some(k));
+        }
+        Ok(moves)
     }
 
-    /// The effect of the processor's move. If no rule is enabled, it changes nothing.
+    /// The effect of the processor's move. Of several, the first draw picks one. If no rule is enabled, it changes nothing.
     #[inline(always)]
     pub fn act(&self, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Effect> {
         let mut interpreter = self.interpreter(inputs);
-        let Some(k) = self.first_rule(&mut interpreter)? else { return Ok(Effect::writing(inputs.states())) };
+        let picked = if self.has_choices { self.drawn_move(inputs, dice)? } else { self.first_rule(&mut interpreter)? };
+        let Some(k) = picked else { return Ok(Effect::writing(inputs.states())) };
         self.run_rule(k, &mut interpreter, inputs, dice)
+    }
+
+    #[inline(never)]
+    fn drawn_move(&self, inputs: &Inputs, dice: &mut dyn Dice) -> RuleResult<Option<usize>> {
+        let moves = self.moves(inputs)?;
+        Ok(moves.get(if moves.len() > 1 { dice.below(moves.len() as u32) as usize } else { 0 }).copied())
     }
 
     /// The effect of rule `k`, whatever its guard.
@@ -92,6 +106,19 @@ impl Program {
         Ok(flags)
     }
 
+    /// The counts that a message is in, apart from that of all messages.
+    pub fn message_flags(&self, message: u64) -> RuleResult<Flags> {
+        let (mut interpreter, mut flags) = (self.interpreter(&Inputs::new([0; 3], Some(message), 0)), 0);
+        for &(what, predicate) in &self.counted_messages {
+            let circumstances =
+                || format!("the message is {}", Variable::words(self.layout.declared_fields(), message));
+            let value =
+                interpreter.evaluate(predicate).map_err(|error| self.error("a count", error, &circumstances()))?;
+            flags |= Flags::from(value == 1) << what;
+        }
+        Ok(flags)
+    }
+
     /// What the processor adds to sum number `which`.
     pub fn summand(&self, which: usize, inputs: &Inputs) -> RuleResult<i64> {
         let ((summand, span), largest) = (self.summed[which], self.largest_summand());
@@ -110,6 +137,7 @@ impl Program {
         let expr = match condition {
             Condition::Legitimate => self.legitimate,
             Condition::Milestone(k) => self.milestones[k],
+            Condition::Final(k) => self.finals[k],
             Condition::Property(k) => self.properties[k],
         };
         let mut interpreter = self.interpreter(&Inputs::default());
@@ -117,16 +145,25 @@ impl Program {
         interpreter.evaluate(expr).map_err(|error| self.error("a condition", error, &format!("n = {}", self.n)))
     }
 
-    /// Draws the variables in the order of their declaration, and then the timer. It skips those whose place in `skipped`
-    /// is true.
+    /// Draws the constants of processor `i`, which has this entry of the permutation.
+    pub fn position(&self, i: usize, shuffled: usize, dice: &mut dyn Dice) -> RuleResult<Position> {
+        let mut interpreter = self.interpreter(&Inputs::new([0; 3], None, i));
+        (interpreter.shuffled, interpreter.dice) = (shuffled, Some(dice));
+        let effect = interpreter.run(&self.constants, &self.layout, 0);
+        let effect = effect.map_err(|error| self.error("a `const`", error, &format!("i = {i} and n = {}", self.n)))?;
+        Ok(Position { i, shuffled, constants: effect.state() })
+    }
+
+    /// Draws the variables in the order of their declaration, and then the timer. It skips the constants, and those whose
+    /// place in `skipped` is true.
     #[inline(always)]
     pub fn random_cell(&self, skipped: &[bool], dice: &mut dyn Dice) -> Cell {
         let Layout { variables, timer, .. } = &self.layout;
         let is_drawn = |k: usize| skipped.get(k) != Some(&true);
-        let drawn = variables.iter().enumerate().filter(|&(k, _)| is_drawn(k));
+        let drawn = variables.iter().enumerate().filter(|&(k, variable)| is_drawn(k) && !variable.is_constant);
         let state = drawn.map(|(_, variable)| variable.digit.drawn(dice)).sum();
         let timer = timer.as_ref().filter(|_| is_drawn(variables.len()));
-        Cell { state, timer: timer.map_or(0, |timer| 1 + dice.below(timer.digit.high() as u32)), message: None }
+        Cell { timer: timer.map_or(0, |timer| 1 + dice.below(timer.digit.high() as u32)), ..Cell::of_state(state) }
     }
 
     /// A processor of a named start, with the message that it has sent.
@@ -134,24 +171,25 @@ impl Program {
     pub fn start(
         &self,
         start: &StartCode,
-        Position { i, shuffled }: Position,
+        Position { i, shuffled, constants }: Position,
         dice: &mut dyn Dice,
     ) -> RuleResult<Cell> {
         // A trial makes even the draws that are overwritten, since its seed must keep its meaning. The solver need not.
         let skipped = if dice.tries_every_answer() { &start.overwrites[..] } else { &[] };
         let drawn = if start.is_fixed { Cell::default() } else { self.random_cell(skipped, dice) };
-        let mut interpreter = self.interpreter(&Inputs::new([drawn.state; 3], None, i));
+        let mut interpreter = self.interpreter(&Inputs::new([drawn.state + constants; 3], None, i));
         interpreter.shuffled = shuffled;
         interpreter.dice = Some(dice);
         let effect = interpreter.run(&start.body, &self.layout, 0).map_err(|error| {
             self.error(&format!("the start {}", start.name), error, &format!("i = {i} and n = {}", self.n))
         })?;
-        Ok(Cell { state: effect.state(), timer: effect.timer.unwrap_or(drawn.timer), message: effect.sent })
+        let [message, leftward] = effect.messages();
+        Ok(Cell { state: effect.state(), timer: effect.timer.unwrap_or(drawn.timer), message, leftward })
     }
 
     /// The inputs as a message gives them, such as `left.x = 0, x = 1 and n = 5`.
     pub fn describe(&self, &Inputs { numbers: [left, own, right, message], messages, place }: &Inputs) -> String {
-        let Layout { variables, fields, .. } = &self.layout;
+        let (variables, fields) = (&self.layout.variables[..], self.layout.declared_fields());
         let groups = [
             (variables, Side::Left, (!self.passes_messages).then_some(left)),
             (fields, Side::Message, (messages > 0).then_some(message)),
@@ -167,6 +205,9 @@ impl Program {
                     .map(|variable| format!("{}{} = {}", side.prefix(), variable.name, variable.word(number))),
             );
         }
+        parts.extend(
+            (messages > 0 && message >= self.layout.first_leftward()).then(|| "the message is from the right".into()),
+        );
         parts.extend(self.reads_place.then(|| format!("i = {place}")));
         format!("{}{}n = {}", text::listed(&parts), if parts.is_empty() { "" } else { " and " }, self.n)
     }

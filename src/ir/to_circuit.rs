@@ -40,6 +40,15 @@ struct Translator<'a> {
     outputs: Outputs,
     enabled: Signal,
     rule_error: Signal,
+    locals: Vec<Number>,
+}
+
+/// When a command runs.
+#[derive(Clone, Copy)]
+struct Selection {
+    runs: Signal,
+    /// It is the same wherever no earlier command runs, and may take fewer gates.
+    guard: Signal,
 }
 
 /// There is none if it would be large, or needs a negative divisor or numbers near 64 bits.
@@ -48,20 +57,19 @@ pub fn to_circuit(program: &Program, planes: &Planes, move_counts: usize) -> Opt
     let own = (0..planes.count()).map(|plane| gates.input(Input::Own(plane))).collect();
     let unmoved = Outputs { own, coin_offset: CoinOffset::default() };
     let (path, outputs, enabled, rule_error) = (Signal::TRUE, unmoved.clone(), Signal::FALSE, Signal::FALSE);
-    let mut translator = Translator { program, planes, gates, path, outputs, enabled, rule_error };
+    let mut translator = Translator { program, planes, gates, path, outputs, enabled, rule_error, locals: Vec::new() };
 
     let mut moves = Vec::new();
     let mut tags = vec![Signal::FALSE; move_counts];
-    for rule in &program.rules {
-        translator.path = !translator.enabled;
-        let guard = translator.truth(rule.guard)?;
-        translator.path = translator.gates.and(translator.path, guard);
+    let selected = translator.select()?;
+    let after_selecting = translator.outputs.clone();
+    for (rule, Selection { guard, runs }) in program.rules.iter().zip(selected) {
+        translator.path = runs;
         for (_, tag) in tags.iter_mut().enumerate().filter(|(k, _)| rule.tags >> k & 1 == 1) {
-            *tag = translator.gates.or(*tag, translator.path);
+            *tag = translator.gates.or(*tag, runs);
         }
         translator.run(&rule.body)?;
-        moves.push((guard, std::mem::replace(&mut translator.outputs, unmoved.clone()).own));
-        translator.enabled = translator.gates.or(translator.enabled, guard);
+        moves.push((guard, std::mem::replace(&mut translator.outputs, after_selecting.clone()).own));
     }
     let next = moves.iter().rfold(unmoved.own, |later, (guard, own)| translator.gates.choose_each(*guard, own, &later));
 
@@ -76,6 +84,36 @@ pub fn to_circuit(program: &Program, planes: &Planes, move_counts: usize) -> Opt
 }
 
 impl Translator<'_> {
+    /// Works out who is enabled, and which command each runs.
+    fn select(&mut self) -> Option<Vec<Selection>> {
+        let mut all = Vec::new();
+        for rule in &self.program.rules {
+            if !rule.is_alternative {
+                self.path = !self.enabled;
+            }
+            let guard = self.truth(rule.guard)?;
+            all.push(Selection { guard, runs: self.gates.and(self.path, guard) });
+            self.enabled = self.gates.or(self.enabled, guard);
+        }
+        if !self.program.has_choices {
+            return Some(all);
+        }
+        // How many moves there are before each command, and then in all.
+        let mut before = vec![Number::constant(0)];
+        for (k, selection) in all.iter().enumerate() {
+            before.push(before[k].plus(&mut self.gates, &selection.runs.into()));
+        }
+        self.path = Signal::TRUE;
+        let last = before[all.len()].minus(&mut self.gates, &Number::constant(1));
+        let drawn = self.only_if(self.enabled, |translator| translator.up_to(last))?;
+        for (selection, before) in all.iter_mut().zip(&before) {
+            let is_drawn = drawn.equals(&mut self.gates, before);
+            let runs = self.gates.and(selection.runs, is_drawn);
+            *selection = Selection { runs, guard: runs };
+        }
+        Some(all)
+    }
+
     fn planes_of(&self, digit: Digit) -> std::ops::Range<usize> {
         let is_it = |own: &Digit| (own.stride, own.values) == (digit.stride, digit.values);
         // A variable with one value has none.
@@ -121,6 +159,11 @@ impl Translator<'_> {
                     let digits = self.bounded(value, least, most).digits_above(&mut self.gates, least, most);
                     self.outputs.own.splice(self.planes_of(digit), digits);
                 }
+                &Instruction::Let(slot, value) => {
+                    let value = self.number(value)?;
+                    self.locals.truncate(slot);
+                    self.locals.push(value);
+                }
                 Instruction::If(condition, yes, no) => {
                     let test = self.truth(*condition)?;
                     self.branch(test, |translator, holds| translator.run(if holds { yes } else { no }))?;
@@ -155,7 +198,19 @@ impl Translator<'_> {
             }
             Op::Place => Number::new(0, self.program.n as i128 - 1, self.gates.place(self.program.n)),
             Op::Enabled => self.enabled.into(),
-            Op::Shuffled | Op::Count(_) | Op::Sum(_) | Op::Fact(_) | Op::Probe(..) => return None,
+            Op::Shuffled
+            | Op::Count(_)
+            | Op::Sum(_)
+            | Op::Fact(_)
+            | Op::Probe(..)
+            | Op::ChanceOf(_)
+            | Op::ToFloat(_)
+            | Op::Float(..) => return None,
+            Op::Local(slot, _) => self.locals[slot].clone(),
+            Op::Fail(_) => {
+                self.rule_error = self.gates.or(self.rule_error, self.path);
+                Number::constant(0)
+            }
             Op::Random(ends) => self.random(ends)?,
             Op::Uniform(low, values) => {
                 self.draw(Draw::Below(values)).plus(&mut self.gates, &Number::constant(low.into()))
@@ -190,6 +245,11 @@ impl Translator<'_> {
     fn random(&mut self, ends: [Expr; 2]) -> Option<Number> {
         let low = self.number(ends[0])?;
         let last = self.number(ends[1])?.minus(&mut self.gates, &low);
+        Some(self.up_to(last)?.plus(&mut self.gates, &low))
+    }
+
+    /// A draw from 0 to `last`.
+    fn up_to(&mut self, last: Number) -> Option<Number> {
         let last = self.bounded(last, 0, (u32::MAX - 1).into());
         if last.most - last.least >= MOST_LENGTHS {
             return None;
@@ -200,7 +260,7 @@ impl Translator<'_> {
             let this = self.only_if(test, |translator| Some(translator.draw(Draw::Below(value as u32 + 1))))?;
             drawn = Number::choose(&mut self.gates, test, &this, &drawn);
         }
-        Some(drawn.plus(&mut self.gates, &low))
+        Some(drawn)
     }
 
     fn binary(&mut self, operator: Operator, a: &Number, b: Number) -> Option<Number> {

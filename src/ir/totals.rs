@@ -71,6 +71,8 @@ pub fn recount(counts: &mut [u32], before: Flags, after: Flags) {
 pub enum Condition {
     Legitimate,
     Milestone(usize),
+    /// The number that a metric takes from the last configuration.
+    Final(usize),
     /// One of the description's properties.
     Property(usize),
 }

@@ -18,7 +18,7 @@ pub fn readable_variables(protocol: &Protocol) -> Vec<Variable> {
     if !variables.is_empty() && Variable::combinations(variables) == states {
         return variables.clone();
     }
-    vec![Variable { name: "state".into(), digit: Digit { low: 0, values: states, stride: 1 }, labels: Vec::new() }]
+    vec![Variable::new("state", Digit { low: 0, values: states, stride: 1 })]
 }
 
 /// Reads one `adversary` item. Besides the variables, it knows the names of the protocol's counts, as predicates.
@@ -51,5 +51,5 @@ fn lower(protocol: &Protocol, source: &Source) -> SourceResult<Preference> {
     let keys = Typer::new(scope).keys(&adversary.keys)?;
     let mut lowering = Lowering::new(protocol.n(), 1);
     lowering.layout.variables = variables.clone();
-    lowering.preference(&AdversaryItem { keys, together: adversary.together }, source)
+    lowering.preference(&AdversaryItem { keys, ties: adversary.ties }, source)
 }

@@ -2,35 +2,19 @@
 
 use super::context::Context;
 use super::program::{
-    AdversaryItem, CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Statement, Wording, check_size,
+    AdversaryItem, CheckedProgram, Expression, Node, Operation, Parameter, StartItem, Wording, check_size,
 };
 use super::reach::find_reach;
-use super::scope::{Meaning, Scope, Type, Typed};
+use super::scope::{CheckedBlock, Meaning, Scope, Type, Typed};
 use super::syntax::{AdversaryText, ClaimText, Clause, Domain, Form, Group, Item, Name, Syntax, Term};
 use super::syntax_hints::nearest;
 use super::typing::{Typer, literal};
 use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::base::text;
-use crate::ir::Side;
-use crate::protocol::{About, Choice, ClaimedBound, Description, MOST_COUNTS, MOST_METRICS, Property, Schedulers};
+use crate::ir::{Tags, Ties};
+use crate::protocol::{About, Choice, ClaimedBound, Description, MOST_COUNTS, Property, RuleOrder, Schedulers};
 use crate::random::fingerprint;
 use std::rc::Rc;
-
-/// Tables have these columns, beside the metrics of a file's model and its own.
-const TAKEN_BY_TABLES: [&str; 12] = [
-    "circulation_steps",
-    "n_circulations_steps",
-    "legitimate_steps",
-    "protocol",
-    "scheduler",
-    "start",
-    "n",
-    "seed",
-    "trial",
-    "censored",
-    "faults",
-    "window",
-];
 
 /// Every protocol has these starts, or may have.
 const GENERAL_STARTS: [&str; 3] = ["worst", "file", "faults"];
@@ -48,12 +32,16 @@ pub struct Checker<'a> {
     /// The names that are not values, each kind on its own.
     pub rules: Vec<Name<'a>>,
     starts: Vec<Name<'a>>,
-    milestones: Vec<Name<'a>>,
-    move_counts: Vec<Name<'a>>,
+    pub milestones: Vec<Name<'a>>,
+    pub metrics: Vec<Name<'a>>,
+    /// The tags that rules further down get too.
+    pub tags_of_every_rule: Tags,
     adversaries: Vec<Name<'a>>,
     /// The starts that `initial` and the claims name. They may be defined further down.
     used_starts: Vec<Name<'a>>,
     scheduler: Option<Span>,
+    /// The first `from right`.
+    pub waits_for_the_right: Option<Span>,
 }
 
 pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(CheckedProgram, Description)> {
@@ -78,10 +66,12 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Ch
         rules: Vec::new(),
         starts: Vec::new(),
         milestones: Vec::new(),
-        move_counts: Vec::new(),
+        metrics: Vec::new(),
+        tags_of_every_rule: 0,
         adversaries: Vec::new(),
         used_starts: Vec::new(),
         scheduler: None,
+        waits_for_the_right: None,
     };
     for (item, span) in &syntax.items {
         checker.item(item, *span)?;
@@ -94,12 +84,13 @@ pub fn check<'a>(syntax: &'a Syntax<'a>, source: &'a Source) -> SourceResult<(Ch
 fn blank(passes_messages: bool) -> Description {
     let about = About::new("", "").smallest(2);
     if !passes_messages {
-        return Description { counts: Vec::new(), ..Description::of_states(&about) };
+        return Description { counts: Vec::new(), smallest: 2, ..Description::of_states(&about) };
     }
     Description {
         counts: vec!["messages".into()],
         metrics: vec!["steps".into(), "messages".into()],
         schedulers: Schedulers::Delays,
+        move_counts: 0,
         ..Description::of_messages(&about)
     }
 }
@@ -110,7 +101,11 @@ fn defined_by<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
         _ => names.clone(),
     };
     match item {
-        Item::Param { name, .. } | Item::Let { name, .. } | Item::Action(name, _) | Item::Timer(name, _) => vec![*name],
+        Item::Param { name, .. }
+        | Item::Let { name, .. }
+        | Item::Action(name, _)
+        | Item::Timer(name, _)
+        | Item::Const(name, _) => vec![*name],
         Item::Var(group) => of_group(group),
         Item::Message(groups) => groups.iter().flat_map(of_group).collect(),
         _ => Vec::new(),
@@ -123,15 +118,9 @@ impl<'a> Checker<'a> {
     }
 
     pub fn expression(&mut self, context: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
-        let expression = self.typer.expect(context, wanted, term)?;
+        let expression = self.typer.expect(context, wanted, term, &[])?;
         self.size += expression.size;
         Ok(expression)
-    }
-
-    pub fn statements(&mut self, context: Context, clauses: &[Clause<'a>]) -> SourceResult<Vec<Statement>> {
-        let block = self.typer.block(context, clauses)?;
-        self.size += block.size;
-        Ok(block.statements)
     }
 
     fn item(&mut self, item: &'a Item<'a>, span: Span) -> SourceResult<()> {
@@ -148,24 +137,22 @@ impl<'a> Checker<'a> {
                 self.program.requirements.push((condition, message));
             }
             Item::Scheduler(schedulers) => self.scheduler(*schedulers, span)?,
+            Item::Rules(order) => self.rule_order(*order, span)?,
             Item::Var(group) => self.variables(group, span)?,
+            Item::Const(name, term) => self.constant(*name, term, span)?,
             Item::Message(groups) => self.message(groups, span)?,
             Item::Timer(name, longest) => self.timer(*name, longest, span)?,
             Item::Action(name, clauses) => {
-                let block = self.typer.block(Context::Action, clauses)?;
+                let block = self.typer.block(Context::Action, clauses, &[])?;
                 self.typer.scope.define(*name, Meaning::Action(Rc::new(block)))?;
             }
             Item::Rule(rule) => self.rule(rule, span)?,
             Item::Legitimate(term, hindsight) => self.legitimate(term, hindsight.as_ref(), span)?,
             Item::Start(name, clauses) => self.start(*name, clauses, span)?,
             Item::Show(names) => names.iter().try_for_each(|name| self.show(*name))?,
-            Item::Until(name, term) => {
-                self.check_metric(*name)?;
-                let condition = self.expression(Context::Condition, &Type::Truth, term)?;
-                self.program.milestones.push(condition);
-                self.milestones.push(*name);
-            }
-            Item::Moves(name, rules) => self.count_moves(*name, rules)?,
+            Item::Until(name, term) => self.milestone(*name, term)?,
+            Item::Final(name, term) => self.final_metric(*name, term)?,
+            Item::Moves(name, term) => self.moves_metric(*name, term)?,
             Item::Property(promise, term) => {
                 let wanted = if promise.is_of_a_number() { Type::Number } else { Type::Truth };
                 let expression = self.expression(Context::Condition, &wanted, term)?;
@@ -206,7 +193,7 @@ impl<'a> Checker<'a> {
 
     fn parameter(&mut self, name: Name<'a>, default: &Term<'a>, help: &str) -> SourceResult<()> {
         let Typed { expression, kind } = self.typer.within(Context::Constant, default, &[])?;
-        if matches!(kind, Type::Enumeration(_)) {
+        if !matches!(kind, Type::Number | Type::Truth) {
             return Err(default.span.error("a parameter is a number or a truth value", "number the choices"));
         }
         let help = format!("{help} (default: {})", self.quote(default.span)).trim_start().into();
@@ -271,7 +258,12 @@ impl<'a> Checker<'a> {
         }
         let is_special = ["random", "settled"].contains(&lower.as_str());
         let spelling = if is_special { lower } else { name.text.into() };
-        let body = self.statements(Context::Start, clauses)?;
+        let CheckedBlock { statements: body, size, .. } = self.typer.block(Context::Start, clauses, &[])?;
+        self.size += size;
+        // Faults draw from these two, and must leave the constants as they are.
+        if is_special {
+            self.keep_constants(&body, &format!("the start `{spelling}`"))?;
+        }
         let help = self.quote(Span { start: name.span.end, ..span });
         self.description.starts.push(Choice { name: spelling.clone(), help });
         self.program.starts.push(StartItem { name: spelling, body });
@@ -279,11 +271,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn adversary(
-        &mut self,
-        AdversaryText { name, keys, together }: &AdversaryText<'a>,
-        span: Span,
-    ) -> SourceResult<()> {
+    fn adversary(&mut self, AdversaryText { name, keys, ties }: &AdversaryText<'a>, span: Span) -> SourceResult<()> {
         if self.description.passes_messages {
             let help = "leave it out; `worst` searches the start";
             return Err(span.error(
@@ -295,10 +283,10 @@ impl<'a> Checker<'a> {
         self.adversaries.push(*name);
         let keys = self.typer.keys(keys)?;
         self.size += keys.iter().map(|key| key.size).sum::<usize>();
-        self.program.adversaries.push(AdversaryItem { keys, together: *together });
+        self.program.adversaries.push(AdversaryItem { keys, ties: *ties });
         // Commands take a scheduler in any letter case.
         let (name, help) = (name.text.to_lowercase(), self.quote(Span { start: name.span.end, ..span }));
-        self.description.set_adversaries.extend(together.then(|| name.clone()));
+        self.description.set_adversaries.extend((*ties != Ties::First).then(|| name.clone()));
         self.description.adversaries.push(Choice { name, help });
         Ok(())
     }
@@ -314,34 +302,10 @@ impl<'a> Checker<'a> {
         if self.description.counts.iter().any(|shown| shown == name.text) {
             return Err(name.span.error(format!("`{}` is shown twice", name.text), "leave one out"));
         }
-        let term = Term::new(Form::Name(Side::Own, name), Vec::new(), name.span)?;
+        let term = Term::new(Form::Name(name), Vec::new(), name.span)?;
         let predicate = self.expression(Context::Total, &Type::Truth, &term)?;
         self.program.shown.push(predicate);
         self.description.counts.push(name.text.into());
-        Ok(())
-    }
-
-    fn own_metrics(&self) -> Vec<Name<'a>> {
-        [&self.milestones[..], &self.move_counts].concat()
-    }
-
-    fn check_metric(&self, name: Name) -> SourceResult<()> {
-        let mut taken = TAKEN_BY_TABLES.into_iter().chain(self.description.metrics.iter().map(String::as_str));
-        if taken.any(|taken| taken.eq_ignore_ascii_case(name.text)) {
-            return Err(name
-                .span
-                .error(format!("the results have a column `{}` already", name.text), "choose another name"));
-        }
-        if self.own_metrics().len() == MOST_METRICS {
-            return Err(name.span.error(format!("a file has at most {MOST_METRICS} metrics"), "leave some out"));
-        }
-        self.check_new(name, &self.own_metrics(), str::eq_ignore_ascii_case)
-    }
-
-    fn count_moves(&mut self, metric: Name<'a>, rules: &[Name]) -> SourceResult<()> {
-        self.check_metric(metric)?;
-        self.tag(rules, 1 << self.move_counts.len())?;
-        self.move_counts.push(metric);
         Ok(())
     }
 
@@ -377,7 +341,11 @@ impl<'a> Checker<'a> {
             false => ["rule x == left.x -> x := 1 - x", "legitimate count(enabled) == 1"],
         };
         let needed = [
-            ("variable", self.program.variables.is_empty() && !passes_messages, "var x: 0..1"),
+            (
+                "variable",
+                self.program.variables.len() == self.typer.scope.constants.len() && !passes_messages,
+                "var x: 0..1",
+            ),
             ("rule", self.program.rules.is_empty(), rule),
             ("`legitimate` item", self.program.legitimate.is_empty(), legitimate),
         ];
@@ -397,7 +365,17 @@ impl<'a> Checker<'a> {
             self.show(Name { text: "enabled", span: header })?;
         }
         self.description.followed = self.description.followed.min(self.description.counts.len() - 1);
-        self.description.move_counts = self.move_counts.len();
+        self.program.rules.iter_mut().for_each(|rule| rule.tags |= self.tags_of_every_rule);
+        let rules = &self.program.rules;
+        self.description.has_choices = rules.iter().any(|rule| !rule.sets.is_empty())
+            || (self.description.rule_order == Some(RuleOrder::Any) && rules.len() > 1);
+        self.description.has_two_way_links = self.typer.has_two_way_links;
+        if let Some(span) = self.waits_for_the_right.filter(|_| !self.typer.has_two_way_links) {
+            return Err(span.error(
+                "nothing is ever sent to the left, so nothing comes from the right",
+                "send with `send left(...)` or `reply(...)`; plain `send` goes to the right",
+            ));
+        }
         let own_metrics = self.own_metrics();
         self.description.metrics.extend(own_metrics.iter().map(|metric| metric.text.into()));
 

@@ -2,7 +2,7 @@
 
 use super::program::{Node, Operation, Statement};
 use crate::base::diagnostic::{Source, SourceResult, Span};
-use crate::ir::{Fact, Side};
+use crate::ir::{Fact, Operator};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Context {
@@ -20,6 +20,10 @@ pub enum Context {
         has_message: bool,
     },
     Start,
+    /// The value of a `const`.
+    Drawn,
+    /// Inside `count(m in messages: ...)`.
+    Message,
     /// Inside `count`, `sum`, `all` or `some`, or shown.
     Total,
     Condition,
@@ -32,10 +36,14 @@ pub enum Context {
 impl Context {
     /// Why the operation has no place here, and what to do.
     fn objection(self, operation: Operation) -> Option<(&'static str, &'static str)> {
-        let reads_a_neighbour = matches!(operation, Operation::Variable(Side::Left | Side::Right, _));
         Some(match self {
             _ if operation.is_constant() => return None,
             Self::Constant => ("this must be a constant", "use only numbers, `n` and parameters"),
+            _ if operation.is_bound() => return None,
+            Self::Message if operation.is_field() => return None,
+            Self::Message => {
+                ("a message is counted by its fields alone", "write it like `count(m in messages: m.v == 0)`")
+            }
             Self::Guard { .. } if operation.draws() => {
                 ("a guard cannot draw", "draw in the statements, as in `-> if chance(1/2) { ... }`")
             }
@@ -55,6 +63,10 @@ impl Context {
             {
                 return None;
             }
+            _ if operation == Operation::FromRight => (
+                "only an `on message` rule has a message to answer or pass on",
+                "write `send left(...)` or `send right(...)`",
+            ),
             _ if operation.is_field() => (
                 "only an `on message` rule has a message to read",
                 "keep the field in a variable when the message arrives",
@@ -67,9 +79,9 @@ impl Context {
                 "a processor cannot see the whole ring",
                 "counts and sums are for `legitimate`, metrics and properties",
             ),
-            Self::Action | Self::Start if operation == Operation::Shuffled => return None,
+            Self::Action | Self::Start | Self::Drawn if operation == Operation::Shuffled => return None,
             _ if operation == Operation::Shuffled => {
-                ("`shuffled` is for starts only", "assign it to a variable in a start")
+                ("`shuffled` is for starts only", "assign it to a variable in a start, or write `const id = shuffled`")
             }
             Self::Condition => (
                 "a condition is about the whole ring, not one processor",
@@ -79,7 +91,7 @@ impl Context {
             _ if operation == Operation::Enabled => {
                 ("`enabled` is for conditions only", "name the guard with `let`, and use that name")
             }
-            Self::Start if reads_a_neighbour => BLIND,
+            Self::Start | Self::Drawn if operation.reads_a_neighbour() => BLIND,
             _ => return None,
         })
     }
@@ -90,7 +102,10 @@ impl Context {
         let found = expression.find(&|operation| self.objection(operation).is_some(), Operation::is_total);
         match found.and_then(|node| Some((node.span, self.objection(node.operation)?))) {
             Some((culprit, objection)) => refuse(culprit, objection, span, source),
-            None => Ok(()),
+            // A `let` may be meant for `chance`.
+            None if self == Self::Abbreviation => Ok(()),
+            None => misplaced_fraction(expression, false)
+                .map_or(Ok(()), |(culprit, objection)| refuse(culprit, objection, span, source)),
         }
     }
 
@@ -99,7 +114,7 @@ impl Context {
         Statement::each(statements, &mut |statement, expression| {
             if verdict.is_ok() {
                 verdict = match *statement {
-                    Statement::Assign { side: Side::Left | Side::Right, span: culprit, .. } if self == Self::Start => {
+                    Statement::Assign { owner: Some(_), span: culprit, .. } if self == Self::Start => {
                         refuse(culprit, BLIND, span, source)
                     }
                     _ => self.admit(expression, span, source),
@@ -107,6 +122,29 @@ impl Context {
             }
         });
         verdict
+    }
+}
+
+/// The first `/` or `^` that is neither of constants nor a part of a probability, and what to say of it.
+fn misplaced_fraction(node: &Node, is_probability: bool) -> Option<(Span, (&'static str, &'static str))> {
+    match node.operation {
+        _ if node.is_constant => None,
+        Operation::Binary(Operator::Over) if !is_probability => {
+            Some((node.span, ("`/` is for constants only, and for `chance`", "write `div`, which rounds down")))
+        }
+        Operation::Binary(Operator::Power) if !is_probability => Some((
+            node.span,
+            ("`^` is for constants only, and for `chance`", "write `x * x` for a square, and `!=` for an exclusive or"),
+        )),
+        operation => node.operands.iter().enumerate().find_map(|(place, operand)| {
+            let is_probability = match operation {
+                Operation::Chance => true,
+                Operation::Binary(operator) => is_probability && operator.takes_fractions(),
+                Operation::If => is_probability && place > 0,
+                _ => false,
+            };
+            misplaced_fraction(operand, is_probability)
+        }),
     }
 }
 

@@ -28,7 +28,7 @@ pub const ITEMS: [&str; 18] = [
 ];
 
 /// These begin an item too, and may also name an action.
-pub const FREE_ITEMS: [&str; 2] = ["initial", "adversary"];
+pub const FREE_ITEMS: [&str; 5] = ["initial", "adversary", "rules", "const", "assume"];
 
 /// The words that are never names.
 const GRAMMAR: [&str; 11] = ["if", "then", "else", "or", "and", "not", "div", "mod", "skip", "left", "right"];
@@ -45,11 +45,21 @@ pub struct Cursor<'a> {
     pub has_events: bool,
     /// The names of the actions so far.
     pub actions: Vec<&'a str>,
+    /// A metric is being read, so `moves` is a word of the language.
+    pub is_in_metric: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, tokens: tokens(text), at: 0, depth: 0, has_events: false, actions: Vec::new() }
+        Self {
+            text,
+            tokens: tokens(text),
+            at: 0,
+            depth: 0,
+            has_events: false,
+            actions: Vec::new(),
+            is_in_metric: false,
+        }
     }
 
     /// The token `places` places ahead, or the end.
@@ -76,6 +86,11 @@ impl<'a> Cursor<'a> {
     pub fn is(&self, places: usize, text: &str) -> bool {
         let token = self.ahead(places);
         matches!(token.kind, TokenKind::Word | TokenKind::Symbol) && token.text == text
+    }
+
+    /// Whether the next token is one of these words or symbols.
+    pub fn is_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.is(0, text))
     }
 
     pub fn eat(&mut self, text: &str) -> bool {

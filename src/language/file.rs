@@ -3,13 +3,13 @@
 use super::checker::check;
 use super::constant::{Constant, Fraction};
 use super::items::parse;
-use super::lowering::Lowering;
-use super::program::{CheckedProgram, Expression, Operation, Rule, StartItem, Statement, Trigger, Wording};
+use super::lowering::{Lowering, NOTHING};
+use super::program::{CheckedProgram, Expression, Metric, Operation, StartItem, Statement, Trigger, Values, Wording};
 use crate::base::diagnostic::{Diagnostic, Source, SourceResult};
 use crate::base::error::{Error, Result, bad, require};
 use crate::base::text;
-use crate::ir::{Expr, GuardedCommand, Op, Program, StartCode};
-use crate::protocol::{Description, Parameters, Protocol, Reach};
+use crate::ir::{Expr, GuardedCommand, Operator, Program, Side, StartCode};
+use crate::protocol::{Description, OwnMetric, Parameters, Protocol, Reach, RuleOrder};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -56,6 +56,13 @@ impl RingFile {
     pub fn extended(&self, items: &str) -> Result<Self> {
         let Source { name, text } = &self.0.source;
         Self::parse(name, &format!("{}\n\n{items}", text.trim_end()))
+    }
+
+    /// This file as guarded commands, if it has several rules and does not say which of them runs.
+    pub fn with_any_rule(&self) -> Option<Self> {
+        let Description { rule_order, passes_messages, .. } = self.description();
+        let is_open = rule_order.is_none() && !passes_messages && self.0.program.rules.len() > 1;
+        is_open.then(|| self.extended("rules any").ok()).flatten()
     }
 
     /// The protocol on a ring of `n`.
@@ -127,9 +134,6 @@ fn ring_in_words(n: usize, delay: u32) -> String {
 /// The most steps that legitimacy may have to last. It can be added to any count of steps without overflow.
 const MOST_QUIET_STEPS: u64 = 1 << 60;
 
-/// A placeholder for a reserved count. No predicate equals 2, so none is merged with it.
-const NOTHING: Op = Op::Constant(2);
-
 /// What a file is, before it has a ring.
 pub struct CheckedFile {
     pub source: Source,
@@ -141,8 +145,12 @@ impl CheckedFile {
     /// The protocol on the ring whose size, delay and parameters `lowering` has.
     pub fn lower(&self, mut lowering: Lowering) -> SourceResult<Protocol> {
         let Self { program: checked, description, .. } = self;
-        lowering.declare(checked)?;
-        let rules = checked.rules.iter().map(|rule| lower_rule(&mut lowering, rule)).collect::<SourceResult<_>>()?;
+        // Engines write the right neighbour last, so where the two are one, that side stands for both.
+        if lowering.n == 2 && description.reach != Reach::ReadsLeft {
+            lowering.left = Side::Right;
+        }
+        let constants = lowering.declare(checked, description.has_two_way_links)?;
+        let rules = self.lower_rules(&mut lowering)?;
         let starts =
             checked.starts.iter().map(|start| self.lower_start(&mut lowering, start)).collect::<SourceResult<_>>()?;
 
@@ -154,6 +162,19 @@ impl CheckedFile {
 
         let legitimate = lowering.expression(&checked.legitimate[0])?;
         let milestones = lower_all(&mut lowering, &checked.milestones)?;
+        let mut own_metrics = Vec::from_iter((0..milestones.len()).map(OwnMetric::Until));
+        let mut finals = Vec::new();
+        for metric in &checked.metrics {
+            own_metrics.push(match metric {
+                Metric::Moves(multiples) => OwnMetric::Moves(
+                    multiples.iter().map(|term| lower_multiple(&mut lowering, term)).collect::<SourceResult<_>>()?,
+                ),
+                Metric::Final(value) => {
+                    finals.push(lowering.expression(value)?);
+                    OwnMetric::Final(finals.len() - 1)
+                }
+            });
+        }
         let properties = lower_all(&mut lowering, &checked.properties)?;
         let quiet = |steps: &Expression| {
             lowering.count_up_to(steps, MOST_QUIET_STEPS, "the number of steps to wait", "wait for 1 to 2^60 steps")
@@ -163,7 +184,7 @@ impl CheckedFile {
         let preference = |adversary| lowering.preference(adversary, &self.source).map(Arc::new);
         let preferences = checked.adversaries.iter().map(preference).collect::<SourceResult<_>>()?;
 
-        let Lowering { n, delay, layout, expressions, counted, summed, non_divisors, .. } = lowering;
+        let Lowering { n, delay, layout, expressions, counted, counted_messages, summed, non_divisors, .. } = lowering;
         let program = Program {
             n,
             source: self.source.clone(),
@@ -172,16 +193,53 @@ impl CheckedFile {
             reads_place: checked.numbered,
             layout,
             expressions,
-            rules,
+            has_choices: rules.iter().any(|rule| rule.is_alternative),  rules, constants,
+constants_shuffle: checked.variables.iter().any(|variable| matches!(&variable.values, Values::Drawn(value) if value.has(&|operation| operation == Operation::Shuffled))),
             starts,
-            counted,
+            counted, counted_messages,
             summed,
             legitimate,
-            milestones,
-            properties,
+            milestones, finals, properties,
         };
         let curve = (!non_divisors.is_empty()).then(|| format!("M={}", text::listed(non_divisors)));
-        Ok(Protocol { curve, quiet_steps, preferences, ..Protocol::interpreting(description.clone(), program, delay) })
+        Ok(Protocol {
+            curve,
+            quiet_steps,
+            preferences,
+            own_metrics,
+            ..Protocol::interpreting(description.clone(), program, delay)
+        })
+    }
+
+    /// Each rule gives at least one command, so that a lint can name it.
+    fn lower_rules(&self, lowering: &mut Lowering) -> SourceResult<Vec<GuardedCommand>> {
+        let mut commands = Vec::new();
+        for (place, rule) in self.program.rules.iter().enumerate() {
+            let (first, may_be_any) = (commands.len(), self.description.rule_order == Some(RuleOrder::Any));
+            let command = |earlier: usize, guard, body| GuardedCommand {
+                name: rule.name.clone(),
+                span: rule.span,
+                rule: place,
+                is_alternative: earlier > if may_be_any { 0 } else { first },
+                on_message: rule.trigger == Trigger::Message,
+                guard,
+                body,
+                tags: rule.tags,
+            };
+            lowering.for_each_member(&rule.sets, &mut |lowering, is_member| {
+                let guard = lowering.expression(&rule.guard)?;
+                let guard = lowering.expressions.binary(Operator::And, is_member, guard);
+                // A rule for other rings may be undefined on this one.
+                if lowering.expressions.as_constant(guard) != Some(0) {
+                    commands.push(command(commands.len(), guard, lowering.instructions(&rule.body)?));
+                }
+                Ok(())
+            })?;
+            if commands.len() == first {
+                commands.push(command(first, lowering.expressions.constant(0), Vec::new()));
+            }
+        }
+        Ok(commands)
     }
 
     fn lower_start(&self, lowering: &mut Lowering, StartItem { name, body }: &StartItem) -> SourceResult<StartCode> {
@@ -200,18 +258,17 @@ fn lower_all(lowering: &mut Lowering, expressions: &[Expression]) -> SourceResul
     expressions.iter().map(|expression| lowering.expression(expression)).collect()
 }
 
-fn lower_rule(lowering: &mut Lowering, rule: &Rule) -> SourceResult<GuardedCommand> {
-    let guard = lowering.expression(&rule.guard)?;
-    // A rule for other rings may be undefined on this one.
-    let never_runs = lowering.expressions[guard] == Op::Constant(0);
-    let body = if never_runs { Vec::new() } else { lowering.instructions(&rule.body)? };
-    let on_message = rule.trigger == Trigger::Message;
-    Ok(GuardedCommand { name: rule.name.clone(), span: rule.span, on_message, guard, body, tags: rule.tags })
+fn lower_multiple(lowering: &mut Lowering, (multiple, bit): &(Expression, usize)) -> SourceResult<(u64, usize)> {
+    let value = lowering.whole(multiple)?;
+    let refusal =
+        || multiple.span.error(format!("this counts a move {value} times"), "a multiple is from 0 to 2^32 - 1");
+    Ok((u32::try_from(value).map_err(|_| refusal())?.into(), *bit))
 }
 
 /// For each variable, whether a start sets it before reading any that was drawn; and last, whether it so sets the timer, or has none.
 fn overwritten(body: &[Statement], program: &CheckedProgram) -> Vec<bool> {
-    let mut assigned = vec![false; program.variables.len()];
+    let mut assigned =
+        Vec::from_iter(program.variables.iter().map(|variable| matches!(variable.values, Values::Drawn(_))));
     let mut has_timer = program.timer.is_none();
     for statement in body {
         let reads_a_drawn_one = |operation| matches!(operation, Operation::Variable(_, read) if !assigned[read]);
@@ -221,7 +278,7 @@ fn overwritten(body: &[Statement], program: &CheckedProgram) -> Vec<bool> {
         match statement {
             Statement::Assign { variable, .. } => assigned[*variable] = true,
             Statement::SetTimer(..) => has_timer = true,
-            Statement::Send(..) => {}
+            Statement::Let(..) | Statement::Send(..) => {}
             Statement::If(..) => break,
         }
     }

@@ -4,10 +4,10 @@ use super::cursor::{Cursor, FREE_ITEMS, ITEMS};
 use super::lexer::TokenKind;
 use super::syntax::{AdversaryText, ClaimText, Domain, Form, Group, Hindsight, Item, Name, RuleText, Syntax, Term};
 use super::syntax_hints::nearest;
-use crate::base::diagnostic::{Diagnostic, SourceResult};
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
 use crate::base::law::Law;
-use crate::ir::Side;
-use crate::protocol::{Promise, Schedulers};
+use crate::ir::{Side, Ties};
+use crate::protocol::{Promise, RuleOrder, Schedulers};
 
 pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
     const HELP: &str = "a file begins like `protocol my-ring \"what it is\"`";
@@ -22,7 +22,10 @@ pub fn parse(text: &str) -> SourceResult<Syntax<'_>> {
         let item = cursor.item()?;
         let tokens = &cursor.tokens[first..cursor.at];
         // A property can take a symmetry away, and so change which of equal choices the worst scheduler makes.
-        if !matches!(item, Item::Require(..) | Item::Scheduler(_) | Item::Claim(_) | Item::Initial(_)) {
+        if !matches!(
+            item,
+            Item::Require(..) | Item::Scheduler(_) | Item::Claim(_) | Item::Initial(_) | Item::Rules(RuleOrder::First)
+        ) {
             for token in tokens.iter().filter(|token| token.kind != TokenKind::Quoted && token.text != ";") {
                 syntax.essence.extend([token.text, " "]);
             }
@@ -46,10 +49,12 @@ impl<'a> Cursor<'a> {
             "require" => Item::Require(self.term()?, self.quoted().unwrap_or_default()),
             "scheduler" => self.scheduler()?,
             "var" => Item::Var(self.group("write `var x: 0..2`, `var x: bool` or `var x: {idle, busy}`")?),
+            "const" => self.constant()?,
+            "rules" => self.rule_order()?,
             "message" => self.message()?,
             "timer" => self.timer()?,
             "action" => self.action()?,
-            "rule" => self.rule(None, "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`")?,
+            "rule" => self.rule(None, None, "write `rule GUARD -> STATEMENTS` or `rule NAME: GUARD -> STATEMENTS`")?,
             "on" => self.handler()?,
             "legitimate" => Item::Legitimate(self.term()?, self.hindsight()?),
             "start" => Item::Start(self.dashed_name("write `start NAME { STATEMENTS }`")?, self.block()?),
@@ -57,6 +62,7 @@ impl<'a> Cursor<'a> {
             "metric" => self.metric()?,
             "always" => Item::Property(Promise::Always, self.term()?),
             "closed" => Item::Property(Promise::Closed, self.term()?),
+            "assume" => Item::Property(Promise::Assumed, self.term()?),
             "nonincreasing" => Item::Property(Promise::Nonincreasing, self.term()?),
             "claim" => self.claim()?,
             "initial" => {
@@ -103,6 +109,23 @@ impl<'a> Cursor<'a> {
         Ok(Item::Let { name, parameters, body: self.term()? })
     }
 
+    fn constant(&mut self) -> SourceResult<Item<'a>> {
+        const HELP: &str = "write `const id = shuffled` or `const input = random(0..1)`";
+        let name = self.name(HELP)?;
+        self.expect("=", HELP)?;
+        Ok(Item::Const(name, self.term()?))
+    }
+
+    fn rule_order(&mut self) -> SourceResult<Item<'a>> {
+        for (word, order) in [("first", RuleOrder::First), ("any", RuleOrder::Any)] {
+            if self.eat(word) {
+                return Ok(Item::Rules(order));
+            }
+        }
+        Err(self
+            .unexpected("`first` or `any`", "write `rules first` or `rules any`; a guarded rule begins with `rule`"))
+    }
+
     fn action(&mut self) -> SourceResult<Item<'a>> {
         let name = self.name("write `action NAME { STATEMENTS }`")?;
         self.actions.push(name.text);
@@ -113,13 +136,14 @@ impl<'a> Cursor<'a> {
     pub fn adversary(&mut self) -> SourceResult<AdversaryText<'a>> {
         const HELP: &str = "write `adversary NAME prefers KEY, KEY`, and add `together` to move all that tie";
         let name = self.dashed_name(HELP)?;
-        let keys = if self.is(0, "together") {
+        let keys = if Ties::WORDS.iter().any(|(word, _)| self.is(0, word)) {
             Vec::new()
         } else {
             self.expect("prefers", HELP)?;
             self.list(Self::term)?
         };
-        Ok(AdversaryText { name, keys, together: self.eat("together") })
+        let ties = Ties::WORDS.into_iter().find(|(word, _)| self.eat(word)).map_or(Ties::First, |(_, ties)| ties);
+        Ok(AdversaryText { name, keys, ties })
     }
 
     fn scheduler(&mut self) -> SourceResult<Item<'a>> {
@@ -177,6 +201,15 @@ impl<'a> Cursor<'a> {
             let values = self.list(|cursor| cursor.name(help))?;
             self.expect("}", help)?;
             Domain::Names(values)
+        } else if self.is_any(&["neighbour", "neighbor"])
+            && (self.ahead(1).kind != TokenKind::Symbol || self.is(1, ";") || self.is(1, ","))
+        {
+            let first = self.take().span;
+            let may_be_none = self.eat("or");
+            if may_be_none {
+                self.expect("none", "write `neighbour` or `neighbour or none`")?;
+            }
+            Domain::Pointer { may_be_none, span: first.to(self.last()) }
         } else {
             let first = self.at;
             let low = self.term()?;
@@ -203,28 +236,43 @@ impl<'a> Cursor<'a> {
         const HELP: &str = "write `on message GUARD -> STATEMENTS`, or `on TIMER NAME: GUARD -> STATEMENTS`";
         self.has_events = true;
         let event = self.name(HELP)?;
-        self.rule(Some(event), HELP)
+        let side = [("left", Side::Left), ("right", Side::Right)]
+            .into_iter()
+            .find(|(word, _)| self.is(0, "from") && self.is(1, word));
+        let sender = side.map(|(_, side)| (side, self.take().span.to(self.take().span)));
+        self.rule(Some(event), sender, HELP)
     }
 
-    fn rule(&mut self, event: Option<Name<'a>>, help: &str) -> SourceResult<Item<'a>> {
+    fn rule(&mut self, event: Option<Name<'a>>, sender: Option<(Side, Span)>, help: &str) -> SourceResult<Item<'a>> {
         let mut name = None;
         if self.is(1, "-") && self.is(3, ":") {
             return Err(self.ahead(1).span.error("a rule's name cannot hold `-`", "write `_`"));
         }
-        if self.is(1, ":") {
+        let begins_binders = |cursor: &Self, places: usize| cursor.is(places, "for") && cursor.is(places + 2, "in");
+        if self.is(1, ":") || begins_binders(self, 1) {
             name = Some(self.name(help)?);
+        }
+        let mut binders = Vec::new();
+        if begins_binders(self, 0) {
             self.take();
+            binders = self.list(Self::binder)?;
+        }
+        if name.is_some() || sender.is_some() || !binders.is_empty() {
+            let has_colon = self.eat(":");
+            if !has_colon && !binders.is_empty() {
+                return Err(self.unexpected("`:`", "write `rule NAME for q in neighbours: GUARD -> STATEMENTS`"));
+            }
         }
         let guard = match event {
             // The event is guard enough.
             Some(Name { span, .. }) if self.is(0, "->") => {
-                Term::new(Form::Name(Side::Own, Name { text: "true", span }), Vec::new(), span)?
+                Term::new(Form::Name(Name { text: "true", span }), Vec::new(), span)?
             }
             _ => self.term()?,
         };
         self.expect("->", help)?;
         let body = if self.is(0, "{") { self.block()? } else { self.clauses()? };
-        Ok(Item::Rule(RuleText { event, name, guard, body }))
+        Ok(Item::Rule(RuleText { event, sender, name, binders, guard, body }))
     }
 
     fn show(&mut self) -> SourceResult<Item<'a>> {
@@ -237,15 +285,18 @@ impl<'a> Cursor<'a> {
     }
 
     fn metric(&mut self) -> SourceResult<Item<'a>> {
-        const HELP: &str = "write `metric NAME = until CONDITION` or `metric NAME = moves RULE, RULE`";
+        const HELP: &str = "write `metric NAME = until CONDITION`, `= final NUMBER` or `= moves RULE, RULE`";
         let name = self.name(HELP)?;
         self.expect("=", HELP)?;
         if self.eat("until") {
             Ok(Item::Until(name, self.term()?))
-        } else if self.eat("moves") {
-            Ok(Item::Moves(name, self.list(|cursor| cursor.name(HELP))?))
+        } else if self.eat("final") {
+            Ok(Item::Final(name, self.term()?))
         } else {
-            Err(self.unexpected("`until` or `moves`", HELP))
+            self.is_in_metric = true;
+            let sum = self.term();
+            self.is_in_metric = false;
+            Ok(Item::Moves(name, sum?))
         }
     }
 

@@ -1,19 +1,16 @@
-//! Lowering expressions and statements to the IR: n and the parameters are put in, and constants are folded.
+//! Lowering expressions and statements to the IR: n and the parameters are put in, and sets are written out.
 
 use super::constant::{Constant, Fraction};
-use super::program::{AdversaryItem, CheckedProgram, Declaration, Node, Operation, Statement};
-use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
+use super::folding::{ONE, ZERO, by_a_negative_number, by_zero, decides, too_large};
+use super::program::{AdversaryItem, Node, Operation, Statement};
+use crate::base::diagnostic::{Source, SourceResult, Span};
 use crate::ir::{
-    Digit, Expr, Expressions, Fact, Instruction, Layout, MOST_COUNTED, MOST_SUMS, NEGATIVE_DIVISOR, Op, Operator,
-    Preference, Probe, Side, Undefined, Variable, apply, range_len,
+    Expr, Expressions, Fact, Instruction, Layout, MOST_COUNTED, MOST_SUMS, Op, Operator, Preference, Probe, Side,
+    range_len,
 };
-use crate::protocol::smallest_non_divisor;
 use crate::random::Probability;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
-
-const ZERO: Constant = Constant::whole(0);
-const ONE: Constant = Constant::whole(1);
 
 /// The state of translating a checked program to the IR for one n.
 #[derive(Clone)]
@@ -26,22 +23,20 @@ pub struct Lowering {
     /// What each processor adds to each count and each sum.
     pub counted: Vec<Expr>,
     pub summed: Vec<(Expr, Span)>,
+    pub counted_messages: Vec<(usize, Expr)>,
+    /// For each variable, whether it is a pointer.
+    pub pointers: Vec<bool>,
+    /// The side that stands for the left one. On a ring of two, that may be the right.
+    pub left: Side,
+    /// The number and the value of each bound name that holds here, and how many of those have a slot.
+    pub bound: Vec<(usize, Expr)>,
+    slots: usize,
+    /// The parts that have been lowered.
+    pub parts: usize,
     /// The values that `smallest_non_divisor` has had. A protocol's constants jump with them.
     pub non_divisors: BTreeSet<u8>,
     /// An adversary keeps its own totals, so that it adds nothing to the cost of other schedulers' steps.
     is_in_adversary: bool,
-}
-
-fn too_large(span: Span) -> Diagnostic {
-    span.error("this constant does not fit in 64 bits", "use smaller numbers")
-}
-
-fn by_zero(span: Span) -> Diagnostic {
-    span.error("this divides by zero", "change the divisor, or rule the case out with `require`")
-}
-
-fn by_a_negative_number(span: Span) -> Diagnostic {
-    span.error("this divides by a negative number", NEGATIVE_DIVISOR)
 }
 
 impl Lowering {
@@ -56,6 +51,12 @@ impl Lowering {
             counted,
             summed,
             non_divisors,
+            counted_messages: Vec::new(),
+            pointers: Vec::new(),
+            left: Side::Left,
+            bound: Vec::new(),
+            slots: 0,
+            parts: 0,
             is_in_adversary: false,
         }
     }
@@ -68,132 +69,28 @@ impl Lowering {
         let counted = self.counted.iter().enumerate().map(|(what, &predicate)| (predicate, Fact::Counted(what)));
         let summed = self.summed.iter().enumerate().map(|(which, &(summand, _))| (summand, Fact::Summand(which)));
         own.expressions.substitute(&Vec::from_iter(counted.chain(summed)));
-        Ok(Preference { source: source.clone(), expressions: own.expressions, keys, together: adversary.together })
-    }
-
-    pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
-        let operands = &node.operands;
-        match node.operation {
-            Operation::Literal(value) => Ok(Constant::Exact(value)),
-            Operation::Size => Ok(Constant::whole(self.n as i64)),
-            Operation::Delay => Ok(Constant::whole(self.delay.into())),
-            Operation::Parameter(k) => Ok(self.parameters[k]),
-            Operation::Abs => {
-                let value = self.constant(&operands[0])?;
-                if value.compare(ZERO).is_lt() {
-                    ZERO.minus(value).ok_or_else(|| too_large(node.span))
-                } else {
-                    Ok(value)
-                }
-            }
-            Operation::NonDivisor => {
-                let value = self.whole(&operands[0])?;
-                let positive = usize::try_from(value).ok().filter(|&value| value > 0);
-                let refusal =
-                    || node.span.error(format!("{value} has no smallest non-divisor"), "give a positive number");
-                let m = smallest_non_divisor(positive.ok_or_else(refusal)?);
-                self.non_divisors.insert(m);
-                Ok(Constant::whole(m.into()))
-            }
-            Operation::If => {
-                let holds = self.constant(&operands[0])? == ONE;
-                self.constant(&operands[if holds { 1 } else { 2 }])
-            }
-            Operation::Binary(operator) => self.arithmetic(operator, node),
-            _ => unreachable!("the checker lets only constants come here"),
-        }
-    }
-
-    fn arithmetic(&mut self, operator: Operator, node: &Node) -> SourceResult<Constant> {
-        let (first, second) = (&node.operands[0], &node.operands[1]);
-        let a = self.constant(first)?;
-        if decides(operator, a) {
-            return Ok(a);
-        }
-        let b = self.constant(second)?;
-        let on_wholes = |a, b| match apply(operator, a, b) {
-            Ok(value) => Ok(Constant::whole(value)),
-            Err(Undefined::DivisionByZero) => Err(by_zero(node.span)),
-            Err(Undefined::NegativeDivisor) => Err(by_a_negative_number(node.span)),
-            Err(Undefined::Overflow) => Err(too_large(node.span)),
-        };
-        let result = match operator {
-            Operator::Or | Operator::And | Operator::Div | Operator::Mod => {
-                return on_wholes(whole(a, first)?, whole(b, second)?);
-            }
-            Operator::Plus => a.plus(b),
-            Operator::Minus => a.minus(b),
-            Operator::Times => a.times(b),
-            Operator::Over if b == ZERO => return Err(by_zero(node.span)),
-            Operator::Over => a.divided_by(b),
-            Operator::Power if a == ZERO && b.compare(ZERO).is_lt() => return Err(by_zero(node.span)),
-            Operator::Power if a.compare(ZERO).is_lt() && b.as_whole().is_none() => {
-                return Err(node
-                    .span
-                    .error("this takes a root of a negative number", "use a whole exponent, or `abs`"));
-            }
-            Operator::Power => a.power(b),
-            Operator::Min => Some(if a.compare(b).is_le() { a } else { b }),
-            Operator::Max => Some(if a.compare(b).is_ge() { a } else { b }),
-            _ => return on_wholes(a.compare(b) as i64, 0),
-        };
-        result.ok_or_else(|| too_large(node.span))
-    }
-
-    fn whole(&mut self, node: &Node) -> SourceResult<i64> {
-        whole(self.constant(node)?, node)
-    }
-
-    /// Works out the layout.
-    pub fn declare(&mut self, program: &CheckedProgram) -> SourceResult<()> {
-        let variables = self.digits(&program.variables, "a processor has 2^64 states or more")?;
-        let fields = self.digits(&program.fields, "there are 2^64 different messages or more")?;
-        let mut timer = None;
-        if let Some((name, longest)) = &program.timer {
-            let values = 1 + self.count_up_to(
-                longest,
-                (u32::MAX - 1).into(),
-                "the timer's largest value",
-                "it must be 1 to 2^32 - 2",
-            )?;
-            timer =
-                Some(Variable { name: name.clone(), digit: Digit { low: 0, values, stride: 1 }, labels: Vec::new() });
-        }
-        self.layout = Layout { variables, fields, timer };
-        Ok(())
-    }
-
-    /// A constant from 1 to `most`. An error says `what` it is, and `help` gives the range.
-    pub fn count_up_to(&mut self, node: &Node, most: u64, what: &str, help: &str) -> SourceResult<u64> {
-        let value = self.whole(node)?;
-        let within = u64::try_from(value).ok().filter(|value| (1..=most).contains(value));
-        let trouble = if value < 1 { "too small" } else { "too large" };
-        within.ok_or_else(|| node.span.error(format!("{what}, {value}, is {trouble}"), help))
-    }
-
-    /// Some variables as the digits of one number, the first the most significant.
-    fn digits(&mut self, declarations: &[Declaration], too_many: &str) -> SourceResult<Vec<Variable>> {
-        let mut variables: Vec<Variable> = Vec::new();
-        let mut numbers = 1u64;
-        for Declaration { name, low, high, labels, span } in declarations {
-            let low = self.whole(low)?;
-            let values =
-                range_len(low, self.whole(high)?).map_err(|why| span.error(format!("`{name}` has {why}"), NARROW))?;
-            let too_many = || span.error(too_many, "use fewer or smaller variables");
-            numbers = numbers.checked_mul(values.into()).ok_or_else(too_many)?;
-            let digit = Digit { low, values: values.into(), stride: 1 };
-            variables.iter_mut().for_each(|earlier| earlier.digit.stride *= digit.values);
-            variables.push(Variable { name: name.clone(), digit, labels: labels.clone() });
-        }
-        Ok(variables)
+        Ok(Preference { source: source.clone(), expressions: own.expressions, keys, ties: adversary.ties })
     }
 
     pub fn expression(&mut self, node: &Node) -> SourceResult<Expr> {
         let (operands, span) = (&node.operands, node.span);
+        self.parts += 1;
         let op = match node.operation {
             _ if node.is_constant => Op::Constant(self.whole(node)?),
-            Operation::Variable(side, k) => Op::Read(side, self.layout.variables[k].digit),
-            Operation::Field(k) => Op::Read(Side::Message, self.layout.fields[k].digit),
+            Operation::Variable(side, k) => return Ok(self.read(side, k)),
+            Operation::Pointer(side) => Op::Constant(self.pointer_to(side)),
+            Operation::Through(k) => return self.through(&operands[0], span, &|lowering, side| lowering.read(side, k)),
+            Operation::PlaceOf => return self.through(&operands[0], span, &Self::place_of),
+            Operation::Bound(number) => {
+                return Ok(self.bound.iter().rfind(|&&(own, _)| own == number).expect("the checker has bound it").1);
+            }
+            Operation::Aggregate(fold, number) => return self.aggregate(fold, number, node),
+            Operation::Field(k) => Op::Read(Side::Message, self.layout.declared_fields()[k].digit),
+            Operation::FromRight if self.layout.has_two_way_links => {
+                Op::Read(Side::Message, self.layout.fields[0].digit)
+            }
+            Operation::FromRight => Op::Constant(0),
+            Operation::CountMessages => self.count_messages(node)?,
             Operation::Messages => Op::Count(0),
             Operation::Place => Op::Place,
             Operation::Shuffled => Op::Shuffled,
@@ -207,14 +104,21 @@ impl Lowering {
             Operation::Sum => self.sum(node)?,
             Operation::Random => {
                 let ends = [self.expression(&operands[0])?, self.expression(&operands[1])?];
-                let [Op::Constant(low), Op::Constant(high)] = ends.map(|end| self.expressions[end]) else {
-                    return Ok(self.expressions.add_at(Op::Random(ends), span));
-                };
-                let values =
-                    range_len(low, high).map_err(|why| span.error(format!("this draws from {why}"), NARROW))?;
-                Op::Uniform(low, values)
+                let known = self.expressions.as_constant(ends[0]).zip(self.expressions.as_constant(ends[1]));
+                match known.map(|(low, high)| (low, range_len(low, high))) {
+                    Some((low, Ok(values))) => Op::Uniform(low, values),
+                    // A range that is bad for one member of a set may never be drawn from.
+                    Some((_, Err(why))) if operands.iter().all(|end| end.is_constant) => {
+                        return Err(span.error(format!("this draws from {why}"), NARROW));
+                    }
+                    _ => return Ok(self.expressions.add_at(Op::Random(ends), span)),
+                }
             }
-            Operation::Chance => chance(self.constant(&operands[0])?, span)?,
+            Operation::Chance if operands[0].is_constant => chance(self.constant(&operands[0])?, span)?,
+            Operation::Chance => {
+                let p = self.float(&operands[0])?;
+                return Ok(self.expressions.add_at(Op::ChanceOf(p), span));
+            }
             Operation::Abs => {
                 let operand = self.expression(&operands[0])?;
                 return Ok(self.expressions.add_at(Op::Abs(operand), span));
@@ -229,6 +133,22 @@ impl Lowering {
                 Op::If([test, self.expression(&operands[1])?, self.expression(&operands[2])?])
             }
             _ => unreachable!("the rest are constants"),
+        };
+        Ok(self.expressions.add(op))
+    }
+
+    /// A part of a probability, as the bits of an `f64`.
+    fn float(&mut self, node: &Node) -> SourceResult<Expr> {
+        let operands = &node.operands;
+        let op = match node.operation {
+            _ if node.is_constant => Op::Constant(self.constant(node)?.as_f64().to_bits() as i64),
+            Operation::Binary(operator) if operator.takes_fractions() => {
+                Op::Float(operator, [self.float(&operands[0])?, self.float(&operands[1])?])
+            }
+            Operation::If => {
+                Op::If([self.expression(&operands[0])?, self.float(&operands[1])?, self.float(&operands[2])?])
+            }
+            _ => Op::ToFloat(self.expression(node)?),
         };
         Ok(self.expressions.add(op))
     }
@@ -268,13 +188,28 @@ impl Lowering {
 
     fn count(&mut self, node: &Node) -> SourceResult<Op> {
         let predicate = self.expression(&node.operands[0])?;
-        let what = self.counted.iter().position(|known| *known == predicate).unwrap_or(self.counted.len());
-        if what == MOST_COUNTED {
-            let what = format!("the file counts or shows more than {} different things", MOST_COUNTED - 1);
-            return Err(node.span.error(what, "name what is counted in several places with `let`"));
+        let known = self.counted.iter().position(|known| *known == predicate);
+        Ok(Op::Count(known.map_or_else(|| self.add_count(predicate, node.span), Ok)?))
+    }
+
+    fn count_messages(&mut self, node: &Node) -> SourceResult<Op> {
+        let predicate = self.expression(&node.operands[0])?;
+        if let Some(&(what, _)) = self.counted_messages.iter().find(|(_, known)| *known == predicate) {
+            return Ok(Op::Count(what));
         }
-        self.counted.extend((what == self.counted.len()).then_some(predicate));
+        let nothing = self.expressions.add(NOTHING);
+        let what = self.add_count(nothing, node.span)?;
+        self.counted_messages.push((what, predicate));
         Ok(Op::Count(what))
+    }
+
+    fn add_count(&mut self, predicate: Expr, span: Span) -> SourceResult<usize> {
+        if self.counted.len() == MOST_COUNTED {
+            let what = format!("the file counts or shows more than {} different things", MOST_COUNTED - 1);
+            return Err(span.error(what, "name what is counted in several places with `let`"));
+        }
+        self.counted.push(predicate);
+        Ok(self.counted.len() - 1)
     }
 
     fn sum(&mut self, node: &Node) -> SourceResult<Op> {
@@ -290,17 +225,32 @@ impl Lowering {
     }
 
     pub fn instructions(&mut self, statements: &[Statement]) -> SourceResult<Vec<Instruction>> {
-        let mut instructions = Vec::new();
+        let (mut instructions, outside) = (Vec::new(), (self.bound.len(), self.slots));
         for statement in statements {
             match statement {
-                &Statement::Assign { side, variable, ref value, span } => {
-                    instructions.push(Instruction::Assign { side, variable, value: self.expression(value)?, span });
+                &Statement::Assign { ref owner, variable, ref value, span } => {
+                    let value = self.expression(value)?;
+                    instructions.push(self.assignment(owner.as_deref(), variable, value, span)?);
+                }
+                &Statement::Let(number, ref value) => {
+                    let mut value = self.expression(value)?;
+                    if self.expressions.as_constant(value).is_none() {
+                        instructions.push(Instruction::Let(self.slots, value));
+                        value = self.expressions.add(Op::Local(self.slots, value));
+                        self.slots += 1;
+                    }
+                    self.bound.push((number, value));
                 }
                 Statement::SetTimer(value, span) => {
                     instructions.push(Instruction::SetTimer(self.expression(value)?, *span))
                 }
-                Statement::Send(values, span) => {
-                    let values = values.iter().map(|value| self.expression(value)).collect::<SourceResult<_>>()?;
+                Statement::Send(goes_left, values, span) => {
+                    let heading = self.layout.has_two_way_links.then_some(goes_left);
+                    let values = heading
+                        .into_iter()
+                        .chain(values)
+                        .map(|value| self.expression(value))
+                        .collect::<SourceResult<_>>()?;
                     instructions.push(Instruction::Send(values, *span));
                 }
                 Statement::If(condition, yes, no) => {
@@ -314,21 +264,17 @@ impl Lowering {
                 }
             }
         }
+        self.bound.truncate(outside.0);
+        self.slots = outside.1;
         Ok(instructions)
     }
 }
 
-const NARROW: &str = "a range is LOW..HIGH, with both ends and fewer than 2^32 values; `require` can rule a ring out";
+/// A placeholder for a count that no processor is in. No predicate equals 2, so none is merged with it.
+pub const NOTHING: Op = Op::Constant(2);
 
-/// Whether `and` or `or` is decided by its first operand.
-fn decides(operator: Operator, first: Constant) -> bool {
-    (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
-}
-
-fn whole(value: Constant, node: &Node) -> SourceResult<i64> {
-    let help = "fractions are for `chance` and comparisons; `div` gives a whole number";
-    value.as_whole().ok_or_else(|| node.span.error(format!("this is {value}, where a whole number is needed"), help))
-}
+pub const NARROW: &str =
+    "a range is LOW..HIGH, with both ends and fewer than 2^32 values; `require` can rule a ring out";
 
 fn chance(p: Constant, span: Span) -> SourceResult<Op> {
     if p == ZERO || p == ONE {

@@ -5,18 +5,26 @@
 //! Its names are resolved, its `let`s and actions expanded, and its types right.
 
 mod adversary;
+mod aggregates;
+mod blocks;
 mod checker;
+mod clauses;
 mod constant;
 mod context;
 mod cursor;
 mod declarations;
+mod digits;
 mod file;
+mod folding;
 mod items;
 mod lexer;
 mod lowering;
+mod metrics;
+mod pointers;
 mod program;
 mod reach;
 mod scope;
+mod sets;
 mod syntax;
 mod syntax_hints;
 mod terms;

@@ -3,7 +3,7 @@
 use super::constant::Fraction;
 use super::syntax::check_depth;
 use crate::base::diagnostic::{SourceResult, Span};
-use crate::ir::{Fact, Operator, Probe, Side};
+use crate::ir::{Fact, Operator, Probe, Side, Ties};
 use std::sync::Arc;
 
 /// The most nodes of a program, with its `let`s and actions expanded. It bounds the memory, and the time of a move.
@@ -22,9 +22,24 @@ pub enum Operation {
     Size,
     /// The most steps that a message takes.
     Delay,
+    Graph(GraphConstant),
     Parameter(usize),
     Variable(Side, usize),
-    /// A field of the message that has arrived.
+    /// A variable of the processor that the operand points to, and that processor's number.
+    Through(usize),
+    PlaceOf,
+    /// A pointer to a neighbour, or to the processor itself.
+    Pointer(Side),
+    /// The value of a `let` statement, or the member of a set, that has this number.
+    Bound(usize),
+    /// The operands are the set, the filter and the body. The number is that of the member.
+    Aggregate(Fold, usize),
+    /// The sets: the neighbours, and the numbers from the first operand to the second.
+    Neighbours,
+    Range,
+    /// Whether the message has come from the right.
+    FromRight,
+    /// A field of the message that has arrived, or that is counted.
     Field(usize),
     /// i.
     Place,
@@ -34,15 +49,37 @@ pub enum Operation {
     Sum,
     /// How many are under way.
     Messages,
+    /// How many of those satisfy the operand.
+    CountMessages,
     Random,
     Chance,
     Abs,
     NonDivisor,
+    Log2,
+    Sqrt,
     Binary(Operator),
     If,
     /// Only adversaries have facts and probes.
     Fact(Fact),
     Probe(Probe),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum GraphConstant {
+    Degree,
+    MaxDegree,
+    Diameter,
+    Edges,
+}
+
+/// How an aggregate joins the values of a set's members.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fold {
+    Sum,
+    Min,
+    Max,
+    All,
+    Some,
 }
 
 impl Operation {
@@ -51,11 +88,20 @@ impl Operation {
     }
 
     pub fn is_total(self) -> bool {
-        matches!(self, Self::Count | Self::Sum | Self::Messages)
+        matches!(self, Self::Count | Self::Sum | Self::Messages | Self::CountMessages)
     }
 
     pub fn is_field(self) -> bool {
-        matches!(self, Self::Field(_))
+        matches!(self, Self::Field(_) | Self::FromRight)
+    }
+
+    /// Whether it may stand wherever a variable or a total may, though it is no constant.
+    pub fn is_bound(self) -> bool {
+        matches!(self, Self::Bound(_) | Self::Aggregate(..))
+    }
+
+    pub fn reads_a_neighbour(self) -> bool {
+        matches!(self, Self::Variable(Side::Left | Side::Right, _) | Self::Through(_))
     }
 
     /// Whether it means anything only at some processor.
@@ -63,7 +109,12 @@ impl Operation {
         matches!(
             self,
             Self::Variable(..)
+                | Self::Through(_)
+                | Self::PlaceOf
+                | Self::Pointer(_)
+                | Self::Neighbours
                 | Self::Field(_)
+                | Self::FromRight
                 | Self::Place
                 | Self::Shuffled
                 | Self::Enabled
@@ -73,7 +124,7 @@ impl Operation {
     }
 
     pub fn is_constant(self) -> bool {
-        !self.draws() && !self.is_total() && !self.is_local()
+        !self.draws() && !self.is_total() && !self.is_local() && !self.is_bound()
     }
 }
 
@@ -122,14 +173,17 @@ impl Node {
 #[derive(Clone)]
 pub enum Statement {
     Assign {
-        side: Side,
+        /// A pointer to the neighbour whose variable it is.
+        owner: Option<Expression>,
         variable: usize,
         value: Expression,
         span: Span,
     },
+    /// It gives [`Operation::Bound`] of this number its value, up to the end of the block.
+    Let(usize, Expression),
     SetTimer(Expression, Span),
-    /// A value for each field.
-    Send(Vec<Expression>, Span),
+    /// Whether it goes to the left, and a value for each field.
+    Send(Expression, Vec<Expression>, Span),
     If(Expression, Vec<Statement>, Vec<Statement>),
 }
 
@@ -138,8 +192,13 @@ impl Statement {
     pub fn each<'a>(statements: &'a [Self], visit: &mut dyn FnMut(&'a Self, &'a Expression)) {
         for statement in statements {
             match statement {
-                Self::Assign { value, .. } | Self::SetTimer(value, _) => visit(statement, value),
-                Self::Send(values, _) => values.iter().for_each(|value| visit(statement, value)),
+                Self::Assign { owner, value, .. } => {
+                    owner.iter().chain([value]).for_each(|part| visit(statement, part))
+                }
+                Self::Let(_, value) | Self::SetTimer(value, _) => visit(statement, value),
+                Self::Send(goes_left, values, _) => {
+                    values.iter().chain([goes_left]).for_each(|part| visit(statement, part))
+                }
                 Self::If(condition, yes, no) => {
                     visit(statement, condition);
                     Self::each(yes, visit);
@@ -162,10 +221,18 @@ pub struct Parameter {
     pub is_truth: bool,
 }
 
+pub enum Values {
+    Range([Expression; 2]),
+    Pointer {
+        may_be_none: bool,
+    },
+    /// Those that the expression of a `const` can have.
+    Drawn(Expression),
+}
+
 pub struct Declaration {
     pub name: String,
-    pub low: Expression,
-    pub high: Expression,
+    pub values: Values,
     /// The names of its values, unless they are numbers.
     pub labels: Vec<String>,
     pub span: Span,
@@ -183,11 +250,20 @@ pub enum Trigger {
 pub struct Rule {
     pub trigger: Trigger,
     pub name: Option<String>,
+    /// The sets after `for`, each with the number of its member.
+    pub sets: Vec<(usize, Expression)>,
     pub guard: Expression,
     pub body: Vec<Statement>,
-    /// A bit for each metric that counts its moves, and one if it disturbs.
+    /// A bit for each count of moves that it is in, and one if it disturbs.
     pub tags: u16,
     pub span: Span,
+}
+
+/// A metric that is no milestone.
+pub enum Metric {
+    /// Some multiples, each with the bit of the rules' tags that it multiplies.
+    Moves(Vec<(Expression, usize)>),
+    Final(Expression),
 }
 
 pub struct StartItem {
@@ -197,7 +273,7 @@ pub struct StartItem {
 
 pub struct AdversaryItem {
     pub keys: Vec<Expression>,
-    pub together: bool,
+    pub ties: Ties,
 }
 
 /// Parts of a file as it spells them, from which a search writes starts and adversaries.
@@ -207,6 +283,8 @@ pub struct Wording {
     pub ranges: Vec<[String; 2]>,
     pub field_ranges: Vec<[String; 2]>,
     pub longest_timer: String,
+    /// What follows the `=` of each `const`.
+    pub constants: Vec<String>,
     /// The truth values and the numbers of one processor that it names, counts or sums.
     pub predicates: Vec<String>,
     pub quantities: Vec<String>,
@@ -232,6 +310,7 @@ pub struct CheckedProgram {
     /// For how long that has to hold, if legitimacy is known only in hindsight.
     pub quiet_steps: Option<Expression>,
     pub milestones: Vec<Expression>,
+    pub metrics: Vec<Metric>,
     pub properties: Vec<Expression>,
     /// Whether the rules or the conditions use `i`.
     pub numbered: bool,

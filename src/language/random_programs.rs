@@ -11,11 +11,26 @@ struct Permissions {
 
 const SEEING: Permissions = Permissions { neighbours: true, draws: false };
 
+#[derive(Clone, Copy, PartialEq)]
+enum Extra {
+    Nothing,
+    /// `b: bool`.
+    Truth,
+    /// `e: {red, green, blue}`.
+    Names,
+    /// `p: neighbour or none`.
+    Pointer,
+    /// `const c`, a number.
+    Constant,
+}
+
 struct ProgramWriter {
     stream: Stream,
-    /// Whether the program has `b: bool` and `e: {red, green, blue}`, besides `x`.
-    has_truth: bool,
-    has_names: bool,
+    /// What the program has besides `x`.
+    extra: Extra,
+    /// The numbers that `for` and `let` have named here.
+    locals: Vec<&'static str>,
+    has_two_way_links: bool,
     sides: &'static [&'static str],
     is_numbered: bool,
     writes_neighbours: bool,
@@ -24,41 +39,83 @@ struct ProgramWriter {
 /// Its one number has the range -1..k-2, where k is a parameter.
 pub fn program(seed: u64) -> String {
     let mut stream = TrialKey::new(seed, 0, 0).scheduler();
-    let more = stream.below(3);
+    let extra = [Extra::Nothing, Extra::Truth, Extra::Names, Extra::Pointer, Extra::Constant][stream.below(5)];
     let sides = if stream.below(2) == 0 { &["", "left."][..] } else { &["", "left.", "right."] };
     let (is_numbered, writes_neighbours) = (stream.below(3) == 0, stream.below(5) == 0);
-    ProgramWriter { stream, has_truth: more == 1, has_names: more == 2, sides, is_numbered, writes_neighbours }.file()
+    ProgramWriter { stream, extra, locals: Vec::new(), has_two_way_links: false, sides, is_numbered, writes_neighbours }
+        .file()
 }
 
 /// One that passes messages. Its timer and its fields have small ranges, so that the solver takes it.
 pub fn message_program(seed: u64) -> String {
     let mut stream = TrialKey::new(seed, 1, 0).scheduler();
-    let (has_truth, is_numbered) = (stream.below(3) == 0, stream.below(4) == 0);
-    ProgramWriter { stream, has_truth, has_names: false, sides: &[""], is_numbered, writes_neighbours: false }
-        .message_file()
+    let extra = [Extra::Nothing, Extra::Nothing, Extra::Truth, Extra::Constant][stream.below(4)];
+    let (is_numbered, has_two_way_links) = (stream.below(4) == 0, stream.below(3) == 0);
+    ProgramWriter {
+        stream,
+        extra,
+        locals: Vec::new(),
+        has_two_way_links,
+        sides: &[""],
+        is_numbered,
+        writes_neighbours: false,
+    }
+    .message_file()
 }
 
 impl ProgramWriter {
     fn message_file(&mut self) -> String {
         let mut text = "protocol random\nparam k = 2\nvar x: -1..k-2\nmessage m: 0..1\n".to_string();
-        text += if self.has_truth { "var b: bool\n" } else { "" };
+        text += self.declaration();
         text += &format!("let longest = {}\ntimer clock: longest\n", self.pick(&["1", "2", "3 * delay", "n"]));
         for rule in 0..=self.stream.below(2) {
             let guard = format!("{}{}", self.pick(&["", "m == 1 and ", "m == x + 1 or "]), self.truth(1, SEEING));
-            text += &format!("on message R{rule}: {guard} -> {}\n", self.reaction("m"));
+            let sender = if self.has_two_way_links { self.pick(&["", "from left ", "from right "]) } else { "" };
+            text += &format!("on message {sender}R{rule}: {guard} -> {}\n", self.reaction("m"));
+        }
+        if self.has_two_way_links {
+            text += self.pick(&["on message m == 0 -> reply(1)\n", "on message x == 0 -> send left(m)\n"]);
         }
         // Most events of a real protocol only pass a message on.
-        text += self.pick(&["on message -> send(m)\n", "on message -> clock := longest; send(1 - m)\n", ""]);
+        text += self.pick(&["on message -> forward(m)\n", "on message -> clock := longest; forward(1 - m)\n", ""]);
         text += &format!("on clock T: {} -> {}\n", self.truth(1, SEEING), self.reaction("1"));
         text += self.pick(&["on clock -> x := random(-1..0); clock := longest\n", "on clock -> send(0)\n", ""]);
-        let condition = self.pick(&["messages <= 1", "all(x == 0)", "sum(x) == -1", "messages == 0 or all(x == -1)"]);
+        let condition = self.pick(&[
+            "messages <= 1",
+            "all(x == 0)",
+            "sum(x) == -1",
+            "messages == 0 or all(x == -1)",
+            "count(q in messages: q.m == 0) == 0",
+            "all(q in messages: q.m == 0) and some(x == 0)",
+        ]);
         let hindsight = self.pick(&["", " for 150 steps", " for 150 steps without R0", " for 150 steps without R0, T"]);
         text += &format!("legitimate {condition}{hindsight}\n");
         text += "metric early = until count(x == 0) > n / 2\nmetric firsts = moves R0, T\nlet P = x == 0\nshow P\n";
-        text + &format!(
-            "start settled {{ x := {} mod k - 1; {} }}\n",
-            self.pick(&["i", "shuffled", "0"]),
-            self.reaction("0")
+        let reaction = self.reaction("0");
+        text + &self.last_items(&reaction)
+    }
+
+    fn declaration(&mut self) -> &'static str {
+        match self.extra {
+            Extra::Nothing => "",
+            Extra::Truth => "var b: bool\n",
+            Extra::Names => "var e: {red, green, blue}\n",
+            Extra::Pointer => "var p: neighbour or none\n",
+            Extra::Constant => self.pick(&[
+                "const c = shuffled mod 2\n",
+                "const c = random(0..1)\n",
+                "const c = if chance(1/3) or i == 0 then 1 else 0\n",
+            ]),
+        }
+    }
+
+    /// Two more metrics, perhaps an assumption, and the start `settled`, which has these `statements` and satisfies that.
+    fn last_items(&mut self, statements: &str) -> String {
+        let assumption = self.pick(&["", "", "", "assume not all(x == 0)\n"]);
+        let (first, last) =
+            (self.pick(&["i", "shuffled", "0"]), if assumption.is_empty() { "" } else { "; if i == 0 { x := -1 }" });
+        format!(
+            "metric cost = 3 * firsts + moves * 2\nmetric last = final count(x == 0)\n{assumption}start settled {{ x := {first} mod k - 1; {statements}{last} }}\n"
         )
     }
 
@@ -68,7 +125,12 @@ impl ProgramWriter {
         let timer =
             self.pick(&["", "", "; clock := longest", "; clock := random(0..longest)", "; clock := 1", "; clock := 0"]);
         let send = self.pick(&["", "; send(M)", "; send(random(0..1))", "; if chance(1/3) { send(M) }"]);
-        format!("{statements}{timer}{}", send.replace('M', message))
+        let words = match (self.has_two_way_links, message) {
+            (false, _) => &["send"][..],
+            (true, "m") => &["send right", "send left", "reply", "forward"],
+            (true, _) => &["send", "send left"],
+        };
+        format!("{statements}{timer}{}", send.replace('M', message).replace("send", self.pick(words)))
     }
 
     fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
@@ -80,24 +142,37 @@ impl ProgramWriter {
     }
 
     fn file(&mut self) -> String {
-        let k = if self.has_names { "2" } else { self.pick(&["2", "3", "max(2, min(n - 1, 3))"]) };
+        let k = if matches!(self.extra, Extra::Names | Extra::Pointer) {
+            "2"
+        } else {
+            self.pick(&["2", "3", "max(2, min(n - 1, 3))"])
+        };
         let mut text = format!("protocol random\nparam k = {k}\nvar x: -1..k-2\nlet fit(v) = v mod k - 1\n");
-        text += if self.has_truth { "var b: bool\n" } else { "" };
-        text += if self.has_names { "var e: {red, green, blue}\n" } else { "" };
+        text += self.declaration();
+        text += self.pick(&["", "rules first\n", "rules any\n"]);
         text += &format!("let P = {}\n", self.truth(2, SEEING));
         text += &format!("action A {{ {} }}\n", self.statements(1, Permissions { draws: true, ..SEEING }));
         for rule in 0..=self.stream.below(3) {
+            let (set, member) = match self.stream.below(6) {
+                0 => (" for v in 0..k - 1", Some("v")),
+                1 => (" for v in x..1 where v != left.x", Some("v")),
+                2 if self.sides.len() > 2 => (" for q in neighbours", Some("q.x")),
+                _ => ("", None),
+            };
+            self.locals.extend(member);
             let guard = if rule == 0 { "P".into() } else { self.truth(2, SEEING) };
             let body = self.statements(2, Permissions { draws: true, ..SEEING });
-            text += &format!("rule R{rule}: {guard} -> {body}{}\n", self.pick(&["", "; A"]));
+            self.locals.clear();
+            text += &format!("rule R{rule}{set}: {guard} -> {body}{}\n", self.pick(&["", "; A"]));
         }
         // Most programs converge if something can stir them.
         text +=
             self.pick(&["rule true -> x := random(-1..k-2)\n", "rule x == left.x -> x := fit(x + random(0..1))\n", ""]);
-        text += &format!("legitimate {} or {}\n", self.condition(), self.condition());
+        let hindsight = self.pick(&["", "", "", "", " for 150 steps", " for 150 steps without R0"]);
+        text += &format!("legitimate {} or {}{hindsight}\n", self.condition(), self.condition());
         text += &format!("metric early = until {}\nmetric firsts = moves R0\nshow P\n", self.condition());
         let own = self.statements(1, Permissions { neighbours: false, draws: true });
-        text + &format!("start settled {{ x := fit({}); {own} }}\n", self.pick(&["i", "shuffled", "0"]))
+        text + &self.last_items(&own)
     }
 
     fn condition(&mut self) -> String {
@@ -117,7 +192,7 @@ impl ProgramWriter {
 
     fn statement(&mut self, depth: usize, liberty: Permissions) -> String {
         let side = if self.writes_neighbours { self.side(liberty) } else { "" };
-        match self.stream.below(4) {
+        match self.stream.below(6) {
             0 if depth > 0 => {
                 let condition = self.truth(1, liberty);
                 format!(
@@ -126,9 +201,23 @@ impl ProgramWriter {
                     self.pick(&["skip", "x := -1"])
                 )
             }
-            1 if self.has_truth => format!("{side}b := {}", self.truth(1, liberty)),
-            1 if self.has_names => {
+            1 if self.extra == Extra::Truth => format!("{side}b := {}", self.truth(1, liberty)),
+            1 if self.extra == Extra::Names => {
                 format!("{side}e := if {} then {} else blue", self.truth(1, liberty), self.name(liberty))
+            }
+            1 if self.extra == Extra::Pointer => {
+                format!("p := if {} then {} else right", self.truth(1, liberty), self.pick(&["none", "left", "p"]))
+            }
+            2 if self.extra == Extra::Pointer && self.writes_neighbours && liberty.neighbours => {
+                "if p != none { p.p, p.x, x := self, x, p.x }".into()
+            }
+            2 if self.extra == Extra::Truth => format!("x, b := if b then 0 else -1, {}", self.truth(1, liberty)),
+            3 if !self.locals.contains(&"t") => {
+                let value = self.number(1, liberty);
+                self.locals.push("t");
+                let statement = self.statement(depth.saturating_sub(1), liberty);
+                self.locals.pop();
+                format!("if true {{ let t = {value}; {statement} }}")
             }
             _ => format!("{side}x := ({}) mod k - 1", self.number(2, liberty)),
         }
@@ -140,7 +229,7 @@ impl ProgramWriter {
 
     fn truth(&mut self, depth: usize, liberty: Permissions) -> String {
         let below = depth.saturating_sub(1);
-        match self.stream.below(7) {
+        match self.stream.below(8) {
             0 if depth > 0 => format!(
                 "({} {} {})",
                 self.truth(below, liberty),
@@ -148,9 +237,26 @@ impl ProgramWriter {
                 self.truth(below, liberty)
             ),
             1 if depth > 0 => format!("(not {})", self.truth(below, liberty)),
-            2 if liberty.draws => format!("chance({})", self.pick(&["1/2", "0.3", "1/n", "1", "0"])),
-            3 | 4 if self.has_truth => format!("{}b", self.side(liberty)),
-            3 | 4 if self.has_names => format!("({}e == {})", self.side(liberty), self.name(liberty)),
+            2 if liberty.draws => {
+                format!("chance({})", self.pick(&["1/2", "0.3", "1/n", "1", "0", "(x + 1) / k", "1 / 2^(x + 2)"]))
+            }
+            3 | 4 if self.extra == Extra::Truth => format!("{}b", self.side(liberty)),
+            3 | 4 if self.extra == Extra::Names => format!("({}e == {})", self.side(liberty), self.name(liberty)),
+            3 if self.extra == Extra::Pointer && liberty.neighbours => self
+                .pick(&[
+                    "(p == none)",
+                    "(p != none and p.x == x)",
+                    "(p != none and p.p == self)",
+                    "(left.p == right.p)",
+                ])
+                .into(),
+            5 if liberty.neighbours && self.sides.len() > 2 => self
+                .pick(&[
+                    "some(r in neighbours: r.x == x)",
+                    "all(r in neighbours where r.x < 0: r.x < x)",
+                    "some(w in 0..x: w == right.x)",
+                ])
+                .into(),
             _ => format!(
                 "({}x {} {})",
                 self.side(liberty),
@@ -162,7 +268,7 @@ impl ProgramWriter {
 
     fn number(&mut self, depth: usize, liberty: Permissions) -> String {
         let below = depth.saturating_sub(1);
-        match self.stream.below(9) {
+        match self.stream.below(12) {
             0 | 1 if depth > 0 => format!(
                 "({} {} {})",
                 self.number(below, liberty),
@@ -177,8 +283,20 @@ impl ProgramWriter {
             ),
             3 if depth > 0 => format!("(abs({}) {} 2)", self.number(below, liberty), self.pick(&["div", "mod"])),
             4 if liberty.draws => self.pick(&["random(0..1)", "random(-1..1)", "random(x..k)"]).into(),
-            5 if self.is_numbered => "i".into(),
-            6 => self.pick(&["0", "1", "n"]).into(),
+            5 if self.is_numbered => {
+                self.pick(if liberty.neighbours && self.sides.len() > 1 { &["i", "left.i"] } else { &["i"] }).into()
+            }
+            6 => self.pick(&["0", "1", "n", "log2(n)", "sqrt(n)", "degree", "diameter"]).into(),
+            7 if self.extra == Extra::Constant => format!("{}c", self.side(liberty)),
+            8 | 9 if !self.locals.is_empty() => self.locals[self.stream.below(self.locals.len())].into(),
+            10 if liberty.neighbours && self.sides.len() > 2 => self
+                .pick(&[
+                    "min(r in neighbours: r.x)",
+                    "count(r in neighbours: r.x != x)",
+                    "sum(w in x..0: w + 2)",
+                    "max(w in -1..2 where all(r in neighbours: r.x != w): w)",
+                ])
+                .into(),
             _ => format!("{}x", self.side(liberty)),
         }
     }

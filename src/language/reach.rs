@@ -1,6 +1,6 @@
 //! How far a program looks, and what follows for its schedulers and its symmetry.
 
-use super::program::{CheckedProgram, Expression, Operation, Statement};
+use super::program::{CheckedProgram, Expression, Metric, Operation, Statement};
 use crate::base::diagnostic::SourceResult;
 use crate::ir::Side;
 use crate::protocol::{Description, Reach, Schedulers};
@@ -9,16 +9,19 @@ pub fn find_reach(program: &mut CheckedProgram, description: &mut Description) -
     let mut of_rules: Vec<&Expression> = Vec::new();
     let mut written_neighbour = None;
     for rule in &program.rules {
-        of_rules.push(&rule.guard);
+        of_rules.extend(rule.sets.iter().map(|(_, set)| set).chain([&rule.guard]));
         Statement::each(&rule.body, &mut |statement, expression| {
             of_rules.push(expression);
-            if let Statement::Assign { side: Side::Left | Side::Right, span, .. } = statement {
+            if let Statement::Assign { owner: Some(_), span, .. } = statement {
                 written_neighbour.get_or_insert(*span);
             }
         });
     }
     let conditions = [&program.shown, &program.legitimate, &program.milestones, &program.properties];
-    let all: Vec<&Expression> = of_rules.iter().copied().chain(conditions.into_iter().flatten()).collect();
+    let finals =
+        program.metrics.iter().filter_map(|metric| if let Metric::Final(value) = metric { Some(value) } else { None });
+    let all: Vec<&Expression> =
+        of_rules.iter().copied().chain(conditions.into_iter().flatten()).chain(finals).collect();
 
     if let Some(span) = written_neighbour {
         if description.schedulers == Schedulers::Synchronous {
@@ -26,7 +29,7 @@ pub fn find_reach(program: &mut CheckedProgram, description: &mut Description) -
         }
         description.schedulers = Schedulers::OneAtATime;
     }
-    let reads_right = |operation| matches!(operation, Operation::Variable(Side::Right, _));
+    let reads_right = |operation| matches!(operation, Operation::Variable(Side::Right, _) | Operation::Through(_));
     let reach = |expressions: &[&Expression]| match written_neighbour {
         Some(_) => Reach::WritesBoth,
         None if expressions.iter().any(|expression| expression.has(&reads_right)) => Reach::ReadsBoth,
@@ -34,6 +37,8 @@ pub fn find_reach(program: &mut CheckedProgram, description: &mut Description) -
     };
     description.reach = reach(&all);
     description.reach_of_rules = reach(&of_rules);
-    program.numbered = all.iter().any(|expression| expression.has(&|operation| operation == Operation::Place));
+    program.numbered = all
+        .iter()
+        .any(|expression| expression.has(&|operation| matches!(operation, Operation::Place | Operation::PlaceOf)));
     Ok(())
 }

@@ -6,7 +6,6 @@ use super::syntax::{Name, Term};
 use super::syntax_hints::{advice, nearest};
 use crate::base::diagnostic::{Diagnostic, Source, SourceResult, Span};
 use crate::base::text;
-use crate::ir::Side;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -26,6 +25,10 @@ pub enum Type {
     Number,
     /// The names of its values.
     Enumeration(Rc<[String]>),
+    /// A neighbour, the processor itself, or none.
+    Pointer,
+    /// The member in `count(m in messages: ...)`.
+    Message,
     /// The type of a `let`'s parameter, until the `let` is used. It suits anything.
     Unknown,
 }
@@ -39,6 +42,8 @@ impl Type {
         match self {
             Self::Truth => "a truth value".into(),
             Self::Number | Self::Unknown => "a number".into(),
+            Self::Pointer => "a processor".into(),
+            Self::Message => "a message".into(),
             Self::Enumeration(names) => format!("one of {{{}}}", text::listed(names.iter())),
         }
     }
@@ -77,11 +82,20 @@ pub struct Scope<'a> {
     pub passes_messages: bool,
     /// The types of a message's fields, once it is declared.
     pub fields: Option<Vec<Type>>,
+    /// The variables that `const` has declared.
+    pub constants: Vec<usize>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(source: &'a Source, passes_messages: bool) -> Self {
-        Self { source, meanings: BTreeMap::new(), anywhere: Vec::new(), passes_messages, fields: None }
+        Self {
+            source,
+            meanings: BTreeMap::new(),
+            anywhere: Vec::new(),
+            passes_messages,
+            fields: None,
+            constants: Vec::new(),
+        }
     }
 
     pub fn define(&mut self, name: Name<'a>, meaning: Meaning<'a>) -> SourceResult<()> {
@@ -100,13 +114,25 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Refuses a local name that would hide another.
+    pub fn check_free(&self, name: Name) -> SourceResult<()> {
+        match self.meanings.get(name.text) {
+            // A `let` is checked again where it is used, and by then the file may have gone on to define the name.
+            Some((_, earlier)) if earlier.start < name.span.start => Err(self.twice(name, *earlier)),
+            _ if VALUES.contains(&name.text) => {
+                Err(name.span.error(format!("`{}` is a word of the language", name.text), "choose another name"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn words_of_messages(&self) -> &'static [&'static str] {
         if self.passes_messages { &WORDS_OF_MESSAGES } else { &[] }
     }
 
-    /// Refuses a neighbour's variable where processors share none.
-    pub fn admit(&self, side: Side, span: Span) -> SourceResult<()> {
-        if side == Side::Own || !self.passes_messages {
+    /// Refuses a word for a neighbour where processors share no variables.
+    pub fn require_neighbours(&self, span: Span) -> SourceResult<()> {
+        if !self.passes_messages {
             return Ok(());
         }
         Err(span.error("a processor that passes messages cannot see its neighbours", "send the value in a message"))
@@ -136,7 +162,10 @@ impl<'a> Scope<'a> {
             return span.error(format!("expected a value, found the item `{text}`"), "finish the expression before it");
         }
         let own = || besides.iter().copied().chain(self.meanings.keys().copied());
-        let known = own().chain(VALUES).chain(FUNCTIONS).chain(["left", "right", "not", "skip"]);
+        let known = own()
+            .chain(VALUES)
+            .chain(FUNCTIONS)
+            .chain(["left", "right", "not", "skip", "none", "self", "degree", "diameter"]);
         let known = known.chain(self.words_of_messages().iter().copied());
         let help = match (advice(text), nearest(text, known)) {
             (Some(advice), _) => advice.into(),

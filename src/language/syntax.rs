@@ -2,8 +2,8 @@
 
 use super::constant::Fraction;
 use crate::base::diagnostic::{SourceResult, Span};
-use crate::ir::{Operator, Side};
-use crate::protocol::{Promise, Schedulers};
+use crate::ir::{Operator, Side, Ties};
+use crate::protocol::{Promise, RuleOrder, Schedulers};
 
 /// The deepest nesting of brackets, operators, blocks and `let`s. It keeps every recursion within a small stack.
 pub const DEEPEST: usize = 128;
@@ -26,13 +26,18 @@ pub struct Term<'a> {
     depth: usize,
 }
 
-#[derive(Clone, Copy)]
 pub enum Form<'a> {
     Number(Fraction),
-    Name(Side, Name<'a>),
-    /// `next.x`.
-    Next(Name<'a>),
+    Name(Name<'a>),
+    /// `left` or `right`.
+    Neighbour(Side),
+    /// What follows the dot in `left.x`, `q.x` or `next.x`. The operand stands before it.
+    Member(Name<'a>),
     Call(Name<'a>),
+    /// A function of a set, as in `min(q in neighbours: q.d)`. The operand follows the colon.
+    Aggregate(Name<'a>, Box<Binder<'a>>),
+    /// `moves R1, R2`, in a metric. Without names it stands for every rule.
+    Moves(Vec<Name<'a>>),
     /// Its operands are the ends of the range.
     Random,
     Not,
@@ -43,16 +48,54 @@ pub enum Form<'a> {
 
 impl<'a> Term<'a> {
     pub fn new(form: Form<'a>, operands: Vec<Self>, span: Span) -> SourceResult<Self> {
-        let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
+        let of_binder = if let Form::Aggregate(_, binder) = &form { binder.terms() } else { Vec::new() };
+        let depth = 1 + operands.iter().chain(of_binder).map(|operand| operand.depth).max().unwrap_or(0);
         check_depth(depth, span).map(|()| Self { form, operands, span, depth })
     }
 }
 
+/// `NAME in SET where FILTER`.
+pub struct Binder<'a> {
+    pub name: Name<'a>,
+    pub set: Set<'a>,
+    pub filter: Option<Term<'a>>,
+}
+
+pub enum Set<'a> {
+    Neighbours(Span),
+    Messages(Span),
+    Range([Term<'a>; 2]),
+}
+
+impl<'a> Binder<'a> {
+    fn terms(&self) -> Vec<&Term<'a>> {
+        let ends = if let Set::Range(ends) = &self.set { &ends[..] } else { &[] };
+        ends.iter().chain(&self.filter).collect()
+    }
+}
+
+/// What is assigned: `x`, or with an owner `left.x` or `p.x`.
+pub struct Target<'a> {
+    pub owner: Option<Term<'a>>,
+    pub name: Name<'a>,
+}
+
+/// Where a message goes. `Back` and `Onward` depend on the one that has arrived.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heading {
+    Right,
+    Left,
+    Back,
+    Onward,
+}
+
 /// A statement as it is written. `skip` leaves none.
 pub enum Clause<'a> {
-    Assign(Side, Name<'a>, Term<'a>),
+    /// One assignment, or several that are made at once.
+    Assign(Vec<(Target<'a>, Term<'a>)>),
+    Let(Name<'a>, Term<'a>),
     Action(Name<'a>),
-    Send(Vec<Term<'a>>, Span),
+    Send(Heading, Vec<Term<'a>>, Span),
     If(Term<'a>, Vec<Clause<'a>>, Vec<Clause<'a>>),
 }
 
@@ -60,6 +103,7 @@ pub enum Domain<'a> {
     Range(Term<'a>, Term<'a>),
     Bool,
     Names(Vec<Name<'a>>),
+    Pointer { may_be_none: bool, span: Span },
 }
 
 /// Some names with one domain: `a, b: bool`.
@@ -74,7 +118,11 @@ pub struct Hindsight<'a> {
 pub struct RuleText<'a> {
     /// What follows `on`: `message`, or the timer.
     pub event: Option<Name<'a>>,
+    /// What follows `from`.
+    pub sender: Option<(Side, Span)>,
     pub name: Option<Name<'a>>,
+    /// What follows `for`.
+    pub binders: Vec<Binder<'a>>,
     pub guard: Term<'a>,
     pub body: Vec<Clause<'a>>,
 }
@@ -90,15 +138,25 @@ pub struct ClaimText<'a> {
 pub struct AdversaryText<'a> {
     pub name: Name<'a>,
     pub keys: Vec<Term<'a>>,
-    pub together: bool,
+    pub ties: Ties,
 }
 
 pub enum Item<'a> {
-    Param { name: Name<'a>, default: Term<'a>, help: &'a str },
-    Let { name: Name<'a>, parameters: Vec<Name<'a>>, body: Term<'a> },
+    Param {
+        name: Name<'a>,
+        default: Term<'a>,
+        help: &'a str,
+    },
+    Let {
+        name: Name<'a>,
+        parameters: Vec<Name<'a>>,
+        body: Term<'a>,
+    },
     Require(Term<'a>, &'a str),
     Scheduler(Schedulers),
+    Rules(RuleOrder),
     Var(Group<'a>),
+    Const(Name<'a>, Term<'a>),
     Message(Vec<Group<'a>>),
     Timer(Name<'a>, Term<'a>),
     Action(Name<'a>, Vec<Clause<'a>>),
@@ -107,7 +165,9 @@ pub enum Item<'a> {
     Start(Name<'a>, Vec<Clause<'a>>),
     Show(Vec<Name<'a>>),
     Until(Name<'a>, Term<'a>),
-    Moves(Name<'a>, Vec<Name<'a>>),
+    Final(Name<'a>, Term<'a>),
+    /// A sum of multiples of some rules' moves.
+    Moves(Name<'a>, Term<'a>),
     Property(Promise, Term<'a>),
     Claim(ClaimText<'a>),
     Initial(Vec<Name<'a>>),

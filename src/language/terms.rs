@@ -1,10 +1,10 @@
-//! Parsing expressions and statements.
+//! Parsing expressions.
 
 use super::constant::Fraction;
 use super::cursor::Cursor;
 use super::lexer::TokenKind;
-use super::syntax::{Clause, Form, Term};
-use crate::base::diagnostic::{SourceResult, Span};
+use super::syntax::{Binder, Form, Name, Set, Term};
+use crate::base::diagnostic::SourceResult;
 use crate::ir::{Operator, Side};
 
 /// How tightly an operator binds.
@@ -38,8 +38,6 @@ const OPERATORS: [(&str, Operator, Level); 15] = [
     ("mod", Operator::Mod, Level::Product),
     ("^", Operator::Power, Level::Power),
 ];
-
-const STATEMENT: &str = "a statement is `x := VALUE`, an action's name, `skip` or `if CONDITION { ... }`";
 
 impl<'a> Cursor<'a> {
     pub fn term(&mut self) -> SourceResult<Term<'a>> {
@@ -82,13 +80,12 @@ impl<'a> Cursor<'a> {
             return Ok(inner);
         } else if self.peek().kind == TokenKind::Number {
             (Form::Number(self.number()?), Vec::new())
-        } else if self.is(0, "next") && self.is(1, ".") {
-            self.at += 2;
-            (Form::Next(self.name("name a variable, as in `next.x`")?), Vec::new())
+        } else if self.is_in_metric && self.eat("moves") {
+            (Form::Moves(self.counted_rules()?), Vec::new())
         } else if self.is_name() && self.is(1, "(") {
             self.call()?
-        } else if self.is_name() || self.is(0, "left") || self.is(0, "right") {
-            (Form::Name(self.side()?, self.name("name a variable, as in `left.x`")?), Vec::new())
+        } else if self.is_name() || self.is_any(&["left", "right"]) {
+            return self.path();
         } else {
             return Err(self.unexpected("a value", "give a number, a name, or an expression in brackets"));
         };
@@ -120,6 +117,10 @@ impl<'a> Cursor<'a> {
             let low = self.term()?;
             self.expect("..", "give a range, as in `random(0..1)`")?;
             (Form::Random, vec![low, self.term()?])
+        } else if self.is(1, "in") {
+            let binder = self.binder()?;
+            let body = self.eat(":").then(|| self.term()).transpose()?;
+            (Form::Aggregate(name, Box::new(binder)), Vec::from_iter(body))
         } else {
             (Form::Call(name), self.list(Self::term)?)
         };
@@ -127,100 +128,51 @@ impl<'a> Cursor<'a> {
         Ok(call)
     }
 
-    /// Takes any `left.` or `right.`.
-    fn side(&mut self) -> SourceResult<Side> {
-        for (word, side) in [("left", Side::Left), ("right", Side::Right)] {
-            if self.eat(word) {
-                self.expect(".", &format!("name a variable of the neighbour, as in `{word}.x`"))?;
-                if self.is(0, "left") || self.is(0, "right") {
-                    let what = "a processor sees only its two neighbours";
-                    return Err(self.peek().span.error(what, "let the neighbour copy the value into a variable"));
-                }
-                return Ok(side);
-            }
-        }
-        Ok(Side::Own)
-    }
-
-    /// Statements with `;` between. One may follow the last, too.
-    pub fn clauses(&mut self) -> SourceResult<Vec<Clause<'a>>> {
-        let mut clauses = Vec::new();
-        loop {
-            clauses.extend(self.clause()?);
-            let is_parted = self.eat(";");
-            if !is_parted && (self.begins_assignment() || self.begins_send() || self.is(0, "if")) {
-                let end = Span { start: self.last().end, ..self.last() };
-                return Err(
-                    end.error("expected `;` before the next statement", "a line's end is only a space; add `;`")
-                );
-            }
-            if !is_parted || self.ends_clauses() {
-                return Ok(clauses);
-            }
-        }
-    }
-
-    fn begins_assignment(&self) -> bool {
-        self.is_name() && self.is(1, ":=") || self.is(1, ".") && self.is(3, ":=")
-    }
-
-    fn begins_send(&self) -> bool {
-        self.is(0, "send") && self.is(1, "(")
-    }
-
-    fn send(&mut self) -> SourceResult<Clause<'a>> {
-        let first = self.take().span;
-        self.take();
-        let values = if self.is(0, ")") { Vec::new() } else { self.list(Self::term)? };
-        self.expect(")", "give the message's fields in their order, like `send(true, n)`")?;
-        Ok(Clause::Send(values, first.to(self.last())))
-    }
-
-    fn ends_clauses(&self) -> bool {
-        let begins_item = self.is_item_word() && !self.begins_assignment();
-        begins_item || self.is(0, "}") || self.peek().kind == TokenKind::End
-    }
-
-    fn clause(&mut self) -> SourceResult<Option<Clause<'a>>> {
-        if self.eat("skip") {
-            return Ok(None);
-        }
-        if self.eat("if") {
-            return self.nested(Self::branches).map(Some);
-        }
-        if self.begins_send() {
-            return self.send().map(Some);
-        }
-        let side = self.side()?;
-        if !self.is_name() || self.ends_clauses() {
-            return Err(self.unexpected("a statement", STATEMENT));
-        }
-        let name = self.name(STATEMENT)?;
-        if self.eat(":=") {
-            return Ok(Some(Clause::Assign(side, name, self.term()?)));
-        }
-        if side != Side::Own || (self.peek().kind == TokenKind::Symbol && !self.is(0, ";") && !self.is(0, "}")) {
-            return Err(self.unexpected("`:=`", "assign like `x := 1; y := 2`; an action is named without brackets"));
-        }
-        Ok(Some(Clause::Action(name)))
-    }
-
-    /// What follows the `if` of a statement.
-    fn branches(&mut self) -> SourceResult<Clause<'a>> {
-        let condition = self.term()?;
-        let yes = self.block()?;
-        let no = match self.eat("else") {
-            false => Vec::new(),
-            true if self.eat("if") => vec![self.nested(Self::branches)?],
-            true => self.block()?,
+    /// `NAME in SET`, and any `where FILTER`.
+    pub fn binder(&mut self) -> SourceResult<Binder<'a>> {
+        const HELP: &str = "write `q in neighbours` or `v in 0..2`";
+        let name = self.name(HELP)?;
+        self.expect("in", HELP)?;
+        let is_one_word = [":", "where", ",", ")"].iter().any(|end| self.is(1, end));
+        let set = if is_one_word && self.is_any(&["neighbours", "neighbors"]) {
+            Set::Neighbours(self.take().span)
+        } else if is_one_word && self.is(0, "messages") {
+            Set::Messages(self.take().span)
+        } else if is_one_word {
+            return Err(self.unexpected("`neighbours` or a range", HELP));
+        } else {
+            let low = self.term()?;
+            self.expect("..", HELP)?;
+            Set::Range([low, self.term()?])
         };
-        Ok(Clause::If(condition, yes, no))
+        let filter = self.eat("where").then(|| self.term()).transpose()?;
+        Ok(Binder { name, set, filter })
     }
 
-    pub fn block(&mut self) -> SourceResult<Vec<Clause<'a>>> {
-        self.expect("{", "put the statements in braces")?;
-        let clauses = if self.is(0, "}") { Vec::new() } else { self.clauses()? };
-        self.expect("}", "part statements with `;`, and close the brace after the last")?;
-        Ok(clauses)
+    /// A name, `left` or `right`, with the members that follow it.
+    pub fn path(&mut self) -> SourceResult<Term<'a>> {
+        let first = self.peek().span;
+        let form = match () {
+            _ if self.eat("left") => Form::Neighbour(Side::Left),
+            _ if self.eat("right") => Form::Neighbour(Side::Right),
+            _ => Form::Name(self.name("name a variable, as in `left.x`")?),
+        };
+        let mut term = Term::new(form, Vec::new(), first)?;
+        while self.eat(".") {
+            if self.is_any(&["left", "right"]) {
+                let what = "a processor sees only its two neighbours";
+                return Err(self.peek().span.error(what, "let the neighbour copy the value into a variable"));
+            }
+            let member = self.name("name a variable, as in `left.x`")?;
+            term = Term::new(Form::Member(member), vec![term], first.to(member.span))?;
+        }
+        Ok(term)
+    }
+
+    /// The rules after `moves`. Right after a metric's `=`, even the word of an item names one.
+    fn counted_rules(&mut self) -> SourceResult<Vec<Name<'a>>> {
+        let is_first = self.tokens[self.at - 2].text == "=" && !self.is(1, "(");
+        let has_names = self.is_name() && (is_first || !self.is_item_word());
+        if has_names { self.list(|cursor| cursor.name("write `moves RULE, RULE`")) } else { Ok(Vec::new()) }
     }
 }

@@ -32,7 +32,7 @@ fn value(expression: &str) -> String {
         Ok(protocol) => protocol.rules,
         Err(error) => return error.to_string(),
     };
-    match rules.start(&NamedStart::SETTLED, Position { i: 3, shuffled: 0 }, TrialKey::default().start().fresh()) {
+    match rules.start(&NamedStart::SETTLED, Position::new(3, 0), TrialKey::default().start().fresh()) {
         Ok(cell) => rules.show_state(cell)["3/".len()..].into(),
         Err(rule_error) => rule_error.headline().into(),
     }
@@ -104,7 +104,8 @@ fn each_mistake_names_its_cause_and_its_fix() {
         ("rule x ==\u{200b} 1 -> skip", "U+200B", "invisible"),
         ("param p = 1 'help'", "found `'`", "double quotes"),
         ("param p = 1 \"help", "never closed", "same line"),
-        ("rules true -> skip", "found `rules`", "did you mean `rule`?"),
+        ("rules true -> skip", "expected `first` or `any`", "begins with `rule`"),
+        ("rul true -> skip", "found `rul`", "did you mean `rule`?"),
         ("let Token = x == 1 rule token -> skip", "unknown name `token`", "did you mean `Token`?"),
         ("rule True -> skip", "unknown name `True`", "did you mean `true`?"),
         ("rule y == 1 -> skip\nvar y: 0..1", "before it is defined", "move line 4 up"),

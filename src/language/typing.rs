@@ -1,14 +1,15 @@
-//! From terms and clauses to typed expressions and statements, with every `let` and action expanded.
+//! From terms to typed expressions, with every `let` expanded.
 
 use super::constant::Fraction;
 use super::context::Context;
-use super::program::{Expression, Node, Operation, Statement, check_size};
-use super::scope::{CheckedBlock, FUNCTIONS, Meaning, Scope, Type, Typed};
-use super::syntax::{Clause, Form, Name, Term, check_depth};
+use super::program::{Expression, GraphConstant, Node, Operation, check_size};
+use super::scope::{FUNCTIONS, Meaning, Scope, Type, Typed};
+use super::syntax::{Form, Name, Term, check_depth};
 use crate::base::diagnostic::{Details, Diagnostic, SourceResult, Span};
-use crate::ir::{Fact, Operator, Probe, Side};
+use crate::ir::{Fact, NOBODY, Operator, Probe, Side};
 
-/// The parameters of the `let` that is being expanded.
+/// The names that hold only here: the parameters of the `let` that is being expanded, the members of sets, and `let` statements.
+/// A later one hides an earlier.
 pub type Arguments<'a> = [(&'a str, Typed)];
 
 pub struct Typer<'a> {
@@ -17,6 +18,10 @@ pub struct Typer<'a> {
     pub is_in_adversary: bool,
     /// The type and the place of each expression that is counted or summed.
     pub totalled: Vec<(Type, Span)>,
+    /// Some statement sends to the left.
+    pub has_two_way_links: bool,
+    /// How many [`Operation::Bound`] have been numbered.
+    bound: usize,
     /// The terms and statements visited, and the depth of the visit. A `let` that drops its arguments, or one that is
     /// never used, costs work that the program's size does not show.
     work: usize,
@@ -26,10 +31,19 @@ pub struct Typer<'a> {
 /// The functions that only an adversary has.
 const PROBES: [(&str, Probe); 3] = [("change", Probe::Change), ("ahead", Probe::Ahead), ("behind", Probe::Behind)];
 
+/// Words that a file may give a meaning of its own.
+const GRAPH_CONSTANTS: [(&str, GraphConstant); 4] = [
+    ("degree", GraphConstant::Degree),
+    ("max_degree", GraphConstant::MaxDegree),
+    ("diameter", GraphConstant::Diameter),
+    ("edges", GraphConstant::Edges),
+];
+const ROUNDED_FUNCTIONS: [(&str, Operation); 2] = [("log2", Operation::Log2), ("sqrt", Operation::Sqrt)];
+
 /// The checker may visit this many terms for each node that a program may keep.
 const WORK_PER_NODE: usize = 10;
 
-fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> SourceResult<Typed> {
+pub fn typed(kind: Type, operation: Operation, operands: Vec<Expression>, span: Span) -> SourceResult<Typed> {
     Ok(Typed { expression: Node::new(operation, operands, span)?, kind })
 }
 
@@ -39,7 +53,15 @@ pub fn literal(value: i64, span: Span) -> SourceResult<Expression> {
 
 impl<'a> Typer<'a> {
     pub fn new(scope: Scope<'a>) -> Self {
-        Self { scope, is_in_adversary: false, totalled: Vec::new(), work: 0, depth: 0 }
+        Self {
+            scope,
+            is_in_adversary: false,
+            totalled: Vec::new(),
+            has_two_way_links: false,
+            bound: 0,
+            work: 0,
+            depth: 0,
+        }
     }
 
     pub fn spend(&mut self, work: usize, span: Span) -> SourceResult<()> {
@@ -47,8 +69,14 @@ impl<'a> Typer<'a> {
         check_size(self.work / WORK_PER_NODE, span)
     }
 
+    /// A new number for a bound name, and the value that the name then has.
+    pub fn bind(&mut self, kind: Type, span: Span) -> SourceResult<(usize, Typed)> {
+        self.bound += 1;
+        Ok((self.bound, typed(kind, Operation::Bound(self.bound), Vec::new(), span)?))
+    }
+
     /// An expression in some context. Looking through it is work too.
-    pub fn within(&mut self, context: Context, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    pub fn within(&mut self, context: Context, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let found = self.term(term, arguments)?;
         self.spend(found.expression.size, term.span)?;
         context.admit(&found.expression, term.span, self.scope.source)?;
@@ -56,8 +84,14 @@ impl<'a> Typer<'a> {
     }
 
     /// An expression in some context, which must have the type `wanted`.
-    pub fn expect(&mut self, context: Context, wanted: &Type, term: &Term<'a>) -> SourceResult<Expression> {
-        let found = self.within(context, term, &[])?;
+    pub fn expect(
+        &mut self,
+        context: Context,
+        wanted: &Type,
+        term: &Term<'a>,
+        arguments: &Arguments<'a>,
+    ) -> SourceResult<Expression> {
+        let found = self.within(context, term, arguments)?;
         self.matching(wanted, found, term.span)
     }
 
@@ -69,16 +103,23 @@ impl<'a> Typer<'a> {
         keys
     }
 
-    fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Expression> {
+    pub fn operand(&mut self, wanted: &Type, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Expression> {
         let found = self.term(term, arguments)?;
         self.matching(wanted, found, term.span)
     }
 
-    fn matching(&self, wanted: &Type, found: Typed, span: Span) -> SourceResult<Expression> {
+    pub fn matching(&self, wanted: &Type, found: Typed, span: Span) -> SourceResult<Expression> {
         if wanted.suits(&found.kind) {
             return Ok(found.expression);
         }
+        // A file may name one of its own values `none`, and have pointers too.
+        if *wanted == Type::Pointer && self.scope.source.quote(span) == "none" {
+            return literal(NOBODY, span);
+        }
         let help = match (wanted, &found.kind) {
+            (Type::Pointer, _) => "a pointer is `none`, `self`, `left`, `right`, or the `q` of `q in neighbours`",
+            (_, Type::Pointer) => "name a variable of the processor, as in `left.x`; its number is `left.i`",
+            (_, Type::Message) => "name a field of the message, as in `m.v`",
             (Type::Truth, Type::Number) => "compare it, as in `x == 1`; the truth values are `true` and `false`",
             (Type::Truth, _) => "compare it with `==`",
             (Type::Number, Type::Truth) => "write `if a then 1 else 0`, or `count(a)` for the whole ring",
@@ -88,7 +129,7 @@ impl<'a> Typer<'a> {
         Err(span.error(format!("expected {}, found {}", wanted.describe(), found.kind.describe()), help))
     }
 
-    fn term(&mut self, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    pub fn term(&mut self, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         self.spend(1, term.span)?;
         self.depth += 1;
         check_depth(self.depth, term.span)?;
@@ -97,31 +138,20 @@ impl<'a> Typer<'a> {
         found
     }
 
-    fn form(&mut self, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    fn form(&mut self, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let Term { form, operands, span, .. } = term;
         let span = *span;
         match *form {
             Form::Number(value) => typed(Type::Number, Operation::Literal(value), Vec::new(), span),
-            Form::Name(Side::Own, name) => self.name(name, arguments),
-            Form::Name(_, name) if arguments.iter().any(|(parameter, _)| *parameter == name.text) => {
-                let help = "give the parameter a name of its own, and pass the neighbour's value as another";
-                Err(span.error(format!("`{}` is a parameter here, and has no neighbours", name.text), help))
-            }
-            Form::Name(side, name) => {
-                self.scope.admit(side, span)?;
-                let (variable, kind) = self.variable(
-                    name,
-                    "only a neighbour's variables can be read; with `let T(v) = ...` write `T(left.x)`",
-                )?;
-                typed(kind, Operation::Variable(side, variable), Vec::new(), span)
-            }
-            Form::Next(name) if self.is_in_adversary => {
-                let Typed { expression, kind } = self.name(name, arguments)?;
-                Context::Lookahead.admit(&expression, span, self.scope.source)?;
-                typed(kind, Operation::Probe(Probe::Next), vec![expression], span)
-            }
-            Form::Next(_) => Err(span.error("only an adversary can look at the next move", "write the variable alone")),
+            Form::Name(name) => self.name(name, arguments),
+            Form::Neighbour(side) => self.pointer(side, span),
+            Form::Member(name) => self.member(name, term, arguments),
             Form::Call(name) => self.call(name, term, arguments),
+            Form::Aggregate(name, ref binder) => self.aggregate(name, binder, term, arguments),
+            Form::Moves(_) => Err(span.error(
+                "moves can only be added and multiplied by constants",
+                "write it like `2 * moves R1 + moves R2`",
+            )),
             Form::Random => typed(Type::Number, Operation::Random, self.all(&Type::Number, operands, arguments)?, span),
             Form::Not => {
                 let operands = vec![self.operand(&Type::Truth, &operands[0], arguments)?, literal(0, span)?];
@@ -140,37 +170,87 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn all(&mut self, wanted: &Type, terms: &[Term<'a>], arguments: &Arguments) -> SourceResult<Vec<Expression>> {
+    fn all(&mut self, wanted: &Type, terms: &[Term<'a>], arguments: &Arguments<'a>) -> SourceResult<Vec<Expression>> {
         terms.iter().map(|term| self.operand(wanted, term, arguments)).collect()
     }
 
+    fn pointer(&self, side: Side, span: Span) -> SourceResult<Typed> {
+        self.scope.require_neighbours(span)?;
+        typed(Type::Pointer, Operation::Pointer(side), Vec::new(), span)
+    }
+
+    /// `OWNER.NAME`.
+    fn member(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
+        let (owner, span) = (&term.operands[0], term.span);
+        let is_a_pointer =
+            |owner: Name| self.name(owner, arguments).is_ok_and(|found| Type::Pointer.suits(&found.kind));
+        if matches!(owner.form, Form::Name(owner) if owner.text == "next" && !is_a_pointer(owner)) {
+            if !self.is_in_adversary {
+                return Err(span.error("only an adversary can look at the next move", "write the variable alone"));
+            }
+            let Typed { expression, kind } = self.name(name, arguments)?;
+            Context::Lookahead.admit(&expression, span, self.scope.source)?;
+            return typed(kind, Operation::Probe(Probe::Next), vec![expression], span);
+        }
+        let found = self.term(owner, arguments)?;
+        if let (Type::Message | Type::Unknown, Some(Meaning::Field(field, kind))) =
+            (&found.kind, self.scope.get(name.text))
+        {
+            return typed(kind.clone(), Operation::Field(*field), Vec::new(), span);
+        }
+        if found.kind == Type::Message {
+            return Err(name
+                .span
+                .error(format!("a message has no field `{}`", name.text), "name one that `message` declares"));
+        }
+        let pointer = self.owner(found, owner.span)?;
+        if name.text == "i" {
+            return typed(Type::Number, Operation::PlaceOf, vec![pointer], span);
+        }
+        if matches!(owner.form, Form::Neighbour(_)) && arguments.iter().any(|(parameter, _)| *parameter == name.text) {
+            let help = "give the parameter a name of its own, and pass the neighbour's value as another";
+            return Err(span.error(format!("`{}` is a parameter here, and has no neighbours", name.text), help));
+        }
+        let (variable, kind) = self
+            .variable(name, "only a neighbour's variables can be read; with `let T(q) = q.x == 1` write `T(left)`")?;
+        match pointer.operation {
+            Operation::Pointer(side) => typed(kind, Operation::Variable(side, variable), Vec::new(), span),
+            _ => typed(kind, Operation::Through(variable), vec![pointer], span),
+        }
+    }
+
+    /// The pointer before a dot.
+    pub fn owner(&self, found: Typed, span: Span) -> SourceResult<Expression> {
+        let pointer = self.matching(&Type::Pointer, found, span)?;
+        if pointer.operation.reads_a_neighbour() {
+            return Err(span.error(
+                "a processor sees only its neighbours, and not theirs",
+                "let the neighbour copy the value into a variable",
+            ));
+        }
+        Ok(pointer)
+    }
+
     /// Two terms of one type.
-    fn alike(&mut self, terms: &[Term<'a>], arguments: &Arguments) -> SourceResult<(Type, [Expression; 2])> {
+    fn alike(&mut self, terms: &[Term<'a>], arguments: &Arguments<'a>) -> SourceResult<(Type, [Expression; 2])> {
         let Typed { expression, kind } = self.term(&terms[0], arguments)?;
         let second = self.operand(&kind, &terms[1], arguments)?;
         Ok((kind, [expression, second]))
     }
 
-    fn binary(&mut self, operator: Operator, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    fn binary(&mut self, operator: Operator, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let (kind, operands) = match operator {
             Operator::Or | Operator::And => (Type::Truth, self.all(&Type::Truth, &term.operands, arguments)?),
             Operator::Equal | Operator::Unequal => (Type::Truth, self.alike(&term.operands, arguments)?.1.into()),
             _ if operator.compares() => (Type::Truth, self.all(&Type::Number, &term.operands, arguments)?),
             _ => (Type::Number, self.all(&Type::Number, &term.operands, arguments)?),
         };
-        let found = typed(kind, Operation::Binary(operator), operands, term.span)?;
-        match operator {
-            Operator::Over => {
-                constant(found, "`/`", "write `div`, which rounds down; for a probability of 1/x, `random(1..x) == 1`")
-            }
-            Operator::Power => constant(found, "`^`", "write `x * x` for a square, and `!=` for an exclusive or"),
-            _ => Ok(found),
-        }
+        typed(kind, Operation::Binary(operator), operands, term.span)
     }
 
-    pub fn name(&self, name: Name, arguments: &Arguments) -> SourceResult<Typed> {
+    pub fn name(&self, name: Name, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let Name { text, span } = name;
-        if let Some((_, argument)) = arguments.iter().find(|(parameter, _)| *parameter == text) {
+        if let Some((_, argument)) = arguments.iter().rfind(|(parameter, _)| *parameter == text) {
             return Ok(argument.clone());
         }
         let (kind, operation) = match (text, self.scope.get(text)) {
@@ -186,6 +266,16 @@ impl<'a> Typer<'a> {
             ("enabled", _) => (Type::Truth, Operation::Enabled),
             ("true" | "false", _) => {
                 return Ok(Typed { expression: literal((text == "true").into(), span)?, kind: Type::Truth });
+            }
+            ("none", None) if !self.is_defined_later(text) => {
+                return Ok(Typed { expression: literal(NOBODY, span)?, kind: Type::Pointer });
+            }
+            ("self", None) if !self.is_defined_later(text) => return self.pointer(Side::Own, span),
+            (_, None)
+                if !self.is_defined_later(text)
+                    && let Some(&(_, constant)) = GRAPH_CONSTANTS.iter().find(|(word, _)| *word == text) =>
+            {
+                (Type::Number, Operation::Graph(constant))
             }
             ("age", None) if self.is_in_adversary => (Type::Number, Operation::Fact(Fact::Age)),
             ("moved", None) if self.is_in_adversary => (Type::Truth, Operation::Fact(Fact::Moved)),
@@ -208,6 +298,10 @@ impl<'a> Typer<'a> {
         typed(kind, operation, Vec::new(), span)
     }
 
+    fn is_defined_later(&self, name: &str) -> bool {
+        self.scope.anywhere.iter().any(|defined| defined.text == name)
+    }
+
     /// The names that are known here, and not in the whole file.
     fn further_names<'n>(&self, arguments: &Arguments<'n>) -> Vec<&'n str> {
         let of_adversaries = ["age", "moved"].into_iter().chain(PROBES.map(|(word, _)| word));
@@ -223,7 +317,7 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn call(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    fn call(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let (given, span) = (&term.operands[..], term.span);
         if let Some(&Meaning::Function(parameters, body)) = self.scope.get(name.text) {
             check_count(name, parameters.len(), term)?;
@@ -245,6 +339,15 @@ impl<'a> Typer<'a> {
             check_count(name, 1, term)?;
             return self.probe(probe, term, arguments);
         }
+        if let Some(&(word, operation)) = ROUNDED_FUNCTIONS.iter().find(|(word, _)| *word == name.text) {
+            check_count(name, 1, term)?;
+            let found = typed(Type::Number, operation, self.all(&Type::Number, given, arguments)?, span)?;
+            return constant(
+                found,
+                &format!("`{word}`"),
+                "give it `n` and parameters, or keep the value in a variable",
+            );
+        }
         if !FUNCTIONS.contains(&name.text) {
             self.name(name, arguments)?;
             let help = format!("write `{0}` alone, or `{0} * (...)` for a product", name.text);
@@ -252,7 +355,7 @@ impl<'a> Typer<'a> {
         }
         if let "min" | "max" = name.text {
             if given.len() == 1 {
-                let help = "it is not taken over the ring; for that there are `count`, `sum`, `all` and `some`";
+                let help = "for the neighbours, write `min(q in neighbours: q.x)`; for the ring there are `count`, `sum`, `all` and `some`";
                 return Err(span.error(format!("`{}` takes two or more numbers", name.text), help));
             }
             let operation = Operation::Binary(if name.text == "min" { Operator::Min } else { Operator::Max });
@@ -267,11 +370,7 @@ impl<'a> Typer<'a> {
         let operand = self.operand(&Type::Number, &given[0], arguments)?;
         match name.text {
             "abs" => typed(Type::Number, Operation::Abs, vec![operand], span),
-            "chance" => {
-                let help = "choose between two, as in `if a then chance(1/2) else chance(1/3)`";
-                let probability = constant(Typed { expression: operand, kind: Type::Number }, "`chance`", help)?;
-                typed(Type::Truth, Operation::Chance, vec![probability.expression], span)
-            }
+            "chance" => typed(Type::Truth, Operation::Chance, vec![operand], span),
             _ => {
                 let found = typed(Type::Number, Operation::NonDivisor, vec![operand], span)?;
                 constant(found, "`smallest_non_divisor`", "give it `n`")
@@ -279,7 +378,7 @@ impl<'a> Typer<'a> {
         }
     }
 
-    fn probe(&mut self, probe: Probe, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    fn probe(&mut self, probe: Probe, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let inside = &term.operands[0];
         let operand = if probe == Probe::Change {
             self.within(Context::Lookahead, inside, arguments)?.expression
@@ -291,7 +390,7 @@ impl<'a> Typer<'a> {
     }
 
     /// `all` and `some` compare a count.
-    fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments) -> SourceResult<Typed> {
+    fn total(&mut self, name: Name, term: &Term<'a>, arguments: &Arguments<'a>) -> SourceResult<Typed> {
         let (inside, span) = (&term.operands[0], term.span);
         let (wanted, operation) =
             if name.text == "sum" { (Type::Number, Operation::Sum) } else { (Type::Truth, Operation::Count) };
@@ -325,86 +424,4 @@ fn check_count(name: Name, wanted: usize, call: &Term) -> SourceResult<()> {
     let given = call.operands.len();
     let what = || format!("`{}` takes {wanted} argument{}, not {given}", name.text, if wanted == 1 { "" } else { "s" });
     if given == wanted { Ok(()) } else { Err(call.span.error(what(), "part arguments with commas")) }
-}
-
-impl<'a> Typer<'a> {
-    pub fn block(&mut self, context: Context, clauses: &[Clause<'a>]) -> SourceResult<CheckedBlock> {
-        let mut block = CheckedBlock::default();
-        for clause in clauses {
-            let (part, span) = self.clause(context, clause)?;
-            block.size += part.size;
-            block.depth = block.depth.max(part.depth);
-            check_size(block.size, span)?;
-            check_depth(block.depth, span)?;
-            block.statements.extend(part.statements);
-        }
-        Ok(block)
-    }
-
-    fn clause(&mut self, context: Context, clause: &Clause<'a>) -> SourceResult<(CheckedBlock, Span)> {
-        match clause {
-            Clause::Assign(side, name, term) => {
-                let span = name.span.to(term.span);
-                self.scope.admit(*side, span)?;
-                let (size, statement) = if let Some(Meaning::Timer) = self.scope.get(name.text) {
-                    let value = self.expect(context, &Type::Number, term)?;
-                    (value.size, Statement::SetTimer(value, span))
-                } else {
-                    let (variable, kind) = self.variable(*name, "only what `var` declares can be assigned")?;
-                    let value = self.expect(context, &kind, term)?;
-                    (value.size, Statement::Assign { side: *side, variable, value, span })
-                };
-                let statements = vec![statement];
-                context.admit_statements(&statements, span, self.scope.source)?;
-                Ok((CheckedBlock { statements, size: 1 + size, depth: 1 }, span))
-            }
-            Clause::Send(values, span) => Ok((self.send(context, values, *span)?, *span)),
-            Clause::Action(name) if name.text == "send" && self.scope.passes_messages => {
-                Ok((self.send(context, &[], name.span)?, name.span))
-            }
-            Clause::Action(name) => {
-                let action = match self.scope.get(name.text) {
-                    Some(Meaning::Action(action)) => action.clone(),
-                    Some(_) => {
-                        return Err(name
-                            .span
-                            .error(format!("`{}` is not an action", name.text), "assign like `x := 1`"));
-                    }
-                    None => return Err(self.scope.unknown(*name, &[])),
-                };
-                self.spend(action.size, name.span)?;
-                context.admit_statements(&action.statements, name.span, self.scope.source)?;
-                Ok((CheckedBlock::clone(&action), name.span))
-            }
-            Clause::If(term, yes, no) => {
-                let condition = self.expect(context, &Type::Truth, term)?;
-                let (yes, no) = (self.block(context, yes)?, self.block(context, no)?);
-                let size = condition.size + yes.size + no.size;
-                let depth = 1 + yes.depth.max(no.depth);
-                Ok((
-                    CheckedBlock {
-                        statements: vec![Statement::If(condition, yes.statements, no.statements)],
-                        size,
-                        depth,
-                    },
-                    term.span,
-                ))
-            }
-        }
-    }
-
-    fn send(&mut self, context: Context, terms: &[Term<'a>], span: Span) -> SourceResult<CheckedBlock> {
-        let Some(fields) = self.scope.fields.clone() else {
-            return Err(span.error("no message has been declared", "declare it above, like `message hops: 1..n`"));
-        };
-        if terms.len() != fields.len() {
-            let (wanted, given) = (fields.len(), terms.len());
-            let what = format!("a message has {wanted} field{}, not {given}", if wanted == 1 { "" } else { "s" });
-            return Err(span.error(what, "give a value for each, in the order of the `message` item"));
-        }
-        let values = fields.iter().zip(terms).map(|(kind, term)| self.expect(context, kind, term));
-        let values = values.collect::<SourceResult<Vec<_>>>()?;
-        let size = 1 + values.iter().map(|value| value.size).sum::<usize>();
-        Ok(CheckedBlock { statements: vec![Statement::Send(values, span)], size, depth: 1 })
-    }
 }

@@ -60,8 +60,14 @@ pub struct Description {
     pub(crate) initial: Vec<String>,
     /// Those of a ring file's adversaries that move sets of processors.
     pub(crate) set_adversaries: Vec<String>,
-    /// How many of the metrics count the runs of some rules. They come last.
+    /// How many counts of the runs of some rules are kept. Each has a bit of the rules' tags.
     pub(crate) move_counts: usize,
+    /// What a ring file says of rules whose guards hold together, if anything.
+    pub(crate) rule_order: Option<RuleOrder>,
+    /// An enabled processor may have several moves, among which the scheduler chooses.
+    pub(crate) has_choices: bool,
+    pub(crate) has_constants: bool,
+    pub(crate) has_two_way_links: bool,
     pub(crate) properties: Vec<Property>,
 }
 
@@ -94,6 +100,10 @@ impl Description {
             initial: Vec::new(),
             set_adversaries: Vec::new(),
             move_counts: 0,
+            rule_order: None,
+            has_choices: false,
+            has_constants: false,
+            has_two_way_links: false,
             properties: properties(about),
         }
     }
@@ -143,7 +153,26 @@ impl Description {
         self.starts.iter().any(|start| start.name == "random")
     }
 
-    /// The starts that are drawn: `random`, its own, and `faults:K` if it has a settled one.
+    /// Whether it has a start `settled`, for faults to strike.
+    pub(crate) fn has_settled(&self) -> bool {
+        self.starts.iter().any(|start| start.name == "settled")
+    }
+
+    /// Whether some configurations are no starts.
+    pub(crate) fn has_assumptions(&self) -> bool {
+        self.needs_a_token || self.properties.iter().any(|property| property.promise == Promise::Assumed)
+    }
+
+    /// What a start must satisfy.
+    pub(crate) fn assumptions_in_words(&self) -> String {
+        let assumed = self.properties.iter().filter(|property| property.promise == Promise::Assumed);
+        let words = assumed
+            .map(|property| format!("`{}`", property.name))
+            .chain(self.needs_a_token.then(|| "the need for a token".into()));
+        Vec::from_iter(words).join(" and ")
+    }
+
+    /// The starts that are drawn: `random`, its own, and `faults:K`.
     pub(crate) fn drawn_starts(&self) -> Vec<Choice> {
         let (own_random, others): (Vec<_>, Vec<_>) =
             self.starts.iter().cloned().partition(|start| start.name == "random");
@@ -152,9 +181,8 @@ impl Description {
             .next()
             .unwrap_or_else(|| Choice::new(("random", "every processor drawn independently")));
         let mut starts = [vec![random], others].concat();
-        if self.starts.iter().any(|start| start.name == "settled") {
-            starts.push(Choice::new(("faults:K", "the settled ring, with K distinct random processors redrawn")));
-        }
+        let ring = if self.has_settled() { "the settled ring" } else { "a ring that has stabilized from random" };
+        starts.push(Choice::new(("faults:K", &format!("{ring}, with K distinct random processors redrawn"))));
         starts
     }
 
@@ -165,6 +193,14 @@ impl Description {
         starts.push(Choice::new(("worst", "the configuration with the largest mean, on rings small enough to solve")));
         starts
     }
+}
+
+/// Which rule runs, of several whose guards are true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleOrder {
+    First,
+    /// The scheduler chooses.
+    Any,
 }
 
 /// An upper bound on the growth of a metric's mean.
@@ -210,6 +246,8 @@ pub enum Promise {
     Always,
     /// No step makes it false.
     Closed,
+    /// Only configurations in which it is true are starts, and no step makes it false.
+    Assumed,
     /// No step raises a number.
     Nonincreasing,
 }
@@ -228,7 +266,7 @@ impl Promise {
     pub fn is_broken_between(self, before: i64, after: i64) -> bool {
         match self {
             Self::Always => false,
-            Self::Closed => after < before,
+            Self::Closed | Self::Assumed => after < before,
             Self::Nonincreasing => after > before,
         }
     }

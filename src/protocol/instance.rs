@@ -1,12 +1,16 @@
 //! A protocol on a ring of one size: the one type that engines, the solver and the search work on.
 
-use super::description::Description;
+use super::description::{Description, Promise};
+use super::own_metric::OwnMetric;
 use super::parameters::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::{Roles, Shape};
-use super::topology::{Topology, View, left_of};
+use super::topology::{Topology, View, left_of, right_of};
 use crate::base::error::Result;
-use crate::ir::{Cell, Inputs, Interpreter, Layout, Position, Preference, Program, RuleResult, Total, TotalBounds};
+use crate::ir::{
+    Cell, Condition, Flags, Inputs, Interpreter, Layout, MESSAGES, Position, Preference, Program, RuleResult, Total,
+    TotalBounds, Totals, recount,
+};
 use crate::random::Dice;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -29,6 +33,8 @@ pub struct Protocol {
     pub curve: Option<String>,
     /// If legitimacy is known only in hindsight: for how many steps its condition has to hold, with no rule that disturbs.
     pub quiet_steps: Option<u64>,
+    /// In the order of their names.
+    pub own_metrics: Vec<OwnMetric>,
     /// Why no ring stays legitimate, if that is known.
     pub never_stabilizes: Option<String>,
     /// A ring file's adversaries, in the order of its description's.
@@ -41,7 +47,9 @@ pub struct Protocol {
 
 impl Protocol {
     pub fn new(description: Arc<Description>, n: usize, shape: Shape, rules: Arc<dyn Rules>) -> Self {
+        let move_counts = (0..shape.move_counts).map(|bit| OwnMetric::Moves(vec![(1, bit)]));
         Self {
+            own_metrics: (0..shape.milestones).map(OwnMetric::Until).chain(move_counts).collect(),
             description,
             topology: Topology::Ring { n },
             layout: Layout::default(),
@@ -108,43 +116,119 @@ impl Protocol {
         self.rules.program().map_or_else(all_counts, Program::total_bounds)
     }
 
-    /// Processor `i` as the start `random` draws it on its own. The cell's message means nothing.
-    pub fn random_state_at(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<Cell> {
-        if !self.description.has_own_random() {
-            return Ok(self.rules.random_state(dice));
-        }
+    /// The program, if it has constants.
+    fn with_constants(&self) -> Option<&Program> {
+        self.rules.program().filter(|_| self.description.has_constants)
+    }
+
+    /// Whether a trial from this start, or with none from the uniform one, draws a permutation.
+    pub fn shuffles(&self, start: Option<&NamedStart>) -> bool {
+        self.with_constants().is_some_and(|program| program.constants_shuffle)
+            || start.is_some_and(|start| self.rules.shuffles(start))
+    }
+
+    /// Draws any constants of processor `i`, which has this entry of the permutation.
+    pub fn position(&self, i: usize, shuffled: usize, dice: &mut dyn Dice) -> RuleResult<Position> {
+        self.with_constants().map_or(Ok(Position::new(i, shuffled)), |program| program.position(i, shuffled, dice))
+    }
+
+    /// A processor of the start `random` that is drawn on its own, with what it has sent. It keeps any `constants`.
+    fn alone(&self, i: usize, constants: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Cell> {
         let random = NamedStart::RANDOM;
-        self.rules.start(&random, Position::alone(self.rules.shuffles(&random), self.n(), i, dice), dice)
+        let shuffled = if self.shuffles(Some(&random)) { dice.below(self.n() as u32) as usize } else { 0 };
+        let position = constants
+            .map_or_else(|| self.position(i, shuffled, dice), |constants| Ok(Position { i, shuffled, constants }))?;
+        self.rules.start(&random, position, dice)
     }
 
-    /// The message that processor `i` is about to receive in the start `random`, drawn on its own.
-    pub fn random_message_at(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<Option<u64>> {
-        match self.description.has_own_random() {
-            true => Ok(self.random_state_at(left_of(i, self.n()), dice)?.message),
-            false => Ok(self.rules.random_message(dice)),
+    /// Processor `i` as a fault leaves it, which keeps its `constants`. The cell's messages mean nothing.
+    pub fn random_state_at(&self, i: usize, constants: u64, dice: &mut dyn Dice) -> RuleResult<Cell> {
+        if self.description.has_own_random() {
+            return self.alone(i, Some(constants), dice);
         }
+        let cell = self.rules.random_state(dice);
+        Ok(Cell { state: cell.state + constants, ..cell })
     }
 
-    /// Whether the protocol is defined on a configuration with these states.
-    pub fn admits(&self, states: &[u64]) -> bool {
-        let has_token = |i| self.rules.flags(&self.shape.view(states, i)).is_ok_and(|flags| flags & 1 == 1);
-        !self.description.needs_a_token || (0..states.len()).any(has_token)
+    /// The messages that processor `i` is about to receive after a fault, from the left and from the right.
+    pub fn random_messages_at(&self, i: usize, dice: &mut dyn Dice) -> RuleResult<[Option<u64>; 2]> {
+        if !self.description.passes_messages || !self.description.has_own_random() {
+            return Ok(self.random_messages(dice));
+        }
+        let from_left = self.alone(left_of(i, self.n()), None, dice)?.message;
+        let right = self.layout.has_two_way_links.then(|| self.alone(right_of(i, self.n()), None, dice)).transpose()?;
+        Ok([from_left, right.and_then(|right| right.leftward)])
     }
 
-    /// A cell as a word of a start file. A message comes before its receiver, with `>` between.
+    /// A message that goes to the right and one that goes to the left, each of which may be any, or none.
+    #[inline(always)]
+    pub fn random_messages(&self, dice: &mut dyn Dice) -> [Option<u64>; 2] {
+        let rightward = self.rules.random_message(dice);
+        let leftward = self.layout.has_two_way_links.then(|| self.rules.random_message(dice)).flatten();
+        [rightward, leftward.map(|message| message + self.layout.first_leftward())]
+    }
+
+    /// What a message adds to the counts.
+    pub fn message_flags(&self, message: u64) -> RuleResult<Flags> {
+        Ok(1 << MESSAGES | self.rules.program().map_or(Ok(0), |program| program.message_flags(message))?)
+    }
+
+    /// Whether a configuration with these totals may be a start.
+    pub fn admits_totals(&self, totals: &Totals) -> RuleResult<bool> {
+        let assumptions =
+            self.description.properties.iter().enumerate().filter(|(_, property)| property.promise == Promise::Assumed);
+        for (k, _) in assumptions {
+            if self.rules.evaluate(Condition::Property(k), totals)? == 0 {
+                return Ok(false);
+            }
+        }
+        Ok(!self.description.needs_a_token || totals.counts[0] > 0)
+    }
+
+    /// Whether a configuration may be a start.
+    pub fn admits(&self, ring: &[Cell]) -> RuleResult<bool> {
+        if !self.description.has_assumptions() {
+            return Ok(true);
+        }
+        let (states, mut totals) = (Vec::from_iter(ring.iter().map(|cell| cell.state)), Totals::default());
+        for (i, cell) in ring.iter().enumerate() {
+            let p = self.shape.view(&states, i);
+            recount(&mut totals.counts[..self.shape.counts], 0, self.rules.flags(&p)?);
+            for message in cell.messages().into_iter().flatten() {
+                recount(&mut totals.counts[..self.shape.counts], 0, self.message_flags(message)?);
+            }
+            for which in 0..self.shape.sums {
+                totals.sums[which] += self.rules.summand(which, &p)?;
+            }
+        }
+        self.admits_totals(&totals)
+    }
+
+    /// A cell as a word of a start file. A message stands on the side that it comes from, with `>` or `<` pointing to its receiver.
     pub fn show(&self, cell: Cell) -> String {
-        let arriving = cell.message.map_or_else(String::new, |message| self.rules.show_message(message) + ">");
-        arriving + &self.rules.show_state(cell)
+        let from_left = cell.message.map_or_else(String::new, |message| self.rules.show_message(message) + ">");
+        let from_right =
+            cell.leftward.map_or_else(String::new, |message| format!("<{}", self.rules.show_message(message)));
+        from_left + &self.rules.show_state(cell) + &from_right
     }
 
     /// The inverse of [`Self::show`], in any letter case.
     pub fn read(&self, word: &str) -> Parsed<Cell> {
-        match word.split_once('>').filter(|_| self.description.passes_messages) {
-            Some((message, state)) => {
-                let cell = self.rules.read_state(state)?;
-                Ok(Cell { message: Some(self.rules.read_message(message)?), ..cell })
-            }
-            None => self.rules.read_state(word),
-        }
+        let (from_left, word) = word
+            .split_once('>')
+            .filter(|_| self.description.passes_messages)
+            .map_or((None, word), |(message, rest)| (Some(message), rest));
+        let (word, from_right) = word
+            .split_once('<')
+            .filter(|_| self.layout.has_two_way_links)
+            .map_or((word, None), |(rest, message)| (rest, Some(message)));
+        let (cell, read) = (self.rules.read_state(word)?, |word: Option<&str>| {
+            word.map(|word| self.rules.read_message(word)).transpose()
+        });
+        Ok(Cell {
+            message: read(from_left)?,
+            leftward: read(from_right)?.map(|message| message + self.layout.first_leftward()),
+            ..cell
+        })
     }
 }

@@ -8,7 +8,8 @@ use super::shape::Shape;
 use super::topology::View;
 use crate::ir::circuit::{Planes, StepCircuit};
 use crate::ir::{
-    Cell, Condition, Effect, Flags, Inputs, Lint, Position, Program, RuleResult, Totals, Variable, lints, to_circuit,
+    Cell, Condition, Effect, Flags, Inputs, Position, Program, RuleResult, Totals, Variable, lints, may_overlap,
+    to_circuit,
 };
 use crate::random::Dice;
 use std::sync::Arc;
@@ -82,6 +83,15 @@ impl Rules for Interpreted {
         self.program.act(&inputs(p, received), dice)
     }
 
+    fn moves(&self, p: &View<u64>) -> RuleResult<usize> {
+        Ok(if self.program.has_choices { self.program.moves(&inputs(p, None))?.len() } else { 1 })
+    }
+
+    fn make_move(&self, p: &View<u64>, choice: usize, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        let inputs = inputs(p, None);
+        self.program.effect(self.program.moves(&inputs)?[choice], &inputs, dice)
+    }
+
     fn evaluate(&self, condition: Condition, totals: &Totals) -> RuleResult<i64> {
         self.program.condition(condition, totals)
     }
@@ -92,7 +102,7 @@ impl Rules for Interpreted {
 
     fn random_message(&self, dice: &mut dyn Dice) -> Option<u64> {
         (self.program.passes_messages && dice.coin())
-            .then(|| Variable::random_number(&self.program.layout.fields, dice))
+            .then(|| Variable::random_number(self.program.layout.declared_fields(), dice))
     }
 
     fn shuffles(&self, start: &NamedStart) -> bool {
@@ -112,15 +122,15 @@ impl Rules for Interpreted {
     fn read_state(&self, word: &str) -> Parsed<Cell> {
         let numbers = Variable::split("state", self.parts(), word)?;
         let (variables, timer) = numbers.split_at(self.program.layout.variables.len());
-        Ok(Cell { state: variables.iter().sum(), timer: timer.first().map_or(0, |&timer| timer as u32), message: None })
+        Ok(Cell { timer: timer.first().map_or(0, |&timer| timer as u32), ..Cell::of_state(variables.iter().sum()) })
     }
 
     fn show_message(&self, message: u64) -> String {
-        Variable::words(&self.program.layout.fields, message)
+        Variable::words(self.program.layout.declared_fields(), message)
     }
 
     fn read_message(&self, word: &str) -> Parsed<u64> {
-        Variable::read("message", &self.program.layout.fields, word)
+        Variable::read("message", self.program.layout.declared_fields(), word)
     }
 
     /// Each variable shifted, each mirrored, and all shifted together.
@@ -139,7 +149,12 @@ impl Rules for Interpreted {
         to_circuit(&self.program, planes, self.shape.move_counts)
     }
 
-    fn lints(&self) -> Vec<Lint> {
+    fn may_overlap(&self) -> bool {
+        let (shape, n, states) = (self.shape, self.program.n, self.states());
+        may_overlap(&self.program, shape.view_count(n, states), shape.views(n, states).map(|(_, p)| inputs(&p, None)))
+    }
+
+    fn lints(&self) -> Vec<String> {
         let (shape, n, states, messages) = (self.shape, self.program.n, self.states(), self.messages());
         if self.program.passes_messages {
             let events = shape.events(n, states, messages).map(|(p, received)| inputs(&p, received));

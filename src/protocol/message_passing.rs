@@ -198,7 +198,10 @@ impl<P: MessagePassing> MessagePassingAdapter<P> {
 
     pub fn numbered(&self, (state, message): TypedCell<P>) -> RuleResult<Cell> {
         let state = self.states.checked_number(state)?;
-        Ok(Cell { state, timer: 0, message: message.map(|message| self.messages.checked_number(message)).transpose()? })
+        Ok(Cell {
+            message: message.map(|message| self.messages.checked_number(message)).transpose()?,
+            ..Cell::of_state(state)
+        })
     }
 
     /// A cell as a word of a start file.
@@ -225,7 +228,7 @@ impl<P: MessagePassing> Rules for MessagePassingAdapter<P> {
     }
 
     fn act(&self, p: &View<u64>, received: Option<u64>, mut dice: &mut dyn Dice) -> RuleResult<Effect> {
-        let (state, received) = self.typed(Cell { state: p.me, timer: 0, message: received });
+        let (state, received) = self.typed(Cell { message: received, ..Cell::of_state(p.me) });
         let (state, sent, event) = self.rules.step(state, received, &mut dice);
         let Cell { state, message: sent, .. } = self.numbered((state, sent))?;
         Ok(Effect { sent, tags: event.tags(), ..Effect::writing([p.left, state, p.right]) })

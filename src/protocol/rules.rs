@@ -4,7 +4,7 @@ use super::parameters::NamedStart;
 use super::topology::View;
 use crate::base::error::Result;
 use crate::ir::circuit::{Planes, StepCircuit};
-use crate::ir::{Cell, Condition, Effect, Flags, Lint, Position, Program, RuleResult, Totals};
+use crate::ir::{Cell, Condition, Effect, Flags, Position, Program, RuleResult, Totals};
 use crate::random::Dice;
 use std::sync::Arc;
 
@@ -49,8 +49,18 @@ pub trait Rules: Send + Sync {
     }
 
     /// The move of `p`: on a message that it has `received`, or else because it is scheduled or its timer is due. Every
-    /// choice that a move makes is a draw from `dice`, so that the solver can try each answer.
+    /// random choice that a move makes is a draw from `dice`, so that the solver can try each answer.
     fn act(&self, p: &View<u64>, received: Option<u64>, dice: &mut dyn Dice) -> RuleResult<Effect>;
+
+    /// How many moves an enabled processor has. [`Self::act`] draws one of them uniformly.
+    fn moves(&self, _p: &View<u64>) -> RuleResult<usize> {
+        Ok(1)
+    }
+
+    /// The move of `p` that has this place among them.
+    fn make_move(&self, p: &View<u64>, _choice: usize, dice: &mut dyn Dice) -> RuleResult<Effect> {
+        self.act(p, None, dice)
+    }
 
     /// In message passing, whether a processor acts even in a step without a message or a due timer.
     fn acts_in_every_step(&self) -> bool {
@@ -69,10 +79,10 @@ pub trait Rules: Send + Sync {
         false
     }
 
-    /// A state and a timer that may be any. The cell has no message.
+    /// A state and a timer that may be any. The cell has no message, and any constants have their least values.
     fn random_state(&self, dice: &mut dyn Dice) -> Cell;
 
-    /// A message that may be any, or none.
+    /// A message to the right that may be any, or none.
     fn random_message(&self, _: &mut dyn Dice) -> Option<u64> {
         None
     }
@@ -133,8 +143,13 @@ pub trait Rules: Send + Sync {
         None
     }
 
-    fn lints(&self) -> Vec<Lint> {
+    fn lints(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// Whether the guards of two rules may hold together.
+    fn may_overlap(&self) -> bool {
+        false
     }
 }
 

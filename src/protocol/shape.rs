@@ -15,7 +15,7 @@ pub struct Shape {
     /// How many things are counted, and how many summed.
     pub counts: usize,
     pub sums: usize,
-    /// The numbers of the protocol's own metrics: first come the milestones, and then those that count some moves.
+    /// How many milestones and counts of moves the protocol's own metrics are made of.
     pub milestones: usize,
     pub move_counts: usize,
 }

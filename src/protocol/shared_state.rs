@@ -147,6 +147,7 @@ impl<P: SharedState> SharedStateAdapter<P> {
             Condition::Legitimate => self.rules.legitimate(counts).into(),
             Condition::Milestone(k) => (counts[const { &P::ABOUT.milestone_counts }[k]] == 1).into(),
             Condition::Property(k) => P::ABOUT.property(k, counts),
+            Condition::Final(_) => unreachable!("only a ring file has such a metric"),
         }
     }
 

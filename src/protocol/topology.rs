@@ -1,5 +1,6 @@
 //! Who is whose neighbour, and what a processor sees of its neighbours.
 
+use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::hash::Hash;
 
@@ -27,6 +28,21 @@ impl Topology {
     pub fn neighbours(self, i: usize) -> impl Iterator<Item = usize> {
         let Self::Ring { n } = self;
         [left_of(i, n), right_of(i, n)].into_iter()
+    }
+
+    /// For each processor, how far it is from the nearest of some `sources`.
+    pub fn distances(self, sources: &[usize]) -> Vec<u32> {
+        let (mut distances, mut queue) = (vec![u32::MAX; self.n()], VecDeque::from_iter(sources.iter().copied()));
+        sources.iter().for_each(|&i| distances[i] = 0);
+        while let Some(i) = queue.pop_front() {
+            for j in self.neighbours(i) {
+                if distances[j] == u32::MAX {
+                    distances[j] = distances[i] + 1;
+                    queue.push_back(j);
+                }
+            }
+        }
+        distances
     }
 
     /// The processors whose guards can change when `i` and its neighbours are written. Some may come more than once.

@@ -62,6 +62,11 @@ impl Probability {
         (1e-9..1.0).contains(&p).then_some(Self((p * Self::SCALE) as u64))
     }
 
+    /// `p`, which is from 2^-64 to below 1.
+    pub(crate) fn however_small(p: f64) -> Self {
+        Self((p * Self::SCALE) as u64)
+    }
+
     /// The probability as a number.
     pub fn value(self) -> f64 {
         self.0 as f64 / Self::SCALE

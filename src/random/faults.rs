@@ -1,4 +1,4 @@
-//! The randomness of faults and delays: how often a fault strikes, and what befalls a message. What befalls the messages of a trial. Like a coin, it is addressed by step and sender, so engines may ask in any order.
+//! The randomness of faults and delays: how often a fault strikes, and what befalls a message. Like a coin, that is addressed by step and sender, so engines may ask in any order.
 
 use super::coins::{GAMMA, mix};
 use super::stream::{Stream, TrialKey};
@@ -76,6 +76,15 @@ impl TryFrom<String> for Rate {
     }
 }
 
+/// The address of a message that processor `i` sends in step `t`.
+#[derive(Clone, Copy)]
+pub struct Departure {
+    pub t: u64,
+    pub i: usize,
+    /// It tells apart the four that a processor can send in a step on two-way links.
+    pub way: u64,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Transit {
     n: u64,
@@ -90,18 +99,19 @@ impl Transit {
     }
 
     #[inline(always)]
-    fn word(&self, origin: u64, t: u64, i: usize) -> u64 {
-        mix(origin.wrapping_add(GAMMA.wrapping_mul(t.wrapping_mul(self.n).wrapping_add(i as u64))))
+    fn word(&self, origin: u64, Departure { t, i, way }: Departure) -> u64 {
+        // The mixer keeps 0, so the only way of a one-way link has the origin itself.
+        mix((origin ^ mix(way)).wrapping_add(GAMMA.wrapping_mul(t.wrapping_mul(self.n).wrapping_add(i as u64))))
     }
 
-    /// The delay of what processor `i` sends in step `t`: uniform in `1..=longest`.
+    /// A delay that is uniform in `1..=longest`.
     #[inline(always)]
-    pub fn delay(&self, t: u64, i: usize, longest: u32) -> u64 {
-        1 + ((u128::from(self.word(self.delays, t, i)) * u128::from(longest)) >> 64) as u64
+    pub fn delay(&self, departure: Departure, longest: u32) -> u64 {
+        1 + ((u128::from(self.word(self.delays, departure)) * u128::from(longest)) >> 64) as u64
     }
 
     #[inline(always)]
-    pub fn is_lost(&self, t: u64, i: usize, rate: Rate) -> bool {
-        rate.hits(self.word(self.losses, t, i))
+    pub fn is_lost(&self, departure: Departure, rate: Rate) -> bool {
+        rate.hits(self.word(self.losses, departure))
     }
 }

@@ -10,10 +10,10 @@ mod stream;
 pub use dice::{Dice, Probability};
 
 pub(crate) use boost::Boost;
-pub(crate) use coins::{Coins, GAMMA, MIX, fingerprint, mix};
+pub(crate) use coins::{Coins, GAMMA, MIX, MoveDice, fingerprint, mix};
 pub(crate) use dice::Sealed;
 pub(crate) use enumerate::{Draw, DrawTrees, Script, first_draws, outcomes, outcomes_within, values_within};
-pub(crate) use faults::{Rate, Transit};
+pub(crate) use faults::{Departure, Rate, Transit};
 pub(crate) use stream::{Sampler, Stream, TrialKey};
 
 #[cfg(test)]

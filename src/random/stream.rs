@@ -43,8 +43,8 @@ impl TrialKey {
         self.stream(12)
     }
 
-    /// Parts 0 to 8 are the coins', the start's and the scheduler's, 9 the faults', 10 and 11 the messages', and 12 to 15 the
-    /// strikes'.
+    /// Parts 0 to 8 are the coins', the start's and the scheduler's, 9 the faults', 10 and 11 the messages', 12 to 15 the
+    /// strikes', and 16 that of the coins for messages from the right.
     #[inline]
     pub(super) fn part(self, index: u64) -> u64 {
         mix(self.hash.wrapping_add(GAMMA.wrapping_mul(index + 1)))
@@ -61,6 +61,11 @@ impl TrialKey {
     #[inline]
     pub fn coins(self, serial: bool) -> Coins {
         Coins::new(self.part(0), self.n, serial, self.fair_coins)
+    }
+
+    /// A processor may handle a message from each side in one step. The one from the right has these coins.
+    pub fn second_coins(self) -> Coins {
+        Coins::new(self.part(16), self.n, false, self.fair_coins)
     }
 
     #[inline]
@@ -111,6 +116,12 @@ pub struct Sampler {
 
 impl Sampler {
     const BUDGET: u64 = 1 << 32;
+
+    /// A whole word, such as the number of another trial.
+    pub fn word(&mut self) -> u64 {
+        self.drew = true;
+        self.stream.word()
+    }
 
     /// Takes a fresh word. Every processor begins with one, which keeps different starts in step.
     #[inline(always)]

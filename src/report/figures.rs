@@ -106,7 +106,7 @@ pub fn growth(protocol: &str, curves: &[Curve]) -> Vec<Figure> {
         let line = sizes.into_iter().map(|n| (n, claim.slope(n))).filter(|spot| spot.1.is_finite()).collect();
         figure.with_guides(format!("that of {claim}"), vec![line])
     };
-    let size = ("ring size n", true);
+    let size = (curves[0].varied().unwrap_or("ring size n"), true);
     let figures = [
         figure(
             "growth",

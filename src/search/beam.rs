@@ -8,7 +8,7 @@ use super::evaluator::{Evaluator, Measured, Sample, failure};
 use super::player::{End, Player, Snapshot};
 use super::standing::Entry;
 use crate::base::limits::unwind_if_cancelled;
-use crate::experiment::Schedule;
+use crate::experiment::{Move, Schedule};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 use std::rc::Rc;
@@ -24,7 +24,7 @@ const OVERRUN: f64 = 2.0;
 
 /// The steps that lead to a configuration, the last first.
 struct Path {
-    movers: Vec<usize>,
+    movers: Vec<Move>,
     before: Option<Rc<Path>>,
 }
 
@@ -117,7 +117,7 @@ pub fn improve(
             player.restore(&node.snapshot);
             for movers in branches(player, problem.may_move_sets(), chooser) {
                 player.restore(&node.snapshot);
-                player.play_by(player.steps() + 1, None, &mut |_, enabled| enabled.clone_from(&movers));
+                player.make(&movers, None);
                 enter(
                     player,
                     &node.start,
@@ -143,15 +143,19 @@ pub fn improve(
 }
 
 /// The movers of some next steps: those that the keys choose, and others at random.
-fn branches(player: &mut Player, may_move_sets: bool, chooser: &mut Chooser) -> Vec<Vec<usize>> {
-    let Some((mut enabled, chosen)) = player.choices() else { return Vec::new() };
+fn branches(player: &mut Player, may_move_sets: bool, chooser: &mut Chooser) -> Vec<Vec<Move>> {
+    let Some((enabled, chosen)) = player.choices() else { return Vec::new() };
     let mut all = vec![chosen];
     for _ in 0..if may_move_sets { BRANCHES / 2 } else { 0 } {
         let (mover, share) = (*chooser.one_of(&enabled), 1.5 * chooser.fraction());
-        all.push(enabled.iter().copied().filter(|&i| i == mover || chooser.chance(share)).collect());
+        all.push(player.random_moves(&enabled, mover, share, chooser));
     }
-    for _ in 0..enabled.len().min(BRANCHES) {
-        all.push(vec![enabled.swap_remove(chooser.below(enabled.len()))]);
+    // A processor with several moves may come as often.
+    let mut untried =
+        Vec::from_iter(enabled.iter().flat_map(|&i| std::iter::repeat_n(i, player.moves(i).min(BRANCHES))));
+    for _ in 0..untried.len().min(BRANCHES) {
+        let mover = untried.swap_remove(chooser.below(untried.len()));
+        all.push(player.random_moves(&enabled, mover, 0.0, chooser));
     }
     all
 }

@@ -5,7 +5,8 @@ use super::keys::{Key, Term};
 use super::pattern::{Pattern, Point, Scale};
 use super::problem::{Instance, Problem};
 use super::starts::AnswerTable;
-use crate::experiment::Scheduler;
+use crate::experiment::{Movers, Scheduler};
+use crate::ir::Ties;
 use std::borrow::Cow;
 
 /// A table is this much harder to read than a start without any terms.
@@ -52,7 +53,16 @@ impl Instance {
 
 impl Problem<'_> {
     pub fn may_move_sets(&self) -> bool {
-        self.scheduler == Scheduler::Worst
+        self.scheduler == Scheduler::Worst(Movers::Any)
+    }
+
+    /// Who moves under some keys, if those that tie are to move `together` or not.
+    pub fn ties(&self, together: bool) -> Ties {
+        match together {
+            _ if self.scheduler == Scheduler::Worst(Movers::All) => Ties::Synchronously,
+            true => Ties::Together,
+            false => Ties::First,
+        }
     }
 
     pub fn random_scheduler(&self, chooser: &mut Chooser) -> Choosing {

@@ -162,12 +162,16 @@ fn take_detour(
         }
         _ => {
             let (until, share) = (after(1 + chooser.below(2) as u64), 2.0 * chooser.fraction());
-            let moves_a_set = may_move_sets && chooser.chance(0.4);
-            let mut pick = |_, enabled: &mut Vec<usize>| {
-                let mover = *chooser.one_of(enabled);
-                enabled.retain(|&i| i == mover || (moves_a_set && chooser.chance(share)));
-            };
-            (player.play_by(until, Some(record), &mut pick), true)
+            let share = if may_move_sets && chooser.chance(0.4) { share } else { 0.0 };
+            let mut end = player.play(player.steps(), None);
+            while end == End::Paused
+                && player.steps() < until
+                && let Some((enabled, _)) = player.choices()
+            {
+                let moves = player.random_moves(&enabled, *chooser.one_of(&enabled), share, chooser);
+                end = player.make(&moves, Some(record));
+            }
+            (end, true)
         }
     }
 }

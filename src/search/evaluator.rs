@@ -119,19 +119,26 @@ pub struct Evaluator<'a> {
     player: Option<Player>,
     /// For each named scheduler, its engine and the work of a move there.
     runners: Vec<Option<(Box<dyn Runner>, f64)>>,
-    /// The start that those engines are supplied with.
-    start: Arc<Mutex<Vec<Cell>>>,
+    /// The start of those engines, and what it is supplied with.
+    start: (Start, Arc<Mutex<Vec<Cell>>>),
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(problem: &'a Problem<'a>, instance: &'a Instance) -> Self {
         let runners = instance.named_schedulers.iter().map(|_| None).collect();
-        Self { problem, instance, player: None, runners, start: Arc::default() }
+        Self { problem, instance, player: None, runners, start: Start::supplied() }
     }
 
     pub fn player(&mut self) -> &mut Player {
         let (rules, features) = self.instance.features.as_ref().expect("only a scheduler that chooses has keys");
-        self.player.get_or_insert_with(|| Player::new(rules.clone(), features, self.problem.metric))
+        self.player.get_or_insert_with(|| {
+            Player::new(
+                rules.clone(),
+                features,
+                self.problem.metric,
+                [false, true].map(|together| self.problem.ties(together)),
+            )
+        })
     }
 
     pub fn cells(&self, candidate: &Candidate) -> Measured<Vec<Cell>> {
@@ -208,13 +215,11 @@ impl<'a> Evaluator<'a> {
     fn run(&mut self, scheduler: usize, cells: &[Cell], trials: Range<u64>, sample: &mut Sample) -> Measured<()> {
         let (Problem { metric, is_random, .. }, Instance { n, limit, named_schedulers, .. }) =
             (self.problem, self.instance);
-        self.start.lock().unwrap_or_else(PoisonError::into_inner).splice(.., cells.iter().copied());
+        self.start.1.lock().unwrap_or_else(PoisonError::into_inner).splice(.., cells.iter().copied());
         let setup = &named_schedulers[scheduler];
         let (runner, work_of_a_move) = self.runners[scheduler].get_or_insert_with(|| {
-            let supplied = self.start.clone();
-            let start =
-                Start::Supplied(Arc::new(move || supplied.lock().unwrap_or_else(PoisonError::into_inner).clone()));
-            let engines = Setup { start, limit: setup.limit.min(*limit), ..setup.clone() }.engines();
+            let engines =
+                Setup { start: self.start.0.clone(), limit: setup.limit.min(*limit), ..setup.clone() }.engines();
             let cheapest = engines.cheapest();
             let work = match setup.scheduler {
                 _ if cheapest.is_a_simulator() => 1.0,

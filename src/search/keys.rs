@@ -2,7 +2,7 @@
 
 use super::budget::Chooser;
 use super::start_text::bracketed;
-use crate::ir::{Expr, Expressions, Op, Operator, Variable};
+use crate::ir::{Expr, Expressions, Op, Operator, Ties, Variable};
 
 const MOST_KEYS: usize = 6;
 
@@ -47,10 +47,13 @@ pub struct Ingredients<'a> {
     pub quantities: &'a [String],
     pub rules: usize,
     pub draws: bool,
+    pub has_choices: bool,
 }
 
 /// The features of a protocol. They owe nothing to any particular one.
-pub fn features(Ingredients { variables, predicates, quantities, rules, draws }: Ingredients) -> Vec<Feature> {
+pub fn features(
+    Ingredients { variables, predicates, quantities, rules, draws, has_choices }: Ingredients,
+) -> Vec<Feature> {
     let mut all: Vec<Feature> = Vec::new();
     let mut add = |group, kind, texts: &[&str], subject: &str| {
         for text in texts.iter().map(|text| text.replace('@', subject)) {
@@ -82,7 +85,8 @@ pub fn features(Ingredients { variables, predicates, quantities, rules, draws }:
         predicates.push(format!("{name} != left.{name}"));
         if variable.digit.values <= FEW_VALUES {
             let ranks = u64::from(variable.digit.values == 2)..variable.digit.values;
-            ranks.for_each(|rank| add(value, Kind::Truth, &["@"], &format!("{name} == {}", variable.label(rank))));
+            let texts = &["@", "next.@"][..1 + usize::from(has_choices)];
+            ranks.for_each(|rank| add(value, Kind::Truth, texts, &format!("{name} == {}", variable.label(rank))));
         }
         if variable.labels.is_empty() && variable.digit.values > 2 {
             add(value, Kind::Number, &["@", "next.@", "change(@)", "abs(change(@))"], name);
@@ -213,7 +217,7 @@ impl Vocabulary {
     }
 
     /// What follows an adversary's name.
-    pub fn text(&self, keys: &[Key], together: bool) -> String {
+    pub fn text(&self, keys: &[Key], ties: Ties) -> String {
         let text = |key: &Key| match *key {
             Key::Plain(term) => self.term_text(term),
             Key::Sum([first, second]) => {
@@ -228,10 +232,12 @@ impl Vocabulary {
                 format!("if {} then {} else {}", self.features[test].text, self.term_text(yes), self.term_text(no))
             }
         };
-        match (Vec::from_iter(keys.iter().map(text)).join(", "), together) {
-            (keys, true) if keys.is_empty() => "together".into(),
-            (keys, false) if keys.is_empty() => "prefers -i".into(),
-            (keys, _) => format!("prefers {keys}{}", if together { " together" } else { "" }),
+        match (Vec::from_iter(keys.iter().map(text)).join(", "), Ties::WORDS.into_iter().find(|&(_, own)| own == ties))
+        {
+            (keys, Some((word, _))) if keys.is_empty() => word.into(),
+            (keys, None) if keys.is_empty() => "prefers -i".into(),
+            (keys, Some((word, _))) => format!("prefers {keys} {word}"),
+            (keys, None) => format!("prefers {keys}"),
         }
     }
 }

@@ -2,15 +2,13 @@
 //! and then tries the result on larger and larger rings for as long as it keeps up with the best there.
 
 use super::annealing::{Annealer, HOT};
-use super::beam;
 use super::budget::{Budget, Chooser, Meter};
 use super::candidate::{Answers, Candidate};
-use super::detours;
 use super::detours::LONGEST_SCHEDULE;
-
 use super::evaluator::{Evaluator, Failure, Measured, Unmeasured};
 use super::problem::{Instance, Problem};
 use super::standing::{Entry, Standing};
+use super::{beam, detours};
 use crate::base::error::Result;
 use crate::base::limits::unless_stopped_or_late;
 use rayon::prelude::*;

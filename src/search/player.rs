@@ -5,9 +5,9 @@ use super::budget::Chooser;
 use super::keys::Key;
 use crate::base::bits::ProcessorSet;
 use crate::base::limits::unwind_if_cancelled;
-use crate::experiment::{History, ObservedRing, Preferring, Schedule};
-use crate::ir::{Condition, Effect, Expr, Preference, RuleError};
-use crate::protocol::Protocol;
+use crate::experiment::{History, Move, ObservedRing, Preferring, Schedule};
+use crate::ir::{Condition, DISTURBS, Effect, Expr, Preference, RuleError, Ties};
+use crate::protocol::{OwnMetric, Protocol};
 use crate::random::TrialKey;
 use std::sync::Arc;
 
@@ -17,15 +17,11 @@ const STEPS_BETWEEN_POLLS: u64 = 256;
 const WORK_OF_LISTING: f64 = 0.02;
 const WORK_OF_A_KEY: f64 = 0.08;
 
-#[derive(Clone, Copy)]
 enum Metric {
     Steps,
     Moves,
     Rounds,
-    /// The steps until a milestone.
-    Until(usize),
-    /// The moves whose tags have this bit.
-    Tagged(usize),
+    Own(OwnMetric),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +38,10 @@ pub enum End {
 /// How far a trial has come, apart from its ring.
 #[derive(Clone, Default)]
 struct Tally {
+    /// The metric so far, and as it was after the last step that disturbed or began with the ring not legitimate.
+    running: u64,
     value: u64,
+    last_bad_step: u64,
     awaited: ProcessorSet,
     has_milestone: bool,
 }
@@ -59,8 +58,12 @@ pub struct Player {
     adversary: Preferring,
     features: Vec<Expr>,
     metric: Metric,
+    /// Who moves under keys without `together`, and with it.
+    ties: [Ties; 2],
     tally: Tally,
-    is_legitimate: bool,
+    /// Whether the condition of legitimacy holds, and for how many steps it has to.
+    holds: bool,
+    quiet_steps: u64,
     pub drew: bool,
     coins: Chooser,
     /// Brent's search for a cycle: a step, its configuration, and how many processors differ from that now.
@@ -75,22 +78,25 @@ pub struct Player {
 
 impl Player {
     /// `features` has a key for each feature of the vocabulary, and `metric` is a place among the protocol's.
-    pub fn new(protocol: Arc<Protocol>, features: &Preference, metric: usize) -> Self {
+    pub fn new(protocol: Arc<Protocol>, features: &Preference, metric: usize, ties: [Ties; 2]) -> Self {
         let metric = match metric {
             0 => Metric::Steps,
             1 => Metric::Moves,
             2 => Metric::Rounds,
-            own => (own - 3).checked_sub(protocol.shape.milestones).map_or(Metric::Until(own - 3), Metric::Tagged),
+            own => Metric::Own(protocol.own_metrics[own - 3].clone()),
         };
-        let (tally, is_legitimate, drew, noted, differences, movers, effects, moves, listed) = Default::default();
+        let quiet_steps = protocol.quiet_steps.unwrap_or(0);
+        let (tally, holds, drew, noted, differences, movers, effects, moves, listed) = Default::default();
         let (adversary, coins) = (Preferring::of(ObservedRing::of(protocol, features)), Chooser::new(0, 0));
         let features = features.keys.clone();
         Self {
             adversary,
             features,
             metric,
+            ties,
             tally,
-            is_legitimate,
+            holds,
+            quiet_steps,
             drew,
             coins,
             noted,
@@ -114,6 +120,11 @@ impl Player {
         &self.adversary.ring.states
     }
 
+    /// How many moves the enabled processor `i` has.
+    pub fn moves(&self, i: usize) -> usize {
+        self.adversary.ring.moves(i)
+    }
+
     /// The work since this was last asked.
     pub fn take_work(&mut self) -> f64 {
         std::mem::take(&mut self.moves) as f64
@@ -125,7 +136,7 @@ impl Player {
     pub fn set_keys(&mut self, keys: &[Key], together: bool) {
         let keys =
             Vec::from_iter(keys.iter().map(|key| key.lower(&self.features, &mut self.adversary.ring.expressions)));
-        self.adversary.set_keys(&keys, together);
+        self.adversary.set_keys(&keys, self.ties[usize::from(together)]);
     }
 
     /// Changes the keys in the middle of a trial.
@@ -139,8 +150,9 @@ impl Player {
         ring.states.splice(.., states);
         ring.history.restart(ring.states.len());
         self.tally.awaited.clear(ring.states.len());
-        (self.tally.value, self.tally.has_milestone, self.drew, self.coins) = (0, false, false, coins);
+        (self.tally.running, self.tally.has_milestone, self.drew, self.coins) = (0, false, false, coins);
         self.load();
+        self.note_bad_step();
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -177,14 +189,32 @@ impl Player {
                 let value = ring.cache.protocol.rules.evaluate(condition, &ring.totals);
                 value.map_err(|error| _ = ring.error.get_or_insert(error)).is_ok_and(|value| value != 0)
             };
-            self.is_legitimate = holds(Condition::Legitimate);
-            if let Metric::Until(milestone) = self.metric {
+            self.holds = holds(Condition::Legitimate);
+            if let Metric::Own(OwnMetric::Until(milestone)) = self.metric {
                 self.tally.has_milestone |= holds(Condition::Milestone(milestone));
             }
         }
     }
 
-    /// Goes on to step `until`, and adds the steps to any `record`. `pick` reduces the enabled processors to the movers.
+    /// Notes that the trial cannot have ended earlier than now.
+    #[inline(always)]
+    fn note_bad_step(&mut self) {
+        let ring = &mut self.adversary.ring;
+        (self.tally.value, self.tally.last_bad_step) = (self.tally.running, ring.history.steps);
+        if let (Metric::Own(OwnMetric::Final(k)), true) = (&self.metric, self.holds) {
+            let value = ring.cache.protocol.final_value(*k, &ring.totals);
+            self.tally.value = value.map_err(|error| _ = ring.error.get_or_insert(error)).unwrap_or(0);
+        }
+    }
+
+    /// The moves of some movers, as they have just been chosen.
+    fn moves_of(&self, movers: &[usize]) -> impl Iterator<Item = Move> {
+        let choice = |i: usize| self.adversary.choices.get(i).copied().filter(|_| self.adversary.ring.moves(i) > 1);
+        movers.iter().map(move |&processor| Move { processor, choice: choice(processor) })
+    }
+
+    /// Goes on to step `until`, and adds the steps to any `record`. `pick` reduces the enabled processors to the movers, and
+    /// chooses their moves.
     #[inline(always)]
     fn run(
         &mut self,
@@ -196,10 +226,14 @@ impl Player {
             if let Some(error) = self.adversary.ring.error.take() {
                 return End::Error(error);
             }
-            if self.is_legitimate {
+            if self.holds
+                && (self.steps() - self.tally.last_bad_step >= self.quiet_steps
+                    || self.adversary.ring.enabled.is_empty())
+            {
                 return End::Legitimate;
             }
-            if self.differences == 0 && self.steps() > self.noted.0 {
+            // A cycle without a bad step only has to be waited out.
+            if self.differences == 0 && self.tally.last_bad_step > self.noted.0 {
                 return End::Cycle(self.noted.0);
             }
             self.adversary.ring.enabled.list(&mut self.movers);
@@ -218,7 +252,7 @@ impl Player {
             }
             pick(&mut self.adversary, &mut self.movers);
             if let Some(record) = &mut record {
-                record.push(self.movers.iter().copied());
+                record.push(self.moves_of(&self.movers));
             }
             if let Err(error) = self.step() {
                 return End::Error(error);
@@ -231,28 +265,51 @@ impl Player {
         self.run(until, record, |adversary, enabled| adversary.choose(enabled))
     }
 
-    /// Lets `pick` choose them. It is given the steps made, and the enabled processors to choose from.
-    pub fn play_by(
+    /// Makes the moves that `moves_of_step` gives for the number of the steps made.
+    fn play_moves<I: Iterator<Item = Move>>(
         &mut self,
         until: u64,
         record: Option<&mut Schedule>,
-        pick: &mut dyn FnMut(u64, &mut Vec<usize>),
+        moves_of_step: impl Fn(u64) -> I,
     ) -> End {
-        self.run(until, record, |adversary, enabled| pick(adversary.ring.history.steps, enabled))
+        self.run(until, record, |adversary, movers| {
+            movers.clear();
+            for Move { processor, choice } in moves_of_step(adversary.ring.history.steps) {
+                movers.push(processor);
+                adversary.choices.get_mut(processor).into_iter().for_each(|own| *own = choice.unwrap_or(0));
+            }
+        })
     }
 
     /// Makes the steps of a schedule of this trial, up to step `until`.
     pub fn follow(&mut self, schedule: &Schedule, until: usize, record: Option<&mut Schedule>) -> End {
-        self.play_by(until as u64, record, &mut |step, movers| drop(movers.splice(.., schedule.step(step as usize))))
+        self.play_moves(until as u64, record, |step| schedule.step(step as usize))
     }
 
-    /// The enabled processors and those of them that the keys choose, unless the trial has ended.
-    pub fn choices(&mut self) -> Option<(Vec<usize>, Vec<usize>)> {
+    /// Makes one step.
+    pub fn make(&mut self, moves: &[Move], record: Option<&mut Schedule>) -> End {
+        self.play_moves(self.steps() + 1, record, |_| moves.iter().copied())
+    }
+
+    /// The enabled processors and the moves that the keys choose, unless the trial has ended.
+    pub fn choices(&mut self) -> Option<(Vec<usize>, Vec<Move>)> {
         (self.play(self.steps(), None) == End::Paused).then(|| {
             let mut chosen = self.movers.clone();
             self.adversary.choose(&mut chosen);
-            (self.movers.clone(), chosen)
+            (self.movers.clone(), self.moves_of(&chosen).collect())
         })
+    }
+
+    /// A random move of `mover`, and of each other `enabled` processor with the chance `share`; or of all, if all have to move.
+    pub fn random_moves(&self, enabled: &[usize], mover: usize, share: f64, chooser: &mut Chooser) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for &processor in enabled {
+            if processor == mover || self.ties[0] == Ties::Synchronously || (share > 0.0 && chooser.chance(share)) {
+                let count = self.adversary.ring.moves(processor);
+                moves.push(Move { processor, choice: (count > 1).then(|| chooser.below(count)) });
+            }
+        }
+        moves
     }
 
     #[inline(always)]
@@ -276,7 +333,11 @@ impl Player {
             self.differences += differences(ring);
         }
         self.adversary.end_step();
+        let is_bad = !self.holds || self.effects.iter().any(|effect| effect.tags & DISTURBS != 0);
         self.decide();
+        if is_bad {
+            self.note_bad_step();
+        }
         if drew {
             // A return to the noted configuration would be by chance. No count is this high, and the next note resets it.
             self.differences = usize::MAX / 2;
@@ -288,15 +349,16 @@ impl Player {
     /// The effect of processor `i`'s move, and whether it was left to chance.
     #[inline(always)]
     fn effect(&mut self, i: usize) -> Result<(Effect, bool), RuleError> {
-        let ring = &mut self.adversary.ring;
-        let outcomes = ring.cache.outcomes(ring.views[i], &ring.states, i)?;
+        let (choice, ring) = (self.adversary.choices.get(i).copied().unwrap_or(0), &mut self.adversary.ring);
+        let view = ring.views[i] + choice as u32;
+        let outcomes = ring.cache.outcomes(view, &ring.states, i)?;
         if outcomes.len() == 1 {
             return Ok((ring.cache.outcome(outcomes.start).0, false));
         }
-        if ring.cache.answer(ring.views[i]).is_sampled {
+        if ring.cache.answer(view).is_sampled {
             let (protocol, mut dice) =
                 (&ring.cache.protocol, TrialKey::new(0, 0, self.coins.below(usize::MAX) as u64).start());
-            return Ok((protocol.rules.act(&protocol.shape.view(&ring.states, i), None, dice.fresh())?, true));
+            return Ok((protocol.rules.make_move(&protocol.shape.view(&ring.states, i), choice, dice.fresh())?, true));
         }
         let mut rest = self.coins.fraction();
         let drawn = outcomes.clone().find(|&outcome| {
@@ -309,13 +371,13 @@ impl Player {
     /// Adds the step that is about to be made to the metric.
     #[inline(always)]
     fn count(&mut self) {
-        let Tally { value, awaited, has_milestone } = &mut self.tally;
+        let Tally { running, awaited, has_milestone, .. } = &mut self.tally;
         self.moves += self.movers.len() as u64;
-        *value += match self.metric {
+        *running += match &self.metric {
             Metric::Steps => 1,
             Metric::Moves => self.movers.len() as u64,
-            Metric::Until(_) => u64::from(!*has_milestone),
-            Metric::Tagged(bit) => self.effects.iter().map(|effect| u64::from(effect.tags >> bit & 1)).sum(),
+            Metric::Own(OwnMetric::Until(_)) => u64::from(!*has_milestone),
+            Metric::Own(own) => self.effects.iter().map(|effect| own.gain(effect.tags)).sum(),
             Metric::Rounds => {
                 awaited.intersect(&self.adversary.ring.enabled);
                 let begins_a_round = awaited.is_empty();

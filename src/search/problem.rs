@@ -4,10 +4,10 @@ use super::keys::{Ingredients, Vocabulary, features};
 use super::starts::Source;
 use crate::base::diagnostic;
 use crate::base::error::{Result, require};
-use crate::experiment::{Request, Scheduler, Setup, Start};
+use crate::experiment::{Movers, Request, Scheduler, Setup, Start};
 use crate::ir::Preference;
 use crate::language::{RingFile, parse_adversary, readable_variables};
-use crate::protocol::{Parameters, Protocol};
+use crate::protocol::{Parameters, Protocol, Schedulers};
 use crate::random::mix;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -96,13 +96,19 @@ impl<'a> Problem<'a> {
             Request { start: "random", seed: request.seed.wrapping_add(1 + (mix(request.seed) >> 40)), ..request };
         let (setup, _) = Setup::resolve(&(family.on_ring)(n)?, request)?;
         let scheduler = setup.scheduler.clone();
+        scheduler.check_timed()?;
         require!(
             !matches!(scheduler, Scheduler::MaxMean { .. }),
             "{scheduler} is for `run` and `trace`; give --metric instead"
         );
         let named_schedulers = if scheduler.is_worst() {
             let is_admitted = |name: &String| {
-                Scheduler::parse(name, setup.description()).is_ok_and(|own| own.serial() || !scheduler.serial())
+                let is_among = |own: Scheduler| match scheduler.chooses() {
+                    Some(Movers::One) => own.serial(),
+                    Some(Movers::All) => setup.description().schedulers == Schedulers::Synchronous,
+                    _ => true,
+                };
+                Scheduler::parse(name, setup.description()).is_ok_and(is_among)
             };
             setup
                 .description()
@@ -172,8 +178,14 @@ impl<'a> Problem<'a> {
             }
             None => (&protocol.description.counts[..], &[][..], 0, readable_variables(protocol)),
         };
-        let mut all =
-            features(Ingredients { variables: &variables, predicates, quantities, rules, draws: self.is_random });
+        let mut all = features(Ingredients {
+            variables: &variables,
+            predicates,
+            quantities,
+            rules,
+            draws: self.is_random,
+            has_choices: protocol.description.has_choices,
+        });
         // A file may have given one of the words a meaning of its own.
         all.retain(|feature| self.adversary(protocol, &format!("prefers {}", feature.as_number())).is_ok());
         Vocabulary::new(all)
@@ -189,7 +201,7 @@ impl<'a> Problem<'a> {
             } else {
                 Setup::resolve(&protocol, Request { start: name, ..self.request })?.0.start
             };
-            Ok(Source::new(&setup.protocol, start))
+            Ok(Source::new(&Setup { start, ..setup.clone() }))
         };
         let is_needed = !self.is_unrestricted();
         let sources =
@@ -220,8 +232,17 @@ impl Instance {
 
 /// Whether the steps of a setup draw. A scheduler that chooses does not.
 fn draws(setup: &Setup) -> bool {
-    let scheduler = if setup.scheduler.is_worst() { Scheduler::RoundRobin } else { setup.scheduler.clone() };
-    let mut simulator = Setup { scheduler, ..setup.clone() }.simulator();
+    let mut watched = setup.clone();
+    if setup.scheduler.is_worst() {
+        watched.scheduler = Scheduler::RoundRobin;
+    }
+    // Where a scheduler that chooses could pick among moves, `round-robin` would draw.
+    if setup.scheduler.is_worst()
+        && let Some(program) = setup.protocol.rules.program().filter(|_| setup.description().has_choices)
+    {
+        return program.rules.iter().any(|rule| program.draws(&rule.body));
+    }
+    let mut simulator = watched.simulator();
     let steps = (WATCHED_STEPS * setup.protocol.n() as u64).min(LEAST_LIMIT);
     setup.scheduler.random()
         || (0..WATCHED_TRIALS).any(|trial| {

@@ -120,25 +120,40 @@ fn cases(all: impl Iterator<Item = (String, String)>) -> String {
     })
 }
 
-/// The statements of a start whose patterns answer the uniform draws: the variables, any timer, whether there is a message, and
-/// its fields. The first pattern is that of the rank.
+/// The statements of a start whose patterns answer the uniform draws: the constants, the variables, any timer, and for
+/// each link whether there is a message, and its fields. The first pattern is that of the rank.
 pub fn uniform_start(patterns: &[Pattern], layout: &Layout, wording: &Wording, passes_messages: bool) -> String {
-    let mut patterns = patterns[1..].iter().cloned();
+    let (rank, mut patterns) = (&patterns[0], patterns[1..].iter().cloned());
     let mut next = |low: &str, high: &str, labels: &[String]| {
         Domain { low, high, labels }.of_pattern(&patterns.next().unwrap_or_default())
     };
     let mut statements = Vec::new();
-    for (Variable { name, labels, .. }, [low, high]) in layout.variables.iter().zip(&wording.ranges) {
+    let constants = layout.variables.iter().filter(|variable| variable.is_constant);
+    for (Variable { name, labels, digit, .. }, text) in constants.zip(&wording.constants) {
+        let ends = text.strip_prefix("random(").and_then(|rest| rest.strip_suffix(')')?.split_once(".."));
+        let value = match ends {
+            Some((low, high)) => next(low.trim(), high.trim(), labels),
+            None if text.starts_with("chance(") && digit.values == 2 => next("0", "1", labels),
+            None => text.clone(),
+        };
+        statements.push(with_rank(&format!("{name} := {value};"), rank).trim_end_matches(';').into());
+    }
+    let variables = layout.variables.iter().zip(&wording.ranges).filter(|(variable, _)| !variable.is_constant);
+    for (Variable { name, labels, .. }, [low, high]) in variables {
         statements.push(format!("{name} := {}", next(low, high, labels)));
     }
     statements.extend(
         layout.timer.iter().map(|timer| format!("{} := {}", timer.name, next("1", &wording.longest_timer, &[]))),
     );
-    if passes_messages {
+    let words = if layout.has_two_way_links { &["send right", "send left"][..] } else { &["send"] };
+    for word in words.iter().filter(|_| passes_messages) {
         let sends = next("0", "1", &["false".into(), "true".into()]);
-        let fields =
-            layout.fields.iter().zip(&wording.field_ranges).map(|(field, [low, high])| next(low, high, &field.labels));
-        let send = format!("send({})", Vec::from_iter(fields).join(", "));
+        let fields = layout
+            .declared_fields()
+            .iter()
+            .zip(&wording.field_ranges)
+            .map(|(field, [low, high])| next(low, high, &field.labels));
+        let send = format!("{word}({})", Vec::from_iter(fields).join(", "));
         statements.extend(
             (sends != "false").then(|| if sends == "true" { send } else { format!("if {sends} {{ {send} }}") }),
         );

@@ -3,9 +3,10 @@
 
 use super::budget::Chooser;
 use super::pattern::{Pattern, Scale};
-use crate::experiment::Start;
+use crate::engine::Stabilizer;
+use crate::experiment::{Setup, Start};
 use crate::ir::{Cell, Position, RuleResult};
-use crate::protocol::{NamedStart, Protocol};
+use crate::protocol::{NamedStart, Protocol, left_of, right_of};
 use crate::random::{Dice, Probability, Sealed};
 
 /// The places in a processor's row: the start that draws it, its rank, and then an answer for each draw. The processors are
@@ -55,26 +56,31 @@ impl Dice for RowDice<'_> {
 /// A start that the search may draw from, on one ring. [`Start::Random`] is uniform, even if the protocol has its own `random`.
 pub struct Source {
     pub start: Start,
+    /// There is one if its faults strike a ring that has to stabilize first.
+    stabilizer: Option<Stabilizer>,
     /// The number of values of the rank, which is 1 if it is not used, and then of each draw.
     values: Vec<u32>,
 }
 
 impl Source {
-    pub fn new(protocol: &Protocol, start: Start) -> Self {
+    pub fn new(setup: &Setup) -> Self {
+        let (protocol, start) = (&*setup.protocol, setup.start.clone());
         let (n, mut chooser, mut values) = (protocol.n(), Chooser::new(0, 0), Vec::new());
         for probe in 0..PROBES {
             let answers = Vec::from_iter((0..=values.len() + 8).map(|_| chooser.below(1 << 32) as i64));
             let mut dice = RowDice { answers: &answers, next: 0, values: Some(&mut values) };
-            let position = Position { i: [0, n - 1, chooser.below(n)][probe % 3], shuffled: probe % 2 * (n - 1) };
+            let (i, rank) = ([0, n - 1, chooser.below(n)][probe % 3], probe % 2 * (n - 1));
             // An error shows again in the search, if the search meets it.
-            draw(protocol, &start, position, &mut dice).ok();
+            draw(protocol, &start, i, rank, &mut dice).ok();
         }
         let is_ranked = match &start {
-            Start::Named(named) => protocol.rules.shuffles(named),
-            start => matches!(start, Start::Faults(_)),
+            Start::Named(named) => protocol.shuffles(Some(named)),
+            Start::Faults(_) => true,
+            Start::Given(_) => false,
+            Start::Random | Start::Supplied(_) => protocol.shuffles(None),
         };
         values.insert(0, if is_ranked { n as u32 } else { 1 });
-        Self { start, values }
+        Self { start, stabilizer: setup.stabilizes_first().then(|| Stabilizer::new(setup)), values }
     }
 
     /// The patterns that matter to it, by their places, each with its scale.
@@ -89,17 +95,23 @@ impl Source {
     }
 }
 
-/// A processor with the message that it has just sent. `shuffled` is its place in the order of the ranks.
-fn draw(protocol: &Protocol, start: &Start, position: Position, dice: &mut RowDice) -> RuleResult<Cell> {
-    let (rules, receiver) = (&protocol.rules, (position.i + 1) % protocol.n());
-    match start {
-        Start::Named(named) => rules.start(named, position, dice),
-        Start::Faults(faults) if position.shuffled < *faults => protocol.random_state_at(position.i, dice),
-        Start::Faults(_) => rules.start(&NamedStart::SETTLED, position, dice),
-        Start::Given(ring) => Ok(Cell { message: ring[receiver].message, ..ring[position.i] }),
-        Start::Random | Start::Supplied(_) => {
-            let cell = rules.random_state(dice);
-            Ok(Cell { message: rules.random_message(dice), ..cell })
+/// Processor `i`, with the messages that it has just sent. `rank` is its place in the order of the ranks.
+fn draw(protocol: &Protocol, start: &Start, i: usize, rank: usize, dice: &mut RowDice) -> RuleResult<Cell> {
+    let (rules, n) = (&protocol.rules, protocol.n());
+    if let Start::Given(ring) = start {
+        return Ok(ring[i].receiving(ring[right_of(i, n)], ring[left_of(i, n)]));
+    }
+    let (position, description) = (protocol.position(i, rank, dice)?, &protocol.description);
+    match *start {
+        Start::Named(ref named) => rules.start(named, position, dice),
+        Start::Faults(faults) if description.has_settled() && rank < faults => {
+            protocol.random_state_at(i, position.constants, dice)
+        }
+        Start::Faults(_) if description.has_settled() => rules.start(&NamedStart::SETTLED, position, dice),
+        Start::Faults(_) if description.has_own_random() => rules.start(&NamedStart::RANDOM, position, dice),
+        _ => {
+            let (cell, [message, leftward]) = (rules.random_state(dice), protocol.random_messages(dice));
+            Ok(Cell { state: cell.state + position.constants, message, leftward, ..cell })
         }
     }
 }
@@ -133,45 +145,42 @@ impl AnswerTable {
         for (i, &shuffled) in places.iter().enumerate() {
             let Some(source) = &sources[self.row(i)[SOURCE] as usize] else { return Ok(None) };
             let mut dice = RowDice { answers: &self.row(i)[ANSWERS..], next: 0, values: None };
-            cells.push(draw(protocol, &source.start, Position { i, shuffled }, &mut dice)?);
+            cells.push(draw(protocol, &source.start, i, shuffled, &mut dice)?);
         }
+        let Some(source) = &sources[self.source()] else { return Ok(None) };
+        let faulty = |i: usize| matches!(source.start, Start::Faults(faults) if places[i] < faults);
         if protocol.description.passes_messages {
-            self.deliver(protocol, sources, &places, &mut cells)?;
+            let mut sent = cells.clone();
+            // A faulty processor has sent what the settled ring would have.
+            for i in (0..n).filter(|&i| faulty(i) && source.stabilizer.is_none()) {
+                let position =
+                    Position { i, shuffled: places[i], constants: protocol.layout.constants_of(cells[i].state) };
+                sent[i] = self.draw_backwards(i, |dice| protocol.rules.start(&NamedStart::SETTLED, position, dice))?;
+            }
+            cells = (0..n).map(|i| cells[i].receiving(sent[left_of(i, n)], sent[right_of(i, n)])).collect();
         }
-        let is_admitted = !protocol.description.needs_a_token
-            || protocol.admits(&Vec::from_iter(cells.iter().map(|cell| cell.state)));
-        Ok(is_admitted.then_some(cells))
+        if let Some(stabilizer) = &source.stabilizer {
+            if !protocol.admits(&cells)? {
+                return Ok(None);
+            }
+            cells = stabilizer.stabilize(cells, 0)?;
+        }
+        for i in (0..n).filter(|&i| faulty(i)) {
+            let (cell, constants) = (cells[i], protocol.layout.constants_of(cells[i].state));
+            cells[i] = self.draw_backwards(i, |dice| -> RuleResult<Cell> {
+                let cell =
+                    if source.stabilizer.is_some() { protocol.random_state_at(i, constants, dice)? } else { cell };
+                let [message, leftward] = protocol.random_messages_at(i, dice)?;
+                Ok(Cell { message, leftward, ..cell })
+            })?;
+        }
+        Ok(protocol.admits(&cells)?.then_some(cells))
     }
 
-    /// Gives each processor what its left neighbour has sent. A fault strikes a processor with what it is about to receive.
-    fn deliver(
-        &self,
-        protocol: &Protocol,
-        sources: &[Option<Source>],
-        places: &[usize],
-        cells: &mut [Cell],
-    ) -> RuleResult<()> {
-        let mut sent = Vec::from_iter(cells.iter().map(|cell| cell.message));
-        if let Some(Source { start: Start::Faults(faults), .. }) = sources[self.source()] {
-            for i in 0..cells.len() {
-                let receiver = (i + 1) % cells.len();
-                // The answers are read from the end, so that they are not those of the state.
-                let answers = Vec::from_iter(self.row(receiver)[ANSWERS..].iter().rev().copied());
-                let mut dice = RowDice { answers: &answers, next: 0, values: None };
-                sent[i] = match places[receiver] < faults {
-                    true => protocol.random_message_at(receiver, &mut dice)?,
-                    false => {
-                        protocol
-                            .rules
-                            .start(&NamedStart::SETTLED, Position { i, shuffled: places[i] }, &mut dice)?
-                            .message
-                    }
-                };
-            }
-        }
-        sent.rotate_right(1);
-        cells.iter_mut().zip(sent).for_each(|(cell, message)| cell.message = message);
-        Ok(())
+    /// Draws more of processor `i`. The answers are read from the end, so that they are not those of its state.
+    fn draw_backwards<T>(&self, i: usize, draw: impl FnOnce(&mut RowDice) -> T) -> T {
+        let answers = Vec::from_iter(self.row(i)[ANSWERS..].iter().rev().copied());
+        draw(&mut RowDice { answers: &answers, next: 0, values: None })
     }
 
     /// Makes a small change. With `may_mix`, a processor may leave its source for the first.

@@ -9,6 +9,7 @@ use crate::campaign::{Campaign, Plan};
 use crate::catalog::Catalog;
 use crate::engine::Engine;
 use crate::experiment::{Request, Setup};
+use crate::ir::Ties;
 use crate::language::random_programs::{message_program, program};
 use crate::study::{Search, WorstCase};
 use fearless_simd::Level;
@@ -46,8 +47,8 @@ fn the_search_finds_the_worst_case_of_most_random_programs_and_never_exceeds_it(
     let (mut compared, mut reached) = (0, 0);
     for seed in 0..90 {
         let (text, metrics) = match seed % 6 {
-            0 => (message_program(seed), &["steps", "messages", "firsts"][..]),
-            _ => (program(seed), &["steps", "moves", "rounds", "early", "firsts"][..]),
+            0 => (message_program(seed), &["steps", "messages", "firsts", "cost", "last"][..]),
+            _ => (program(seed), &["steps", "moves", "rounds", "early", "firsts", "cost", "last"][..]),
         };
         let (plan, metric) = (Plan::new("random", [3]).max_steps(3000), metrics[seed as usize / 6 % metrics.len()]);
         let Some((solved, found)) = solved_and_found(&text, &plan, metric, 4000) else { continue };
@@ -83,12 +84,21 @@ fn an_adversary_that_keeps_up_with_a_ring_picks_as_one_that_sees_it_anew() {
             |text: &str| Catalog::default().with_ring(text).unwrap().named("random").unwrap().on_ring(n).unwrap().0;
         let plain = on_ring(&text);
         let (predicates, quantities) = (&["P".into(), "moved".into()], &["x".into()]);
-        let ingredients =
-            Ingredients { variables: &plain.layout.variables, predicates, quantities, rules: 2, draws: true };
+        let ingredients = Ingredients {
+            variables: &plain.layout.variables,
+            predicates,
+            quantities,
+            rules: 2,
+            draws: true,
+            has_choices: plain.description.has_choices,
+        };
         let (vocabulary, mut keys) = (Vocabulary::new(features(ingredients)), Vec::new());
         (0..12).for_each(|_| vocabulary.mutate(&mut keys, &mut chooser));
         let together = seed % 3 == 0 && plain.description.schedulers == crate::protocol::Schedulers::Any;
-        let protocol = on_ring(&format!("{text}adversary a {}", vocabulary.text(&keys, together)));
+        let protocol = on_ring(&format!(
+            "{text}adversary a {}",
+            vocabulary.text(&keys, if together { Ties::Together } else { Ties::First })
+        ));
         let mut simulator = Setup::resolve(&protocol, Request::plain("random", "adversary:a")).unwrap().0.simulator();
         simulator.begin(0);
         for time in 0..40 {

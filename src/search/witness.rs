@@ -65,8 +65,8 @@ impl Witness {
     /// The witness of a solved ring. A policy whose execution draws nothing is written out as a schedule.
     pub fn of_solution(setup: &Setup, metric: &str, ExactWorst { mean, start, policy }: ExactWorst) -> Self {
         let scheduler = match &setup.scheduler {
-            own if own.is_worst() && metric != "steps" && mean.is_finite() => {
-                Scheduler::MaxMean { metric: metric.into(), is_serial: own.serial() }
+            &Scheduler::Worst(movers) if metric != "steps" && mean.is_finite() => {
+                Scheduler::MaxMean { metric: metric.into(), movers }
             }
             own => own.clone(),
         };
@@ -83,7 +83,7 @@ impl Witness {
             let (mut simulator, mut schedule) = (witness.setup.simulator(), Schedule::default());
             simulator.begin(0);
             while !simulator.is_legitimate() && !simulator.drew() {
-                schedule.push(simulator.next_movers());
+                schedule.push(simulator.next_moves());
                 simulator.step();
             }
             if !simulator.drew() && schedule.len() > 0 {
@@ -134,7 +134,7 @@ impl Problem<'_> {
             ),
             (None, Choosing::Keys { keys, together }) => {
                 // What runs is the text that the user gets.
-                let text = self.vocabulary.text(keys, *together);
+                let text = self.vocabulary.text(keys, self.ties(*together));
                 let (rules, preference) = self.adversary(&setup.protocol, &text)?;
                 let mut setup = setup;
                 setup.prefer("found", rules, &preference);

@@ -93,6 +93,8 @@ pub struct Series {
     pub environment: Option<Environment>,
     /// What a user's file has in the columns that split it.
     pub group: String,
+    /// The varied name that takes the place of the ring's size, if one does.
+    pub varied: Option<String>,
 }
 
 /// The lower and the upper end.

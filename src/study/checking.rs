@@ -1,13 +1,13 @@
 //! A plan's rings, checked in every configuration.
 
+use super::rule_order::{ASK_FOR_THE_ORDER, RULE_ORDER, both_ways, with_any_rule};
 use super::solving::Partial;
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::campaign::Plan;
 use crate::catalog::{Catalog, NamedProtocol};
 use crate::exact::{CONVERGENCE, CheckOptions, ModelCheck, Options, PropertyResult, Replay, is_searched, model_check};
-use crate::experiment::{Identity, Scheduler};
-use crate::ir::Lint;
+use crate::experiment::{Identity, Scheduler, is_called_random};
 use crate::protocol::Protocol;
 use crate::store::{Table, replace, row};
 use std::fs;
@@ -24,7 +24,7 @@ const SMALLEST: f64 = 2e7;
 const MOST_SMALL_RINGS: usize = 7;
 
 /// When some scheduler prevents convergence, users ask which of these do.
-const USUAL_SCHEDULERS: [&str; 4] = ["synchronous", "central", "distributed", "worst:central"];
+const USUAL_SCHEDULERS: [&str; 5] = ["synchronous", "central", "distributed", "worst:central", "fair"];
 
 /// One property of one ring under one scheduler.
 #[derive(Clone, Debug)]
@@ -62,6 +62,22 @@ impl Check {
         }
     }
 
+    /// The failure of a file whose verdicts depend on which of two rules runs.
+    pub(crate) fn of_rule_order(protocol: &str, scheduler: &str, n: u64, difference: &str) -> Self {
+        let (protocol, scheduler, evidence) =
+            (protocol.into(), scheduler.into(), format!("{difference}; {ASK_FOR_THE_ORDER}"));
+        Self {
+            protocol,
+            scheduler,
+            n,
+            property: RULE_ORDER.into(),
+            holds: false,
+            evidence,
+            command: None,
+            replay: None,
+        }
+    }
+
     /// A failure of convergence that a search has met, with the `command` that replays it.
     pub(crate) fn of_search(protocol: &str, scheduler: &str, n: u64, evidence: String, command: String) -> Self {
         let (protocol, scheduler, property) = (protocol.into(), scheduler.into(), CONVERGENCE.into());
@@ -89,7 +105,7 @@ impl Check {
 pub struct Checks {
     /// By scheduler and size. A ring whose `range` fails has no other rows.
     pub rows: Vec<Check>,
-    /// What is no failure, and may be a slip: a rule that never runs, or two whose order matters.
+    /// What is no failure, and may be a slip: such as a rule that never runs.
     pub notes: Vec<String>,
     /// Why some of the rings that were asked for are too large.
     pub(crate) refusals: Vec<String>,
@@ -147,15 +163,34 @@ impl Checks {
 /// One ring under one scheduler, examined.
 struct Examined {
     rows: Vec<Check>,
-    lints: Vec<Lint>,
+    lints: Vec<String>,
+}
+
+/// It has one more row, which fails, if some verdict would differ under `rules any`.
+fn examined(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
+    let (instance, name) = protocol.on_ring(n)?;
+    let mut own = examined_from_each(&instance, &name, check)?;
+    let Some(any) = with_any_rule(protocol, n) else { return Ok(own) };
+    let any = examined_from_each(&any, &name, check)?;
+    let first = &own.rows[0];
+    if let Some((row, other)) = own.rows.iter().zip(&any.rows).find(|(row, other)| row.holds != other.holds) {
+        let failure = if other.holds {
+            String::new()
+        } else {
+            format!(": {}", other.evidence.split(". At n = ").next().unwrap_or_default())
+        };
+        let difference = both_ways(&row.property, [row.verdict(), other.verdict()]) + &failure;
+        own.rows.push(Check::of_rule_order(&name, &first.scheduler, n, &difference));
+    }
+    Ok(own)
 }
 
 /// A protocol with `initial` starts is checked from each, unless a start is given, and a property fails if it does from any.
-fn examined(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
-    let mut initial = protocol.description().initial.iter().map(String::as_str).filter(|_| check.start.is_none());
-    let mut all = examined_from(protocol, n, CheckOptions { start: check.start.or(initial.next()), ..check })?;
+fn examined_from_each(instance: &Arc<Protocol>, name: &str, check: CheckOptions) -> Result<Examined> {
+    let mut initial = instance.description.initial.iter().map(String::as_str).filter(|_| check.start.is_none());
+    let mut all = examined_from(instance, name, CheckOptions { start: check.start.or(initial.next()), ..check })?;
     for start in initial {
-        let own = examined_from(protocol, n, CheckOptions { start: Some(start), ..check })?;
+        let own = examined_from(instance, name, CheckOptions { start: Some(start), ..check })?;
         for (row, other) in all.rows.iter_mut().zip(own.rows).filter(|(row, other)| row.holds && !other.holds) {
             *row = other;
         }
@@ -163,16 +198,27 @@ fn examined(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Exa
     Ok(all)
 }
 
-fn examined_from(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Result<Examined> {
-    let (instance, name) = protocol.on_ring(n)?;
-    let ModelCheck { scheduler, findings, mut lints, metric_lints } = model_check(&instance, check)?;
+/// The check of a ring under what a scheduler means in a theorem.
+fn with_every_choice(instance: &Arc<Protocol>, check: CheckOptions) -> Result<ModelCheck> {
+    let description = &instance.description;
+    let parsed = check.scheduler.map(|name| Scheduler::parse(name, description)).transpose()?;
+    let name = parsed.map(|scheduler| scheduler.with_every_choice(description).to_string());
+    model_check(instance, CheckOptions { scheduler: name.as_deref(), ..check })
+}
+
+fn examined_from(instance: &Arc<Protocol>, name: &str, check: CheckOptions) -> Result<Examined> {
+    let n = instance.n() as u64;
+    let ModelCheck { scheduler, findings, mut lints, metric_lints } = with_every_choice(instance, check)?;
+    if instance.description.has_choices && scheduler == Scheduler::RoundRobin.to_string() {
+        lints.push("round-robin draws one of a processor's moves at random".into());
+    }
     let row = |PropertyResult { property, mut evidence, replay }| {
         let holds = replay.is_none();
         if !holds && property == CONVERGENCE && check.scheduler.is_none() {
-            evidence += &by_scheduler(&instance, n, check);
+            evidence += &by_scheduler(instance, n, check);
         }
         Check {
-            protocol: name.clone(),
+            protocol: name.into(),
             scheduler: scheduler.clone(),
             n,
             property,
@@ -183,7 +229,7 @@ fn examined_from(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Resul
         }
     };
     lints.extend(metric_lints);
-    if is_searched(&instance) {
+    if is_searched(instance) {
         lints.extend(instance.rules.lints());
     }
     Ok(Examined { rows: findings.into_iter().map(row).collect(), lints })
@@ -192,15 +238,20 @@ fn examined_from(protocol: &NamedProtocol, n: u64, check: CheckOptions) -> Resul
 /// Under which of the usual schedulers a ring converges that does not under them all.
 fn by_scheduler(instance: &Arc<Protocol>, n: u64, check: CheckOptions) -> String {
     let converges = |scheduler| {
-        let findings =
-            model_check(instance, CheckOptions { scheduler: Some(scheduler), ..check.within(SMALL) }).ok()?.findings;
+        let findings = with_every_choice(instance, CheckOptions { scheduler: Some(scheduler), ..check.within(SMALL) })
+            .ok()?
+            .findings;
         Some(findings.iter().find(|finding| finding.property == CONVERGENCE)?.replay.is_none())
     };
     let worst = Scheduler::worst_for(&instance.description).to_string();
-    let others = USUAL_SCHEDULERS.into_iter().filter(|scheduler| *scheduler != worst);
+    let usual =
+        USUAL_SCHEDULERS.map(|name| if name == "fair" && worst == "worst:central" { "fair:central" } else { name });
+    let others = usual.into_iter().filter(|scheduler| !worst.ends_with("synchronous") && *scheduler != worst);
     let verdicts: Vec<_> = others.map(|scheduler| (scheduler, converges(scheduler))).collect();
     let clause = |wanted: bool, words: &str| {
-        let names = text::listed(verdicts.iter().filter(|(_, verdict)| *verdict == Some(wanted)).map(|(name, _)| name));
+        let label = |name: &str| if is_called_random(name) { format!("{name} (random)") } else { name.into() };
+        let names =
+            text::listed(verdicts.iter().filter(|(_, verdict)| *verdict == Some(wanted)).map(|(name, _)| label(name)));
         (!names.is_empty()).then(|| format!("{words} under {names}"))
     };
     let clauses: Vec<_> = [clause(false, "fails"), clause(true, "holds")].into_iter().flatten().collect();
@@ -210,22 +261,18 @@ fn by_scheduler(instance: &Arc<Protocol>, n: u64, check: CheckOptions) -> String
 /// Each remark is made once, with the sizes that have it.
 fn gathered(rings: Vec<Examined>) -> Checks {
     let mut checks = Checks::default();
-    let mut lints: Vec<(Lint, Vec<u64>)> = Vec::new();
+    let mut lints: Vec<(String, Vec<u64>)> = Vec::new();
     for ring in rings {
         let n = ring.rows[0].n;
         for lint in ring.lints {
-            match lints.iter_mut().find(|(known, _)| known.text == lint.text) {
+            match lints.iter_mut().find(|(known, _)| *known == lint) {
                 Some((_, sizes)) => sizes.extend(Some(n).filter(|n| !sizes.contains(n))),
                 None => lints.push((lint, vec![n])),
             }
         }
         checks.rows.extend(ring.rows);
     }
-    let note = |(Lint { text, example }, sizes): (Lint, Vec<u64>)| {
-        let example = example.map_or_else(String::new, |example| format!("; for example where {example}"));
-        format!("at n = {}, {text}{example}", text::ranges(sizes))
-    };
-    checks.notes = lints.into_iter().map(note).collect();
+    checks.notes = lints.into_iter().map(|(lint, sizes)| format!("at n = {}, {lint}", text::ranges(sizes))).collect();
     checks
 }
 

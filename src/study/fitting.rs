@@ -43,8 +43,8 @@ impl Curve {
         let three = |e: Option<Estimate>| {
             row![e.and_then(|e| rounded(e.value)), e.and_then(|e| rounded(e.low)), e.and_then(|e| rounded(e.high))]
         };
-        let cells = |Curve { protocol, scheduler, start, metric, group, class, fit, .. }: &Curve| {
-            let name = |law: Option<Law>| law.map(|law| law.to_string());
+        let cells = |curve @ Curve { protocol, scheduler, start, metric, group, class, fit, .. }: &Curve| {
+            let name = |law: Option<Law>| law.map(|law| curve.in_its_size(&law.to_string()));
             let size = |point: Option<&Point>| point.map(|point| point.n);
             let verdict = fit.verdict.map(|verdict| verdict.to_string());
             let rest = row![
@@ -60,6 +60,16 @@ impl Curve {
                 .concat()
         };
         Table::new(columns, curves.iter().map(cells))
+    }
+
+    /// The varied name that it is fitted against, unless that is the ring's size.
+    pub(crate) fn varied(&self) -> Option<&str> {
+        self.observations.first()?.series.varied.as_deref()
+    }
+
+    /// A text about a law of n, with the name of this curve's size.
+    pub(crate) fn in_its_size(&self, text: &str) -> String {
+        text::with_word(text, "n", self.varied().unwrap_or("n"))
     }
 
     /// The names that the curve has, for a heading.
@@ -94,20 +104,19 @@ impl Dataset {
             ));
         };
         let catalog = self.catalog(catalog)?;
+        // What a protocol says of sizes is about the ring's.
+        let known = |series: &Series| catalog.known(&series.protocol).ok().filter(|_| series.varied.is_none());
         let mut groups: BTreeMap<(&Series, String), Vec<Observation>> = BTreeMap::new();
         for o in self.observations.iter().filter(|o| o.series.metric == found) {
-            let class = catalog
-                .known(&o.series.protocol)
-                .and_then(|protocol| protocol.on_ring(o.n))
-                .ok()
+            let class = known(&o.series)
+                .and_then(|protocol| protocol.on_ring(o.n).ok())
                 .and_then(|(instance, _)| instance.curve.clone());
             groups.entry((&o.series, class.unwrap_or_default())).or_default().push(o.clone());
         }
         let mut classes: BTreeMap<&Series, usize> = BTreeMap::new();
         groups.keys().for_each(|(series, _)| *classes.entry(series).or_default() += 1);
         let curve = |((series, class), observations): (&(&Series, String), &Vec<Observation>)| {
-            let protocol = catalog.known(&series.protocol).ok();
-            let own = protocol.and_then(|protocol| {
+            let own = known(series).and_then(|protocol| {
                 protocol.description().claim_about(found, &series.scheduler, &series.start)?.law.parse().ok()
             });
             let claim = claim.or(own);
@@ -165,7 +174,7 @@ impl Curve {
             let verdict = if *kind == FlawKind::Unfinished { Verdict::Inconclusive } else { Verdict::Fails };
             fit.withhold(verdict, Note::Flawed(kind.meaning()));
         }
-        let Series { protocol, scheduler, start, metric, environment, group } = series.clone();
+        let Series { protocol, scheduler, start, metric, environment, group, .. } = series.clone();
         let group =
             text::listed(environment.map(|e| e.to_string()).into_iter().chain(Some(group).filter(|g| !g.is_empty())));
         Self { protocol, scheduler, start, metric, group, class: class.into(), fit, observations }

@@ -96,8 +96,11 @@ impl Trace {
         // Under `synchronous` all the enabled move, and a fault may change who is enabled before the step.
         let marks_movers = self.id.scheduler != "synchronous" && self.id.environment.is_none();
         let cells = |trial: &Trial, faults: &[Fault]| {
-            let movers =
-                if marks_movers && trial.time() < self.end { trial.simulator.next_movers() } else { Vec::new() };
+            let movers = if marks_movers && trial.time() < self.end {
+                Vec::from_iter(trial.simulator.next_moves().iter().map(|mover| mover.processor))
+            } else {
+                Vec::new()
+            };
             let with_initials = |(i, word): (usize, String)| {
                 // A word of message passing shows what it holds already.
                 let holdings = if protocol.passes_messages { 0 } else { trial.simulator.holdings(i) };

@@ -92,11 +92,17 @@ impl Campaign {
             request.measure != Measure::Availability,
             "the search is for the longest time, and availability is none; compare starts with `run`"
         );
-        let strongest = match request.measure {
-            Measure::Stabilization => Scheduler::worst_for(description).to_string(),
-            _ => Scheduler::default_for(description).to_string(),
-        };
-        let request = Request { scheduler: request.scheduler.or(Some(&strongest)), limits: self.limits(), ..request };
+        require!(
+            request.measure != Measure::Containment,
+            "a worst case does not keep where its faults were; search the `moves` with --start faults:K, or sample containment with `run`"
+        );
+        let scheduler = match (request.scheduler, request.measure) {
+            (None, Measure::Stabilization) => Scheduler::worst_for(description),
+            (_, Measure::Stabilization) => request.scheduler(description)?.with_every_choice(description),
+            _ => request.scheduler(description)?,
+        }
+        .to_string();
+        let request = Request { scheduler: Some(&scheduler), limits: self.limits(), ..request };
         let metrics = request.measure.metrics(description);
         let metric = search.metric.as_ref().map_or(Ok(0), |wanted| {
             let found = metrics.iter().position(|own| own.eq_ignore_ascii_case(wanted.trim()));

@@ -1,11 +1,12 @@
 //! A plan, solved exactly. Some of its rings may be too large, and are then left out with the reason.
 
+use super::rule_order::{ASK_FOR_THE_ORDER, different_means, with_any_rule};
 use crate::base::error::{Error, Result, require};
 use crate::campaign::Plan;
 use crate::catalog::Catalog;
-use crate::exact::{Answer, Chain, Options, Solution};
+use crate::exact::{Answer, Chain, LARGEST_RING, Options, Solution};
 use crate::experiment::{Measure, Request, Setup};
-use crate::protocol::Protocol;
+use crate::protocol::{OwnMetric, Protocol};
 use crate::store::{Table, row};
 use std::sync::Arc;
 
@@ -66,9 +67,33 @@ pub(super) struct Case<'a> {
     pub protocol: String,
     pub n: u64,
     pub request: Request<'a>,
+    /// For a worst case that may depend on the order of the rules: the protocol under `rules any`.
+    with_any_rule: Option<Arc<Protocol>>,
 }
 
 impl Case<'_> {
+    /// It fails if some mean would differ under `rules any`.
+    fn solve_in_either_order(&self, options: Options) -> Result<Vec<Exact>> {
+        let rows = self.solve(options)?;
+        let Some(instance) = self.with_any_rule.clone() else { return Ok(rows) };
+        let unknown = |why: Error| {
+            let (name, n) = (&self.protocol, self.n);
+            Error::Failed(format!(
+                "two guards of {name} can hold together, and the worst case at n = {n} may depend on which rule runs; {ASK_FOR_THE_ORDER}. Under `rules any`, {why}"
+            ))
+        };
+        let others = Case { instance, protocol: self.protocol.clone(), with_any_rule: None, ..*self }.solve(options);
+        options.limits.check_stop()?;
+        for other in others.map_err(unknown)? {
+            let what = format!("the worst case of the {} of {} at n = {}", other.metric, self.protocol, self.n);
+            let own = rows.iter().find(|row| row.metric == other.metric);
+            if let Some(difference) = own.and_then(|own| different_means(&what, [own.mean, other.mean])) {
+                return Err(Error::Failed(format!("{difference}; {ASK_FOR_THE_ORDER}")));
+            }
+        }
+        Ok(rows)
+    }
+
     fn solve(&self, options: Options) -> Result<Vec<Exact>> {
         let (scheduler, start) = self.request.names(&self.instance)?;
         let options = Options { everything: self.request.has_worst_start(), ..options };
@@ -91,13 +116,13 @@ impl Case<'_> {
             let explored = Chain::explore(&self.instance, self.request, options)?;
             let mut answers = Solution::within(&explored.graph, options)?.answers();
             // Some rule may run only a few times though the ring never converges, and the graph does not tell.
-            let protocol = &self.instance.description;
-            if answers[0].mean.is_infinite()
-                && protocol.source.is_some()
-                && own_metric + protocol.move_counts >= protocol.own_metrics()
-                && protocol.move_counts > 0
-            {
-                answers.pop();
+            let is_of_the_end =
+                self.instance.own_metrics.get(own_metric).is_some_and(|own| !matches!(own, OwnMetric::Until(_)));
+            if answers[0].mean.is_infinite() && is_of_the_end && self.instance.description.source.is_some() {
+                answers.retain(|answer| {
+                    self.instance.description.metrics[..self.instance.description.general_metrics()]
+                        .contains(&answer.metric)
+                });
             }
             answers.retain(|answer| rows.iter().all(|row| row.metric != answer.metric));
             rows.extend(answers.into_iter().map(|answer| row(&explored, answer)));
@@ -133,7 +158,7 @@ impl Plan {
 
     /// Solves the plan's experiments with the limits and the observer of these `options`.
     pub(crate) fn exact_with(&self, catalog: &Catalog, options: Options) -> Result<Partial<Exact>> {
-        self.solve_each(catalog, |case| case.solve(options))
+        self.solve_each(catalog, |case| case.solve_in_either_order(options))
     }
 
     /// Every name is checked before any ring is solved.
@@ -156,10 +181,14 @@ impl Plan {
         self.map(|n, request| {
             require!(
                 request.measure == Measure::Stabilization,
-                "only stabilization is solved exactly; sample service and availability with `run`"
+                "only stabilization is solved exactly; sample the other measures with `run`"
             );
+            let scheduler = request.scheduler(protocol.description())?;
+            scheduler.check_timed()?;
+            let is_a_worst_case = n <= LARGEST_RING as u64 && (scheduler.is_worst() || request.has_worst_start());
+            let with_any_rule = is_a_worst_case.then(|| with_any_rule(&protocol, n)).flatten();
             let (instance, protocol) = protocol.on_ring(n)?;
-            Ok(Case { instance, protocol, n, request })
+            Ok(Case { instance, protocol, n, request, with_any_rule })
         })
     }
 }

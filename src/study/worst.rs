@@ -1,11 +1,12 @@
 //! The worst cases of a protocol: what to look for, what was found, and its measurement on fresh trials.
 
+use super::rule_order::{ASK_FOR_THE_ORDER, worst_by_order};
 use crate::base::error::{Error, Result};
 use crate::base::limits::unless_stopped_or_late;
 use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan};
 use crate::engine::Engine;
-use crate::experiment::{Setup, start_file};
+use crate::experiment::{Setup, scheduler_in_words, start_file};
 use crate::search::{Budget, Polynomials, Problem, Sample, Witness, WrittenProtocol};
 use crate::store::{Cell, FLAW_COLUMN, FlawKind, FlawKinds, Flaws, Goal, Results, Row, Table, flaw_cell};
 use fearless_simd::Level;
@@ -303,12 +304,7 @@ impl Worst {
         } else {
             format!("what {} can draw", self.starts.join(" or "))
         };
-        let scheduler = match self.scheduler.as_str() {
-            "worst" => "every scheduler",
-            "worst:central" => "every scheduler that moves one processor a step",
-            other => other,
-        };
-        format!("from {starts}, under {scheduler}")
+        format!("from {starts}, under {}", scheduler_in_words(&self.scheduler))
     }
 
     /// The table that `ringlab worst` prints: the columns of `run`, and `bound`, which is `exact` or `lower`.
@@ -378,6 +374,10 @@ impl Campaign {
         let inspection = self.with_plans(vec![plan.clone().starts(starts).schedulers([&worst.scheduler])]).inspect()?;
         worst.flaws = inspection.flaws.iter().map(|flaw| flaw.kind).collect();
         worst.warnings.extend(inspection.warnings());
+        let difference = worst_by_order(&plan.protocol(&self.catalog)?, worst, self.limits());
+        worst.warnings.extend(
+            difference.map(|difference| format!("{difference}. The first rule runs here; {ASK_FOR_THE_ORDER}")),
+        );
         Ok(())
     }
 

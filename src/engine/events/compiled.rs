@@ -7,9 +7,9 @@ use super::trial_state::TrialState;
 use crate::base::limits::unwind_if_cancelled;
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
-use crate::ir::{Flags, MESSAGES, RuleError, RuleResult, recount};
+use crate::ir::{Cell, Flags, MESSAGES, RuleError, RuleResult, recount};
 use crate::protocol::{Description, Event, LEADERS, MessagePassing, MessagePassingAdapter, PAIR, TypedCell, right_of};
-use crate::random::TrialKey;
+use crate::random::{Departure, TrialKey};
 use std::sync::Arc;
 
 /// The most steps that are made at once. Between them a trial may be cancelled.
@@ -88,7 +88,9 @@ impl<P: MessagePassing> CompiledRing<P> {
     fn lose_messages(&mut self, trial_state: &mut TrialState) {
         let n = self.cells.len();
         for i in 0..n {
-            self.cells[right_of(i, n)].1.take_if(|_| trial_state.arrival(trial_state.now.steps, i, 0).is_none());
+            self.cells[right_of(i, n)]
+                .1
+                .take_if(|_| trial_state.arrival(Departure { t: trial_state.now.steps, i, way: 0 }, 0, 0).is_none());
         }
     }
 }
@@ -132,6 +134,10 @@ impl<P: MessagePassing> Network for CompiledRing<P> {
 
     fn words(&self, _: &TrialState, adapter: &Self::Rules) -> Vec<String> {
         self.cells.iter().map(|&cell| adapter.show(cell)).collect()
+    }
+
+    fn cells(&self, _: &TrialState, adapter: &Self::Rules) -> RuleResult<Vec<Cell>> {
+        self.cells.iter().map(|&cell| adapter.numbered(cell)).collect()
     }
 
     fn fingerprint(&self, _: &TrialState, more: u64) -> u64 {

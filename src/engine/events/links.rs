@@ -2,7 +2,7 @@
 
 use super::reactions::ReactionTable;
 use super::simulator::{MessageSimulator, Network};
-use super::trial_state::{TrialState, most_packets};
+use super::trial_state::{Packet, TrialState, most_packets};
 use crate::engine::simulator::{Simulator, fingerprint};
 use crate::experiment::TypedSetup;
 use crate::ir::{Cell, Flags, MESSAGES, RuleResult};
@@ -10,35 +10,54 @@ use crate::protocol::{Protocol, View};
 use crate::random::TrialKey;
 use std::sync::Arc;
 
-/// A message under way.
-#[derive(Clone, Copy, Hash)]
-pub struct Packet {
-    pub to: usize,
-    pub message: u64,
-}
-
 /// The most memory that delays take, beyond a packet for each processor.
 pub fn packet_bytes(n: usize, longest_delay: u32) -> usize {
     let most = (n * longest_delay as usize).min(most_packets(n));
     if longest_delay > 1 { most * size_of::<Packet>() } else { 0 }
 }
 
+/// How the links of a ring are numbered: first the one to each processor from its left, and then any from its right.
+#[derive(Clone, Copy)]
+pub struct LinkNumbers {
+    pub n: usize,
+    pub links: usize,
+    first_leftward: u64,
+}
+
+impl LinkNumbers {
+    fn of(protocol: &Protocol) -> Self {
+        let (n, layout) = (protocol.n(), &protocol.layout);
+        Self { n, links: if layout.has_two_way_links { 2 * n } else { n }, first_leftward: layout.first_leftward() }
+    }
+
+    #[inline(always)]
+    pub fn of_packet(self, Packet { to, message }: Packet) -> usize {
+        if message < self.first_leftward { to } else { self.n + to }
+    }
+
+    /// Those that lead to processor `i`.
+    pub fn to(self, i: usize) -> impl Iterator<Item = usize> {
+        (i..self.links).step_by(self.n)
+    }
+}
+
 /// The links and the timers of a protocol whose processors act only on a message or a due timer.
 pub trait Links: Clone + Send + 'static {
     /// A simulator on such links, whose processors react as the table says.
     fn simulator(setup: &TypedSetup<Arc<Protocol>>, reactions: ReactionTable) -> Box<dyn Simulator> {
-        let links = Self::new(setup.n, setup.scheduler.longest_delay());
+        let links = Self::new(LinkNumbers::of(&setup.protocol), setup.scheduler.longest_delay());
         Box::new(MessageSimulator::new(setup, links, reactions))
     }
 
-    /// Links for a ring of `n`, on which a message takes up to `longest_delay` steps.
-    fn new(n: usize, longest_delay: u32) -> Self;
+    /// Links on which a message takes up to `longest_delay` steps, unless it has to queue.
+    fn new(numbers: LinkNumbers, longest_delay: u32) -> Self;
     /// Begins a trial, with no message and every timer off.
     fn clear(&mut self);
-    /// Gives processor `i` its timer, and the message that it receives in the step after `now`, which has none yet.
-    fn put(&mut self, now: u64, i: usize, timer: u32, received: Option<u64>);
-    /// Takes away that message, and says whether there was one.
-    fn withdraw(&mut self, now: u64, i: usize) -> bool;
+    fn set_timer(&mut self, now: u64, i: usize, timer: u32);
+    /// Adds a message that arrives in the step after `now`, on a link that has none for that step.
+    fn put(&mut self, now: u64, packet: Packet);
+    /// Takes away one of the messages that processor `i` receives in that step.
+    fn withdraw(&mut self, now: u64, i: usize) -> Option<u64>;
 
     /// Makes at least one step, and goes no further than step `until` or the first that may move the trial's end.
     fn advance(&mut self, trial_state: &mut TrialState, until: u64);
@@ -52,7 +71,17 @@ pub trait Links: Clone + Send + 'static {
 
 /// Processor `i` without its message.
 fn processor(links: &impl Links, trial_state: &TrialState, i: usize) -> Cell {
-    Cell { state: trial_state.states[i], timer: links.timer(trial_state.now.steps, i), message: None }
+    Cell { timer: links.timer(trial_state.now.steps, i), ..Cell::of_state(trial_state.states[i]) }
+}
+
+/// Gives processor `i` a cell's timer and messages.
+#[inline(always)]
+fn install(links: &mut impl Links, trial_state: &mut TrialState, i: usize, cell: Cell) {
+    links.set_timer(trial_state.now.steps, i, cell.timer);
+    for message in cell.messages().into_iter().flatten() {
+        trial_state.count_message(message, true);
+        links.put(trial_state.now.steps, Packet { to: i, message });
+    }
 }
 
 impl<L: Links> Network for L {
@@ -66,19 +95,25 @@ impl<L: Links> Network for L {
     ) -> RuleResult<()> {
         self.clear();
         trial_state.states.resize(setup.n, 0);
-        setup.draw(key, |i, Cell { state, timer, message }| {
-            trial_state.enter(i, state);
-            trial_state.totals.counts[MESSAGES] += u32::from(message.is_some());
-            self.put(0, i, timer, message);
-        })
+        let mut enter = |i, cell: Cell| {
+            trial_state.enter(i, cell.state);
+            install(self, trial_state, i, cell);
+        };
+        if !setup.description().has_assumptions() {
+            return setup.draw(key, enter);
+        }
+        let mut ring = Vec::new();
+        setup.fill(key, &mut ring)?;
+        ring.into_iter().enumerate().for_each(|(i, cell)| enter(i, cell));
+        Ok(())
     }
 
-    fn replace(&mut self, trial_state: &mut TrialState, i: usize, Cell { state, timer, message }: Cell) {
-        let now = trial_state.now.steps;
-        trial_state.replace(i, state);
-        trial_state.totals.counts[MESSAGES] -= u32::from(self.withdraw(now, i));
-        trial_state.totals.counts[MESSAGES] += u32::from(message.is_some());
-        self.put(now, i, timer, message);
+    fn replace(&mut self, trial_state: &mut TrialState, i: usize, cell: Cell) {
+        trial_state.replace(i, cell.state);
+        while let Some(message) = self.withdraw(trial_state.now.steps, i) {
+            trial_state.count_message(message, false);
+        }
+        install(self, trial_state, i, cell);
     }
 
     fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
@@ -97,13 +132,17 @@ impl<L: Links> Network for L {
         Flags::from(self.expects(trial_state.now.steps, i)) << MESSAGES | own
     }
 
-    /// A word has room for one message: the next that its processor receives.
     fn words(&self, trial_state: &TrialState, protocol: &Self::Rules) -> Vec<String> {
+        self.cells(trial_state, protocol).into_iter().flatten().map(|cell| protocol.show(cell)).collect()
+    }
+
+    fn cells(&self, trial_state: &TrialState, _: &Self::Rules) -> RuleResult<Vec<Cell>> {
         let mut ring: Vec<Cell> = (0..trial_state.n).map(|i| processor(self, trial_state, i)).collect();
-        self.each_packet(trial_state.now.steps, &mut |packet, _| {
-            _ = ring[packet.to].message.get_or_insert(packet.message)
+        self.each_packet(trial_state.now.steps, &mut |Packet { to, message }, _| {
+            let Cell { message: from_left, leftward, .. } = &mut ring[to];
+            (if trial_state.goes_left(message) { leftward } else { from_left }).get_or_insert(message);
         });
-        ring.into_iter().map(|cell| protocol.show(cell)).collect()
+        Ok(ring)
     }
 
     fn fingerprint(&self, trial_state: &TrialState, mut more: u64) -> u64 {

@@ -74,15 +74,17 @@ impl ReactionTable {
     fn work_out(&mut self, index: usize, (p, received): (View<u64>, Option<u64>)) {
         let most = MOST_NODES.min(self.reactions.nodes() + MOST_NODES_OF_A_REACTION);
         self.reactions.insert(index, most, &|dice| self.rules.act(&p, received, dice).ok().map(Some));
-        let cached = |reaction: Option<Effect>| self.as_cached(p.place, p.me, reaction?);
+        let cached = |reaction: Option<Effect>| self.as_cached(p.place, p.me, received?, reaction?);
         let certain = self.reactions.certain(index).and_then(cached);
         let pair = self.reactions.tossed(index).and_then(|[tails, heads]| Some([cached(tails)?, cached(heads)?]));
         self.cache[index] = certain.or_else(|| self.tossing(pair?)).unwrap_or(CachedReaction::NONE).0;
     }
 
-    fn as_cached(&self, i: usize, state: u64, reaction: Effect) -> Option<CachedReaction> {
-        CachedReaction::of(state, reaction)
-            .filter(|_| reaction.tags == 0 && self.adds_alike(i, state, reaction.state()))
+    fn as_cached(&self, i: usize, state: u64, received: u64, reaction: Effect) -> Option<CachedReaction> {
+        let flags = |message| self.rules.program().map(|program| program.message_flags(message));
+        CachedReaction::of(state, reaction).filter(|cached| {
+            reaction.tags == 0 && flags(received) == flags(cached.sent()) && self.adds_alike(i, state, reaction.state())
+        })
     }
 
     /// Whether two states of processor `i` add the same to every total.
@@ -105,7 +107,7 @@ impl ReactionTable {
     pub fn learn(table: &mut Arc<Self>, i: usize, state: u64, received: u64, reaction: Effect) {
         let index = table.strides.index(i, state, received);
         if table.cache.get(index) == Some(&CachedReaction::NONE.0)
-            && let Some(cached) = table.as_cached(i, state, reaction)
+            && let Some(cached) = table.as_cached(i, state, received, reaction)
             && let Some(table) = Arc::get_mut(table)
         {
             table.cache[index] = cached.0;

@@ -5,8 +5,8 @@ use super::trial_state::{Sums, TrialState};
 use crate::base::limits::unwind_if_cancelled;
 use crate::engine::cycles::settle_or_cycle;
 use crate::engine::simulator::Simulator;
-use crate::experiment::{Outcome, StartRules, TypedSetup};
-use crate::ir::{Condition, Flags, RuleError, RuleResult, Totals};
+use crate::experiment::{ASSUMED_OF_FAULTS, Outcome, StartRules, TypedSetup};
+use crate::ir::{Cell, Condition, Flags, RuleError, RuleResult, Totals};
 use crate::random::TrialKey;
 
 /// The processors and the links of a ring. It keeps the [`TrialState`] up to date as they change.
@@ -17,7 +17,7 @@ pub trait Network: Clone + Send + 'static {
     fn begin(&mut self, trial_state: &mut TrialState, setup: &TypedSetup<Self::Rules>, key: TrialKey)
     -> RuleResult<()>;
 
-    /// Replaces processor `i`, with the message that it receives in the next step.
+    /// Replaces processor `i`, with the messages that it receives in the next step.
     fn replace(&mut self, trial_state: &mut TrialState, i: usize, cell: <Self::Rules as StartRules>::Cell);
 
     /// Makes at least one step, and goes no further than step `until` or the first that may move the trial's end.
@@ -28,6 +28,7 @@ pub trait Network: Clone + Send + 'static {
 
     fn holdings(&self, trial_state: &TrialState, i: usize) -> Flags;
     fn words(&self, trial_state: &TrialState, rules: &Self::Rules) -> Vec<String>;
+    fn cells(&self, trial_state: &TrialState, rules: &Self::Rules) -> RuleResult<Vec<Cell>>;
 
     /// A hash of the configuration and of one `more` number.
     fn fingerprint(&self, trial_state: &TrialState, more: u64) -> u64;
@@ -87,6 +88,7 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         trial_state.restart(self.key);
         let drawn = network.begin(trial_state, setup, self.key);
         trial_state.or_record_error(0, drawn);
+        trial_state.note_bad_step();
         trial_state.update_legitimacy();
     }
 
@@ -107,11 +109,11 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         }
         let trial_state = &self.trial_state;
         if self.is_legitimate() && !self.is_stuck() && trial_state.last_bad.steps <= limit {
-            return Outcome::new(false, &trial_state.metrics(trial_state.last_bad));
+            return trial_state.outcome(None);
         }
         let sums = self.at_limit.unwrap_or_else(|| trial_state.censored_at(limit));
         let stuck = is_on_a_cycle || self.is_stuck() || (!trial_state.holds && self.network.is_dead(trial_state));
-        Outcome { stuck, rule_error: self.rule_error().cloned(), ..Outcome::new(true, &trial_state.metrics(sums)) }
+        Outcome { stuck, ..trial_state.outcome(Some(sums)) }
     }
 
     /// Besides, it stops where the trial is known to be censored.
@@ -201,6 +203,10 @@ impl<N: Network> Simulator for MessageSimulator<N> {
         self.network.words(&self.trial_state, &self.setup.rules)
     }
 
+    fn cells(&self) -> RuleResult<Vec<Cell>> {
+        self.network.cells(&self.trial_state, &self.setup.rules)
+    }
+
     fn number(&self, i: usize) -> u64 {
         self.trial_state.states.get(i).copied().unwrap_or(0)
     }
@@ -241,13 +247,17 @@ impl<N: Network> Simulator for MessageSimulator<N> {
     }
 
     fn corrupt(&mut self, i: usize) {
-        let now = self.time();
+        let (mut dice, constants) =
+            (self.key.fault(self.time(), i), self.setup.protocol.layout.constants_of(self.number(i)));
         let Self { setup, trial_state, network, .. } = self;
-        let drawn = setup.redraw(i, self.key.fault(now, i).fresh());
-        if let Some(cell) = trial_state.or_record_error(i, drawn) {
-            network.replace(trial_state, i, cell);
-        }
-        trial_state.last_bad = trial_state.now;
+        let mut is_admitted = || {
+            network.replace(trial_state, i, setup.redraw(i, constants, dice.fresh())?);
+            setup.protocol.admits_totals(&trial_state.totals)
+        };
+        let last = (0..setup.most_attempts()).map(|_| is_admitted()).find(|verdict| *verdict != Ok(false));
+        trial_state
+            .or_record_error(i, last.unwrap_or_else(|| Err(setup.seldom_admitted("a fault", ASSUMED_OF_FAULTS))));
+        trial_state.note_bad_step();
         trial_state.update_legitimacy();
     }
 

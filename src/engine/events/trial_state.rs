@@ -1,11 +1,18 @@
 //! A trial apart from its network: the processors' states, their totals, the metrics, and how long the ring has been quiet.
 
 use super::reactions::ReactionTable;
-use crate::experiment::{Metrics, Setup};
+use crate::experiment::{Outcome, Setup};
 use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, Totals, recount};
-use crate::protocol::{MOST_METRICS, Shape, View};
-use crate::random::{Coins, Rate, Transit, TrialKey};
+use crate::protocol::{MOST_METRICS, OwnCounts, Protocol, Shape, View, left_of, right_of};
+use crate::random::{Coins, Departure, Rate, Transit, TrialKey};
 use std::sync::Arc;
+
+/// A message under way.
+#[derive(Clone, Copy, Hash)]
+pub struct Packet {
+    pub to: usize,
+    pub message: u64,
+}
 
 /// The metrics that add up over the steps.
 #[derive(Clone, Copy, Default)]
@@ -18,10 +25,16 @@ pub struct Sums {
 #[derive(Clone)]
 pub struct TrialState {
     pub reactions: Arc<ReactionTable>,
+    protocol: Arc<Protocol>,
     shape: Shape,
+    /// See [`Layout::first_leftward`](crate::ir::Layout::first_leftward).
+    pub first_leftward: u64,
+    /// Some count depends on the messages' fields.
+    counts_fields: bool,
     longest_delay: u32,
     loss: Rate,
     pub coins: Coins,
+    second_coins: Coins,
     transit: Transit,
 
     pub n: usize,
@@ -32,6 +45,7 @@ pub struct TrialState {
     /// As they were after the last step that ran a disturbing rule or began with the condition false. It may lag behind while
     /// the condition is false.
     pub last_bad: Sums,
+    totals_after_last_bad: Totals,
     /// The arrivals and time-outs so far.
     pub events: u64,
     /// The condition of legitimacy.
@@ -55,16 +69,21 @@ impl TrialState {
     pub fn new(setup: &Setup, reactions: ReactionTable) -> Self {
         Self {
             reactions: Arc::new(reactions),
+            protocol: setup.protocol.clone(),
             shape: setup.protocol.shape,
+            first_leftward: setup.protocol.layout.first_leftward(),
+            counts_fields: setup.protocol.rules.program().is_some_and(|program| !program.counted_messages.is_empty()),
             longest_delay: setup.scheduler.longest_delay(),
             loss: setup.faults.loss,
             coins: Coins::default(),
+            second_coins: Coins::default(),
             transit: Transit::default(),
             n: setup.protocol.n(),
             states: Vec::new(),
             totals: Totals::default(),
             now: Sums::default(),
             last_bad: Sums::default(),
+            totals_after_last_bad: Totals::default(),
             events: 0,
             holds: false,
             is_stuck: false,
@@ -82,7 +101,7 @@ impl TrialState {
         self.draw_from(key);
         self.totals = Totals::default();
         self.now = Sums::default();
-        self.last_bad = Sums::default();
+
         self.events = 0;
         self.milestones = [u64::MAX; MOST_METRICS];
         self.last_draw = 0;
@@ -93,6 +112,46 @@ impl TrialState {
     pub fn draw_from(&mut self, key: TrialKey) {
         self.coins = key.coins(false);
         self.transit = Transit::of(key);
+        if self.is_two_way() {
+            self.second_coins = key.second_coins();
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_two_way(&self) -> bool {
+        self.first_leftward != u64::MAX
+    }
+
+    #[inline(always)]
+    pub fn goes_left(&self, message: u64) -> bool {
+        message >= self.first_leftward
+    }
+
+    /// The coins of a reaction to this message, or to the timer.
+    #[inline(always)]
+    fn coins_for(&self, received: Option<u64>) -> &Coins {
+        if received.is_some_and(|message| self.goes_left(message)) { &self.second_coins } else { &self.coins }
+    }
+
+    /// Notes that the trial cannot have ended earlier than now.
+    pub fn note_bad_step(&mut self) {
+        (self.last_bad, self.totals_after_last_bad) = (self.now, self.totals);
+    }
+
+    /// Adds a message to the counts, or with `is_new` false takes it away.
+    #[inline(always)]
+    pub fn count_message(&mut self, message: u64, is_new: bool) {
+        if self.counts_fields {
+            return self.count_fields(message, is_new);
+        }
+        self.totals.counts[MESSAGES] = self.totals.counts[MESSAGES].wrapping_add_signed(if is_new { 1 } else { -1 });
+    }
+
+    #[inline(never)]
+    fn count_fields(&mut self, message: u64, is_new: bool) {
+        let flags = self.or_record_error(self.n, self.protocol.message_flags(message)).unwrap_or(1 << MESSAGES);
+        let (before, after) = if is_new { (0, flags) } else { (flags, 0) };
+        recount(&mut self.totals.counts[..self.shape.counts], before, after);
     }
 
     pub fn rule_error(&self) -> Option<&RuleError> {
@@ -156,7 +215,7 @@ impl TrialState {
     /// Lets processor `i` react in step `t` to a message, or if there is none to its timer. The network sees to the rest.
     #[inline(always)]
     pub fn react(&mut self, t: u64, i: usize, received: Option<u64>) -> Effect {
-        let mut dice = self.coins.of_move(t, i);
+        let mut dice = self.coins_for(received).of_move(t, i);
         let Some(reaction) = self.reactions.reaction(i, self.states[i], received, &mut dice) else {
             return self.ask_reaction(t, i, received);
         };
@@ -165,7 +224,7 @@ impl TrialState {
 
     #[inline(never)]
     fn ask_reaction(&mut self, t: u64, i: usize, received: Option<u64>) -> Effect {
-        let (state, mut dice) = (self.states[i], self.coins.of_move(t, i));
+        let (state, mut dice) = (self.states[i], self.coins_for(received).of_move(t, i));
         let reaction = self.reactions.rules.act(&View::alone(i, state), received, &mut dice);
         let drew = dice.drew();
         if let (Ok(reaction), Some(message), false) = (&reaction, received, drew) {
@@ -190,35 +249,50 @@ impl TrialState {
             self.is_disturbed |= reaction.tags & DISTURBS != 0;
             self.is_eventful = true;
         }
-        if received.is_some() != reaction.sent.is_some() {
-            self.totals.counts[MESSAGES] =
-                self.totals.counts[MESSAGES] + u32::from(reaction.sent.is_some()) - u32::from(received.is_some());
+        let sent = reaction.messages().into_iter().flatten();
+        if self.counts_fields || usize::from(received.is_some()) != sent.clone().count() {
+            sent.for_each(|message| self.count_message(message, true));
+            received.into_iter().for_each(|message| self.count_message(message, false));
             self.is_eventful = true;
         }
         reaction
     }
 
-    /// Whether every message arrives in the next step.
+    /// Whether no message is delayed or lost.
     pub fn is_prompt(&self) -> bool {
         self.longest_delay == 1 && self.loss.is_zero()
     }
 
-    /// The step in which what processor `i` sends in step `t` arrives, unless it is lost. The message before it on that link
-    /// arrives in step `previous`.
+    /// The step in which a message arrives, unless it is lost. The message before it on that link arrives in step `previous`.
     #[inline(always)]
-    pub fn arrival(&mut self, t: u64, i: usize, previous: u64) -> Option<u64> {
+    pub fn arrival(&mut self, departure: Departure, message: u64, previous: u64) -> Option<u64> {
         if self.is_prompt() {
-            return Some(t + 1);
+            return Some(departure.t.max(previous) + 1);
         }
-        self.last_draw = t;
-        if !self.loss.is_zero() && self.transit.is_lost(t, i, self.loss) {
-            self.totals.counts[MESSAGES] -= 1;
-            self.lost.push(i);
+        self.last_draw = departure.t;
+        if !self.loss.is_zero() && self.transit.is_lost(departure, self.loss) {
+            self.count_message(message, false);
+            self.lost.push(departure.i);
             self.is_disturbed = true;
             self.is_eventful = true;
             return None;
         }
-        Some((t + self.transit.delay(t, i, self.longest_delay)).max(previous + 1))
+        Some((departure.t + self.transit.delay(departure, self.longest_delay)).max(previous + 1))
+    }
+
+    /// The messages of processor `i`'s reaction in step `t` to what it has `received`, each with its address.
+    pub fn departures(
+        &self,
+        t: u64,
+        i: usize,
+        received: Option<u64>,
+        reaction: Effect,
+    ) -> impl Iterator<Item = (Departure, Packet)> + use<> {
+        let (n, is_second) = (self.n, received.is_some_and(|message| self.goes_left(message)));
+        let ways = (0..).zip(reaction.messages()).zip([right_of(i, n), left_of(i, n)]);
+        ways.filter_map(move |((side, message), to)| {
+            Some((Departure { t, i, way: 2 * side + u64::from(is_second) }, Packet { to, message: message? }))
+        })
     }
 
     /// Ends a step, which may be left out if that was not eventful. Says whether the trial's end may have moved.
@@ -226,7 +300,7 @@ impl TrialState {
         let (held, is_bad) = (self.holds, self.is_disturbed || !self.holds);
         self.update_legitimacy();
         if is_bad && (held || self.holds) {
-            self.last_bad = self.now;
+            self.note_bad_step();
         }
         held || self.holds || self.is_stuck || self.rule_error.is_some()
     }
@@ -242,7 +316,9 @@ impl TrialState {
         self.is_stuck = self.reactions.rules.is_stuck(&self.totals);
         let (n, messages) = (self.n, self.totals.counts[MESSAGES]);
         if messages as usize > most_packets(n) {
-            let why = format!("{messages} messages are under way, which is more than is kept; lower n or the delay");
+            let why = format!(
+                "{messages} messages are under way, which is more than is kept; lower n or the delay, or send fewer"
+            );
             self.note(n, RuleError::in_input(why));
         }
         self.is_eventful = false;
@@ -254,11 +330,16 @@ impl TrialState {
         self.or_record_error(self.n, value).is_some_and(|value| value != 0)
     }
 
-    /// The metrics of a trial that ends with these sums.
-    pub fn metrics(&self, sums: Sums) -> Metrics {
-        let milestones = self.milestones[..self.shape.milestones].iter().map(|&reached| reached.min(sums.steps));
-        let move_counts = sums.move_counts[..self.shape.move_counts].iter().copied();
-        [sums.steps, sums.messages].into_iter().chain(milestones).chain(move_counts).collect()
+    /// The outcome of a trial that has ended after its last bad step, or else is `censored` with some sums.
+    pub fn outcome(&self, censored: Option<Sums>) -> Outcome {
+        let Sums { steps, messages, ref move_counts } = censored.unwrap_or(self.last_bad);
+        let mut outcome = Outcome::new(censored.is_some(), &[steps, messages]);
+        let last_totals = censored.is_none().then_some(&self.totals_after_last_bad);
+        let added = self.protocol.add_own_metrics(
+            OwnCounts { steps, milestones: &self.milestones, move_counts, last_totals },
+            &mut outcome.values,
+        );
+        Outcome { rule_error: self.rule_error().cloned().or(added.err()), ..outcome }
     }
 
     /// The sums so far, as those of a trial that is censored at `limit`.
@@ -267,7 +348,7 @@ impl TrialState {
     }
 }
 
-/// A link holds up to D messages, and a ring more than memory does. It may have two for each processor, and some more.
+/// Under delays, or on two-way links, a ring can hold more messages than memory does. It may have two for each processor, and some more.
 pub fn most_packets(n: usize) -> usize {
     2 * n + (1 << 20)
 }

@@ -1,12 +1,13 @@
 //! The network of `events`: a wheel with the arrivals of each coming step, and timers as deadlines. It jumps over steps in which
 //! nothing happens. In a step the arrivals come first, and then the timers that are still due.
 
-use super::links::{Links, Packet};
+use super::links::{LinkNumbers, Links};
 use super::reactions::CachedReaction;
 use super::timers::{NEVER, Timers};
-use super::trial_state::TrialState;
+use super::trial_state::{Packet, TrialState};
 use crate::ir::MESSAGES;
 use crate::protocol::{left_of, right_of};
+use crate::random::Departure;
 use bitvec::vec::BitVec;
 
 /// The most steps between two checks of whether anything can still happen: a few times the longest timer.
@@ -18,10 +19,11 @@ pub struct Wheel {
     slots: Vec<Vec<Packet>>,
     /// Which of several slots have any.
     occupied: BitVec,
-    /// For each processor, the step in which the last message that was sent to it arrives.
+    numbers: LinkNumbers,
+    /// For each link, the step in which the last message that was sent on it arrives.
     last_arrivals: Vec<u64>,
     timers: Timers,
-    /// The packets of the step under way, on a ring with delays or losses.
+    /// The packets of the step under way, on a ring with delays, losses or two-way links.
     hand: Vec<Packet>,
 }
 
@@ -40,7 +42,51 @@ impl Wheel {
             self.occupied.set(slot, true);
         }
         self.slots[slot].push(packet);
-        self.last_arrivals[packet.to] = self.last_arrivals[packet.to].max(arrival);
+        let last_arrival = &mut self.last_arrivals[self.numbers.of_packet(packet)];
+        *last_arrival = arrival.max(*last_arrival);
+    }
+
+    /// Doubles the slots, for a queue that reaches beyond them. The packets of step `now` have been taken out.
+    #[cold]
+    fn grow(&mut self, now: u64) {
+        let (count, before) = (self.slots.len(), self.clone());
+        self.slots = vec![Vec::new(); 2 * count];
+        self.occupied = BitVec::repeat(false, 2 * count);
+        before.each_packet(now, &mut |packet, wait| self.post(now + wait, packet));
+    }
+
+    /// Step `t` on two-way links, in which the packets of the `hand` arrive. Those from the left are handled first.
+    fn step_both_ways(&mut self, trial_state: &mut TrialState, hand: &mut Vec<Packet>, t: u64) {
+        trial_state.events += hand.len() as u64;
+        for goes_left in [false, true] {
+            for &Packet { to: i, message } in hand.iter() {
+                if trial_state.goes_left(message) == goes_left {
+                    let timer = self.react_and_send(trial_state, t, i, Some(message));
+                    self.timers.hear(t, i, timer);
+                }
+            }
+        }
+        hand.clear();
+        while let Some(i) = self.timers.pop_due(t, trial_state.events) {
+            trial_state.events += 1;
+            let timer = self.react_and_send(trial_state, t, i, None);
+            self.timers.set(t, i, timer.unwrap_or(0));
+        }
+    }
+
+    /// Gives what the reaction sets the timer to.
+    fn react_and_send(&mut self, trial_state: &mut TrialState, t: u64, i: usize, received: Option<u64>) -> Option<u32> {
+        let reaction = trial_state.react(t, i, received);
+        for (departure, packet) in trial_state.departures(t, i, received, reaction) {
+            trial_state.now.messages += 1;
+            let previous = self.last_arrivals[self.numbers.of_packet(packet)];
+            let Some(arrival) = trial_state.arrival(departure, packet.message, previous) else { continue };
+            if arrival - t > self.slots.len() as u64 {
+                self.grow(t);
+            }
+            self.post(arrival, packet);
+        }
+        reaction.timer
     }
 
     /// The first step after `now` in which a message arrives.
@@ -78,10 +124,14 @@ impl Wheel {
             let slot = self.slot(t);
             std::mem::swap(&mut hand, &mut self.slots[slot]);
             self.occupied.set(slot, false);
+            if trial_state.is_two_way() {
+                self.step_both_ways(trial_state, &mut hand, t);
+                continue;
+            }
             steps(trial_state, &mut self.timers, &mut hand, t, t);
             for packet in hand.drain(..) {
-                let sender = left_of(packet.to, n);
-                if let Some(arrival) = trial_state.arrival(t, sender, self.last_arrivals[packet.to]) {
+                let departure = Departure { t, i: left_of(packet.to, n), way: 0 };
+                if let Some(arrival) = trial_state.arrival(departure, packet.message, self.last_arrivals[packet.to]) {
                     self.post(arrival, packet);
                 }
             }
@@ -95,13 +145,14 @@ impl Wheel {
 }
 
 impl Links for Wheel {
-    fn new(n: usize, longest_delay: u32) -> Self {
+    fn new(numbers: LinkNumbers, longest_delay: u32) -> Self {
         let slots = longest_delay.next_power_of_two() as usize;
         Self {
             slots: vec![Vec::new(); slots],
             occupied: BitVec::repeat(false, slots),
-            last_arrivals: vec![0; n],
-            timers: Timers::new(n),
+            numbers,
+            last_arrivals: vec![0; numbers.links],
+            timers: Timers::new(numbers.n),
             hand: Vec::new(),
         }
     }
@@ -114,27 +165,28 @@ impl Links for Wheel {
     }
 
     #[inline(always)]
-    fn put(&mut self, now: u64, i: usize, timer: u32, received: Option<u64>) {
+    fn set_timer(&mut self, now: u64, i: usize, timer: u32) {
         self.timers.set(now, i, timer);
-        if let Some(message) = received {
-            self.post(now + 1, Packet { to: i, message });
-        }
     }
 
-    fn withdraw(&mut self, now: u64, i: usize) -> bool {
+    #[inline(always)]
+    fn put(&mut self, now: u64, packet: Packet) {
+        self.post(now + 1, packet);
+    }
+
+    fn withdraw(&mut self, now: u64, i: usize) -> Option<u64> {
         let slot = self.slot(now + 1);
-        let Some(place) = self.slots[slot].iter().position(|packet| packet.to == i) else { return false };
-        self.slots[slot].swap_remove(place);
-        if self.last_arrivals[i] == now + 1 {
-            self.last_arrivals[i] = now;
-        }
-        true
+        let place = self.slots[slot].iter().position(|packet| packet.to == i)?;
+        let packet = self.slots[slot].swap_remove(place);
+        let last_arrival = &mut self.last_arrivals[self.numbers.of_packet(packet)];
+        *last_arrival -= u64::from(*last_arrival == now + 1);
+        Some(packet.message)
     }
 
     fn advance(&mut self, trial_state: &mut TrialState, until: u64) {
         if trial_state.totals.counts[MESSAGES] == 0 && self.timers.have_run_out() {
             trial_state.now.steps = until;
-        } else if trial_state.is_prompt() {
+        } else if trial_state.is_prompt() && !trial_state.is_two_way() {
             self.advance_promptly(trial_state, until.min(trial_state.now.steps + LONGEST_LEAP));
         } else {
             self.advance_with_hazards(trial_state, until.min(trial_state.now.steps + LONGEST_LEAP));
@@ -146,7 +198,7 @@ impl Links for Wheel {
     }
 
     fn expects(&self, now: u64, i: usize) -> bool {
-        self.last_arrivals[i] > now
+        self.numbers.to(i).any(|link| self.last_arrivals[link] > now)
     }
 
     fn each_packet(&self, now: u64, visit: &mut dyn FnMut(Packet, u64)) {

@@ -4,7 +4,7 @@
 use crate::ir::circuit::{
     CoinOffset, Gates, Input, Number, Output, Planes, Points, RowOp, RowProgram, Signal, StepCircuit, Synthesizer,
 };
-use crate::ir::{ENABLED, Total, TotalBounds};
+use crate::ir::{ENABLED, Total, TotalBounds, Variable};
 use crate::protocol::{Protocol, Reach, View};
 use crate::random::{Draw, Script};
 
@@ -58,7 +58,11 @@ pub struct Circuit {
 }
 
 fn planes_of(protocol: &Protocol) -> Option<Planes> {
-    Planes::of(protocol.rules.states(), &|dice| protocol.rules.random_state(dice).state)
+    // A random state has no draws for the constants.
+    Planes::of(protocol.rules.states(), &|dice| match protocol.description.has_constants {
+        true => Variable::random_number(&protocol.layout.variables, dice),
+        false => protocol.rules.random_state(dice).state,
+    })
 }
 
 impl Circuit {

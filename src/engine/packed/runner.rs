@@ -8,7 +8,7 @@ use crate::base::bits::ones;
 use crate::base::limits::unwind_if_cancelled;
 use crate::engine::cycles::comes_back;
 use crate::engine::execution::{Elapsed, Status};
-use crate::engine::inline_rules::{InlineRules, NumberedRules};
+use crate::engine::inline_rules::NumberedRules;
 use crate::engine::simd::splat;
 use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, Setup};
@@ -210,7 +210,7 @@ impl<'a> PackedRun<'a> {
 
     fn outcome(&mut self, lane: usize) -> Outcome {
         let progress = self.progress(lane);
-        self.lanes[lane].status.outcome(self.of.rules.shape(), progress, self.of.setup.limit)
+        self.lanes[lane].status.outcome(self.of.setup, progress, self.lanes[lane].status.legitimate)
     }
 
     /// Evaluates the conditions, and says whether the trial has ended.

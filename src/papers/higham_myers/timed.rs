@@ -90,7 +90,12 @@ impl<const COUNTERS: u8> TimedRules<COUNTERS> {
     }
 
     fn cell(&self, (p, m): (Processor, Option<Envelope>)) -> Cell {
-        Cell { state: u64::from(p.producer) + u64::from(p.heads), timer: p.count, message: m.map(|m| self.number(m)) }
+        Cell {
+            state: u64::from(p.producer) + u64::from(p.heads),
+            timer: p.count,
+            message: m.map(|m| self.number(m)),
+            leftward: None,
+        }
     }
 }
 
@@ -113,10 +118,10 @@ impl<const COUNTERS: u8> Rules for TimedRules<COUNTERS> {
 
     /// A counter matters only when it is 1 and nothing arrives, and every move sets it.
     fn act(&self, p: &View<u64>, received: Option<u64>, mut dice: &mut dyn Dice) -> RuleResult<Effect> {
-        let due = processor(Cell { state: p.me, timer: 1, message: None });
+        let due = processor(Cell { timer: 1, ..Cell::of_state(p.me) });
         let (after, sent, event) = self.rules.step(due, received.map(|number| self.envelope(number)), &mut dice);
-        let Cell { state, timer, message: sent } = self.cell((after, sent));
-        Ok(Effect { states: [p.left, state, p.right], timer: Some(timer), sent, tags: event.tags() })
+        let Cell { state, timer, message: sent, .. } = self.cell((after, sent));
+        Ok(Effect { states: [p.left, state, p.right], timer: Some(timer), sent, sent_left: None, tags: event.tags() })
     }
 
     fn evaluate(&self, _: Condition, totals: &Totals) -> RuleResult<i64> {

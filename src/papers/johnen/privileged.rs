@@ -4,9 +4,7 @@
 //! one. Privileges cannot all be starved, so every scheduler becomes a bounded one.
 
 use crate::base::error::{Result, bad, require};
-use crate::ir::{
-    Cell, Condition, Digit, ENABLED, Effect, Flags, Lint, Position, Program, RuleResult, Totals, Variable,
-};
+use crate::ir::{Cell, Condition, Digit, ENABLED, Effect, Flags, Position, Program, RuleResult, Totals, Variable};
 use crate::protocol::{
     Choice, Description, NamedStart, Parsed, Protocol, Reach, Rules, Schedulers, Shape, View, never_drawn,
     smallest_non_divisor, usual_limit,
@@ -43,6 +41,10 @@ impl Privileged {
             !inner.passes_messages && inner.reach_of_rules == Reach::ReadsLeft,
             "{SUFFIX} is for a protocol of the state model that reads only its left neighbour, and {name} is none; leave it out"
         );
+        require!(
+            !inner.has_choices && !inner.has_constants,
+            "{SUFFIX} is for a protocol without `rules any`, `for` or `const`, and {name} has one; write the Privileges into its file"
+        );
         let mut description = Description {
             name: format!("{name}{SUFFIX}"),
             summary: format!("{}, under Johnen's Privileges", inner.summary),
@@ -71,7 +73,7 @@ impl Privileged {
         let mut layout = inner.layout;
         layout.variables.iter_mut().for_each(|variable| variable.digit.stride *= m);
         let name = free_name("pr", layout.variables.iter().any(|variable| variable.name == "pr"));
-        layout.variables.push(Variable { name, digit: Digit { low: 0, values: m, stride: 1 }, labels: Vec::new() });
+        layout.variables.push(Variable::new(name, Digit { low: 0, values: m, stride: 1 }));
 
         let shape = Shape { counts: inner.shape.counts.max(count + 1), ..inner.shape };
         // A move of the protocol may wait a lap for a Privilege.
@@ -80,7 +82,15 @@ impl Privileged {
         let curve =
             Some(inner.curve.filter(|inner| *inner != own).map_or(own.clone(), |inner| format!("{inner}, {own}")));
         let rules = Self { inner: inner.rules, inner_description: inner.description, count, m };
-        Ok(Protocol { layout, max_steps, curve, ..Protocol::new(description.into(), n, shape, Arc::new(rules)) })
+        let (quiet_steps, own_metrics) = (inner.quiet_steps, inner.own_metrics);
+        Ok(Protocol {
+            layout,
+            max_steps,
+            curve,
+            quiet_steps,
+            own_metrics,
+            ..Protocol::new(description.into(), n, shape, Arc::new(rules))
+        })
     }
 
     fn inner_view(&self, p: &View<u64>) -> View<u64> {
@@ -185,7 +195,7 @@ impl Rules for Privileged {
         self.inner.program()
     }
 
-    fn lints(&self) -> Vec<Lint> {
+    fn lints(&self) -> Vec<String> {
         self.inner.lints()
     }
 }

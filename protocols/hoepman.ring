@@ -1,0 +1,18 @@
+# Hoepman, "Uniform deterministic self-stabilizing ring-orientation on odd-length rings". The rules were read in Protocon's
+# examples. An even ring may never become oriented.
+protocol hoepman "Hoepman's orientation of odd rings"
+scheduler central
+
+var colour, phase: 0..1
+var p: neighbour
+
+let alike = left.colour == right.colour
+let twin = if left.colour == colour then left else right
+let other = if left.colour == colour then right else left
+
+rule alike and (colour == left.colour or phase == 1) -> colour, phase := 1 - left.colour, 0
+rule not alike and twin.phase == 1 and phase == 0 and other.phase == 0 -> colour, phase, p := 1 - colour, 1, twin
+rule not alike and twin.phase == phase -> phase := 1 - phase
+
+param wait = n^2 "the steps for which the ring must stay oriented"
+legitimate all(p.p != self) for wait steps

@@ -1,0 +1,126 @@
+//! The values of a checked program's constants on one ring.
+
+use super::constant::Constant;
+use super::lowering::Lowering;
+use super::program::{GraphConstant, Node, Operation};
+use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
+use crate::ir::{NEGATIVE_DIVISOR, Operator, Undefined, apply};
+use crate::protocol::smallest_non_divisor;
+
+pub const ZERO: Constant = Constant::whole(0);
+pub const ONE: Constant = Constant::whole(1);
+
+pub fn too_large(span: Span) -> Diagnostic {
+    span.error("this constant does not fit in 64 bits", "use smaller numbers")
+}
+
+pub fn by_zero(span: Span) -> Diagnostic {
+    span.error("this divides by zero", "change the divisor, or rule the case out with `require`")
+}
+
+pub fn by_a_negative_number(span: Span) -> Diagnostic {
+    span.error("this divides by a negative number", NEGATIVE_DIVISOR)
+}
+
+impl Lowering {
+    pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
+        let operands = &node.operands;
+        match node.operation {
+            Operation::Literal(value) => Ok(Constant::Exact(value)),
+            Operation::Size => Ok(Constant::whole(self.n as i64)),
+            Operation::Delay => Ok(Constant::whole(self.delay.into())),
+            Operation::Graph(constant) => Ok(Constant::whole(match constant {
+                GraphConstant::Degree | GraphConstant::MaxDegree => self.sides().len(),
+                GraphConstant::Diameter => self.n / 2,
+                GraphConstant::Edges => self.n * self.sides().len() / 2,
+            } as i64)),
+            Operation::Log2 | Operation::Sqrt => self.rounded(node),
+            Operation::Parameter(k) => Ok(self.parameters[k]),
+            Operation::Abs => {
+                let value = self.constant(&operands[0])?;
+                if value.compare(ZERO).is_lt() {
+                    ZERO.minus(value).ok_or_else(|| too_large(node.span))
+                } else {
+                    Ok(value)
+                }
+            }
+            Operation::NonDivisor => {
+                let value = self.whole(&operands[0])?;
+                let positive = usize::try_from(value).ok().filter(|&value| value > 0);
+                let refusal =
+                    || node.span.error(format!("{value} has no smallest non-divisor"), "give a positive number");
+                let m = smallest_non_divisor(positive.ok_or_else(refusal)?);
+                self.non_divisors.insert(m);
+                Ok(Constant::whole(m.into()))
+            }
+            Operation::If => {
+                let holds = self.constant(&operands[0])? == ONE;
+                self.constant(&operands[if holds { 1 } else { 2 }])
+            }
+            Operation::Binary(operator) => self.arithmetic(operator, node),
+            _ => unreachable!("the checker lets only constants come here"),
+        }
+    }
+
+    fn arithmetic(&mut self, operator: Operator, node: &Node) -> SourceResult<Constant> {
+        let (first, second) = (&node.operands[0], &node.operands[1]);
+        let a = self.constant(first)?;
+        if decides(operator, a) {
+            return Ok(a);
+        }
+        let b = self.constant(second)?;
+        let on_wholes = |a, b| match apply(operator, a, b) {
+            Ok(value) => Ok(Constant::whole(value)),
+            Err(Undefined::DivisionByZero) => Err(by_zero(node.span)),
+            Err(Undefined::NegativeDivisor) => Err(by_a_negative_number(node.span)),
+            Err(Undefined::Overflow) => Err(too_large(node.span)),
+        };
+        let result = match operator {
+            Operator::Or | Operator::And | Operator::Div | Operator::Mod => {
+                return on_wholes(whole(a, first)?, whole(b, second)?);
+            }
+            Operator::Plus => a.plus(b),
+            Operator::Minus => a.minus(b),
+            Operator::Times => a.times(b),
+            Operator::Over if b == ZERO => return Err(by_zero(node.span)),
+            Operator::Over => a.divided_by(b),
+            Operator::Power if a == ZERO && b.compare(ZERO).is_lt() => return Err(by_zero(node.span)),
+            Operator::Power if a.compare(ZERO).is_lt() && b.as_whole().is_none() => {
+                return Err(node
+                    .span
+                    .error("this takes a root of a negative number", "use a whole exponent, or `abs`"));
+            }
+            Operator::Power => a.power(b),
+            Operator::Min => Some(if a.compare(b).is_le() { a } else { b }),
+            Operator::Max => Some(if a.compare(b).is_ge() { a } else { b }),
+            _ => return on_wholes(a.compare(b) as i64, 0),
+        };
+        result.ok_or_else(|| too_large(node.span))
+    }
+
+    pub fn whole(&mut self, node: &Node) -> SourceResult<i64> {
+        whole(self.constant(node)?, node)
+    }
+
+    /// `log2` or `sqrt`, rounded down.
+    fn rounded(&mut self, node: &Node) -> SourceResult<Constant> {
+        let value = self.constant(&node.operands[0])?;
+        let floor = value.as_threshold().ok_or_else(|| too_large(node.span))?;
+        let floor = floor.numerator.div_euclid(floor.denominator);
+        let (result, help) = match node.operation {
+            Operation::Log2 => (floor.checked_ilog2().map(i64::from), "give a number of at least 1"),
+            _ => (floor.checked_isqrt(), "give a number of at least 0"),
+        };
+        result.map(Constant::whole).ok_or_else(|| node.span.error(format!("this is not defined for {value}"), help))
+    }
+}
+
+/// Whether `and` or `or` is decided by its first operand.
+pub fn decides(operator: Operator, first: Constant) -> bool {
+    (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
+}
+
+fn whole(value: Constant, node: &Node) -> SourceResult<i64> {
+    let help = "fractions are for `chance` and comparisons; `div` gives a whole number";
+    value.as_whole().ok_or_else(|| node.span.error(format!("this is {value}, where a whole number is needed"), help))
+}
