@@ -16,7 +16,7 @@ use crate::protocol::{ClaimedBound, Description, Schedulers};
 use crate::search::Observer;
 use crate::stats::Verdict;
 use crate::store::{Flaw, FlawKind, Results, Tally};
-use crate::study::{Check, Checks, Curve, Destination, RULE_ORDER, Search, both_ways, worst_by_order};
+use crate::study::{Check, Checks, Curve, Destination, RULE_ORDER, Search, both_ways};
 use std::collections::BTreeSet;
 
 /// The share of the time that the sweeps get. The searches for worst cases get the rest.
@@ -188,7 +188,7 @@ impl Subject<'_> {
             // The search is made again under `rules any` only if that is slower on small rings.
             if let (Some(law), Some(file)) = (law, protocol.file().and_then(RingFile::with_any_rule))
                 && checks.rows.iter().all(|row| row.property != RULE_ORDER)
-                && worst_by_order(&protocol, worst, campaign.limits()).is_some()
+                && worst.difference_by_rule_order(&protocol, campaign.limits()).is_some()
                 && let Some(other) = judge(
                     &campaign.with_plans(Vec::new()).catalog(campaign.catalog.clone().with_file(file)),
                     &typical,

@@ -195,7 +195,7 @@ pub struct TraceArgs {
     /// Show this many steps [default: the whole trial and a little more; 10n of one that never ends]
     #[arg(help_heading = WHAT, long, value_name = "N", value_parser = text::count)]
     pub steps: Option<u64>,
-    /// Toss a fair coin for every `trial_flags`. The execution is then a possible one and no trial of a run; `check` uses this to
+    /// Toss a fair coin for every `chance`. The execution is then a possible one and no trial of a run; `check` uses this to
     /// replay a failure behind a rare draw
     #[arg(help_heading = WHAT, long)]
     pub fair_coins: bool,

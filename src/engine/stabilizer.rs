@@ -70,7 +70,7 @@ impl Stabilizer {
         let Setup { protocol, scheduler, .. } = &*self.setup;
         RuleError::in_input(format!(
             "{} has no start `settled`, so its faults strike a ring that has stabilized from `random`; under {scheduler} at n = {}, one \
-             {how}. Choose another scheduler, or write `start settled {{ ... }}`",
+             {how}. Try another scheduler, such as central, or write `start settled {{ ... }}`",
             protocol.description.name, self.setup.n
         ))
     }

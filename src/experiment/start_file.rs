@@ -3,6 +3,7 @@
 use crate::base::error::{Result, bad, require};
 use crate::ir::Cell;
 use crate::protocol::{Description, Protocol};
+use std::borrow::Cow;
 
 /// The largest ring that a file may give, or a trace show. Each processor is held as a word of its own.
 pub const LARGEST: usize = 1 << 20;
@@ -14,8 +15,8 @@ pub fn show(protocol: &Protocol, ring: &[Cell]) -> String {
 
 /// The processors' words in `text`, each with its line. Spaces around `>` and `<` do not separate words. It stops soon after the
 /// most that a ring can have.
-pub fn words(text: &str) -> Vec<(usize, String)> {
-    let mut words: Vec<(usize, String)> = Vec::new();
+fn words(text: &str) -> Vec<(usize, Cow<'_, str>)> {
+    let mut words: Vec<(usize, Cow<str>)> = Vec::new();
     for (index, line) in text.lines().enumerate() {
         let line = line.split('#').next().unwrap_or_default();
         for word in line.split(|c: char| c.is_whitespace() || ",;\"".contains(c)).filter(|word| !word.is_empty()) {
@@ -23,7 +24,9 @@ pub fn words(text: &str) -> Vec<(usize, String)> {
                 return words;
             }
             match words.last_mut() {
-                Some((_, last)) if last.ends_with(['>', '<']) || word.starts_with(['>', '<']) => last.push_str(word),
+                Some((_, last)) if last.ends_with(['>', '<']) || word.starts_with(['>', '<']) => {
+                    last.to_mut().push_str(word)
+                }
                 _ => words.push((index + 1, word.into())),
             }
         }

@@ -1,5 +1,7 @@
 //! The value of a constant expression: exact where a fraction of 64-bit integers holds it, and otherwise rounded.
 
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::ir::{NEGATIVE_DIVISOR, Operator};
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -207,4 +209,24 @@ impl fmt::Display for Constant {
             Self::Rounded(value) => write!(f, "about {}", crate::base::text::significant(*value, 6)),
         }
     }
+}
+
+pub const ZERO: Constant = Constant::whole(0);
+pub const ONE: Constant = Constant::whole(1);
+
+pub fn too_large(span: Span) -> Diagnostic {
+    span.error("this constant does not fit in 64 bits", "use smaller numbers")
+}
+
+pub fn by_zero(span: Span) -> Diagnostic {
+    span.error("this divides by zero", "change the divisor, or rule the case out with `require`")
+}
+
+pub fn by_a_negative_number(span: Span) -> Diagnostic {
+    span.error("this divides by a negative number", NEGATIVE_DIVISOR)
+}
+
+/// Whether `and` or `or` is decided by its first operand.
+pub fn decides(operator: Operator, first: Constant) -> bool {
+    (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
 }

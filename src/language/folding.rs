@@ -1,26 +1,11 @@
 //! The values of a checked program's constants on one ring.
 
-use super::constant::Constant;
+use super::constant::{Constant, ONE, ZERO, by_a_negative_number, by_zero, decides, too_large};
 use super::lowering::Lowering;
 use super::program::{GraphConstant, Node, Operation};
-use crate::base::diagnostic::{Diagnostic, SourceResult, Span};
-use crate::ir::{NEGATIVE_DIVISOR, Operator, Undefined, apply};
+use crate::base::diagnostic::SourceResult;
+use crate::ir::{Operator, Undefined, apply};
 use crate::protocol::smallest_non_divisor;
-
-pub const ZERO: Constant = Constant::whole(0);
-pub const ONE: Constant = Constant::whole(1);
-
-pub fn too_large(span: Span) -> Diagnostic {
-    span.error("this constant does not fit in 64 bits", "use smaller numbers")
-}
-
-pub fn by_zero(span: Span) -> Diagnostic {
-    span.error("this divides by zero", "change the divisor, or rule the case out with `require`")
-}
-
-pub fn by_a_negative_number(span: Span) -> Diagnostic {
-    span.error("this divides by a negative number", NEGATIVE_DIVISOR)
-}
 
 impl Lowering {
     pub fn constant(&mut self, node: &Node) -> SourceResult<Constant> {
@@ -113,11 +98,6 @@ impl Lowering {
         };
         result.map(Constant::whole).ok_or_else(|| node.span.error(format!("this is not defined for {value}"), help))
     }
-}
-
-/// Whether `and` or `or` is decided by its first operand.
-pub fn decides(operator: Operator, first: Constant) -> bool {
-    (operator == Operator::Or && first == ONE) || (operator == Operator::And && first == ZERO)
 }
 
 fn whole(value: Constant, node: &Node) -> SourceResult<i64> {

@@ -1,7 +1,6 @@
 //! Lowering expressions and statements to the IR: n and the parameters are put in, and sets are written out.
 
-use super::constant::{Constant, Fraction};
-use super::folding::{ONE, ZERO, by_a_negative_number, by_zero, decides, too_large};
+use super::constant::{Constant, Fraction, ONE, ZERO, by_a_negative_number, by_zero, decides, too_large};
 use super::program::{AdversaryItem, Node, Operation, Statement};
 use crate::base::diagnostic::{Source, SourceResult, Span};
 use crate::ir::{

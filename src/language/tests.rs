@@ -57,6 +57,10 @@ fn expressions_have_their_values_whether_or_not_they_are_folded() {
         ("3 * (1/2 + 0.5)", 3),
         ("if 3 > n^(1/2) and 3 < 10^0.5 and 3 != 9.1^0.5 and 0.999^7 < 1 then 1 else 0", 1),
         ("3 + 8^(2/6) + (4/9)^(-1/2) * 2", 8),
+        ("3 + log2(n) + log2(8) + sqrt(24.9) + degree + max_degree + diameter + edges", 23),
+        ("sum(v in 1..3 where v != 2: v * v) + count(v in 0..9: v < 3)", 13),
+        ("min(v in 0..4 where v > 3: -v) + max(v in -2..3: sum(w in v..3: 1))", 2),
+        ("if all(v in 3..2: false) and not some(v in 0..3: v > 3) then left.i + right.i else 0", 6),
     ];
     for (expression, expected) in cases {
         let with_variable = expression.replace("3.5", "#").replace('3', "three").replace('#', "3.5");
@@ -75,6 +79,9 @@ fn expressions_have_their_values_whether_or_not_they_are_folded() {
         assert!(value(text).contains("divides by a negative number"), "{text}");
     }
     assert!(value("random(three..2)").contains("the empty range 3..2"));
+    assert!(value("min(v in 0..2 where v > three: v)").contains("the least or the greatest of nothing"));
+    assert!(value("if chance(three / 2) then 1 else 0").contains("draws with the probability 1.5"));
+    assert_eq!(value("if chance(three / 49 * 49 / 3) and not chance(1 - three / i) then 1 else 0"), "1");
     assert!(value("three * 2^62").contains("beyond 64 bits"));
 }
 
@@ -152,6 +159,39 @@ fn each_mistake_names_its_cause_and_its_fix() {
         ("claim steps O(2^n)", "cannot read this law", "O(n log n)"),
         ("start worst { skip }", "has a start `worst`", "another name"),
         ("legitimate true", "two `legitimate` items", "`and`"),
+        ("rules any rules first", "two `rules` items", "keep"),
+        ("rule for q in x: true -> skip", "expected `neighbours` or a range", "v in 0..2"),
+        ("rule for v in 0..2 x == v -> skip", "expected `:`", "for q in neighbours:"),
+        ("rule for x in 0..2: true -> skip", "defined twice", "another name"),
+        ("rule for v in 0..2: true -> v := 1", "not a variable", "`var`"),
+        ("rule for v in 0..1e9: x == v -> skip", "more than 1,000,000 parts", "smaller range"),
+        ("rule for v in 0..1e4, w in 0..1e4: x == v -> skip", "more than 1,000,000 parts", "smaller range"),
+        ("rule some(q in neighbours: q == 1) -> skip", "expected a processor, found a number", "`self`"),
+        ("rule x == left -> skip", "found a processor", "`left.x`"),
+        ("rule min(q in neighbours) == 1 -> skip", "lacks its value", "after a colon"),
+        ("rule abs(q in neighbours: 1) == 1 -> skip", "does not go through a set", "`count`"),
+        ("rule true -> x := sum(v in 1..2: random(0..1))", "nothing can be drawn", "let t ="),
+        ("always some(q in neighbours: q.x == 1)", "about the whole ring", "all(...)"),
+        ("always count(m in messages: true) == 0", "has no messages", "`neighbours`"),
+        ("var p: neighbour rule p.p.x == 1 -> skip", "not theirs", "copy"),
+        ("var p: neighbour or 1", "expected `none`", "neighbour or none"),
+        ("var p: neighbour start s { x := p.x }", "blind to the neighbours", "`i`"),
+        ("const c = x + 1", "cannot depend on a variable", "`let`"),
+        ("const c = left.x", "blind to the neighbours", "`i`"),
+        ("const c = shuffled rule true -> c := 0", "which a rule cannot assign", "`var`"),
+        ("const c = shuffled start settled { c := 0 }", "the start `settled` cannot assign", "`var`"),
+        ("assume x == 1", "about the whole ring", "all(...)"),
+        ("rule true -> x, x := 1, 2", "assigned twice at once", "keep one"),
+        ("var y: 0..1 rule true -> x, y := 1", "assigns 2 variables, but the values are 1", "x, y := y, x"),
+        ("rule true -> { let t = 1 }", "expected `;`", "after the `;`"),
+        ("rule true -> if true { let t = 1; skip }; x := t", "unknown name `t`", "did you mean `x`"),
+        ("rule true -> x := log2(x)", "for constants only", "in a variable"),
+        ("var y: 0..log2(n - 5)", "not defined for 0", "at least 1"),
+        ("rule true -> if chance(if x / 2 > 1 then 1 else 0) { skip }", "for constants only", "`div`"),
+        ("metric m = final x", "about the whole ring", "count(...)"),
+        ("metric m = 2 * k", "unknown `moves` metric `k`", "`final NUMBER`"),
+        ("metric m = moves - 1", "no sum of multiples", "2 * a + b"),
+        ("metric m = -1 * moves", "counts a move -1 times", "from 0"),
         ("timer t: 3", "for a file that passes messages", "declare the message"),
         ("on message true -> skip", "for a file that passes messages", "declare the message"),
         ("rule true -> send(x)", "no message has been declared", "declare it above"),
@@ -188,6 +228,17 @@ fn each_mistake_in_passing_messages_names_its_cause_and_its_fix() {
         ("var delay: 0..1", "a word of the language", "another name"),
         ("metric messages = until true", "a column `messages`", "another name"),
         ("scheduler central", "every processor takes every step", "scheduler synchronous"),
+        ("rules any", "always tried in their order", "leave this out"),
+        ("on message for v in 0..1: true -> skip", "no choice", "`random`"),
+        ("on message some(q in neighbours: true) -> skip", "cannot see its neighbours", "in a message"),
+        ("var p: neighbour", "cannot see its neighbours", "in a message"),
+        ("on clock -> reply(1)", "only an `on message` rule", "send left"),
+        ("on clock from left -> skip", "only a message comes from a side", "on message from left"),
+        ("on message from right -> skip", "nothing is ever sent to the left", "send left"),
+        ("on message -> send left", "has 1 field, not 0", "order"),
+        ("always sum(m in messages: m.hops) > 0", "can only be counted", "`count`"),
+        ("always count(m in messages: m.hop == 1) > 0", "has no field `hop`", "`message`"),
+        ("always count(m in messages: m.hops == x) > 0", "by its fields alone", "m.v == 0"),
         ("legitimate true without a", "expected `for`", "for K steps"),
         ("legitimate true for 3 steps without nobody", "unknown rule `nobody`", "on message pass:"),
         ("legitimate true for 1 - n steps", "steps to wait, -4, is too small", "1 to 2^60"),
@@ -207,6 +258,39 @@ fn the_words_of_message_passing_are_free_in_the_state_model() {
     let text = "protocol t var delay, messages, for: 0..1 action on { delay := 1 } action send { for := 0 } \
                 rule messages == 0 -> send; on rule true -> on; send legitimate all(for == 0)";
     assert_eq!(protocol(text, 3).unwrap().states(), 8);
+}
+
+#[test]
+fn the_words_of_sets_choices_and_constants_can_be_names() {
+    let state = "protocol t param neighbour = 1 var p: neighbour..2 var e: {none, self, from, any} \
+                 var degree, neighbours, for, in, where, const, final: 0..0 let log2(v) = v let sqrt = 0 \
+                 action assume { const := log2(sqrt) } action rules { for := in } \
+                 rule for == where and e == none -> assume; rules; e := self; \
+                 let P = neighbours == degree legitimate all(P)";
+    assert_eq!(protocol(state, 3).unwrap().states(), 8);
+    let messages = "protocol t message from: 0..1 action forward { send(from) } action reply { skip } \
+                    on message from == 1 -> forward; reply legitimate messages == 0";
+    assert!(!protocol(messages, 3).unwrap().description.has_two_way_links);
+}
+
+#[test]
+fn assignments_at_once_read_the_values_from_before() {
+    let after = |statements: &str, word: &str| {
+        let text =
+            format!("protocol t var x, y: 0..9 var p: neighbour or none rule true -> {statements} legitimate true");
+        let protocol = protocol(&text, 5).unwrap();
+        let ring = ["1/2/none", word, "5/6/left"].map(|word| protocol.read(word).unwrap().state);
+        match protocol.rules.act(&protocol.shape.view(&ring, 1), None, TrialKey::default().start().fresh()) {
+            Ok(effect) => effect.states.map(|state| protocol.show(Cell::of_state(state))).join(" "),
+            Err(error) => error.headline().into(),
+        }
+    };
+    assert_eq!(after("x, y := y, x", "3/4/none"), "1/2/none 4/3/none 5/6/left");
+    assert_eq!(after("let t = x; x := y; y := t + x", "3/4/none"), "1/2/none 4/7/none 5/6/left");
+    assert_eq!(after("p, p.x, x := left, x, p.x", "3/4/right"), "1/2/none 5/4/left 3/6/left");
+    assert_eq!(after("if p.p == self { left.p := self }", "3/4/right"), "1/2/right 3/4/right 5/6/left");
+    assert!(after("x := p.x", "3/4/none").contains("follows a pointer that leads to no neighbour"));
+    assert!(after("p := right.p", "3/4/none").contains("sets p to a processor that is no neighbour"));
 }
 
 #[test]
@@ -266,6 +350,8 @@ fn only_what_decides_a_trial_is_in_the_hash() {
     let same = "\u{feff}protocol t “Its summary” # A comment\r\n\tvar x : 0 .. 2;\r\nrule x==left.x → x ← (x+1) mod 3;\r\n\
                 legitimate count(enabled) == 0 claim steps O(n²) require n > 3";
     assert_eq!(hash(same.into()), plain);
+    assert_eq!(hash(format!("{HEAD}rules first{TAIL}")), plain);
+    assert_ne!(hash(format!("{HEAD}rules any{TAIL}")), plain);
     assert_ne!(hash(format!("{HEAD}{}", TAIL.replace("+ 1", "+ 2"))), plain);
 }
 
@@ -284,7 +370,7 @@ fn exercise(text: &str) {
     }
 }
 
-const WORDS: &str = "( ) { } ; , : . .. := -> == < + - * / ^ div mod and not if then else left right x n i 0 1 0.5 9999999999 \
+const WORDS: &str = "for in where neighbours none self const any final moves ( ) { } ; , : . .. := -> == < + - * / ^ div mod and not if then else left right x n i 0 1 0.5 9999999999 \
                      -9223372036854775807 true let var rule action start show count sum random chance enabled shuffled \" # é ≠";
 
 proptest! {

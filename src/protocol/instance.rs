@@ -1,15 +1,15 @@
 //! A protocol on a ring of one size: the one type that engines, the solver and the search work on.
 
 use super::description::{Description, Promise};
-use super::own_metric::OwnMetric;
+use super::own_metric::{OwnCounts, OwnMetric};
 use super::parameters::NamedStart;
 use super::rules::{Parsed, Rules, usual_limit};
 use super::shape::{Roles, Shape};
 use super::topology::{Topology, View, left_of, right_of};
 use crate::base::error::Result;
 use crate::ir::{
-    Cell, Condition, Flags, Inputs, Interpreter, Layout, MESSAGES, Position, Preference, Program, RuleResult, Total,
-    TotalBounds, Totals, recount,
+    Cell, Condition, Flags, Inputs, Interpreter, Layout, MESSAGES, Position, Preference, Program, RuleError,
+    RuleResult, Total, TotalBounds, Totals, recount,
 };
 use crate::random::Dice;
 use smallvec::SmallVec;
@@ -229,6 +229,33 @@ impl Protocol {
             message: read(from_left)?,
             leftward: read(from_right)?.map(|message| message + self.layout.first_leftward()),
             ..cell
+        })
+    }
+
+    /// Adds the protocol's own metrics to a trial's `values`. All are added even after an error.
+    #[inline]
+    pub fn add_own_metrics(&self, counts: OwnCounts, values: &mut impl Extend<u64>) -> RuleResult<()> {
+        let mut verdict = Ok(());
+        for metric in &self.own_metrics {
+            values.extend([match (metric, counts.last_totals) {
+                (&OwnMetric::Until(k), _) => counts.milestones[k].min(counts.steps),
+                (&OwnMetric::Final(k), Some(totals)) => {
+                    self.final_value(k, totals).map_err(|error| verdict = Err(error)).unwrap_or(0)
+                }
+                _ => metric.of_counts(|bit| counts.move_counts[bit]),
+            }]);
+        }
+        verdict
+    }
+
+    pub fn final_value(&self, k: usize, totals: &Totals) -> RuleResult<u64> {
+        let value = self.rules.evaluate(Condition::Final(k), totals)?;
+        value.try_into().map_err(|_| {
+            let place = self.own_metrics.iter().position(|metric| *metric == OwnMetric::Final(k)).unwrap_or(0);
+            let name = &self.description.metrics[self.description.general_metrics() + place];
+            RuleError::in_input(format!(
+                "the metric {name} ends at {value}, and a metric is never negative; add a constant to it"
+            ))
         })
     }
 }

@@ -3,7 +3,7 @@
 //! reader tells them apart.
 
 use crate::base::error::{Result, bad, require};
-use crate::experiment::{Identity, base_name};
+use crate::experiment::{Identity, Measure, base_name};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Digits of a hash that tell two versions apart in a name.
@@ -19,7 +19,9 @@ pub struct Index {
 }
 
 fn visible(id: &Identity) -> Identity {
-    Identity { limit: 0, configuration: String::new(), metrics: Vec::new(), ..id.clone() }
+    // Both have rows of the steps.
+    let measure = if id.measure == Measure::Containment { Measure::Stabilization } else { id.measure };
+    Identity { limit: 0, measure, configuration: String::new(), metrics: Vec::new(), ..id.clone() }
 }
 
 impl<'a> FromIterator<&'a Identity> for Index {
@@ -58,6 +60,8 @@ impl Index {
             format!("--max-steps {} and {}", other.limit, id.limit)
         } else if id.configuration != other.configuration {
             "different contents of the start".into()
+        } else if id.measure != other.measure {
+            "and without --measure containment".into()
         } else {
             "different metrics".into()
         };

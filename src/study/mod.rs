@@ -26,7 +26,7 @@ pub use trace::Trace;
 pub use trial::{Ending, Trial};
 pub use worst::{Search, Worst, WorstCase};
 
-pub(crate) use rule_order::{RULE_ORDER, both_ways, worst_by_order};
+pub(crate) use rule_order::{RULE_ORDER, both_ways};
 pub(crate) use solving::Partial;
 pub(crate) use tails::RowCount;
 pub(crate) use trial::Fault;

@@ -1,6 +1,5 @@
 //! Whether a result rests on the order of overlapping rules, in a file that says neither `rules first` nor `rules any`.
 
-use super::worst::Worst;
 use crate::base::limits::Limits;
 use crate::catalog::NamedProtocol;
 use crate::exact::Options;
@@ -38,23 +37,29 @@ pub fn different_means(what: &str, means: [f64; 2]) -> Option<String> {
     (!are_equal).then(|| both_ways(&format!("{what} is"), words.each_ref().map(String::as_str)))
 }
 
-/// How the exact worst case of what was searched depends on the order, on the first small ring where it does.
-pub fn worst_by_order(protocol: &NamedProtocol, worst: &Worst, limits: Limits) -> Option<String> {
+/// How the exact worst case of a metric depends on the order, on the first small ring where it does. Without a `start`, every
+/// configuration is one.
+pub fn worst_by_order(
+    protocol: &NamedProtocol,
+    scheduler: &str,
+    start: Option<&String>,
+    metric: &str,
+    limits: Limits,
+) -> Option<String> {
     let solve = |instance: &Arc<Protocol>| {
-        let scheduler = Scheduler::parse(&worst.scheduler, &instance.description)
+        let scheduler = Scheduler::parse(scheduler, &instance.description)
             .ok()?
             .with_every_choice(&instance.description)
             .to_string();
         let (setup, _) =
-            Setup::resolve(instance, Request::plain(worst.starts.first().map_or("random", String::as_str), &scheduler))
-                .ok()?;
-        let options = Options { everything: worst.starts.is_empty(), limits, ..Options::default() };
-        Some(setup.solve_worst(&worst.metric, options.within(EFFORT)).ok()?.mean)
+            Setup::resolve(instance, Request::plain(start.map_or("random", String::as_str), &scheduler)).ok()?;
+        let options = Options { everything: start.is_none(), limits, ..Options::default() };
+        Some(setup.solve_worst(metric, options.within(EFFORT)).ok()?.mean)
     };
     protocol.sizes_from(0).take(SMALL_RINGS).find_map(|n| {
         let any = solve(&with_any_rule(protocol, n)?)?;
         different_means(
-            &format!("the worst case of the {} at n = {n}", worst.metric),
+            &format!("the worst case of the {metric} at n = {n}"),
             [solve(&protocol.on_ring(n).ok()?.0)?, any],
         )
     })

@@ -2,9 +2,10 @@
 
 use super::rule_order::{ASK_FOR_THE_ORDER, worst_by_order};
 use crate::base::error::{Error, Result};
-use crate::base::limits::unless_stopped_or_late;
+use crate::base::limits::{Limits, unless_stopped_or_late};
 use crate::base::text;
 use crate::campaign::{Campaign, Experiment, Plan};
+use crate::catalog::NamedProtocol;
 use crate::engine::Engine;
 use crate::experiment::{Setup, scheduler_in_words, start_file};
 use crate::search::{Budget, Polynomials, Problem, Sample, Witness, WrittenProtocol};
@@ -264,6 +265,11 @@ pub struct Worst {
 }
 
 impl Worst {
+    /// How the worst case of small rings depends on the order of overlapping rules, if it does.
+    pub(crate) fn difference_by_rule_order(&self, protocol: &NamedProtocol, limits: Limits) -> Option<String> {
+        worst_by_order(protocol, &self.scheduler, self.starts.first(), &self.metric, limits)
+    }
+
     pub(super) fn new(protocol: String, problem: &Problem, metric: &str, search: &Search, seed: u64) -> Self {
         Self {
             protocol,
@@ -374,7 +380,7 @@ impl Campaign {
         let inspection = self.with_plans(vec![plan.clone().starts(starts).schedulers([&worst.scheduler])]).inspect()?;
         worst.flaws = inspection.flaws.iter().map(|flaw| flaw.kind).collect();
         worst.warnings.extend(inspection.warnings());
-        let difference = worst_by_order(&plan.protocol(&self.catalog)?, worst, self.limits());
+        let difference = worst.difference_by_rule_order(&plan.protocol(&self.catalog)?, self.limits());
         worst.warnings.extend(
             difference.map(|difference| format!("{difference}. The first rule runs here; {ASK_FOR_THE_ORDER}")),
         );

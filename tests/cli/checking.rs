@@ -62,7 +62,7 @@ fn a_livelock_comes_with_its_cycle_and_depends_on_the_scheduler() {
     let (rows, _) = check(&lab, "labels -n 4", 1);
     assert!(
         rows[3]["evidence"]
-            .contains("At n = 4, convergence fails under synchronous, and holds under central, distributed")
+            .contains("fails under synchronous, fair, and holds under central (random), distributed (random)")
     );
     assert!(replay(&lab, &rows, "convergence").contains("a cycle"));
     assert_eq!(failures(&check(&lab, "attrition -n 2", 1).0), ["2 deadlock", "2 convergence"]);
@@ -118,7 +118,7 @@ fn a_value_out_of_range_fails_in_a_rule_and_in_a_start() {
 }
 
 #[test]
-fn dead_rules_clashing_rules_and_metrics_that_are_cut_short_are_noted() {
+fn dead_rules_and_metrics_that_are_cut_short_are_noted() {
     let lab = Lab::new();
     lab.write(
         "own.ring",
@@ -126,15 +126,10 @@ fn dead_rules_clashing_rules_and_metrics_that_are_cut_short_are_noted() {
          rule x > 2 -> skip\nlegitimate all(x == 0) metric late = until some(x == 1) metric early = until all(x < 2)",
     );
     let notes = check(&lab, "own.ring -n 3,4", 0).1;
-    let expected = [
-        "late stops counting",
-        "rule A and rule C can both apply",
-        "rule B can never run: an earlier",
-        "rule C can",
-        "line 5 can never run: its guard",
-    ];
+    let expected =
+        ["late stops counting", "rule B can never run: an earlier", "rule C can", "line 5 can never run: its guard"];
     assert!(
-        notes.lines().count() == 5 && notes.lines().zip(expected).all(|(note, words)| note.contains(words)),
+        notes.lines().count() == 4 && notes.lines().zip(expected).all(|(note, words)| note.contains(words)),
         "{notes}"
     );
 }
