@@ -12,7 +12,8 @@ pub enum Start<C = Cell> {
     /// The start `settled`, or else a ring that has stabilized, with this many processors drawn anew.
     Faults(usize),
     Named(NamedStart),
-    Given(Arc<[C]>),
+    /// Putting a vector behind the pointer copies none of what may be a million cells.
+    Given(Arc<Vec<C>>),
     /// Whatever configuration the function gives when a trial begins, so that a search can try many on one engine.
     Supplied(Arc<dyn Fn() -> Vec<C> + Send + Sync>),
 }
@@ -49,7 +50,7 @@ impl<C: Copy + 'static> Start<C> {
             Self::Random => Start::Random,
             Self::Faults(faults) => Start::Faults(*faults),
             Self::Named(named) => Start::Named(named.clone()),
-            Self::Given(ring) => Start::Given(ring.iter().copied().map(change).collect::<Result<_>>()?),
+            Self::Given(ring) => Start::Given(Arc::new(ring.iter().copied().map(change).collect::<Result<_>>()?)),
             Self::Supplied(_) => unreachable!("only `map` can change cells that are yet to come"),
         })
     }

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub trait StartRules: Clone + Send + Sync + 'static {
     /// One processor's part of a configuration.
@@ -160,6 +161,8 @@ pub struct TypedSetup<R: StartRules> {
     pub n: usize,
     pub rules: R,
     pub typed_start: Start<R::Cell>,
+    /// Some trial has found no start that is admitted. That ends the command, so the other trials do not try for long.
+    has_given_up: Arc<AtomicBool>,
 }
 
 impl<R: StartRules> Deref for TypedSetup<R> {
@@ -176,7 +179,7 @@ impl<R: StartRules> TypedSetup<R> {
     pub fn new(setup: &Setup, rules: R) -> Self {
         let own = rules.clone();
         let typed_start = setup.start.map(move |cell| own.typed(cell));
-        Self { setup: setup.clone(), n: setup.protocol.n(), rules, typed_start }
+        Self { setup: setup.clone(), n: setup.protocol.n(), rules, typed_start, has_given_up: Arc::default() }
     }
 
     /// Hands a trial's first configuration to `put`, from processor 0 on, so that an engine can pack it as it comes. It is
@@ -201,8 +204,15 @@ impl<R: StartRules> TypedSetup<R> {
             {
                 return drawn;
             }
+            if !dice.drew || self.has_given_up.load(Ordering::Relaxed) {
+                break;
+            }
         }
-        Err(self.seldom_admitted("the start", "write a start that does, and give it with --start"))
+        self.has_given_up.store(true, Ordering::Relaxed);
+        Err(self.seldom_admitted(
+            "the start",
+            "write a start that does and give it with --start, or rule this ring out with `require`",
+        ))
     }
 
     pub fn most_attempts(&self) -> usize {
@@ -214,7 +224,7 @@ impl<R: StartRules> TypedSetup<R> {
         let (assumptions, attempts) =
             (self.description().assumptions_in_words(), text::grouped(self.most_attempts() as u64));
         RuleError::in_input(format!(
-            "{what} was drawn {attempts} times at n = {}, and never satisfied {assumptions}; {help}",
+            "at n = {}, {what} never satisfied {assumptions}, in up to {attempts} draws; {help}",
             self.n
         ))
     }

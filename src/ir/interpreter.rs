@@ -15,6 +15,15 @@ use std::num::NonZeroU64;
 /// A computed probability that is this near to 0 or 1 is taken to be that but for rounding.
 const ROUNDING: f64 = 1e-15;
 
+/// True with a computed probability, unless `p` is none.
+pub fn draw_chance(p: f64, dice: &mut (impl Dice + ?Sized)) -> Option<bool> {
+    match p {
+        _ if p.abs() <= ROUNDING => Some(false),
+        _ if (p - 1.0).abs() <= ROUNDING => Some(true),
+        _ => (0.0..1.0).contains(&p).then(|| dice.chance(Probability::however_small(p))),
+    }
+}
+
 /// What one processor sees.
 #[derive(Clone, Copy, Default)]
 pub struct Inputs {
@@ -167,17 +176,14 @@ impl<'a, 'd> Interpreter<'a, 'd> {
     }
 
     fn chance(&mut self, p: Expr, expr: Expr) -> i64 {
-        match self.float(p) {
-            p if p.abs() <= ROUNDING => 0,
-            p if (p - 1.0).abs() <= ROUNDING => 1,
-            p if (0.0..1.0).contains(&p) => self.dice().chance(Probability::however_small(p)).into(),
-            p => {
-                let what =
-                    if p.is_finite() { format!("draws with the probability {p}") } else { "divides by zero".into() };
-                self.fail(
-                    self.expressions.span(expr).error(what, "a probability is from 0 to 1; `min(1, ...)` keeps it so"),
-                )
+        let p = self.float(p);
+        match draw_chance(p, self.dice()) {
+            Some(answer) => answer.into(),
+            None if p.is_finite() => {
+                let help = "a probability is from 0 to 1; `min(1, ...)` keeps it so";
+                self.fail(self.expressions.span(expr).error(format!("draws with the probability {p}"), help))
             }
+            None => self.undefined(Undefined::DivisionByZero, expr),
         }
     }
 

@@ -204,7 +204,10 @@ impl<'a> Cursor<'a> {
             (_, Some(c)) => format!("`{}` (U+{:04X})", c.escape_debug(), c as u32),
             _ => format!("`{}`", text.chars().take(LONGEST_NAME).collect::<String>()),
         };
-        let help = match advice(text).filter(|_| kind != TokenKind::Quoted) {
+        // In `exists q in neighbours`, the mistake is the word before.
+        let before =
+            Some(self.tokens[self.at.saturating_sub(1)].text).filter(|word| ["exists", "forall"].contains(word));
+        let help = match advice(before.unwrap_or(text)).filter(|_| kind != TokenKind::Quoted) {
             Some(advice) => advice,
             None if foreign.is_some() => "delete this character, which may be invisible, or type it in ASCII",
             None => help,

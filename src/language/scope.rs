@@ -169,6 +169,11 @@ impl<'a> Scope<'a> {
         let known = known.chain(self.words_of_messages().iter().copied());
         let help = match (advice(text), nearest(text, known)) {
             (Some(advice), _) => advice.into(),
+            _ if self.source.text[span.end..].starts_with('.') && text.len() == 1 => {
+                format!(
+                    "a set's member is known only inside its brackets; for a whole rule, write `rule for {text} in neighbours: ...`"
+                )
+            }
             (_, Some(near)) => format!("did you mean `{near}`?"),
             _ => "declare it above with `var`, `let`, `param` or `action`".into(),
         };

@@ -29,7 +29,10 @@ const ADVICE: &[(&[&str], &str)] = &[
         &["∈", "in"],
         "write `var x: 0..2` to declare, `x == 1 or x == 2` to test, and `q in neighbours` after `for`, `all(` or `some(`",
     ),
-    (&["∀", "∃", "forall", "exists", "any"], "write `all(...)` or `some(...)`"),
+    (
+        &["∀", "∃", "forall", "exists", "any"],
+        "write `all(...)` or `some(...)`, as in `some(q in neighbours: q.x == 1)`",
+    ),
     (&["⌊", "⌋", "floor"], "write `a div b`, which rounds down"),
     (&["log", "lg", "ln"], "the only logarithm is `log2`, which rounds down"),
     (&["elif", "elsif", "elseif"], "write `else if`"),

@@ -115,7 +115,10 @@ impl<'a> Cursor<'a> {
         self.take();
         let call = if name.text == "random" {
             let low = self.term()?;
-            self.expect("..", "give a range, as in `random(0..1)`")?;
+            self.expect(
+                "..",
+                "give a range, as in `random(0..1)`; a neighbour is picked by `rule for q in neighbours: ...`",
+            )?;
             (Form::Random, vec![low, self.term()?])
         } else if self.is(1, "in") {
             let binder = self.binder()?;

@@ -355,7 +355,7 @@ impl<'a> Typer<'a> {
         }
         if let "min" | "max" = name.text {
             if given.len() == 1 {
-                let help = "for the neighbours, write `min(q in neighbours: q.x)`; for the ring there are `count`, `sum`, `all` and `some`";
+                let help = "for the neighbours, write it like `max(q in neighbours: q.x)`; for the ring there are `count`, `sum`, `all` and `some`";
                 return Err(span.error(format!("`{}` takes two or more numbers", name.text), help));
             }
             let operation = Operation::Binary(if name.text == "min" { Operator::Min } else { Operator::Max });

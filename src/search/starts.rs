@@ -10,7 +10,8 @@ use crate::protocol::{NamedStart, Protocol, left_of, right_of};
 use crate::random::{Dice, Probability, Sealed};
 
 /// The places in a processor's row: the start that draws it, its rank, and then an answer for each draw. The processors are
-/// sorted by rank to give `shuffled`, and the first K are those of `faults:K`.
+/// sorted by rank to give `shuffled`, and the first K are those of `faults:K`. A start that has both ranks its faults by its first
+/// answer, or else they could strike only the least identifiers.
 const SOURCE: usize = 0;
 const RANK: usize = 1;
 const ANSWERS: usize = 2;
@@ -71,7 +72,7 @@ impl Source {
             let mut dice = RowDice { answers: &answers, next: 0, values: Some(&mut values) };
             let (i, rank) = ([0, n - 1, chooser.below(n)][probe % 3], probe % 2 * (n - 1));
             // An error shows again in the search, if the search meets it.
-            draw(protocol, &start, i, rank, &mut dice).ok();
+            draw(protocol, &start, i, [rank; 2], &mut dice).ok();
         }
         let is_ranked = match &start {
             Start::Named(named) => protocol.shuffles(Some(named)),
@@ -95,13 +96,26 @@ impl Source {
     }
 }
 
-/// Processor `i`, with the messages that it has just sent. `rank` is its place in the order of the ranks.
-fn draw(protocol: &Protocol, start: &Start, i: usize, rank: usize, dice: &mut RowDice) -> RuleResult<Cell> {
+fn ranks_faults_apart(protocol: &Protocol, start: &Start) -> bool {
+    matches!(start, Start::Faults(_)) && protocol.shuffles(None)
+}
+
+/// Processor `i`, with the messages that it has just sent. It has these places in the order of `shuffled`, and in that of the faults.
+fn draw(
+    protocol: &Protocol,
+    start: &Start,
+    i: usize,
+    [shuffled, rank]: [usize; 2],
+    dice: &mut RowDice,
+) -> RuleResult<Cell> {
     let (rules, n) = (&protocol.rules, protocol.n());
     if let Start::Given(ring) = start {
         return Ok(ring[i].receiving(ring[right_of(i, n)], ring[left_of(i, n)]));
     }
-    let (position, description) = (protocol.position(i, rank, dice)?, &protocol.description);
+    if ranks_faults_apart(protocol, start) {
+        dice.below(n as u32);
+    }
+    let (position, description) = (protocol.position(i, shuffled, dice)?, &protocol.description);
     match *start {
         Start::Named(ref named) => rules.start(named, position, dice),
         Start::Faults(faults) if description.has_settled() && rank < faults => {
@@ -135,31 +149,28 @@ impl AnswerTable {
     /// The configuration; `None` if a source does not suit this ring, or the protocol is not defined on the result.
     pub fn cells(&self, protocol: &Protocol, sources: &[Option<Source>]) -> RuleResult<Option<Vec<Cell>>> {
         let n = protocol.n();
-        let mut places = vec![0; n];
-        if sources.iter().flatten().any(|source| source.values[0] > 1) {
-            let mut order = Vec::from_iter(0..n);
-            order.sort_by_key(|&i| self.row(i)[RANK].rem_euclid(n as i64));
-            order.into_iter().enumerate().for_each(|(place, i)| places[i] = place);
-        }
+        let Some(first) = &sources[self.source()] else { return Ok(None) };
+        let is_ranked = sources.iter().flatten().any(|source| source.values[0] > 1);
+        let places = if is_ranked { self.places_by(RANK) } else { vec![0; n] };
+        let ranks = if ranks_faults_apart(protocol, &first.start) { &self.places_by(ANSWERS) } else { &places };
         let mut cells = Vec::with_capacity(n);
         for (i, &shuffled) in places.iter().enumerate() {
             let Some(source) = &sources[self.row(i)[SOURCE] as usize] else { return Ok(None) };
             let mut dice = RowDice { answers: &self.row(i)[ANSWERS..], next: 0, values: None };
-            cells.push(draw(protocol, &source.start, i, shuffled, &mut dice)?);
+            cells.push(draw(protocol, &source.start, i, [shuffled, ranks[i]], &mut dice)?);
         }
-        let Some(source) = &sources[self.source()] else { return Ok(None) };
-        let faulty = |i: usize| matches!(source.start, Start::Faults(faults) if places[i] < faults);
+        let faulty = |i: usize| matches!(first.start, Start::Faults(faults) if ranks[i] < faults);
         if protocol.description.passes_messages {
             let mut sent = cells.clone();
             // A faulty processor has sent what the settled ring would have.
-            for i in (0..n).filter(|&i| faulty(i) && source.stabilizer.is_none()) {
+            for i in (0..n).filter(|&i| faulty(i) && first.stabilizer.is_none()) {
                 let position =
                     Position { i, shuffled: places[i], constants: protocol.layout.constants_of(cells[i].state) };
                 sent[i] = self.draw_backwards(i, |dice| protocol.rules.start(&NamedStart::SETTLED, position, dice))?;
             }
             cells = (0..n).map(|i| cells[i].receiving(sent[left_of(i, n)], sent[right_of(i, n)])).collect();
         }
-        if let Some(stabilizer) = &source.stabilizer {
+        if let Some(stabilizer) = &first.stabilizer {
             if !protocol.admits(&cells)? {
                 return Ok(None);
             }
@@ -169,12 +180,21 @@ impl AnswerTable {
             let (cell, constants) = (cells[i], protocol.layout.constants_of(cells[i].state));
             cells[i] = self.draw_backwards(i, |dice| -> RuleResult<Cell> {
                 let cell =
-                    if source.stabilizer.is_some() { protocol.random_state_at(i, constants, dice)? } else { cell };
+                    if first.stabilizer.is_some() { protocol.random_state_at(i, constants, dice)? } else { cell };
                 let [message, leftward] = protocol.random_messages_at(i, dice)?;
                 Ok(Cell { message, leftward, ..cell })
             })?;
         }
         Ok(protocol.admits(&cells)?.then_some(cells))
+    }
+
+    /// Each processor's place, when they are sorted by a column.
+    fn places_by(&self, column: usize) -> Vec<usize> {
+        let n = self.numbers.len() / self.width;
+        let (mut order, mut places) = (Vec::from_iter(0..n), vec![0; n]);
+        order.sort_by_key(|&i| self.row(i)[column].rem_euclid(n as i64));
+        order.into_iter().enumerate().for_each(|(place, i)| places[i] = place);
+        places
     }
 
     /// Draws more of processor `i`. The answers are read from the end, so that they are not those of its state.

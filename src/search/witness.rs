@@ -38,7 +38,7 @@ pub enum SchedulerForm {
 pub struct Witness {
     /// It has the start and the scheduler, and the seed of the search.
     pub setup: Setup,
-    pub cells: Arc<[Cell]>,
+    pub cells: Arc<Vec<Cell>>,
     pub start: StartForm,
     pub scheduler: SchedulerForm,
     /// If it does not converge: what it does instead, and the flags of a trace that shows it.
@@ -47,7 +47,7 @@ pub struct Witness {
 
 impl Witness {
     fn listed(setup: Setup, cells: Vec<Cell>, scheduler: SchedulerForm) -> Self {
-        let cells: Arc<[Cell]> = cells.into();
+        let cells: Arc<Vec<Cell>> = cells.into();
         Self {
             setup: Setup { start: Start::Given(cells.clone()), ..setup },
             cells,

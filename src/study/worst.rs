@@ -475,6 +475,14 @@ impl Worst {
         results.forget_too_few_trials();
         for row in results.rows().into_iter().filter(|row| row.metric == self.metric) {
             if let Some(case) = self.cases.iter_mut().find(|case| case.n == row.n) {
+                // The solver asks that legitimacy last for ever. A trial that waits too few steps ends earlier, and `closure` fails.
+                if case.is_exact && row.censored == 0 && row.mean < case.mean.round() {
+                    self.warnings.push(format!(
+                        "at n = {}, the replay is taken to end at {} and not {}, since it is quiet for as long as `legitimate` asks; ask for more steps",
+                        case.n, row.mean, case.mean.round()
+                    ));
+                    continue;
+                }
                 // A limit that the user has set may cut an exact worst case short.
                 (case.mean, case.is_exact) = (row.mean, case.is_exact && row.censored == 0);
                 case.row = Some(row);

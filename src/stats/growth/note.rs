@@ -51,7 +51,10 @@ impl fmt::Display for Note {
         let percent = |share: &f64| text::significant(100.0 * share, 2);
         match self {
             Self::Unusable(rows) => {
-                write!(f, "left out {rows} of the rows, which lack a mean from 1e-100 to 1e100, or an n of at least 2")
+                write!(
+                    f,
+                    "left out {rows} of the rows, which lack a mean from 1e-100 to 1e100, or a size of at least 2"
+                )
             }
             Self::TooFewSizes { sizes, range } => {
                 write!(f, "too few sizes or too narrow a range: a fit needs {sizes} sizes over a factor of {range}")
