@@ -1,5 +1,7 @@
 //! Sets of small numbers as bits.
 
+use fearless_simd::Simd;
+
 /// The positions of the ones in a word, in order.
 #[inline(always)]
 pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
@@ -10,13 +12,73 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The positions of the ones in some words, in order.
+pub fn members(words: impl Iterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words.enumerate().flat_map(|(w, word)| ones(word).map(move |bit| 64 * w + bit))
+}
+
+/// Spreads the lowest `bits` over the ones of `mask`.
+#[inline(always)]
+pub fn deposit<S: Simd>(simd: S, bits: u64, mask: u64) -> u64 {
+    let one_by_one = || ones(mask).enumerate().fold(0, |word, (k, place)| word | (bits >> k & 1) << place);
+    deposit_at_once(simd, bits, mask).unwrap_or_else(one_by_one)
+}
+
+/// The one of `word` that has `rank` ones below it, alone.
+#[inline(always)]
+pub fn select_one<S: Simd>(simd: S, word: u64, rank: u32) -> u64 {
+    deposit_at_once(simd, 1 << (rank % 64), word).unwrap_or_else(|| 1 << nth_one(word, rank.into()))
+}
+
+/// [`deposit`], if the processor has an instruction for it.
+#[inline(always)]
+fn deposit_at_once<S: Simd>(simd: S, bits: u64, mask: u64) -> Option<u64> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn pdep(avx2: Avx2, bits: u64, mask: u64) -> u64 {
+                std::arch::x86_64::_pdep_u64(bits, mask)
+            }
+        );
+        return Some(pdep(avx2, bits, mask));
+    }
+    let _ = (simd, bits, mask);
+    None
+}
+
 /// The children of a node. Their counts fill a cache line, and are compared or changed all at once.
-const FAN: usize = 16;
+pub const FAN: usize = 16;
 
 /// For each child, the members under the children before it.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Node([i32; FAN]);
+pub struct Node([i32; FAN]);
+
+impl Node {
+    /// The node over children that have these numbers of members.
+    pub fn over(children: &[i32]) -> Self {
+        Self(std::array::from_fn(|k| children.iter().take(k).sum()))
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, child: usize, gain: i32) {
+        for (k, before) in (0..).zip(&mut self.0) {
+            *before += if k > child as i32 { gain } else { 0 };
+        }
+    }
+
+    /// The child under which the member of this `rank` lies, and its rank there.
+    #[inline(always)]
+    pub fn descend(&self, rank: i32) -> (usize, i32) {
+        let mut reached = 0;
+        for &before in &self.0 {
+            reached += u32::from(before <= rank);
+        }
+        let child = (reached as usize - 1) % FAN;
+        (child, rank - self.0[child])
+    }
+}
 
 #[derive(Clone)]
 pub struct RankedSet {
@@ -36,8 +98,7 @@ impl RankedSet {
         let mut levels = Vec::new();
         let mut counts: Vec<i32> = words.iter().map(|word| word.count_ones() as i32).collect();
         while counts.len() > 1 {
-            let node = |children: &[i32]| Node(std::array::from_fn(|k| children.iter().take(k).sum()));
-            levels.push(counts.chunks(FAN).map(node).collect());
+            levels.push(counts.chunks(FAN).map(Node::over).collect());
             counts = counts.chunks(FAN).map(|children| children.iter().sum()).collect();
         }
         Self { words, levels, len: members.len() }
@@ -49,7 +110,7 @@ impl RankedSet {
 
     /// In ring order.
     pub fn members(&self) -> impl Iterator<Item = usize> {
-        self.words.iter().enumerate().flat_map(|(w, &word)| ones(word).map(move |bit| 64 * w + bit))
+        members(self.words.iter().copied())
     }
 
     /// Adds processor `i`, or drops it if it is a member.
@@ -59,8 +120,7 @@ impl RankedSet {
         let gain = if self.words[child] >> (i % 64) & 1 == 1 { 1 } else { -1 };
         self.len = self.len.wrapping_add_signed(gain as isize);
         for level in &mut self.levels {
-            let (Node(before), place) = (&mut level[child / FAN], (child % FAN) as i32);
-            *before = std::array::from_fn(|k| before[k] + if k as i32 > place { gain } else { 0 });
+            level[child / FAN].add(child % FAN, gain);
             child /= FAN;
         }
     }
@@ -80,10 +140,8 @@ impl RankedSet {
     pub fn select(&self, rank: usize) -> usize {
         let (mut rank, mut place) = (rank as i32, 0);
         for level in self.levels.iter().rev() {
-            let Node(before) = &level[place];
-            let child = before.iter().map(|&before| u32::from(before <= rank)).sum::<u32>() as usize - 1;
-            rank -= before[child];
-            place = place * FAN + child;
+            let (child, rank_there) = level[place].descend(rank);
+            (place, rank) = (place * FAN + child, rank_there);
         }
         64 * place + nth_one(self.words[place], rank as u64)
     }

@@ -14,10 +14,14 @@ use std::sync::{Arc, OnceLock};
 pub struct Experiment {
     pub id: Identity,
     pub engine: Engine,
+    /// The user has left the choice of engine open.
+    is_automatic: bool,
     /// The bytes that each thread needs.
     pub memory: u64,
     /// A guess at the seconds of a trial, for the order of work and until one has been timed.
     pub cost: f64,
+    /// How many trials its engine makes at once.
+    pub lanes: u64,
     pub setup: Setup,
     /// What [`NamedProtocol::is_built_in`] and [`NamedProtocol::is_tested`] say of its protocol.
     pub is_built_in: bool,
@@ -30,7 +34,8 @@ impl Experiment {
     /// `protocol` and `start` are their names in the results.
     pub fn new(setup: Setup, protocol: &str, start: &str, engine: Engine, limits: Limits) -> Result<Self> {
         let id = setup.identity(protocol, start);
-        let (engine, memory, cost) = {
+        let is_automatic = engine == Engine::Auto;
+        let (engine, memory, cost, lanes) = {
             let engines = setup.engines();
             let choice = engines.of(engine).ok_or_else(|| {
                 let others = text::listed(engines.iter().map(|choice| choice.engine));
@@ -39,13 +44,15 @@ impl Experiment {
             if let Some(reason) = (engine != Engine::Auto).then(|| choice.fallback()).flatten() {
                 return Err(bad!("engine {engine} does not apply to {id}: {reason}; leave out --engine"));
             }
-            (choice.engine, limits.weigh(choice.bytes, choice.reserved), choice.seconds)
+            (choice.engine, limits.weigh(choice.bytes, choice.reserved), choice.seconds, engines.lanes(engine))
         };
         Ok(Self {
             id,
             engine,
+            is_automatic,
             memory,
             cost,
+            lanes,
             setup,
             is_built_in: false,
             is_tested: false,
@@ -76,11 +83,16 @@ impl Experiment {
         let profile = self.setup.description().counts.iter().take(2).cloned().collect();
         let id = Identity { profile, metrics: self.id.metrics[..1].into(), ..self.id.clone() };
         let (memory, _) = self.setup.engines().profiler(self.engine);
-        Self { id, memory, ..self.clone() }
+        Self { id, memory, lanes: 1, ..self.clone() }
     }
 
     pub fn runner(&self) -> Box<dyn Runner> {
-        self.setup.engines().of(self.engine).expect("its engine applies").runner(Level::new())
+        let engines = self.setup.engines();
+        if self.is_automatic {
+            engines.fastest(Level::new())
+        } else {
+            engines.of(self.engine).expect("its engine applies").runner(Level::new())
+        }
     }
 
     pub fn profiler(&self) -> Profiler {

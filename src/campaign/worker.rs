@@ -18,10 +18,15 @@ use std::time::Instant;
 const LONG_BLOCK_SECONDS: f64 = 0.1;
 const SHORT_BLOCK_SECONDS: f64 = 0.004;
 
+/// An engine with lanes gets up to this many trials for each, within this time.
+const TRIALS_OF_A_LANE: u64 = 16;
+const LONGEST_RUN_SECONDS: f64 = 2.0;
+
 struct Slot {
     missing: VecDeque<Range<u64>>,
     left: u64,
     memory: u64,
+    lanes: u64,
     /// The seconds of one trial, and how many trials that estimate rests on.
     seconds: f64,
     timed: u64,
@@ -52,8 +57,14 @@ impl Queue {
         threads: usize,
         largest_block: u64,
     ) -> Self {
-        let slot =
-            |e: &Experiment| Slot { missing: VecDeque::new(), left: 0, memory: e.memory, seconds: e.cost, timed: 0 };
+        let slot = |e: &Experiment| Slot {
+            missing: VecDeque::new(),
+            left: 0,
+            memory: e.memory,
+            lanes: e.lanes,
+            seconds: e.cost,
+            timed: 0,
+        };
         let state = State { slots: experiments.map(slot).collect(), open: BTreeSet::new(), free_memory: memory };
         Self {
             state: Mutex::new(state),
@@ -123,9 +134,17 @@ impl Queue {
         };
         // The guess at an untimed experiment may be far too low.
         let trusted = if slot.timed == 0 { lasting(SHORT_BLOCK_SECONDS).min(16) } else { 16 * slot.timed };
-        let most = lasting(LONG_BLOCK_SECONDS).min(fair).min(trusted).min(self.largest_block).max(1);
+        // Lanes idle at the end of each run, so they get several trials each if the time allows, and one each if it does not.
+        let refills = if slot.timed == 0 || slot.lanes == 1 {
+            0
+        } else {
+            lasting(LONGEST_RUN_SECONDS).min(TRIALS_OF_A_LANE * slot.lanes)
+        };
+        let for_lanes = refills.max(slot.lanes).min(slot.left.div_ceil(self.threads));
+        let most = lasting(LONG_BLOCK_SECONDS).min(fair).min(trusted).max(for_lanes).min(self.largest_block).max(1);
         // They end on the grid of their size, where the next can be one block.
         let (furthest, grid) = (range.start + most, 1 << most.ilog2());
+        let grid = if slot.lanes > 1 { (grid / 4).max(1) } else { grid };
         let trials = range.start..if furthest >= range.end { range.end } else { furthest / grid * grid };
         range.start = trials.end;
         slot.left -= trials.end - trials.start;

@@ -4,6 +4,7 @@ use super::registry::Catalog;
 use super::tests::{assert_agree_at_all_limits, assert_engines_agree, prepared, setup};
 use crate::base::error::Error;
 use crate::base::limits::Limits;
+use crate::engine::Engine;
 use crate::exact::{Chain, Options, Solution, Survival};
 use crate::experiment::{Outcome, Request, Setup};
 use crate::language::random_programs::program;
@@ -169,5 +170,66 @@ fn the_files_of_the_slowest_strategies_give_the_trials_that_verify_samples() {
             let found = outcomes(&prepared(&written.on_ring(n).unwrap().0, request), 10);
             assert_eq!(found, outcomes(&setup(name, n as usize, start, scheduler), 10), "{name} at n = {n}");
         }
+    }
+}
+
+#[test]
+fn columns_of_every_width_give_the_trials_of_reference() {
+    // The rings cross words, blocks and the levels of the tree of counts. The products need 16, 32 and 64 bits.
+    for (n, scale) in [(7, 1u64), (64, 1), (65, 1 << 20), (130, 1 << 40), (1100, 1), (17_000, 1)] {
+        let text = format!(
+            "protocol t var x: 0..n-1 var y: -2..3 rules any \
+             rule far: x > left.x and i mod 3 != 1 -> x := (x * {scale} + left.x) div ({scale} + y + 3) mod n \
+             rule near for q in neighbours: y > q.y -> y := if chance(1 / (y + 3)) then y else random(q.y..y) \
+             legitimate sum(y) < -n and count(enabled) < n / 4 \
+             metric nears = moves near metric low = until count(y == 3) < n / 8"
+        );
+        // A computed chance alone would make the columns wide.
+        let text = if scale < 1 << 40 { text.replace("1 / (y + 3)", "1/3") } else { text };
+        let (instance, _) = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().on_ring(n).unwrap();
+        for scheduler in &SCHEDULERS[..6] {
+            let setup = prepared(&instance, Request::plain("random", scheduler));
+            let (trials, limit) = match (setup.scheduler.serial(), n > 1000) {
+                (true, false) => (70, 2000),
+                (true, true) => (if n > 2000 { 12 } else { 24 }, 1500),
+                (false, is_large) => {
+                    if is_large {
+                        (2, 4)
+                    } else {
+                        (6, 100)
+                    }
+                }
+            };
+            assert!(setup.engines().of(Engine::Columns).is_some());
+            let outcomes = assert_engines_agree(&setup.stabilization(limit), trials);
+            assert!(
+                outcomes.iter().all(|outcome| outcome.rule_error.is_none())
+                    && outcomes.iter().any(|outcome| outcome.values[3] > 0)
+            );
+        }
+    }
+}
+
+#[test]
+fn columns_leave_errors_and_cycles_to_the_simulator() {
+    let outcomes = |rules: &str, scheduler| {
+        let text = format!("protocol t var x: 0..n {rules} legitimate count(x == n + 1) > 0");
+        let instance = Catalog::default().with_ring(&text).unwrap().named("t").unwrap().on_ring(40).unwrap().0;
+        assert_engines_agree(
+            &prepared(&instance, Request { limit: Some(30_000), ..Request::plain("random", scheduler) }),
+            20,
+        )
+    };
+    for scheduler in ["central", "round-robin", "synchronous", "distributed"] {
+        for rules in [
+            "rule true -> x := x + 1",
+            "rule 5 div (x - left.x) > 0 or true -> x := left.x",
+            "rule true -> x := random(x..left.x)",
+        ] {
+            assert!(outcomes(rules, scheduler).iter().all(|outcome| outcome.rule_error.is_some()), "{rules}");
+        }
+        let circling =
+            outcomes("rule (x == left.x) == (i == 0) -> x := if i == 0 then (x + 1) mod 2 else left.x", scheduler);
+        assert!(circling.iter().any(|outcome| outcome.stuck && outcome.values[1] > 0), "{scheduler}");
     }
 }

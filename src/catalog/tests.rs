@@ -257,3 +257,31 @@ fn service_is_the_same_on_every_engine() {
         }
     }
 }
+
+#[test]
+fn a_few_privileges_go_from_meeting_to_meeting() {
+    // M is 2, 3 and 4. Some Privileges are neighbours, also across the seam.
+    for (n, m, places) in [(129, 2, &[0, 1, 128][..]), (131, 2, &[5, 64, 90]), (82, 3, &[40, 41]), (126, 4, &[0, 125])]
+    {
+        for (spacing, scheduler) in [(1, "synchronous"), (1, "round-robin"), (17, "synchronous"), (17, "round-robin")] {
+            let word = |i: usize| {
+                // Each Privilege but the first has the charge 1.
+                let ahead = (i + n - places[0]) % n;
+                let passed = places[1..].iter().filter(|&&place| place - places[0] <= ahead).count();
+                format!(
+                    "p{}m{}c{}",
+                    (ahead + passed) % m,
+                    (i + i * i / 7 * usize::from(spacing == 1) + i / spacing) % m,
+                    i * i / 5 % 3
+                )
+            };
+            let text = Vec::from_iter((0..n).map(word)).join(" ");
+            let (protocol, _) = Catalog::default().named("johnen").unwrap().on_ring(n as u64).unwrap();
+            let setup = prepared(&protocol, Request { given: Some(&text), ..Request::plain("", scheduler) });
+            let mut simulator = setup.simulator();
+            simulator.begin(0);
+            assert_eq!(simulator.counts()[2] as usize, places.len(), "{text}");
+            assert_agree_at_all_limits(setup, 6);
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! `active`: any shared-state protocol, at a cost that follows the enabled processors and not the ring.
 
-use super::execution::{Elapsed, EnabledChange, Execution, Status};
+use super::execution::{Elapsed, EnabledChange, Execution};
 use super::inline_rules::InlineRules;
 use super::round_tracker::{Clock, EnabledSet, RoundTracker};
 use super::simulator::Simulator;
@@ -88,16 +88,7 @@ impl<R: InlineRules> Active<R> {
         !has_arrived && !self.tracker.enabled.list.is_empty() && status.rule_error.is_none()
     }
 
-    /// Takes up a trial between two rounds, where another engine left it with these cells and this status.
-    pub fn resume(&mut self, trial: u64, progress: Elapsed, status: &Status, cells: impl Iterator<Item = R::Cell>) {
-        self.ring.begin(trial);
-        self.ring.cells.splice(.., cells);
-        self.ring.status.clone_from(status);
-        self.tracker.restart(self.n());
-        self.take_up(progress, &[]);
-    }
-
-    /// Goes on from cells that a shortcut has written, in a round that waits for these processors.
+    /// Goes on from cells that another engine has written, in a round that waits for these processors.
     pub fn take_up(&mut self, progress: Elapsed, awaited: &[usize]) {
         self.tracker.resume(progress, awaited);
         self.recompute_status();

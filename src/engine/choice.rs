@@ -1,5 +1,6 @@
 //! The names of the engines, what each would cost for an experiment, and the choice among them.
 
+use super::race::{Entrant, Race};
 use super::simulator::Simulator;
 use crate::base::error::{Error, Result, bad};
 use crate::base::text;
@@ -34,10 +35,12 @@ pub enum Engine {
     Laps,
     /// Only the messages that arrive and the timers that are due.
     Events,
+    /// Columns of numbers and vector instructions.
+    Columns,
 }
 
 impl Engine {
-    const NAMES: [(Self, &str); 9] = [
+    const NAMES: [(Self, &str); 10] = [
         (Self::Auto, "auto"),
         (Self::Reference, "reference"),
         (Self::Packed, "packed"),
@@ -47,6 +50,7 @@ impl Engine {
         (Self::PackedActive, "packed+active"),
         (Self::Laps, "laps"),
         (Self::Events, "events"),
+        (Self::Columns, "columns"),
     ];
 }
 
@@ -88,6 +92,12 @@ impl<F: FnMut(u64) -> Outcome> Runner for F {
     }
 }
 
+impl Runner for Box<dyn Runner + '_> {
+    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
+        (**self).run(trials, sink);
+    }
+}
+
 /// Runs a trial and fills in its profile.
 pub type Profiler = Box<dyn FnMut(u64, &mut Profile) -> Outcome>;
 
@@ -102,6 +112,10 @@ pub struct EngineChoice {
     pub reserved: u64,
     /// The part of `bytes` that the forks of a simulator share.
     pub(super) shared_bytes: u64,
+    /// It is at its fastest only with at least this many trials at once.
+    pub lanes: u64,
+    /// An engine that may well be quicker, though no guess can tell.
+    pub rival: Option<Engine>,
     /// What it measures. A simulator can measure anything.
     pub measure: Measure,
     runner: Box<dyn Fn(Level) -> Box<dyn Runner>>,
@@ -125,6 +139,8 @@ impl EngineChoice {
             bytes,
             reserved: bytes,
             shared_bytes: 0,
+            lanes: 1,
+            rival: None,
             measure: Measure::Stabilization,
             runner,
             profiler: None,
@@ -211,6 +227,27 @@ impl EngineChoices {
 
     pub fn of(&self, engine: Engine) -> Option<&EngineChoice> {
         self.iter().find(|choice| engine == Engine::Auto || choice.engine == engine)
+    }
+
+    /// How many trials at once suit the `engine`, and under `auto` its rival too.
+    pub fn lanes(&self, engine: Engine) -> u64 {
+        let rival = self.cheapest().rival.filter(|_| engine == Engine::Auto);
+        rival
+            .into_iter()
+            .chain([engine])
+            .filter_map(|engine| self.of(engine))
+            .map(|choice| choice.lanes)
+            .max()
+            .unwrap_or(1)
+    }
+
+    /// What `auto` runs: the cheapest engine, in a race with its rival if it has one.
+    pub fn fastest(&self, level: Level) -> Box<dyn Runner> {
+        let entrant = |choice: &EngineChoice| Entrant::new(choice.runner(level), choice.lanes);
+        match self.cheapest().rival.and_then(|rival| self.of(rival)) {
+            Some(rival) => Box::new(Race::new(entrant(self.cheapest()), entrant(rival))),
+            None => self.cheapest().runner(level),
+        }
     }
 
     /// The bytes of a fork of the fastest simulator, and its maker.

@@ -121,6 +121,31 @@ impl CycleDetector {
     }
 }
 
+/// The steps between a vector engine's looks at its trials: enough that they cost nothing.
+pub const PATIENCE: u64 = 128;
+
+/// A vector engine searches for no cycle before a trial has this many steps, which most trials of a small ring never reach.
+pub const FIRST_SEARCH: u64 = 1024;
+
+/// Brent's method for an engine that shows only some of its configurations. A repeat is a hint, which a simulator has to confirm.
+#[derive(Clone, Default)]
+pub struct Repeats {
+    /// The fingerprint of a configuration, and the steps after which to note another.
+    noted: Option<u64>,
+    next_note: u64,
+}
+
+impl Repeats {
+    /// Whether the trial has had this configuration before. It says so at most once each time that the steps double.
+    pub fn sees(&mut self, steps: u64, fingerprint: u64) -> bool {
+        let repeats = self.noted.take_if(|noted| *noted == fingerprint).is_some();
+        if steps >= self.next_note {
+            *self = Self { noted: Some(fingerprint), next_note: 2 * steps };
+        }
+        repeats
+    }
+}
+
 /// The configuration after step `to` is that after step `from`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cycle {

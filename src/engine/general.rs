@@ -2,11 +2,13 @@
 
 use super::active::{Active, ActiveMaker};
 use super::choice::{Engine, EngineChoice, EngineChoices};
+use super::columns::Columns;
 use super::events::{CompiledRing, Links, Lockstep, ReactionTable, Wheel, packet_bytes};
 use super::inline_rules::{InlineRules, NumberedRules};
 use super::move_cache::move_cache;
-use super::packed::{packed_engines, scalar_engine};
+use super::packed::packed_engines;
 use super::reference::Reference;
+use super::scalar::scalar_engine;
 use super::simulator::Simulator;
 use super::stabilizer::Stabilizer;
 use super::view_table::ViewTable;
@@ -36,6 +38,9 @@ const BYTES_OF_ROLES: usize = 8;
 const BYTES_OF_BOUND: usize = 48;
 /// What an adversary with a few keys keeps of a processor, its cached views included.
 const BYTES_OF_A_STRATEGY: usize = 400;
+
+/// A race keeps the memory of both engines, which matters on a larger ring.
+const LARGEST_RACED_RING: usize = 1 << 16;
 
 /// Gives the engines that only one protocol has. They take the place of general ones of their names.
 pub type OwnEngines<R> = fn(&Rc<TypedSetup<R>>) -> Vec<EngineChoice>;
@@ -68,6 +73,13 @@ impl Protocol {
         Self { compiled_engines: Some(Arc::new(engines)), ..self }
     }
 
+    /// Whether `active` looks the rules of the state model up in a table.
+    pub(super) fn has_a_table(&self) -> bool {
+        ViewTable::suits(self, 1)
+            && (self.shape.is_anonymous()
+                || self.roles().is_some_and(|roles| ViewTable::suits(self, roles.firsts.len())))
+    }
+
     /// A guess at the time of a move on the general engines.
     pub fn seconds_per_move(&self) -> f64 {
         let operations = |is_tabulated| if is_tabulated { 0.0 } else { self.rules.cost() };
@@ -94,7 +106,7 @@ impl Setup {
         let all = match &self.protocol.compiled_engines {
             Some(engines) => engines.downcast_ref::<CompiledEngines>().expect("only `compiled` sets them")(self),
             None if self.description().passes_messages => message_engines(self),
-            None => state_engines(&Rc::new(TypedSetup::new(self, NumberedRules::new(&self.protocol))), tabulated),
+            None => numbered_engines(&Rc::new(TypedSetup::new(self, NumberedRules::new(&self.protocol)))),
         };
         EngineChoices::new(self, all)
     }
@@ -146,6 +158,21 @@ fn state_engines<R: InlineRules>(setup: &Rc<TypedSetup<R>>, make_active: ActiveM
     let typed = setup.clone();
     let reference = Rc::new(move || Box::new(Reference::new(&typed)) as _);
     engines.push(EngineChoice::of_simulator(Engine::Reference, seconds, bytes, setup, reference));
+    engines
+}
+
+/// Those of any state model, and `columns` if the rules are a program. Of engines that are priced alike, the first is chosen.
+fn numbered_engines(setup: &Rc<TypedSetup<NumberedRules>>) -> Vec<EngineChoice> {
+    let (mut engines, typed) = (state_engines(setup, tabulated), setup.clone());
+    let scalar = move || scalar_engine(typed.clone(), tabulated);
+    let Some(columns) = Columns::of(setup) else { return engines };
+    let is_first = columns.is_likely_quickest();
+    engines.insert((!is_first).into(), columns.choice(general_seconds(setup.n), state_simulator_bytes(setup), scalar));
+    // Without a table, `active` is no match for columns.
+    let has_a_rival = setup.scheduler == Scheduler::Synchronous || setup.protocol.has_a_table();
+    if has_a_rival && setup.n <= LARGEST_RACED_RING {
+        engines[0].rival = Some(engines[1].engine);
+    }
     engines
 }
 

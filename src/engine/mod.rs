@@ -3,6 +3,7 @@
 
 mod active;
 mod choice;
+mod columns;
 mod cycles;
 mod drivers;
 mod events;
@@ -11,8 +12,10 @@ mod general;
 mod inline_rules;
 mod move_cache;
 pub(crate) mod packed;
+mod race;
 mod reference;
 mod round_tracker;
+mod scalar;
 pub mod simd;
 mod simulator;
 mod splitting;

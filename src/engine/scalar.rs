@@ -1,15 +1,31 @@
-//! What a run on bit planes leaves to `active`: drawing the starts, and the trials that the planes do not suit. It hides the
-//! type of the states, so that the vector code is compiled once.
+//! What the vector engines leave to `active`: rule errors, cycles, and the trials that vectors no longer suit. It hides the type of
+//! the states, so that the vector code is compiled once.
 
-use crate::engine::active::{Active, ActiveMaker};
-use crate::engine::execution::{Elapsed, Status};
-use crate::engine::inline_rules::InlineRules;
-use crate::engine::simulator::Simulator;
+use super::active::{Active, ActiveMaker};
+use super::cycles::comes_back;
+use super::execution::{Elapsed, Status};
+use super::inline_rules::InlineRules;
+use super::simulator::Simulator;
+use super::state_simulator::StateSimulator;
 use crate::experiment::{Outcome, TypedSetup};
 use crate::ir::Cell;
 use crate::ir::circuit::Planes;
 use crate::random::Coins;
 use std::rc::Rc;
+
+/// A trial between two steps.
+pub struct Snapshot<'a> {
+    pub trial: u64,
+    pub progress: Elapsed,
+    /// Only its milestones and its counts of moves are read.
+    pub status: &'a Status,
+    pub states: &'a mut dyn Iterator<Item = u64>,
+    /// The processors that the round still waits for.
+    pub awaited: &'a [usize],
+    /// The words that the scheduler has drawn, and under `round-robin` who has moved last.
+    pub words_drawn: u64,
+    pub last_mover: usize,
+}
 
 pub trait ScalarEngine {
     /// Writes the bits of each processor in a trial's start, and gives its coins; unless the start meets an error, or a state
@@ -24,14 +40,24 @@ pub trait ScalarEngine {
         self.begin(trial).stabilize()
     }
 
-    /// The simulator, where a trial has come to these states.
-    fn resume(
-        &mut self,
-        trial: u64,
-        at: Elapsed,
-        status: &Status,
-        states: &mut dyn Iterator<Item = u64>,
-    ) -> &mut dyn Simulator;
+    fn resume(&mut self, snapshot: Snapshot) -> &mut dyn Simulator;
+
+    /// The rest of a trial, on the simulator. One that ends on a cycle is made again, since where that is noticed depends on the
+    /// steps before.
+    fn finish(&mut self, snapshot: Snapshot) -> Outcome {
+        let trial = snapshot.trial;
+        let simulator = self.resume(snapshot);
+        let outcome = simulator.stabilize();
+        let may_cycle = outcome.censored && (outcome.stuck || comes_back(simulator, u64::MAX));
+        if may_cycle { self.replay(trial) } else { outcome }
+    }
+
+    /// The outcome of a trial that is on a cycle. A simulator stops at the first of its looks that finds one. A look from here is at
+    /// least as long as those, so if it finds none, they have not either.
+    fn end_of_a_cycle(&mut self, snapshot: Snapshot) -> Option<Outcome> {
+        let trial = snapshot.trial;
+        comes_back(self.resume(snapshot), u64::MAX).then(|| self.replay(trial))
+    }
 }
 
 struct LazyActive<R: InlineRules> {
@@ -62,13 +88,16 @@ impl<R: InlineRules> ScalarEngine for LazyActive<R> {
 
     fn resume(
         &mut self,
-        trial: u64,
-        at: Elapsed,
-        status: &Status,
-        states: &mut dyn Iterator<Item = u64>,
+        Snapshot { trial, progress, status, states, awaited, words_drawn, last_mover }: Snapshot,
     ) -> &mut dyn Simulator {
         let active = self.active.get_or_insert_with(|| (self.make)(&self.setup));
-        active.resume(trial, at, status, states.map(|state| self.setup.rules.typed(Cell::of_state(state))));
+        active.ring.begin(trial);
+        active.ring.cells.splice(.., states.map(|state| self.setup.rules.typed(Cell::of_state(state))));
+        active.ring.status.clone_from(status);
+        active.ring.picker.skip(words_drawn, last_mover);
+        active.tracker.restart(self.setup.n);
+        active.take_up(progress, awaited);
+        active.note_bad_step();
         active
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use identity::{Identity, Subject, base_name, subject};
 pub(crate) use measure::{LEGITIMATE_STEPS, Profile, checkpoint, checkpoints_before};
 pub(crate) use observed_ring::{History, ObservedRing};
 pub(crate) use outcome::{Metrics, Outcome};
-pub(crate) use picker::Picker;
+pub(crate) use picker::{IndependentSets, Picker, is_seldom_picked};
 pub(crate) use preferring::Preferring;
 pub(crate) use schedule::{Move, Schedule};
 pub(crate) use scheduler::{

@@ -22,29 +22,34 @@ pub struct Picker<S> {
 /// The random choices of sets. They need no states, and so are compiled once.
 #[derive(Clone)]
 struct RandomSets {
-    topology: Topology,
+    n: usize,
     stream: Stream,
-    order: Vec<usize>,
-    taken: Vec<bool>,
+    independent: IndependentSets,
 }
 
 impl<S> Picker<S> {
     pub fn new(topology: Topology, scheduler: Scheduler, adversary: Option<Arc<dyn Adversary<S>>>) -> Self {
-        let sets =
-            RandomSets { topology, stream: TrialKey::default().scheduler(), order: Vec::new(), taken: Vec::new() };
+        let sets = RandomSets {
+            n: topology.n(),
+            stream: TrialKey::default().scheduler(),
+            independent: IndependentSets::new(topology),
+        };
         Self { scheduler, adversary, last_mover: 0, bound: BoundedScheduler::default(), sets }
     }
 
     /// Begins a trial.
     pub fn reset(&mut self, key: TrialKey) {
-        let n = self.sets.topology.n();
         self.redraw(key);
         self.last_mover = 0;
-        match self.scheduler {
-            Scheduler::Bounded(_) => self.bound.reset(n),
-            Scheduler::LocallyCentral => self.sets.taken.resize(n, false),
-            _ => {}
+        if let Scheduler::Bounded(_) = self.scheduler {
+            self.bound.reset(self.sets.n);
         }
+    }
+
+    /// Goes on where another engine has left a trial, whose scheduler has drawn this many `words`.
+    pub fn skip(&mut self, words: u64, last_mover: usize) {
+        self.sets.stream.skip(words);
+        self.last_mover = last_mover;
     }
 
     /// Takes the choices to come from another key, and remembers those made.
@@ -98,7 +103,7 @@ impl<S> Picker<S> {
                 Some(p) => self.sets.distributed(p, enabled, picked),
                 None => picked.extend(enabled),
             },
-            Scheduler::LocallyCentral => self.sets.locally_central(enabled, picked),
+            Scheduler::LocallyCentral => self.sets.independent.pick(enabled, picked, |k| self.sets.stream.below(k)),
             Scheduler::Adversary(_) => self.ask_adversary(ring, enabled, picked),
             _ => picked.push(enabled[self.pick_one(enabled)]),
         }
@@ -116,7 +121,7 @@ impl RandomSets {
     /// Redrawing an empty set would take about 1 / (k p) tries. Where that is many, force one uniform processor in:
     /// this favours a set in proportion to its size, which accepting it with probability 1 / size undoes exactly.
     fn distributed(&mut self, p: Probability, enabled: &[usize], picked: &mut Vec<usize>) {
-        let rare = u128::from(p.threshold()) * (enabled.len() as u128) < 1 << 64;
+        let rare = is_seldom_picked(p, enabled.len());
         loop {
             let forced = if rare { enabled[self.stream.below(enabled.len())] } else { usize::MAX };
             picked.resize(enabled.len(), 0);
@@ -132,12 +137,35 @@ impl RandomSets {
             }
         }
     }
+}
 
-    fn locally_central(&mut self, enabled: &[usize], picked: &mut Vec<usize>) {
+/// Whether `distributed` picks fewer than one of the `enabled` processors on average.
+#[inline(always)]
+pub fn is_seldom_picked(p: Probability, enabled: usize) -> bool {
+    u128::from(p.threshold()) * (enabled as u128) < 1 << 64
+}
+
+/// The buffers of `locally-central`.
+#[derive(Clone)]
+pub struct IndependentSets {
+    topology: Topology,
+    order: Vec<usize>,
+    taken: Vec<bool>,
+}
+
+impl IndependentSets {
+    pub fn new(topology: Topology) -> Self {
+        Self { topology, order: Vec::new(), taken: Vec::new() }
+    }
+
+    /// Adds the movers to `picked`. `below` draws from the scheduler's stream.
+    #[inline(always)]
+    pub fn pick(&mut self, enabled: &[usize], picked: &mut Vec<usize>, mut below: impl FnMut(usize) -> usize) {
+        self.taken.resize(self.topology.n(), false);
         self.order.clear();
         self.order.extend(enabled);
         for place in 0..enabled.len() {
-            self.order.swap(place, place + self.stream.below(enabled.len() - place));
+            self.order.swap(place, place + below(enabled.len() - place));
             let i = self.order[place];
             self.taken[i] = self.topology.neighbours(i).all(|j| !self.taken[j]);
         }

@@ -157,12 +157,25 @@ impl Op {
 /// The least and the greatest value that an expression can have.
 pub type Bounds = [i64; 2];
 
-const TRUTH: Bounds = [0, 1];
+pub const TRUTH: Bounds = [0, 1];
 pub const ANY_VALUE: Bounds = [i64::MIN, i64::MAX];
 
 /// The least bounds that hold both.
 pub fn hull(a: Bounds, b: Bounds) -> Bounds {
     [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+/// The range of a result whose operands have these, unless the operation may fail.
+pub fn binary_range(operator: Operator, [[a, b], [c, d]]: [Bounds; 2]) -> Option<Bounds> {
+    match operator {
+        _ if operator.compares() || matches!(operator, Operator::And | Operator::Or) => Some(TRUTH),
+        Operator::Mod => (c > 0).then(|| [0, d - 1]),
+        // The rest are monotone in each operand, so their extremes lie at the corners.
+        _ => {
+            let corners = [(a, c), (a, d), (b, c), (b, d)].map(|(x, y)| apply(operator, x, y).ok());
+            corners.into_iter().try_fold([i64::MAX, i64::MIN], |range, corner| Some(hull(range, [corner?; 2])))
+        }
+    }
 }
 
 /// What is known of an expression without running it.
@@ -277,17 +290,7 @@ impl Expressions {
                 [0, least.checked_abs()?.max(most)]
             }
             Op::If([_, yes, no]) => hull(self.range(yes), self.range(no)),
-            Op::Binary(operator, _) if operator.compares() || matches!(operator, Operator::And | Operator::Or) => TRUTH,
-            Op::Binary(Operator::Mod, [_, divisor]) => {
-                let [least, most] = self.range(divisor);
-                (least > 0).then(|| [0, most - 1])?
-            }
-            // The rest are monotone in each operand, so their extremes lie at the corners.
-            Op::Binary(operator, operands) => {
-                let [[a, b], [c, d]] = operands.map(|operand| self.range(operand));
-                let corners = [(a, c), (a, d), (b, c), (b, d)].map(|(x, y)| apply(operator, x, y).ok());
-                corners.into_iter().try_fold([i64::MAX, i64::MIN], |range, corner| Some(hull(range, [corner?; 2])))?
-            }
+            Op::Binary(operator, operands) => binary_range(operator, operands.map(|operand| self.range(operand)))?,
         })
     }
 

@@ -53,6 +53,11 @@ impl TotalBounds {
         Self { total, least: i64::MIN, most: i64::MAX }
     }
 
+    #[inline(always)]
+    pub fn contains(self, total: i64) -> bool {
+        (self.least <= total) & (total <= self.most)
+    }
+
     pub fn is_bounded(self) -> bool {
         self.least > i64::MIN || self.most < i64::MAX
     }

@@ -105,6 +105,18 @@ impl MoveDice<'_> {
         self.draw > 0
     }
 
+    /// The coins that the move has used.
+    #[inline(always)]
+    pub fn used(&self) -> u32 {
+        self.draw
+    }
+
+    /// These dice, once the move has `used` some coins.
+    #[inline(always)]
+    pub fn after(self, used: u32) -> Self {
+        Self { draw: used, ..self }
+    }
+
     /// The coins are the binary digits of a uniform number; the first that differs from `p`'s decides.
     #[inline]
     fn is_below(&mut self, p: Probability) -> bool {

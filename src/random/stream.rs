@@ -84,6 +84,14 @@ impl TrialKey {
 pub struct Stream(Pcg64Dxsm);
 
 impl Stream {
+    pub(super) fn state_and_increment(&self) -> [u128; 2] {
+        [self.0.state(), self.0.stream() << 1 | 1]
+    }
+
+    pub fn skip(&mut self, words: u64) {
+        self.0.advance(words.into());
+    }
+
     #[inline(always)]
     pub fn word(&mut self) -> u64 {
         self.0.next_u64()

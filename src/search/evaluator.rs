@@ -5,6 +5,7 @@ use super::candidate::{Candidate, Choosing};
 use super::player::{End, Player};
 use super::problem::{Instance, Problem};
 use crate::base::limits::unless_stopped_or_late;
+use crate::engine::Engine;
 use crate::engine::Runner;
 use crate::experiment::{Measure, Outcome, Schedule, Scheduler, Setup, Start};
 use crate::ir::{Cell, RuleError};
@@ -224,6 +225,8 @@ impl<'a> Evaluator<'a> {
             let work = match setup.scheduler {
                 _ if cheapest.is_a_simulator() => 1.0,
                 Scheduler::Synchronous => WORK_OF_A_PACKED_MOVE,
+                // The search asks for too few trials at once to fill the lanes.
+                _ if cheapest.engine == Engine::Columns => 1.0,
                 _ => WORK_OF_A_SKIPPED_MOVE,
             };
             (cheapest.runner(Level::new()), work)

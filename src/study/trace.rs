@@ -66,7 +66,8 @@ fn stabilization(Experiment { id, setup, is_built_in, .. }: &Experiment, number:
     require!(engines.cheapest().seconds <= MOST_SECONDS, "{}", too_large(id.n));
     // Nothing is known of the steps on the general engines, so they are stopped where the trial can no longer be shown: first as
     // if every processor moved in each, and then as the moves so far allow.
-    let has_own_engine = *is_built_in && !engines.cheapest().is_a_simulator();
+    let has_own_engine =
+        *is_built_in && !engines.cheapest().is_a_simulator() && engines.cheapest().engine != Engine::Columns;
     let is_general = !has_own_engine && engines.cheapest().engine != Engine::Events;
     let mut limit = if is_general { id.limit.min(MOST_MOVES / id.n) } else { id.limit };
     let mut outcome = outcome(&setup.stabilization(limit), number);

@@ -8,10 +8,8 @@ mod engines;
 mod machine;
 mod row;
 mod runner;
-mod scalar;
 
 pub use engines::packed_engines;
-pub use scalar::scalar_engine;
 
 #[cfg(test)]
 pub use circuit::{Circuit, circuit_from_table};

@@ -3,25 +3,18 @@
 use super::circuit::Circuit;
 use super::machine::CircuitMachine;
 use super::row::{ROW, WordRow, vectors};
-use super::scalar::ScalarEngine;
 use crate::base::bits::ones;
 use crate::base::limits::unwind_if_cancelled;
-use crate::engine::cycles::comes_back;
+use crate::engine::cycles::{FIRST_SEARCH, PATIENCE, Repeats};
 use crate::engine::execution::{Elapsed, Status};
 use crate::engine::inline_rules::NumberedRules;
+use crate::engine::scalar::{ScalarEngine, Snapshot};
 use crate::engine::simd::splat;
-use crate::engine::simulator::Simulator;
 use crate::experiment::{Outcome, Setup};
 use crate::ir::TotalBounds;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
-
-/// Steps between looks at every lane: enough that they cost nothing.
-const PATIENCE: u64 = 128;
-
-/// A lane is not searched for a cycle before its trial has this many steps, which most trials of a small ring never reach.
-const FIRST_SEARCH: u64 = 1024;
 
 #[derive(Clone, Default)]
 struct Lane {
@@ -30,9 +23,7 @@ struct Lane {
     began: u64,
     /// Only the totals that the conditions read are kept in it, and nothing of single processors.
     status: Status,
-    /// For Brent's search for a cycle: the fingerprint of a configuration, and the steps after which to note another.
-    noted: Option<u64>,
-    next_note: u64,
+    repeats: Repeats,
 }
 
 /// Whatever it says of a lane is of the configuration before the machine's last step.
@@ -122,8 +113,7 @@ impl<'a> PackedRun<'a> {
         fresh.status.restart();
         fresh.trial = trial;
         fresh.began = self.machine.time;
-        fresh.noted = None;
-        fresh.next_note = 0;
+        fresh.repeats = Repeats::default();
         // No ring has such a total.
         self.decided[0].0[lane] = i64::MIN as u64;
         self.tallies.iter_mut().for_each(|tally| tally.0[lane] = 0);
@@ -235,46 +225,24 @@ impl<'a> PackedRun<'a> {
     }
 
     fn at_the_limit(&mut self, lane: usize) -> Outcome {
-        if self.is_on_a_cycle(lane) { self.of.scalar.replay(self.lanes[lane].trial) } else { self.outcome(lane) }
+        self.on_scalar(lane, |scalar, snapshot| scalar.end_of_a_cycle(snapshot)).unwrap_or_else(|| self.outcome(lane))
     }
 
     /// Finishes the trial on `active`, if that is quicker or the ring goes round a cycle.
     fn look(&mut self, lane: usize) -> Option<Outcome> {
-        let trial = self.lanes[lane].trial;
-        let moves = self.count(self.of.circuit.moves[0], lane) * u64::from(self.busy.count_ones());
+        let (moves, steps) =
+            (self.count(self.of.circuit.moves[0], lane) * u64::from(self.busy.count_ones()), self.steps(lane));
         if (moves as f64) < self.of.sparse {
-            let simulator = self.resume(lane);
-            let outcome = simulator.stabilize();
-            let may_cycle = outcome.censored && (outcome.stuck || comes_back(simulator, u64::MAX));
-            return Some(if may_cycle { self.of.scalar.replay(trial) } else { outcome });
+            return Some(self.on_scalar(lane, |scalar, snapshot| scalar.finish(snapshot)));
         }
-        (self.steps(lane) >= FIRST_SEARCH && self.seems_to_repeat(lane) && self.is_on_a_cycle(lane))
-            .then(|| self.of.scalar.replay(trial))
+        let repeats = steps >= FIRST_SEARCH && self.lanes[lane].repeats.sees(steps, self.machine.fingerprint(lane));
+        repeats.then(|| self.on_scalar(lane, |scalar, snapshot| scalar.end_of_a_cycle(snapshot)))?
     }
 
-    /// Whether the lane has a configuration that it had before. It says so at most once each time that the steps
-    /// double.
-    fn seems_to_repeat(&mut self, lane: usize) -> bool {
-        let (steps, fingerprint) = (self.steps(lane), self.machine.fingerprint(lane));
-        let Lane { noted, next_note, .. } = &mut self.lanes[lane];
-        let repeats = noted.take_if(|noted| *noted == fingerprint).is_some();
-        if steps >= *next_note {
-            *noted = Some(fingerprint);
-            *next_note = 2 * steps;
-        }
-        repeats
-    }
-
-    /// A simulator stops at the first of its looks that finds a cycle. A look from here is at least as long as those,
-    /// so if it finds none, they have not either.
-    fn is_on_a_cycle(&mut self, lane: usize) -> bool {
-        comes_back(self.resume(lane), u64::MAX)
-    }
-
-    fn resume(&mut self, lane: usize) -> &mut dyn Simulator {
+    fn on_scalar<T>(&mut self, lane: usize, work: impl FnOnce(&mut dyn ScalarEngine, Snapshot) -> T) -> T {
         let progress = self.progress(lane);
-        let Lane { trial, status, .. } = &self.lanes[lane];
-        let mut states = self.machine.codes(lane).map(|code| self.of.circuit.planes.state(code));
-        self.of.scalar.resume(*trial, progress, status, &mut states)
+        let Lane { trial, ref status, .. } = self.lanes[lane];
+        let states = &mut self.machine.codes(lane).map(|code| self.of.circuit.planes.state(code));
+        work(self.of.scalar, Snapshot { trial, progress, status, states, awaited: &[], words_drawn: 0, last_mover: 0 })
     }
 }

@@ -5,6 +5,7 @@
 //! a Privilege. A walker that stays on its processor slips one cell to the left, and picks up what lies there.
 
 use super::leap::{Gain, LEAP, Path};
+use super::meetings::{are_few, meet};
 use super::rules::SstcSetup;
 use super::variables::{COLOUR, Charges, PRIVILEGE, Variables, Walker, add_colours, slip};
 use crate::engine::simd::with_bit_instructions;
@@ -180,6 +181,7 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
     /// Steps until the ring is legitimate or `until` steps are made.
     fn advance(&mut self, until: u64) {
         let is_over = |frame: &Self| frame.steps() >= until || frame.legitimate();
+        self.skip_to_meetings(until, self.synchronous());
         while !is_over(self) {
             fearless_simd::dispatch!(self.level, simd => self.leap(simd, until));
             let next_try = until.min(self.steps() + LEAP as u64);
@@ -189,6 +191,34 @@ impl<const PRIVILEGED: bool> MovingFrame<PRIVILEGED> {
                 self.synchronous(),
             );
         }
+    }
+
+    /// If the Privileges are few: steps until one Mark is left or `until` steps are made.
+    #[inline(always)]
+    pub fn skip_to_meetings(&mut self, until: u64, toss: impl Toss) {
+        let (n, began) = (self.cells.len(), self.steps());
+        if !PRIVILEGED || !are_few(self.privileges, n) || self.marks == 1 || until <= began {
+            return;
+        }
+        // Cell c is at processor c + shift.
+        let shift = (self.walkers[0].processor as usize + n - self.walkers[0].cell as usize) % n;
+        let mut ring = self.charges();
+        ring.rotate_right(shift);
+        let cell_of = |i: usize| (i + n - shift).min(i.wrapping_sub(shift));
+        let steps = meet(
+            &mut ring,
+            self.setup.rules.rules.m,
+            until - began,
+            #[inline(always)]
+            |t, origin, i| toss(began + t, cell_of(origin), i),
+        );
+
+        let (t, shift) = (began + steps, (shift + (steps % n as u64) as usize) % n);
+        let moves = self.progress.moves.saturating_add(steps.saturating_mul(self.privileges));
+        self.resume(self.coins, Elapsed { steps: t, moves, rounds: t }, self.mark_steps + steps, |cell| {
+            ring[(cell + shift) % n]
+        });
+        self.walkers.iter_mut().for_each(|walker| walker.processor = (walker.cell + shift as u32) % n as u32);
     }
 
     /// Whether the walkers are several Marks, none of which can slip as far as another, or across the seam, in a leap.

@@ -5,6 +5,7 @@ mod frame;
 mod lap_profile;
 mod laps;
 mod leap;
+mod meetings;
 mod merging;
 mod packed;
 mod passes;

@@ -50,6 +50,11 @@ impl Turns {
 
     /// Makes passes, up to number `until`, for as long as there are several Marks.
     fn advance(&self, frame: &mut MovingFrame<true>, until: u64) {
+        frame.skip_to_meetings(
+            until,
+            #[inline(always)]
+            |pass, cell, _| self.toss(pass, cell),
+        );
         frame.run(
             #[inline(always)]
             |frame| frame.steps() < until && frame.marks() > 1,
@@ -74,9 +79,9 @@ pub fn skip_passes(active: &mut Stepper, frame: &mut MovingFrame<true>, limit: u
     let (n, turns) = (active.n(), Turns::of(active, frame));
     let most = (limit - turns.began) / turns.privileges;
     while frame.steps() < most {
-        // A copy costs less than n passes do.
+        // The last stretch is made twice, so it is short; but long enough to repay a copy.
         let earlier = frame.clone();
-        turns.advance(frame, most.min(frame.steps() + n as u64));
+        turns.advance(frame, most.min(frame.steps() + (frame.steps() / 16).max(n as u64)));
         if frame.marks() == 1 {
             let last = frame.steps();
             *frame = earlier;

@@ -1,0 +1,65 @@
+//! How a trial on columns begins and ends, whatever its scheduler.
+
+use crate::engine::execution::{Elapsed, Status};
+use crate::engine::inline_rules::NumberedRules;
+use crate::engine::scalar::ScalarEngine;
+use crate::experiment::{Outcome, TypedSetup};
+use crate::ir::{ColumnStep, Digit};
+use std::rc::Rc;
+
+pub struct Trials {
+    pub setup: Rc<TypedSetup<NumberedRules>>,
+    pub scalar: Box<dyn ScalarEngine>,
+    /// How many moves `active` makes in the time of a step on columns.
+    pub moves_per_step: f64,
+    pub start: Vec<u64>,
+}
+
+/// What the totals of a configuration mean for its trial.
+pub enum Ending {
+    /// It is legitimate, or else stuck.
+    Here,
+    /// A condition has met an error, which the simulator explains.
+    Replay,
+    /// The condition of legitimacy holds, and the simulator has to see whether it lasts.
+    OnScalar,
+}
+
+impl Trials {
+    pub fn digits(&self) -> Vec<Digit> {
+        self.setup.protocol.layout.variables.iter().map(|variable| variable.digit).collect()
+    }
+
+    /// The numbers of the states of a trial's first configuration, unless that meets an error.
+    pub fn start(&mut self, trial: u64) -> Option<&[u64]> {
+        self.setup.fill(self.setup.key(trial), &mut self.start).ok().map(|_| &self.start[..])
+    }
+
+    /// Decides the conditions after `steps` steps, from the `totals` that `step` watches.
+    #[inline(never)]
+    pub fn ending(
+        &self,
+        step: &ColumnStep,
+        totals: &dyn Fn(usize) -> i64,
+        status: &mut Status,
+        steps: u64,
+        is_stuck: bool,
+    ) -> Option<Ending> {
+        step.totals.iter().enumerate().for_each(|(k, (watched, _))| status.totals.set(watched.total, totals(k)));
+        status.decide(&self.setup.rules, steps);
+        match status {
+            Status { rule_error: Some(_), .. } => Some(Ending::Replay),
+            Status { legitimate: true, .. } if self.setup.protocol.quiet_steps.is_some() => Some(Ending::OnScalar),
+            _ => (status.legitimate || is_stuck).then_some(Ending::Here),
+        }
+    }
+
+    pub fn outcome(&self, status: &Status, progress: Elapsed) -> Outcome {
+        status.outcome(&self.setup, progress, status.legitimate)
+    }
+
+    /// Whether a trial may be on a cycle while this many processors are `enabled`: the scheduler must have no choice to draw.
+    pub fn may_cycle(&self, enabled: u64) -> bool {
+        enabled == 1 || !self.setup.scheduler.random()
+    }
+}
