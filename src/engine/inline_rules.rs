@@ -146,21 +146,25 @@ impl StartRules for NumberedRules {
         cell.state
     }
 
-    /// The start is a fifth of a trial on bit planes, so it is worth drawing without a call.
-    #[inline(always)]
     fn random_cell(&self, dice: &mut Sampler) -> u64 {
-        match self.digits.as_deref() {
-            // A bit needs no multiplication.
-            Some([Digit { values: 2, .. }]) => dice.coin().into(),
-            Some(digits) => {
-                let mut state = 0;
-                for digit in digits {
-                    state += digit.drawn(dice);
-                }
-                state
-            }
-            None => self.rules.random_state(dice).state,
+        self.rules.random_state(dice).state
+    }
+
+    /// The start is a fifth of a trial on bit planes. In a loop without a call, the generator stays in registers.
+    #[inline(always)]
+    fn random_cells(&self, n: usize, dice: &mut Sampler, mut put: impl FnMut(usize, u64)) {
+        let Some(digits) = self.digits.as_deref() else {
+            return (0..n).for_each(|i| put(i, self.random_cell(dice.fresh())));
+        };
+        let mut own = dice.clone();
+        match *digits {
+            [only] => (0..n).for_each(|i| put(i, only.drawn(own.fresh()))),
+            _ => (0..n).for_each(|i| {
+                own.fresh();
+                put(i, digits.iter().map(|digit| digit.drawn(&mut own)).sum());
+            }),
         }
+        *dice = own;
     }
 
     fn named_cell(&self, start: &NamedStart, position: Position, dice: &mut Sampler) -> RuleResult<u64> {

@@ -75,15 +75,20 @@ pub fn graph(mut question: Query, setup: &Setup) -> Result<Graph> {
     };
     let is_whole = !protocol.description.has_constants
         && !protocol.description.properties.iter().any(|property| property.promise == Promise::Assumed);
+    let mut surely_fits = false;
     if is_whole && (question.options.everything || matches!(question.start, Start::Random)) {
         // Merely listing every state takes seconds, so a sample finds first what is out of reach threefold.
         builder.afford(builder.space() / 3.0)?;
-        builder.afford(builder.space() * explorer.typical_cost(&builder)? / 3.0)?;
+        let cost = builder.space() * explorer.typical_cost(&builder)?;
+        builder.afford(cost / 3.0)?;
+        surely_fits = builder.afford(3.0 * cost).is_ok();
     }
     add_start(&mut builder, question, &mut |builder, drawn| explorer.add_drawn(builder, drawn))?;
 
-    let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
-    builder.afford(cost.sum::<Result<f64>>()?)?;
+    if !surely_fits {
+        let cost = builder.rings().map(|ring| explorer.locals(&ring).map(|locals| explorer.cost(&locals)));
+        builder.afford(cost.sum::<Result<f64>>()?)?;
+    }
     builder.explore(|builder, ring| explorer.expand(builder, ring))
 }
 
@@ -126,7 +131,7 @@ impl Explorer<'_> {
     }
 
     fn locals(&mut self, ring: &[Class]) -> Result<Vec<Rc<Local>>> {
-        let local = |i: usize| {
+        let mut local = |i: usize| -> Result<_> {
             let mut p = self.shape.view(ring, i);
             // A neighbour that is not read would only multiply the views.
             if self.shape.reach == Reach::ReadsLeft {
@@ -138,7 +143,11 @@ impl Explorer<'_> {
             let local = Rc::new(self.asker.local(p)?);
             Ok(self.locals.entry(p).or_insert(local).clone())
         };
-        (0..ring.len()).map(local).collect()
+        let mut locals = Vec::with_capacity(ring.len());
+        for i in 0..ring.len() {
+            locals.push(local(i)?);
+        }
+        Ok(locals)
     }
 
     fn totals(&self, locals: &[Rc<Local>]) -> Totals {

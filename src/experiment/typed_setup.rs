@@ -25,6 +25,14 @@ pub trait StartRules: Clone + Send + Sync + 'static {
     /// A cell that may be any.
     fn random_cell(&self, dice: &mut Sampler) -> Self::Cell;
 
+    /// Gives `put` each of `n` processors' numbers and random cells.
+    #[inline(always)]
+    fn random_cells(&self, n: usize, dice: &mut Sampler, mut put: impl FnMut(usize, Self::Cell)) {
+        for i in 0..n {
+            put(i, self.random_cell(dice.fresh()));
+        }
+    }
+
     /// A processor of one of the protocol's own starts, with the message that it has just sent.
     fn named_cell(&self, start: &NamedStart, position: Position, dice: &mut Sampler) -> RuleResult<Self::Cell>;
 
@@ -249,11 +257,7 @@ impl<R: StartRules> TypedSetup<R> {
             Start::Random if self.description().has_constants => {
                 self.draw_with_constants(dice)?.into_iter().enumerate().for_each(|(i, cell)| put(i, cell))
             }
-            Start::Random => {
-                for i in 0..self.n {
-                    put(i, self.rules.random_cell(dice.fresh()));
-                }
-            }
+            Start::Random => self.rules.random_cells(self.n, dice, put),
             Start::Named(named) => self.draw_named(
                 named,
                 dice,

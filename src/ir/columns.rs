@@ -49,7 +49,7 @@ pub struct ColumnProgram {
     pub reads_input: Vec<bool>,
     /// The registers that are filled once.
     pub constants: Vec<(Register, i64)>,
-    /// Each with the register of its result, which may be one of its operands.
+    /// Each with the register of its result, which is none of its operands.
     pub operations: Vec<(Register, ColumnOp)>,
     pub registers: usize,
     /// They hold every number that matters, and so decide the width of the columns.
@@ -153,8 +153,11 @@ impl Builder {
         let ([least, most], [low, high]) = (a.range, b.range);
         Some(match (operator, b.as_constant()) {
             (_, Some(b)) if least == most => self.constant(apply(operator, least, b).ok()?),
+            (Equal | AtMost, _) if a.register == b.register => self.constant(1),
+            (Unequal | Less | Minus, _) if a.register == b.register => self.constant(0),
             (Plus | Minus | Or, Some(0)) | (Times | Div | And, Some(1)) => a,
             (And | Or, Some(_)) => b,
+            (Or, None) => self.two_cases(a, b)?,
             (Equal | Unequal, _) if most < low || high < least => self.constant((operator == Unequal).into()),
             (Equal, Some(1)) | (Unequal, Some(0)) if a.range == TRUTH => a,
             (Equal, Some(0)) => match self.operation(a) {
@@ -172,6 +175,19 @@ impl Builder {
             (Mod, Some(period)) if least >= -period && most < period => self.wrapped(a, b, Plus),
             _ => return None,
         })
+    }
+
+    /// `a or b` as one selection, if they are `x == y and p` and `x != y and q`, as the guards of a leader and of the others are.
+    fn two_cases(&mut self, a: Value, b: Value) -> Option<Value> {
+        use ColumnOp::Binary;
+        use Operator::{And, Equal, Unequal};
+        let (Binary(And, a), Binary(And, b)) = (self.operation(a), self.operation(b)) else { return None };
+        let orders = |[x, y]: [Register; 2]| [[x, y], [y, x]];
+        let mut pairs = orders(a).into_iter().flat_map(|a| orders(b).map(|b| (a, b)));
+        let ([test, yes], [_, no]) = pairs.find(|&([a, _], [b, _])| {
+            matches!([a, b].map(|test| self.operations.keys()[test]), [Binary(Equal, a), Binary(Unequal, b)] | [Binary(Unequal, a), Binary(Equal, b)] if a == b)
+        })?;
+        Some(self.add(ColumnOp::Select([test, yes, no]), TRUTH))
     }
 
     /// `a mod period`, where subtracting or adding the period once is enough.
@@ -206,15 +222,15 @@ impl Builder {
                 continue;
             }
             bounds = hull(bounds, range);
-            for operand in op.operands() {
-                free.extend(last_uses[*operand].take_if(|last| *last == place).map(|_| renumbered[*operand]));
-                *operand = renumbered[*operand];
-            }
             renumbered[place] = match op {
                 ColumnOp::Input(input) => input,
                 ColumnOp::Constant(_) => registers,
                 _ => free.pop().unwrap_or(registers),
             };
+            for operand in op.operands() {
+                free.extend(last_uses[*operand].take_if(|last| *last == place).map(|_| renumbered[*operand]));
+                *operand = renumbered[*operand];
+            }
             registers = registers.max(renumbered[place] + 1);
             match op {
                 ColumnOp::Input(input) => reads_input[input] = true,

@@ -30,7 +30,8 @@ pub const RING_INPUTS: usize = 3;
 pub fn to_columns(program: &Program, move_counts: usize, moves: bool) -> Option<ColumnStep> {
     let mut translator = Translator::new(program);
     let (states, place) = translator.inputs(RING_INPUTS);
-    translator.look_at(&states, place);
+    translator.place = place;
+    translator.look_at(&states, 0);
     let (enabled, summands) = translator.examine()?;
     let (next, tags) = if moves { translator.act(move_counts, false)? } else { Default::default() };
     let next = next.into_iter().nth(Side::Own as usize).unwrap_or_default();
@@ -69,7 +70,8 @@ pub fn window_to_columns(program: &Program, move_counts: usize, window: Window) 
     let (mut before, place) = translator.inputs(window.len());
     // A right neighbour that nobody reads.
     before.push(before[mover].clone());
-    translator.look_at(&before[mover - 1..], place);
+    translator.place = place;
+    translator.look_at(&before[mover - 1..], 0);
     let (moved, tags) = translator.act(move_counts, true)?;
     let mut after = before.clone();
     after[mover - 1..][..3].clone_from_slice(&moved);
@@ -77,14 +79,13 @@ pub fn window_to_columns(program: &Program, move_counts: usize, window: Window) 
     let zero = translator.builder.constant(0);
     let (mut enabled, mut changes) = (zero, vec![(zero, false); translator.watched.len()]);
     for k in (mover - window.affected[0]..=mover + window.affected[1]).rev() {
-        let unwrapped = translator.builder.with_constant(Operator::Plus, place, k as i64 - mover as i64);
-        let own_place = translator.builder.with_constant(Operator::Mod, unwrapped, program.n as i64);
+        let offset = k as i64 - mover as i64;
         // Any error before the move has been met already.
         let failed = translator.failed;
-        translator.look_at(&before[k - 1..], own_place);
+        translator.look_at(&before[k - 1..], offset);
         let (_, old) = translator.examine()?;
         translator.failed = failed;
-        translator.look_at(&after[k - 1..], own_place);
+        translator.look_at(&after[k - 1..], offset);
         let (is_enabled, new) = translator.examine()?;
 
         let builder = &mut translator.builder;
@@ -110,7 +111,9 @@ struct Translator<'a> {
     builder: Builder,
     /// Those of the left neighbour, the processor and the right neighbour, after the statements so far.
     states: Vec<State>,
+    /// The processor at hand is `offset` places to the right of this one.
     place: Value,
+    offset: i64,
     /// True of the elements that run the code at hand.
     path: Value,
     enabled: Value,
@@ -125,7 +128,19 @@ impl<'a> Translator<'a> {
         let mut builder = Builder::default();
         let [no, yes] = [0, 1].map(|truth| builder.constant(truth));
         let (watched, states, locals) = (program.total_bounds(), Vec::new(), Vec::new());
-        Self { program, watched, builder, states, place: no, path: yes, enabled: no, failed: no, locals, visits: 0 }
+        Self {
+            program,
+            watched,
+            builder,
+            states,
+            place: no,
+            offset: 0,
+            path: yes,
+            enabled: no,
+            failed: no,
+            locals,
+            visits: 0,
+        }
     }
 
     /// The states of some processors, and a processor's number. One variable's inputs lie side by side.
@@ -140,9 +155,9 @@ impl<'a> Translator<'a> {
     }
 
     /// Turns to the processor whose left neighbour has the first of the `states`.
-    fn look_at(&mut self, states: &[State], place: Value) {
+    fn look_at(&mut self, states: &[State], offset: i64) {
         self.states = states[..3].to_vec();
-        self.place = place;
+        self.offset = offset;
     }
 
     fn finish(
@@ -325,12 +340,23 @@ impl<'a> Translator<'a> {
         if self.builder.len() > MOST_OPERATIONS || self.visits > 10 * MOST_OPERATIONS {
             return None;
         }
-        Some(match self.program.expressions[expr] {
+        let (expressions, n) = (&self.program.expressions, self.program.n as i64);
+        Some(match expressions[expr] {
             Op::Constant(value) => self.builder.constant(value),
             Op::Read(side, digit) => {
                 self.states[side as usize][self.program.layout.variables.iter().position(|own| own.digit == digit)?]
             }
-            Op::Place => self.place,
+            Op::Place => {
+                let unwrapped = self.builder.with_constant(Operator::Plus, self.place, self.offset);
+                self.builder.with_constant(Operator::Mod, unwrapped, n)
+            }
+            // For `i == 0`, the constant is shifted, which takes no operation.
+            Op::Binary(operator @ (Operator::Equal | Operator::Unequal), [a, b])
+                if let (Op::Place, Op::Constant(i)) = (&expressions[a], &expressions[b])
+                    && (0..n).contains(i) =>
+            {
+                self.builder.with_constant(operator, self.place, (i - self.offset).rem_euclid(n))
+            }
             Op::Enabled => self.enabled,
             Op::Local(slot, _) => self.locals[slot],
             Op::Shuffled | Op::Count(_) | Op::Sum(_) | Op::Fact(_) | Op::Probe(..) => unreachable!("no rule has these"),

@@ -1,6 +1,6 @@
 //! The numbers in a column. The narrowest type that holds a program's values is used, since a vector has most of those.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, TransparentWrapper};
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, SimdIntElement};
 use std::hash::Hash;
@@ -8,8 +8,8 @@ use std::hash::Hash;
 /// The elements that a word has a bit for.
 pub const GROUP: usize = 64;
 
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
 pub struct Group<T>(pub [T; GROUP]);
 
 pub trait Element: SimdIntElement + Pod + Hash + Into<i64> {
@@ -112,6 +112,17 @@ impl<T: Element> Group<T> {
             bits |= self.vector(simd, k).simd_ne(T::of(0)).to_bitmask() << (k * len);
         }
         bits
+    }
+
+    /// A bit for each element that lies within these bounds, which fit the type.
+    #[inline(always)]
+    pub fn within<S: Simd>(&self, simd: S, [least, most]: [i64; 2]) -> u64 {
+        let (len, mut outside) = (T::Vector::<S>::LEN, 0);
+        for k in 0..GROUP / len {
+            let vector = self.vector(simd, k);
+            outside |= (vector.simd_lt(T::of(least)) | vector.simd_gt(T::of(most))).to_bitmask() << (k * len);
+        }
+        !outside
     }
 
     /// Takes the elements of `other` that have one of the `bits`.

@@ -5,8 +5,8 @@
 
 use crate::base::bits::{FAN, Node, members, ones, select_one};
 use crate::random::LANES;
-use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+use fearless_simd::{Simd, u8x64};
 
 /// 64 processors of a trial.
 #[derive(Clone, Copy, Default)]
@@ -17,20 +17,25 @@ struct Word {
 }
 
 impl Word {
-    #[inline(always)]
     fn awaited(self, rounds: u64) -> u64 {
         self.enabled & (self.stamps ^ (rounds % 2).wrapping_neg())
     }
+}
 
-    /// Those who have a bit in `affected` are now as `enabled` says, and the `mover` has moved. It gives how many the round no longer
-    /// waits for.
+/// What a step does to a few processors, with a bit for each.
+struct Change {
+    enabled: u8,
+    stamps: u8,
+    /// Those whom the round no longer waits for.
+    served: u8,
+}
+
+impl Change {
+    /// From those who were `enabled`, those whose stamps are `stale`, and those who are enabled `now`.
     #[inline(always)]
-    fn update(&mut self, affected: u64, enabled: u64, mover: u64, rounds: u64) -> u32 {
-        let changed = (self.enabled ^ enabled) & affected;
-        let (served, awaited) = (changed | mover, self.awaited(rounds));
-        self.enabled ^= changed;
-        self.stamps = self.stamps & !served | served & (rounds % 2).wrapping_neg();
-        (awaited & served).count_ones()
+    fn of(enabled: u8, stale: u8, now: u8, mover: u8) -> Self {
+        let stamps = ((enabled ^ now) | mover) & stale;
+        Self { enabled: enabled ^ now, stamps, served: stamps & enabled }
     }
 }
 
@@ -68,11 +73,11 @@ pub struct EnabledSets {
     /// The last mover, and how many of the enabled processors are below it.
     pub movers: PerLane<u32>,
     pub ranks: PerLane<u32>,
-    // The mover's place in `words`, its bit, and the two halves of its word.
+    // The mover's place in `words`, the place in that word at which its window begins, and the bits from there on.
     places: PerLane<u32>,
-    bits: PerLane<u64>,
-    enabled: PerLane<u64>,
-    stamps: PerLane<u64>,
+    offsets: PerLane<u32>,
+    enabled: PerLane<u8>,
+    stamps: PerLane<u8>,
     /// The members under each of the root's `children`. The count of the last is not kept true, since no search needs it.
     roots: [PerLane<u32>; FAN],
     children: usize,
@@ -80,31 +85,34 @@ pub struct EnabledSets {
     levels: Vec<Vec<Node>>,
     words: Vec<Word>,
     n: usize,
+    /// A move can enable or disable this many processors to its left, and to its right: its window.
+    affected: [u32; 2],
 }
 
 impl EnabledSets {
-    pub fn new(n: usize, lanes: usize) -> Self {
+    pub fn new(n: usize, affected: [usize; 2], lanes: usize) -> Self {
         let (mut children, mut depth) = (n.div_ceil(64), 0);
         while children > FAN {
             (children, depth) = (children.div_ceil(FAN), depth + 1);
         }
         let width = |level: u32| lanes * children * FAN.pow(level);
-        let (narrow, wide) = ([0; LANES], [0; LANES]);
+        let zeros = [0; LANES];
         Self {
-            counts: narrow,
-            rounds: wide,
-            awaiting: narrow,
-            movers: narrow,
-            ranks: narrow,
-            places: narrow,
-            bits: wide,
-            enabled: wide,
-            stamps: wide,
-            roots: [narrow; FAN],
+            counts: zeros,
+            rounds: [0; LANES],
+            awaiting: zeros,
+            movers: zeros,
+            ranks: zeros,
+            places: zeros,
+            offsets: zeros,
+            enabled: [0; LANES],
+            stamps: [0; LANES],
+            roots: [zeros; FAN],
             children,
             levels: (0..depth).rev().map(|level| vec![Node::default(); width(level)]).collect(),
             words: vec![Word::default(); width(depth)],
             n,
+            affected: affected.map(|reach| reach as u32),
         }
     }
 
@@ -153,14 +161,14 @@ impl EnabledSets {
         let (mut rest, mut places, len) = ([0; LANES], [0; LANES], S::u32s::LEN);
         for at in (0..LANES).step_by(len) {
             let load = |lanes: &PerLane<u32>| S::u32s::from_slice(simd, &lanes[at..at + len]);
-            let (rank, mut before) = (load(&self.ranks), S::u32s::splat(simd, 0));
-            let (mut rank_there, mut place) = (rank, load(&LANE_NUMBERS) * self.children as u32);
+            let (mut beyond, mut rank) = (load(&self.ranks), load(&self.ranks));
+            let mut place = load(&LANE_NUMBERS) * self.children as u32 + (self.children as u32 - 1);
             for root in &self.roots[..self.children - 1] {
-                before += load(root);
-                let is_past = before.simd_le(rank);
-                (rank_there, place) = (is_past.select(rank - before, rank_there), is_past.select(place + 1, place));
+                // From the mover's child on, this is negative: its top bit is set, and it is never the least.
+                beyond -= load(root);
+                (rank, place) = (rank.min(beyond), place - (beyond >> 31));
             }
-            rank_there.store_slice(&mut rest[at..at + len]);
+            rank.store_slice(&mut rest[at..at + len]);
             place.store_slice(&mut places[at..at + len]);
         }
         for level in self.levels.iter().rev() {
@@ -169,63 +177,74 @@ impl EnabledSets {
                 (places[lane], rest[lane]) = (places[lane] * FAN as u32 + child as u32, rank as u32);
             }
         }
-        let words = &self.words[..];
+        let (words, [left, _]) = (&self.words[..], self.affected);
         for_lanes(
             busy,
             #[inline(always)]
             |lane| {
                 let Word { enabled, stamps } = words[places[lane] as usize];
-                (self.enabled[lane], self.stamps[lane], self.bits[lane]) =
-                    (enabled, stamps, select_one(simd, enabled, rest[lane]));
+                let offset = select_one(simd, enabled, rest[lane]).trailing_zeros().wrapping_sub(left);
+                (self.offsets[lane], self.enabled[lane], self.stamps[lane]) =
+                    (offset, enabled.rotate_right(offset) as u8, stamps.rotate_right(offset) as u8);
             },
         );
         let len = self.words_of_a_lane() as u32;
         for lane in 0..LANES {
-            let (w, count, awaiting) = (
-                places[lane].wrapping_sub(len.wrapping_mul(LANE_NUMBERS[lane])),
-                self.counts[lane],
-                self.awaiting[lane],
-            );
-            self.movers[lane] = w.wrapping_mul(64) | self.bits[lane].wrapping_sub(1).count_ones();
+            let w = places[lane].wrapping_sub(len.wrapping_mul(LANE_NUMBERS[lane]));
+            let (count, awaiting) = (self.counts[lane], self.awaiting[lane]);
+            self.movers[lane] = w.wrapping_mul(64).wrapping_add(self.offsets[lane]).wrapping_add(left);
             self.rounds[lane] += u64::from(awaiting == 0);
             self.awaiting[lane] = awaiting | count & u32::from(awaiting == 0).wrapping_neg();
         }
         self.places = places;
     }
 
-    /// Ends the step. `now` has a bit for each processor from `left` places left of the mover to `right` places right of it, which says
-    /// whether that is enabled.
+    /// Ends the step. `now` has a bit for each processor of the mover's window, which says whether that is enabled.
     #[inline(always)]
-    pub fn end_step(&mut self, now: &PerLane<u64>, [left, right]: [u32; 2], busy: u64) {
-        let (n, window, shift) = (self.n as u32, (2 << (left + right)) - 1, self.shift());
-        let (mut gains, mut children, mut crossing) = ([0; LANES], [0; LANES], 0);
+    pub fn end_step<S: Simd>(&mut self, simd: S, now: &PerLane<u8>, busy: u64) {
+        let (n, [left, right], shift, len) = (self.n as u32, self.affected, self.shift(), S::u32s::LEN);
+        let (window, mover): (u8, u8) = ((2 << (left + right)) - 1, 1 << left);
+        // Where a window leaves its word or the ring, the mover's neighbours are left for later.
+        let (mut crosses, mut parities) = ([0u8; LANES], [0u8; LANES]);
         for lane in 0..LANES {
-            let (mover, bit, before) = (self.movers[lane], self.bits[lane], self.enabled[lane]);
-            let at = u64::from(mover % 64);
-            // The bits of a window that fall in the mover's word, and on the ring.
-            let placed = |bits: u64| (bits >> left << at) | (bits << (63 - left) << 1) >> 1 >> (63 - at);
-            let affected =
-                placed(window & u64::MAX >> (63 - n.wrapping_sub(mover).wrapping_add(left).wrapping_sub(1).min(63)));
-            let mut word = Word { enabled: before, stamps: self.stamps[lane] };
-            let served = word.update(affected, placed(now[lane]), bit, self.rounds[lane]);
-            (self.enabled[lane], self.stamps[lane]) = (word.enabled, word.stamps);
-            let gain = |mask: u64| (word.enabled & mask).count_ones().wrapping_sub((before & mask).count_ones());
-            (gains[lane], children[lane]) = (gain(u64::MAX), mover >> 6 >> shift);
-            self.awaiting[lane] = self.awaiting[lane].wrapping_sub(served);
-            self.counts[lane] = self.counts[lane].wrapping_add(gains[lane]);
-            self.ranks[lane] = self.ranks[lane].wrapping_add(gain(bit.wrapping_sub(1)));
-            crossing |= u64::from(affected.count_ones() <= left + right) << lane;
+            let is_inside = (self.offsets[lane] < 64 - left - right) & (self.movers[lane] < n - right);
+            (crosses[lane], parities[lane]) = (u8::from(is_inside).wrapping_sub(1), self.rounds[lane] as u8);
         }
-        for (child, root) in (0..).zip(&mut self.roots[..self.children - 1]) {
-            for lane in 0..LANES {
-                root[lane] = root[lane].wrapping_add(if children[lane] == child { gains[lane] } else { 0 });
+        let [mut served, mut gains, mut gains_below] = [[0i8; LANES]; 3];
+        for lane in 0..LANES {
+            let affected = window & !crosses[lane] | mover;
+            let (enabled, now) = (self.enabled[lane] & affected, now[lane] & affected);
+            let change = Change::of(enabled, self.stamps[lane] ^ (parities[lane] % 2).wrapping_neg(), now, mover);
+            let gain = |mask: u8| (now & mask).count_ones() as i8 - (enabled & mask).count_ones() as i8;
+            (self.enabled[lane], self.stamps[lane]) = (change.enabled, change.stamps);
+            (served[lane], gains[lane], gains_below[lane]) =
+                (change.served.count_ones() as i8, gain(u8::MAX), gain(mover - 1));
+        }
+        let mut wide_gains = [0; LANES];
+        for lane in 0..LANES {
+            wide_gains[lane] = gains[lane] as u32;
+            self.awaiting[lane] = self.awaiting[lane].wrapping_sub(served[lane] as u32);
+            self.counts[lane] = self.counts[lane].wrapping_add(gains[lane] as u32);
+            self.ranks[lane] = self.ranks[lane].wrapping_add(gains_below[lane] as u32);
+        }
+        for at in (0..LANES).step_by(len) {
+            let load = |lanes: &PerLane<u32>| S::u32s::from_slice(simd, &lanes[at..at + len]);
+            let (gains, mut later, zero) =
+                (load(&wide_gains), load(&self.movers) >> (6 + shift), S::u32s::splat(simd, 0));
+            for root in &mut self.roots[..self.children - 1] {
+                (load(root) + later.simd_eq(zero).select(gains, zero)).store_slice(&mut root[at..at + len]);
+                later -= 1;
             }
         }
         let words = &mut self.words[..];
         for_lanes(
             busy,
             #[inline(always)]
-            |lane| words[self.places[lane] as usize] = Word { enabled: self.enabled[lane], stamps: self.stamps[lane] },
+            |lane| {
+                let (word, offset) = (&mut words[self.places[lane] as usize], self.offsets[lane]);
+                word.enabled ^= u64::from(self.enabled[lane]).rotate_left(offset);
+                word.stamps ^= u64::from(self.stamps[lane]).rotate_left(offset);
+            },
         );
         for (level, shift) in self.levels.iter_mut().zip((0..).step_by(FAN.ilog2() as usize)) {
             for lane in ones(busy) {
@@ -233,6 +252,7 @@ impl EnabledSets {
                 level[place / FAN].add(place % FAN, gains[lane] as i32);
             }
         }
+        let crossing = u8x64::from_slice(simd, &crosses).simd_ne(0).to_bitmask();
         for lane in ones(busy & crossing) {
             for k in (0..=left + right).filter(|&k| k != left) {
                 let i = self.movers[lane] + n + k - left;
@@ -245,10 +265,14 @@ impl EnabledSets {
     /// In the step at hand, processor `i` of a lane has become enabled or disabled, or has stayed so.
     #[inline(always)]
     fn set(&mut self, lane: usize, i: u32, is_enabled: bool) {
-        let (mut place, bit) = (lane * self.words_of_a_lane() + i as usize / 64, 1 << (i % 64));
+        let (mut place, at) = (lane * self.words_of_a_lane() + i as usize / 64, i % 64);
         let word = &mut self.words[place];
-        let gain = i32::from(is_enabled) - i32::from(word.enabled & bit != 0);
-        self.awaiting[lane] -= word.update(bit, bit * u64::from(is_enabled), 0, self.rounds[lane]);
+        let [enabled, stale] = [word.enabled >> at, word.stamps >> at ^ self.rounds[lane]].map(|bits| bits as u8 % 2);
+        let (change, gain) =
+            (Change::of(enabled, stale, is_enabled.into(), 0), i32::from(is_enabled) - i32::from(enabled));
+        word.enabled ^= u64::from(change.enabled) << at;
+        word.stamps ^= u64::from(change.stamps) << at;
+        self.awaiting[lane] -= u32::from(change.served);
         self.counts[lane] = self.counts[lane].wrapping_add_signed(gain);
         self.ranks[lane] = self.ranks[lane].wrapping_add_signed(gain * i32::from(i < self.movers[lane]));
         for level in &mut self.levels {

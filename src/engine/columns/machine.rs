@@ -4,52 +4,54 @@ use super::element::{Element, GROUP, Group};
 use crate::base::bits::ones;
 use crate::ir::{ColumnDraw, ColumnOp, ColumnProgram, Operator, Register, apply_to_floats, draw_chance};
 use crate::random::{Dice, MoveDice};
+use bytemuck::TransparentWrapper;
 use fearless_simd::Simd;
 use fearless_simd::prelude::*;
+
+const CACHE_LINE: usize = 64;
 
 /// The dice of the move that an element of the columns stands for, if it stands for one.
 pub type DiceOf<'a> = &'a dyn Fn(usize) -> Option<MoveDice<'a>>;
 
 pub struct Machine<T> {
-    /// The first group of every register, then the second of each, and so on.
-    groups: Vec<Group<T>>,
-    registers: usize,
+    /// The columns, and after them the caller's own values.
+    pub values: Vec<T>,
+    /// Where in `values` each register begins. A caller that points one to its own values saves a copy.
+    pub places: Vec<usize>,
+    /// Where the caller's own values begin, which is at a cache line.
+    pub own: usize,
     /// For each element, the coins that its move has used so far; empty if the program draws nothing.
     coins_used: Vec<u32>,
 }
 
 impl<T: Element> Machine<T> {
-    /// For columns of up to this many `groups`.
-    pub fn new(program: &ColumnProgram, groups: usize) -> Self {
+    /// For columns of up to this many `groups`, and this many values of the caller's `own`.
+    pub fn new(program: &ColumnProgram, groups: usize, own: usize) -> Self {
         let draws = program.operations.iter().any(|(_, op)| matches!(op, ColumnOp::Draw(..)));
-        let mut registers = vec![Group::splat(0); program.registers];
-        program.constants.iter().for_each(|&(register, value)| registers[register] = Group::splat(value));
+        // Columns that lie a power of two apart would compete for the same sets of the cache.
+        let len = (groups | 1) * GROUP;
+        let mut values = vec![T::of(0); GROUP + program.registers * len + own];
+        let first = values.as_ptr().align_offset(CACHE_LINE).min(GROUP);
+        let places = Vec::from_iter((0..program.registers).map(|register| first + register * len));
+        program.constants.iter().for_each(|&(register, value)| values[places[register]..][..len].fill(T::of(value)));
         let coins_used = vec![0; if draws { groups * GROUP } else { 0 }];
-        Self { groups: registers.repeat(groups), registers: program.registers, coins_used }
+        Self { values, own: first + places.len() * len, places, coins_used }
     }
 
-    /// Group `g` of each register.
+    /// The groups from the first of a register on. If a column is one group, those of the next registers follow.
     #[inline(always)]
-    pub fn registers(&self, g: usize) -> &[Group<T>] {
-        &self.groups[g * self.registers..][..self.registers]
-    }
-
-    #[inline(always)]
-    pub fn registers_mut(&mut self, g: usize) -> &mut [Group<T>] {
-        &mut self.groups[g * self.registers..][..self.registers]
-    }
-
-    /// The first `groups` of a register.
-    #[inline(always)]
-    pub fn column(&self, register: Register, groups: usize) -> impl Iterator<Item = &Group<T>> {
-        let (mut rest, count) = (&self.groups[..groups * self.registers], self.registers);
-        std::iter::from_fn(move || Some(&rest.split_off(..count)?[register]))
+    pub fn column(&self, register: Register) -> &[Group<T>] {
+        Group::wrap_slice(self.values[self.places[register]..].as_chunks().0)
     }
 
     #[inline(always)]
-    pub fn column_mut(&mut self, register: Register, groups: usize) -> impl Iterator<Item = &mut Group<T>> {
-        let (mut rest, count) = (&mut self.groups[..groups * self.registers], self.registers);
-        std::iter::from_fn(move || Some(&mut rest.split_off_mut(..count)?[register]))
+    pub fn column_mut(&mut self, register: Register) -> &mut [Group<T>] {
+        Group::wrap_slice_mut(self.values[self.places[register]..].as_chunks_mut().0)
+    }
+
+    #[inline(always)]
+    pub fn first_group(&self, register: Register) -> &Group<T> {
+        &self.column(register)[0]
     }
 
     /// Runs the program on the first `groups` of each column.
@@ -66,16 +68,20 @@ impl<T: Element> Machine<T> {
 
     #[inline(always)]
     fn interpret<S: Simd>(&mut self, simd: S, program: &ColumnProgram, groups: usize, dice_of: DiceOf) {
-        let (all, count) = (&mut self.groups[..groups * self.registers], self.registers);
+        let (values, places) = (&mut self.values[..], &self.places[..]);
         let [no, yes] = [0, 1].map(|truth| T::Vector::<S>::splat(simd, T::of(truth)));
         for &(result, ref op) in &program.operations {
+            let (before, rest) = values.split_at_mut(places[result]);
+            let (results, after) = rest.split_at_mut(groups * GROUP);
+            let (results, around) =
+                (Group::wrap_slice_mut(results.as_chunks_mut().0), Around { before, after, groups });
             // Sets each group of the result from those of some operands.
             macro_rules! groups {
                 (|$($operand:ident),+| $value:expr) => {{
-                    let mut rest = &mut *all;
-                    while let Some((registers, later)) = rest.split_at_mut_checked(count) {
-                        $(let $operand = &registers[$operand];)+
-                        (registers[result], rest) = ($value, later);
+                    $(let $operand = around.column(places[$operand]);)+
+                    for (g, group) in results.iter_mut().enumerate() {
+                        $(let $operand = &$operand[g];)+
+                        *group = $value;
                     }
                 }};
             }
@@ -131,6 +137,25 @@ impl<T: Element> Machine<T> {
                 ColumnOp::Input(_) | ColumnOp::Constant(_) => unreachable!("these are filled beforehand"),
             }
         }
+    }
+}
+
+/// The values before and after the column that an operation writes.
+struct Around<'a, T> {
+    before: &'a [T],
+    after: &'a [T],
+    groups: usize,
+}
+
+impl<T> Around<'_, T> {
+    /// The column that begins at this place among all the values.
+    #[inline(always)]
+    fn column(&self, place: usize) -> &[Group<T>] {
+        let values = match place.checked_sub(self.before.len() + self.groups * GROUP) {
+            Some(beyond) => &self.after[beyond..],
+            None => &self.before[place..],
+        };
+        Group::wrap_slice(&values.as_chunks().0[..self.groups])
     }
 }
 

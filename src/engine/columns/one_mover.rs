@@ -56,7 +56,9 @@ pub struct OneMover<T> {
     streams: Box<Streams>,
     /// Where in `states` each mover's window begins.
     windows: PerLane<u32>,
-    totals: Vec<PerLane<i64>>,
+    totals: Vec<Group<i64>>,
+    /// How many were enabled before the last step.
+    earlier_counts: Group<i32>,
     move_counts: Vec<PerLane<u64>>,
     /// A buffer for loading a set.
     counts: Vec<i32>,
@@ -118,16 +120,17 @@ impl<T: Element> OneMover<T> {
             states: digits.iter().map(|_| vec![T::of(0); lanes * (n + 2 * window.read)]).collect(),
             ring: ColumnRing::new(whole, digits, n),
             window,
-            machine: Machine::new(&step.program, 1),
+            machine: Machine::new(&step.program, 1, 0),
             n,
             time: 0,
             busy: 0,
             lanes: vec![Lane::default(); lanes],
-            sets: Box::new(EnabledSets::new(n, lanes)),
+            sets: Box::new(EnabledSets::new(n, window.affected, lanes)),
             streams: Box::new(Streams::new()),
             counts: Vec::new(),
             windows: [0; LANES],
-            totals: vec![[0; LANES]; step.totals.len()],
+            totals: vec![Group::splat(0); step.totals.len()],
+            earlier_counts: Group::splat(0),
             move_counts: vec![[0; LANES]; step.tags.len()],
             trials,
             step,
@@ -161,7 +164,8 @@ impl<T: Element> OneMover<T> {
         dispatch!(self.level, _ => self.sets.load(lane, &self.ring.enabled, &mut self.counts));
         self.streams.set(lane, &key.scheduler());
 
-        self.totals.iter_mut().zip(&self.ring.totals).for_each(|(totals, &total)| totals[lane] = total);
+        self.totals.iter_mut().zip(&self.ring.totals).for_each(|(totals, &total)| totals.0[lane] = total);
+        self.earlier_counts.0[lane] = self.sets.counts[lane] as i32;
         self.move_counts.iter_mut().for_each(|counts| counts[lane] = 0);
         self.decide(lane).or((limit == 0).then_some(Ending::Here))
     }
@@ -178,7 +182,7 @@ impl<T: Element> OneMover<T> {
                 |lane: usize| (*busy >> lane & 1 == 1).then(|| lanes[lane].coins.of_move(*time - lanes[lane].began, 0));
             machine.run(simd, &step.program, 1, &dice_of);
             self.scatter(simd);
-            self.update_enabled();
+            self.update_enabled(simd);
             let alarms = self.update_totals(simd) & self.busy;
             if alarms != 0 || self.time == until {
                 return alarms;
@@ -209,14 +213,14 @@ impl<T: Element> OneMover<T> {
     fn gather(&mut self) {
         let len = self.window.len();
         for (variable, states) in self.states.iter().enumerate() {
-            let inputs = &mut self.machine.registers_mut(0)[variable * len..];
+            let inputs = self.machine.column_mut(variable * len);
             match len {
                 3 => gather::<T, 3>(inputs, states, &self.windows, self.busy),
                 5 => gather::<T, 5>(inputs, states, &self.windows, self.busy),
                 _ => gather::<T, 7>(inputs, states, &self.windows, self.busy),
             }
         }
-        let Group(places) = &mut self.machine.registers_mut(0)[self.states.len() * len];
+        let Group(places) = &mut self.machine.column_mut(self.states.len() * len)[0];
         places.iter_mut().zip(&self.sets.movers).for_each(|(place, &mover)| *place = T::of(mover.into()));
     }
 
@@ -233,7 +237,7 @@ impl<T: Element> OneMover<T> {
             }
             for (states, &register) in self.states.iter_mut().zip(registers) {
                 let (Group(values), windows, shifted) =
-                    (&self.machine.registers(0)[register], &self.windows, &mut states[offset..]);
+                    (self.machine.first_group(register), &self.windows, &mut states[offset..]);
                 for_lanes(
                     self.busy,
                     #[inline(always)]
@@ -249,44 +253,36 @@ impl<T: Element> OneMover<T> {
     }
 
     #[inline(always)]
-    fn update_enabled(&mut self) {
-        let (mut now, Group(outputs)) = ([0; LANES], &self.machine.registers(0)[self.step.enabled]);
-        now.iter_mut().zip(outputs).for_each(|(now, &bits)| *now = bits.into() as u64);
-        let [left, right] = self.window.affected;
-        self.sets.end_step(&now, [left as u32, right as u32], self.busy);
+    fn update_enabled<S: Simd>(&mut self, simd: S) {
+        let (mut now, Group(outputs)) = ([0; LANES], self.machine.first_group(self.step.enabled));
+        now.iter_mut().zip(outputs).for_each(|(now, &bits)| *now = bits.into() as u8);
+        self.sets.end_step(simd, &now, self.busy);
     }
 
     /// Gives the lanes in which a condition may have become true, an error may have been met, or nobody is enabled.
     #[inline(always)]
     fn update_totals<S: Simd>(&mut self, simd: S) -> u64 {
-        let output = |register: usize| &self.machine.registers(0)[register];
+        let output = |register: usize| self.machine.first_group(register);
         for (counts, &register) in self.move_counts.iter_mut().zip(&self.step.tags) {
             counts
                 .iter_mut()
                 .zip(output(register).0)
                 .for_each(|(count, tag)| *count = count.wrapping_add(tag.into() as u64));
         }
-        let (mut changed, mut within) = (0, u64::MAX);
+        let (mut changed, mut within, counts) = (0, u64::MAX, Group::<i32>(bytemuck::cast(self.sets.counts)));
         for (totals, &(watched, register)) in self.totals.iter_mut().zip(&self.step.totals) {
-            let mut next = *totals;
-            match register {
-                Some(register) => next
-                    .iter_mut()
-                    .zip(output(register).0)
-                    .for_each(|(total, change)| *total = total.wrapping_add(change.into())),
-                None => next.iter_mut().zip(&self.sets.counts).for_each(|(total, &count)| *total = count.into()),
-            }
-            let mut inside = 0;
-            for at in (0..LANES).step_by(S::i64s::LEN) {
-                let before = S::i64s::from_slice(simd, &totals[at..at + S::i64s::LEN]);
-                let after = S::i64s::from_slice(simd, &next[at..at + S::i64s::LEN]);
-                changed |= after.simd_ne(before).to_bitmask() << at;
-                inside |= (after.simd_ge(watched.least).to_bitmask() & after.simd_le(watched.most).to_bitmask()) << at;
-            }
-            within &= inside;
-            *totals = next;
+            let Some(changes) = register.map(output) else {
+                // It is the number of enabled processors, which the sets keep.
+                changed |= counts.zipped(&self.earlier_counts, i32::wrapping_sub).bits(simd);
+                within &= counts.within(simd, [watched.least, watched.most].map(|end| end.clamp(-1, i32::MAX.into())));
+                continue;
+            };
+            totals.0.iter_mut().zip(changes.0).for_each(|(total, change)| *total = total.wrapping_add(change.into()));
+            changed |= changes.bits(simd);
+            within &= totals.within(simd, [watched.least, watched.most]);
         }
-        let has_moves = Group::<i32>(bytemuck::cast(self.sets.counts)).bits(simd);
+        self.earlier_counts = counts;
+        let has_moves = counts.bits(simd);
         changed & within | output(self.step.failed).bits(simd) | !has_moves
     }
 
@@ -296,13 +292,16 @@ impl<T: Element> OneMover<T> {
 
     /// What the last step means for a lane's trial.
     fn ending(&mut self, lane: usize) -> Option<Ending> {
-        let has_failed = self.machine.registers(0)[self.step.failed].0[lane].into() != 0;
+        let has_failed = self.machine.first_group(self.step.failed).0[lane].into() != 0;
         if has_failed { Some(Ending::Replay) } else { self.decide(lane) }
     }
 
     fn decide(&mut self, lane: usize) -> Option<Ending> {
         let (steps, is_stuck) = (self.steps(lane), self.sets.counts[lane] == 0);
-        self.trials.ending(&self.step, &|k| self.totals[k][lane], &mut self.lanes[lane].status, steps, is_stuck)
+        let total = |k: usize| {
+            if self.step.totals[k].1.is_some() { self.totals[k].0[lane] } else { self.sets.counts[lane].into() }
+        };
+        self.trials.ending(&self.step, &total, &mut self.lanes[lane].status, steps, is_stuck)
     }
 
     /// How far a lane's trial has come. It brings the status's counts of moves up to date.

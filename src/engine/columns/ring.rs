@@ -3,8 +3,9 @@
 use super::element::{Element, GROUP, Group};
 use super::machine::Machine;
 use crate::engine::simd::WordLayout;
-use crate::ir::{ColumnStep, Digit, RING_INPUTS, Total};
+use crate::ir::{ColumnStep, Digit, RING_INPUTS, Register, Total};
 use crate::random::Coins;
+use bytemuck::TransparentWrapper;
 use fearless_simd::Simd;
 use std::rc::Rc;
 
@@ -12,38 +13,6 @@ use std::rc::Rc;
 const BYTES_OF_A_BLOCK: usize = 24 << 10;
 /// With fewer groups in a block, choosing the operation would cost more than making it.
 const FEWEST_GROUPS: usize = 4;
-
-/// The values of one variable, in ring order. Before them and after them are copies of the far ends, so that the neighbours of a
-/// stretch are a stretch too.
-struct Padded<T> {
-    values: Vec<T>,
-    /// The place of processor 0, at the beginning of a cache line.
-    origin: usize,
-}
-
-impl<T: Element> Padded<T> {
-    fn new(n: usize) -> Self {
-        let values = vec![T::of(0); n.next_multiple_of(GROUP) + GROUP + 2];
-        Self { origin: 1 + values[1..].as_ptr().align_offset(align_of::<Group<T>>()).min(GROUP), values }
-    }
-
-    #[inline(always)]
-    fn close(&mut self, n: usize) {
-        let values = &mut self.values[self.origin - 1..];
-        (values[0], values[n + 1]) = (values[n], values[1]);
-    }
-
-    /// The groups from processor `first - 1` on.
-    #[inline(always)]
-    fn groups(&self, first: usize) -> &[[T; GROUP]] {
-        self.values[self.origin - 1 + first..].as_chunks().0
-    }
-
-    #[inline(always)]
-    fn groups_mut(&mut self, first: usize) -> &mut [[T; GROUP]] {
-        self.values[self.origin - 1 + first..].as_chunks_mut().0
-    }
-}
 
 pub struct ColumnRing<T> {
     pub step: Rc<ColumnStep>,
@@ -53,9 +22,13 @@ pub struct ColumnRing<T> {
     block: usize,
     may_fail: bool,
     digits: Vec<Digit>,
-    states: Vec<Padded<T>>,
+    /// For each variable, where in the machine's values its ring begins. Before it and after it are copies of the far ends, so that the
+    /// neighbours of a stretch are a stretch too.
+    states: Vec<usize>,
+    /// For each variable, whether the program can write its next values in place, since their register is nothing else's.
+    is_in_place: Vec<bool>,
     // What the last evaluation gave.
-    next: Vec<Padded<T>>,
+    next: Vec<usize>,
     pub enabled: Vec<u64>,
     pub enabled_count: u64,
     pub tags: Vec<Vec<u64>>,
@@ -67,14 +40,21 @@ impl<T: Element> ColumnRing<T> {
         let words = n.div_ceil(GROUP);
         let most = (BYTES_OF_A_BLOCK / (step.program.registers * size_of::<Group<T>>())).max(FEWEST_GROUPS);
         let block = words.div_ceil(words.div_ceil(most));
+        let (len, variables) = ((words + 1) * GROUP, digits.len());
+        let machine = Machine::new(&step.program, block, (variables + step.next.len()) * len + GROUP);
+        let origin = |ring: usize| machine.own + GROUP + ring * len;
+        let is_in_place = |(k, register): (usize, &Register)| {
+            step.program.operations.iter().any(|(result, _)| result == register) && !step.next[..k].contains(register)
+        };
         Self {
-            machine: Machine::new(&step.program, block),
             n,
             block,
             may_fail: !step.program.constants.contains(&(step.failed, 0)),
-            states: digits.iter().map(|_| Padded::new(n)).collect(),
+            states: (0..variables).map(origin).collect(),
+            is_in_place: step.next.iter().enumerate().map(is_in_place).collect(),
             digits,
-            next: step.next.iter().map(|_| Padded::new(n)).collect(),
+            next: (variables..variables + step.next.len()).map(origin).collect(),
+            machine,
             enabled: vec![0; words],
             enabled_count: 0,
             tags: vec![vec![0; words]; step.tags.len()],
@@ -86,8 +66,8 @@ impl<T: Element> ColumnRing<T> {
     /// Takes these numbers of states.
     #[inline(always)]
     pub fn load(&mut self, states: &[u64]) {
-        for (Padded { values, origin }, digit) in self.states.iter_mut().zip(&self.digits) {
-            let values = values[*origin..].iter_mut().zip(states);
+        for (&origin, digit) in self.states.iter().zip(&self.digits) {
+            let values = self.machine.values[origin..].iter_mut().zip(states);
             match self.digits.len() {
                 1 => values.for_each(|(value, &state)| *value = T::of(digit.low + state as i64)),
                 _ => values.for_each(|(value, &state)| *value = T::of(digit.read(state))),
@@ -97,7 +77,7 @@ impl<T: Element> ColumnRing<T> {
 
     #[inline(always)]
     pub fn values(&self, variable: usize) -> &[T] {
-        &self.states[variable].groups(1).as_flattened()[..self.n]
+        &self.machine.values[self.states[variable]..][..self.n]
     }
 
     /// The number of the state in which each variable has its `value`.
@@ -109,41 +89,42 @@ impl<T: Element> ColumnRing<T> {
     /// Runs the program at every processor, for step `t`. It gives false if some may have met an error.
     #[inline(always)]
     pub fn evaluate<S: Simd>(&mut self, simd: S, coins: &Coins, t: u64) -> bool {
-        let Self { step, machine, n, states, next, enabled, tags, totals, .. } = self;
+        let Self { step, machine, n, states, is_in_place, next, enabled, tags, totals, .. } = self;
         let (n, layout, mut failed) = (*n, WordLayout::of(*n), 0);
         let last_word = layout.valid(layout.words - 1);
-        states.iter_mut().for_each(|values| values.close(n));
+        for &origin in &*states {
+            let values = &mut machine.values[origin - 1..];
+            (values[0], values[n + 1]) = (values[n], values[1]);
+        }
         totals.iter_mut().for_each(|total| *total = 0);
         for first_word in (0..layout.words).step_by(self.block) {
             let (first, groups) = (first_word * GROUP, self.block.min(layout.words - first_word));
-            for (input, _) in step.program.reads_input.iter().enumerate().filter(|&(_, &is_read)| is_read) {
-                let column = machine.column_mut(input, groups);
-                match states.get(input / RING_INPUTS) {
-                    Some(values) => {
-                        for (to, from) in column.zip(values.groups(first + input % RING_INPUTS)) {
-                            to.0 = *from;
-                        }
-                    }
-                    // A ring of one block keeps its processors' numbers.
-                    None if self.block < layout.words || t <= 1 => number(column, first),
-                    None => {}
-                }
+            for (inputs, origin) in machine.places.chunks_exact_mut(RING_INPUTS).zip(&*states) {
+                inputs.copy_from_slice(&[origin + first - 1, origin + first, origin + first + 1]);
+            }
+            for ((&register, origin), _) in step.next.iter().zip(&*next).zip(&*is_in_place).filter(|(_, is)| **is) {
+                machine.places[register] = origin + first;
+            }
+            // A ring of one block keeps its processors' numbers.
+            let numbers = RING_INPUTS * states.len();
+            if step.program.reads_input[numbers] && (self.block < layout.words || t <= 1) {
+                number(&mut machine.column_mut(numbers)[..groups], first);
             }
             machine.run(simd, &step.program, groups, &|k| (first + k < n).then(|| coins.of_move(t, first + k)));
 
+            for ((&register, origin), _) in step.next.iter().zip(&*next).zip(&*is_in_place).filter(|(_, is)| !**is) {
+                let from = machine.places[register];
+                machine.values.copy_within(from..from + groups * GROUP, origin + first);
+            }
             let valid = |w: usize| if w + 1 < layout.words { u64::MAX } else { last_word };
-            let column = |register| (first_word..).zip(machine.column(register, groups));
-            for (word, group) in enabled[first_word..].iter_mut().zip(machine.column(step.enabled, groups)) {
+            let column = |register| (first_word..).zip(&machine.column(register)[..groups]);
+            for (word, group) in enabled[first_word..].iter_mut().zip(&machine.column(step.enabled)[..groups]) {
                 *word = group.bits(simd);
             }
             for (w, group) in column(step.failed).take(if self.may_fail { groups } else { 0 }) {
                 failed |= group.bits(simd) & valid(w);
             }
-            for (values, &register) in next.iter_mut().zip(&step.next) {
-                for (to, from) in values.groups_mut(first + 1).iter_mut().zip(machine.column(register, groups)) {
-                    *to = from.0;
-                }
-            }
+
             for (tagged, &register) in tags.iter_mut().zip(&step.tags) {
                 for (w, group) in column(register) {
                     tagged[w] = group.bits(simd);
@@ -180,11 +161,11 @@ impl<T: Element> ColumnRing<T> {
     /// Makes the moves of the processors that have a bit in `movers`.
     #[inline(always)]
     pub fn move_some<S: Simd>(&mut self, simd: S, movers: &[u64]) {
-        for (values, next) in self.states.iter_mut().zip(&self.next) {
-            for ((values, next), &movers) in values.groups_mut(1).iter_mut().zip(next.groups(1)).zip(movers) {
-                let mut group = Group(*values);
-                group.blend(simd, movers, &Group(*next));
-                *values = group.0;
+        for (&origin, &next) in self.states.iter().zip(&self.next) {
+            let rings = [origin, next].map(|first| first..first + movers.len() * GROUP);
+            let [values, next] = self.machine.values.get_disjoint_mut(rings).expect("the rings lie apart");
+            for ((values, next), &movers) in values.as_chunks_mut().0.iter_mut().zip(next.as_chunks().0).zip(movers) {
+                Group::wrap_mut(values).blend(simd, movers, Group::wrap_ref(next));
             }
         }
     }
@@ -192,7 +173,7 @@ impl<T: Element> ColumnRing<T> {
 
 /// Fills a column with the numbers of the processors from `first` on.
 #[inline(always)]
-fn number<'a, T: Element>(column: impl Iterator<Item = &'a mut Group<T>>, mut first: usize) {
+fn number<T: Element>(column: &mut [Group<T>], mut first: usize) {
     let mut offsets = Group::splat(0);
     (0..).zip(&mut offsets.0).for_each(|(k, offset)| *offset = T::of(k));
     for group in column {
