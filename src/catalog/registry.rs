@@ -14,12 +14,16 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 /// Every engine, with a line on what it is and what it applies to.
-pub const ENGINES: [(Engine, &str); 9] = [
+pub const ENGINES: [(Engine, &str); 10] = [
     (Engine::Auto, "the fastest that applies"),
     (Engine::Reference, "the papers' pseudocode; any protocol"),
     (Engine::Packed, "bit planes; higham-myers, and any shared-state protocol under synchronous"),
     (Engine::Sweep, "event by event; higham-myers, higham-myers-dual and attrition"),
     (Engine::PackedSweep, "packed while the ring is crowded, then sweep"),
+    (
+        Engine::Columns,
+        "columns of numbers; ring files of the state model, under any scheduler but bounded:K and adversaries",
+    ),
     (Engine::Active, "only the enabled processors; any shared-state protocol"),
     (Engine::PackedActive, "packed while the ring is crowded, then active"),
     (Engine::Laps, "only the Marks, while the Privileges do nothing but go round; johnen"),

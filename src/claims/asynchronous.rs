@@ -3,7 +3,7 @@
 
 use super::claim::{Claim, extent, statement};
 use super::growth::fitted;
-use super::sweep::{Effort, FULL_WORK, SizeSeries, power_of_two};
+use super::sweep::{Effort, SizeSeries, power_of_two};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::campaign::Plan;
@@ -16,16 +16,8 @@ const PROTOCOL: &str = "higham-myers-async";
 const SOURCE: &str = "our adaptation of their remark on asynchronous rings";
 
 /// Producers without envelopes are the slowest of the drawn starts.
-const OVER_SIZES: SizeSeries = SizeSeries {
-    protocol: PROTOCOL,
-    scheduler: "delay:4",
-    start: "producers",
-    size: power_of_two,
-    largest: [12, 16],
-    degree: 1,
-    full_work: FULL_WORK,
-    budget: 6e5,
-};
+const OVER_SIZES: SizeSeries =
+    SizeSeries { size: power_of_two, ..SizeSeries::new([PROTOCOL, "delay:4", "producers"], [12, 16], 1.0, 6e5) };
 
 /// The ring on which the delay grows, and on which the other starts are tried. No sweep over sizes has it.
 const RING: u64 = 24;

@@ -11,7 +11,7 @@ use crate::store::Row;
 
 pub fn plans(effort: Effort) -> Vec<Plan> {
     vec![
-        Plan::new("herman", [1001]).starts(["gaps:200:300:501"]).trials(effort.pick(2000, 50_000)),
+        Plan::new("herman", [251]).starts(["gaps:50:75:126"]).trials(effort.pick(2000, 50_000)),
         Plan::new("israeli-jalfon", [200]).starts(["full"]).trials(effort.pick(2000, 50_000)),
     ]
 }
@@ -57,8 +57,8 @@ pub fn claims(effort: Effort, catalog: &Catalog, rows: &[Row]) -> Result<Vec<Cla
                 "McIver and Morgan",
                 "from three tokens at gaps a, b and c, herman's mean is 4abc/n",
             ),
-            &select(rows, ["herman", "synchronous", "gaps:200:300:501", "steps"]),
-            4.0 * 200.0 * 300.0 * 501.0 / 1001.0,
+            &select(rows, ["herman", "synchronous", "gaps:50:75:126", "steps"]),
+            4.0 * 50.0 * 75.0 * 126.0 / 251.0,
         ),
         sampled(
             statement("israeli-jalfon-full", prism, "from a full ring, israeli-jalfon's mean is n(n-1)/2"),

@@ -3,7 +3,6 @@
 use super::claim::select;
 use super::growth::{CENTRAL, HM_RANDOM};
 use super::service::fitted;
-use super::sweep;
 use super::sweep::{Effort, SizeSeries};
 use crate::base::error::Result;
 use crate::campaign::Plan;
@@ -29,38 +28,30 @@ const fn odd(
     scheduler: &'static str,
     start: &'static str,
     largest: u32,
-    degree: i32,
+    degree: f64,
     budget: f64,
 ) -> SizeSeries {
-    SizeSeries {
-        protocol,
-        scheduler,
-        start,
-        size: sweep::odd,
-        largest: [largest, largest + 2],
-        degree,
-        budget,
-        full_work: sweep::FULL_WORK,
-    }
+    SizeSeries::new([protocol, scheduler, start], [largest, largest + 2], degree, budget).in_stages()
 }
 
 /// The protocols that no bound has a sweep of. Those that are not self-stabilizing begin where they do converge.
 const OTHERS: [SizeSeries; 12] = [
-    odd("higham-myers-dual", "synchronous", "full", 8, 2, 1e7),
-    odd("attrition", "synchronous", "full", 8, 2, 1e7),
-    odd("johnen-weak", "synchronous", "random", 10, 2, 3e8),
-    odd("herman", "synchronous", "random", 10, 2, 5e8),
-    odd("israeli-jalfon", "central", "random", 9, 2, 1.5e7),
-    odd("bgj", "central", "random", 8, 3, 8e8),
-    odd("bcd", "central", "random", 9, 2, 3e7),
-    odd("dijkstra", "central", "random", 10, 2, 1e7),
-    odd("labels", "central", "random", 7, 3, 2e7),
-    odd("labels-lazy", "central", "random", 7, 3, 1e7),
-    odd("labels-bounded", "central", "random", 7, 3, 1e7),
-    odd("bgj-bounded", "central", "random", 7, 3, 1e8),
+    odd("higham-myers-dual", "synchronous", "full", 14, 1.0, 2e6),
+    odd("attrition", "synchronous", "full", 14, 1.0, 2e6),
+    odd("johnen-weak", "synchronous", "random", 11, 2.0, 1.5e8),
+    odd("herman", "synchronous", "random", 9, 2.0, 4e8),
+    odd("israeli-jalfon", "central", "random", 9, 2.0, 1.5e7),
+    // A trial of either `bgj` costs n^3, so no affordable number of them would settle the law.
+    SizeSeries { smallest: 4, doublings: 0, ..odd("bgj", "central", "random", 8, 3.0, 8e8) },
+    odd("bcd", "central", "random", 11, 2.0, 3.5e7),
+    odd("dijkstra", "central", "random", 12, 1.5, 3e6),
+    odd("labels", "central", "random", 12, 1.5, 2e6),
+    odd("labels-lazy", "central", "random", 11, 1.5, 7e5),
+    odd("labels-bounded", "central", "random", 11, 1.5, 7e5),
+    SizeSeries { smallest: 4, doublings: 0, ..odd("bgj-bounded", "central", "random", 8, 3.0, 4e8) },
 ];
 
-fn sweeps() -> impl Iterator<Item = SizeSeries> {
+pub fn sweeps() -> impl Iterator<Item = SizeSeries> {
     [HM_RANDOM, CENTRAL].into_iter().chain(OTHERS)
 }
 
@@ -87,13 +78,13 @@ pub fn table(catalog: &Catalog, curves: &[Curve], rows: &[Row]) -> Result<Table>
         // The rings here are odd.
         let rules = (summary.contains("reconstructed") && !summary.contains("for even n")).then_some("reconstructed");
         let bits = (named.on_ring(MEMORY_RING)?.0.states() as f64).log2().ceil() as u64;
-        let law = sweep.curve(curves).map(|curve| curve.fit.headline());
+        let law = sweep.curve(curves).map(|curve| curve.fit.law_or_exponent());
         let service = select(rows, [protocol, scheduler, start, "circulation_steps"])
             .into_iter()
             .find(|row| row.n == SERVICE_RING);
         let service = service.map(|row| Estimate::normal(row.mean, row.se.unwrap_or(0.0)).to_string());
         let circulations = select(rows, [protocol, scheduler, start, "n_circulations_steps"]);
-        let circulations = (circulations.len() > 1).then(|| fitted(&circulations, None).headline());
+        let circulations = (circulations.len() > 1).then(|| fitted(&circulations, None).law_or_exponent());
         Ok(row![protocol, scheduler, start, bits, law, service, rules, circulations])
     };
     let columns = format!(

@@ -1,7 +1,7 @@
 //! The bounds on stabilization time and on messages, each tested by a sweep and a fit.
 
 use super::claim::{Claim, extent, statement};
-use super::sweep::{Effort, FULL_WORK, SizeSeries, odd, power_of_two, rows_of, six_times_odd};
+use super::sweep::{Effort, SizeSeries, power_of_two, rows_of, six_times_odd};
 use crate::base::error::Result;
 use crate::campaign::Plan;
 use crate::import::{Dataset, Observation};
@@ -10,20 +10,11 @@ use crate::store::Row;
 use crate::study::Curve;
 
 const fn higham_myers(start: &'static str, largest: [u32; 2], budget: f64) -> SizeSeries {
-    SizeSeries {
-        protocol: "higham-myers",
-        scheduler: "synchronous",
-        start,
-        size: power_of_two,
-        largest,
-        degree: 1,
-        budget,
-        full_work: FULL_WORK,
-    }
+    SizeSeries { size: power_of_two, ..SizeSeries::new(["higham-myers", "synchronous", start], largest, 1.0, budget) }
 }
 
 const fn johnen(scheduler: &'static str, start: &'static str, largest: [u32; 2], budget: f64) -> SizeSeries {
-    SizeSeries { protocol: "johnen", scheduler, start, size: odd, largest, degree: 2, budget, full_work: FULL_WORK }
+    SizeSeries::new(["johnen", scheduler, start], largest, 2.0, budget)
 }
 
 const STAGGERED: SizeSeries = higham_myers("staggered", [17, 24], 8e6);
@@ -35,9 +26,9 @@ const ENVELOPES: SizeSeries = higham_myers("envelopes", [14, 20], 3e6);
 const ONE_PRIVILEGE: SizeSeries = johnen("central", "one-privilege", [13, 16], 1e10);
 const M_3: SizeSeries = SizeSeries { size: power_of_two, largest: [10, 14], budget: 5e8, ..ONE_PRIVILEGE };
 const M_4: SizeSeries = SizeSeries { size: six_times_odd, largest: [9, 13], ..M_3 };
-pub const CENTRAL: SizeSeries = johnen("central", "random", [10, 14], 4e8);
-const SYNCHRONOUS: SizeSeries = johnen("synchronous", "random", [12, 14], 8e8);
-const ROUND_ROBIN: SizeSeries = johnen("round-robin", "random", [9, 13], 1e8);
+pub const CENTRAL: SizeSeries = johnen("central", "random", [12, 14], 3e8).in_stages();
+const SYNCHRONOUS: SizeSeries = johnen("synchronous", "random", [11, 14], 2e8);
+const ROUND_ROBIN: SizeSeries = johnen("round-robin", "random", [10, 13], 1e8);
 /// Everyone has a Privilege, and round-robin keeps nearly all. The quick effort cannot fit it.
 const ZEROS: SizeSeries = SizeSeries { start: "zeros", full_work: 30.0, ..ROUND_ROBIN };
 /// The slowest strategy known, which `strategies/johnen.ring` has too. Only the full effort can afford to decide it on its own.
@@ -117,7 +108,7 @@ pub fn message_curves(dataset: &Dataset) -> Result<Vec<Curve>> {
 /// The fit's verdict on a sweep, and the evidence.
 pub fn fitted(sweep: SizeSeries, curves: &[Curve], rows: &[Row]) -> (Verdict, String) {
     let Some(curve) = sweep.curve(curves) else { return (Verdict::Inconclusive, "no trials".into()) };
-    let evidence = format!("mean {} {}; {}", curve.metric, curve.fit.headline(), extent(&rows_of(curve, rows)));
+    let evidence = format!("mean {} {}; {}", curve.metric, curve.fit.law_or_exponent(), extent(&rows_of(curve, rows)));
     (curve.fit.verdict.unwrap_or(Verdict::Inconclusive), evidence)
 }
 

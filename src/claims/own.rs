@@ -320,7 +320,7 @@ fn claim(curve: &Curve) -> Option<Claim> {
     let Curve { protocol, scheduler, start, metric, fit, .. } = curve;
     let text = format!("the mean {metric} are O({}) (from {start}, under {scheduler})", fit.claim?);
     let (first, last) = (curve.observations.first()?.n, curve.observations.last()?.n);
-    let evidence = format!("mean {metric} {}; n = {first} to {last}", fit.headline());
+    let evidence = format!("mean {metric} {}; n = {first} to {last}", fit.law_or_exponent());
     let id = format!("{metric}/{scheduler}/{start}");
     Some(statement(&id, protocol, &text).judged(fit.verdict.unwrap_or(Verdict::Inconclusive), evidence))
 }

@@ -139,7 +139,7 @@ fn weak_bounded(claimed: [Law; 2]) -> [(Verdict, String); 2] {
         let in_n = fit(&points, Some(law));
         let evidence = format!(
             "exhaustive with one mover a step: for k = 1 the worst case on n = 9 to 127 is {}; at n = 9 and k = {} it is {} times k N^2",
-            in_n.headline(),
+            in_n.law_or_exponent(),
             text::listed(bounds),
             text::listed(ratios.map(|ratio| format!("{ratio:.2}")))
         );
@@ -156,7 +156,7 @@ pub fn fitted(rows: &[&Row], claimed: Option<Law>) -> Fit {
 
 fn measured(rows: &[&Row], claimed: Law) -> (Verdict, String) {
     let fit = fitted(rows, Some(claimed));
-    (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {}; {}", fit.headline(), extent(rows)))
+    (fit.verdict.unwrap_or(Verdict::Inconclusive), format!("mean steps {}; {}", fit.law_or_exponent(), extent(rows)))
 }
 
 pub fn claims(effort: Effort, rows: &[Row]) -> Vec<Claim> {

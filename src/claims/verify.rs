@@ -1,7 +1,7 @@
 //! Testing every claim.
 
 use super::claim::{Claim, table};
-use super::sweep::Effort;
+use super::sweep::{Effort, run_in_stages};
 use super::{asynchronous, classics, comparison, growth, higham_myers, johnen, service, space, tails};
 use crate::base::error::Result;
 use crate::campaign::Campaign;
@@ -60,9 +60,7 @@ pub fn verify(campaign: &Campaign, effort: Effort, announce: impl FnOnce()) -> R
         classics::plans(effort),
         comparison::plans(effort),
     ];
-    let mut results = campaign.with_plans(plans.concat()).run()?;
-    // The largest rings have few trials on purpose, and the fits weigh them so.
-    results.forget_too_few_trials();
+    let results = run_in_stages(campaign, plans.concat(), comparison::sweeps().collect(), effort)?;
     let tails = if effort == Effort::Full { tails::claims(campaign)? } else { Vec::new() };
     announce();
     let (rows, dataset) = (results.rows(), results.dataset());

@@ -43,7 +43,7 @@ impl Judged {
             }
             (Some(fit), None) => (
                 fit.verdict.unwrap_or(Verdict::Inconclusive),
-                format!("of the slowest executions found: {}", fit.headline()),
+                format!("of the slowest executions found: {}", fit.law_or_exponent()),
             ),
         };
         // A constant multiple of a typical mean has its law, and the ratio of the two is clear on smaller rings than either law.

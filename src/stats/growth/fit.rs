@@ -6,6 +6,7 @@ use super::note::Note;
 use super::point::{Point, Target, pooled, targets};
 use super::verdict::Verdict;
 use crate::base::law::Law;
+use crate::base::text;
 use crate::stats::interval::Estimate;
 
 /// The fewest sizes, and the least ratio of the largest to the smallest, that allow a fit.
@@ -62,6 +63,18 @@ impl Fit {
             [best, other] => format!("not settled ({best} or {other})"),
             _ => "not settled".into(),
         })
+    }
+
+    /// The headline, and if the law is open, what is known of its exponent.
+    pub(crate) fn law_or_exponent(&self) -> String {
+        let (headline, beside) = (self.headline(), if self.has_logarithm() { " beside a logarithm" } else { "" });
+        match (self.law, self.exponent, self.local_exponents.last()) {
+            (None, Some(exponent), _) => format!("{headline}: exponent {exponent}{beside}"),
+            (None, None, Some((from, to, slope))) => {
+                format!("{headline}: exponent {slope} from n = {} to {}", text::grouped(*from), text::grouped(*to))
+            }
+            _ => headline,
+        }
     }
 
     /// Whether the free exponent stands beside a logarithm.
