@@ -16,6 +16,9 @@ const CASES: &[(&str, &str, &str, u64, &[Engine])] = &[
     ("johnen", "central", "random", 255, &[Active, Laps]),
     ("johnen", "central", "one-privilege", 255, &[Active, Laps]),
     ("herman", "synchronous", "random", 63, &[Packed, Active]),
+    ("unison", "synchronous", "random", 1001, &[Packed, Columns, Active]),
+    ("labels", "central", "random", 255, &[Columns, Active]),
+    ("mis", "distributed", "random", 1001, &[Columns, Active]),
 ];
 
 /// A run must last so long for its set-up not to count, and the best of so many is taken, since noise only slows one.

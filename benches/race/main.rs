@@ -6,7 +6,7 @@ mod plain;
 
 use plain::*;
 use rand_pcg::Pcg64Mcg;
-use ringlab::{Campaign, Plan};
+use ringlab::{Campaign, Catalog, Plan};
 use std::time::{Duration, Instant};
 
 /// Protocol, scheduler, start, n, and the plain loop.
@@ -31,6 +31,12 @@ const CASES: &[(&str, &str, &str, u64, Loop)] = &[
     ("my-dijkstra", "synchronous", "random", 1001, DIJKSTRA),
     ("my-dijkstra", "central", "random", 101, CENTRAL_DIJKSTRA),
     ("my-dijkstra", "central", "random", 1001, CENTRAL_DIJKSTRA),
+    ("distances", "central", "random", 101, CENTRAL_DISTANCES),
+    ("distances", "central", "random", 1001, CENTRAL_DISTANCES),
+    ("distances", "distributed", "random", 101, DISTRIBUTED_DISTANCES),
+    ("distances", "distributed", "random", 1001, DISTRIBUTED_DISTANCES),
+    ("distances", "synchronous", "random", 101, DISTANCES),
+    ("distances", "synchronous", "random", 1001, DISTANCES),
     ("unison", "synchronous", "random", 101, UNISON),
     ("unison", "synchronous", "random", 1001, UNISON),
 ];
@@ -54,14 +60,18 @@ fn rate(trials: &mut u64, run: impl Fn(u64) -> f64) -> (f64, f64) {
 
 fn main() {
     let word = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let catalog = Catalog::default().with_ring(include_str!("distances.ring")).expect("it is valid");
+    println!("The plain loops are optimized as ringlab is, and both use the widest vector instructions of this CPU.");
     for &(protocol, scheduler, start, n, plain) in CASES {
         let name = format!("{protocol}, {scheduler}, {start}, n = {n}");
         if !name.contains(&word) {
             continue;
         }
         let plan = Plan::new(protocol, [n]).schedulers([scheduler]).starts([start]);
-        let ours =
-            |trials| Campaign::new([plan.clone().trials(trials)]).threads(1).run().expect("it is valid").rows()[0].mean;
+        let ours = |trials| {
+            let campaign = Campaign::new([plan.clone().trials(trials)]).catalog(catalog.clone());
+            campaign.threads(1).run().expect("it is valid").rows()[0].mean
+        };
         let theirs = |trials| {
             let mut generator = Pcg64Mcg::new(1);
             (0..trials).map(|_| plain(n as usize, &mut generator)).sum::<u64>() as f64 / trials as f64

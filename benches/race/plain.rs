@@ -6,6 +6,13 @@ use rand_pcg::Pcg64Mcg as Generator;
 
 pub type Loop = fn(usize, &mut Generator) -> u64;
 
+/// Compiles a loop for the widest instructions that this CPU has, as ringlab's own are.
+macro_rules! for_this_cpu {
+    (|$n:ident, $generator:ident| $body:expr) => {
+        |$n, $generator| fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $body)
+    };
+}
+
 /// A protocol of the state model.
 trait Rules {
     type State: Copy;
@@ -17,11 +24,13 @@ trait Rules {
     fn is_legitimate(counts: [usize; 2]) -> bool;
 }
 
+#[inline(always)]
 fn any_ring<R: Rules>(rules: &R, n: usize, generator: &mut Generator) -> Vec<R::State> {
     (0..n).map(|_| rules.any(generator)).collect()
 }
 
 /// One pass over the ring counts what it has, and makes the step.
+#[inline(always)]
 fn synchronous<R: Rules>(rules: R, n: usize, generator: &mut Generator) -> u64 {
     let mut ring = any_ring(&rules, n, generator);
     for steps in 0.. {
@@ -41,27 +50,54 @@ fn synchronous<R: Rules>(rules: R, n: usize, generator: &mut Generator) -> u64 {
     unreachable!("the steps do not run out")
 }
 
-/// The enabled processors are an unordered list, so a step costs O(1).
+/// The enabled processors in no order, and the place of each, so that a step costs O(1).
+struct EnabledList {
+    members: Vec<usize>,
+    places: Vec<Option<u32>>,
+}
+
+impl EnabledList {
+    fn new(n: usize) -> Self {
+        Self { members: Vec::new(), places: vec![None; n] }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, i: usize, is_enabled: bool) {
+        match (is_enabled, self.places[i]) {
+            (true, None) => {
+                self.places[i] = Some(self.members.len() as u32);
+                self.members.push(i);
+            }
+            (false, Some(place)) => {
+                self.places[self.members[self.members.len() - 1]] = Some(place);
+                self.members.swap_remove(place as usize);
+                self.places[i] = None;
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn any(&self, generator: &mut Generator) -> Option<usize> {
+        (!self.members.is_empty()).then(|| self.members[generator.random_range(0..self.members.len())])
+    }
+}
+
+#[inline(always)]
 fn central<R: Rules>(rules: R, mut ring: Vec<R::State>, generator: &mut Generator) -> u64 {
     let n = ring.len();
     let left = |i: usize| if i == 0 { n - 1 } else { i - 1 };
-    let (mut enabled, mut places, mut seen) = (Vec::new(), vec![0; n], vec![(false, [false; 2]); n]);
+    let (mut enabled, mut seen) = (EnabledList::new(n), vec![(false, [false; 2]); n]);
     let (mut counts, mut steps) = ([0; 2], 0);
-    let mut examine = |i: usize, ring: &[R::State], enabled: &mut Vec<usize>, counts: &mut [usize; 2]| {
+    let mut examine = |i: usize, ring: &[R::State], enabled: &mut EnabledList, counts: &mut [usize; 2]| {
         let now = rules.look(i, ring[left(i)], ring[i]);
         let before = std::mem::replace(&mut seen[i], now);
         *counts = [0, 1].map(|what| counts[what] + usize::from(now.1[what]) - usize::from(before.1[what]));
-        if now.0 && !before.0 {
-            places[i] = enabled.len();
-            enabled.push(i);
-        } else if before.0 && !now.0 {
-            places[enabled[enabled.len() - 1]] = places[i];
-            enabled.swap_remove(places[i]);
-        }
+        enabled.set(i, now.0);
     };
     (0..n).for_each(|i| examine(i, &ring, &mut enabled, &mut counts));
     while !R::is_legitimate(counts) {
-        let i = enabled[generator.random_range(0..enabled.len())];
+        let i = enabled.any(generator).expect("these protocols have no deadlock");
         ring[i] = rules.act(i, ring[left(i)], ring[i], generator);
         examine(i, &ring, &mut enabled, &mut counts);
         examine(if i + 1 == n { 0 } else { i + 1 }, &ring, &mut enabled, &mut counts);
@@ -114,19 +150,19 @@ impl<const PRIVILEGED: bool> Rules for Johnen<PRIVILEGED> {
     }
 }
 
-pub const WEAK_JOHNEN: Loop = |n, generator| synchronous(Johnen::<false>::on(n), n, generator);
-pub const JOHNEN: Loop = |n, generator| synchronous(Johnen::<true>::on(n), n, generator);
-pub const CENTRAL_JOHNEN: Loop = |n, generator| {
+pub const WEAK_JOHNEN: Loop = for_this_cpu!(|n, generator| synchronous(Johnen::<false>::on(n), n, generator));
+pub const JOHNEN: Loop = for_this_cpu!(|n, generator| synchronous(Johnen::<true>::on(n), n, generator));
+pub const CENTRAL_JOHNEN: Loop = for_this_cpu!(|n, generator| {
     let rules = Johnen::<true>::on(n);
     let ring = any_ring(&rules, n, generator);
     central(rules, ring, generator)
-};
-pub const ONE_PRIVILEGE: Loop = |n, generator| {
+});
+pub const ONE_PRIVILEGE: Loop = for_this_cpu!(|n, generator| {
     let rules = Johnen::<true>::on(n);
     let mut ring = any_ring(&rules, n, generator);
     ring.iter_mut().enumerate().for_each(|(i, [pr, ..])| *pr = (i % usize::from(rules.m)) as u8);
     central(rules, ring, generator)
-};
+});
 
 struct Herman;
 
@@ -150,7 +186,7 @@ impl Rules for Herman {
     }
 }
 
-pub const HERMAN: Loop = |n, generator| synchronous(Herman, n, generator);
+pub const HERMAN: Loop = for_this_cpu!(|n, generator| synchronous(Herman, n, generator));
 
 struct Dijkstra {
     k: u32,
@@ -177,14 +213,14 @@ impl Rules for Dijkstra {
     }
 }
 
-pub const DIJKSTRA: Loop = |n, generator| synchronous(Dijkstra { k: n as u32 }, n, generator);
-pub const CENTRAL_DIJKSTRA: Loop = |n, generator| {
+pub const DIJKSTRA: Loop = for_this_cpu!(|n, generator| synchronous(Dijkstra { k: n as u32 }, n, generator));
+pub const CENTRAL_DIJKSTRA: Loop = for_this_cpu!(|n, generator| {
     let rules = Dijkstra { k: n as u32 };
     let ring = any_ring(&rules, n, generator);
     central(rules, ring, generator)
-};
+});
 
-pub const UNISON: Loop = |n, generator| {
+pub const UNISON: Loop = for_this_cpu!(|n, generator| {
     let period = (n as u32 / 2 * 2 - 1).max(2);
     let mut clocks: Vec<u32> = (0..n).map(|_| generator.random_range(0..period)).collect();
     let mut steps = 0;
@@ -197,7 +233,57 @@ pub const UNISON: Loop = |n, generator| {
         steps += 1;
     }
     steps
-};
+});
+
+#[inline(always)]
+fn any_distances(n: usize, generator: &mut Generator) -> Vec<u32> {
+    (0..n).map(|_| generator.random_range(0..n as u32)).collect()
+}
+
+#[inline(always)]
+fn wanted_distance(i: usize, d: &[u32]) -> u32 {
+    let n = d.len();
+    if i == 0 { 0 } else { (d[i - 1].min(d[if i + 1 == n { 0 } else { i + 1 }]) + 1).min(n as u32 - 1) }
+}
+
+/// `movers` gives a bit for each of the next 64 processors. A step in which nobody moves is not counted.
+#[inline(always)]
+fn distances(mut d: Vec<u32>, mut movers: impl FnMut() -> u64) -> u64 {
+    let (mut next, mut steps) = (d.clone(), 0);
+    loop {
+        let (mut is_enabled, mut has_moved) = (false, false);
+        for (first, next) in (0..).step_by(64).zip(next.chunks_mut(64)) {
+            let movers = movers();
+            for (k, next) in next.iter_mut().enumerate() {
+                let (before, wanted) = (d[first + k], wanted_distance(first + k, &d));
+                *next = if movers >> k & 1 == 1 { wanted } else { before };
+                is_enabled |= wanted != before;
+                has_moved |= *next != before;
+            }
+        }
+        if !is_enabled {
+            return steps;
+        }
+        steps += u64::from(has_moved);
+        std::mem::swap(&mut d, &mut next);
+    }
+}
+
+pub const DISTANCES: Loop = for_this_cpu!(|n, generator| distances(any_distances(n, generator), || u64::MAX));
+pub const DISTRIBUTED_DISTANCES: Loop =
+    for_this_cpu!(|n, generator| distances(any_distances(n, generator), || generator.random()));
+pub const CENTRAL_DISTANCES: Loop = for_this_cpu!(|n, generator| {
+    let (mut d, mut enabled, mut steps) = (any_distances(n, generator), EnabledList::new(n), 0);
+    (0..n).for_each(|i| enabled.set(i, d[i] != wanted_distance(i, &d)));
+    while let Some(i) = enabled.any(generator) {
+        d[i] = wanted_distance(i, &d);
+        for j in [if i == 0 { n - 1 } else { i - 1 }, i, if i + 1 == n { 0 } else { i + 1 }] {
+            enabled.set(j, d[j] != wanted_distance(j, &d));
+        }
+        steps += 1;
+    }
+    steps
+});
 
 /// A processor of Algorithm 1, with the flip and the count of the envelope that it is about to receive.
 struct Processor {
@@ -208,6 +294,7 @@ struct Processor {
 }
 
 /// The steps are those up to the last disturbance, which is known once one pair has been quiet for a lap.
+#[inline(always)]
 fn higham_myers(n: usize, are_all_producers: bool, generator: &mut Generator) -> u64 {
     let any = |_| {
         let producer = are_all_producers || generator.random();
@@ -247,5 +334,5 @@ fn higham_myers(n: usize, are_all_producers: bool, generator: &mut Generator) ->
     disturbed
 }
 
-pub const HIGHAM_MYERS: Loop = |n, generator| higham_myers(n, false, generator);
-pub const PRODUCERS: Loop = |n, generator| higham_myers(n, true, generator);
+pub const HIGHAM_MYERS: Loop = for_this_cpu!(|n, generator| higham_myers(n, false, generator));
+pub const PRODUCERS: Loop = for_this_cpu!(|n, generator| higham_myers(n, true, generator));

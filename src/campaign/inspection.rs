@@ -142,8 +142,13 @@ impl SmallRingCheck {
         let examined = catch_panic(|| {
             let (instance, name) =
                 self.protocol.on_ring(n).ok().filter(|(instance, _)| instance.rules.has_few_states())?;
+            // The solver would refuse this many configurations too, but only after a look for symmetries.
+            let (states, description) = (instance.rules.states() as f64, &instance.description);
+            let is_whole = self.own_start.is_none() && !description.has_constants;
+            if is_whole && states.powf(n as f64 - 1.0) / n as f64 > 3.0 * effort {
+                return None;
+            }
             // The solver would list every state and message of a compiled protocol, however many they are.
-            let description = &instance.description;
             let is_listable = description.source.is_some() || !description.passes_messages;
             Some((is_listable.then(|| model_check(&instance, check.within(effort)))?.ok()?, name))
         });

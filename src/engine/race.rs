@@ -9,7 +9,10 @@ use std::time::Instant;
 /// A shorter run would not repay setting up the rival.
 const SECONDS_BEFORE_A_TRY: f64 = 0.02;
 
-/// The rival gets one trial for this many so far, or enough for its lanes. It is tried again once the trials have grown as many times.
+/// A try takes about this share of the leader's time so far.
+const SHARE_OF_A_TRY: f64 = 0.02;
+
+/// The rival is tried again once the trials have grown this many times.
 const TRIALS_PER_TRY: u64 = 16;
 
 /// A rival that is this many times slower is not tried again.
@@ -67,7 +70,11 @@ impl Runner for Race {
             if self.rival.seconds_per_step.is_none() {
                 self.rival.run(take(1).0, sink);
             }
-            self.rival.run(take((self.trials / TRIALS_PER_TRY).max(2 * self.rival.lanes)).0, sink);
+            let (mut count, mut spent) = (self.rival.lanes, 0.0);
+            while spent < SHARE_OF_A_TRY * self.seconds && take(0).1 >= count {
+                count *= 2;
+                spent += self.rival.run(take(count).0, sink);
+            }
             let slower = self
                 .rival
                 .seconds_per_step

@@ -32,6 +32,14 @@ pub enum Total {
 }
 
 impl Totals {
+    #[inline(always)]
+    pub fn get(&self, total: Total) -> i64 {
+        match total {
+            Total::Count(what) => self.counts[what].into(),
+            Total::Sum(which) => self.sums[which],
+        }
+    }
+
     pub fn set(&mut self, total: Total, value: i64) {
         match total {
             Total::Count(what) => self.counts[what] = value as u32,

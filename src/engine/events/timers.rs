@@ -18,6 +18,9 @@ const EVENTS_PER_ENTRY: u64 = 32;
 /// The deadlines that a scan passes over at once if none of them is near.
 const CHUNK: usize = 16;
 
+/// A counting sort of more deadlines would leave the cache, and would add to the memory of a large ring.
+const MOST_COUNTED: usize = 1 << 16;
+
 /// No timer is longer.
 const LONGEST_SPAN: u64 = 1 << 32;
 
@@ -203,9 +206,29 @@ impl Timers {
                 near &= near - 1;
             }
         }
-        // Messages set timers in ring order, and this sort makes use of such runs.
-        self.found.sort();
         self.entries = self.found.len() as u64;
+        if self.span <= LOOKS_PER_EVENT * self.entries && self.found.len() <= MOST_COUNTED {
+            self.sort_by_counting();
+        } else {
+            // Messages set timers in ring order, and this sort makes use of such runs.
+            self.found.sort();
+        }
+    }
+
+    /// Sorts what a scan has found, in time that is linear in that and the span. Those of one deadline were found in ring order.
+    fn sort_by_counting(&mut self) {
+        let step = |Reverse(entry): Reverse<u64>| (entry >> PROCESSOR_BITS) as usize;
+        // For each step, first its entries, and then the place after its next one.
+        let mut ends = vec![0u32; self.span as usize];
+        self.found.iter().for_each(|&entry| ends[step(entry)] += 1);
+        let mut left = self.found.len() as u32;
+        for end in &mut ends {
+            left -= std::mem::replace(end, left);
+        }
+        for entry in self.found.clone() {
+            ends[step(entry)] -= 1;
+            self.found[ends[step(entry)] as usize] = entry;
+        }
     }
 
     /// Whether scans have found nothing for so long that no timer can be on.

@@ -2,7 +2,7 @@
 
 use super::reactions::ReactionTable;
 use crate::experiment::{Outcome, Setup};
-use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, Totals, recount};
+use crate::ir::{Condition, DISTURBS, Effect, Flags, MESSAGES, RuleError, RuleResult, TotalBounds, Totals, recount};
 use crate::protocol::{MOST_METRICS, OwnCounts, Protocol, Shape, View, left_of, right_of};
 use crate::random::{Coins, Departure, Rate, Transit, TrialKey};
 use std::sync::Arc;
@@ -27,6 +27,8 @@ pub struct TrialState {
     pub reactions: Arc<ReactionTable>,
     protocol: Arc<Protocol>,
     shape: Shape,
+    /// While a total lies outside its bounds, no condition has to be evaluated.
+    bounds: Arc<[TotalBounds]>,
     /// See [`Layout::first_leftward`](crate::ir::Layout::first_leftward).
     pub first_leftward: u64,
     /// Some count depends on the messages' fields.
@@ -71,6 +73,7 @@ impl TrialState {
             reactions: Arc::new(reactions),
             protocol: setup.protocol.clone(),
             shape: setup.protocol.shape,
+            bounds: setup.protocol.total_bounds().into_iter().filter(|bounds| bounds.is_bounded()).collect(),
             first_leftward: setup.protocol.layout.first_leftward(),
             counts_fields: setup.protocol.rules.program().is_some_and(|program| !program.counted_messages.is_empty()),
             longest_delay: setup.scheduler.longest_delay(),
@@ -307,12 +310,13 @@ impl TrialState {
 
     /// Decides the conditions of the configuration as it is.
     pub fn update_legitimacy(&mut self) {
+        let may_hold = self.bounds.iter().all(|bounds| bounds.contains(self.totals.get(bounds.total)));
         for k in 0..self.shape.milestones {
-            if self.milestones[k] == u64::MAX && self.decide(Condition::Milestone(k)) {
+            if may_hold && self.milestones[k] == u64::MAX && self.decide(Condition::Milestone(k)) {
                 self.milestones[k] = self.now.steps;
             }
         }
-        self.holds = self.decide(Condition::Legitimate);
+        self.holds = may_hold && self.decide(Condition::Legitimate);
         self.is_stuck = self.reactions.rules.is_stuck(&self.totals);
         let (n, messages) = (self.n, self.totals.counts[MESSAGES]);
         if messages as usize > most_packets(n) {
