@@ -46,6 +46,13 @@ fn johnens_file_and_her_compiler_give_the_trials_of_johnen() {
 }
 
 #[test]
+fn a_file_under_privileges_runs_alike_on_every_engine() {
+    for scheduler in &SCHEDULERS[..3] {
+        assert_agree_at_all_limits(setup("my-dijkstra+privileges", 9, "random", scheduler), 70);
+    }
+}
+
+#[test]
 fn hermans_and_dijkstras_files_give_the_trials_of_the_compiled_ones() {
     for n in [3, 9, 65] {
         assert_same_trials(["herman", "my-herman"], n, "random", "synchronous", 20);
@@ -192,13 +199,8 @@ fn columns_of_every_width_give_the_trials_of_reference() {
             let (trials, limit) = match (setup.scheduler.serial(), n > 1000) {
                 (true, false) => (70, 2000),
                 (true, true) => (if n > 2000 { 12 } else { 24 }, 1500),
-                (false, is_large) => {
-                    if is_large {
-                        (2, 4)
-                    } else {
-                        (6, 100)
-                    }
-                }
+                (false, false) => (6, 100),
+                (false, true) => (2, 4),
             };
             assert!(setup.engines().of(Engine::Columns).is_some());
             let outcomes = assert_engines_agree(&setup.stabilization(limit), trials);

@@ -1,6 +1,7 @@
 //! The names of the engines, what each would cost for an experiment, and the choice among them.
 
 use super::race::{Entrant, Race};
+use super::runner::Runner;
 use super::simulator::Simulator;
 use crate::base::error::{Error, Result, bad};
 use crate::base::text;
@@ -8,7 +9,6 @@ use crate::engine::drivers;
 use crate::experiment::{Measure, Outcome, Profile, Setup};
 use fearless_simd::Level;
 use std::fmt;
-use std::ops::Range;
 use std::rc::Rc;
 use std::str::FromStr;
 
@@ -72,31 +72,6 @@ impl FromStr for Engine {
 
 /// What any trial takes, however small.
 const LEAST_SECONDS: f64 = 1e-7;
-
-/// An engine, set up for one experiment on one thread. It keeps its buffers from trial to trial.
-pub trait Runner {
-    /// Runs the trials, and gives each one's number and outcome to `sink`, in any order.
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome));
-
-    fn outcome(&mut self, trial: u64) -> Outcome {
-        let mut found = Outcome::default();
-        self.run(trial..trial + 1, &mut |_, outcome| found = outcome);
-        found
-    }
-}
-
-/// A function from a trial's number to its outcome is an engine.
-impl<F: FnMut(u64) -> Outcome> Runner for F {
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        trials.for_each(|trial| sink(trial, self(trial)));
-    }
-}
-
-impl Runner for Box<dyn Runner + '_> {
-    fn run(&mut self, trials: Range<u64>, sink: &mut dyn FnMut(u64, Outcome)) {
-        (**self).run(trials, sink);
-    }
-}
 
 /// Runs a trial and fills in its profile.
 pub type Profiler = Box<dyn FnMut(u64, &mut Profile) -> Outcome>;

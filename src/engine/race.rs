@@ -1,7 +1,7 @@
 //! Two engines that are priced alike, timed against each other on the trials that have to be run anyway. Both give the same outcomes,
 //! so the clock decides nothing but the speed.
 
-use super::choice::Runner;
+use super::runner::Runner;
 use crate::experiment::Outcome;
 use std::ops::Range;
 use std::time::Instant;

@@ -95,7 +95,7 @@ impl ViewCache {
         let Protocol { rules, shape, .. } = &*self.protocol;
         let flags = rules.flags(p)?;
         let summands = (0..shape.sums).map(|which| rules.summand(which, p)).collect::<RuleResult<Vec<_>>>()?;
-        let program = rules.program().filter(|_| !self.protocol.description.name.contains('+'));
+        let program = rules.program();
         let commands = program
             .map(|program| program.moves(&Inputs::new([p.left, p.me, p.right], None, p.place)))
             .transpose()?

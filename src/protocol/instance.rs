@@ -100,7 +100,7 @@ impl Protocol {
 
     /// Which processors are alike, unless few are.
     pub fn roles(&self) -> Option<Roles> {
-        let Some(program) = self.rules.program().filter(|_| self.shape.numbered) else {
+        let Some(program) = self.rules.inner_program().filter(|_| self.shape.numbered) else {
             return Roles::of_shape(self.shape, self.n());
         };
         let questions = program.place_expressions();
@@ -113,7 +113,7 @@ impl Protocol {
     /// The totals that legitimacy and the milestones depend on.
     pub fn total_bounds(&self) -> Vec<TotalBounds> {
         let all_counts = || (0..self.shape.counts).map(|what| TotalBounds::anywhere(Total::Count(what))).collect();
-        self.rules.program().map_or_else(all_counts, Program::total_bounds)
+        self.rules.inner_program().map_or_else(all_counts, Program::total_bounds)
     }
 
     /// The program, if it has constants.

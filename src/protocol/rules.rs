@@ -133,9 +133,14 @@ pub trait Rules: Send + Sync {
         false
     }
 
-    /// The IR of the guards and the totals, for analysis. Rules that wrap others give the inner ones'.
+    /// The IR that these rules run, if they do nothing else.
     fn program(&self) -> Option<&Program> {
         None
+    }
+
+    /// The IR of the guards and the totals, for analysis. Rules that wrap others give the inner ones'.
+    fn inner_program(&self) -> Option<&Program> {
+        self.program()
     }
 
     /// The rules as a circuit, if they can be had so without asking them about every view.

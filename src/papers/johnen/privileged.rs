@@ -191,8 +191,8 @@ impl Rules for Privileged {
         self.inner.vouches_for_renamings()
     }
 
-    fn program(&self) -> Option<&Program> {
-        self.inner.program()
+    fn inner_program(&self) -> Option<&Program> {
+        self.inner.inner_program()
     }
 
     fn lints(&self) -> Vec<String> {

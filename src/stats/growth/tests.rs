@@ -78,6 +78,13 @@ fn a_law_that_is_not_settled_is_no_headline() {
 }
 
 #[test]
+fn an_open_law_is_given_with_its_exponent() {
+    let said = |top, noise| fit(&made_up(|n| 4.0 * n + 30.0, top, noise, 0), None).law_or_exponent();
+    let (open, settled) = (said(8, 0.03), said(16, 0.001));
+    assert!(open.contains("exponent") && open.contains('[') && !settled.contains("exponent"), "{open}; {settled}");
+}
+
+#[test]
 fn a_ratio_to_a_known_curve_tells_a_constant_from_a_logarithm() {
     let known = |n: f64| n.powi(3) + 100.0 * n;
     let steady = |factor: fn(f64) -> f64, noise| {
