@@ -25,6 +25,8 @@ pub enum ColumnOp {
     Constant(i64),
     /// It is never `Greater` or `AtLeast`, and a divisor is positive.
     Binary(Operator, [Register; 2]),
+    /// A number modulo a period, which it takes one addition or subtraction to reach.
+    Wrap([Register; 2]),
     /// A test, and the values for true and for false.
     Select([Register; 3]),
     ToFloat(Register),
@@ -37,7 +39,10 @@ impl ColumnOp {
     fn operands(&mut self) -> &mut [Register] {
         match self {
             Self::Input(_) | Self::Constant(_) => &mut [],
-            Self::Binary(_, operands) | Self::Float(_, operands) | Self::Draw(_, operands, _) => operands,
+            Self::Binary(_, operands)
+            | Self::Wrap(operands)
+            | Self::Float(_, operands)
+            | Self::Draw(_, operands, _) => operands,
             Self::Select(operands) => operands,
             Self::ToFloat(operand) => std::slice::from_mut(operand),
         }
@@ -171,8 +176,9 @@ impl Builder {
             (Max, _) if least >= high => a,
             (Mod, _) if least >= 0 && most < low => a,
             // Most clocks and counters leave their range by less than one period.
-            (Mod, Some(period)) if least >= 0 && most / 2 < period => self.wrapped(a, b, Minus),
-            (Mod, Some(period)) if least >= -period && most < period => self.wrapped(a, b, Plus),
+            (Mod, Some(period)) if least >= -period && most / 2 < period => {
+                self.add(ColumnOp::Wrap([a.register, b.register]), [0, period - 1])
+            }
             _ => return None,
         })
     }
@@ -188,17 +194,6 @@ impl Builder {
             matches!([a, b].map(|test| self.operations.keys()[test]), [Binary(Equal, a), Binary(Unequal, b)] | [Binary(Unequal, a), Binary(Equal, b)] if a == b)
         })?;
         Some(self.add(ColumnOp::Select([test, yes, no]), TRUTH))
-    }
-
-    /// `a mod period`, where subtracting or adding the period once is enough.
-    fn wrapped(&mut self, a: Value, period: Value, operator: Operator) -> Value {
-        let is_within = match operator {
-            Operator::Minus => self.binary(Operator::Less, a, period),
-            _ => self.with_constant(Operator::AtLeast, a, 0),
-        };
-        let moved = self.binary(operator, a, period);
-        let result = self.select(is_within, a, moved);
-        self.within(result, [0, period.range[0] - 1])
     }
 
     /// The program that makes the draws and the `outputs`, whose registers it renumbers. The first `inputs` registers are the

@@ -104,6 +104,19 @@ impl<T: Element> Group<T> {
         sum
     }
 
+    /// How many of the first `len` elements of some groups of truth values are true. The type must hold `len`.
+    #[inline(always)]
+    pub fn count<S: Simd>(simd: S, groups: &[Self], len: usize) -> u64 {
+        let (last, whole) = groups[..len.div_ceil(GROUP)].split_last().expect("there is an element");
+        let mut sums = T::Vector::<S>::splat(simd, T::of(0));
+        for group in whole {
+            for k in 0..GROUP / T::Vector::<S>::LEN {
+                sums += group.vector(simd, k);
+            }
+        }
+        sums.reduce_sum().into() as u64 + u64::from((last.bits(simd) << (len.wrapping_neg() % GROUP)).count_ones())
+    }
+
     /// A bit for each element that is not 0.
     #[inline(always)]
     pub fn bits<S: Simd>(&self, simd: S) -> u64 {

@@ -95,6 +95,9 @@ impl<T: Element> Machine<T> {
             }
             match *op {
                 ColumnOp::Select([test, a, b]) => vectors!(|test, a, b| test.simd_eq(no).select(b, a)),
+                ColumnOp::Wrap([a, period]) => {
+                    vectors!(|a, period| a + a.simd_lt(no).select(period, no) - a.simd_lt(period).select(no, period))
+                }
                 ColumnOp::Binary(operator, [a, b]) => match operator {
                     Operator::Or => vectors!(|a, b| a | b),
                     Operator::And => vectors!(|a, b| a & b),

@@ -54,7 +54,8 @@ impl<T: Element> Runner for ManyMovers<T> {
 
 impl<T: Element> ManyMovers<T> {
     pub fn new(trials: Trials, step: Rc<ColumnStep>, level: Level) -> Self {
-        let ring = ColumnRing::new(step, trials.digits(), trials.setup.n);
+        let mut ring = ColumnRing::new(step, trials.digits(), trials.setup.n);
+        ring.lists_enabled = trials.setup.scheduler != Scheduler::Synchronous || !ring.tags.is_empty();
         Self {
             level,
             sets: None,

@@ -21,6 +21,8 @@ pub struct ColumnRing<T> {
     /// The groups of a block.
     block: usize,
     may_fail: bool,
+    /// Whether an evaluation says who is `enabled`. Counting them is quicker.
+    pub lists_enabled: bool,
     digits: Vec<Digit>,
     /// For each variable, where in the machine's values its ring begins. Before it and after it are copies of the far ends, so that the
     /// neighbours of a stretch are a stretch too.
@@ -49,6 +51,7 @@ impl<T: Element> ColumnRing<T> {
         Self {
             n,
             block,
+            lists_enabled: true,
             may_fail: !step.program.constants.contains(&(step.failed, 0)),
             states: (0..variables).map(origin).collect(),
             is_in_place: step.next.iter().enumerate().map(is_in_place).collect(),
@@ -89,13 +92,14 @@ impl<T: Element> ColumnRing<T> {
     /// Runs the program at every processor, for step `t`. It gives false if some may have met an error.
     #[inline(always)]
     pub fn evaluate<S: Simd>(&mut self, simd: S, coins: &Coins, t: u64) -> bool {
-        let Self { step, machine, n, states, is_in_place, next, enabled, tags, totals, .. } = self;
+        let Self { step, machine, n, states, is_in_place, next, enabled, enabled_count, tags, totals, .. } = self;
         let (n, layout, mut failed) = (*n, WordLayout::of(*n), 0);
         let last_word = layout.valid(layout.words - 1);
         for &origin in &*states {
             let values = &mut machine.values[origin - 1..];
             (values[0], values[n + 1]) = (values[n], values[1]);
         }
+        *enabled_count = 0;
         totals.iter_mut().for_each(|total| *total = 0);
         for first_word in (0..layout.words).step_by(self.block) {
             let (first, groups) = (first_word * GROUP, self.block.min(layout.words - first_word));
@@ -118,8 +122,14 @@ impl<T: Element> ColumnRing<T> {
             }
             let valid = |w: usize| if w + 1 < layout.words { u64::MAX } else { last_word };
             let column = |register| (first_word..).zip(&machine.column(register)[..groups]);
-            for (word, group) in enabled[first_word..].iter_mut().zip(&machine.column(step.enabled)[..groups]) {
-                *word = group.bits(simd);
+            let len = (groups * GROUP).min(n - first);
+            if self.lists_enabled {
+                for (w, group) in column(step.enabled) {
+                    enabled[w] = group.bits(simd) & valid(w);
+                    *enabled_count += u64::from(enabled[w].count_ones());
+                }
+            } else {
+                *enabled_count += Group::count(simd, machine.column(step.enabled), len);
             }
             for (w, group) in column(step.failed).take(if self.may_fail { groups } else { 0 }) {
                 failed |= group.bits(simd) & valid(w);
@@ -132,22 +142,19 @@ impl<T: Element> ColumnRing<T> {
             }
             for (total, &(watched, register)) in totals.iter_mut().zip(&step.totals) {
                 let Some(register) = register else { continue };
-                for (w, group) in column(register) {
-                    *total = total.wrapping_add(match watched.total {
-                        Total::Count(_) => (group.bits(simd) & valid(w)).count_ones().into(),
-                        Total::Sum(_) => group.sum(layout.top(w) as usize + 1),
-                    });
+                match watched.total {
+                    Total::Count(_) => *total += Group::count(simd, machine.column(register), len) as i64,
+                    Total::Sum(_) => {
+                        for (w, group) in column(register) {
+                            *total = total.wrapping_add(group.sum(layout.top(w) as usize + 1));
+                        }
+                    }
                 }
             }
         }
-        enabled[layout.words - 1] &= last_word;
-        let mut enabled_count = 0;
-        for word in enabled {
-            enabled_count += u64::from(word.count_ones());
-        }
-        self.enabled_count = enabled_count;
+
         for (total, _) in totals.iter_mut().zip(&step.totals).filter(|(_, (_, register))| register.is_none()) {
-            *total = enabled_count as i64;
+            *total = *enabled_count as i64;
         }
         failed == 0
     }
