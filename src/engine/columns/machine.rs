@@ -74,14 +74,14 @@ impl<T: Element> Machine<T> {
             let (before, rest) = values.split_at_mut(places[result]);
             let (results, after) = rest.split_at_mut(groups * GROUP);
             let (results, around) =
-                (Group::wrap_slice_mut(results.as_chunks_mut().0), Around { before, after, groups });
+                (&mut Group::wrap_slice_mut(results.as_chunks_mut().0)[..groups], Around { before, after, groups });
             // Sets each group of the result from those of some operands.
             macro_rules! groups {
                 (|$($operand:ident),+| $value:expr) => {{
                     $(let $operand = around.column(places[$operand]);)+
-                    for (g, group) in results.iter_mut().enumerate() {
+                    for g in 0..groups {
                         $(let $operand = &$operand[g];)+
-                        *group = $value;
+                        results[g] = $value;
                     }
                 }};
             }
@@ -158,7 +158,7 @@ impl<T> Around<'_, T> {
             Some(beyond) => &self.after[beyond..],
             None => &self.before[place..],
         };
-        Group::wrap_slice(&values.as_chunks().0[..self.groups])
+        &Group::wrap_slice(values.as_chunks().0)[..self.groups]
     }
 }
 
