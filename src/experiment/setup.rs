@@ -142,6 +142,9 @@ fn read_file(path: &Path, limits: Limits) -> Result<String> {
     text::read(path)
 }
 
+/// Gives a configuration from the number of a trial.
+type RingOfATrial = dyn Fn(u64) -> RuleResult<Vec<Cell>> + Send + Sync;
+
 /// Everything that decides a trial except its number.
 #[derive(Clone)]
 pub struct Setup {
@@ -154,8 +157,8 @@ pub struct Setup {
     pub strategy: Option<Arc<dyn Strategy>>,
     /// A hash of the scheduler's file, if it has one.
     pub scheduler_hash: String,
-    /// For `faults:K` without a settled start: a ring that has stabilized, given the number of its trial. The engines put it in.
-    pub stabilized: Option<Arc<dyn Fn(u64) -> RuleResult<Vec<Cell>> + Send + Sync>>,
+    /// For `faults:K` without a settled start: a ring that has stabilized. The engines put it in.
+    pub stabilized: Option<Arc<RingOfATrial>>,
     pub measure: Measure,
     /// A trial of more steps is censored, and one of availability has exactly this many. At least 1 and at most 2^62.
     pub limit: u64,
