@@ -143,9 +143,10 @@ fn random_programs_run_alike_on_every_engine_and_as_the_solver_says() {
         };
         let scheduler = choices[seed as usize % choices.len()];
         let request = Request::plain(["random", "settled", "faults:1"][seed as usize / 6 % 3], scheduler);
-        for n in [2, 3, 5, 66] {
+        // With one mover, columns leave a few trials to `active`.
+        for (n, count) in [(2, 8), (3, 8), (5, 8), (7, 70), (66, 8)] {
             let trials = prepared(&protocol.on_ring(n).unwrap().0, Request { limit: Some(100), ..request });
-            assert!(assert_engines_agree(&trials, 8).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
+            assert!(assert_engines_agree(&trials, count).iter().all(|outcome| outcome.rule_error.is_none()), "{text}");
         }
         compared += usize::from(assert_sampled_as_solved(&protocol.on_ring(2 + seed % 3).unwrap().0, request, &text));
     }
@@ -209,6 +210,16 @@ fn columns_of_every_width_give_the_trials_of_reference() {
                     && outcomes.iter().any(|outcome| outcome.values[3] > 0)
             );
         }
+    }
+}
+
+#[test]
+fn columns_tell_a_count_from_the_enabled_where_a_move_ends_both() {
+    let text =
+        "protocol t var x: 0..2 rule x != 0 and left.x != 0 -> x := 0 legitimate count(x == 1 and left.x == 2) == 0";
+    let (instance, _) = Catalog::default().with_ring(text).unwrap().named("t").unwrap().on_ring(64).unwrap();
+    for scheduler in ["central", "round-robin"] {
+        assert_agree_at_all_limits(prepared(&instance, Request::plain("random", scheduler)), 200);
     }
 }
 

@@ -42,9 +42,11 @@ pub fn to_columns(program: &Program, move_counts: usize, moves: bool) -> Option<
 /// The processors around a mover, by how far they lie to its left and to its right.
 #[derive(Clone, Copy)]
 pub struct Window {
-    /// Those that its move can write, those whose guards and totals can change by that, and those that they read.
+    /// Those that its move can write.
     pub written: usize,
+    /// Those whose guards and totals can change by that, on the left and on the right.
     pub affected: [usize; 2],
+    /// Those that the affected ones read.
     pub read: usize,
 }
 
@@ -83,7 +85,7 @@ pub fn window_to_columns(program: &Program, move_counts: usize, window: Window) 
         // Any error before the move has been met already.
         let failed = translator.failed;
         translator.look_at(&before[k - 1..], offset);
-        let (_, old) = translator.examine()?;
+        let (was_enabled, old) = translator.examine()?;
         translator.failed = failed;
         translator.look_at(&after[k - 1..], offset);
         let (is_enabled, new) = translator.examine()?;
@@ -94,7 +96,8 @@ pub fn window_to_columns(program: &Program, move_counts: usize, window: Window) 
         for ((change, is_needed), (old, new)) in changes.iter_mut().zip(old.into_iter().zip(new)) {
             let own = builder.binary(Operator::Minus, new, old);
             *change = builder.binary(Operator::Plus, *change, own);
-            *is_needed |= new.register != is_enabled.register;
+            // After a move that writes a constant, two different predicates may come to the same.
+            *is_needed |= old.register != was_enabled.register;
         }
     }
     let next = after[mover - window.written..=mover + window.written].concat();
@@ -207,7 +210,7 @@ impl<'a> Translator<'a> {
     fn act(&mut self, move_counts: usize, is_enabled: bool) -> Option<(Vec<State>, Vec<Value>)> {
         let (all, before, rules) = (self.path, self.states.clone(), &self.program.rules);
         let (mut moves, mut tags) = (Vec::new(), vec![self.builder.constant(0); move_counts]);
-        for (rule, [guard, runs]) in rules.iter().zip(self.select(is_enabled)?) {
+        for (rule, [guard, runs]) in rules.iter().zip(self.choose_a_command(is_enabled)?) {
             for (_, tag) in tags.iter_mut().enumerate().filter(|(k, _)| rule.tags >> k & 1 == 1) {
                 *tag = self.builder.binary(Operator::Or, *tag, runs);
             }
@@ -220,7 +223,7 @@ impl<'a> Translator<'a> {
     }
 
     /// For each command, a test that says whether it runs if no earlier one does; and whether it runs.
-    fn select(&mut self, is_enabled: bool) -> Option<Vec<[Value; 2]>> {
+    fn choose_a_command(&mut self, is_enabled: bool) -> Option<Vec<[Value; 2]>> {
         let (program, all) = (self.program, self.path);
         let (mut selections, mut any) = (Vec::new(), self.builder.constant(0));
         for (k, rule) in program.rules.iter().enumerate() {
