@@ -39,7 +39,10 @@ impl Experiment {
             let engines = setup.engines();
             let choice = engines.of(engine).ok_or_else(|| {
                 let others = text::listed(engines.iter().map(|choice| choice.engine));
-                bad!("engine {engine} does not apply to {id}; those that do are auto, {others}")
+                bad!(
+                    "engine {engine} does not apply to {id}; those that do are auto, {others}. It is for {}",
+                    engine.scope()
+                )
             })?;
             if let Some(reason) = (engine != Engine::Auto).then(|| choice.fallback()).flatten() {
                 return Err(bad!("engine {engine} does not apply to {id}: {reason}; leave out --engine"));

@@ -52,6 +52,25 @@ impl Engine {
         (Self::Events, "events"),
         (Self::Columns, "columns"),
     ];
+
+    /// What it applies to, as the end of a sentence.
+    pub(crate) fn scope(self) -> &'static str {
+        match self {
+            Self::Auto | Self::Reference => "anything",
+            Self::Packed | Self::PackedActive => {
+                "the time to stabilize under synchronous, in the state model without lasting legitimacy, and `packed` for higham-myers too"
+            }
+            Self::Sweep | Self::PackedSweep => {
+                "higham-myers, its dual and attrition, without delays or recurring faults"
+            }
+            Self::Active => "the state model",
+            Self::Laps => "johnen, with one mover a step",
+            Self::Events => "ring files that pass messages, and Higham and Myers' protocols",
+            Self::Columns => {
+                "the time to stabilize of a ring file of the state model, without +privileges, bounded:K, an adversary or numbers that could overflow; with one mover the ring may need 7 processors"
+            }
+        }
+    }
 }
 
 impl fmt::Display for Engine {
