@@ -61,6 +61,12 @@ pub struct ColumnProgram {
     pub bounds: Bounds,
 }
 
+impl ColumnProgram {
+    pub fn draws(&self) -> bool {
+        self.operations.iter().any(|(_, op)| matches!(op, ColumnOp::Draw(..)))
+    }
+}
+
 /// The result of an operation, and what is known of it wherever it matters.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Value {

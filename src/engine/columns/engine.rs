@@ -24,6 +24,10 @@ const SECONDS_PER_STEP: f64 = 1e-7;
 const VECTORS_OF_A_DIVISION: f64 = 8.0;
 const SECONDS_PER_TABULATED_MOVE: f64 = 3e-8;
 
+/// What a processor that is enabled and does not move costs `active`, and what its draws cost columns, which make them in vain.
+const SECONDS_PER_CANDIDATE: f64 = 3e-9;
+const SECONDS_PER_DRAW: f64 = 1e-8;
+
 /// Columns with one mover go first if all their lanes make this many times the moves that `active` does in the fixed time of a step.
 const SLOWEST_LANES: f64 = 2.0;
 
@@ -109,8 +113,9 @@ pub struct Columns {
     /// The bytes of one trial's ring, and how many trials are run at once.
     bytes_of_a_ring: usize,
     lanes: usize,
-    /// How many moves `active` makes in the time of a step.
+    // As in `Trials`.
     moves_per_step: f64,
+    moves_per_enabled: f64,
 }
 
 impl Columns {
@@ -124,7 +129,10 @@ impl Columns {
         let seconds_per_move =
             if ViewTable::suits(protocol, 1) { SECONDS_PER_TABULATED_MOVE } else { protocol.seconds_per_move() };
         let moves_per_step = programs.seconds_per_step(n) / seconds_per_move;
-        Some(Self { setup: setup.clone(), programs, bytes_of_a_ring, lanes, moves_per_step })
+        let moving = if let Scheduler::Distributed(p) = setup.scheduler { p } else { 1.0 };
+        let in_vain = if programs.all()[0].program.draws() { SECONDS_PER_DRAW } else { 0.0 };
+        let moves_per_enabled = moving + (1.0 - moving) * (SECONDS_PER_CANDIDATE - in_vain) / seconds_per_move;
+        Some(Self { setup: setup.clone(), programs, bytes_of_a_ring, lanes, moves_per_step, moves_per_enabled })
     }
 
     /// A guess at whether it beats the other general engines, as measured on the gallery.
@@ -133,11 +141,10 @@ impl Columns {
             Scheduler::Synchronous if self.setup.protocol.quiet_steps.is_none() => {
                 self.setup.n > LARGEST_PACKED_RING && self.setup.protocol.rules.states() > MOST_PACKED_STATES
             }
-            _ => {
-                !self.setup.scheduler.serial()
-                    || SLOWEST_LANES * self.moves_per_step < self.lanes as f64
-                    || !ViewTable::suits(&self.setup.protocol, 1)
+            _ if self.setup.scheduler.serial() => {
+                SLOWEST_LANES * self.moves_per_step < self.lanes as f64 || !ViewTable::suits(&self.setup.protocol, 1)
             }
+            _ => self.moves_per_enabled > 0.0,
         }
     }
 
@@ -148,10 +155,11 @@ impl Columns {
         bytes: u64,
         scalar: impl Fn() -> Box<dyn ScalarEngine> + 'static,
     ) -> EngineChoice {
-        let Self { setup, programs, bytes_of_a_ring, lanes, moves_per_step } = self;
+        let Self { setup, programs, bytes_of_a_ring, lanes, moves_per_step, moves_per_enabled } = self;
         let bytes = bytes + ((lanes + 1) * bytes_of_a_ring + setup.n * size_of::<u64>()) as u64;
         let runner = move |level| {
-            let trials = Trials { setup: setup.clone(), scalar: scalar(), moves_per_step, start: Vec::new() };
+            let trials =
+                Trials { setup: setup.clone(), scalar: scalar(), moves_per_step, moves_per_enabled, start: Vec::new() };
             match programs.width() {
                 2 => programs.clone().runner::<i16>(trials, lanes, level),
                 4 => programs.clone().runner::<i32>(trials, lanes, level),

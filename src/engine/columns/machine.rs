@@ -27,14 +27,13 @@ pub struct Machine<T> {
 impl<T: Element> Machine<T> {
     /// For columns of up to this many `groups`, and this many values of the caller's `own`.
     pub fn new(program: &ColumnProgram, groups: usize, own: usize) -> Self {
-        let draws = program.operations.iter().any(|(_, op)| matches!(op, ColumnOp::Draw(..)));
         // Columns that lie a power of two apart would compete for the same sets of the cache.
         let len = (groups | 1) * GROUP;
         let mut values = vec![T::of(0); GROUP + program.registers * len + own];
         let first = values.as_ptr().align_offset(CACHE_LINE).min(GROUP);
         let places = Vec::from_iter((0..program.registers).map(|register| first + register * len));
         program.constants.iter().for_each(|&(register, value)| values[places[register]..][..len].fill(T::of(value)));
-        let coins_used = vec![0; if draws { groups * GROUP } else { 0 }];
+        let coins_used = vec![0; if program.draws() { groups * GROUP } else { 0 }];
         Self { values, own: first + places.len() * len, places, coins_used }
     }
 

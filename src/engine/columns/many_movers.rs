@@ -111,7 +111,8 @@ impl<T: Element> ManyMovers<T> {
                 return self.trials.outcome(&self.status, self.progress);
             }
             // Taking the trial up costs `active` about a move for each processor, so columns first have to waste as much.
-            let wasted = (self.trials.moves_per_step - self.ring.enabled_count as f64) * steps as f64;
+            let saved = self.trials.moves_per_enabled * self.ring.enabled_count as f64;
+            let wasted = (self.trials.moves_per_step - saved) * steps as f64;
             if wasted > setup.n as f64 {
                 return self.on_scalar(|scalar, snapshot| scalar.finish(snapshot));
             }

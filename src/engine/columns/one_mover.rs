@@ -24,7 +24,7 @@ const STEPS_OF_A_PIECE: u64 = 1 << 14;
 
 /// A search for a cycle interprets the whole ring. The first comes after this many steps for each processor, and the next whenever
 /// those have doubled.
-const FIRST_SEARCH: u64 = 256;
+const STEPS_PER_PROCESSOR_OF_A_SEARCH: u64 = 64;
 
 /// What is seldom needed of a lane's trial.
 #[derive(Clone, Default)]
@@ -149,7 +149,7 @@ impl<T: Element> OneMover<T> {
         let (n, read, coins) = (self.n, self.window.read, key.coins(true));
         let fresh = &mut self.lanes[lane];
         (fresh.trial, fresh.began, fresh.coins) = (trial, self.time, coins);
-        fresh.next_look = self.time + limit.min(FIRST_SEARCH * n as u64);
+        fresh.next_look = self.time + limit.min(STEPS_PER_PROCESSOR_OF_A_SEARCH * n as u64);
         fresh.status.restart();
         let Some(start) = self.trials.start(trial) else { return Some(Ending::Replay) };
         if !dispatch!(self.level, simd => { self.ring.load(start); self.ring.evaluate(simd, &coins, 1) }) {

@@ -9,9 +9,12 @@ use std::rc::Rc;
 
 pub struct Trials {
     pub setup: Rc<TypedSetup<NumberedRules>>,
+    /// `active`, which takes the trials that columns do not suit.
     pub scalar: Box<dyn ScalarEngine>,
     /// How many moves `active` makes in the time of a step on columns.
     pub moves_per_step: f64,
+    /// How many of those moves columns save for each processor that is enabled in a step with several movers.
+    pub moves_per_enabled: f64,
     pub start: Vec<u64>,
 }
 
@@ -19,9 +22,9 @@ pub struct Trials {
 pub enum Ending {
     /// It is legitimate, or else stuck.
     Here,
-    /// A condition has met an error, which the simulator explains.
+    /// A start, a rule or a condition may have met an error. `active` makes the trial again, and explains it.
     Replay,
-    /// The condition of legitimacy holds, and the simulator has to see whether it lasts.
+    /// The condition of legitimacy holds, and `active` has to see whether it lasts.
     OnScalar,
 }
 

@@ -1,7 +1,7 @@
 //! `johnen` with a few Privileges that move in step, from one meeting of a Privilege and a Mark to the next.
 //!
-//! A Privilege that passes a processor with neither a Mark nor a colour difference only carries its own difference on. So a lap of k
-//! Privileges past m Marks costs km meetings, where single steps cost nm.
+//! A Privilege that passes a processor with neither a Mark nor a colour difference only carries its own difference on. So in a lap
+//! each Mark costs a meeting for each Privilege, where it would cost n single steps.
 
 use super::variables::{Charges, add_colours};
 use crate::protocol::right_of;
