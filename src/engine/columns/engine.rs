@@ -26,7 +26,7 @@ const SECONDS_PER_TABULATED_MOVE: f64 = 3e-8;
 
 /// What a processor that is enabled and does not move costs `active`, and what its draws cost columns, which make them in vain.
 const SECONDS_PER_CANDIDATE: f64 = 3e-9;
-const SECONDS_PER_DRAW: f64 = 1e-8;
+const SECONDS_PER_DRAW: f64 = 2e-8;
 
 /// Columns with one mover go first if all their lanes make this many times the moves that `active` does in the fixed time of a step.
 const SLOWEST_LANES: f64 = 2.0;
