@@ -81,7 +81,7 @@ fn a_law_that_is_not_settled_is_no_headline() {
 fn an_open_law_is_given_with_its_exponent() {
     let said = |top, noise| fit(&made_up(|n| 4.0 * n + 30.0, top, noise, 0), None).law_or_exponent();
     let (open, settled) = (said(8, 0.03), said(16, 0.001));
-    assert!(open.contains("exponent") && open.contains('[') && !settled.contains("exponent"), "{open}; {settled}");
+    assert!(open.contains("exponent 0.99 ± 0.12") && !settled.contains("exponent"), "{open}; {settled}");
 }
 
 #[test]
