@@ -58,14 +58,13 @@ impl Engine {
         match self {
             Self::Auto | Self::Reference => "anything",
             Self::Packed | Self::PackedActive => {
-                "the time to stabilize under synchronous, in the state model without lasting legitimacy, and `packed` for higham-myers too"
+                "the time to stabilize under synchronous, in the state model without lasting legitimacy and in some built-in protocols"
             }
-            Self::Sweep | Self::PackedSweep => {
-                "higham-myers, its dual and attrition, without delays or recurring faults"
+            Self::Sweep | Self::PackedSweep | Self::Laps => {
+                "the built-in protocols and schedulers that it was written for"
             }
             Self::Active => "the state model",
-            Self::Laps => "johnen, with one mover a step",
-            Self::Events => "ring files that pass messages, and Higham and Myers' protocols",
+            Self::Events => "protocols that act only on a message or a timer",
             Self::Columns => {
                 "the time to stabilize of a ring file of the state model, without +privileges, bounded:K, an adversary or numbers that could overflow; with one mover the ring may need 7 processors"
             }
